@@ -1,0 +1,53 @@
+//! What an agent can do in the world. Each capability is one module and one line in [`all`].
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use kernel::Failure;
+use kernel::capability::{Contract, ToolOutput};
+use kernel::isolation::EnvironmentKind;
+use secrecy::SecretString;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+pub trait Capability: Contract {
+    /// Does the work of an operation that has entered. After a cancel or a timeout it returns only
+    /// once the work has really stopped, because the host records that return as the evidence.
+    fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>>;
+}
+
+/// One admitted call, with everything that admission allowed it.
+pub struct Invocation {
+    pub args: Value,
+    pub workspace: PathBuf,
+    pub timeout: Duration,
+    pub cancel: CancellationToken,
+    /// Present when the descriptor says `isolated`.
+    pub sandbox: Option<Sandbox>,
+    /// The origin patterns that this call may reach without asking anyone.
+    pub origins: Vec<String>,
+    /// The secrets that its intent named, by name.
+    pub secrets: Vec<(String, SecretString)>,
+    /// Shows output to whoever is watching. Nothing sent here is stored.
+    pub progress: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+pub struct Sandbox {
+    pub environment: EnvironmentKind,
+    /// The agent's lasting folder outside the workspace. It holds the command's `HOME` and `TMPDIR`.
+    pub private: PathBuf,
+    /// Granted folders beyond the workspace.
+    pub readable: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    /// The home, which no command may see, even if it lies under a system folder.
+    pub hidden: PathBuf,
+    pub network: bool,
+    pub memory_bytes: u64,
+    pub processes: u64,
+}
+
+pub fn all() -> Vec<Arc<dyn Capability>> {
+    Vec::new()
+}

@@ -1,0 +1,65 @@
+//! Rights, and the objects that they are about.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Right {
+    /// Send a prompt to a model. The object is the model's name.
+    Model,
+    /// Read the workspace. The object is a path in it.
+    Read,
+    /// Change the workspace. The object is a path in it.
+    Write,
+    /// Run an isolated command.
+    Exec,
+    /// Give a command the network.
+    Network,
+    /// Let commands read a folder outside the workspace. The object is its absolute path.
+    FolderRead,
+    /// Let commands change a folder outside the workspace. The object is its absolute path.
+    FolderWrite,
+    /// Read from the web. The object is an origin.
+    Fetch,
+    /// Make an HTTP call that carries a body or may change something. The object is an origin.
+    Send,
+    /// Have the host put a secret in a header. The object is `NAME@ORIGIN`.
+    SecretProxy,
+    /// Put a secret's value in one command's environment. The object is its name.
+    SecretRelease,
+    /// Stop or block the agent's own work.
+    Control,
+}
+
+/// A right that an operation needs, on one object. The object is `*` where the right has none.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Need {
+    pub right: Right,
+    pub object: String,
+}
+
+impl Need {
+    pub fn new(right: Right, object: impl Into<String>) -> Self {
+        Self { right, object: object.into() }
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", crate::name_of(&self.right), self.object)
+    }
+}
+
+/// Whether an origin pattern (`*`, `https://*.example.com` or one origin) covers a serialised origin.
+pub fn covers_origin(pattern: &str, origin: &str) -> bool {
+    match pattern.split_once("*.") {
+        Some((scheme, domain)) => origin
+            .strip_prefix(scheme)
+            .and_then(|host| host.strip_suffix(domain))
+            .is_some_and(|subdomain| subdomain.ends_with('.')),
+        None => pattern == "*" || pattern == origin,
+    }
+}

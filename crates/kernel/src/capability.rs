@@ -1,0 +1,103 @@
+//! What the host knows about a capability without running it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Failure;
+use crate::authority::Need;
+
+/// Tool lists, argument checks and readings all derive from this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Descriptor {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for the arguments.
+    pub input: Value,
+    pub effect: Effect,
+    pub render: RenderIntent,
+    pub offer: Offer,
+    /// It runs in an isolated environment, which admission chooses.
+    pub isolated: bool,
+    /// Its result is text from outside, which marks the run that reads it.
+    pub outside: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Read,
+    Write { domain: String },
+    Egress,
+    Spawn,
+    Govern,
+    Spend,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RenderIntent {
+    Generic,
+    Terminal,
+    Diff,
+}
+
+/// Who is told of a capability.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    /// Its contract is in every request to a model.
+    Always,
+    /// A model reaches it through `describe` and `call`.
+    Catalogue,
+    /// Programs may use it; models may not.
+    Program,
+    /// Only the owner may use it.
+    Owner,
+}
+
+/// What one call would do, worked out from its arguments alone.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Intent {
+    /// What the call is about, for people: a path, a command, an address.
+    pub subject: Option<String>,
+    pub needs: Vec<Need>,
+    /// It changes nothing, so it may be tried again after a crash.
+    pub read_only: bool,
+    /// Its result depends only on its arguments, so equal calls may share one execution or a fresh result.
+    pub shareable: bool,
+    /// The time that the caller allows it, where that differs from the default.
+    pub timeout_ms: Option<u64>,
+}
+
+/// The side of a capability that admission sees. It is pure.
+pub trait Contract: Send + Sync {
+    fn descriptor(&self) -> &Descriptor;
+
+    /// `args` has already met the descriptor's schema.
+    fn intent(&self, args: &Value) -> Result<Intent, Failure>;
+}
+
+/// What a capability gives back. The host shortens `text` for the model and pins the original.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ToolOutput {
+    pub text: String,
+    /// Present only if a command exited with one.
+    pub exit_code: Option<i32>,
+    /// Present for a shell command that had an exit code.
+    pub shell: Option<ShellUse>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShellUse {
+    pub interpreter: String,
+    pub failure: Option<ShellFailure>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ShellFailure {
+    CommandNotFound,
+    Syntax,
+    Encoding,
+}

@@ -1,0 +1,50 @@
+//! Names of things. An id says which object is meant; it never grants anything.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// An id that the store mints: a prefix for its kind, then a part that sorts by time.
+pub trait Id: From<String> {
+    const PREFIX: &'static str;
+}
+
+macro_rules! names {
+    ($($(#[$doc:meta])* $name:ident $(= $prefix:literal)?;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+        pub struct $name(pub String);
+
+        $(impl Id for $name {
+            const PREFIX: &'static str = $prefix;
+        })?
+
+        impl From<String> for $name {
+            fn from(text: String) -> Self {
+                Self(text)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    )*};
+}
+
+names! {
+    AgentId = "agent";
+    ControlId = "ctl";
+    ConversationId = "chat";
+    GrantId = "grant";
+    MindId = "mind";
+    OperationId = "op";
+    RequestId = "req";
+    RunId = "run";
+    SecretId = "secret";
+    StepId = "step";
+    /// Where stored content is: `cas:` and its salted digest.
+    Locator;
+}

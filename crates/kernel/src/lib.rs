@@ -1,0 +1,27 @@
+//! The vocabulary that every other crate shares. Nothing here does I/O.
+
+pub mod authority;
+pub mod capability;
+pub mod failure;
+pub mod ids;
+pub mod isolation;
+pub mod model;
+pub mod price;
+pub mod units;
+
+pub use failure::{Code, Failure};
+pub use ids::*;
+pub use units::*;
+
+/// The name that a unit variant has in JSON. It is also its name in SQL and on the command line.
+pub fn name_of(value: &impl serde::Serialize) -> String {
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(name)) => name,
+        other => unreachable!("{other:?} is not a unit variant"),
+    }
+}
+
+/// The inverse of [`name_of`]. The error lists the names that there are.
+pub fn from_name<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, Failure> {
+    serde_json::from_value(name.into()).map_err(|error| Failure::new(Code::Invalid, error.to_string()))
+}

@@ -1,0 +1,174 @@
+//! Models, and what goes to and comes from them, in no vendor's format.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Failure;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Api {
+    OpenaiChat,
+    Anthropic,
+    OpenaiResponses,
+}
+
+/// How a model asks for a tool.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStyle {
+    #[default]
+    Native,
+    /// The model has no tool calls, and answers in JSON that a schema constrains.
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+}
+
+/// Where a model is, and what it can do.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Endpoint {
+    pub api: Api,
+    /// The base address, such as `https://api.openai.com/v1`. Absent for the local engine.
+    pub url: Option<String>,
+    /// The vendor's id for the model.
+    pub model: String,
+    pub tools: ToolStyle,
+    pub context_tokens: u32,
+    /// The output cap that each call sends.
+    pub max_output: u32,
+}
+
+impl Endpoint {
+    /// Opaque blocks go back only to the model whose binding they carry.
+    pub fn binding(&self) -> String {
+        format!("{:?} {} {}", self.api, self.url.as_deref().unwrap_or("local"), self.model)
+    }
+}
+
+/// Everything that an adapter turns into a request body.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    pub instructions: String,
+    pub entries: Vec<Arc<Entry>>,
+    pub tools: Vec<ToolContract>,
+    /// A JSON Schema that the reply's text must meet.
+    pub output: Option<Value>,
+    pub effort: Option<Effort>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolContract {
+    pub name: String,
+    pub description: String,
+    pub input: Value,
+}
+
+/// One unit of a conversation. A reply and its results are one entry, so no selection can part them.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Entry {
+    Message(String),
+    /// `results` has one element for each call in `parts`, in the same order.
+    Exchange { binding: String, parts: Vec<Part>, results: Vec<CallResult> },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallResult {
+    pub text: String,
+    pub failed: bool,
+}
+
+/// A piece of a reply. `opaque` is whatever the adapter must send back unchanged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Text {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opaque: Option<Value>,
+    },
+    /// Reasoning, or with empty text any block that only its vendor can read.
+    Thought {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opaque: Option<Value>,
+    },
+    Call(Proposal),
+}
+
+/// A model's wish to use a tool. It has no power until it is admitted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    /// Empty when the vendor gave none. The host replaces an empty or repeated id before it stores the reply.
+    pub id: String,
+    pub name: String,
+    /// The text of a JSON object, always; `{}` when the model wrote nothing usable.
+    pub arguments: String,
+    /// What the model wrote, when that was not a JSON object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub malformed: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opaque: Option<Value>,
+}
+
+/// Why a reply ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    Complete,
+    /// It met the output cap or the end of the context.
+    Truncated,
+    /// The provider declined to answer.
+    Refused,
+    /// It was stopped here, and holds what had been shown by then.
+    Partial,
+}
+
+/// Token counts. A cache count is `None` when it was not reported.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    /// All input, with what was read from and written to the cache.
+    pub input: u64,
+    pub output: u64,
+    pub cached: Option<u64>,
+    pub cache_write: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    pub parts: Vec<Part>,
+    pub stop: Stop,
+    pub usage: Option<Usage>,
+    /// The vendor's usage object as it came.
+    pub raw_usage: Option<Value>,
+    /// The model that the vendor says answered.
+    pub answered_by: Option<String>,
+}
+
+/// A failed attempt at a model call. `failure.retry` says whether another may succeed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AttemptFailure {
+    pub failure: Failure,
+    /// The vendor's `Retry-After`, as a wait from now.
+    pub retry_after_ms: Option<u64>,
+    /// The request certainly cost nothing: it was never sent, or got an error status.
+    pub rejected: bool,
+}
+
+/// The text parts of a reply, joined.
+pub fn said(parts: &[Part]) -> String {
+    parts.iter().filter_map(|part| if let Part::Text { text, .. } = part { Some(text.as_str()) } else { None }).collect()
+}
+
+pub fn proposals(parts: &[Part]) -> impl Iterator<Item = &Proposal> {
+    parts.iter().filter_map(|part| if let Part::Call(proposal) = part { Some(proposal) } else { None })
+}
