@@ -1,5 +1,9 @@
 //! What an agent can do in the world. Each capability is one module and one line in [`all`].
 
+mod arguments;
+mod files;
+pub mod isolation;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +15,8 @@ use kernel::isolation::EnvironmentKind;
 use secrecy::SecretString;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+
+pub use files::lines;
 
 pub trait Capability: Contract {
     /// Does the work of an operation that has entered. After a cancel or a timeout it returns only
@@ -49,5 +55,5 @@ pub struct Sandbox {
 }
 
 pub fn all() -> Vec<Arc<dyn Capability>> {
-    Vec::new()
+    vec![Arc::new(files::Read), Arc::new(files::Write), Arc::new(files::Edit), Arc::new(files::Instructions)]
 }

@@ -1,0 +1,34 @@
+//! One struct gives a tool both its schema and its parsed arguments.
+
+use kernel::{Code, Failure};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub fn parse<'a, T: Deserialize<'a>>(args: &'a Value) -> Result<T, Failure> {
+    T::deserialize(args)
+        .map_err(|error| Failure::new(Code::Invalid, format!("The arguments do not fit: {error}.")))
+}
+
+pub fn schema<T: JsonSchema>() -> Value {
+    let generator = SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
+    let mut schema = generator.into_root_schema_for::<T>().to_value();
+    strip(&mut schema);
+    schema
+}
+
+/// Keeps the keywords that every vendor accepts. [`parse`] enforces the rest.
+fn strip(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    keywords.retain(|keyword, value| {
+        match (keyword.as_str(), &mut *value) {
+            ("type", Value::Array(union)) => *value = union.swap_remove(0),
+            ("type" | "description" | "required", _) => {}
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(strip),
+            ("items" | "additionalProperties", Value::Object(_)) => strip(value),
+            _ => return false,
+        }
+        true
+    });
+}

@@ -1,0 +1,55 @@
+//! The tools that read and change the workspace.
+
+mod edit;
+mod instructions;
+mod read;
+mod workspace;
+mod write;
+
+use std::time::Instant;
+
+use futures_util::future::BoxFuture;
+use kernel::authority::{Need, Right};
+use kernel::capability::{Intent, ToolOutput};
+use kernel::{Code, Failure};
+use serde_json::Value;
+
+use crate::Invocation;
+pub use edit::Edit;
+pub use instructions::Instructions;
+pub use read::{Read, lines};
+use workspace::Workspace;
+pub use write::Write;
+
+const BOM: char = '\u{feff}';
+
+fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
+    let normal = workspace::normalise(path)?;
+    let object = if path.starts_with('/') { path.to_owned() } else { normal };
+    Ok(Intent {
+        subject: Some(object.clone()),
+        needs: vec![Need::new(right, object)],
+        read_only: right == Right::Read,
+        ..Intent::default()
+    })
+}
+
+/// File calls block, so they get a thread. It is awaited to its end, even after a cancel.
+fn in_workspace(
+    call: Invocation,
+    work: fn(&Workspace, &Value) -> Result<String, Failure>,
+) -> BoxFuture<'static, Result<ToolOutput, Failure>> {
+    Box::pin(async move {
+        let deadline = Instant::now().checked_add(call.timeout);
+        let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
+        let text = tokio::task::spawn_blocking(job)
+            .await
+            .map_err(|error| Failure::new(Code::Failed, format!("The file tool broke off: {error}.")))??;
+        Ok(ToolOutput { text, ..ToolOutput::default() })
+    })
+}
+
+/// A file reads the same however its editor saved it.
+fn plain(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches(BOM).replace("\r\n", "\n")
+}
