@@ -63,3 +63,41 @@ pub fn covers_origin(pattern: &str, origin: &str) -> bool {
         None => pattern == "*" || pattern == origin,
     }
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Allow,
+    Ask,
+}
+
+/// What a grant allows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    /// The home, which means every agent, or one agent.
+    pub holder: crate::Scope,
+    pub right: Right,
+    /// `*`, or what the right names. An origin may be a pattern such as `https://*.example.com`.
+    pub object: String,
+    pub mode: Mode,
+    /// A run that has read outside text may use it without asking.
+    #[serde(default)]
+    pub when_marked: bool,
+    pub until: Option<crate::Millis>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    AllowOnce,
+    AllowAlways,
+    Deny,
+}
+
+/// A need that the owner is asked about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Question {
+    pub need: Need,
+    /// A grant allows it, but the run has read outside text.
+    pub marked: bool,
+}

@@ -2,15 +2,21 @@
 
 pub mod authority;
 pub mod capability;
+pub mod control;
 pub mod failure;
 pub mod ids;
 pub mod isolation;
 pub mod model;
 pub mod price;
+pub mod program;
+pub mod record;
+pub mod run;
+pub mod scope;
 pub mod units;
 
 pub use failure::{Code, Failure};
 pub use ids::*;
+pub use scope::Scope;
 pub use units::*;
 
 /// The name that a unit variant has in JSON. It is also its name in SQL and on the command line.

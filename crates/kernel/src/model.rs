@@ -78,7 +78,11 @@ pub struct ToolContract {
 pub enum Entry {
     Message(String),
     /// `results` has one element for each call in `parts`, in the same order.
-    Exchange { binding: String, parts: Vec<Part>, results: Vec<CallResult> },
+    Exchange {
+        binding: String,
+        parts: Vec<Part>,
+        results: Vec<CallResult>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -166,7 +170,10 @@ pub struct AttemptFailure {
 
 /// The text parts of a reply, joined.
 pub fn said(parts: &[Part]) -> String {
-    parts.iter().filter_map(|part| if let Part::Text { text, .. } = part { Some(text.as_str()) } else { None }).collect()
+    parts
+        .iter()
+        .filter_map(|part| if let Part::Text { text, .. } = part { Some(text.as_str()) } else { None })
+        .collect()
 }
 
 pub fn proposals(parts: &[Part]) -> impl Iterator<Item = &Proposal> {

@@ -25,7 +25,8 @@ impl Price {
             (written, self.cache_write.unwrap_or(self.input)),
             (used.output, self.output),
         ];
-        let total: u128 = parts.iter().map(|&(tokens, price)| u128::from(tokens) * price.0.max(0) as u128).sum();
+        let total: u128 =
+            parts.iter().map(|&(tokens, price)| u128::from(tokens) * price.0.max(0) as u128).sum();
         UsdMicros(total.div_ceil(1_000_000).try_into().unwrap_or(i64::MAX))
     }
 }

@@ -1,0 +1,34 @@
+//! The whole API of a host: commands, queries, answers and pushes.
+//!
+//! A doc comment here becomes a description in the published JSON Schema.
+
+mod answer;
+mod command;
+mod cost;
+mod frame;
+mod limits;
+mod query;
+pub mod reading;
+mod rounds;
+mod runs;
+mod setup;
+
+pub use answer::*;
+pub use command::*;
+pub use cost::*;
+pub use frame::*;
+pub use limits::*;
+pub use query::*;
+pub use rounds::*;
+pub use runs::*;
+pub use setup::*;
+
+/// Gives each item the derives that a wire value needs.
+macro_rules! values {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        $item
+    )*};
+}
+use values;

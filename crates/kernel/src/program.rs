@@ -1,0 +1,211 @@
+//! What passes between the host and a program. `programs/abide.d.ts` declares the same for TypeScript.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::capability::Effect;
+use crate::model::{Effort, Stop, Usage};
+use crate::run::{Purpose, Speaker};
+use crate::{AgentId, ConversationId, Failure, Millis, MindId, OperationId, RequestId, RunId, StepId};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Context {
+    pub step: StepId,
+    pub attempt: u32,
+    pub now: Millis,
+    pub deadline: Millis,
+    pub agent: AgentContext,
+    pub mind: MindId,
+    pub run: RunId,
+    pub request: Option<RequestId>,
+    pub conversation: ConversationContext,
+    pub program: String,
+    pub model: Option<ModelContext>,
+    pub tools: Vec<ToolContext>,
+    pub inputs: Vec<Input>,
+    pub in_flight: Vec<OperationId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct AgentContext {
+    pub id: AgentId,
+    pub name: String,
+    pub instructions: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ConversationContext {
+    pub id: ConversationId,
+    /// The number of entries, with the messages among this step's inputs.
+    pub length: u32,
+    /// The owner's date when it began. Unlike today's, it leaves a cached prefix as it is.
+    pub began: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelContext {
+    pub name: String,
+    pub context_tokens: u32,
+    pub max_output: u32,
+    pub native_tools: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ToolContext {
+    pub name: String,
+    /// It is meant to be in every request, not only in the catalogue.
+    pub always: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Input {
+    Message {
+        text: String,
+        from: Speaker,
+        entry: u32,
+    },
+    /// The person asked for the conversation to be compacted.
+    Compact,
+    Result(OperationResult),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct OperationResult {
+    pub operation: OperationId,
+    pub key: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Outcome {
+    Reply { text: String, stop: Stop, used: Option<Usage>, proposals: Vec<Proposed>, entry: Option<u32> },
+    Output { text: String, exit_code: Option<i32> },
+    Failure(Failure),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Proposed {
+    pub name: String,
+    pub args: Value,
+    /// Absent when no tool has that name.
+    pub effect: Option<Effect>,
+}
+
+/// How a step ends. It commits whole or not at all.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Continuation {
+    #[serde(default)]
+    pub state: Vec<StateChange>,
+    #[serde(default)]
+    pub requests: Vec<Request>,
+    #[serde(default)]
+    pub outputs: Vec<String>,
+    pub note: Option<String>,
+    pub next: Next,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StateChange {
+    pub scope: StateScope,
+    pub key: String,
+    /// Null removes the key.
+    #[serde(default)]
+    pub value: Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateScope {
+    Run,
+    Conversation,
+    Mind,
+    Agent,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Next {
+    /// Until all of these have settled, or a message arrives. Each is a request key or an operation id.
+    Wait(Vec<String>),
+    Listen(Source),
+    Finish(Finish),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Message,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    Done,
+    Failed(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub key: String,
+    /// What must settle first: keys of this step's requests, or operation ids.
+    #[serde(default)]
+    pub after: Vec<String>,
+    #[serde(flatten)]
+    pub work: Work,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Work {
+    Model(ModelCall),
+    Tool {
+        name: String,
+        args: Value,
+    },
+    /// One call that a model proposed. Its result goes back to the model with that reply.
+    Proposal {
+        entry: u32,
+        index: u32,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ModelCall {
+    pub instructions: String,
+    pub blocks: Vec<Block<String>>,
+    #[serde(default)]
+    pub tools: Vec<String>,
+    #[serde(default)]
+    pub purpose: Purpose,
+    pub output: Option<Value>,
+    pub max_output: Option<u32>,
+    pub effort: Option<Effort>,
+    /// A configured model's name. The default is the agent's.
+    pub model: Option<String>,
+}
+
+/// A piece of a prompt. `T` is the text as a program gives it, or its locator in the ledger.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Block<T> {
+    /// The conversation's entries from `from` up to, but not including, `to`.
+    Entries {
+        from: u32,
+        to: u32,
+    },
+    /// The same entries as one plain text, with long pieces cut to fit `bytes`.
+    Excerpt {
+        from: u32,
+        to: u32,
+        bytes: u32,
+    },
+    Text(T),
+}

@@ -1,0 +1,342 @@
+//! The payloads of ledger lines.
+//!
+//! A payload holds accounting only. What people, models and tools wrote is named by a [`Locator`],
+//! so that it can be erased while the chain still verifies.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::authority::{Decision, Question, Terms};
+use crate::capability::{Effect, RenderIntent, ShellUse};
+use crate::control::ControlAction;
+use crate::isolation::EnvironmentKind;
+use crate::model::{Effort, Endpoint, Stop, Usage};
+use crate::price::Price;
+use crate::program::Block;
+use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
+use crate::{
+    AgentId, Code, ControlId, ConversationId, GrantId, Locator, Millis, OperationId, RequestId, RunId, Scope,
+    SecretId, StepId, UsdMicros,
+};
+
+/// A variant's name is the line's kind.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    HomeCreated {
+        time_zone: String,
+    },
+    AgentSet {
+        agent: AgentId,
+        name: String,
+        instructions: Locator,
+        workspace: String,
+    },
+    ProgramBound {
+        agent: AgentId,
+        source: Option<Locator>,
+    },
+    SettingChanged {
+        scope: Scope,
+        key: String,
+        value: Option<Value>,
+    },
+    ModelSet {
+        name: String,
+        endpoint: Endpoint,
+        key: Option<String>,
+    },
+    ModelRemoved {
+        name: String,
+    },
+    PriceSet {
+        name: String,
+        price: Option<Price>,
+    },
+    PricesImported {
+        models: u32,
+    },
+
+    RequestOpened {
+        request: RequestId,
+        conversation: ConversationId,
+        text: Locator,
+    },
+    RequestAccepted {
+        request: RequestId,
+    },
+    RequestClosed {
+        request: RequestId,
+        outcome: RequestOutcome,
+    },
+    RunStarted(RunStarted),
+    SteerReceived {
+        source: Speaker,
+        from: Option<String>,
+        text: Locator,
+    },
+    StepCommitted {
+        step: StepId,
+        program: String,
+        inputs: Vec<i64>,
+        read: Vec<String>,
+        note: Option<Locator>,
+    },
+    StepFailed {
+        step: StepId,
+        attempt: u32,
+        error: Fault,
+    },
+    InputsSetAside {
+        inputs: Vec<i64>,
+    },
+    OutputDelivered {
+        text: Locator,
+    },
+    OutputWithheld {
+        text: Locator,
+        control: ControlId,
+    },
+    RunMarked {
+        operation: OperationId,
+    },
+    RunEnded {
+        completion: Completion,
+        reason: Option<Locator>,
+    },
+
+    ToolCalled(ToolCalled),
+    OperationAdmitted {
+        operation: OperationId,
+        capability: String,
+        arguments: Locator,
+        grants: Vec<GrantId>,
+    },
+    OperationEntered(OperationEntered),
+    ToolResult(ToolResult),
+    ModelCalled(ModelCalled),
+    ModelFailed(ModelFailed),
+    ModelReturned(ModelReturned),
+
+    ApprovalRequested {
+        operation: OperationId,
+        questions: Vec<Question>,
+    },
+    /// `decision` is absent when the operation ended before anyone answered.
+    ApprovalResolved {
+        operation: OperationId,
+        decision: Option<Decision>,
+    },
+    GrantGiven {
+        grant: GrantId,
+        terms: Terms,
+    },
+    GrantRevoked {
+        grant: GrantId,
+    },
+    SecretSet {
+        secret: SecretId,
+        name: String,
+    },
+    SecretRevoked {
+        secret: SecretId,
+        name: String,
+    },
+    SecretUsed {
+        secret: SecretId,
+        name: String,
+        operation: OperationId,
+        receiver: String,
+        target: String,
+    },
+    ControlAccepted {
+        control: ControlId,
+        target: Scope,
+        action: ControlAction,
+        reason: Option<Locator>,
+    },
+    ControlStopped {
+        control: ControlId,
+    },
+    ControlCleaned {
+        control: ControlId,
+    },
+    ControlLifted {
+        control: ControlId,
+    },
+    OwnerTold {
+        notice: i64,
+        text: Locator,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequestOutcome {
+    Answered,
+    Refused,
+    Withdrawn,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunStarted {
+    pub agent: AgentId,
+    pub conversation: ConversationId,
+    pub request: Option<RequestId>,
+    pub task: Locator,
+    pub dispatched_by: Who,
+    pub effort: Option<Effort>,
+    pub names: FrozenNames,
+}
+
+/// A failure as the ledger holds it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub code: Code,
+    /// The whole failure, as JSON.
+    pub detail: Locator,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCalled {
+    pub operation: OperationId,
+    pub tool: String,
+    pub subject: Option<Locator>,
+    pub arguments: Locator,
+    /// Absent when no tool has that name.
+    pub effect: Option<Effect>,
+    pub render: RenderIntent,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OperationEntered {
+    pub operation: OperationId,
+    pub attempt: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<EnvironmentKind>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Reuse>,
+    /// The model that this attempt goes to, with the output cap that it sends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<(String, Endpoint)>,
+}
+
+/// Where a result came from, when the operation did not do the work itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reuse {
+    Shared(OperationId),
+    Cached(OperationId),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub operation: OperationId,
+    /// What the caller reads. For a failure, its code and message.
+    pub output: Locator,
+    /// The untouched original, if `output` is shortened.
+    pub pinned: Option<Locator>,
+    pub error: Option<Fault>,
+    pub exit_code: Option<i32>,
+    pub shell: Option<ShellUse>,
+    pub took_us: Option<u64>,
+    pub timing: Timing,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelCalled {
+    pub operation: OperationId,
+    pub model: String,
+    pub purpose: Purpose,
+    pub prompt: Prompt,
+}
+
+/// What went to a model, by reference.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub conversation: ConversationId,
+    pub instructions: Locator,
+    /// The tool contracts, as JSON.
+    pub tools: Locator,
+    pub blocks: Vec<Block<Locator>>,
+    pub output: Option<Locator>,
+    pub effort: Option<Effort>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelFailed {
+    pub operation: OperationId,
+    pub attempt: u32,
+    pub error: Fault,
+    /// Absent when the attempt certainly cost nothing.
+    pub charge: Option<Charge>,
+    /// Absent when there will be no other attempt.
+    pub retry_at: Option<Millis>,
+    pub timing: Timing,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelReturned {
+    pub operation: OperationId,
+    pub attempt: u32,
+    /// The reply's parts, as JSON.
+    pub parts: Locator,
+    pub stop: Stop,
+    pub answered_by: Option<String>,
+    pub raw_usage: Option<Value>,
+    pub charge: Charge,
+    pub first_us: Option<u64>,
+    pub took_us: u64,
+}
+
+/// What one attempt cost.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub agent: AgentId,
+    pub model: String,
+    /// The owner's date when the attempt began.
+    pub day: String,
+    /// Absent when nobody reported it. `tokens` and `usd` are then the reservation, an estimate.
+    pub usage: Option<Usage>,
+    pub tokens: u64,
+    /// Absent when the model has no known price.
+    pub usd: Option<UsdMicros>,
+}
+
+impl Record {
+    /// The line's kind and payload.
+    pub fn split(&self) -> (String, String) {
+        let json = serde_json::to_string(self).expect("a record has only string keys");
+        let (kind, payload) =
+            json[2..json.len() - 1].split_once("\":").expect("a record is {\"kind\":payload}");
+        (kind.to_owned(), payload.to_owned())
+    }
+
+    pub fn join(kind: &str, payload: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(&format!("{{\"{kind}\":{payload}}}"))
+    }
+
+    pub fn charge(&self) -> Option<&Charge> {
+        match self {
+            Self::ModelReturned(returned) => Some(&returned.charge),
+            Self::ModelFailed(failed) => failed.charge.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// Where a line belongs, and who wrote it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Place {
+    pub run: Option<RunId>,
+    /// The turn of that run; 0 before the first.
+    pub turn: u32,
+    pub author: Who,
+}
+
+impl Place {
+    pub fn home(author: Who) -> Self {
+        Self { run: None, turn: 0, author }
+    }
+}

@@ -1,0 +1,59 @@
+//! What a control, a limit, a grant or a setting applies to.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentId, Id, MindId, OperationId, RequestId, RunId};
+
+/// From widest to narrowest.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Home,
+    Agent(AgentId),
+    Mind(MindId),
+    Request(RequestId),
+    Run(RunId),
+    Operation(OperationId),
+    Attempt { operation: OperationId, attempt: u32 },
+}
+
+impl Scope {
+    /// The inverse of `to_string`. An id's prefix says what kind of thing it names.
+    pub fn parse(key: &str) -> Option<Self> {
+        if key == "home" {
+            return Some(Self::Home);
+        }
+        if let Some((operation, attempt)) = key.split_once('#') {
+            return Some(Self::Attempt {
+                operation: operation.to_owned().into(),
+                attempt: attempt.parse().ok()?,
+            });
+        }
+        let id = key.to_owned();
+        Some(match key.split_once('_')?.0 {
+            AgentId::PREFIX => Self::Agent(id.into()),
+            MindId::PREFIX => Self::Mind(id.into()),
+            RequestId::PREFIX => Self::Request(id.into()),
+            RunId::PREFIX => Self::Run(id.into()),
+            OperationId::PREFIX => Self::Operation(id.into()),
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Home => f.write_str("home"),
+            Self::Agent(id) => id.fmt(f),
+            Self::Mind(id) => id.fmt(f),
+            Self::Request(id) => id.fmt(f),
+            Self::Run(id) => id.fmt(f),
+            Self::Operation(id) => id.fmt(f),
+            Self::Attempt { operation, attempt } => write!(f, "{operation}#{attempt}"),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What the host says to a command or a query.
+
+use kernel::{ConversationId, Failure, GrantId, Millis, RunId};
+
+use crate::*;
+
+values! {
+    pub enum Answer {
+        /// The command was carried out, and has nothing to report.
+        Done,
+        Started {
+            run: RunId,
+            conversation: ConversationId,
+            /// The message went into a run that was already active.
+            steered: bool,
+        },
+        Granted { grant: GrantId },
+        Imported { count: u32 },
+        Link { url: String, until: Millis },
+
+        Status(Status),
+        Runs(RunsAnswer),
+        Run(RunSummary),
+        Rounds(RoundsAnswer),
+        RunHistory(LinesAnswer),
+        Ledger(LinesAnswer),
+        Verify(Verification),
+        Prompt(PromptAnswer),
+        Content(ContentAnswer),
+        RunCosts(RunCostsAnswer),
+        CostView(CostAnswer),
+        Shells(ShellsAnswer),
+        Conversations(ConversationsAnswer),
+        Agents { agents: Vec<Agent> },
+        Models(ModelsAnswer),
+        Settings { settings: Vec<Setting> },
+        SettingsExport { toml: String },
+        Budgets(BudgetsAnswer),
+        Grants(GrantsAnswer),
+        Approvals { approvals: Vec<Approval> },
+        Controls { controls: Vec<Control> },
+        Control(Control),
+        Secrets(SecretsAnswer),
+        Environments(EnvironmentsAnswer),
+
+        Error(Failure),
+        /// The store could not be read. This never stands for an empty answer.
+        Unavailable { reason: String },
+    }
+}

@@ -1,0 +1,91 @@
+//! What a client may ask the host to do.
+
+use kernel::authority::{Decision, Terms};
+use kernel::control::ControlAction;
+use kernel::model::{Api, ToolStyle};
+use kernel::price::Price;
+use kernel::{ControlId, ConversationId, GrantId, OperationId, Scope};
+use serde_json::Value;
+
+use crate::{GrantPreset, values};
+
+values! {
+    /// An `agent` is a name or an id, and defaults to the home's first agent.
+    #[serde(deny_unknown_fields)]
+    pub enum Command {
+        /// A message, in a new conversation unless one is named. It steers that conversation's active run,
+        /// if there is one. Answers `started`.
+        Say { text: String, conversation: Option<ConversationId>, agent: Option<String> },
+        /// Answers `started`.
+        Compact { conversation: ConversationId },
+        /// Answers `control`.
+        Control { target: Scope, action: ControlAction, reason: Option<String> },
+        /// Aborts every run, and blocks the home until that block is lifted. Answers `control`.
+        StopEverything,
+        Lift { control: ControlId },
+        Decide { operation: OperationId, decision: Decision },
+        DismissNotice { notice: i64 },
+
+        /// Changes the values that are given.
+        SetAgent { agent: Option<String>, name: Option<String>, instructions: Option<String>, workspace: Option<String> },
+        /// Replaces the agent's program from its next step on. `file` names the source in diagnostics.
+        AdoptProgram { agent: Option<String>, file: String, source: String },
+        /// Goes back to the program that the agent had before.
+        RollbackProgram { agent: Option<String> },
+
+        /// Adds a model, or replaces the one of that name. The first model becomes the selected one.
+        SetModel(NewModel),
+        RemoveModel { name: String },
+        /// Makes one small call. Answers `started`.
+        TestModel { name: Option<String> },
+        /// Downloads a model for the local engine, adds it and selects it. With no name, the best that this
+        /// machine can hold. Answers `started`.
+        PullModel { model: Option<String> },
+        /// With no price, the model goes back to the price tables.
+        SetPrice { name: String, price: Option<Price> },
+        /// `json` is the text of LiteLLM's price file. Answers `imported`.
+        ImportPrices { json: String },
+
+        /// With no value, the override is removed. A string is read as the setting's type, as a person would type it.
+        SetSetting { key: String, value: Option<Value>, scope: Option<Scope> },
+        /// All of the file applies, or none of it. Answers `imported`.
+        ImportSettings { toml: String },
+
+        /// Answers `granted`.
+        Grant { terms: Terms, purpose: Option<String> },
+        RevokeGrant { grant: GrantId },
+        /// Replaces the grants that the last preset gave. Other grants stay.
+        ApplyPreset { preset: GrantPreset },
+
+        /// Sets or replaces a secret.
+        SetSecret { name: String, value: String },
+        /// Removes a secret, and the grants that name it.
+        RevokeSecret { name: String },
+        /// A link at which the value can be entered once. Answers `link`.
+        SecretLink { name: String },
+        /// A link that signs a browser in once. Answers `link`.
+        SignInLink,
+
+        /// Folds the ledger into new indexes.
+        Reindex,
+    }
+
+    /// What is left out comes from the preset, the price table or a default.
+    #[derive(Default)]
+    #[serde(deny_unknown_fields)]
+    pub struct NewModel {
+        /// The default is `model`.
+        pub name: Option<String>,
+        pub preset: Option<String>,
+        pub api: Option<Api>,
+        pub url: Option<String>,
+        pub model: Option<String>,
+        /// The key itself, which is stored as a secret.
+        pub key: Option<String>,
+        /// The name of a secret that already holds the key.
+        pub secret: Option<String>,
+        pub tools: Option<ToolStyle>,
+        pub context_tokens: Option<u32>,
+        pub max_output: Option<u32>,
+    }
+}

@@ -1,0 +1,57 @@
+//! What was spent and used.
+
+use std::collections::BTreeMap;
+
+use kernel::{RunId, UsdMicros};
+
+use crate::{RunSummary, values};
+
+values! {
+    /// A sum over attempts at model calls.
+    #[derive(Default)]
+    pub struct Cost {
+        /// For the calls that had a price.
+        pub spent: UsdMicros,
+        pub calls: u64,
+        /// The calls with no known price.
+        pub unpriced: u64,
+        /// The calls that reported no usage, and were charged at their reservation.
+        pub estimated: u64,
+        /// All that was charged, estimates included.
+        pub tokens: u64,
+        pub input: u64,
+        pub output: u64,
+        /// Absent when no call reported a cache count.
+        pub cached: Option<u64>,
+        /// The input of the calls that did report one. The hit rate is `cached` over this.
+        pub cache_input: u64,
+    }
+
+    pub struct CostAnswer {
+        pub total: Cost,
+        /// By the agent's present name.
+        pub by_agent: Vec<(String, Cost)>,
+        pub by_model: Vec<(String, Cost)>,
+        /// By the owner's date, oldest first.
+        pub by_day: Vec<(String, Cost)>,
+        /// The 50 costliest runs.
+        pub by_run: Vec<RunSummary>,
+    }
+
+    pub struct RunCostsAnswer {
+        /// Each run, what it spent, and how many of its calls had no known price.
+        pub runs: Vec<(RunId, UsdMicros, u64)>,
+    }
+
+    pub struct ShellsAnswer {
+        pub interpreters: Vec<ShellCalls>,
+    }
+
+    pub struct ShellCalls {
+        pub interpreter: String,
+        /// The calls that had an exit code.
+        pub calls: u64,
+        /// By class: `command_not_found`, `syntax` or `encoding`.
+        pub failures: BTreeMap<String, u64>,
+    }
+}

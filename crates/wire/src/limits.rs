@@ -1,0 +1,130 @@
+//! Controls, budgets, grants, secrets and environments.
+
+use kernel::authority::{Question, Terms};
+use kernel::capability::RenderIntent;
+use kernel::control::ControlAction;
+use kernel::isolation::{Environment, EnvironmentKind, Guarantee};
+use kernel::run::Who;
+use kernel::{ControlId, GrantId, Millis, OperationId, RunId, Scope, SecretId, Seq};
+
+use crate::values;
+
+values! {
+    pub struct Control {
+        pub id: ControlId,
+        pub target: Scope,
+        pub action: ControlAction,
+        /// The owner may lift any control; an agent, only its own.
+        pub source: Who,
+        pub reason: Option<String>,
+        pub requested: Millis,
+        pub accepted: Millis,
+        /// When the last of the work that it covers was seen to stop.
+        pub stopped: Option<Millis>,
+        /// When that work's reservations were settled and nothing of it was left.
+        pub cleaned: Option<Millis>,
+        pub lifted: Option<Millis>,
+        /// The operations that have not stopped yet.
+        pub running: Vec<OperationId>,
+        /// The operations that nobody saw stop.
+        pub unknown: Vec<OperationId>,
+    }
+
+    pub struct BudgetsAnswer {
+        /// The owner's date.
+        pub day: String,
+        pub resets: Millis,
+        pub limits: Vec<Budget>,
+    }
+
+    pub struct Budget {
+        pub scope: Scope,
+        /// The setting that holds the limit.
+        pub key: String,
+        pub unit: Unit,
+        pub limit: Option<i64>,
+        pub used: i64,
+        /// Held for the calls in flight.
+        pub reserved: i64,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Unit {
+        UsdMicros,
+        Tokens,
+        Calls,
+        Operations,
+        Runs,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum GrantPreset {
+        /// Reads the workspace freely, and asks before anything else.
+        Cautious,
+        /// Works in the workspace and reads the public web freely. Asks before it sends anything, and before
+        /// a command uses the network.
+        Standard,
+        /// Asks only after it has read outside text.
+        Trusting,
+    }
+
+    pub struct GrantsAnswer {
+        /// The preset that was applied last.
+        pub preset: Option<GrantPreset>,
+        pub grants: Vec<Grant>,
+    }
+
+    pub struct Grant {
+        pub id: GrantId,
+        pub terms: Terms,
+        pub purpose: Option<String>,
+        /// The preset that gave it.
+        pub preset: Option<GrantPreset>,
+        pub given_by: Who,
+        pub given: Millis,
+    }
+
+    pub struct Approval {
+        pub operation: OperationId,
+        pub run: RunId,
+        pub tool: String,
+        pub render: RenderIntent,
+        /// Exactly what will be done: the whole arguments, as JSON.
+        pub arguments: String,
+        pub questions: Vec<Question>,
+        pub t: Millis,
+    }
+
+    pub struct SecretsAnswer {
+        pub secrets: Vec<Secret>,
+        /// The latest 100 uses, newest first.
+        pub uses: Vec<SecretUse>,
+    }
+
+    pub struct Secret {
+        pub id: SecretId,
+        pub name: String,
+        pub set: Millis,
+    }
+
+    pub struct SecretUse {
+        pub name: String,
+        pub run: Option<RunId>,
+        pub operation: OperationId,
+        /// The capability that was given it.
+        pub receiver: String,
+        /// The origin that it went to, or `process`.
+        pub target: String,
+        pub t: Millis,
+        pub at: Seq,
+    }
+
+    pub struct EnvironmentsAnswer {
+        pub environments: Vec<Environment>,
+        pub required: Vec<Guarantee>,
+        /// Where a command would run now.
+        pub chosen: Option<EnvironmentKind>,
+        /// Why a command would be refused.
+        pub refusal: Option<String>,
+    }
+}

@@ -1,0 +1,67 @@
+//! What a client may ask to read.
+
+use kernel::run::Completion;
+use kernel::{ControlId, ConversationId, Locator, OperationId, RunId, Scope, Seq};
+
+use crate::values;
+
+values! {
+    /// An answer has the name of its query.
+    #[serde(deny_unknown_fields)]
+    pub enum Query {
+        Status,
+        Runs(RunFilter),
+        Run { run: RunId },
+        /// The newest turns, or those numbered below `before`. `limit` is 50 by default, and 500 at most.
+        Rounds { run: RunId, before: Option<u32>, limit: Option<u32> },
+        /// A run's raw lines, oldest first.
+        RunHistory { run: RunId, after: Option<Seq> },
+        /// The home's raw lines, newest first.
+        Ledger(LineFilter),
+        Verify,
+        /// The body that a model call sent.
+        Prompt { operation: OperationId },
+        /// Up to 256 KiB of stored content, from a byte offset.
+        Content { locator: Locator, offset: Option<u64> },
+        /// At most 64 runs, answered in the order asked. An unknown run has no row.
+        RunCosts { runs: Vec<RunId> },
+        CostView,
+        Shells,
+        /// The most recently active first.
+        Conversations { before: Option<Seq> },
+        Agents,
+        Models,
+        Settings { scope: Option<Scope> },
+        SettingsExport,
+        Budgets,
+        Grants,
+        Approvals,
+        /// Those in force, and the latest others.
+        Controls,
+        Control { control: ControlId },
+        Secrets,
+        Environments,
+    }
+
+    /// Newest first. `limit` is 50 by default, and 500 at most.
+    #[derive(Default)]
+    #[serde(deny_unknown_fields)]
+    pub struct RunFilter {
+        pub active: Option<bool>,
+        pub completion: Option<Completion>,
+        pub agent: Option<String>,
+        pub conversation: Option<ConversationId>,
+        /// Words that must all occur in a run's task, steers and replies.
+        pub search: Option<String>,
+        pub before: Option<Seq>,
+        pub limit: Option<u32>,
+    }
+
+    #[derive(Default)]
+    #[serde(deny_unknown_fields)]
+    pub struct LineFilter {
+        pub kind: Option<String>,
+        pub run: Option<RunId>,
+        pub before: Option<Seq>,
+    }
+}

@@ -1,0 +1,86 @@
+//! Readers of one payload. They are pure, and look at no other line.
+
+use kernel::Locator;
+use kernel::model::{Part, said};
+use kernel::record::ModelReturned;
+use serde_json::Value;
+
+use crate::{Output, Used};
+
+const HEAD_LINES: usize = 12;
+const HEAD_BYTES: usize = 2048;
+
+pub fn said_in(parts: &[Part]) -> Option<String> {
+    Some(said(parts)).filter(|text| !text.is_empty())
+}
+
+pub fn thought_in(parts: &[Part]) -> Option<String> {
+    let thoughts: Vec<&str> = parts
+        .iter()
+        .filter_map(|part| match part {
+            Part::Thought { text, .. } if !text.is_empty() => Some(text.as_str()),
+            _ => None,
+        })
+        .collect();
+    (!thoughts.is_empty()).then(|| thoughts.join("\n\n"))
+}
+
+pub fn used_in(returned: &ModelReturned) -> Option<Used> {
+    returned.charge.usage.map(|usage| Used {
+        input: usage.input,
+        output: usage.output,
+        cached: usage.cached,
+        cache_write: usage.cache_write,
+        first_us: returned.first_us,
+        took_us: Some(returned.took_us),
+    })
+}
+
+pub fn output_in(text: &str, pinned: Option<Locator>) -> Output {
+    let whole_lines: usize = text.split_inclusive('\n').take(HEAD_LINES).map(str::len).sum();
+    let (head, rest) = text.split_at(text.floor_char_boundary(whole_lines.min(HEAD_BYTES)));
+    let (head, rest) = match head.strip_suffix('\n') {
+        Some(head) => (head, rest),
+        None => (head, rest.strip_prefix('\n').unwrap_or(rest)),
+    };
+    Output { head: head.to_owned(), cut: rest.lines().count() as u32, pinned }
+}
+
+/// Arguments as a person would read them: `name: value`, with strings unescaped.
+pub fn arguments_in(json: &str) -> Output {
+    let Ok(Value::Object(arguments)) = serde_json::from_str(json) else {
+        return output_in(json, None);
+    };
+    let lines: Vec<String> = arguments
+        .iter()
+        .map(|(name, value)| match value {
+            Value::String(text) => format!("{name}: {text}"),
+            other => format!("{name}: {other}"),
+        })
+        .collect();
+    output_in(&lines.join("\n"), None)
+}
+
+/// The start of the first line that has any text.
+pub fn title_in(text: &str) -> String {
+    text.trim_start().lines().next().unwrap_or_default().chars().take(160).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_head_has_twelve_lines_and_counts_the_rest() {
+        let text: String = (1..=20).map(|n| format!("{n}\n")).collect();
+        let output = output_in(&text, None);
+        assert_eq!((output.head.lines().last(), output.cut), (Some("12"), 8));
+        assert_eq!(output_in("one\n", None), Output { head: "one".into(), cut: 0, pinned: None });
+    }
+
+    #[test]
+    fn a_long_line_is_cut_between_characters() {
+        let output = output_in(&"字".repeat(1000), None);
+        assert_eq!((output.head.len(), output.cut), (2046, 1));
+    }
+}

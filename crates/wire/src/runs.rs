@@ -1,0 +1,126 @@
+//! Lists of runs and conversations, and the raw record behind them.
+
+use kernel::model::Endpoint;
+use kernel::run::{Completion, Who};
+use kernel::{AgentId, ControlId, ConversationId, Locator, Millis, OperationId, RunId, Seq};
+
+use crate::{Approval, BudgetsAnswer, Control, Cost, values};
+
+values! {
+    /// What runs now, what needs the owner, and what today has cost.
+    pub struct Status {
+        pub version: String,
+        /// The first agent's name and model.
+        pub agent: String,
+        pub model: Option<String>,
+        /// The newest 50.
+        pub active: Vec<RunSummary>,
+        pub approvals: Vec<Approval>,
+        pub notices: Vec<Notice>,
+        /// The blocks, pauses and mutes in force.
+        pub holds: Vec<Control>,
+        pub today: Cost,
+        pub budgets: BudgetsAnswer,
+    }
+
+    /// Something that the host tells the owner, with no model.
+    pub struct Notice {
+        pub id: i64,
+        pub t: Millis,
+        pub run: Option<RunId>,
+        pub text: String,
+    }
+
+    pub struct RunsAnswer {
+        pub runs: Vec<RunSummary>,
+        pub before: Option<Seq>,
+    }
+
+    pub struct RunSummary {
+        pub run: RunId,
+        pub agent: AgentId,
+        /// The agent's name when the run began.
+        pub name: String,
+        pub conversation: ConversationId,
+        /// The start of the task's first line.
+        pub task: String,
+        pub started: Millis,
+        pub ended: Option<Millis>,
+        pub completion: Option<Completion>,
+        pub turns: u32,
+        pub cost: Cost,
+        pub last_kind: String,
+        pub last_seq: Seq,
+        /// What an active run cannot go on without.
+        pub held: Option<Held>,
+    }
+
+    pub enum Held {
+        Approval,
+        Message,
+        Control(ControlId),
+        Retry { at: Millis },
+        /// A free worker, or the budget that other calls have reserved.
+        Capacity,
+    }
+
+    pub struct ConversationsAnswer {
+        pub conversations: Vec<Conversation>,
+        pub before: Option<Seq>,
+    }
+
+    pub struct Conversation {
+        pub id: ConversationId,
+        /// The start of its first message.
+        pub title: String,
+        pub latest: RunSummary,
+    }
+
+    pub struct LinesAnswer {
+        pub lines: Vec<Line>,
+        /// The cursor for the next page, if there may be one.
+        pub next: Option<Seq>,
+    }
+
+    pub struct Line {
+        pub v: u32,
+        pub seq: Seq,
+        pub t: Millis,
+        pub run: Option<RunId>,
+        pub turn: u32,
+        pub author: Who,
+        pub kind: String,
+        /// JSON text, exactly as it was hashed. Its fields are not part of the wire's promise.
+        pub payload: String,
+        pub prev: String,
+        pub hash: String,
+    }
+
+    pub struct Verification {
+        /// The lines that were found good.
+        pub lines: u64,
+        /// The hash of the last of them.
+        pub head: String,
+        pub first_bad: Option<BadLine>,
+    }
+
+    pub struct BadLine {
+        pub seq: Seq,
+        pub cause: String,
+    }
+
+    pub struct PromptAnswer {
+        pub operation: OperationId,
+        pub endpoint: Endpoint,
+        /// The JSON body of the last attempt, assembled again from the ledger.
+        pub body: String,
+    }
+
+    pub struct ContentAnswer {
+        pub locator: Locator,
+        pub bytes: u64,
+        pub text: String,
+        /// The offset of the rest, if there is more.
+        pub next: Option<u64>,
+    }
+}

@@ -1,0 +1,74 @@
+//! Agents, models and settings.
+
+use kernel::model::{Api, Endpoint};
+use kernel::price::Price;
+use kernel::{AgentId, Locator, Scope, Seq};
+use serde_json::Value;
+
+use crate::values;
+
+values! {
+    pub struct Agent {
+        pub id: AgentId,
+        pub name: String,
+        /// It has a program and a model.
+        pub ready: bool,
+        pub instructions: String,
+        pub workspace: String,
+        pub model: Option<String>,
+        /// The source of its own program. Absent when it runs the default one.
+        pub program: Option<Locator>,
+    }
+
+    pub struct ModelsAnswer {
+        pub models: Vec<Model>,
+        /// The home's `model` setting.
+        pub selected: Option<String>,
+        pub presets: Vec<ModelPreset>,
+        /// The date of the built-in price table.
+        pub prices_dated: String,
+    }
+
+    pub struct Model {
+        pub name: String,
+        pub endpoint: Endpoint,
+        /// The name of the secret that holds its key.
+        pub secret: Option<String>,
+        pub price: Option<Price>,
+        pub priced_by: Option<PriceSource>,
+    }
+
+    #[derive(Copy)]
+    pub enum PriceSource {
+        Owner,
+        Import,
+        BuiltIn,
+    }
+
+    pub struct ModelPreset {
+        pub name: String,
+        pub title: String,
+        pub api: Api,
+        pub url: String,
+        pub needs_key: bool,
+        pub model: Option<String>,
+    }
+
+    /// A setting's definition, and its value in the scope that was asked for.
+    pub struct Setting {
+        pub key: String,
+        pub description: String,
+        /// A JSON Schema for the value.
+        pub schema: Value,
+        pub default: Value,
+        /// The kinds of scope that may set it, such as `home` and `agent`.
+        pub scopes: Vec<String>,
+        /// A narrower scope can only tighten it.
+        pub limit: bool,
+        pub value: Value,
+        /// Absent when the value is the default.
+        pub origin: Option<Scope>,
+        /// The line that set it.
+        pub revision: Option<Seq>,
+    }
+}
