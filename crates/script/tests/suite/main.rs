@@ -1,0 +1,2 @@
+mod compiling;
+mod running;
