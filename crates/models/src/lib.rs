@@ -1,0 +1,18 @@
+//! Talks to models: three wire formats behind one request and one reply, their prices, and a local engine.
+
+mod anthropic;
+mod chat;
+mod client;
+mod encoding;
+mod failures;
+mod http;
+mod json_tools;
+pub mod local;
+pub mod presets;
+pub mod prices;
+mod reading;
+mod responses;
+
+pub use client::Client;
+pub use encoding::{Body, encode};
+pub use reading::Delta;

@@ -1,0 +1,153 @@
+use std::borrow::Cow;
+
+use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::encoding::{call_id, is_blank, replayable};
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    max_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_config: Option<OutputConfig<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<[Block<'a>; 1]>,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Serialize)]
+struct OutputConfig<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<Effort>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<Format<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct Format<'a> {
+    schema: &'a Value,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    content: Vec<Block<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text {
+        text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cache_control: Option<Breakpoint>,
+    },
+    ToolUse {
+        id: Cow<'a, str>,
+        name: &'a str,
+        input: &'a RawValue,
+    },
+    ToolResult {
+        tool_use_id: Cow<'a, str>,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        content: &'a str,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_error: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cache_control: Option<Breakpoint>,
+    },
+    #[serde(untagged)]
+    Opaque(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Breakpoint {}
+
+pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<u8>> {
+    let mut messages = messages(request, &endpoint.binding())?;
+    // The last mark writes the cache. The one before reads what the last call wrote, however many blocks ago.
+    for message in messages.iter_mut().rev().filter(|message| message.role == "user").take(2) {
+        if let Some(Block::Text { cache_control, .. } | Block::ToolResult { cache_control, .. }) =
+            message.content.last_mut()
+        {
+            *cache_control = Some(Breakpoint {});
+        }
+    }
+    let (effort, format) = (request.effort, request.output.as_ref().map(|schema| Format { schema }));
+    let tools = request.tools.iter().map(|tool| Tool {
+        name: &tool.name,
+        description: &tool.description,
+        input_schema: &tool.input,
+    });
+    let system = [Block::Text { text: &request.instructions, cache_control: Some(Breakpoint {}) }];
+    serde_json::to_vec(&Body {
+        model: &endpoint.model,
+        stream: true,
+        max_tokens: endpoint.max_output,
+        thinking: effort.map(|_| json!({ "type": "adaptive" })),
+        output_config: (effort.is_some() || format.is_some()).then_some(OutputConfig { effort, format }),
+        tools: tools.collect(),
+        system: (!is_blank(&request.instructions)).then_some(system),
+        messages,
+    })
+}
+
+/// Roles alternate, and no message or text block is empty.
+fn messages<'a>(request: &'a Request, ours: &str) -> serde_json::Result<Vec<Message<'a>>> {
+    let mut messages: Vec<Message> = Vec::with_capacity(request.entries.len() * 2);
+    let mut push = |role, block| match messages.last_mut() {
+        Some(last) if last.role == role => last.content.push(block),
+        _ => messages.push(Message { role, content: vec![block] }),
+    };
+    for entry in &request.entries {
+        let (own, parts, results) = match &**entry {
+            Entry::Exchange { binding, parts, results } => (binding == ours, replayable(parts), results),
+            Entry::Message(text) => {
+                let text = if is_blank(text) { "(empty)" } else { text };
+                push("user", Block::Text { text, cache_control: None });
+                continue;
+            }
+        };
+        for part in parts {
+            let block = match part {
+                Part::Text { text, .. } if !is_blank(text) => Block::Text { text, cache_control: None },
+                Part::Thought { opaque: Some(block), .. } if own => Block::Opaque(block),
+                Part::Text { .. } | Part::Thought { .. } => continue,
+                Part::Call(call) => {
+                    let input = serde_json::from_str(&call.arguments)?;
+                    Block::ToolUse { id: id(&call.id), name: &call.name, input }
+                }
+            };
+            push("assistant", block);
+        }
+        for (call, result) in proposals(parts).zip(results) {
+            let (tool_use_id, is_error) = (id(&call.id), result.failed);
+            push(
+                "user",
+                Block::ToolResult { tool_use_id, content: &result.text, is_error, cache_control: None },
+            );
+        }
+    }
+    Ok(messages)
+}
+
+fn id(id: &str) -> Cow<'_, str> {
+    call_id(id, id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')))
+}

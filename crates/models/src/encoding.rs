@@ -1,0 +1,97 @@
+//! From a request to bytes, and the rules that every format shares.
+
+use std::borrow::Cow;
+
+use kernel::model::{Api, Endpoint, Part, Request, ToolStyle};
+use kernel::{Code, Failure, fail};
+use serde::Serialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::{anthropic, chat, json_tools, responses};
+
+/// An encoded request. `Body::from(bytes)` is one that asks for an ordinary reply.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Body {
+    pub bytes: Vec<u8>,
+    /// The reply will be an action in JSON, which is not to be shown as it is.
+    pub(crate) json_action: bool,
+}
+
+impl From<Vec<u8>> for Body {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, json_action: false }
+    }
+}
+
+/// The body of a streamed call. The same inputs give the same bytes, and the conversation comes last.
+pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
+    if request.entries.is_empty() {
+        fail!(Invalid, "A model call needs at least one message.");
+    }
+    let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
+    let request = match endpoint.tools {
+        ToolStyle::Native => Cow::Borrowed(request),
+        ToolStyle::Json => Cow::Owned(json_tools::restate(request)?),
+    };
+    let bytes = match endpoint.api {
+        Api::OpenaiChat => chat::encode(endpoint, &request, json_action),
+        Api::Anthropic => anthropic::encode(endpoint, &request),
+        Api::OpenaiResponses => responses::encode(endpoint, &request),
+    };
+    let bytes = bytes
+        .map_err(|error| Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}.")))?;
+    Ok(Body { bytes, json_action })
+}
+
+pub fn is_blank(text: &str) -> bool {
+    text.trim_start().is_empty()
+}
+
+/// The parts up to the last text or call. Vendors reject reasoning that nothing follows.
+pub fn replayable(parts: &[Part]) -> &[Part] {
+    let last = parts.iter().rposition(|part| match part {
+        Part::Text { text, .. } => !is_blank(text),
+        Part::Thought { .. } => false,
+        Part::Call(_) => true,
+    });
+    &parts[..last.map_or(0, |last| last + 1)]
+}
+
+/// A call's id, or a stable stand-in where another vendor's id does not fit. Nine hex digits fit everywhere.
+pub fn call_id(id: &str, fits: bool) -> Cow<'_, str> {
+    if fits {
+        return id.into();
+    }
+    let digest = Sha256::digest(id).iter().take(8).fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+    format!("{:09x}", digest >> 28).into()
+}
+
+/// An output schema, as both OpenAI formats name it.
+#[derive(Serialize)]
+pub struct NamedSchema<'a> {
+    name: &'static str,
+    strict: bool,
+    schema: &'a Value,
+}
+
+impl<'a> NamedSchema<'a> {
+    pub fn new(schema: &'a Value) -> Self {
+        Self { name: "reply", strict: schema["type"] == "object" && is_closed(schema), schema }
+    }
+}
+
+/// Strict mode is an error unless every object requires all its properties and allows no others.
+fn is_closed(schema: &Value) -> bool {
+    match schema {
+        Value::Array(items) => items.iter().all(is_closed),
+        Value::Object(fields) => {
+            let properties = schema["properties"].as_object().map(|properties| properties.len());
+            let required = schema["required"].as_array().map_or(0, Vec::len);
+            let open = schema["additionalProperties"] != false || required != properties.unwrap_or(0);
+            let object = schema["type"] == "object" || properties.is_some();
+            !(object && open) && fields.values().all(is_closed)
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,217 @@
+//! Ollama's own API, for managing models. Calls to a model go through the OpenAI format.
+
+use std::time::Duration;
+
+use kernel::{Code, Failure, fail};
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
+use serde_json::{Map, Value, json};
+use tokio::io::AsyncBufReadExt;
+use tokio::time::timeout;
+
+use super::{Progress, Step};
+use crate::failures::quote;
+use crate::http::{self, Connections, IDLE};
+use crate::reading::{filled, items, text};
+
+/// How long the registry has to start a download.
+const MANIFEST: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Ollama {
+    base: Url,
+    http: reqwest::Client,
+}
+
+/// What Ollama declares about a model.
+pub struct Facts {
+    pub chats: bool,
+    pub tools: bool,
+    pub context: Option<u32>,
+}
+
+impl Ollama {
+    /// `host` is read as Ollama reads `OLLAMA_HOST`: the scheme, the host and the port are each optional.
+    pub fn at(host: &str, connections: &Connections) -> Result<Self, Failure> {
+        let Some(base) = base(host) else {
+            fail!(Invalid, "OLLAMA_HOST is {host:?}, which is not an address such as 127.0.0.1:11434.");
+        };
+        Ok(Self { http: connections.to(&base).map_err(|error| lost(&error))?.clone(), base })
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("{}/{path}", self.base.as_str().trim_end_matches('/'))
+    }
+
+    pub async fn answers(&self) -> bool {
+        let version = async {
+            let request = self.http.get(self.url("api/version")).timeout(Duration::from_secs(2));
+            request.send().await?.json::<Value>().await
+        };
+        version.await.is_ok_and(|body| body["version"].is_string())
+    }
+
+    /// `None` when the model is not there.
+    pub async fn show(&self, model: &str) -> Result<Option<Facts>, Failure> {
+        let request = self.http.post(self.url("api/show")).json(&json!({ "model": model })).timeout(IDLE);
+        let response = request.send().await.map_err(|error| lost(&error))?;
+        if response.status() == StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
+        let shown: Value = accepted(response, model).await?.json().await.map_err(|error| lost(&error))?;
+        let (info, abilities) = (&shown["model_info"], items(&shown["capabilities"]));
+        let context = info[format!("{}.context_length", text(&info["general.architecture"]))].as_u64();
+        Ok(Some(Facts {
+            chats: abilities.is_empty() || abilities.contains(&"completion".into()),
+            tools: abilities.contains(&"tools".into()),
+            context: context.and_then(|tokens| tokens.try_into().ok()),
+        }))
+    }
+
+    /// Fails with `NotFetched` when the registry is out of reach, and so is of no use for other models.
+    pub async fn pull(&self, model: &str, progress: Progress<'_>) -> Result<(), Failure> {
+        let what = format!("Downloading {model}");
+        progress(Step::begun(what.clone()));
+        let request = self.http.post(self.url("api/pull")).json(&json!({ "model": model }));
+        let mut started = false;
+        let outcome = follow(request, model, MANIFEST, |line| {
+            let Some(total) = line["total"].as_u64() else { return started };
+            progress(Step {
+                what: what.clone(),
+                done: line["completed"].as_u64().unwrap_or(0),
+                total: Some(total),
+            });
+            started = true;
+            started
+        });
+        match outcome.await? {
+            Ok(()) => Ok(()),
+            Err(why) if why.contains("file does not exist") => {
+                fail!(
+                    ModelUnknown,
+                    "Ollama's registry has no {model}; see https://ollama.com/library for names."
+                )
+            }
+            Err(why) if started || why.contains("newer version") => {
+                fail!(Failed, "Ollama could not fetch {model} ({why}).")
+            }
+            Err(why) => fail!(
+                NotFetched,
+                "Ollama's registry did not deliver {model} ({why}); check the network, then run `abide model pull`."
+            ),
+        }
+    }
+
+    pub async fn upload(&self, digest: &str, file: tokio::fs::File, model: &str) -> Result<(), Failure> {
+        let body = reqwest::Body::wrap_stream(tokio_util::io::ReaderStream::with_capacity(file, 1 << 20));
+        let blob = self.url(&format!("api/blobs/{digest}"));
+        // Ollama answers before it reads a blob that it has, which would break the upload.
+        if self.http.head(&blob).send().await.is_ok_and(|response| response.status().is_success()) {
+            return Ok(());
+        }
+        let response = self.http.post(blob).body(body).send().await.map_err(|error| lost(&error))?;
+        accepted(response, model).await.map(drop)
+    }
+
+    /// Makes a model from uploaded files, given by name and digest.
+    pub async fn convert(&self, model: &str, files: Map<String, Value>) -> Result<(), Failure> {
+        self.create(model, json!({ "model": model, "files": files })).await
+    }
+
+    pub async fn derive(&self, name: &str, from: &str, context: u32) -> Result<(), Failure> {
+        self.create(from, json!({ "model": name, "from": from, "parameters": { "num_ctx": context } })).await
+    }
+
+    async fn create(&self, model: &str, body: Value) -> Result<(), Failure> {
+        let request = self.http.post(self.url("api/create")).json(&body);
+        follow(request, model, IDLE, |_| true).await?.map_err(|why| refused(model, &why))
+    }
+}
+
+/// Reads a job's status lines to its success, or to the reason why it failed.
+/// Each line may take `patience` until `each` says that the job is under way, and from then on any time.
+async fn follow(
+    request: RequestBuilder,
+    model: &str,
+    mut patience: Duration,
+    mut each: impl FnMut(&Value) -> bool,
+) -> Result<Result<(), String>, Failure> {
+    let silent = || Ok(Err("no answer in time".into()));
+    let Ok(response) = timeout(patience, request.send()).await else { return silent() };
+    let response = accepted(response.map_err(|error| lost(&error))?, model).await?;
+    let mut lines = http::body(response, usize::MAX).lines();
+    loop {
+        let Ok(line) = timeout(patience, lines.next_line()).await else { return silent() };
+        let Some(line) = line.map_err(|error| lost(&error))? else {
+            return Ok(Err("it stopped early".into()));
+        };
+        let line: Value = serde_json::from_str(&line).unwrap_or_default();
+        if let Some(why) = filled(&line["error"]) {
+            return Ok(Err(quote(why)));
+        }
+        if line["status"] == "success" {
+            return Ok(Ok(()));
+        }
+        if each(&line) {
+            patience = Duration::MAX;
+        }
+    }
+}
+
+async fn accepted(response: Response, model: &str) -> Result<Response, Failure> {
+    let status = response.status();
+    if status.is_success() {
+        return Ok(response);
+    }
+    let body: Value = response.json().await.unwrap_or_default();
+    Err(refused(model, &format!("HTTP {}: {}", status.as_u16(), quote(text(&body["error"])))))
+}
+
+fn refused(model: &str, why: &str) -> Failure {
+    Failure::new(
+        Code::Failed,
+        format!("Ollama could not prepare {model} ({why}); update Ollama, or pull another model."),
+    )
+}
+
+fn lost(error: &dyn std::error::Error) -> Failure {
+    let message = format!("Ollama stopped answering ({}); try again.", http::cause(error));
+    Failure::new(Code::ModelUnreachable, message).retryable()
+}
+
+fn base(host: &str) -> Option<Url> {
+    let host = host.trim().trim_matches(['"', '\'']);
+    let mut url = if host.contains("://") {
+        Url::parse(host).ok()?
+    } else {
+        let (authority, path) = host.split_once('/').unwrap_or((host, ""));
+        let (name, port) = match authority.rsplit_once(':') {
+            Some((name, port)) if !authority.ends_with(']') => (name, port),
+            _ => (authority, "11434"),
+        };
+        Url::parse(&format!("http://{}:{port}/{path}", if name.is_empty() { "127.0.0.1" } else { name }))
+            .ok()?
+    };
+    // A server that listens everywhere is reached on loopback.
+    if matches!(url.host_str()?, "0.0.0.0" | "[::]") {
+        url.set_host(Some("127.0.0.1")).ok()?;
+    }
+    Some(url)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ollama_host_is_read_in_all_its_forms() {
+        for (host, expected) in [
+            ("", "http://127.0.0.1:11434/"),
+            ("0.0.0.0", "http://127.0.0.1:11434/"),
+            (":9", "http://127.0.0.1:9/"),
+            (" \"box:80\" ", "http://box/"),
+            ("[::1]", "http://[::1]:11434/"),
+            ("https://box/ollama", "https://box/ollama"),
+        ] {
+            assert_eq!(super::base(host).unwrap().as_str(), expected);
+        }
+        assert_eq!(super::base("box:port"), None);
+    }
+}

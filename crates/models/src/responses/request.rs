@@ -1,0 +1,148 @@
+use std::borrow::Cow;
+
+use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::encoding::{NamedSchema, call_id, is_blank, replayable};
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    store: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    include: Option<[&'static str; 1]>,
+    max_output_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning: Option<Reasoning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<TextConfig<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "is_blank")]
+    instructions: &'a str,
+    input: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+struct Reasoning {
+    effort: Effort,
+}
+
+#[derive(Serialize)]
+struct TextConfig<'a> {
+    format: Format<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Format<'a> {
+    JsonSchema(NamedSchema<'a>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Value,
+    /// Strict is the default here, and makes optional arguments required.
+    strict: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message {
+        role: &'static str,
+        content: &'a str,
+    },
+    #[serde(rename = "message")]
+    OwnMessage {
+        role: &'static str,
+        content: [OutputText<'a>; 1],
+        #[serde(flatten)]
+        opaque: &'a Value,
+    },
+    FunctionCall {
+        call_id: Cow<'a, str>,
+        name: &'a str,
+        arguments: &'a str,
+        #[serde(flatten)]
+        opaque: Option<&'a Value>,
+    },
+    FunctionCallOutput {
+        call_id: Cow<'a, str>,
+        output: &'a str,
+    },
+    #[serde(untagged)]
+    Opaque(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "output_text")]
+struct OutputText<'a> {
+    text: &'a str,
+    annotations: [(); 0],
+}
+
+pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<u8>> {
+    let tools = request.tools.iter().map(|tool| Tool {
+        name: &tool.name,
+        description: &tool.description,
+        parameters: &tool.input,
+        strict: false,
+    });
+    let format = request.output.as_ref().map(|schema| Format::JsonSchema(NamedSchema::new(schema)));
+    serde_json::to_vec(&Body {
+        model: &endpoint.model,
+        stream: true,
+        store: false,
+        // The GPT-4 family does not reason, and rejects being asked for its reasoning.
+        include: (!endpoint.model.starts_with("gpt-4")).then_some(["reasoning.encrypted_content"]),
+        max_output_tokens: endpoint.max_output,
+        reasoning: request.effort.map(|effort| Reasoning { effort }),
+        text: format.map(|format| TextConfig { format }),
+        tools: tools.collect(),
+        instructions: &request.instructions,
+        input: input(request, &endpoint.binding()),
+    })
+}
+
+fn input<'a>(request: &'a Request, ours: &str) -> Vec<Item<'a>> {
+    let mut input = Vec::with_capacity(request.entries.len() * 3);
+    for entry in &request.entries {
+        match &**entry {
+            Entry::Message(text) => input.push(Item::Message { role: "user", content: text }),
+            Entry::Exchange { binding, parts, results } => {
+                input.extend(replayable(parts).iter().filter_map(|part| item(part, binding == ours)));
+                input.extend(proposals(parts).zip(results).map(|(call, result)| Item::FunctionCallOutput {
+                    call_id: id(&call.id),
+                    output: &result.text,
+                }));
+            }
+        }
+    }
+    input
+}
+
+fn item(part: &Part, own: bool) -> Option<Item<'_>> {
+    Some(match part {
+        Part::Text { text, opaque: Some(opaque) } if own => {
+            Item::OwnMessage { role: "assistant", content: [OutputText { text, annotations: [] }], opaque }
+        }
+        Part::Text { text, .. } => Item::Message { role: "assistant", content: text },
+        Part::Thought { opaque, .. } => Item::Opaque(opaque.as_ref().filter(|_| own)?),
+        Part::Call(call) => Item::FunctionCall {
+            call_id: id(&call.id),
+            name: &call.name,
+            arguments: &call.arguments,
+            opaque: call.opaque.as_ref().filter(|_| own),
+        },
+    })
+}
+
+fn id(id: &str) -> Cow<'_, str> {
+    call_id(id, id.len() <= 64)
+}
