@@ -1,6 +1,8 @@
 //! What an agent can do in the world. Each capability is one module and one line in [`all`].
 
 mod arguments;
+mod exec;
+mod fetch;
 mod files;
 pub mod isolation;
 
@@ -40,6 +42,15 @@ pub struct Invocation {
     pub progress: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
+impl Invocation {
+    fn secret(&self, name: &str) -> Result<&SecretString, Failure> {
+        match self.secrets.iter().find(|(given, _)| given == name) {
+            Some((_, value)) => Ok(value),
+            None => kernel::fail!(NotFound, "There is no secret named {name}. Ask the owner to set it."),
+        }
+    }
+}
+
 pub struct Sandbox {
     pub environment: EnvironmentKind,
     /// The agent's lasting folder outside the workspace. It holds the command's `HOME` and `TMPDIR`.
@@ -55,5 +66,12 @@ pub struct Sandbox {
 }
 
 pub fn all() -> Vec<Arc<dyn Capability>> {
-    vec![Arc::new(files::Read), Arc::new(files::Write), Arc::new(files::Edit), Arc::new(files::Instructions)]
+    vec![
+        Arc::new(files::Read),
+        Arc::new(files::Write),
+        Arc::new(files::Edit),
+        Arc::new(exec::Exec),
+        Arc::new(fetch::Fetch),
+        Arc::new(files::Instructions),
+    ]
 }

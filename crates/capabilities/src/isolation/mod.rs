@@ -1,17 +1,69 @@
 //! Runs commands under a supervisor, in an environment that confines them.
+//!
+//! The supervisor is this binary run again. Its standard input is the lifeline: when that closes,
+//! for whatever reason, everything below the supervisor is killed.
 
-use std::path::Path;
+#[cfg(target_os = "linux")]
+mod linux;
+mod plan;
+mod probe;
+mod run;
+mod supervisor;
+mod sys;
+mod view;
 
-use kernel::isolation::Environment;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-pub fn supervisor_main() {}
+use crate::fetch::html;
+pub(crate) use plan::{Ending, Plan};
+pub use probe::probe;
+pub(crate) use run::run;
 
+const RUN_PLAN: &str = "--supervise-plan";
+const RUN_PROGRAM: &str = "--supervise-program";
+
+/// Call this first in `main`, before any thread starts. It returns at once unless this process was
+/// started as a supervisor or to convert a page, and then it never returns.
+pub fn supervisor_main() {
+    let mut args = std::env::args_os().skip(1);
+    let code = match args.next().as_ref().and_then(|mark| mark.to_str()) {
+        Some(RUN_PLAN) => supervisor::run_plan(),
+        Some(RUN_PROGRAM) => supervisor::run_program(args),
+        Some(html::CONVERT) => html::convert(),
+        _ => return,
+    };
+    std::process::exit(code)
+}
+
+/// An unconfined `program` that cannot outlive this process. The caller adds arguments, variables
+/// and outputs, and the exit code is the program's.
+///
+/// To stop it, close the child's standard input and wait; do not kill it. `Child::wait` closes that
+/// input too, so take it out of the child to wait for a program that should go on running.
 pub fn supervised(program: &Path) -> tokio::process::Command {
-    let mut command = tokio::process::Command::new(program);
-    command.stdin(std::process::Stdio::piped());
+    let mut command = this_binary(RUN_PROGRAM);
+    command.arg(program).stdin(Stdio::piped());
+    command.into()
+}
+
+pub(crate) fn this_binary(mark: &str) -> Command {
+    // This link still works after an upgrade has replaced the file.
+    let path: PathBuf = if cfg!(target_os = "linux") {
+        "/proc/self/exe".into()
+    } else {
+        std::env::current_exe().unwrap_or_default()
+    };
+    let mut command = Command::new(path);
+    command.arg0("abide").arg(mark);
     command
 }
 
-pub fn probe() -> Vec<Environment> {
-    Vec::new()
+/// The plan goes in through the lifeline, the command's output comes out of standard output, and
+/// the [`Ending`] comes out of standard error.
+fn plan_supervisor() -> Command {
+    let mut command = this_binary(RUN_PLAN);
+    command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
 }

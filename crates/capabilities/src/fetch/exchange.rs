@@ -1,0 +1,203 @@
+//! One request and its redirects, each checked before anything connects.
+
+use std::error::Error;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use kernel::authority::covers_origin;
+use kernel::failure::Status;
+use kernel::{Code, Failure, fail};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION};
+use reqwest::{Client, Method, Response, StatusCode};
+use url::{Host, Url};
+
+use super::{address, reply};
+use crate::Invocation;
+
+const MAX_REDIRECTS: usize = 5;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Request {
+    pub url: Url,
+    pub method: Method,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
+}
+
+impl Request {
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.method, Method::GET | Method::HEAD) && self.body.is_none()
+    }
+
+    /// Another origin gets a bare read: only the first was granted the body, the headers and the secret.
+    fn redirect(&mut self, status: StatusCode, url: Url) {
+        let elsewhere = url.origin() != self.url.origin();
+        let see_other = match status.as_u16() {
+            301 | 302 => self.method == Method::POST,
+            other => other == 303,
+        };
+        if elsewhere {
+            self.headers.clear();
+        }
+        if (elsewhere || see_other) && !self.is_read_only() {
+            self.method = Method::GET;
+            self.body = None;
+            self.headers.remove(CONTENT_TYPE);
+        }
+        self.url = url;
+    }
+}
+
+/// How far a request that may change something has come.
+enum Change {
+    Unsent,
+    Unanswered,
+    Answered(StatusCode),
+}
+
+pub struct Exchange<'a> {
+    call: &'a Invocation,
+    request: Request,
+    change: Change,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(call: &'a Invocation, request: Request) -> Self {
+        Self { call, request, change: Change::Unsent }
+    }
+
+    pub async fn run(mut self) -> Result<String, Failure> {
+        let call = self.call;
+        let result = tokio::select! {
+            biased;
+            () = call.cancel.cancelled() => Err(Failure::new(Code::Cancelled, "The request was cancelled.")),
+            result = tokio::time::timeout(call.timeout, self.follow()) => result.unwrap_or_else(|_| {
+                let message = format!("The request took over {} s.", call.timeout.as_secs_f64());
+                Err(Failure::new(Code::Timeout, message).retryable())
+            }),
+        };
+        result.map_err(|failure| match self.change {
+            Change::Unsent => failure,
+            Change::Unanswered => Failure::new(
+                Code::OutcomeUnknown,
+                format!("{failure} It may have taken effect, so check before you send it again."),
+            ),
+            Change::Answered(status) => Failure {
+                status: Status::Failed,
+                retry: false,
+                message: format!(
+                    "The request was sent and answered with {status}, so do not repeat it. {failure}"
+                ),
+                ..failure
+            },
+        })
+    }
+
+    async fn follow(&mut self) -> Result<String, Failure> {
+        let is_page = self.request.is_read_only() && self.request.method == Method::GET;
+        let mut note = String::new();
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send().await?;
+            let status = response.status();
+            let location = response.headers().get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()));
+            let Some(location) = location.filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308)) else {
+                let body = reply::text(response, &self.request.method).await.inspect_err(|failure| {
+                    // An answer that breaks off may have been about to report a failure.
+                    if failure.code == Code::NotFetched && !self.request.is_read_only() {
+                        self.change = Change::Unanswered;
+                    }
+                })?;
+                let heading = match status {
+                    StatusCode::OK if is_page => String::new(),
+                    _ => format!("{} {}\n", status.as_str(), status.canonical_reason().unwrap_or("")),
+                };
+                let gap = if heading.is_empty() && note.is_empty() || body.is_empty() { "" } else { "\n" };
+                return Ok([&heading, &note, gap, &body].concat());
+            };
+            let url = super::web_address(self.request.url.join(&location)).map_err(|why| {
+                Failure::new(Code::NotFetched, format!("The server's redirect cannot be followed. {why}"))
+            })?;
+            self.request.redirect(status, url);
+            note = format!("[Redirected: this answers {} {}]\n", self.request.method, self.request.url);
+        }
+        fail!(NotFetched, "There were over {MAX_REDIRECTS} redirects. The next was to {}.", self.request.url)
+    }
+
+    async fn send(&mut self) -> Result<Response, Failure> {
+        let Request { url, method, headers, body } = &self.request;
+        let client = self.client(&checked_addresses(url, &self.call.origins).await?)?;
+        let mut request = client.request(method.clone(), url.clone()).headers(headers.clone());
+        if let Some(body) = body {
+            request = request.body(body.clone());
+        }
+        if self.request.is_read_only() {
+            return request.send().await.map_err(|error| not_fetched(url, &error));
+        }
+        let before = std::mem::replace(&mut self.change, Change::Unanswered);
+        let result = request.send().await;
+        match &result {
+            Ok(response) => self.change = Change::Answered(response.status()),
+            Err(error) if error.is_connect() => self.change = before,
+            Err(_) => {}
+        }
+        result.map_err(|error| not_fetched(url, &error))
+    }
+
+    /// It can reach only `addresses`: it has no proxy, resolves nothing and follows nothing.
+    fn client(&self, addresses: &[SocketAddr]) -> Result<Client, Failure> {
+        let url = &self.request.url;
+        // This fails only if a provider is in place already.
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let builder = Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .resolve_to_addrs(url.host_str().unwrap_or_default(), addresses)
+            // Giving up on the connection first tells a request that was never sent from a lost one.
+            .connect_timeout(CONNECT_TIMEOUT.min(self.call.timeout / 2))
+            .user_agent(concat!("Abide/", env!("CARGO_PKG_VERSION")));
+        // Loading the system's certificates is slow, and plain HTTP needs none.
+        let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
+        builder.build().map_err(|error| not_fetched(url, &error))
+    }
+}
+
+async fn checked_addresses(url: &Url, origins: &[String]) -> Result<Vec<SocketAddr>, Failure> {
+    let origin = url.origin().ascii_serialization();
+    if !origins.iter().any(|pattern| covers_origin(pattern, &origin)) {
+        fail!(
+            NotAllowed,
+            "This call leads to {url}, and may not reach {origin}. Fetch that address directly."
+        );
+    }
+    let port = url.port_or_known_default().unwrap_or_default();
+    let found: Vec<SocketAddr> = match url.host() {
+        Some(Host::Ipv4(ip)) => vec![(ip, port).into()],
+        Some(Host::Ipv6(ip)) => vec![(ip, port).into()],
+        _ => {
+            let found = tokio::net::lookup_host((url.host_str().unwrap_or_default(), port)).await;
+            found.map_err(|error| not_fetched(url, &error))?.collect()
+        }
+    };
+    let (permitted, refused): (Vec<SocketAddr>, Vec<SocketAddr>) =
+        found.iter().partition(|it| address::permitted(**it, origins));
+    if let ([], [refused, ..]) = (&permitted[..], &refused[..]) {
+        let mut exact = url.clone();
+        if url.host_str() != Some("localhost") || !refused.ip().is_loopback() {
+            let _ = exact.set_ip_host(refused.ip());
+        }
+        fail!(
+            NotAllowed,
+            "{origin} is at {refused}, which is not a public address. \
+             The owner can allow it with `abide grant add fetch {}`.",
+            exact.origin().ascii_serialization()
+        );
+    }
+    Ok(permitted)
+}
+
+pub fn not_fetched(url: &Url, error: &(dyn Error + 'static)) -> Failure {
+    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    Failure::new(Code::NotFetched, format!("No whole answer came from {url}: {cause}.")).retryable()
+}

@@ -1,0 +1,74 @@
+//! HTML as readable text.
+//!
+//! A crafted page can make any conforming parser take quadratic time and memory. So the work is done
+//! by this binary run again, which has limits of its own and can be killed.
+
+use std::io::{self, Write};
+use std::process::Stdio;
+
+use kernel::{Failure, fail};
+use rustix::process::{Resource, Rlimit, setrlimit};
+use tokio::io::AsyncWriteExt;
+
+use super::MAX_BYTES;
+use crate::isolation;
+
+pub const CONVERT: &str = "--convert-html";
+
+const CPU_SECONDS: u64 = 10;
+const MEMORY_BYTES: u64 = 1 << 30;
+const MAX_DEPTH: usize = 1000;
+const COLUMNS: usize = 200;
+
+pub async fn to_text(html: &str) -> Result<String, Failure> {
+    if nests_too_deep(html) {
+        fail!(
+            TooLarge,
+            "The page nests over {MAX_DEPTH} levels deep, so it cannot be read. Try another source."
+        );
+    }
+    let convert = async {
+        let mut command = tokio::process::Command::from(isolation::this_binary(CONVERT));
+        command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut converter = command.kill_on_drop(true).spawn()?;
+        // It prints nothing until it has read everything. If it dies first, its status says so.
+        let _ = converter.stdin.take().expect("it is piped").write_all(html.as_bytes()).await;
+        converter.wait_with_output().await
+    };
+    match convert.await {
+        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        Ok(_) => fail!(TooLarge, "The page is too complex to turn into text. Try another source."),
+        Err(error) => fail!(Failed, "The page could not be turned into text: {error}."),
+    }
+}
+
+/// The whole life of the converting process.
+pub fn convert() -> i32 {
+    for (resource, limit) in
+        [(Resource::Cpu, CPU_SECONDS), (Resource::Data, MEMORY_BYTES), (Resource::Core, 0)]
+    {
+        // This fails where a lower limit holds already, or the system has no such limit.
+        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+    // Raw mode puts each cell on a line of its own, where a laid-out table would break up its words.
+    let style = html2text::config::plain().raw_mode(true).allow_width_overflow().no_link_wrapping();
+    let Ok(mut text) = style.string_from_read(io::stdin().lock(), COLUMNS) else { return 1 };
+    if text.len() > 2 * MAX_BYTES {
+        text.truncate(text.floor_char_boundary(2 * MAX_BYTES));
+        text += "\n[The text is cut here, at 10 MiB.]";
+    }
+    i32::from(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()).is_err())
+}
+
+/// Refuses the plain case at once. It counts only elements that are never closed by implication.
+fn nests_too_deep(html: &str) -> bool {
+    const NESTING: [&str; 8] = ["div", "section", "blockquote", "table", "ul", "ol", "dl", "article"];
+    let mut depth = 0usize;
+    html.split('<').skip(1).any(|tag| {
+        let name = tag.trim_start_matches('/').split(|it: char| !it.is_ascii_alphanumeric()).next();
+        if name.is_some_and(|name| NESTING.iter().any(|it| it.eq_ignore_ascii_case(name))) {
+            depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + 1 };
+        }
+        depth > MAX_DEPTH
+    })
+}

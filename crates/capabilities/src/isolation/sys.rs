@@ -1,0 +1,59 @@
+//! The calls that have no safe wrapper. All but [`landlock_abi`] are for the supervisor alone, and
+//! rely on its having one thread.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::IntoRawFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+/// A socket that becomes readable when a child ends. Signals that would end the supervisor only
+/// wake it; they are caught, not ignored, so that its children start with the defaults.
+pub fn wake_on_signals() -> io::Result<UnixStream> {
+    static WAKE: AtomicI32 = AtomicI32::new(-1);
+    extern "C" fn wake(_: libc::c_int) {
+        // SAFETY: `write` may be called in a handler, and the descriptor is never closed.
+        unsafe { libc::write(WAKE.load(Ordering::Relaxed), [0u8].as_ptr().cast(), 1) };
+    }
+
+    let (woken, waker) = UnixStream::pair()?;
+    woken.set_nonblocking(true)?;
+    waker.set_nonblocking(true)?;
+    WAKE.store(waker.into_raw_fd(), Ordering::Relaxed);
+    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGIO, SIGPIPE, SIGQUIT, SIGTERM};
+    for signal in [SIGCHLD, SIGHUP, SIGINT, SIGIO, SIGPIPE, SIGQUIT, SIGTERM] {
+        // SAFETY: the handler has the right signature and does nothing but write.
+        if unsafe { libc::signal(signal, wake as *const () as libc::sighandler_t) } == libc::SIG_ERR {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(woken)
+}
+
+/// Keeps from children whatever descriptors the host itself inherited.
+pub fn close_inherited_on_exec() -> io::Result<()> {
+    for entry in std::fs::read_dir(if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" })? {
+        if let Ok(descriptor @ 3..) = entry?.file_name().to_string_lossy().parse::<i32>() {
+            // SAFETY: setting this flag closes nothing in this process.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
+}
+
+/// Runs `step` in the child before its program starts. If it fails, so does the spawn.
+pub fn before_exec(command: &mut Command, step: impl FnMut() -> io::Result<()> + Send + Sync + 'static) {
+    // SAFETY: with one thread, no lock is held across the fork, so the child may allocate.
+    unsafe { command.pre_exec(step) };
+}
+
+/// The kernel's Landlock version, or 0.
+#[cfg(target_os = "linux")]
+pub fn landlock_abi() -> i32 {
+    const ASK_VERSION: libc::c_uint = 1;
+    // SAFETY: with this flag the call reads no memory and makes nothing.
+    let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
+    version.max(0) as i32
+}
