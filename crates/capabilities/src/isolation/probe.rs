@@ -7,7 +7,7 @@ use kernel::isolation::{Environment, EnvironmentKind, Guarantee};
 use super::{Ending, Plan};
 use crate::Sandbox;
 
-/// The environments of this machine, best first. It blocks.
+/// Every environment: those that work here first, and among them the preferred one first. It blocks.
 pub fn probe() -> Vec<Environment> {
     use EnvironmentKind::{Bubblewrap, Builtin, Unconfined};
     let mut found: Vec<_> = std::thread::scope(|scope| {
@@ -22,7 +22,7 @@ pub fn probe() -> Vec<Environment> {
         };
         trials.map(report).into()
     });
-    found.sort_by_key(|it| (!it.available, std::cmp::Reverse(it.enforces.len())));
+    found.sort_by_key(|it| !it.available);
     found
 }
 
@@ -42,9 +42,10 @@ fn trial(kind: EnvironmentKind) -> io::Result<Environment> {
         memory_bytes: 256 << 20,
         processes: 64,
     };
+    // A parent numbered 1 means a process namespace, where the host's number may be another's.
     let script = format!(
         "true <../hidden/canary || true >../hidden/new || echo kept-from-files
-         kill -0 {} || echo kept-from-processes
+         kill -0 {} && [ $PPID != 1 ] || echo kept-from-processes
          true >inside",
         std::process::id()
     );
