@@ -55,10 +55,11 @@ impl Client {
         if let Some(action) = action {
             action.finish(&mut reply, on);
         }
-        if reply.parts.is_empty() && reply.stop == Stop::Complete {
+        if reply.stop == Stop::Complete {
             match reply.usage.map_or(0, |usage| usage.output) {
-                0 => return Err(attempt.broken("it was empty")),
-                spent if spent >= endpoint.max_output.into() => reply.stop = Stop::Truncated,
+                0 if reply.parts.is_empty() => return Err(attempt.broken("it was empty")),
+                // Some servers call a reply complete when it met the cap.
+                spent if spent == u64::from(endpoint.max_output) => reply.stop = Stop::Truncated,
                 _ => {}
             }
         }

@@ -9,16 +9,20 @@ use serde_json::{Value, json};
 
 use crate::reading::{Delta, OnDelta, call, text, written};
 
-/// A request, the tool and arguments that meet it, and the closing reply. Shown only if the tool is offered.
-const EXAMPLES: [(&str, &str, &str, &str); 3] = [
+/// A request, the action that meets it if any (tool, arguments, result), and the reply.
+type Example = (&'static str, Option<[&'static str; 3]>, &'static str);
+
+/// A small model follows examples far better as turns than as text in its instructions.
+const EXAMPLES: [Example; 5] = [
+    ("Read the file notes.md", Some(["read", r#"{"path":"notes.md"}"#, "Buy tea"]), "It says: Buy tea"),
+    ("Run the command date", Some(["exec", r#"{"command":"date"}"#, "Mon 3 May"]), "It is Monday 3 May."),
+    ("Hello", None, "Hello! How can I help?"),
     (
-        "Save the word milk in list.txt",
-        "write",
-        r#"{"path":"list.txt","content":"milk"}"#,
-        "I saved list.txt.",
+        "Create a file todo.md containing call Sam",
+        Some(["write", r#"{"path":"todo.md","content":"call Sam"}"#, "Wrote 8 bytes to todo.md."]),
+        "I created todo.md.",
     ),
-    ("Run the command date", "exec", r#"{"command":"date"}"#, "I ran date."),
-    ("Show me what is in notes.md", "read", r#"{"path":"notes.md"}"#, "I read notes.md."),
+    ("hey", None, "Hello! How can I help?"),
 ];
 
 /// The same request in messages alone.
@@ -30,7 +34,7 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
             "This model cannot take tools and an output schema in one call. Ask for one at a time."
         );
     }
-    let mut entries = Vec::with_capacity(request.entries.len() * 2);
+    let mut entries = if acts { examples(&request.tools) } else { Vec::new() };
     for entry in &request.entries {
         let Entry::Exchange { parts, results, .. } = &**entry else {
             entries.push(entry.clone());
@@ -41,8 +45,7 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
             entries.push(answer(if acts { reply(&words) } else { words }));
         }
         for (call, result) in proposals(parts).zip(results) {
-            entries.push(answer(action(&call.name, &call.arguments)));
-            entries.push(Arc::new(Entry::Message(outcome(&call.name, result.failed, &result.text))));
+            entries.extend(action(&call.name, &call.arguments, result.failed, &result.text));
         }
     }
     let (instructions, output) = match acts {
@@ -61,12 +64,27 @@ fn reply(words: &str) -> String {
     json!({ "reply": words }).to_string()
 }
 
-fn action(name: &str, arguments: &str) -> String {
-    format!(r#"{{"tool":{},"arguments":{arguments}}}"#, Value::from(name))
+fn action(name: &str, arguments: &str, failed: bool, result: &str) -> [Arc<Entry>; 2] {
+    let outcome = format!("{} of {name}: {result}", if failed { "Error" } else { "Result" });
+    [
+        answer(format!(r#"{{"tool":{},"arguments":{arguments}}}"#, Value::from(name))),
+        Entry::Message(outcome).into(),
+    ]
 }
 
-fn outcome(name: &str, failed: bool, text: &str) -> String {
-    format!("{} of {name}: {text}", if failed { "Error" } else { "Result" })
+/// An example is left out unless its tool is on offer.
+fn examples(tools: &[ToolContract]) -> Vec<Arc<Entry>> {
+    let mut entries = Vec::new();
+    for (asked, used, words) in EXAMPLES {
+        if used.is_none_or(|[name, ..]| tools.iter().any(|tool| tool.name == name)) {
+            entries.push(Entry::Message(asked.into()).into());
+            entries.extend(
+                used.into_iter().flat_map(|[name, arguments, result]| action(name, arguments, false, result)),
+            );
+            entries.push(answer(reply(words)));
+        }
+    }
+    entries
 }
 
 fn prompt(request: &Request) -> String {
@@ -76,18 +94,16 @@ fn prompt(request: &Request) -> String {
         let names: Vec<_> = names.map(String::as_str).collect();
         prompt += &format!("- {}({}): {}\n", tool.name, names.join(", "), tool.description);
     }
-    prompt += "\nAnswer with one JSON object: a tool to use, or a reply to the user.\n";
-    for (asked, name, arguments, done) in EXAMPLES {
-        if request.tools.iter().any(|tool| tool.name == name) {
-            let (action, outcome) = (action(name, arguments), outcome(name, false, "ok"));
-            prompt += &format!("\n{asked}\n{action}\n{outcome}\n{}\n", reply(done));
-        }
-    }
     prompt
+        + "\nAnswer with one JSON object: a tool to use, or a reply to the user. The first turns are only examples."
 }
 
 fn schema(tools: &[ToolContract]) -> Value {
-    let object = |properties: Value, required: &[&str]| json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
+    let object = |properties: Value, required: &[&str]| {
+        let mut schema = json!({ "type": "object", "properties": properties, "required": required });
+        schema["additionalProperties"] = false.into();
+        schema
+    };
     let actions = tools.iter().map(|tool| {
         object(json!({ "tool": { "const": tool.name }, "arguments": tool.input }), &["tool", "arguments"])
     });
@@ -167,7 +183,8 @@ fn unescape(raw: &str) -> (String, usize) {
         let escape = [2, 6, 12].into_iter().filter(|_| after.starts_with('\\')).find_map(|length| {
             Some((serde_json::from_str::<String>(&format!("\"{}\"", after.get(..length)?)).ok()?, length))
         });
-        let Some((letter, length)) = escape else { return (words, raw.len() - after.len()) };
+        let invalid = (after.starts_with('\\') && after.len() >= 12).then(|| ("\\".into(), 1));
+        let Some((letter, length)) = escape.or(invalid) else { return (words, raw.len() - after.len()) };
         words += &letter;
         rest = &after[length..];
     }

@@ -7,8 +7,8 @@ const GIB: u64 = 1 << 30;
 /// Best first, with the memory that each needs. A machine reports a little less than its nominal size.
 const MODELS: [(&str, u64); 4] = [
     ("gpt-oss:20b", 30 * GIB),
-    ("qwen3:8b", 15 * GIB),
-    ("qwen3:4b-instruct", 7 * GIB),
+    ("qwen3.5:9b", 15 * GIB),
+    ("qwen3.5:4b", 7 * GIB),
     ("qwen3:1.7b", 7 * GIB / 2),
 ];
 
