@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+
+export interface Reply {
+  /** Pieces of text to stream. The stream waits at a promise. */
+  say?: (string | Promise<unknown>)[];
+  calls?: [tool: string, args: object][];
+  usage?: object;
+}
+
+/** A server that speaks OpenAI's chat API and gives the replies of its script, in order. */
+export class ScriptedModel {
+  readonly requests: string[] = [];
+  replies: Reply[] = [];
+  private readonly server = createServer(async (request, response) => {
+    this.requests.push(await text(request));
+    const reply = this.replies.shift();
+    if (reply) await stream(reply, this.requests.length, response);
+    else response.writeHead(400).end(JSON.stringify({ error: { message: "The script has ended." } }));
+  });
+
+  async listen(): Promise<string> {
+    await once(this.server.listen(0, "127.0.0.1"), "listening");
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/v1`;
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+}
+
+async function stream(
+  { say = [], calls = [], usage }: Reply,
+  serial: number,
+  response: ServerResponse,
+): Promise<void> {
+  const send = (chunk: object): unknown => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+  const delta = (content: object, finish: string | null = null): unknown =>
+    send({ choices: [{ index: 0, delta: content, finish_reason: finish }] });
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const piece of say) {
+    if (typeof piece === "string") delta({ content: piece });
+    else await piece;
+  }
+  calls.forEach(([name, args], index) => {
+    delta({
+      tool_calls: [
+        {
+          index,
+          id: `call_${serial}_${index}`,
+          type: "function",
+          function: { name, arguments: JSON.stringify(args) },
+        },
+      ],
+    });
+  });
+  delta({}, calls.length ? "tool_calls" : "stop");
+  send({ choices: [], usage: usage ?? { prompt_tokens: 100, completion_tokens: 10 } });
+  response.end("data: [DONE]\n\n");
+}
+
+/** A promise, and the function that fulfils it. */
+export function gate(): [Promise<void>, () => void] {
+  let open!: () => void;
+  return [new Promise((resolve) => (open = resolve)), open];
+}

@@ -1,0 +1,113 @@
+import { expect } from "vitest";
+import { press, sees, test } from "./fixture";
+import { gate } from "./model";
+
+test("every page fits a phone, in Chinese too, and shows no error", async ({ browser, home }) => {
+  home.model.replies = [{ calls: [["exec", { command: `echo ${"wide".repeat(80)}` }]] }, { say: ["Done."] }];
+  const run = await home.ask("Something wide");
+  const page = await home.signIn(browser, { locale: "zh-CN", viewport: { width: 375, height: 700 } });
+  await page.getByRole("heading", { name: "总览" }).waitFor();
+  const paths = await page
+    .locator(".sidebar nav a")
+    .evaluateAll((links) => links.map((link) => link.getAttribute("href")!));
+  for (const path of [...paths, `/runs/${run}`, `/runs/${run}/time`, `/runs/${run}/lines`]) {
+    await page.goto(path);
+    await page.locator("main:has(h1):not(:has(.loading))").waitFor();
+    const found = [
+      path,
+      await page.getByRole("alert").allTextContents(),
+      await page.evaluate(() => document.documentElement.scrollWidth),
+    ];
+    expect(found).toEqual([path, [], 375]);
+  }
+});
+
+test("a model is added, tested, priced and chosen, and its calls are costed", async ({ home, page }) => {
+  await page.goto("/models");
+  await press(page, "Add a model");
+  await page.getByLabel("Provider").selectOption({ label: "Another server" });
+  await page.getByLabel("Address").fill(home.modelUrl);
+  await page.getByLabel("Model id").fill("second");
+  await press(page, "Save");
+  const card = page.getByRole("region", { name: "second" });
+  home.model.replies = [{ say: ["OK"] }, { say: ["Priced."] }];
+  await press(card, "Test");
+  await sees(card.getByRole("status"), "Done");
+  await press(card, "Set price");
+  await page.getByLabel("Input").fill("1000");
+  await page.getByLabel("Output").fill("0.5");
+  await press(page, "Save");
+  await sees(card, "Input $1000 · Output $0.5");
+  await press(card, "Use");
+  await sees(card, "In use");
+  await home.abide("config", "set", "budget.day.usd", "1000");
+  await home.ask("What does this cost?");
+  await page.goto("/cost");
+  await sees(page.locator(".stats"), "≥ $0.1000");
+  await sees(page.locator(".stats"), "1 unpriced");
+});
+
+test("a limit is changed and lifted, and a bad import changes nothing", async ({ home, page }) => {
+  await page.goto("/budgets");
+  const card = page.getByRole("region", { name: "budget.day.usd" }).first();
+  for (const [typed, shown] of [
+    ["12.5", "$12.50"],
+    ["", "no limit"],
+  ] as const) {
+    await press(card, "Edit");
+    await page.getByRole("spinbutton").fill(typed);
+    await press(page, "Save");
+    await sees(card, shown);
+  }
+  await page.goto("/settings");
+  await press(page, "Import");
+  await page.getByLabel("TOML").fill("no.such.key = 1");
+  await press(page.getByRole("dialog"), "Import");
+  await page.getByRole("alert").waitFor();
+  expect(await page.getByLabel("TOML").inputValue()).toBe("no.such.key = 1");
+  await page.keyboard.press("Escape");
+
+  const row = page.getByRole("form", { name: "budget.day.tokens" });
+  await row.getByRole("spinbutton").fill("123456");
+  await press(row, "Save");
+  await sees(row, "Reset");
+  expect(await home.abide("config", "get", "budget.day.tokens")).toBe("123456");
+  await press(page, "Export");
+  await sees(page.getByRole("dialog"), "123456");
+});
+
+test("stop everything ends a run, and holds until it is lifted", async ({ home, page }) => {
+  home.model.replies = [{ say: ["Working", gate()[0]] }];
+  await home.abide("ask", "Work for ever", "--detach");
+  await sees(page.getByRole("region", { name: "Running now" }), "Work for ever");
+  await press(page, "Stop everything");
+  await sees(page.getByRole("region", { name: "Recent runs" }), "Stopped");
+  await page.goto("/controls");
+  await press(page, "Lift");
+  await sees(page, "Nothing is on hold");
+  expect(await page.locator('.stages [data-reached="false"]').count()).toBe(0);
+});
+
+test("the agent's instructions reach the model, and its run is found and verified", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/agent");
+  await page.getByLabel("Standing instructions").fill("Answer in haiku.");
+  await press(page, "Save");
+  await sees(page, "Saved");
+  home.model.replies = [{ say: ["Old pond."] }, { say: ["New moon."] }];
+  await home.ask("First");
+  await home.ask("Second");
+  expect(home.model.requests[0]).toContain("Answer in haiku.");
+
+  await page.goto("/runs");
+  await page.getByRole("searchbox").pressSequentially("pond");
+  await expect
+    .poll(() => page.locator("td.main a").allTextContents(), { timeout: 20_000 })
+    .toEqual(["First"]);
+  await page.goto("/ledger?kind=run_ended");
+  await press(page, "Verify the chain");
+  await sees(page, "The chain is intact");
+  expect(await page.locator(".lines details").count()).toBe(2);
+});

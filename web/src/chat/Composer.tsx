@@ -1,0 +1,98 @@
+import { ArrowUp, Square } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { useLocation } from "wouter";
+import { Problem } from "../design/feedback";
+import { CommandButton } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { variant } from "../wire/host";
+import { useCommand } from "../wire/readings";
+import type { ConversationId, RunId } from "../wire/schema";
+
+const t = messages({
+  message: ["Message", "消息"],
+  write: ["Write a message…", "输入消息…"],
+  steerHint: ["Steer the run that is under way…", "引导正在进行的运行…"],
+  send: ["Send", "发送"],
+  steer: ["Steer", "引导"],
+});
+
+/** Unsent text by conversation, so that looking at another page loses nothing. */
+const unsent = new Map<ConversationId | undefined, string>();
+
+export function Composer({
+  conversation,
+  active,
+}: {
+  conversation?: ConversationId;
+  active?: RunId;
+}): ReactNode {
+  const [, navigate] = useLocation();
+  const [text, setText] = useState(unsent.get(conversation) ?? "");
+  const sending = useCommand();
+  const keyboard = matchMedia("(pointer: fine), (pointer: none)").matches;
+  const ready = text.trim() !== "" && !sending.isPending;
+
+  function write(next: string): void {
+    unsent.set(conversation, next);
+    setText(next);
+  }
+
+  function send(): void {
+    if (!ready) return;
+    sending.mutate(
+      { say: { text, conversation } },
+      {
+        onSuccess(answer) {
+          write("");
+          document.querySelector(".thread")?.scrollTo(0, 0);
+          if (!conversation) navigate(`/chat/${variant(answer, "started")?.conversation}`);
+        },
+      },
+    );
+  }
+
+  return (
+    <div className="composer stack tight">
+      <Problem error={sending.error} />
+      <div className="row">
+        <textarea
+          className="grow"
+          rows={1}
+          autoFocus={keyboard}
+          aria-label={t.message}
+          placeholder={active ? t.steerHint : t.write}
+          value={text}
+          readOnly={sending.isPending}
+          onChange={({ target }) => write(target.value)}
+          onKeyDown={(event) => {
+            // An input method uses Enter to choose its text; Safari reports that only by the key code.
+            if (
+              event.key !== "Enter" ||
+              event.shiftKey ||
+              !keyboard ||
+              event.nativeEvent.isComposing ||
+              event.keyCode === 229
+            )
+              return;
+            event.preventDefault();
+            send();
+          }}
+        />
+        {active && (
+          <CommandButton
+            className="danger"
+            command={{ control: { target: { run: active }, action: "abort" } }}
+          >
+            <Square />
+            {words.stop}
+          </CommandButton>
+        )}
+        <button className="primary" disabled={!ready} onClick={send}>
+          <ArrowUp />
+          {active ? t.steer : t.send}
+        </button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+import { Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Dialog } from "../design/Dialog";
+import { Loaded, More } from "../design/feedback";
+import { CopyButton } from "../design/forms";
+import { Tabs } from "../design/layout";
+import { count } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
+import { usePages, useSnapshot } from "../wire/readings";
+import type { Locator, OperationId } from "../wire/schema";
+import { parseObject } from "./changes";
+import { JsonTree } from "./JsonTree";
+
+const t = messages({
+  prompt: ["What went to the model", "发送给模型的内容"],
+  original: ["The full original", "完整原文"],
+  content: ["Stored content", "存储的内容"],
+  tree: ["Structured", "结构化"],
+  raw: ["Exact bytes", "原始字节"],
+  bytes: [(n: string) => `${n} bytes`, (n: string) => `${n} 字节`],
+});
+
+const kinds = ["prompt", "original", "content"] as const;
+
+/** Opens a prompt or stored content over the present page, at an address of its own. */
+export function InspectLink({
+  kind,
+  id,
+  children,
+}: {
+  kind: (typeof kinds)[number];
+  id: string;
+  children: ReactNode;
+}): ReactNode {
+  return <Link href={useAddress().with({ [kind]: id })}>{children}</Link>;
+}
+
+export function Inspector(): ReactNode {
+  const address = useAddress();
+  const kind = kinds.find((name) => address.get(name));
+  const id = kind && address.get(kind);
+  return (
+    id && (
+      <Dialog key={id} wide title={t[kind]} onClose={() => address.replace({ [kind]: null, raw: null })}>
+        {kind === "prompt" ? <Prompt operation={id} /> : <Content locator={id} />}
+      </Dialog>
+    )
+  );
+}
+
+function Prompt({ operation }: { operation: OperationId }): ReactNode {
+  const address = useAddress();
+  const raw = address.get("raw") !== null;
+  return (
+    <Loaded reading={useSnapshot({ prompt: { operation } })}>
+      {({ endpoint, body }) => {
+        const tree = !raw && parseObject(body);
+        return (
+          <>
+            <div className="row">
+              <span className="muted small grow">
+                {[endpoint.model, endpoint.api, endpoint.url, t.bytes(count(new Blob([body]).size))]
+                  .filter(Boolean)
+                  .join(" · ")}
+              </span>
+              <CopyButton text={body} />
+            </div>
+            <Tabs
+              tabs={[
+                { label: t.tree, href: address.with({ raw: null }), current: !raw },
+                { label: t.raw, href: address.with({ raw: "1" }), current: raw },
+              ]}
+            />
+            {tree ? <JsonTree value={tree} /> : <pre className="text">{body}</pre>}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Content({ locator }: { locator: Locator }): ReactNode {
+  const pages = usePages(
+    (offset) => ({ content: { locator, offset } }),
+    (page) => page.next,
+    "snapshot",
+  );
+  return (
+    <Loaded reading={pages}>
+      {(parts) => {
+        const text = parts.map((part) => part.text).join("");
+        return (
+          <>
+            <div className="row">
+              <span className="muted small grow">{t.bytes(count(parts[0]?.bytes))}</span>
+              {!pages.hasNextPage && <CopyButton text={text} />}
+              <a
+                className="button quiet"
+                href={`/asset/${encodeURIComponent(locator)}`}
+                download="content.txt"
+              >
+                <Download />
+                {words.download}
+              </a>
+            </div>
+            <pre className="text">{text}</pre>
+            <More pages={pages} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

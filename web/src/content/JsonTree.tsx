@@ -1,0 +1,65 @@
+import { useState, type ReactNode } from "react";
+
+const OPEN_DEPTH = 4;
+/** Of a long list, such as the messages of a request, only the last few start open. */
+const OPEN_ITEMS = 8;
+const FOLDED = ["tools"];
+
+/** JSON with its strings unescaped. A closed branch is not drawn. */
+export function JsonTree({ value }: { value: object }): ReactNode {
+  return (
+    <div className="json">
+      <Members value={value} depth={0} />
+    </div>
+  );
+}
+
+function Members({ value, depth }: { value: object; depth: number }): ReactNode {
+  const members: [string, unknown][] = Object.entries(value);
+  return members.map(([name, member], index) => {
+    if (typeof member === "object" && member !== null) {
+      const open =
+        depth < OPEN_DEPTH &&
+        !FOLDED.includes(name) &&
+        (!Array.isArray(value) || index >= members.length - OPEN_ITEMS);
+      return <Branch key={name} name={name} value={member} depth={depth + 1} atFirst={open} />;
+    }
+    const long = typeof member === "string" && (member.length > 80 || member.includes("\n"));
+    return (
+      <div key={name}>
+        <b>{name}</b>: {long ? <pre className="text">{member}</pre> : JSON.stringify(member)}
+      </div>
+    );
+  });
+}
+
+function Branch({
+  name,
+  value,
+  depth,
+  atFirst,
+}: {
+  name: string;
+  value: object;
+  depth: number;
+  atFirst: boolean;
+}): ReactNode {
+  const [open, setOpen] = useState(atFirst);
+  const gist = Array.isArray(value)
+    ? `[${value.length}]`
+    : Object.values(value)
+        .find((member) => typeof member === "string")
+        ?.slice(0, 40);
+  return (
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <b>{name}</b> <span className="muted">{gist}</span>
+      </summary>
+      {open && (
+        <div>
+          <Members value={value} depth={depth} />
+        </div>
+      )}
+    </details>
+  );
+}

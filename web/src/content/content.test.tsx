@@ -1,0 +1,27 @@
+import { renderToStaticMarkup } from "react-dom/server";
+import { expect, test } from "vitest";
+import { changesIn } from "./changes";
+import { spelledOut, withoutColours } from "./inert";
+import { Markdown } from "./Markdown";
+
+test("Markdown makes no script, no image and no link but to the web", () => {
+  const text =
+    "<script>x()</script>\n\n[a](javascript:x()) [b](/signin) ![c](https://example.com/c.png) <img src=d> **e**";
+  const html = renderToStaticMarkup(<Markdown text={text} />);
+  expect(html.match(/<\w+/g)).toEqual(["<div", "<p", "<a", "<strong"]);
+  expect(html).toContain('href="https://example.com/c.png"');
+  expect(html).toContain("&lt;script&gt;");
+});
+
+test("hidden characters are spelled out, and colours are dropped", () => {
+  expect(spelledOut("ls\r\u202e\t好\n")).toBe("ls\\u{d}\\u{202e}\t好\n");
+  expect(withoutColours("\u001b[1;31mred\u001b[0m")).toBe("red");
+});
+
+test("an edit is a diff of lines, and a write adds all of its own", () => {
+  const lines = (args: object): string[] | undefined =>
+    changesIn(JSON.stringify(args))?.map(({ sign, text }) => sign + text);
+  expect(lines({ old: "a\nb", new: "a\nB\nc" })).toEqual([" a", "-b", "+B", "+c"]);
+  expect(lines({ content: "a\n\nb\n" })).toEqual(["+a", "+", "+b"]);
+  expect([lines({ path: "x" }), changesIn("{")]).toEqual([undefined, undefined]);
+});

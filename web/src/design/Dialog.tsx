@@ -1,0 +1,64 @@
+import { X } from "lucide-react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import { words } from "../i18n/vocabulary";
+
+export function Dialog({
+  title,
+  wide,
+  onClose,
+  children,
+}: {
+  title: string;
+  wide?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input:not([readonly]), select, textarea")?.focus();
+  }, []);
+  return (
+    <dialog ref={dialog} className={wide ? "wide" : undefined} aria-label={title} onClose={onClose}>
+      <header className="row">
+        <h2 className="grow">{title}</h2>
+        <button
+          type="button"
+          className="quiet"
+          aria-label={words.close}
+          onClick={() => dialog.current?.close()}
+        >
+          <X />
+        </button>
+      </header>
+      <div className="stack">{children}</div>
+    </dialog>
+  );
+}
+
+export function DialogButton({
+  label,
+  title,
+  className,
+  children,
+}: {
+  label: ReactNode;
+  title: string;
+  className?: string;
+  children(close: () => void): ReactNode;
+}): ReactNode {
+  const [open, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <button type="button" className={className} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && (
+        <Dialog title={title} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,214 @@
+import { Check, Copy, Upload } from "lucide-react";
+import { cloneElement, useId, useRef, useState, type ReactElement, type ReactNode } from "react";
+import { words } from "../i18n/vocabulary";
+import { useCommand } from "../wire/readings";
+import type { Answer, Command } from "../wire/schema";
+import { Dialog, DialogButton } from "./Dialog";
+import { Badge, Problem, Spinner } from "./feedback";
+
+export function Field({
+  label,
+  hint,
+  optional,
+  children,
+}: {
+  label: string;
+  hint?: string;
+  optional?: boolean;
+  children: ReactElement<{ id?: string; "aria-describedby"?: string }>;
+}): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>
+        {label}
+        {optional && <span className="muted"> ({words.optional})</span>}
+      </label>
+      {cloneElement(children, { id, "aria-describedby": hint && `${id}-hint` })}
+      {hint && (
+        <span id={`${id}-hint`} className="muted small">
+          {hint}
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Options({ labels }: { labels: Record<string, string> }): ReactNode {
+  return Object.entries(labels).map(([value, label]) => (
+    <option key={value} value={value}>
+      {label}
+    </option>
+  ));
+}
+
+/** What a form holds. A blank optional field is absent. */
+export class Entries {
+  constructor(private readonly data: FormData) {}
+
+  exact(name: string): string {
+    return String(this.data.get(name) ?? "");
+  }
+
+  text(name: string): string {
+    return this.exact(name).trim();
+  }
+
+  optional(name: string): string | null {
+    return this.text(name) || null;
+  }
+
+  number(name: string): number | null {
+    return this.text(name) ? Number(this.text(name)) : null;
+  }
+}
+
+/** A form that sends one command. After a refusal it keeps what was typed. */
+export function CommandForm({
+  command,
+  submit = words.save,
+  danger,
+  onDone,
+  children,
+}: {
+  command(entries: Entries): Command;
+  submit?: string;
+  danger?: boolean;
+  onDone?(answer: Answer): void;
+  children: ReactNode;
+}): ReactNode {
+  const sending = useCommand();
+  return (
+    <form
+      className="stack"
+      onChange={() => sending.isSuccess && sending.reset()}
+      onSubmit={(event) => {
+        event.preventDefault();
+        sending.mutate(command(new Entries(new FormData(event.currentTarget))), {
+          onSuccess: (answer) => onDone?.(answer),
+        });
+      }}
+    >
+      {children}
+      <Problem error={sending.error} />
+      <div className="row">
+        <button className={danger ? "danger" : "primary"} disabled={sending.isPending}>
+          {sending.isPending && <Spinner />}
+          {submit}
+        </button>
+        <span role="status">
+          {sending.isSuccess && !onDone && (
+            <Badge tone="good">
+              <Check />
+              {words.saved}
+            </Badge>
+          )}
+        </span>
+      </div>
+    </form>
+  );
+}
+
+export function CommandButton({
+  command,
+  className,
+  title,
+  onDone,
+  children,
+}: {
+  command: Command;
+  className?: string;
+  title?: string;
+  onDone?(answer: Answer): void;
+  children: ReactNode;
+}): ReactNode {
+  const sending = useCommand();
+  return (
+    <>
+      <button
+        type="button"
+        className={className}
+        title={title}
+        disabled={sending.isPending}
+        onClick={() => sending.mutate(command, { onSuccess: (answer) => onDone?.(answer) })}
+      >
+        {children}
+      </button>
+      {sending.error && (
+        <Dialog title={words.notDone} onClose={sending.reset}>
+          <Problem error={sending.error} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** A command that cannot be taken back, sent only after its consequence has been shown. */
+export function ConfirmButton({
+  command,
+  label,
+  consequence,
+}: {
+  command: Command;
+  label: string;
+  consequence: string;
+}): ReactNode {
+  return (
+    <DialogButton label={label} title={label} className="quiet">
+      {(close) => (
+        <CommandForm command={() => command} submit={label} danger onDone={close}>
+          <p>{consequence}</p>
+        </CommandForm>
+      )}
+    </DialogButton>
+  );
+}
+
+export function FileButton({
+  label,
+  accept,
+  onText,
+}: {
+  label: string;
+  accept: string;
+  onText(text: string, name: string): void;
+}): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <button type="button" onClick={() => input.current?.click()}>
+        <Upload />
+        {label}
+      </button>
+      <input
+        ref={input}
+        type="file"
+        accept={accept}
+        hidden
+        onChange={async ({ target }) => {
+          const file = target.files?.[0];
+          if (file) onText(await file.text(), file.name);
+          target.value = "";
+        }}
+      />
+    </>
+  );
+}
+
+/** Browsers offer the clipboard only on loopback and over HTTPS. */
+export function CopyButton({ text }: { text: string }): ReactNode {
+  const [copied, setCopied] = useState(false);
+  return (
+    isSecureContext && (
+      <button
+        type="button"
+        className="quiet"
+        onBlur={() => setCopied(false)}
+        onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
+      >
+        {copied ? <Check /> : <Copy />}
+        {copied ? words.copied : words.copy}
+      </button>
+    )
+  );
+}

@@ -1,0 +1,128 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+
+export function Page({
+  title,
+  about,
+  actions,
+  children,
+}: {
+  title: string;
+  about?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="page">
+      <title>{`${title} · Abide`}</title>
+      <header className="row wrap">
+        <div className="lead">
+          <h1>{title}</h1>
+          {about && <div className="muted">{about}</div>}
+        </div>
+        {actions}
+      </header>
+      {children}
+    </div>
+  );
+}
+
+export function Card({
+  title,
+  actions,
+  children,
+}: {
+  title?: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className="card" aria-label={title}>
+      {title && (
+        <header className="row wrap">
+          <h2 className="grow">{title}</h2>
+          {actions}
+        </header>
+      )}
+      {children}
+    </section>
+  );
+}
+
+export function Stats({ children }: { children: ReactNode }): ReactNode {
+  return <dl className="card stats">{children}</dl>;
+}
+
+export function Stat({
+  label,
+  value,
+  note,
+}: {
+  label: string;
+  value: ReactNode;
+  note?: ReactNode;
+}): ReactNode {
+  return (
+    <div>
+      <dt>{label}</dt>
+      <dd>{value}</dd>
+      {note && <dd>{note}</dd>}
+    </div>
+  );
+}
+
+export function Tabs({ tabs }: { tabs: { label: string; href: string; current: boolean }[] }): ReactNode {
+  return (
+    <nav className="tabs">
+      {tabs.map(({ label, href, current }) => (
+        <Link key={href} href={href} aria-current={current ? "page" : undefined}>
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ReactNode;
+  /** `main` takes the spare width, `end` aligns as a number does, and `extra` is left out on a phone. */
+  kind?: "main" | "end" | "extra" | "end extra";
+}
+
+export function Table<Row>({
+  rows,
+  id,
+  columns,
+}: {
+  rows: Row[];
+  id(row: Row): string | number;
+  columns: Column<Row>[];
+}): ReactNode {
+  return (
+    <div className="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ title, kind }) => (
+              <th key={title} className={kind}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={id(row)}>
+              {columns.map(({ title, kind, cell }) => (
+                <td key={title} className={kind}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import { messages } from "./messages";
+
+export const titles = messages({
+  overview: ["Overview", "总览"],
+  chat: ["Chat", "对话"],
+  approvals: ["Approvals", "审批"],
+  runs: ["Runs", "运行"],
+  cost: ["Cost", "费用"],
+  ledger: ["Ledger", "账本"],
+  controls: ["Controls", "控制"],
+  budgets: ["Budgets", "预算"],
+  grants: ["Grants", "授权"],
+  secrets: ["Secrets", "密钥"],
+  environments: ["Environments", "隔离环境"],
+  agent: ["Agent", "智能体"],
+  models: ["Models", "模型"],
+  settings: ["Settings", "设置"],
+});
+
+export const groups = messages({
+  record: ["Record", "记录"],
+  limits: ["Limits", "约束"],
+  setup: ["Set-up", "配置"],
+});

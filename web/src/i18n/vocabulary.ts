@@ -1,0 +1,85 @@
+import { messages } from "./messages";
+
+export const words = messages({
+  unknown: ["unknown", "未知"],
+  none: ["None", "无"],
+  save: ["Save", "保存"],
+  saved: ["Saved", "已保存"],
+  notDone: ["That did not work", "操作未成功"],
+  close: ["Close", "关闭"],
+  remove: ["Remove", "移除"],
+  revoke: ["Revoke", "撤销"],
+  edit: ["Edit", "修改"],
+  copy: ["Copy", "复制"],
+  copied: ["Copied", "已复制"],
+  download: ["Download", "下载"],
+  more: ["Show more", "显示更多"],
+  retry: ["Try again", "重试"],
+  loading: ["Loading…", "加载中…"],
+  optional: ["optional", "可选"],
+  name: ["Name", "名称"],
+  run: ["Run", "运行"],
+  agent: ["Agent", "智能体"],
+  model: ["Model", "模型"],
+  time: ["Time", "时间"],
+  status: ["Status", "状态"],
+  cost: ["Cost", "费用"],
+  tokens: ["Tokens", "Token"],
+  turns: ["Turns", "轮次"],
+  duration: ["Duration", "耗时"],
+  calls: ["Model calls", "模型调用"],
+  cacheRate: ["Cache hit rate", "缓存命中率"],
+  openRun: ["Open run", "查看运行"],
+  stop: ["Stop", "停止"],
+  home: ["The whole home", "整个主目录"],
+  person: ["You", "你"],
+  host: ["The host", "宿主"],
+  split: [
+    (input: string, output: string) => `${input} in · ${output} out`,
+    (input: string, output: string) => `输入 ${input} · 输出 ${output}`,
+  ],
+  turn: [(n: number) => `Turn ${n}`, (n: number) => `第 ${n} 轮`],
+  unpriced: [(n: number) => `${n} unpriced`, (n: number) => `${n} 次未定价`],
+  estimated: [(n: number) => `${n} estimated`, (n: number) => `${n} 次为估算`],
+});
+
+export const completions = messages({
+  done: ["Done", "完成"],
+  failed: ["Failed", "失败"],
+  stopped: ["Stopped", "已停止"],
+  limit: ["Met a limit", "达到限额"],
+});
+
+export const actions = messages({
+  shift_attention: ["Shift attention", "转移注意"],
+  interrupt: ["Interrupt", "打断"],
+  abort: ["Abort", "中止"],
+  block: ["Block", "阻止"],
+  pause: ["Pause", "暂停"],
+  mute: ["Mute", "静音"],
+});
+
+export const rights = messages({
+  model: ["Call a model", "调用模型"],
+  read: ["Read the workspace", "读取工作区"],
+  write: ["Change the workspace", "修改工作区"],
+  exec: ["Run commands", "运行命令"],
+  network: ["Give a command the network", "允许命令联网"],
+  folder_read: ["Read another folder", "读取其他文件夹"],
+  folder_write: ["Change another folder", "修改其他文件夹"],
+  fetch: ["Read from the web", "读取网页"],
+  send: ["Send to the web", "向网络发送数据"],
+  secret_proxy: ["Use a secret in a header", "在请求头中使用密钥"],
+  secret_release: ["Give a secret to a command", "把密钥交给命令"],
+  control: ["Stop or block its own work", "停止或阻止自己的工作"],
+});
+
+export const environments = messages({
+  builtin: ["Built-in sandbox", "内置沙箱"],
+  bubblewrap: ["Bubblewrap", "Bubblewrap"],
+  unconfined: ["Unconfined", "无隔离"],
+});
+
+export function who(address: string): string {
+  return address === "person" || address === "host" ? words[address] : address;
+}

@@ -1,0 +1,112 @@
+import { useMutation } from "@tanstack/react-query";
+import { SearchX, ShieldCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { Callout, Empty, Loaded, More, Problem, Spinner } from "../design/feedback";
+import { ConfirmButton, Entries } from "../design/forms";
+import { Card, Page } from "../design/layout";
+import { count } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { useAddress } from "../shell/address";
+import { ask } from "../wire/host";
+import { usePages } from "../wire/readings";
+import { Lines } from "./Lines";
+
+const t = messages({
+  about: [
+    "Everything that happened, each line chained to the one before by its hash.",
+    "发生过的一切，每一行都通过哈希与前一行相连。",
+  ],
+  verify: ["Verify the chain", "校验哈希链"],
+  reindex: ["Rebuild indexes", "重建索引"],
+  reindexAbout: [
+    "The indexes behind lists, search and costs are made again from the ledger, which does not change. On a large ledger this takes a while.",
+    "列表、搜索和费用所用的索引将根据账本重建，账本本身不变。账本较大时需要一些时间。",
+  ],
+  kind: ["Kind, such as tool_result", "类型，例如 tool_result"],
+  run: ["Run id", "运行 ID"],
+  filter: ["Filter", "筛选"],
+  noMatch: ["No line matches", "没有匹配的记录"],
+  noMatchHint: ["A kind and a run id must be given in full.", "类型和运行 ID 必须完整填写。"],
+  good: [
+    (n: string) => `The chain is intact: ${n} lines verified.`,
+    (n: string) => `哈希链完好：已校验 ${n} 行。`,
+  ],
+  bad: [(seq: number) => `The chain breaks at line ${seq}.`, (seq: number) => `哈希链在第 ${seq} 行断开。`],
+});
+
+export function LedgerPage(): ReactNode {
+  const address = useAddress();
+  const [kind, run] = ["kind", "run"].map(address.get);
+  const pages = usePages(
+    (before) => ({ ledger: { kind, run, before } }),
+    (page) => page.next,
+  );
+  const lines = pages.data?.flatMap((page) => page.lines) ?? [];
+  const check = useMutation({ mutationFn: () => ask("verify") });
+  return (
+    <Page
+      title={titles.ledger}
+      about={t.about}
+      actions={
+        <>
+          <ConfirmButton command="reindex" label={t.reindex} consequence={t.reindexAbout} />
+          <button className="primary" disabled={check.isPending} onClick={() => check.mutate()}>
+            {check.isPending ? <Spinner /> : <ShieldCheck />}
+            {t.verify}
+          </button>
+        </>
+      }
+    >
+      <Problem error={check.error} />
+      {check.data &&
+        (check.data.first_bad ? (
+          <Callout tone="bad">
+            <strong role="alert">{t.bad(check.data.first_bad.seq)}</strong> {check.data.first_bad.cause}
+          </Callout>
+        ) : (
+          <Callout tone="good" icon={ShieldCheck}>
+            <p role="status">{t.good(count(check.data.lines))}</p>
+            <code className="muted">{check.data.head}</code>
+          </Callout>
+        ))}
+      <form
+        key={`${kind} ${run}`}
+        className="row wrap"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const entries = new Entries(new FormData(event.currentTarget));
+          address.replace({ kind: entries.text("kind").toLowerCase(), run: entries.text("run") });
+        }}
+      >
+        <input
+          className="lead"
+          name="kind"
+          list="kinds"
+          aria-label={t.kind}
+          placeholder={t.kind}
+          defaultValue={kind ?? ""}
+        />
+        <datalist id="kinds">
+          {[...new Set(lines.map((line) => line.kind))].map((name) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+        <input className="lead" name="run" aria-label={t.run} placeholder={t.run} defaultValue={run ?? ""} />
+        <button>{t.filter}</button>
+      </form>
+      <Loaded reading={pages}>
+        {() => (
+          <Card>
+            {lines.length ? (
+              <Lines lines={lines} />
+            ) : (
+              <Empty icon={SearchX} title={t.noMatch} hint={t.noMatchHint} />
+            )}
+            <More pages={pages} />
+          </Card>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,69 @@
+import { useState, type ReactNode } from "react";
+import { CommandForm, Field, Options } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { actions, words } from "../i18n/vocabulary";
+import { useReading } from "../wire/readings";
+import type { ControlAction, Scope } from "../wire/schema";
+import { scopeOf, ScopeOptions } from "./scopes";
+
+const t = messages({ target: ["Target", "对象"], action: ["Action", "操作"], reason: ["Reason", "原因"] });
+
+const meanings: Record<ControlAction, string> = messages({
+  shift_attention: [
+    "Drops the model call in flight and gives the run your reason to consider. Tools go on.",
+    "放弃进行中的模型调用，让运行考虑你给出的原因。工具继续执行。",
+  ],
+  interrupt: [
+    "Stops the work in flight. The run keeps its goal and goes on at the next message.",
+    "停止进行中的工作。运行保留目标，收到下一条消息后继续。",
+  ],
+  abort: ["Stops the work in flight and ends the run.", "停止进行中的工作并结束运行。"],
+  block: [
+    "Stops the work in flight, and refuses new work until you lift it.",
+    "停止进行中的工作，并在解除之前拒绝新的工作。",
+  ],
+  pause: [
+    "Stops the work in flight, and keeps new messages waiting until you lift it.",
+    "停止进行中的工作，新消息会等到解除之后再处理。",
+  ],
+  mute: ["Withholds replies until you lift it. Work goes on.", "在解除之前不送出回复。工作继续进行。"],
+});
+
+export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void }): ReactNode {
+  const [action, setAction] = useState<ControlAction>("pause");
+  const active = useReading("status").data?.active ?? [];
+  return (
+    <CommandForm
+      submit={actions[action]}
+      onDone={onDone}
+      command={(entries) => ({
+        control: {
+          target: target ?? scopeOf(entries.text("target")),
+          action,
+          reason: entries.optional("reason"),
+        },
+      })}
+    >
+      {!target && (
+        <Field label={t.target}>
+          <select name="target">
+            <ScopeOptions />
+            {active.map(({ run, task }) => (
+              <option key={run} value={run}>
+                {words.run}: {task}
+              </option>
+            ))}
+          </select>
+        </Field>
+      )}
+      <Field label={t.action} hint={meanings[action]}>
+        <select value={action} onChange={(event) => setAction(event.target.value as ControlAction)}>
+          <Options labels={actions} />
+        </select>
+      </Field>
+      <Field label={t.reason} optional={action !== "shift_attention"}>
+        <input name="reason" required={action === "shift_attention"} />
+      </Field>
+    </CommandForm>
+  );
+}

@@ -1,0 +1,160 @@
+import { OctagonPause, OctagonX, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { DialogButton } from "../design/Dialog";
+import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
+import { CommandButton } from "../design/forms";
+import { Card, Page } from "../design/layout";
+import { duration } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { actions, who, words } from "../i18n/vocabulary";
+import { useReading } from "../wire/readings";
+import type { Control } from "../wire/schema";
+import { ControlForm } from "./ControlForm";
+import { ScopeName } from "./scopes";
+
+const t = messages({
+  about: ["Stop or hold work, and see that it really stopped.", "停止或挂起工作，并确认它确实停下了。"],
+  add: ["New control", "新建控制"],
+  stopAll: ["Stop everything", "全部停止"],
+  stopAllAbout: [
+    "Aborts every run, and refuses new work until you lift the block.",
+    "中止所有运行，并在你解除之前拒绝新的工作。",
+  ],
+  inForce: ["In force", "生效中"],
+  earlier: ["Earlier", "历史"],
+  lift: ["Lift", "解除"],
+  lifted: ["Lifted", "已解除"],
+  requested: ["Requested", "已请求"],
+  accepted: ["Accepted", "已接受"],
+  stopped: ["Stopped", "已停止"],
+  cleaned: ["Cleaned up", "已清理"],
+  notYet: ["not yet", "尚未完成"],
+  running: ["Still running:", "仍在运行："],
+  unknown: ["Nobody saw these stop:", "未能确认以下操作已停止："],
+  empty: ["Nothing is on hold", "没有被挂起的工作"],
+  hint: [
+    "A block, a pause or a mute stays here until you lift it, across restarts too.",
+    "阻止、暂停和静音会一直保留到你解除为止，重启后依然有效。",
+  ],
+});
+
+const STAGES = ["accepted", "stopped", "cleaned"] as const;
+
+function holds({ action, lifted }: Control): boolean {
+  return lifted == null && (action === "block" || action === "pause" || action === "mute");
+}
+
+/** It asks no second question: a stop must be quick. */
+export function StopEverything(): ReactNode {
+  return (
+    <CommandButton className="danger" command="stop_everything" title={t.stopAllAbout}>
+      <OctagonX />
+      {t.stopAll}
+    </CommandButton>
+  );
+}
+
+export function ControlRow({ control }: { control: Control }): ReactNode {
+  return (
+    <div className="stack tight">
+      <div className="row wrap">
+        <Badge tone={holds(control) ? "warn" : "plain"}>{actions[control.action]}</Badge>
+        <span className="grow">
+          <strong>
+            <ScopeName scope={control.target} />
+          </strong>{" "}
+          <span className="muted small">· {who(control.source)}</span>
+        </span>
+        {control.lifted != null && (
+          <span className="muted small">
+            {t.lifted} <When t={control.lifted} />
+          </span>
+        )}
+        {holds(control) && (
+          <CommandButton command={{ lift: { control: control.id } }}>{t.lift}</CommandButton>
+        )}
+      </div>
+      {control.reason && <p className="prose">{control.reason}</p>}
+      <ol className="stages">
+        <li data-reached>
+          <span>{t.requested}</span>
+          <When t={control.requested} />
+        </li>
+        {STAGES.filter((stage) => control.action !== "mute" || stage === "accepted").map((stage) => {
+          const at = control[stage];
+          return (
+            <li key={stage} data-reached={at != null}>
+              <span>{t[stage]}</span>
+              {at != null
+                ? `+${duration((at - control.requested) * 1000)}`
+                : control.unknown.length
+                  ? words.unknown
+                  : t.notYet}
+            </li>
+          );
+        })}
+      </ol>
+      {control.running.length > 0 && (
+        <Callout tone="warn">
+          {t.running} <code>{control.running.join(", ")}</code>
+        </Callout>
+      )}
+      {control.unknown.length > 0 && (
+        <Callout tone="bad">
+          {t.unknown} <code>{control.unknown.join(", ")}</code>
+        </Callout>
+      )}
+    </div>
+  );
+}
+
+export function ControlsPage(): ReactNode {
+  const list = (controls: Control[]): ReactNode => (
+    <div className="items">
+      {controls.map((control) => (
+        <ControlRow key={control.id} control={control} />
+      ))}
+    </div>
+  );
+  return (
+    <Page
+      title={titles.controls}
+      about={t.about}
+      actions={
+        <>
+          <StopEverything />
+          <DialogButton
+            className="primary"
+            label={
+              <>
+                <Plus />
+                {t.add}
+              </>
+            }
+            title={t.add}
+          >
+            {(close) => <ControlForm onDone={close} />}
+          </DialogButton>
+        </>
+      }
+    >
+      <Loaded reading={useReading("controls")}>
+        {({ controls }) => (
+          <>
+            <Card title={t.inForce}>
+              {controls.some(holds) ? (
+                list(controls.filter(holds))
+              ) : (
+                <Empty icon={OctagonPause} title={t.empty} hint={t.hint} />
+              )}
+            </Card>
+            {!controls.every(holds) && (
+              <Card title={t.earlier}>{list(controls.filter((control) => !holds(control)))}</Card>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

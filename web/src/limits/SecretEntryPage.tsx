@@ -1,0 +1,72 @@
+import { useMutation } from "@tanstack/react-query";
+import { Check } from "lucide-react";
+import type { ReactNode } from "react";
+import { Callout, Problem } from "../design/feedback";
+import { Entries, Field } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { Gate } from "../shell/Gate";
+import { accepted } from "../wire/host";
+import type { Answer } from "../wire/schema";
+import { SecretInput } from "./SecretsPage";
+
+const t = messages({
+  title: ["Enter a secret", "输入密钥"],
+  about: [
+    "The value goes straight to the host and is stored encrypted. No model sees it. This link works once.",
+    "该值会直接发送给宿主并加密存储，模型不会看到。此链接只能使用一次。",
+  ],
+  done: ["The secret is stored. You can close this page.", "密钥已保存，可以关闭此页面。"],
+  noCode: [
+    "This link is incomplete: the part after # is missing. Copy all of it, or ask for a new one.",
+    "链接不完整：缺少 # 之后的部分。请完整复制，或重新获取链接。",
+  ],
+});
+
+async function enter(entry: { name: string; code: string; value: string }): Promise<void> {
+  const response = await fetch("/api/secret-entry", {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(entry),
+  });
+  if (!response.headers.get("content-type")?.includes("json"))
+    throw new Error(`${response.status}: ${await response.text()}`);
+  accepted((await response.json()) as Answer);
+}
+
+export function SecretEntryPage({ name }: { name: string }): ReactNode {
+  const code = location.hash.slice(1);
+  const sending = useMutation({ mutationFn: enter });
+  return (
+    <Gate title={t.title}>
+      {!code ? (
+        <Callout tone="bad">{t.noCode}</Callout>
+      ) : sending.isSuccess ? (
+        <Callout tone="good" icon={Check}>
+          <p role="status">{t.done}</p>
+        </Callout>
+      ) : (
+        <form
+          className="stack"
+          onSubmit={(event) => {
+            event.preventDefault();
+            sending.mutate({
+              name,
+              code,
+              value: new Entries(new FormData(event.currentTarget)).text("value"),
+            });
+          }}
+        >
+          <p className="muted">{t.about}</p>
+          <Field label={name}>
+            <SecretInput />
+          </Field>
+          <Problem error={sending.error} />
+          <button className="primary" disabled={sending.isPending}>
+            {words.save}
+          </button>
+        </form>
+      )}
+    </Gate>
+  );
+}

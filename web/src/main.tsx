@@ -1,0 +1,17 @@
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import "@fontsource-variable/inter/wght.css";
+import "./design/base.css";
+import "./design/controls.css";
+import "./design/layout.css";
+import { language } from "./i18n/messages";
+import { App } from "./shell/App";
+import { applyTheme, savedTheme } from "./shell/Preferences";
+
+document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
+applyTheme(savedTheme());
+createRoot(document.getElementById("root")!).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

@@ -1,0 +1,159 @@
+import { useQuery } from "@tanstack/react-query";
+import { ChevronRight, FilePen, FileText, Globe, SquareTerminal, Wrench } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { changesIn, type ChangedLine } from "../content/changes";
+import { Diff } from "../content/Diff";
+import { withoutColours } from "../content/inert";
+import { InspectLink } from "../content/Inspector";
+import { Badge, Meter, Problem, Spinner } from "../design/feedback";
+import { duration } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { environments, words } from "../i18n/vocabulary";
+import { useDraft } from "../wire/drafts";
+import { ask } from "../wire/host";
+import type { Call, Locator } from "../wire/schema";
+
+const t = messages({
+  running: ["In progress", "进行中"],
+  failed: ["Failed", "失败"],
+  unmeasured: ["not measured", "未测量"],
+  arguments: ["Arguments", "参数"],
+  result: ["Result", "结果"],
+  original: ["Full original", "完整原文"],
+  shared: ["Shared with another call", "与其他调用共享"],
+  cached: ["From the cache", "来自缓存"],
+  exit: [(code: number) => `exit ${code}`, (code: number) => `退出码 ${code}`],
+  cut: [(n: number) => `${n} more ${n === 1 ? "line" : "lines"}`, (n: number) => `还有 ${n} 行`],
+});
+
+const LIVE_TAIL = 4000;
+const LIVE_LINES = 14;
+
+function CallIcon({ call: { render, effect } }: { call: Call }): ReactNode {
+  if (render === "terminal") return <SquareTerminal />;
+  if (render === "diff") return <FilePen />;
+  return effect === "egress" ? <Globe /> : effect === "read" ? <FileText /> : <Wrench />;
+}
+
+/** A folded call is open only while it runs, until the reader says otherwise. */
+export function CallView({ call, folded }: { call: Call; folded: boolean }): ReactNode {
+  const [chosen, setChosen] = useState<boolean>();
+  const draft = useDraft(call.operation);
+  const waiting = call.outcome === "waiting";
+  const open = chosen ?? (waiting ? draft !== undefined : !folded);
+  return (
+    <div className="call" data-outcome={call.outcome}>
+      <button aria-expanded={open} onClick={() => setChosen(!open)}>
+        <CallIcon call={call} />
+        <strong>{call.tool}</strong>
+        <span className="mono clip grow muted">{call.subject}</span>
+        {call.outcome === "failed" && <Badge tone="bad">{call.code ?? t.failed}</Badge>}
+        {call.exit_code != null && (
+          <Badge tone={call.exit_code ? "bad" : "plain"}>{t.exit(call.exit_code)}</Badge>
+        )}
+        {waiting ? (
+          <Badge tone="accent">
+            <Spinner />
+            {t.running}
+          </Badge>
+        ) : (
+          <span className="muted small took">
+            {call.timing === "measured" ? call.took_us != null && duration(call.took_us) : t.unmeasured}
+          </span>
+        )}
+        <ChevronRight className="chevron" />
+      </button>
+      {open && (
+        <div className="stack tight">
+          <Body
+            call={call}
+            output={
+              waiting
+                ? draft?.said.slice(-LIVE_TAIL).split("\n").slice(-LIVE_LINES).join("\n")
+                : call.output?.head
+            }
+          />
+          {waiting && draft?.progress && (
+            <>
+              <span className="muted small">{draft.progress.what}</span>
+              {draft.progress.total != null && (
+                <Meter label={draft.progress.what} used={draft.progress.done} of={draft.progress.total} />
+              )}
+            </>
+          )}
+          <footer className="row wrap small">
+            {call.output_at && (
+              <InspectLink kind="content" id={call.output_at}>
+                {call.output?.cut ? t.cut(call.output.cut) : t.result}
+              </InspectLink>
+            )}
+            {call.output?.pinned && (
+              <InspectLink kind="original" id={call.output.pinned}>
+                {t.original}
+              </InspectLink>
+            )}
+            <InspectLink kind="content" id={call.arguments_at}>
+              {t.arguments}
+            </InspectLink>
+            <span className="grow" />
+            {call.reuse && <span className="muted">{"shared" in call.reuse ? t.shared : t.cached}</span>}
+            {call.environment && <span className="muted">{environments[call.environment]}</span>}
+          </footer>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Body({ call, output }: { call: Call; output: string | undefined }): ReactNode {
+  if (call.render === "terminal") {
+    return (
+      <pre className="terminal bounded">
+        <b>$ {call.subject ?? call.arguments?.head ?? words.unknown}</b>
+        {output && `\n${withoutColours(output)}`}
+      </pre>
+    );
+  }
+  if (call.render === "diff") {
+    return (
+      <>
+        <StoredDiff call={call} />
+        {output && <pre className={call.outcome === "failed" ? "text" : "muted"}>{output}</pre>}
+      </>
+    );
+  }
+  // One argument is what the subject already shows.
+  const more = call.arguments && (!call.subject || call.arguments.head.includes("\n"));
+  return (
+    <>
+      {more && <pre className="muted">{call.arguments?.head}</pre>}
+      {output && <pre className="text">{output}</pre>}
+    </>
+  );
+}
+
+async function changesAt(locator: Locator): Promise<ChangedLine[] | null> {
+  let json = "";
+  for (let offset: number | null | undefined = 0; offset != null;) {
+    const part: { text: string; next?: number | null } = await ask({ content: { locator, offset } });
+    json += part.text;
+    offset = part.next;
+  }
+  return changesIn(json) ?? null;
+}
+
+function StoredDiff({ call }: { call: Call }): ReactNode {
+  const { data, error } = useQuery({
+    queryKey: ["changes", call.arguments_at],
+    queryFn: () => changesAt(call.arguments_at),
+    staleTime: Infinity,
+  });
+  return data ? (
+    <Diff lines={data} atFirst={14} />
+  ) : (
+    <>
+      <Problem error={error} />
+      <pre className="text">{call.arguments?.head}</pre>
+    </>
+  );
+}

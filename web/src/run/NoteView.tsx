@@ -1,0 +1,99 @@
+import { Globe, Hand, OctagonPause, VolumeX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Callout, When } from "../design/feedback";
+import { elapsed, moment } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { actions, rights, who, words } from "../i18n/vocabulary";
+import { ApprovalCard } from "../limits/ApprovalCard";
+import { useReading } from "../wire/readings";
+import type { Note, OperationId } from "../wire/schema";
+
+const t = messages({
+  allow_once: ["Allowed once", "已允许一次"],
+  allow_always: ["Allowed from now on", "已始终允许"],
+  deny: ["Denied", "已拒绝"],
+  unanswered: ["Ended before anyone answered", "在答复前已结束"],
+  waiting: ["Waiting for your approval", "等待你的批准"],
+  marked: [
+    "This run has read outside text. From here on, some grants ask first.",
+    "此运行已读取外部文本。从这里开始，部分授权会先询问。",
+  ],
+  withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
+  steer: ["Steer", "引导"],
+  retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
+  waited: [(time: string) => `waited ${time}`, (time: string) => `等待了 ${time}`],
+  unreadable: [(seq: number) => `Line ${seq} cannot be read.`, (seq: number) => `第 ${seq} 行无法读取。`],
+});
+
+export function NoteView({ note }: { note: Note }): ReactNode {
+  if ("refused" in note) {
+    const { error, retry_at } = note.refused;
+    return (
+      <Callout tone={retry_at ? "warn" : "bad"}>
+        <p className="prose">{error.message}</p>
+        <p className="muted small">
+          <code>{error.code}</code>
+          {retry_at && ` · ${t.retry(moment(retry_at))}`}
+        </p>
+      </Callout>
+    );
+  }
+  if ("waiting" in note) {
+    const { operation, questions, answered, decision, t: asked } = note.waiting;
+    if (answered == null) return <OpenApproval operation={operation} />;
+    return (
+      <Callout icon={Hand}>
+        <strong>{decision ? t[decision] : t.unanswered}</strong>
+        {questions.map(
+          ({ need }) => ` · ${rights[need.right]}${need.object === "*" ? "" : ` ${need.object}`}`,
+        )}
+        <span className="muted"> · {t.waited(elapsed(answered - asked))}</span>
+      </Callout>
+    );
+  }
+  if ("arrived" in note) {
+    const { by, from, said, t: at } = note.arrived;
+    return (
+      <div className="message">
+        <p className="muted small">
+          {t.steer} · {by === "user" ? words.person : (from ?? who(by))} · <When t={at} />
+        </p>
+        <p className="prose">{said ?? words.unknown}</p>
+      </div>
+    );
+  }
+  if ("controlled" in note) {
+    const { action, by, t: at } = note.controlled;
+    return (
+      <Callout icon={OctagonPause}>
+        <strong>{actions[action]}</strong>{" "}
+        <span className="muted">
+          · {who(by)} · <When t={at} />
+        </span>
+      </Callout>
+    );
+  }
+  if ("marked" in note) return <Callout icon={Globe}>{t.marked}</Callout>;
+  if ("withheld" in note)
+    return (
+      <Callout tone="warn" icon={VolumeX}>
+        {t.withheld}
+      </Callout>
+    );
+  return (
+    <Callout tone="bad">
+      <strong>{t.unreadable(note.unreadable.at)}</strong> {note.unreadable.cause}
+    </Callout>
+  );
+}
+
+function OpenApproval({ operation }: { operation: OperationId }): ReactNode {
+  const approval = useReading("approvals").data?.approvals.find((open) => open.operation === operation);
+  return approval ? (
+    <ApprovalCard approval={approval} inRun />
+  ) : (
+    <Callout tone="warn" icon={Hand}>
+      {t.waiting}
+    </Callout>
+  );
+}

@@ -1,0 +1,162 @@
+import { MessagesSquare, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { DialogButton } from "../design/Dialog";
+import { Loaded, More, When } from "../design/feedback";
+import { CommandButton } from "../design/forms";
+import { Card, Page, Stat, Stats, Tabs } from "../design/layout";
+import { cacheRate, caveats, count, spent } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { Lines } from "../ledger/Lines";
+import { ControlForm } from "../limits/ControlForm";
+import { RunAge, RunState } from "../runs/RunTable";
+import { useAddress } from "../shell/address";
+import { usePages, useReading } from "../wire/readings";
+import { pageOf, type Rounds } from "../wire/rounds";
+import type { RunId, RunSummary } from "../wire/schema";
+import { useRounds } from "../wire/useRounds";
+import { pageTitle, TimeLens } from "./TimeLens";
+import { TurnList } from "./TurnList";
+
+const t = messages({
+  lens: ["Time lens", "时间透镜"],
+  lines: ["Raw lines", "原始记录"],
+  chat: ["Open in chat", "在对话中打开"],
+  control: ["Control…", "控制…"],
+  controlTitle: ["Control this run", "控制此运行"],
+});
+
+const TITLE_LENGTH = 90;
+
+export function RunPage({ run, tab }: { run: RunId; tab: string | undefined }): ReactNode {
+  const summary = useReading({ run: { run } }).data;
+  const live = useRounds(run);
+  const task = [...(summary?.task || words.run)];
+  return (
+    <Page
+      title={task.slice(0, TITLE_LENGTH).join("") + (task.length > TITLE_LENGTH ? "…" : "")}
+      about={
+        summary && (
+          <div className="row wrap small run-facts">
+            <RunState run={summary} />
+            {summary.name}
+            <When t={summary.started} />
+            <code>{run}</code>
+          </div>
+        )
+      }
+      actions={summary && <Actions run={summary} />}
+    >
+      {summary && <Totals run={summary} />}
+      <Tabs
+        tabs={[
+          { label: words.turns, href: `/runs/${run}`, current: tab !== "time" && tab !== "lines" },
+          { label: t.lens, href: `/runs/${run}/time`, current: tab === "time" },
+          { label: t.lines, href: `/runs/${run}/lines`, current: tab === "lines" },
+        ]}
+      />
+      {tab === "lines" ? (
+        <History run={run} />
+      ) : (
+        <Loaded reading={live}>
+          {(rounds) =>
+            tab === "time" ? (
+              <Time rounds={rounds} load={live.load} />
+            ) : (
+              <TurnList rounds={rounds} load={live.load} />
+            )
+          }
+        </Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Actions({ run }: { run: RunSummary }): ReactNode {
+  const target = { run: run.run };
+  return (
+    <>
+      <Link className="button" href={`/chat/${run.conversation}`}>
+        <MessagesSquare />
+        {t.chat}
+      </Link>
+      {!run.completion && (
+        <>
+          <DialogButton label={t.control} title={t.controlTitle}>
+            {(close) => <ControlForm target={target} onDone={close} />}
+          </DialogButton>
+          <CommandButton className="danger" command={{ control: { target, action: "abort" } }}>
+            <Square />
+            {words.stop}
+          </CommandButton>
+        </>
+      )}
+    </>
+  );
+}
+
+function Totals({ run }: { run: RunSummary }): ReactNode {
+  const { cost } = run;
+  const reported = cost.calls > cost.estimated;
+  return (
+    <Stats>
+      <Stat label={words.duration} value={<RunAge run={run} />} />
+      <Stat label={words.turns} value={count(run.turns)} />
+      <Stat
+        label={words.tokens}
+        value={count(cost.tokens)}
+        note={reported && words.split(count(cost.input), count(cost.output))}
+      />
+      <Stat label={words.cacheRate} value={cacheRate(cost)} />
+      <Stat label={words.cost} value={spent(cost)} note={caveats(cost)} />
+    </Stats>
+  );
+}
+
+function Time({ rounds, load }: { rounds: Rounds; load(page: number): void }): ReactNode {
+  const address = useAddress();
+  const [, navigate] = useLocation();
+  const pages = pageOf(rounds.last);
+  const page = Math.max(1, Math.min(Math.trunc(Number(address.get("page"))) || 1, pages));
+  const choice = pages > 1 && (
+    <select
+      aria-label={words.turns}
+      value={page}
+      onChange={({ target }) => address.replace({ page: target.value })}
+    >
+      {Array.from({ length: pages }, (_, index) => (
+        <option key={index} value={index + 1}>
+          {pageTitle(index + 1, rounds.last)}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Card title={t.lens} actions={choice}>
+      <TimeLens
+        rounds={rounds}
+        page={page}
+        load={load}
+        onTurn={(turn) => navigate(`/runs/${rounds.run}?turn=${turn}`)}
+      />
+    </Card>
+  );
+}
+
+function History({ run }: { run: RunId }): ReactNode {
+  const pages = usePages(
+    (after) => ({ run_history: { run, after } }),
+    (page) => page.next,
+  );
+  return (
+    <Loaded reading={pages}>
+      {(data) => (
+        <Card>
+          <Lines lines={data.flatMap((page) => page.lines)} />
+          <More pages={pages} />
+        </Card>
+      )}
+    </Loaded>
+  );
+}

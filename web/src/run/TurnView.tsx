@@ -1,0 +1,150 @@
+import { memo, useDeferredValue, type ReactNode } from "react";
+import { InspectLink } from "../content/Inspector";
+import { Markdown } from "../content/Markdown";
+import { Badge, Callout, Spinner } from "../design/feedback";
+import { count, duration, money } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { completions, words } from "../i18n/vocabulary";
+import { useDraft } from "../wire/drafts";
+import type { Rounds } from "../wire/rounds";
+import type { Note, Prelude, Turn } from "../wire/schema";
+import { CallView } from "./CallView";
+import { NoteView } from "./NoteView";
+import "./run.css";
+
+const t = messages({
+  thought: ["Reasoning", "思考过程"],
+  waiting: ["Waiting for the model…", "等待模型…"],
+  prompt: ["Prompt", "提示词"],
+  compaction: ["Summary of earlier turns", "早先轮次的摘要"],
+  aside: ["Aside", "旁路调用"],
+  truncated: ["Cut off at the output cap", "达到输出上限而截断"],
+  refused: ["The provider declined", "提供商拒绝回答"],
+  partial: ["Stopped part-way", "中途停止"],
+  estimated: ["estimated", "估算"],
+  unpriced: ["price unknown", "价格未知"],
+  noUsage: ["usage unknown", "用量未知"],
+  cache: [
+    (read: string, written: string) => `Cache: ${read} read, ${written} written`,
+    (read: string, written: string) => `缓存：读取 ${read}，写入 ${written}`,
+  ],
+  cached: [(n: string) => `${n} cached`, (n: string) => `缓存 ${n}`],
+  first: [(time: string) => `First output after ${time}`, (time: string) => `首次输出用时 ${time}`],
+});
+
+const lineOf = (note: Note): number => (Object.values(note)[0] as { at: number }).at;
+
+/** Calls and notes, in the order of the ledger. */
+export function Events({ calls, notes, folded }: Prelude & { folded: boolean }): ReactNode {
+  return [
+    ...calls.map((call) => ({
+      at: call.at,
+      view: <CallView key={call.operation} call={call} folded={folded} />,
+    })),
+    ...notes.map((note, index) => ({ at: lineOf(note), view: <NoteView key={index} note={note} /> })),
+  ]
+    .sort((a, b) => a.at - b.at)
+    .map(({ view }) => view);
+}
+
+export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; folded: boolean }): ReactNode {
+  const live = turn.returned == null;
+  const draft = useDeferredValue(useDraft(turn.operation));
+  const said = live ? draft?.said : turn.said;
+  const thought = live ? draft?.thought : turn.thought;
+  // A failed attempt came before the words of the attempt that succeeded.
+  const failed = (note: Note): boolean => "refused" in note && note.refused.retry_at != null;
+  return (
+    <>
+      <Events calls={[]} notes={turn.notes.filter(failed)} folded />
+      {thought && (
+        <details className="aside">
+          <summary>{t.thought}</summary>
+          <p className="prose">{thought}</p>
+        </details>
+      )}
+      {said &&
+        (turn.purpose === "reply" ? (
+          <Markdown text={said} />
+        ) : (
+          <details className="aside">
+            <summary>{t[turn.purpose]}</summary>
+            <Markdown text={said} />
+          </details>
+        ))}
+      {live && !said && turn.timing === "measured" && (
+        <p className="row muted">
+          <Spinner />
+          {t.waiting}
+        </p>
+      )}
+      {turn.stopped && turn.stopped !== "complete" && (
+        <div>
+          <Badge tone="warn">{t[turn.stopped]}</Badge>
+        </div>
+      )}
+      <Events calls={turn.calls} notes={turn.notes.filter((note) => !failed(note))} folded={folded} />
+    </>
+  );
+});
+
+export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactNode {
+  const { used } = turn;
+  return (
+    <article className="card turn" aria-label={words.turn(turn.number)}>
+      <header className="row wrap small muted">
+        <strong>{words.turn(turn.number)}</strong>
+        <span className="grow nowrap">
+          {turn.model ?? words.unknown}
+          {turn.answered_by && turn.answered_by !== turn.model && ` (${turn.answered_by})`}
+        </span>
+        {used && (
+          <span title={t.cache(count(used.cached), count(used.cache_write))}>
+            {words.split(count(used.input), count(used.output))}
+            {used.cached != null && ` · ${t.cached(count(used.cached))}`}
+          </span>
+        )}
+        {used && turn.timing === "measured" && (
+          <span title={t.first(duration(used.first_us))}>{duration(used.took_us)}</span>
+        )}
+        {turn.returned != null && !used && <span>{t.noUsage}</span>}
+        {turn.returned != null && (
+          <span>
+            {turn.spent == null ? t.unpriced : money(turn.spent)}
+            {turn.estimated && ` (${t.estimated})`}
+          </span>
+        )}
+        {turn.operation && (
+          <InspectLink kind="prompt" id={turn.operation}>
+            {t.prompt}
+          </InspectLink>
+        )}
+      </header>
+      <div className="stack">
+        <TurnBody turn={turn} folded={false} />
+      </div>
+    </article>
+  );
+});
+
+/** The reply, unless a turn already shows it, and why the run did not end as done. */
+export function Ending({ rounds: { closing, turns } }: { rounds: Rounds }): ReactNode {
+  return (
+    closing && (
+      <>
+        {closing.reply &&
+          ![...turns.values()].some((turn) => turn.said?.trim() === closing.reply?.trim()) && (
+            <Markdown text={closing.reply} />
+          )}
+        {closing.completion !== "done" && (
+          <Callout
+            tone={closing.completion === "failed" ? "bad" : closing.completion === "limit" ? "warn" : "plain"}
+          >
+            <strong>{completions[closing.completion]}</strong>
+            <p className="prose">{closing.reason}</p>
+          </Callout>
+        )}
+      </>
+    )
+  );
+}

@@ -1,0 +1,76 @@
+import { useEffect, useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { Badge, Spinner, When } from "../design/feedback";
+import { Table } from "../design/layout";
+import { caveats, count, elapsed, roughly, spent } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { completions, words } from "../i18n/vocabulary";
+import type { RunSummary } from "../wire/schema";
+
+const t = messages({
+  running: ["Running", "运行中"],
+  approval: ["Needs approval", "等待批准"],
+  message: ["Waits for a message", "等待消息"],
+  control: ["On hold", "已挂起"],
+  retry: ["Waits to retry", "等待重试"],
+  capacity: ["Queued", "排队中"],
+  task: ["Task", "任务"],
+});
+
+const tones = { done: "good", failed: "bad", stopped: "plain", limit: "warn" } as const;
+
+export function RunState({ run: { completion, held } }: { run: RunSummary }): ReactNode {
+  if (completion) return <Badge tone={tones[completion]}>{completions[completion]}</Badge>;
+  if (!held)
+    return (
+      <Badge tone="accent">
+        <Spinner />
+        {t.running}
+      </Badge>
+    );
+  return (
+    <Badge tone="warn">{t[typeof held === "string" ? held : "control" in held ? "control" : "retry"]}</Badge>
+  );
+}
+
+export function RunAge({ run: { started, ended } }: { run: RunSummary }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    if (ended != null) return;
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, [ended]);
+  return elapsed((ended ?? now) - started);
+}
+
+export function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
+  return (
+    <Table
+      rows={runs}
+      id={(run) => run.run}
+      columns={[
+        {
+          title: t.task,
+          kind: "main",
+          cell: (run) => (
+            <>
+              <Link href={`/runs/${run.run}`}>{run.task || run.run}</Link>
+              <div className="muted small">
+                {run.name} · <When t={run.started} />
+              </div>
+            </>
+          ),
+        },
+        { title: words.status, cell: (run) => <RunState run={run} /> },
+        { title: words.duration, kind: "end extra", cell: (run) => <RunAge run={run} /> },
+        { title: words.turns, kind: "end extra", cell: (run) => count(run.turns) },
+        { title: words.tokens, kind: "end extra", cell: (run) => roughly(run.cost.tokens) },
+        {
+          title: words.cost,
+          kind: "end",
+          cell: (run) => <span title={caveats(run.cost)}>{spent(run.cost)}</span>,
+        },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,99 @@
+import { ListTree, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Empty, Loaded, More } from "../design/feedback";
+import { Options } from "../design/forms";
+import { Card, Page } from "../design/layout";
+import { keysOf, messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { completions, words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
+import { usePages, useReading } from "../wire/readings";
+import { RunTable } from "./RunTable";
+
+const t = messages({
+  about: ["Each stretch of work, newest first.", "每一段工作，最新的在前。"],
+  search: ["Search tasks, steers and replies", "搜索任务、引导和回复"],
+  anyState: ["Any status", "全部状态"],
+  active: ["Active", "进行中"],
+  anyAgent: ["Any agent", "全部智能体"],
+  empty: ["No runs yet", "还没有运行"],
+  emptyHint: [
+    "Each message to an agent starts a run, which you can read here turn by turn.",
+    "发给智能体的每条消息都会开始一次运行，你可以在这里逐轮查看。",
+  ],
+  start: ["Start a chat", "开始对话"],
+  noMatch: ["No run matches", "没有匹配的运行"],
+  clear: ["Clear the filters", "清除筛选"],
+});
+
+export function RunsPage(): ReactNode {
+  const address = useAddress();
+  const [search, state, agent] = ["search", "status", "agent"].map(address.get);
+  const agents = useReading("agents").data?.agents ?? [];
+  const filter = {
+    search: search?.trim() || null,
+    agent,
+    active: state === "active" || null,
+    completion: keysOf(completions).find((name) => name === state),
+  };
+  const pages = usePages(
+    (before) => ({ runs: { ...filter, before } }),
+    (page) => page.before,
+  );
+  return (
+    <Page title={titles.runs} about={t.about}>
+      <search className="row wrap">
+        <input
+          className="lead"
+          type="search"
+          aria-label={t.search}
+          placeholder={t.search}
+          value={search ?? ""}
+          onChange={({ target }) => address.replace({ search: target.value })}
+        />
+        <select
+          aria-label={words.status}
+          value={state ?? ""}
+          onChange={({ target }) => address.replace({ status: target.value })}
+        >
+          <Options labels={{ "": t.anyState, active: t.active, ...completions }} />
+        </select>
+        <select
+          aria-label={words.agent}
+          value={agent ?? ""}
+          onChange={({ target }) => address.replace({ agent: target.value })}
+        >
+          <Options
+            labels={{ "": t.anyAgent, ...Object.fromEntries(agents.map(({ id, name }) => [id, name])) }}
+          />
+        </select>
+      </search>
+      <Loaded reading={pages}>
+        {(data) => {
+          const runs = data.flatMap((page) => page.runs);
+          return (
+            <Card>
+              {runs.length > 0 ? (
+                <RunTable runs={runs} />
+              ) : search || state || agent ? (
+                <Empty icon={SearchX} title={t.noMatch}>
+                  <Link className="button" href="/runs">
+                    {t.clear}
+                  </Link>
+                </Empty>
+              ) : (
+                <Empty icon={ListTree} title={t.empty} hint={t.emptyHint}>
+                  <Link className="button primary" href="/chat">
+                    {t.start}
+                  </Link>
+                </Empty>
+              )}
+              <More pages={pages} />
+            </Card>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

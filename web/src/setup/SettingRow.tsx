@@ -1,0 +1,132 @@
+import { useState, type ReactNode } from "react";
+import { Problem } from "../design/feedback";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { ScopeName } from "../limits/scopes";
+import { useCommand } from "../wire/readings";
+import type { Scope, Setting } from "../wire/schema";
+import { shapeOf, valueOf, type Shape } from "./shape";
+import "./setup.css";
+
+const t = messages({
+  reset: ["Reset", "重置"],
+  byDefault: ["Default", "默认值"],
+  from: ["Set for", "设置于"],
+  tightens: ["a narrower scope can only tighten it", "更小的范围只能收紧"],
+});
+
+export function SettingRow({
+  setting,
+  scope,
+  onDone,
+}: {
+  setting: Setting;
+  scope: Scope;
+  onDone?(): void;
+}): ReactNode {
+  const { key, origin, value } = setting;
+  const shape = shapeOf(setting);
+  const [edited, setEdited] = useState(false);
+  const sending = useCommand();
+  const send = (next: unknown): void =>
+    sending.mutate(
+      { set_setting: { key, scope, value: next } },
+      {
+        onSuccess: () => {
+          setEdited(false);
+          onDone?.();
+        },
+      },
+    );
+  return (
+    <form
+      className="setting"
+      aria-label={key}
+      onChange={() => setEdited(true)}
+      onSubmit={(event) => {
+        event.preventDefault();
+        send(valueOf(shape, new FormData(event.currentTarget).getAll("value").map(String)));
+      }}
+    >
+      <div>
+        <strong className="mono">{key}</strong>
+        <p className="small">{setting.description}</p>
+        <p className="muted small">
+          {t.byDefault}: {[setting.default ?? []].flat().join(", ") || words.none}
+          {origin && (
+            <>
+              {" "}
+              · {t.from} <ScopeName scope={origin} />
+            </>
+          )}
+          {setting.limit && scope !== "home" && ` · ${t.tightens}`}
+        </p>
+      </div>
+      <div className="row wrap">
+        <Input key={JSON.stringify([value, setting.revision])} label={key} shape={shape} value={value} />
+        {edited ? (
+          <button key="save" className="primary" disabled={sending.isPending}>
+            {words.save}
+          </button>
+        ) : (
+          JSON.stringify(origin) === JSON.stringify(scope) && (
+            <button type="button" className="quiet" onClick={() => send(null)}>
+              {t.reset}
+            </button>
+          )
+        )}
+      </div>
+      <Problem error={sending.error} />
+    </form>
+  );
+}
+
+function Input({ label, shape, value }: { label: string; shape: Shape; value: unknown }): ReactNode {
+  const text = [value ?? []].flat().join(", ");
+  const named = { name: "value", "aria-label": label };
+  const typed = {
+    ...named,
+    className: "grow",
+    defaultValue: text,
+    placeholder: shape.nullable ? words.none : undefined,
+  };
+  switch (shape.input) {
+    case "switch":
+      return <input {...named} type="checkbox" defaultChecked={value === true} />;
+    case "choice":
+      return (
+        <select {...named} className="grow" defaultValue={text}>
+          {shape.nullable && <option value="">{words.none}</option>}
+          {shape.options.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      );
+    case "choices":
+      return shape.options.map((option) => (
+        <label key={option} className="check">
+          <input
+            name="value"
+            type="checkbox"
+            value={option}
+            defaultChecked={[value].flat().includes(option)}
+          />
+          {option}
+        </label>
+      ));
+    case "number":
+      return (
+        <input
+          {...typed}
+          type="number"
+          min={shape.min}
+          max={shape.max}
+          step={shape.step}
+          required={!shape.nullable}
+        />
+      );
+    case "list":
+    case "text":
+      return <input {...typed} autoCapitalize="off" />;
+  }
+}

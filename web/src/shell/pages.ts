@@ -1,0 +1,87 @@
+import {
+  Bot,
+  Box,
+  ChartColumn,
+  Cpu,
+  Gauge,
+  Hand,
+  KeyRound,
+  LayoutDashboard,
+  ListTree,
+  MessagesSquare,
+  OctagonPause,
+  ScrollText,
+  Settings,
+  ShieldCheck,
+  type LucideIcon,
+} from "lucide-react";
+import { lazy, type ComponentType } from "react";
+import { ChatPage } from "../chat/ChatPage";
+import { groups, titles } from "../i18n/titles";
+import { LedgerPage } from "../ledger/LedgerPage";
+import { ApprovalsPage } from "../limits/ApprovalsPage";
+import { BudgetsPage } from "../limits/BudgetsPage";
+import { ControlsPage } from "../limits/ControlsPage";
+import { EnvironmentsPage } from "../limits/EnvironmentsPage";
+import { GrantsPage } from "../limits/GrantsPage";
+import { SecretsPage } from "../limits/SecretsPage";
+import { OverviewPage } from "../overview/OverviewPage";
+import { RunsPage } from "../runs/RunsPage";
+import { AgentPage } from "../setup/AgentPage";
+import { ModelsPage } from "../setup/ModelsPage";
+import { SettingsPage } from "../setup/SettingsPage";
+
+// The chart library is as large as all the rest, and only this page needs it.
+const CostPage = lazy(async () => ({ default: (await import("../cost/CostPage")).CostPage }));
+
+interface Entry {
+  href: string;
+  /** The pattern of its addresses, where it has more than one. */
+  route?: string;
+  title: string;
+  icon: LucideIcon;
+  page: ComponentType;
+}
+
+/** The navigation and the routes both derive from this. */
+export const sections: { title?: string; entries: Entry[] }[] = [
+  {
+    entries: [
+      { href: "/", title: titles.overview, icon: LayoutDashboard, page: OverviewPage },
+      {
+        href: "/chat",
+        route: "/chat/:conversation?",
+        title: titles.chat,
+        icon: MessagesSquare,
+        page: ChatPage,
+      },
+      { href: "/approvals", title: titles.approvals, icon: Hand, page: ApprovalsPage },
+    ],
+  },
+  {
+    title: groups.record,
+    entries: [
+      { href: "/runs", title: titles.runs, icon: ListTree, page: RunsPage },
+      { href: "/cost", title: titles.cost, icon: ChartColumn, page: CostPage },
+      { href: "/ledger", title: titles.ledger, icon: ScrollText, page: LedgerPage },
+    ],
+  },
+  {
+    title: groups.limits,
+    entries: [
+      { href: "/controls", title: titles.controls, icon: OctagonPause, page: ControlsPage },
+      { href: "/budgets", title: titles.budgets, icon: Gauge, page: BudgetsPage },
+      { href: "/grants", title: titles.grants, icon: ShieldCheck, page: GrantsPage },
+      { href: "/secrets", title: titles.secrets, icon: KeyRound, page: SecretsPage },
+      { href: "/environments", title: titles.environments, icon: Box, page: EnvironmentsPage },
+    ],
+  },
+  {
+    title: groups.setup,
+    entries: [
+      { href: "/agent", title: titles.agent, icon: Bot, page: AgentPage },
+      { href: "/models", title: titles.models, icon: Cpu, page: ModelsPage },
+      { href: "/settings", title: titles.settings, icon: Settings, page: SettingsPage },
+    ],
+  },
+];

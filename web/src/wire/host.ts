@@ -1,0 +1,52 @@
+import { Connection } from "./connection";
+import type { Answer, Command, Query } from "./schema";
+
+declare const SCHEMA_HASH: string;
+
+export const host = new Connection(
+  {
+    open(on) {
+      const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/ws`);
+      socket.addEventListener("open", on.opened);
+      socket.addEventListener("message", (event: MessageEvent<string>) => on.received(event.data));
+      socket.addEventListener("close", on.closed);
+      return (text) => socket.send(text);
+    },
+    signedOut: () =>
+      fetch("/api/session").then(
+        ({ status }) => status === 401,
+        () => false,
+      ),
+  },
+  SCHEMA_HASH,
+);
+
+type NameOf<Q> = Q extends string ? Q : keyof Q;
+type Variant<A, Name> = A extends object ? (Name extends keyof A ? A[Name] : never) : never;
+
+/** An answer has the name of its query. */
+export type AnswerTo<Q extends Query> = Variant<Answer, NameOf<Q>>;
+
+/** Turns the answers that report a failure into exceptions. */
+export function accepted(answer: Answer): Answer {
+  if (answer === "done") return answer;
+  if ("error" in answer) throw new Error(answer.error.message);
+  if ("unavailable" in answer) throw new Error(answer.unavailable.reason);
+  return answer;
+}
+
+export async function ask<Q extends Query>(query: Q): Promise<AnswerTo<Q>> {
+  return Object.values(accepted(await host.query(query)))[0] as AnswerTo<Q>;
+}
+
+export async function tell(command: Command): Promise<Answer> {
+  return accepted(await host.command(command));
+}
+
+/** The content of an answer, if it has this name. */
+export function variant<Name extends NameOf<Answer>>(
+  answer: Answer | undefined,
+  name: Name,
+): Variant<Answer, Name> | undefined {
+  return (answer as Record<string, Variant<Answer, Name>> | undefined)?.[name];
+}
