@@ -90,6 +90,8 @@ pub enum Outcome {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Proposed {
+    /// It was cut off or is not JSON, and the host will refuse it.
+    pub malformed: bool,
     pub name: String,
     pub args: Value,
     /// Absent when no tool has that name.

@@ -22,152 +22,52 @@ use crate::{
 /// A variant's name is the line's kind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[rustfmt::skip]
 pub enum Record {
-    HomeCreated {
-        time_zone: String,
-    },
-    AgentSet {
-        agent: AgentId,
-        name: String,
-        instructions: Locator,
-        workspace: String,
-    },
-    ProgramBound {
-        agent: AgentId,
-        source: Option<Locator>,
-    },
-    SettingChanged {
-        scope: Scope,
-        key: String,
-        value: Option<Value>,
-    },
-    ModelSet {
-        name: String,
-        endpoint: Endpoint,
-        key: Option<String>,
-    },
-    ModelRemoved {
-        name: String,
-    },
-    PriceSet {
-        name: String,
-        price: Option<Price>,
-    },
-    PricesImported {
-        models: u32,
-    },
+    HomeCreated { time_zone: String },
+    AgentSet { agent: AgentId, name: String, instructions: Locator, workspace: String },
+    ProgramBound { agent: AgentId, source: Option<Locator> },
+    SettingChanged { scope: Scope, key: String, value: Option<Value> },
+    ModelSet { name: String, endpoint: Endpoint, key: Option<String> },
+    ModelRemoved { name: String },
+    PriceSet { name: String, price: Option<Price> },
+    PricesImported { models: u32 },
 
-    RequestOpened {
-        request: RequestId,
-        conversation: ConversationId,
-        text: Locator,
-    },
-    RequestAccepted {
-        request: RequestId,
-    },
-    RequestClosed {
-        request: RequestId,
-        outcome: RequestOutcome,
-    },
+    RequestOpened { request: RequestId, conversation: ConversationId, text: Locator },
+    RequestClosed { request: RequestId, outcome: RequestOutcome },
     RunStarted(RunStarted),
-    SteerReceived {
-        source: Speaker,
-        from: Option<String>,
-        text: Locator,
-    },
-    StepCommitted {
-        step: StepId,
-        program: String,
-        inputs: Vec<i64>,
-        read: Vec<String>,
-        note: Option<Locator>,
-    },
-    StepFailed {
-        step: StepId,
-        attempt: u32,
-        error: Fault,
-    },
-    InputsSetAside {
-        inputs: Vec<i64>,
-    },
-    OutputDelivered {
-        text: Locator,
-    },
-    OutputWithheld {
-        text: Locator,
-        control: ControlId,
-    },
-    RunMarked {
-        operation: OperationId,
-    },
-    RunEnded {
-        completion: Completion,
-        reason: Option<Locator>,
-    },
+    SteerReceived { source: Speaker, from: Option<String>, text: Locator },
+    StepCommitted { step: StepId, program: String, inputs: Vec<i64>, read: Option<Locator>, note: Option<Locator> },
+    StepFailed { step: StepId, attempt: u32, error: Fault },
+    InputsSetAside { inputs: Vec<i64> },
+    OutputDelivered { text: Locator },
+    OutputWithheld { text: Locator, control: ControlId },
+    RunMarked { operation: OperationId },
+    RunEnded { completion: Completion, reply: Option<Locator>, reason: Option<Locator> },
 
     ToolCalled(ToolCalled),
-    OperationAdmitted {
-        operation: OperationId,
-        capability: String,
-        arguments: Locator,
-        grants: Vec<GrantId>,
-    },
+    OperationAdmitted { operation: OperationId, capability: String, arguments: Locator, grants: Vec<GrantId> },
     OperationEntered(OperationEntered),
     ToolResult(ToolResult),
     ModelCalled(ModelCalled),
     ModelFailed(ModelFailed),
     ModelReturned(ModelReturned),
 
-    ApprovalRequested {
-        operation: OperationId,
-        questions: Vec<Question>,
-    },
+    ApprovalRequested { operation: OperationId, questions: Vec<Question> },
     /// `decision` is absent when the operation ended before anyone answered.
-    ApprovalResolved {
-        operation: OperationId,
-        decision: Option<Decision>,
-    },
-    GrantGiven {
-        grant: GrantId,
-        terms: Terms,
-    },
-    GrantRevoked {
-        grant: GrantId,
-    },
-    SecretSet {
-        secret: SecretId,
-        name: String,
-    },
-    SecretRevoked {
-        secret: SecretId,
-        name: String,
-    },
-    SecretUsed {
-        secret: SecretId,
-        name: String,
-        operation: OperationId,
-        receiver: String,
-        target: String,
-    },
-    ControlAccepted {
-        control: ControlId,
-        target: Scope,
-        action: ControlAction,
-        reason: Option<Locator>,
-    },
-    ControlStopped {
-        control: ControlId,
-    },
-    ControlCleaned {
-        control: ControlId,
-    },
-    ControlLifted {
-        control: ControlId,
-    },
-    OwnerTold {
-        notice: i64,
-        text: Locator,
-    },
+    ApprovalResolved { operation: OperationId, decision: Option<Decision> },
+    GrantGiven { grant: GrantId, terms: Terms },
+    GrantRevoked { grant: GrantId },
+    SecretSet { secret: SecretId, name: String },
+    SecretRevoked { secret: SecretId, name: String },
+    SecretUsed { secret: SecretId, name: String, operation: OperationId, receiver: String, target: String },
+    ControlAccepted { control: ControlId, target: Scope, action: ControlAction, reason: Option<Locator> },
+    RunControlled { control: ControlId, action: ControlAction },
+    ControlStopped { control: ControlId },
+    ControlCleaned { control: ControlId },
+    ControlLifted { control: ControlId },
+    OwnerTold { text: Locator },
+    NoticeDismissed { notice: i64 },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

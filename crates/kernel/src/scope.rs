@@ -21,6 +21,18 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Home => "home",
+            Self::Agent(_) => "agent",
+            Self::Mind(_) => "mind",
+            Self::Request(_) => "request",
+            Self::Run(_) => "run",
+            Self::Operation(_) => "operation",
+            Self::Attempt { .. } => "attempt",
+        }
+    }
+
     /// The inverse of `to_string`. An id's prefix says what kind of thing it names.
     pub fn parse(key: &str) -> Option<Self> {
         if key == "home" {

@@ -55,3 +55,19 @@ values! {
         pub failures: BTreeMap<String, u64>,
     }
 }
+
+impl std::iter::Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), |a, b| Self {
+            spent: UsdMicros(a.spent.0 + b.spent.0),
+            calls: a.calls + b.calls,
+            unpriced: a.unpriced + b.unpriced,
+            estimated: a.estimated + b.estimated,
+            tokens: a.tokens + b.tokens,
+            input: a.input + b.input,
+            output: a.output + b.output,
+            cached: a.cached.into_iter().chain(b.cached).reduce(|a, b| a + b),
+            cache_input: a.cache_input + b.cache_input,
+        })
+    }
+}

@@ -1,6 +1,6 @@
 //! The frames of a WebSocket connection, and the schema that describes them.
 
-use kernel::{Code, Failure, OperationId, RunId, Seq, fail};
+use kernel::{Code, Failure, OperationId, RunId, Seq};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -72,10 +72,17 @@ pub fn schema() -> String {
     format!("{:#}\n", Value::from(schema))
 }
 
+pub fn too_large() -> Failure {
+    Failure::new(
+        Code::TooLarge,
+        format!("A frame may hold {} MiB. Send less at once.", MAX_FRAME_BYTES >> 20),
+    )
+}
+
 /// Reads one frame, command or query.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
     if json.len() > MAX_FRAME_BYTES {
-        fail!(TooLarge, "A frame may hold {} MiB. Send less at once.", MAX_FRAME_BYTES >> 20);
+        return Err(too_large());
     }
     serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
         Failure::new(

@@ -1,11 +1,12 @@
 //! Readers of one payload. They are pure, and look at no other line.
 
-use kernel::Locator;
 use kernel::model::{Part, said};
-use kernel::record::ModelReturned;
+use kernel::record::{ModelReturned, Record};
+use kernel::run::Who;
+use kernel::{Code, Failure, Locator, Millis, Seq};
 use serde_json::Value;
 
-use crate::{Output, Used};
+use crate::{Note, Output, Used};
 
 const HEAD_LINES: usize = 12;
 const HEAD_BYTES: usize = 2048;
@@ -61,9 +62,39 @@ pub fn arguments_in(json: &str) -> Output {
     output_in(&lines.join("\n"), None)
 }
 
-/// The start of the first line that has any text.
+/// The note that a line makes by itself, if it makes one. `text` reads stored content.
+pub fn note_of(
+    record: Record,
+    author: &Who,
+    t: Millis,
+    at: Seq,
+    text: impl Fn(&Locator) -> Result<String, Failure>,
+) -> Result<Option<Note>, Failure> {
+    Ok(Some(match record {
+        Record::SteerReceived { source, from, text: said } => {
+            Note::Arrived { from, said: Some(text(&said)?), by: source, t, at }
+        }
+        Record::StepFailed { error, .. } => {
+            let error = serde_json::from_str(&text(&error.detail)?)
+                .map_err(|cause| Failure::new(Code::Storage, cause.to_string()))?;
+            Note::Refused { error, retry_at: None, at }
+        }
+        Record::ApprovalRequested { operation, questions } => {
+            Note::Waiting { operation, questions, t, answered: None, decision: None, at }
+        }
+        Record::RunMarked { operation } => Note::Marked { operation, at },
+        Record::RunControlled { control, action } => {
+            Note::Controlled { control, action, by: author.clone(), t, at }
+        }
+        Record::OutputWithheld { control, .. } => Note::Withheld { control, at },
+        _ => return Ok(None),
+    }))
+}
+
+/// The start of the first line that has any text, with an ellipsis if there is more.
 pub fn title_in(text: &str) -> String {
-    text.trim_start().lines().next().unwrap_or_default().chars().take(160).collect()
+    let title: String = text.trim().lines().next().unwrap_or_default().chars().take(160).collect();
+    if title.len() < text.trim().len() { title + "…" } else { title }
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ values! {
 
     pub struct ModelsAnswer {
         pub models: Vec<Model>,
-        /// The home's `model` setting.
+        /// The home's `model.default` setting.
         pub selected: Option<String>,
         pub presets: Vec<ModelPreset>,
         /// The date of the built-in price table.

@@ -1,0 +1,273 @@
+-- Each group of tables is written by the module of that name, and by no other.
+
+-- store
+CREATE TABLE ledger (
+    seq INTEGER PRIMARY KEY,
+    v INTEGER NOT NULL,
+    t BIGINT NOT NULL,
+    run TEXT,
+    turn INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    prev BYTEA NOT NULL,
+    hash BYTEA NOT NULL
+);
+CREATE INDEX ledger_by_turn ON ledger (run, turn, seq) WHERE run IS NOT NULL;
+CREATE INDEX ledger_by_kind ON ledger (kind, seq);
+-- Shows lines that are missing from the end.
+CREATE TABLE ledger_head (seq BIGINT NOT NULL, hash BYTEA NOT NULL);
+
+CREATE TABLE content (
+    locator TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    -- Finds the same text of the same owner again.
+    fingerprint BIGINT NOT NULL,
+    salt BYTEA NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX content_by_owner ON content (owner, fingerprint);
+
+-- agents
+CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    instructions TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    lead TEXT NOT NULL,
+    seq BIGINT NOT NULL
+);
+CREATE TABLE minds (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id));
+
+-- programs: the last row of an agent is its program; with none, it runs the default.
+CREATE TABLE programs (
+    seq INTEGER PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    file TEXT NOT NULL,
+    source TEXT NOT NULL
+);
+
+-- settings
+CREATE TABLE settings (
+    scope TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (scope, key)
+);
+
+-- models
+CREATE TABLE models (name TEXT PRIMARY KEY, endpoint TEXT NOT NULL, secret TEXT, price TEXT);
+CREATE TABLE listings (model TEXT PRIMARY KEY, listing TEXT NOT NULL);
+
+-- conversations
+CREATE TABLE conversations (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    began TEXT NOT NULL
+);
+CREATE TABLE entries (
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    entry INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('message', 'awaited', 'reply', 'empty')),
+    content TEXT,
+    binding TEXT,
+    -- The bytes of this entry and of all before it, so that a range's size is one subtraction.
+    bytes_through BIGINT NOT NULL,
+    PRIMARY KEY (conversation, entry)
+);
+CREATE INDEX entries_awaited ON entries (conversation, entry) WHERE kind = 'awaited';
+CREATE TABLE proposals (
+    conversation TEXT NOT NULL,
+    entry INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    call_id TEXT NOT NULL,
+    -- Set when its reply was cut off, which no proposal survives.
+    cut BOOLEAN NOT NULL,
+    operation TEXT,
+    result TEXT,
+    failed BOOLEAN NOT NULL,
+    exit_code INTEGER,
+    PRIMARY KEY (conversation, entry, position),
+    UNIQUE (conversation, call_id)
+);
+CREATE INDEX proposals_open ON proposals (conversation, entry) WHERE result IS NULL;
+
+-- requests
+CREATE TABLE requests (
+    id TEXT PRIMARY KEY,
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    sender TEXT NOT NULL,
+    text TEXT NOT NULL,
+    outcome TEXT
+);
+CREATE INDEX requests_open ON requests (conversation) WHERE outcome IS NULL;
+
+-- runs
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    mind TEXT NOT NULL REFERENCES minds (id),
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    request TEXT REFERENCES requests (id),
+    -- The owner asked for one operation, and no program takes part.
+    direct BOOLEAN NOT NULL,
+    phase TEXT NOT NULL CHECK (phase IN ('ready', 'held', 'stepping', 'waiting', 'listening', 'ended')),
+    -- Orders the ready runs of a mind.
+    since BIGINT NOT NULL,
+    turns INTEGER NOT NULL,
+    steps INTEGER NOT NULL,
+    reply TEXT
+);
+CREATE UNIQUE INDEX runs_active ON runs (conversation) WHERE phase <> 'ended';
+CREATE INDEX runs_ready ON runs (mind, since) WHERE phase = 'ready';
+
+-- inputs: an id is the seq of the line that caused it.
+CREATE TABLE inputs (
+    id INTEGER PRIMARY KEY,
+    run TEXT NOT NULL REFERENCES runs (id),
+    body TEXT NOT NULL,
+    entry INTEGER,
+    step TEXT,
+    -- The step awaited it on the spot, so a retry of that step is not given it again.
+    awaited BOOLEAN NOT NULL
+);
+CREATE INDEX inputs_by_run ON inputs (run);
+
+-- steps
+CREATE TABLE steps (
+    id TEXT PRIMARY KEY,
+    run TEXT NOT NULL REFERENCES runs (id),
+    mind TEXT NOT NULL REFERENCES minds (id),
+    state TEXT NOT NULL CHECK (state IN ('running', 'due', 'committed', 'dropped')),
+    attempt INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    deadline BIGINT NOT NULL,
+    program TEXT NOT NULL,
+    digest TEXT
+);
+CREATE UNIQUE INDEX steps_running ON steps (mind) WHERE state = 'running';
+CREATE UNIQUE INDEX steps_due ON steps (run) WHERE state = 'due';
+
+-- state
+CREATE TABLE state (owner TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (owner, key));
+
+-- operations
+CREATE TABLE operations (
+    id TEXT PRIMARY KEY,
+    run TEXT NOT NULL REFERENCES runs (id),
+    agent TEXT NOT NULL,
+    step TEXT,
+    key TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    plan TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('queued', 'entered', 'succeeded', 'failed', 'cancelled', 'unknown')),
+    hold TEXT CHECK (hold IN ('order', 'approval', 'retry', 'worker', 'budget')),
+    retry_at BIGINT,
+    attempts INTEGER NOT NULL,
+    -- The operation whose worker does the work: itself, unless the work is shared.
+    execution TEXT,
+    share_key TEXT,
+    awaited BOOLEAN NOT NULL,
+    stopping BOOLEAN NOT NULL,
+    result TEXT,
+    seq BIGINT NOT NULL,
+    settled BIGINT,
+    UNIQUE (step, key)
+);
+CREATE INDEX operations_of_run ON operations (run) WHERE settled IS NULL;
+CREATE INDEX operations_live ON operations (state, hold, seq) WHERE settled IS NULL;
+CREATE INDEX operations_shareable ON operations (share_key, seq) WHERE share_key IS NOT NULL;
+CREATE TABLE dependencies (operation TEXT NOT NULL, needs TEXT NOT NULL, PRIMARY KEY (needs, operation));
+CREATE INDEX dependencies_by_operation ON dependencies (operation);
+
+-- budgets: a period is a day, or '' for all time.
+CREATE TABLE spending (
+    scope TEXT NOT NULL,
+    period TEXT NOT NULL,
+    usd BIGINT NOT NULL,
+    tokens BIGINT NOT NULL,
+    calls BIGINT NOT NULL,
+    reserved_usd BIGINT NOT NULL CHECK (reserved_usd >= 0),
+    reserved_tokens BIGINT NOT NULL CHECK (reserved_tokens >= 0),
+    reserved_calls BIGINT NOT NULL CHECK (reserved_calls >= 0),
+    PRIMARY KEY (period, scope)
+);
+CREATE TABLE reservations (
+    operation TEXT PRIMARY KEY,
+    model TEXT NOT NULL,
+    binding TEXT NOT NULL,
+    day TEXT NOT NULL,
+    tokens BIGINT NOT NULL,
+    usd BIGINT,
+    price TEXT
+);
+
+-- control
+CREATE TABLE controls (
+    id TEXT PRIMARY KEY,
+    target TEXT NOT NULL,
+    action TEXT NOT NULL,
+    source TEXT NOT NULL,
+    reason TEXT,
+    -- For a block on an operation: what the agent may not do again.
+    work TEXT,
+    requested BIGINT NOT NULL,
+    accepted BIGINT NOT NULL,
+    stopped BIGINT,
+    cleaned BIGINT,
+    lifted BIGINT,
+    in_force BOOLEAN NOT NULL,
+    seq BIGINT NOT NULL UNIQUE
+);
+CREATE INDEX controls_in_force ON controls (seq) WHERE in_force;
+CREATE INDEX controls_unfinished ON controls (seq) WHERE cleaned IS NULL;
+CREATE TABLE covered (
+    control TEXT NOT NULL REFERENCES controls (id),
+    operation TEXT NOT NULL,
+    seen TEXT NOT NULL CHECK (seen IN ('running', 'stopped', 'unknown')),
+    PRIMARY KEY (control, operation)
+);
+CREATE INDEX covered_running ON covered (operation) WHERE seen = 'running';
+
+-- grants
+CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    holder TEXT NOT NULL,
+    "right" TEXT NOT NULL,
+    object TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    when_marked BOOLEAN NOT NULL,
+    until BIGINT,
+    purpose TEXT,
+    preset TEXT,
+    given_by TEXT NOT NULL,
+    given BIGINT NOT NULL,
+    seq BIGINT NOT NULL
+);
+CREATE INDEX grants_by_right ON grants ("right");
+CREATE TABLE approvals (operation TEXT PRIMARY KEY, questions TEXT NOT NULL, t BIGINT NOT NULL, allowed BOOLEAN NOT NULL);
+CREATE TABLE marks (conversation TEXT PRIMARY KEY);
+CREATE TABLE reached (conversation TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (conversation, need));
+
+-- secrets
+CREATE TABLE secrets (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, sealed BYTEA NOT NULL, "set" BIGINT NOT NULL);
+
+-- access: only digests of codes are kept.
+CREATE TABLE passes (digest TEXT PRIMARY KEY, purpose TEXT NOT NULL, until BIGINT NOT NULL);
+
+-- receipts
+CREATE TABLE receipts (key TEXT PRIMARY KEY, digest TEXT NOT NULL, answer TEXT NOT NULL, t BIGINT NOT NULL);
+CREATE INDEX receipts_by_time ON receipts (t);
+
+-- notices
+CREATE TABLE notices (
+    id INTEGER PRIMARY KEY,
+    topic TEXT NOT NULL UNIQUE,
+    t BIGINT NOT NULL,
+    run TEXT,
+    text TEXT NOT NULL,
+    dismissed BOOLEAN NOT NULL
+);
+CREATE INDEX notices_open ON notices (id) WHERE NOT dismissed;

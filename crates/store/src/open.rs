@@ -1,0 +1,73 @@
+//! Opening a store, and bringing its format up to date.
+
+use std::path::Path;
+use std::time::Duration;
+
+use kernel::{Millis, fail};
+use rusqlite::{Connection, OpenFlags};
+
+use crate::db::storage;
+use crate::{Db, Result, Tx};
+
+/// A store's format version is the number of these that it has had. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql")];
+
+pub struct Store {
+    db: Db,
+}
+
+impl Store {
+    /// Opens the one writing connection, and creates or migrates the store.
+    pub fn open(path: &Path) -> Result<Self> {
+        let version = Self::version(path)?;
+        let db = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        db.batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+             PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216",
+        )?;
+        for (done, migration) in MIGRATIONS.iter().enumerate().skip(version) {
+            db.batch(&format!("BEGIN IMMEDIATE; {migration}; PRAGMA user_version = {}; COMMIT", done + 1))?;
+        }
+        Ok(Self { db })
+    }
+
+    /// Refuses a store of a newer format. It only reads: closing a writing connection would change the file.
+    pub fn version(path: &Path) -> Result<usize> {
+        if path.exists() { version_of(&Self::reader(path)?) } else { Ok(0) }
+    }
+
+    /// Opens a connection that cannot write, to a store whose format is up to date.
+    pub fn reader(path: &Path) -> Result<Db> {
+        connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+    }
+
+    /// Ids and salts derive from `entropy`, so the same inputs make the same store.
+    pub fn begin(&mut self, now: Millis, entropy: [u8; 32]) -> Result<Tx<'_>> {
+        Tx::begin(&self.db, now, entropy)
+    }
+
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> Result<Db> {
+    let connection =
+        Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX).map_err(storage)?;
+    connection.busy_timeout(Duration::from_secs(10)).map_err(storage)?;
+    connection.set_prepared_statement_cache_capacity(256);
+    Ok(Db(connection))
+}
+
+fn version_of(db: &Db) -> Result<usize> {
+    let (version,): (u32,) = db.one("PRAGMA user_version", ())?;
+    if version as usize > MIGRATIONS.len() {
+        fail!(
+            NotSupported,
+            "This home has format {version}, from a newer Abide; this one reads up to format {}. \
+             Nothing was changed. Upgrade Abide to open it.",
+            MIGRATIONS.len()
+        );
+    }
+    Ok(version as usize)
+}

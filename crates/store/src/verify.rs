@@ -1,0 +1,84 @@
+//! Checks the whole chain, and the content that it names.
+
+use std::collections::HashSet;
+
+use kernel::{Locator, Seq};
+
+use crate::content::locator_of;
+use crate::ledger::{BEFORE_FIRST, Bytes, Line};
+use crate::{Db, Result};
+
+const PAGE: usize = 2048;
+
+pub struct Verified {
+    /// The seq and hash of the last good line.
+    pub seq: Seq,
+    pub hash: Bytes,
+    /// What is wrong with the line after it.
+    pub fault: Option<String>,
+}
+
+pub fn verify(db: &Db) -> Result<Verified> {
+    let mut good = Verified { seq: 0, hash: Bytes(BEFORE_FIRST.to_vec()), fault: None };
+    loop {
+        let mut page = db.list::<Line>("WHERE seq > ?1 ORDER BY seq LIMIT ?2", (good.seq, PAGE as u32));
+        if page.is_err() {
+            // One row is unreadable. Going line by line finds out which.
+            page = db.list("WHERE seq > ?1 ORDER BY seq LIMIT 1", (good.seq,));
+        }
+        let lines = match page {
+            Ok(lines) if lines.is_empty() => break,
+            Ok(lines) => lines,
+            Err(failure) => return Ok(Verified { fault: Some(failure.message), ..good }),
+        };
+        let mut checked = HashSet::new();
+        for line in lines {
+            good.fault = fault_in(db, &line, &good, &mut checked)?;
+            if good.fault.is_some() {
+                return Ok(good);
+            }
+            (good.seq, good.hash) = (line.seq, line.hash);
+        }
+    }
+    let head: Option<(Seq, Bytes)> = db.optional("SELECT seq, hash FROM ledger_head", ())?;
+    if head.is_some_and(|head| head != (good.seq, good.hash.clone())) {
+        good.fault = Some("it is missing: the ledger does not end where its head says".into());
+    }
+    Ok(good)
+}
+
+fn fault_in(
+    db: &Db,
+    line: &Line,
+    before: &Verified,
+    checked: &mut HashSet<Locator>,
+) -> Result<Option<String>> {
+    if line.seq != before.seq + 1 {
+        return Ok(Some("it is missing".into()));
+    }
+    if line.prev != before.hash {
+        return Ok(Some("it does not follow the line before it".into()));
+    }
+    if line.hash.0 != line.computed_hash() {
+        return Ok(Some("it does not match its hash".into()));
+    }
+    for locator in locators_in(&line.payload.text()).filter(|locator| checked.insert(locator.clone())) {
+        let stored: Option<(Bytes, Bytes)> =
+            db.optional("SELECT salt, text FROM content WHERE locator = ?1", (&locator,))?;
+        match stored {
+            None => return Ok(Some(format!("its content {locator} is missing"))),
+            Some((salt, text)) if locator_of(&salt.0, &text.0) != locator => {
+                return Ok(Some(format!("its content {locator} was changed")));
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+fn locators_in(payload: &str) -> impl Iterator<Item = Locator> {
+    payload
+        .split('"')
+        .filter(|text| text.strip_prefix("cas:").is_some_and(|hex| hex.len() == 40))
+        .map(|text| Locator(text.to_owned()))
+}
