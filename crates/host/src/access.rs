@@ -1,0 +1,80 @@
+//! Codes that let a browser in: one-time links, and the sessions that they open.
+
+use kernel::{Millis, Scope, fail};
+use store::Db;
+use wire::Answer;
+
+use crate::settings::Settings;
+use crate::{Cx, Result, secrets};
+
+const LINK_MS: Millis = 15 * 60_000;
+pub const SESSION_MS: Millis = 30 * 24 * 3_600_000;
+
+pub fn sign_in_link(cx: &Cx) -> Result<Answer> {
+    let url = format!("{}/signin?code={}", origin(cx)?, issue(cx, "sign-in", LINK_MS)?);
+    Ok(Answer::Link { url, until: cx.now + LINK_MS })
+}
+
+/// Trades a link's code for a session's.
+pub fn sign_in(cx: &Cx, code: &str) -> Result<String> {
+    redeem(cx, "sign-in", code)?;
+    issue(cx, "session", SESSION_MS)
+}
+
+pub fn is_session(db: &Db, code: &str, now: Millis) -> Result<bool> {
+    is_valid(db, "session", code, now)
+}
+
+/// The code comes after `#`, so no server or proxy logs it.
+pub fn secret_link(cx: &Cx, name: &str) -> Result<(String, Millis)> {
+    let name = secrets::checked_name(name)?;
+    let code = issue(cx, &format!("secret {name}"), LINK_MS)?;
+    Ok((format!("{}/secret/{name}#{code}", origin(cx)?), cx.now + LINK_MS))
+}
+
+pub fn check_secret_link(db: &Db, name: &str, code: &str, now: Millis) -> Result<()> {
+    check(db, &format!("secret {name}"), code, now)
+}
+
+pub fn enter_secret(cx: &Cx, name: &str, code: &str, sealed: &[u8]) -> Result<()> {
+    redeem(cx, &format!("secret {}", secrets::checked_name(name)?), code)?;
+    secrets::set(cx, name, sealed)
+}
+
+fn origin(cx: &Cx) -> Result<String> {
+    let public = Settings::load(cx)?.text("server.public_origin", &[Scope::Home]);
+    match public.or_else(|| cx.facts.origin.clone()) {
+        Some(origin) => Ok(origin),
+        None => fail!(NotSupported, "A link needs a running host. Start one with `abide serve`."),
+    }
+}
+
+fn issue(cx: &Cx, purpose: &str, lasts: Millis) -> Result<String> {
+    let code = cx.code::<40>();
+    cx.run("DELETE FROM passes WHERE until <= ?1", (cx.now,))?;
+    cx.run("INSERT INTO passes VALUES (?1, ?2, ?3)", (digest(&code), purpose, cx.now + lasts))?;
+    Ok(code)
+}
+
+fn is_valid(db: &Db, purpose: &str, code: &str, now: Millis) -> Result<bool> {
+    db.exists(
+        "SELECT 1 FROM passes WHERE digest = ?1 AND purpose = ?2 AND until > ?3",
+        (digest(code), purpose, now),
+    )
+}
+
+fn check(db: &Db, purpose: &str, code: &str, now: Millis) -> Result<()> {
+    if !is_valid(db, purpose, code, now)? {
+        fail!(NotAllowed, "This link was used already, or is more than 15 minutes old. Ask for a new one.");
+    }
+    Ok(())
+}
+
+fn redeem(cx: &Cx, purpose: &str, code: &str) -> Result<()> {
+    check(cx, purpose, code, cx.now)?;
+    cx.run("DELETE FROM passes WHERE digest = ?1", (digest(code),)).map(drop)
+}
+
+fn digest(code: &str) -> String {
+    blake3::hash(code.as_bytes()).to_string()
+}

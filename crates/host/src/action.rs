@@ -1,0 +1,93 @@
+//! What the rules ask the runtime to do, and what it reports back.
+
+use kernel::capability::ToolOutput;
+use kernel::isolation::EnvironmentKind;
+use kernel::model::{AttemptFailure, Endpoint, Reply};
+use kernel::program::Context;
+use kernel::record::Prompt;
+use kernel::{AgentId, Failure, Locator, OperationId, RunId, StepId};
+use serde_json::Value;
+
+use crate::secrets::Sealed;
+
+#[derive(Debug)]
+pub enum Action {
+    Step(Box<Step>),
+    Dispatch(Box<Dispatch>),
+    Signal(Signal),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Signal {
+    Cancel(OperationId),
+    Interrupt(Token),
+}
+
+/// The right to commit one attempt at a step. The runtime holds it; the program never sees it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Token {
+    pub step: StepId,
+    pub attempt: u32,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub token: Token,
+    pub context: Context,
+    /// The file name and source of the agent's own program. Absent for the default one.
+    pub source: Option<(String, Locator)>,
+}
+
+#[derive(Debug)]
+pub struct Dispatch {
+    pub operation: OperationId,
+    pub attempt: u32,
+    pub run: RunId,
+    /// No draft of it may be shown.
+    pub muted: bool,
+    pub job: Job,
+}
+
+#[derive(Debug)]
+pub enum Job {
+    Model { endpoint: Endpoint, prompt: Prompt, key: Option<Sealed> },
+    Tool(ToolJob),
+}
+
+#[derive(Debug)]
+pub struct ToolJob {
+    pub capability: String,
+    pub args: Value,
+    pub workspace: String,
+    pub timeout_ms: u64,
+    /// The stored text that a `read` of a locator is about.
+    pub stored: Option<Locator>,
+    pub confinement: Option<Confinement>,
+    pub reach: Reach,
+    pub secrets: Vec<Sealed>,
+}
+
+#[derive(Debug)]
+pub struct Confinement {
+    pub agent: AgentId,
+    pub environment: EnvironmentKind,
+    pub readable: Vec<String>,
+    pub writable: Vec<String>,
+    pub network: bool,
+    pub memory_bytes: u64,
+    pub processes: u64,
+}
+
+/// Where on the web a call may go without asking anyone.
+#[derive(Debug, Default)]
+pub struct Reach {
+    pub origins: Vec<String>,
+    /// The origins that the owner named exactly. Only these open a private address.
+    pub named: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Report {
+    Model { result: Result<Reply, AttemptFailure>, first_us: Option<u64>, took_us: u64 },
+    Tool { result: Result<ToolOutput, Failure>, took_us: u64 },
+}

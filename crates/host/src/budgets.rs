@@ -1,0 +1,308 @@
+//! Money, tokens and calls: reserved before each attempt, and settled once.
+
+use kernel::model::Usage;
+use kernel::price::Price;
+use kernel::record::Charge;
+use kernel::{Code, Failure, Millis, OperationId, Scope, UsdMicros};
+use store::{Db, table};
+use wire::{Budget, BudgetsAnswer, Unit};
+
+use crate::runs::Run;
+use crate::settings::Settings;
+use crate::{Cx, Result, agents, notices, operations, runs};
+
+/// A call is not worth making with less room for its reply.
+const LEAST_OUTPUT: u32 = 256;
+
+/// Far above any real call. It keeps a server that reports nonsense from overflowing a sum.
+const MOST_TOKENS: u64 = 1 << 32;
+
+/// What is counted, in the order of the columns of `spending`.
+const METERS: [(&str, Unit); 3] =
+    [("usd", Unit::UsdMicros), ("tokens", Unit::Tokens), ("calls", Unit::Calls)];
+
+table! {
+    pub(crate) struct Reservation in "reservations" {
+        pub model: String,
+        pub binding: String,
+        day: String,
+        tokens: u64,
+        usd: Option<UsdMicros>,
+        price: Option<Price>,
+    }
+}
+
+/// An attempt that wants to start.
+pub(crate) struct Estimate {
+    pub model: String,
+    pub binding: String,
+    pub price: Option<Price>,
+    pub input: u64,
+    pub max_output: u32,
+}
+
+pub(crate) enum Room {
+    /// `max_output` is lowered to what the budget can still pay for.
+    Enough { reservation: Reservation, max_output: u32 },
+    /// Only the reservations of calls in flight stand in the way.
+    Reserved,
+}
+
+impl Estimate {
+    fn amounts(&self, output: u32) -> [i64; 3] {
+        let input = self.input;
+        let dearest = |price: Price| {
+            let plain = Usage { input, output: output.into(), ..Usage::default() };
+            price.of(&plain).max(price.of(&Usage { cache_write: Some(input), ..plain }))
+        };
+        [self.price.map_or(0, |price| dearest(price).0), input as i64 + i64::from(output), 1]
+    }
+}
+
+/// The totals that a run's spending counts toward, each with its period.
+fn accounts(run: &Run, day: &str) -> [(Scope, String); 4] {
+    let (agent, mind) = (Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone()));
+    [
+        (Scope::Home, day.into()),
+        (agent, day.into()),
+        (mind, day.into()),
+        (Scope::Run(run.id.clone()), String::new()),
+    ]
+}
+
+fn budgets_of(
+    db: &Db,
+    settings: &Settings,
+    scope: &Scope,
+    period: &str,
+    scopes: &[Scope],
+) -> Result<Vec<Budget>> {
+    let totals = "SELECT usd, tokens, calls, reserved_usd, reserved_tokens, reserved_calls FROM spending WHERE period = ?1 AND scope = ?2";
+    let (usd, tokens, calls, held_usd, held_tokens, held_calls) =
+        db.optional(totals, (period, scope))?.unwrap_or_default();
+    let counted = [(usd, held_usd), (tokens, held_tokens), (calls, held_calls)];
+    let budget =
+        |((meter, unit), (used, reserved))| {
+            let key = format!("budget.{}.{meter}", if period.is_empty() { "run" } else { "day" });
+            let limit =
+                if period.is_empty() { settings.get(&key, scopes) } else { settings.own_limit(&key, scope) };
+            let limit = limit.map(|limit: f64| {
+                if unit == Unit::UsdMicros { UsdMicros::from_dollars(limit).0 } else { limit as i64 }
+            });
+            Budget { scope: scope.clone(), key, unit, limit, used, reserved }
+        };
+    Ok(METERS.into_iter().zip(counted).map(budget).collect())
+}
+
+/// Each limit that binds a run, with the index of its meter.
+fn binding(db: &Db, settings: &Settings, run: &Run, day: &str) -> Result<Vec<(usize, i64, Budget)>> {
+    let (mut all, scopes) = (Vec::new(), run.scopes());
+    for (scope, period) in accounts(run, day) {
+        let budgets = budgets_of(db, settings, &scope, &period, &scopes)?;
+        all.extend(
+            budgets
+                .into_iter()
+                .enumerate()
+                .filter_map(|(meter, budget)| Some((meter, budget.limit?, budget))),
+        );
+    }
+    Ok(all)
+}
+
+pub(crate) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) -> Result<Room> {
+    let (day, _) = settings.day(cx.now);
+    let mut limits = binding(cx, settings, run, &day)?;
+    limits.retain(|(_, _, budget)| budget.unit != Unit::UsdMicros || estimate.price.is_some());
+    let short_of = |output: u32| {
+        let amounts = estimate.amounts(output);
+        limits.iter().find(|(meter, limit, budget)| budget.used + amounts[*meter] > *limit)
+    };
+
+    let (mut fits, mut too_much) = (LEAST_OUTPUT.min(estimate.max_output), estimate.max_output + 1);
+    if let Some((meter, limit, budget)) = short_of(fits) {
+        let needed = shown(budget.unit, estimate.amounts(fits)[*meter]);
+        let message = format!(
+            "{}, and the next call needs {needed}. {}",
+            standing(cx, budget, *limit)?,
+            remedy(cx, budget)?
+        );
+        notices::tell(cx, &format!("reached {day} {} {} {limit}", budget.scope, budget.key), None, &message)?;
+        return Err(Failure::new(Code::Limit, message));
+    }
+    while too_much - fits > 1 {
+        let middle = fits.midpoint(too_much);
+        if short_of(middle).is_none() { fits = middle } else { too_much = middle }
+    }
+
+    let amounts = estimate.amounts(fits);
+    if limits.iter().any(|(meter, limit, budget)| budget.used + budget.reserved + amounts[*meter] > *limit) {
+        return Ok(Room::Reserved);
+    }
+    let Estimate { model, binding, price, .. } = estimate;
+    let usd = price.map(|_| UsdMicros(amounts[0]));
+    Ok(Room::Enough {
+        reservation: Reservation { model, binding, day, tokens: amounts[1] as u64, usd, price },
+        max_output: fits,
+    })
+}
+
+pub(crate) fn reserve(cx: &Cx, run: &Run, operation: &OperationId, reservation: &Reservation) -> Result<()> {
+    let Reservation { model, binding, day, tokens, usd, price } = reservation;
+    cx.run(
+        "INSERT INTO reservations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+        (operation, model, binding, day, tokens, usd, price),
+    )?;
+    for (scope, period) in accounts(run, day) {
+        cx.run(
+            "INSERT INTO spending VALUES (?1, ?2, 0, 0, 0, ?3, ?4, 1) ON CONFLICT (period, scope) DO UPDATE SET
+             reserved_usd = spending.reserved_usd + ?3, reserved_tokens = spending.reserved_tokens + ?4,
+             reserved_calls = spending.reserved_calls + 1",
+            (scope, period, usd.unwrap_or_default(), tokens),
+        )?;
+    }
+    Ok(())
+}
+
+pub(crate) fn reservation(db: &Db, operation: &OperationId) -> Result<Reservation> {
+    db.find("WHERE operation = ?1", (operation,))?
+        .ok_or_else(|| store::sql::damaged(format!("{operation} has no reservation")))
+}
+
+/// Charges the reported usage or, where there is none, the reservation.
+pub(crate) fn settle(cx: &Cx, run: &Run, operation: &OperationId, usage: Option<Usage>) -> Result<Charge> {
+    let held = reservation(cx, operation)?;
+    let usage = usage.filter(|usage| {
+        [usage.input, usage.output, usage.cached.unwrap_or(0), usage.cache_write.unwrap_or(0)]
+            .iter()
+            .all(|&count| count < MOST_TOKENS)
+    });
+    let (tokens, usd) = match usage {
+        Some(usage) => (usage.input + usage.output, held.price.map(|price| price.of(&usage))),
+        None => (held.tokens, held.usd),
+    };
+    close(cx, run, operation, &held, (usd.unwrap_or_default(), tokens, 1))?;
+    warn(cx, run, &held.day)?;
+    Ok(Charge { agent: run.agent.clone(), model: held.model, day: held.day, usage, tokens, usd })
+}
+
+/// For an attempt that certainly cost nothing.
+pub(crate) fn release(cx: &Cx, run: &Run, operation: &OperationId) -> Result<()> {
+    close(cx, run, operation, &reservation(cx, operation)?, (UsdMicros(0), 0, 0))
+}
+
+fn close(
+    cx: &Cx,
+    run: &Run,
+    operation: &OperationId,
+    held: &Reservation,
+    (usd, tokens, calls): (UsdMicros, u64, u32),
+) -> Result<()> {
+    cx.run("DELETE FROM reservations WHERE operation = ?1", (operation,))?;
+    for (scope, period) in accounts(run, &held.day) {
+        cx.run(
+            "UPDATE spending SET usd = usd + ?3, tokens = tokens + ?4, calls = calls + ?5, reserved_usd = reserved_usd - ?6,
+             reserved_tokens = reserved_tokens - ?7, reserved_calls = reserved_calls - 1 WHERE period = ?2 AND scope = ?1",
+            (scope, period, usd, tokens, calls, held.usd.unwrap_or_default(), held.tokens),
+        )?;
+    }
+    Ok(())
+}
+
+fn warn(cx: &Cx, run: &Run, day: &str) -> Result<()> {
+    for (_, limit, budget) in binding(cx, &Settings::load(cx)?, run, day)? {
+        if budget.used > 0 && budget.used * 5 >= limit * 4 && !matches!(budget.scope, Scope::Run(_)) {
+            let message = format!("{}: 80% or more. {}", standing(cx, &budget, limit)?, remedy(cx, &budget)?);
+            notices::tell(
+                cx,
+                &format!("nearing {day} {} {} {limit}", budget.scope, budget.key),
+                None,
+                &message,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
+    let whose = match &budget.scope {
+        Scope::Home => "Today this home".into(),
+        Scope::Agent(agent) => format!("Today {}", agents::get(db, agent)?.name),
+        Scope::Run(_) => "This run".into(),
+        other => format!("Today {other}"),
+    };
+    Ok(format!(
+        "{whose} has used {} of its limit of {} ({})",
+        shown(budget.unit, budget.used),
+        shown(budget.unit, limit),
+        budget.key
+    ))
+}
+
+fn remedy(db: &Db, budget: &Budget) -> Result<String> {
+    let scope = match &budget.scope {
+        Scope::Home | Scope::Run(_) => String::new(),
+        Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
+        other => format!(" --for {other}"),
+    };
+    Ok(format!("To raise it: abide config set {} VALUE{scope}", budget.key))
+}
+
+fn shown(unit: Unit, amount: i64) -> String {
+    match unit {
+        Unit::UsdMicros => UsdMicros(amount).to_string(),
+        Unit::Calls if amount == 1 => "1 call".into(),
+        unit => format!("{amount} {}", kernel::name_of(&unit)),
+    }
+}
+
+/// How much of `budget.concurrency` or `budget.queue` a scope uses.
+fn occupancy(db: &Db, settings: &Settings, unit: Unit, scope: Scope) -> Result<Option<Budget>> {
+    let key = if unit == Unit::Runs { "budget.queue" } else { "budget.concurrency" };
+    let Some(limit) = settings.own_limit(key, &scope) else { return Ok(None) };
+    let agent = if let Scope::Agent(agent) = &scope { Some(agent) } else { None };
+    let used = if unit == Unit::Runs {
+        runs::count_active(db, agent)?
+    } else {
+        operations::count_entered(db, agent)?
+    };
+    Ok(Some(Budget { scope, key: key.into(), unit, limit: Some(limit as i64), used, reserved: 0 }))
+}
+
+fn first_over(db: &Db, settings: &Settings, run: &Run, unit: Unit, adding: i64) -> Result<Option<Budget>> {
+    for scope in [Scope::Home, Scope::Agent(run.agent.clone())] {
+        if let Some(budget) =
+            occupancy(db, settings, unit, scope)?.filter(|budget| Some(budget.used + adding) > budget.limit)
+        {
+            return Ok(Some(budget));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn has_free_worker(db: &Db, settings: &Settings, run: &Run) -> Result<bool> {
+    Ok(first_over(db, settings, run, Unit::Operations, 1)?.is_none())
+}
+
+/// Why a run that has just started cannot stay, if it cannot.
+pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<String>> {
+    let reason = |budget: Budget| {
+        Ok(format!("{} runs are active already (budget.queue). {}", budget.used - 1, remedy(db, &budget)?))
+    };
+    first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
+}
+
+/// The home's budgets, and those that an agent has of its own.
+pub fn list(db: &Db, now: Millis) -> Result<BudgetsAnswer> {
+    let settings = Settings::load(db)?;
+    let (day, resets) = settings.day(now);
+    let mut limits = Vec::new();
+    for scope in
+        [Scope::Home].into_iter().chain(agents::all(db)?.into_iter().map(|agent| Scope::Agent(agent.id)))
+    {
+        let daily = budgets_of(db, &settings, &scope, &day, &[])?;
+        limits.extend(daily.into_iter().filter(|budget| scope == Scope::Home || budget.limit.is_some()));
+        limits.extend(occupancy(db, &settings, Unit::Operations, scope.clone())?);
+        limits.extend(occupancy(db, &settings, Unit::Runs, scope)?);
+    }
+    Ok(BudgetsAnswer { day, resets, limits })
+}

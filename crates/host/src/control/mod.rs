@@ -1,0 +1,229 @@
+//! Stopping and holding work. The owner and the agent use the same entrance, and no model takes part.
+
+mod progress;
+
+use kernel::control::ControlAction;
+use kernel::record::{Place, Record};
+use kernel::run::{Completion, Speaker, Who};
+use kernel::{Code, ControlId, Failure, Locator, Millis, OperationId, Scope, fail};
+pub use progress::{describe, holds, list};
+pub(crate) use progress::{follow_up, observe};
+use store::{Db, table};
+
+use crate::operations::{self, Operation, Plan, State};
+use crate::runs::{self, Phase, Run};
+use crate::{Cx, Result, steps};
+
+/// The controls under which nothing starts.
+pub(crate) const HOLDS: &[ControlAction] = &[ControlAction::Block, ControlAction::Pause];
+
+table! {
+    pub(crate) struct Control in "controls" {
+        pub id: ControlId,
+        target: Scope,
+        action: ControlAction,
+        source: Who,
+        reason: Option<Locator>,
+        work: Option<String>,
+        requested: Millis,
+        accepted: Millis,
+        stopped: Option<Millis>,
+        cleaned: Option<Millis>,
+        lifted: Option<Millis>,
+        in_force: bool,
+    }
+}
+
+pub struct Order<'a> {
+    pub target: &'a Scope,
+    pub action: ControlAction,
+    pub source: Who,
+    pub reason: Option<&'a str>,
+    /// When it reached the entrance.
+    pub requested: Millis,
+    /// The operation that gives the order, which the order does not stop.
+    pub from: Option<&'a OperationId>,
+}
+
+pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
+    let Order { target, action, ref source, reason, requested, .. } = *order;
+    runs::scopes_around(cx, target)?;
+    let narrow = matches!(target, Scope::Operation(_) | Scope::Attempt { .. });
+    if narrow && matches!(action, ControlAction::ShiftAttention | ControlAction::Pause | ControlAction::Mute)
+    {
+        fail!(
+            NotSupported,
+            "An operation can be interrupted, aborted or blocked. For anything else, name its run."
+        );
+    }
+    if action == ControlAction::ShiftAttention && reason.is_none_or(|reason| reason.trim().is_empty()) {
+        fail!(Invalid, "Give a reason: it is what the run will turn its attention to.");
+    }
+    if reason.is_some_and(|reason| reason.len() > 4096) {
+        fail!(TooLarge, "A reason may hold 4 KiB.");
+    }
+
+    // The signals go out before anything is written.
+    let (runs, doomed) = (runs::active_within(cx, target)?, covered(cx, order)?);
+    let ids: std::collections::HashSet<&OperationId> = doomed.iter().map(|operation| &operation.id).collect();
+    for operation in &doomed {
+        operations::signal_stop(cx, operation, |other| ids.contains(&other.id))?;
+    }
+    if !matches!(action, ControlAction::Mute | ControlAction::ShiftAttention) {
+        runs.iter().try_for_each(|run| steps::signal_running(cx, run))?;
+    }
+
+    let id: ControlId = cx.mint();
+    let stored = reason.map(|reason| cx.put(&Scope::Home, reason)).transpose()?;
+    let accepted = Record::ControlAccepted {
+        control: id.clone(),
+        target: target.clone(),
+        action,
+        reason: stored.clone(),
+    };
+    let seq = cx.append(Place::home(source.clone()), &accepted)?;
+    let work = match target {
+        Scope::Operation(operation) | Scope::Attempt { operation, .. } => {
+            operations::get(cx, operation)?.work(cx)?
+        }
+        _ => None,
+    };
+    cx.run(
+        "INSERT INTO controls VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, NULL, NULL, ?9, ?10)",
+        (&id, target, action, source, stored, work, requested, cx.now, action.lasts(), seq),
+    )?;
+    for operation in doomed.iter().filter(|operation| operation.state == State::Entered) {
+        cx.run("INSERT INTO covered VALUES (?1, ?2, 'running')", (&id, &operation.id))?;
+    }
+    for run in &runs {
+        cx.append(run.place(source.clone()), &Record::RunControlled { control: id.clone(), action })?;
+        affect(cx, run, order)?;
+    }
+    doomed.iter().try_for_each(|operation| operations::cancel(cx, &operation.id))?;
+    follow_up(cx)?;
+    Ok(id)
+}
+
+/// The live operations that an order stops.
+fn covered(db: &Db, order: &Order) -> Result<Vec<Operation>> {
+    let mut live = match order.target {
+        Scope::Operation(id) | Scope::Attempt { operation: id, .. } => vec![operations::get(db, id)?],
+        Scope::Run(run) => operations::live_in(db, run)?,
+        Scope::Home => operations::all_live(db)?,
+        scope => {
+            let mut within = Vec::new();
+            for operation in operations::all_live(db)? {
+                within.extend(runs::get(db, &operation.run)?.scopes().contains(scope).then_some(operation));
+            }
+            within
+        }
+    };
+    live.retain(|operation| {
+        let right_attempt =
+            !matches!(order.target, Scope::Attempt { attempt, .. } if *attempt != operation.attempts);
+        let stopped_by_action = match order.action {
+            ControlAction::Mute => false,
+            ControlAction::ShiftAttention => matches!(operation.plan, Plan::Model(_)),
+            ControlAction::Interrupt | ControlAction::Abort | ControlAction::Block | ControlAction::Pause => {
+                true
+            }
+        };
+        operation.is_live() && right_attempt && stopped_by_action && Some(&operation.id) != order.from
+    });
+    Ok(live)
+}
+
+fn affect(cx: &Cx, run: &Run, order: &Order) -> Result<()> {
+    match order.action {
+        ControlAction::Mute => Ok(()),
+        ControlAction::ShiftAttention if run.direct => Ok(()),
+        ControlAction::ShiftAttention => {
+            let speaker = if order.source == Who::Person { Speaker::User } else { Speaker::Resident };
+            runs::steer(
+                cx,
+                run,
+                speaker,
+                order.source.clone(),
+                cx.put(&run.conversation, order.reason.unwrap_or_default())?,
+            )
+        }
+        ControlAction::Interrupt if !run.direct => {
+            steps::interrupt(cx, run)?;
+            runs::set_phase(cx, &run.id, Phase::Listening)
+        }
+        ControlAction::Block | ControlAction::Pause if !run.direct => steps::interrupt(cx, run),
+        ControlAction::Abort | ControlAction::Interrupt | ControlAction::Block | ControlAction::Pause => {
+            let by = if order.source == Who::Person { "the owner".into() } else { order.source.to_string() };
+            let reason = order
+                .reason
+                .map_or(format!("Stopped by {by}."), |reason| format!("Stopped by {by}: {reason}"));
+            runs::end(cx, run, Completion::Stopped, Some(&reason))
+        }
+    }
+}
+
+/// Aborts every run, and blocks the home so that none starts. Returns the block.
+pub fn stop_everything(cx: &Cx, requested: Millis) -> Result<ControlId> {
+    let order = |action| Order {
+        target: &Scope::Home,
+        action,
+        source: Who::Person,
+        reason: None,
+        requested,
+        from: None,
+    };
+    apply(cx, &order(ControlAction::Abort))?;
+    apply(cx, &order(ControlAction::Block))
+}
+
+/// Nothing is replayed: what the control stopped stays stopped, and each run decides anew.
+pub fn lift(cx: &Cx, id: &ControlId, by: Who) -> Result<()> {
+    let control = get(cx, id)?;
+    if by != Who::Person && by != control.source {
+        fail!(NotAllowed, "Only the owner can lift {id}.");
+    }
+    if !control.in_force {
+        fail!(Conflict, "{id} is not in force, so there is nothing to lift.");
+    }
+    cx.run("UPDATE controls SET in_force = false, lifted = ?2 WHERE id = ?1", (id, cx.now))?;
+    cx.append(Place::home(by), &Record::ControlLifted { control: id.clone() })?;
+    runs::release_held(cx)
+}
+
+fn get(db: &Db, id: &ControlId) -> Result<Control> {
+    match db.find("WHERE id = ?1", (id,))? {
+        Some(control) => Ok(control),
+        None => fail!(NotFound, "There is no control {id}. `abide control list` shows them."),
+    }
+}
+
+fn all_in_force(db: &Db) -> Result<Vec<Control>> {
+    db.list("WHERE in_force ORDER BY seq", ())
+}
+
+pub(crate) fn in_force(db: &Db, run: &Run, actions: &[ControlAction]) -> Result<Option<Control>> {
+    Ok(all_in_force(db)?
+        .into_iter()
+        .find(|control| actions.contains(&control.action) && run.scopes().contains(&control.target)))
+}
+
+pub(crate) fn permits(db: &Db, run: &Run, operation: &Operation) -> Result<()> {
+    for control in all_in_force(db)?.iter().filter(|control| HOLDS.contains(&control.action)) {
+        if run.scopes().contains(&control.target)
+            || (control.work.is_some() && control.work == operation.work(db)?)
+        {
+            return Err(refusal(control));
+        }
+    }
+    Ok(())
+}
+
+/// It does not give the control's reason, which is for the owner.
+pub(crate) fn refusal(control: &Control) -> Failure {
+    let Control { id, action, target, .. } = control;
+    let (action, target) = (kernel::name_of(action), target.kind());
+    Failure::new(
+        Code::Blocked,
+        format!("A {action} is in force on this {target}. The owner can lift it: abide control lift {id}"),
+    )
+}

@@ -1,0 +1,182 @@
+//! Conversations: lists of entries that only grow.
+//!
+//! A reply's place is taken when its call is admitted, and the results of its proposals hang from it.
+//! So a message that comes in the meantime lands after them, and no selection can hold half of a pair.
+
+pub mod prompt;
+
+use kernel::model::{Part, Proposal, proposals};
+use kernel::{AgentId, ConversationId, Locator, OperationId, fail};
+use store::sql::json;
+use store::{Db, table};
+
+use crate::settings::Settings;
+use crate::{Cx, Result};
+
+const NO_RESULT: &str =
+    "E_CANCELLED: This call was stopped before it gave a result. It may have done part of its work.";
+const NOT_RUN: &str = "E_CANCELLED: This call was not run.";
+
+table! {
+    pub(crate) struct Conversation in "conversations" {
+        pub id: ConversationId,
+        pub agent: AgentId,
+        pub began: String,
+    }
+}
+
+pub(crate) fn create(cx: &Cx, agent: &AgentId) -> Result<Conversation> {
+    let conversation =
+        Conversation { id: cx.mint(), agent: agent.clone(), began: Settings::load(cx)?.day(cx.now).0 };
+    cx.run("INSERT INTO conversations VALUES (?1, ?2, ?3)", (&conversation.id, agent, &conversation.began))?;
+    Ok(conversation)
+}
+
+pub(crate) fn get(db: &Db, id: &ConversationId) -> Result<Conversation> {
+    match db.find("WHERE id = ?1", (id,))? {
+        Some(conversation) => Ok(conversation),
+        None => fail!(NotFound, "There is no conversation {id}. `abide view conversations` shows them."),
+    }
+}
+
+pub(crate) fn length(db: &Db, id: &ConversationId) -> Result<u32> {
+    Ok(db
+        .value("SELECT entry + 1 FROM entries WHERE conversation = ?1 ORDER BY entry DESC LIMIT 1", (id,))?
+        .unwrap_or(0))
+}
+
+/// The size of the entries from `from` up to `to`.
+pub fn bytes(db: &Db, id: &ConversationId, from: u32, to: u32) -> Result<u64> {
+    let before = |end: u32| -> Result<u64> {
+        let last = "SELECT bytes_through FROM entries WHERE conversation = ?1 AND entry < ?2 ORDER BY entry DESC LIMIT 1";
+        Ok(db.value(last, (id, end))?.unwrap_or(0))
+    };
+    Ok(before(to)?.saturating_sub(before(from)?))
+}
+
+/// An estimate that errs high for English and code, and is about right for Chinese.
+pub fn tokens_in(bytes: u64) -> u64 {
+    bytes.div_ceil(3)
+}
+
+pub(crate) fn add_message(cx: &Cx, id: &ConversationId, text: &Locator) -> Result<u32> {
+    let entry = push(cx, id, "message", Some(text))?;
+    grow(cx, id, entry, text)?;
+    Ok(entry)
+}
+
+pub(crate) fn await_reply(cx: &Cx, id: &ConversationId) -> Result<u32> {
+    push(cx, id, "awaited", None)
+}
+
+fn push(cx: &Cx, id: &ConversationId, kind: &str, content: Option<&Locator>) -> Result<u32> {
+    let entry = length(cx, id)?;
+    cx.run(
+        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, NULL, ?5)",
+        (id, entry, kind, content, bytes(cx, id, 0, entry)?),
+    )?;
+    Ok(entry)
+}
+
+fn grow(cx: &Cx, id: &ConversationId, entry: u32, text: &Locator) -> Result<()> {
+    // Vendors wrap each piece in a few tokens of their own.
+    let bytes = cx.size_of(text)? + 24;
+    cx.run(
+        "UPDATE entries SET bytes_through = bytes_through + ?3 WHERE conversation = ?1 AND entry >= ?2",
+        (id, entry, bytes),
+    )
+    .map(drop)
+}
+
+/// Gives each proposal an id that every vendor accepts, and that the conversation has not had.
+pub(crate) fn mint_call_ids(cx: &Cx, id: &ConversationId, parts: &mut [Part]) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    for part in parts {
+        let Part::Call(Proposal { id: call, .. }) = part else { continue };
+        let used =
+            cx.exists("SELECT 1 FROM proposals WHERE conversation = ?1 AND call_id = ?2", (id, &*call))?;
+        if call.is_empty() || used || !seen.insert(call.clone()) {
+            // Nine letters and digits: the one form that Mistral takes.
+            *call = cx.code::<9>();
+        }
+    }
+    Ok(())
+}
+
+/// Fills an awaited entry, unless a prompt has already shown it as empty. Says whether it did.
+pub(crate) fn add_reply(
+    cx: &Cx,
+    id: &ConversationId,
+    entry: u32,
+    binding: &str,
+    parts: &[Part],
+    cut: bool,
+) -> Result<bool> {
+    let content = cx.put(id, &json(&parts))?;
+    let fill = "UPDATE entries SET kind = 'reply', content = ?3, binding = ?4 WHERE conversation = ?1 AND entry = ?2 AND kind = 'awaited'";
+    if cx.run(fill, (id, entry, &content, binding))? == 0 {
+        return Ok(false);
+    }
+    for (proposal, position) in proposals(parts).zip(0u32..) {
+        cx.run(
+            "INSERT INTO proposals VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL, false, NULL)",
+            (id, entry, position, &proposal.id, cut),
+        )?;
+    }
+    grow(cx, id, entry, &content)?;
+    Ok(true)
+}
+
+/// A proposal becomes an operation at most once. Also says whether its reply was cut off.
+pub(crate) fn claim(
+    cx: &Cx,
+    id: &ConversationId,
+    (entry, position): (u32, u32),
+    operation: &OperationId,
+) -> Result<(Proposal, bool)> {
+    let claim = "UPDATE proposals SET operation = ?4 WHERE conversation = ?1 AND entry = ?2 AND position = ?3
+                 AND operation IS NULL AND result IS NULL RETURNING cut";
+    let Some(cut) = cx.value(claim, (id, entry, position, operation))? else {
+        fail!(
+            Invalid,
+            "Entry {entry} has no open proposal {position}: there is none, or it was dealt with already."
+        );
+    };
+    let (content,) =
+        cx.one("SELECT content FROM entries WHERE conversation = ?1 AND entry = ?2", (id, entry))?;
+    let proposal = proposals(&cx.parsed::<Vec<Part>>(&content)?).nth(position as usize).cloned();
+    Ok((proposal.ok_or_else(|| store::sql::damaged("a reply lacks one of its proposals"))?, cut))
+}
+
+pub(crate) fn add_result(
+    cx: &Cx,
+    id: &ConversationId,
+    (entry, position): (u32, u32),
+    text: &Locator,
+    failed: bool,
+    exit_code: Option<i32>,
+) -> Result<()> {
+    let fill = "UPDATE proposals SET result = ?4, failed = ?5, exit_code = ?6
+                WHERE conversation = ?1 AND entry = ?2 AND position = ?3 AND result IS NULL";
+    if cx.run(fill, (id, entry, position, text, failed, exit_code.map(i64::from)))? > 0 {
+        grow(cx, id, entry, text)?;
+    }
+    Ok(())
+}
+
+/// Closes whatever is open in a range that is about to go to a model. Those entries never change again.
+pub(crate) fn seal(cx: &Cx, id: &ConversationId, from: u32, to: u32) -> Result<()> {
+    cx.run("UPDATE entries SET kind = 'empty' WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND kind = 'awaited'", (id, from, to))?;
+    let open = "SELECT entry, position, operation IS NULL FROM proposals WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND result IS NULL";
+    for (entry, position, unclaimed) in cx.all::<(u32, u32, bool)>(open, (id, from, to))? {
+        add_result(
+            cx,
+            id,
+            (entry, position),
+            &cx.put(id, if unclaimed { NOT_RUN } else { NO_RESULT })?,
+            true,
+            None,
+        )?;
+    }
+    Ok(())
+}

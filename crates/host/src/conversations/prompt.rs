@@ -1,0 +1,133 @@
+//! Assembles the request that a recorded prompt names. The same prompt always gives the same request.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use kernel::model::{CallResult, Entry, Part, Request};
+use kernel::program::Block;
+use kernel::record::Prompt;
+use kernel::{ConversationId, Locator};
+use store::Db;
+
+use crate::Result;
+
+/// The entries of one conversation that have been read. An entry that went to a model is sealed, so a
+/// later request reads only what is new. `None` is an entry with nothing in it.
+#[derive(Default)]
+pub struct Entries(BTreeMap<u32, Option<Arc<Entry>>>);
+
+pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request> {
+    let (mut entries, mut first) = (Vec::new(), u32::MAX);
+    for block in &prompt.blocks {
+        match *block {
+            Block::Entries { from, to } => {
+                entries.extend(known.range(db, &prompt.conversation, from, to)?);
+                first = first.min(from);
+            }
+            Block::Excerpt { from, to, bytes } => {
+                let range = known.range(db, &prompt.conversation, from, to)?;
+                entries.push(Arc::new(Entry::Message(excerpt(&range, bytes as usize))));
+            }
+            Block::Text(ref text) => entries.push(Arc::new(Entry::Message(db.text(text)?))),
+        }
+    }
+    known.0 = known.0.split_off(&first);
+    Ok(Request {
+        instructions: db.text(&prompt.instructions)?,
+        entries,
+        tools: db.parsed(&prompt.tools)?,
+        output: prompt.output.as_ref().map(|schema| db.parsed(schema)).transpose()?,
+        effort: prompt.effort,
+    })
+}
+
+pub(crate) fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
+    let mut size = 0;
+    for text in [&prompt.instructions, &prompt.tools].into_iter().chain(&prompt.output) {
+        size += db.size_of(text)?;
+    }
+    for block in &prompt.blocks {
+        size += match *block {
+            Block::Entries { from, to } => super::bytes(db, &prompt.conversation, from, to)?,
+            Block::Excerpt { from, to, bytes } => {
+                super::bytes(db, &prompt.conversation, from, to)?.min(bytes.into())
+            }
+            Block::Text(ref text) => db.size_of(text)?,
+        };
+    }
+    Ok(size)
+}
+
+impl Entries {
+    fn range(&mut self, db: &Db, id: &ConversationId, from: u32, to: u32) -> Result<Vec<Arc<Entry>>> {
+        let have = self
+            .0
+            .range(from..to)
+            .zip(from..)
+            .take_while(|((index, _), expected)| *index == expected)
+            .count();
+        let rows = "SELECT entry, content, binding FROM entries WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3";
+        for (index, content, binding) in
+            db.all::<(u32, Option<Locator>, Option<String>)>(rows, (id, from + have as u32, to))?
+        {
+            let entry = match (content, binding) {
+                (Some(parts), Some(binding)) => Some(Entry::Exchange {
+                    binding,
+                    parts: db.parsed(&parts)?,
+                    results: results(db, id, index)?,
+                }),
+                (Some(text), None) => Some(Entry::Message(db.text(&text)?)),
+                (None, _) => None,
+            };
+            self.0.insert(index, entry.map(Arc::new));
+        }
+        Ok(self.0.range(from..to).filter_map(|(_, entry)| entry.clone()).collect())
+    }
+}
+
+fn results(db: &Db, id: &ConversationId, entry: u32) -> Result<Vec<CallResult>> {
+    let read = |(text, failed, exit_code): (Locator, bool, Option<i64>)| {
+        let text = match (db.text(&text)?, exit_code) {
+            (text, Some(code)) if code != 0 || text.is_empty() => {
+                format!("{}\n[exit code {code}]", text.trim_end()).trim_start().to_owned()
+            }
+            (text, _) if text.is_empty() => "[no output]".into(),
+            (text, _) => text,
+        };
+        Ok(CallResult { text, failed })
+    };
+    let rows = "SELECT result, failed, exit_code FROM proposals WHERE conversation = ?1 AND entry = ?2 ORDER BY position";
+    db.all(rows, (id, entry))?.into_iter().map(read).collect()
+}
+
+/// Entries as one text of at most `bytes`. The longest pieces lose their ends first, then the oldest go.
+fn excerpt(entries: &[Arc<Entry>], bytes: usize) -> String {
+    const LEAST_PIECE: usize = 160;
+    let mut pieces = Vec::new();
+    for entry in entries {
+        match &**entry {
+            Entry::Message(text) => pieces.push(format!("[person] {text}")),
+            Entry::Exchange { parts, results, .. } => {
+                pieces.extend(parts.iter().filter_map(|part| match part {
+                    Part::Text { text, .. } => Some(format!("[agent] {text}")),
+                    Part::Call(call) => Some(format!("[call] {} {}", call.name, call.arguments)),
+                    Part::Thought { .. } => None,
+                }));
+                pieces.extend(results.iter().map(|result| format!("[result] {}", result.text)));
+            }
+        }
+    }
+    let mut cap = pieces.iter().map(String::len).max().unwrap_or(0);
+    while cap > LEAST_PIECE && pieces.iter().map(|piece| piece.len().min(cap) + 4).sum::<usize>() > bytes {
+        cap = cap * 3 / 4;
+    }
+    let clip = |piece: &String| {
+        if piece.len() > cap {
+            format!("{}…\n", &piece[..piece.floor_char_boundary(cap)])
+        } else {
+            format!("{piece}\n")
+        }
+    };
+    let text: String = pieces.iter().map(clip).collect();
+    text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
+}

@@ -1,0 +1,99 @@
+//! Whether grants cover what an operation needs.
+
+use kernel::authority::{Mode, Need, Question, Right, covers_origin};
+use kernel::{GrantId, OperationId, Scope, fail};
+
+use super::{Grant, approvals, marks};
+use crate::runs::Run;
+use crate::{Cx, Reach, Result};
+
+#[derive(Default)]
+pub(crate) struct Ruling {
+    pub grants: Vec<GrantId>,
+    /// What the owner must still be asked.
+    pub questions: Vec<Question>,
+}
+
+/// Each need is met by one grant alone: the one that names it most closely, and of those the newest.
+pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Ruling> {
+    let mut ruling = Ruling::default();
+    for need in needs {
+        let held = held(cx, run, need.right)?;
+        let Some(grant) = closest(&held, need) else {
+            let Need { right, object } = need;
+            let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
+            fail!(
+                NotAllowed,
+                "No grant allows `{need}`. The owner can give one: abide grant add {} '{object}'",
+                kernel::name_of(right)
+            );
+        };
+        if let Some(question) = question(cx, run, grant, need)?
+            && !approvals::allowed(cx, operation)?.contains(need)
+        {
+            ruling.questions.push(question);
+        }
+        ruling.grants.push(grant.id.clone());
+    }
+    Ok(ruling)
+}
+
+fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Question>> {
+    let marked = !grant.when_marked && marks::is_suspect(cx, run, need)?;
+    Ok((marked || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
+}
+
+fn held(cx: &Cx, run: &Run, right: Right) -> Result<Vec<Grant>> {
+    let clause = "WHERE \"right\" = ?1 AND holder IN (?2, ?3) AND (until IS NULL OR until > ?4)";
+    cx.list(clause, (right, Scope::Home, Scope::Agent(run.agent.clone()), cx.now))
+}
+
+fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
+    let covers =
+        |grant: &&Grant| match (need.right, grant.object.split_once('@'), need.object.split_once('@')) {
+            (Right::SecretProxy, Some((granted, pattern)), Some((name, origin))) => {
+                granted.eq_ignore_ascii_case(name) && covers_origin(pattern, origin)
+            }
+            (Right::Fetch | Right::Send, ..) => covers_origin(&grant.object, &need.object),
+            _ => grant.object == "*" || grant.object.eq_ignore_ascii_case(&need.object),
+        };
+    held.iter().filter(covers).max_by_key(|grant| {
+        (
+            !grant.object.contains('*'),
+            grant.object.len(),
+            grant.holder != Scope::Home,
+            grant.preset.is_none(),
+            grant.seq,
+        )
+    })
+}
+
+/// Where an operation whose needs are met may go, redirects included.
+pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Reach> {
+    let mut reach = Reach::default();
+    for need in needs.iter().filter(|need| matches!(need.right, Right::Fetch | Right::Send)) {
+        reach.origins.push(need.object.clone());
+        if approvals::allowed(cx, operation)?.contains(need) {
+            reach.named.push(need.object.clone());
+        }
+        let held = held(cx, run, need.right)?;
+        for grant in &held {
+            let exact = !grant.object.contains('*');
+            // A pattern cannot be followed blindly if the owner wants to be asked about a part of it.
+            let shadowed = held.iter().any(|other| {
+                other.mode == Mode::Ask && other.object != "*" && covers_origin(&grant.object, &other.object)
+            });
+            if !shadowed && question(cx, run, grant, &Need::new(need.right, &grant.object))?.is_none() {
+                reach.origins.push(grant.object.clone());
+            }
+            if exact && grant.mode == Mode::Allow {
+                reach.named.push(grant.object.clone());
+            }
+        }
+    }
+    Ok(reach)
+}
+
+pub(crate) fn folders(cx: &Cx, run: &Run, right: Right) -> Result<Vec<String>> {
+    Ok(held(cx, run, right)?.into_iter().map(|grant| grant.object).collect())
+}

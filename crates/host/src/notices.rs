@@ -1,0 +1,43 @@
+//! What the host tells the owner. No model takes part.
+
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{Locator, Millis, RunId, Scope};
+use store::Db;
+
+use crate::runs::Run;
+use crate::{Cx, Result};
+
+/// The owner is told of each `topic` once.
+pub(crate) fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Result<()> {
+    if cx.exists("SELECT 1 FROM notices WHERE topic = ?1", (topic,))? {
+        return Ok(());
+    }
+    let (text, place) = match run {
+        Some(run) => (cx.put(&run.conversation, text)?, run.place(Who::Host)),
+        None => (cx.put(&Scope::Home, text)?, Place::home(Who::Host)),
+    };
+    let id = cx.append(place, &Record::OwnerTold { text: text.clone() })?;
+    cx.run(
+        "INSERT INTO notices VALUES (?1, ?2, ?3, ?4, ?5, false)",
+        (id, topic, cx.now, run.map(|run| &run.id), text),
+    )
+    .map(drop)
+}
+
+pub fn dismiss(cx: &Cx, id: i64) -> Result<()> {
+    if cx.run("UPDATE notices SET dismissed = true WHERE id = ?1", (id,))? == 0 {
+        kernel::fail!(NotFound, "There is no notice {id}. `abide status` shows them.");
+    }
+    cx.append(Place::home(Who::Person), &Record::NoticeDismissed { notice: id }).map(drop)
+}
+
+pub fn open(db: &Db) -> Result<Vec<wire::Notice>> {
+    db.all::<(i64, Millis, Option<RunId>, Locator)>(
+        "SELECT id, t, run, text FROM notices WHERE NOT dismissed ORDER BY id DESC LIMIT 50",
+        (),
+    )?
+    .into_iter()
+    .map(|(id, t, run, text)| Ok(wire::Notice { id, t, run, text: db.text(&text)? }))
+    .collect()
+}

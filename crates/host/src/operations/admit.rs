@@ -1,0 +1,116 @@
+//! Turns requests into operations.
+
+use kernel::program::{Request, Work};
+use kernel::record::Record;
+use kernel::run::Who;
+use kernel::{OperationId, StepId, fail};
+use store::sql::json;
+
+use super::gate::{self, Stage, Verdict};
+use super::{Hold, Operation, Plan, State, model, tool};
+use crate::catalogue::Caller;
+use crate::runs::Run;
+use crate::{Cx, Result};
+
+/// The most operations that one run may have queued or in flight.
+pub(super) const MAX_LIVE: usize = 256;
+const MAX_KEY_BYTES: usize = 128;
+
+/// A request that is wrong in itself refuses the batch. One that is not allowed becomes a failed operation.
+pub(crate) fn admit_batch(cx: &Cx, run: &Run, step: &StepId, requests: &[Request]) -> Result<()> {
+    if requests.len() + super::live_in(cx, &run.id)?.len() > MAX_LIVE {
+        fail!(TooLarge, "A run may have {MAX_LIVE} operations queued or in flight.");
+    }
+    let mut left: Vec<&Request> = requests.iter().collect();
+    while !left.is_empty() {
+        let waits =
+            |request: &Request| request.after.iter().any(|name| left.iter().any(|other| other.key == *name));
+        let Some(next) = left.iter().position(|request| !waits(request)) else {
+            fail!(
+                Invalid,
+                "Its requests wait for each other in a cycle, so {:?} could never start.",
+                left[0].key
+            );
+        };
+        admit_keyed(cx, run, step, left.remove(next))?;
+    }
+    Ok(())
+}
+
+fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<()> {
+    let Request { key, after, work } = request;
+    if !(1..=MAX_KEY_BYTES).contains(&key.len()) || after.len() > MAX_LIVE {
+        fail!(
+            Invalid,
+            "A request has a key of 1 to {MAX_KEY_BYTES} bytes, and comes after at most {MAX_LIVE} others."
+        );
+    }
+    let digest = blake3::hash(json(&(step, request)).as_bytes()).to_string();
+    match cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (step, key))? {
+        Some(first) if first.digest == digest => return Ok(()),
+        Some(_) => fail!(Conflict, "This step has already used the key {key:?} for another request."),
+        None => {}
+    }
+    let mut before = Vec::new();
+    for name in after {
+        before.extend(
+            Some(super::resolve(cx, run, step, name)?)
+                .filter(Operation::is_live)
+                .map(|operation| operation.id),
+        );
+    }
+    admit(cx, run, Keyed { step: Some(step), key, digest }, work, &before)
+}
+
+pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
+    admit(cx, run, Keyed { step: None, key: "direct", digest: String::new() }, work, &[])
+}
+
+struct Keyed<'a> {
+    step: Option<&'a StepId>,
+    key: &'a str,
+    digest: String,
+}
+
+fn admit(cx: &Cx, run: &Run, keyed: Keyed, work: &Work, before: &[OperationId]) -> Result<()> {
+    let id: OperationId = cx.mint();
+    let caller = if run.direct { Caller::Owner } else { Caller::Program };
+    let (plan, refusal) = match work {
+        Work::Model(call) => (Plan::Model(model::plan(cx, run, call)?), None),
+        Work::Tool { name, args } => tool::plan(cx, run, &id, tool::Asked::by(caller, name, args))?,
+        Work::Proposal { entry, index } => {
+            tool::plan(cx, run, &id, tool::Asked::proposed(cx, run, &id, (*entry, *index))?)?
+        }
+    };
+    let hold = (!before.is_empty()).then_some(Hold::Order);
+    cx.run(
+        "INSERT INTO operations (id, run, agent, step, key, digest, plan, turn, state, hold, seq, attempts, awaited, stopping)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0, false, false)",
+        (&id, &run.id, &run.agent, keyed.step, keyed.key, keyed.digest, &plan, run.turns, State::Queued, hold, cx.head()?),
+    )?;
+    for needed in before {
+        cx.run("INSERT INTO dependencies VALUES (?1, ?2) ON CONFLICT DO NOTHING", (&id, needed))?;
+    }
+
+    let operation = super::get(cx, &id)?;
+    let verdict = match refusal {
+        Some(failure) => Verdict::Refuse(failure),
+        None => gate::check(cx, run, &operation, Stage::Admission)?,
+    };
+    let grants = match verdict {
+        Verdict::Refuse(failure) => return super::refuse(cx, &operation, failure),
+        Verdict::Pass(clearance) => clearance.grants,
+        // The owner is asked when its turn to enter comes.
+        Verdict::Ask { grants, .. } => grants,
+        Verdict::Wait(_) => Vec::new(),
+    };
+    let (capability, arguments) = match plan {
+        Plan::Model(plan) => ("model".into(), plan.prompt.instructions),
+        Plan::Tool(plan) => (plan.capability, plan.arguments),
+    };
+    cx.append(
+        run.place(Who::Host),
+        &Record::OperationAdmitted { operation: id, capability, arguments, grants },
+    )
+    .map(drop)
+}

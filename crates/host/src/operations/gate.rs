@@ -1,0 +1,95 @@
+//! The one door. Whatever costs something or touches the world passes here, whoever asked for it:
+//! once when it is admitted, and again before each attempt.
+
+use kernel::authority::{Need, Question, Right};
+use kernel::isolation::EnvironmentKind;
+use kernel::{Failure, GrantId};
+
+use super::{Hold, Operation, Plan, model};
+use crate::budgets::{self, Reservation, Room};
+use crate::catalogue::Caller;
+use crate::cx::refusable;
+use crate::grants::ruling::{self, Ruling};
+use crate::models::Model;
+use crate::runs::Run;
+use crate::settings::Settings;
+use crate::{Cx, Result, control, isolation, secrets};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Admission,
+    /// Workers and budget are taken only now, so they are checked only now.
+    Entry,
+}
+
+pub(super) enum Verdict {
+    Pass(Box<Clearance>),
+    Ask { grants: Vec<GrantId>, questions: Vec<Question> },
+    Wait(Hold),
+    Refuse(Failure),
+}
+
+pub(super) struct Clearance {
+    pub settings: Settings,
+    pub grants: Vec<GrantId>,
+    pub environment: Option<EnvironmentKind>,
+    /// With the output cap that the budget allows.
+    pub model: Option<(Model, Reservation)>,
+}
+
+pub(super) fn check(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdict> {
+    Ok(refusable(pass(cx, run, operation, stage))?.unwrap_or_else(Verdict::Refuse))
+}
+
+fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdict> {
+    control::permits(cx, run, operation)?;
+    let settings = Settings::load(cx)?;
+    let (needs, model, tool) = match &operation.plan {
+        Plan::Model(plan) => {
+            let model = model::choose(cx, &settings, run, plan, operation.attempts + 1)?;
+            (vec![Need::new(Right::Model, &model.name)], Some((model, plan)), None)
+        }
+        Plan::Tool(plan) => {
+            (plan.needs.clone(), None, Some(cx.facts.catalogue.find(&plan.capability, Caller::Owner)?))
+        }
+    };
+
+    // The owner needs no grant, but is held to everything else.
+    let Ruling { grants, questions } =
+        if run.direct { Ruling::default() } else { ruling::rule(cx, run, &operation.id, &needs)? };
+    let isolated = tool.is_some_and(|tool| tool.descriptor().isolated);
+    let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
+    let key = model.as_ref().and_then(|(model, _)| model.secret.as_deref());
+    for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {
+        secrets::get(cx, name)?;
+    }
+    if !questions.is_empty() {
+        return Ok(Verdict::Ask { grants, questions });
+    }
+
+    let mut reserved = None;
+    if stage == Stage::Entry {
+        if tool.is_none_or(|tool| tool.perform.is_none()) && !budgets::has_free_worker(cx, &settings, run)? {
+            return Ok(Verdict::Wait(Hold::Worker));
+        }
+        if let Some((mut model, plan)) = model {
+            match budgets::room(cx, &settings, run, model::estimate(cx, &model, plan)?)? {
+                Room::Reserved => return Ok(Verdict::Wait(Hold::Budget)),
+                Room::Enough { reservation, max_output } => {
+                    model.endpoint.max_output = max_output;
+                    reserved = Some((model, reservation));
+                }
+            }
+        }
+    }
+    Ok(Verdict::Pass(Box::new(Clearance { settings, grants, environment, model: reserved })))
+}
+
+/// The secret that a need is about, and where it would go.
+pub(super) fn secret_in(need: &Need) -> Option<(&str, &str)> {
+    match need.right {
+        Right::SecretRelease => Some((&need.object, "process")),
+        Right::SecretProxy => need.object.split_once('@'),
+        _ => None,
+    }
+}

@@ -1,0 +1,241 @@
+//! Operations: every use of a capability, from its admission to its result.
+
+mod admit;
+mod enter;
+mod gate;
+mod model;
+mod settle;
+mod tool;
+
+pub(crate) use admit::{admit_batch, admit_direct};
+pub(crate) use enter::{enter_ready, next_retry};
+use kernel::authority::Need;
+use kernel::model::{Part, Stop, Usage, proposals, said};
+use kernel::program::{OperationResult, Outcome, Proposed};
+use kernel::record::{Place, Prompt};
+use kernel::run::{Purpose, Who};
+use kernel::{AgentId, Locator, Millis, OperationId, RunId, StepId, fail};
+use serde::{Deserialize, Serialize};
+pub use settle::finish;
+pub(crate) use settle::{cancel, recover, refuse, signal_stop};
+use store::{Db, table};
+use wire::Held;
+
+use crate::catalogue::Caller;
+use crate::runs::Run;
+use crate::{Cx, Result};
+
+table! {
+    pub(crate) struct Operation in "operations" {
+        pub id: OperationId,
+        pub run: RunId,
+        pub agent: AgentId,
+        pub key: String,
+        pub digest: String,
+        pub plan: Plan,
+        pub turn: u32,
+        pub state: State,
+        pub hold: Option<Hold>,
+        pub retry_at: Option<Millis>,
+        pub attempts: u32,
+        pub execution: Option<OperationId>,
+        pub share_key: Option<String>,
+        /// It has been asked to stop.
+        pub stopping: bool,
+        pub result: Option<Settled>,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Queued,
+    Entered,
+    Succeeded,
+    Failed,
+    Cancelled,
+    Unknown,
+}
+
+/// Why a queued operation has not entered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Hold {
+    Order,
+    Approval,
+    Retry,
+    Worker,
+    Budget,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Plan {
+    Model(ModelPlan),
+    Tool(ToolPlan),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ModelPlan {
+    /// Absent for whichever model is selected when an attempt begins.
+    pub model: Option<String>,
+    pub purpose: Purpose,
+    pub prompt: Prompt,
+    pub max_output: Option<u32>,
+    /// Where in the conversation the reply goes.
+    pub entry: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ToolPlan {
+    pub capability: String,
+    pub arguments: Locator,
+    pub needs: Vec<Need>,
+    pub read_only: bool,
+    pub shareable: bool,
+    pub timeout_ms: u64,
+    /// The entry and position of the proposal that it answers.
+    pub proposal: Option<(u32, u32)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Settled {
+    Reply { parts: Locator, stop: Stop, used: Option<Usage>, entry: Option<u32> },
+    Output { text: Locator, pinned: Option<Locator>, exit_code: Option<i32> },
+    Failure(Locator),
+}
+
+store::as_name!(State, Hold);
+store::as_json!(Plan, Settled);
+
+impl Operation {
+    pub fn place(&self, author: Who) -> Place {
+        Place { run: Some(self.run.clone()), turn: self.turn, author }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.state, State::Queued | State::Entered)
+    }
+
+    pub fn held(&self) -> Option<Held> {
+        match self.hold? {
+            Hold::Order => None,
+            Hold::Approval => Some(Held::Approval),
+            Hold::Retry => self.retry_at.map(|at| Held::Retry { at }),
+            Hold::Worker | Hold::Budget => Some(Held::Capacity),
+        }
+    }
+
+    /// The same for every operation of its agent that would do the same thing.
+    pub fn work(&self, db: &Db) -> Result<Option<String>> {
+        let Plan::Tool(plan) = &self.plan else { return Ok(None) };
+        let mut args: serde_json::Value = db.parsed(&plan.arguments)?;
+        args.sort_all_objects();
+        Ok(Some(
+            blake3::hash(store::sql::json(&(&self.agent, &plan.capability, args)).as_bytes()).to_string(),
+        ))
+    }
+}
+
+pub(crate) fn get(db: &Db, id: &OperationId) -> Result<Operation> {
+    match db.find("WHERE id = ?1", (id,))? {
+        Some(operation) => Ok(operation),
+        None => fail!(NotFound, "There is no operation {id}."),
+    }
+}
+
+pub fn run_and_turn(db: &Db, id: &OperationId) -> Result<(RunId, u32)> {
+    get(db, id).map(|operation| (operation.run, operation.turn))
+}
+
+/// By the key of a request of this step, or by id. Another run's operation is not found.
+pub(crate) fn resolve(db: &Db, run: &Run, step: &StepId, name: &str) -> Result<Operation> {
+    match db.find("WHERE (step = ?1 AND key = ?2) OR (id = ?2 AND run = ?3)", (step, name, &run.id))? {
+        Some(operation) => Ok(operation),
+        None => fail!(
+            NotFound,
+            "{name:?} is neither the key of a request of this step nor an operation of this run."
+        ),
+    }
+}
+
+pub(crate) fn live_in(db: &Db, run: &RunId) -> Result<Vec<Operation>> {
+    db.list("WHERE run = ?1 AND settled IS NULL ORDER BY seq", (run,))
+}
+
+pub(crate) fn all_live(db: &Db) -> Result<Vec<Operation>> {
+    db.list("WHERE settled IS NULL AND state IN ('queued', 'entered')", ())
+}
+
+pub(crate) fn count_entered(db: &Db, agent: Option<&AgentId>) -> Result<i64> {
+    let count = match agent {
+        None => {
+            db.value("SELECT count(*) FROM operations WHERE settled IS NULL AND state = 'entered'", ())?
+        }
+        Some(agent) => db.value(
+            "SELECT count(*) FROM operations WHERE settled IS NULL AND state = 'entered' AND agent = ?1",
+            (agent,),
+        )?,
+    };
+    Ok(count.unwrap_or(0))
+}
+
+/// Makes these the operations that the run waits for. Says whether any of them has yet to settle.
+pub(crate) fn await_all(cx: &Cx, run: &Run, step: &StepId, names: &[String]) -> Result<bool> {
+    if !(1..=admit::MAX_LIVE).contains(&names.len()) {
+        fail!(Invalid, "A wait names 1 to {} operations.", admit::MAX_LIVE);
+    }
+    cx.run(
+        "UPDATE operations SET awaited = false WHERE run = ?1 AND settled IS NULL AND awaited",
+        (&run.id,),
+    )?;
+    let mut pending = false;
+    for name in names {
+        let id = resolve(cx, run, step, name)?.id;
+        pending |=
+            cx.run("UPDATE operations SET awaited = true WHERE id = ?1 AND settled IS NULL", (id,))? > 0;
+    }
+    Ok(pending)
+}
+
+/// The operation goes to the gate again.
+pub(crate) fn release_hold(cx: &Cx, id: &OperationId) -> Result<()> {
+    set_hold(cx, id, None)
+}
+
+fn set_hold(cx: &Cx, id: &OperationId, hold: Option<Hold>) -> Result<()> {
+    cx.run("UPDATE operations SET hold = ?2 WHERE id = ?1", (id, hold)).map(drop)
+}
+
+/// A settled operation, as a program sees it.
+pub(crate) fn result(cx: &Cx, operation: &Operation) -> Result<OperationResult> {
+    let outcome = match operation.result.as_ref().ok_or_else(|| store::sql::damaged("a result is missing"))? {
+        Settled::Failure(detail) => Outcome::Failure(cx.parsed(detail)?),
+        Settled::Output { text, exit_code, .. } => {
+            Outcome::Output { text: cx.text(text)?, exit_code: *exit_code }
+        }
+        Settled::Reply { parts, stop, used, entry } => {
+            let parts: Vec<Part> = cx.parsed(parts)?;
+            let proposed = proposals(&parts).map(|call| Proposed {
+                name: call.name.clone(),
+                args: serde_json::from_str(&call.arguments).unwrap_or_default(),
+                malformed: call.malformed.is_some() || *stop != Stop::Complete,
+                effect: cx
+                    .facts
+                    .catalogue
+                    .find(&call.name, Caller::Model)
+                    .ok()
+                    .map(|tool| tool.descriptor().effect.clone()),
+            });
+            Outcome::Reply {
+                text: said(&parts),
+                stop: *stop,
+                used: *used,
+                proposals: proposed.collect(),
+                entry: *entry,
+            }
+        }
+    };
+    Ok(OperationResult { operation: operation.id.clone(), key: operation.key.clone(), outcome })
+}

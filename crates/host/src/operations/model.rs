@@ -1,0 +1,246 @@
+//! Model calls: their prompts, attempts, retries and charges.
+
+use kernel::model::{AttemptFailure, Reply, Stop};
+use kernel::program::{Block, ModelCall};
+use kernel::record::{Charge, ModelCalled, ModelFailed, ModelReturned, OperationEntered, Prompt, Record};
+use kernel::run::{Purpose, Timing, Who};
+use kernel::{Failure, Millis, fail};
+use store::sql::json;
+
+use super::gate::Clearance;
+use super::settle::{cancelled, settle, state_after};
+use super::{ModelPlan, Operation, Settled, State, enter};
+use crate::budgets::{self, Estimate};
+use crate::catalogue::Caller;
+use crate::conversations::{self, prompt};
+use crate::models::{self, Model};
+use crate::runs::{self, Run};
+use crate::settings::Settings;
+use crate::{Cx, Job, Result, secrets};
+
+const MAX_BLOCKS: usize = 256;
+const FIRST_BACKOFF_MS: u64 = 500;
+const MAX_BACKOFF_MS: u64 = 60_000;
+
+pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
+    let (id, length) = (&run.conversation, conversations::length(cx, &run.conversation)?);
+    if !(1..=MAX_BLOCKS).contains(&call.blocks.len()) {
+        fail!(Invalid, "A model call has 1 to {MAX_BLOCKS} blocks.");
+    }
+    let store = |block: &Block<String>| match *block {
+        Block::Entries { from, to } | Block::Excerpt { from, to, .. } if from > to || to > length => {
+            fail!(
+                Invalid,
+                "The conversation has {length} entries, so a block cannot run from {from} to {to}."
+            )
+        }
+        Block::Entries { from, to } => Ok(Block::Entries { from, to }),
+        Block::Excerpt { from, to, bytes } => Ok(Block::Excerpt { from, to, bytes }),
+        Block::Text(ref text) => cx.put(id, text).map(Block::Text),
+    };
+    let tools: Result<Vec<_>> =
+        call.tools.iter().map(|name| Ok(cx.facts.catalogue.find(name, Caller::Model)?.for_model())).collect();
+    let prompt = Prompt {
+        conversation: id.clone(),
+        instructions: cx.put(id, &call.instructions)?,
+        tools: cx.put(&run.agent, &json(&tools?))?,
+        blocks: call.blocks.iter().map(store).collect::<Result<_>>()?,
+        output: call.output.as_ref().map(|schema| cx.put(id, &json(schema))).transpose()?,
+        effort: call.effort.or(Settings::load(cx)?.get("model.effort", &run.scopes())),
+    };
+    let entry = (call.purpose == Purpose::Reply).then(|| conversations::await_reply(cx, id)).transpose()?;
+    Ok(ModelPlan {
+        model: call.model.clone(),
+        purpose: call.purpose,
+        prompt,
+        max_output: call.max_output,
+        entry,
+    })
+}
+
+/// The models that a call may go to, in order, and how many attempts each gets.
+fn candidates(settings: &Settings, run: &Run, plan: &ModelPlan) -> (Vec<String>, u32) {
+    let scopes = run.scopes();
+    let first = plan.model.clone().or_else(|| settings.text("model.default", &scopes));
+    // The owner's test of a model is of that model alone, and is not retried.
+    let fallback = settings
+        .text("model.fallback", &scopes)
+        .filter(|fallback| !run.direct && Some(fallback) != first.as_ref());
+    (
+        first.into_iter().chain(fallback).collect(),
+        if run.direct { 1 } else { settings.get("model.attempts", &scopes) },
+    )
+}
+
+pub(super) fn choose(
+    cx: &Cx,
+    settings: &Settings,
+    run: &Run,
+    plan: &ModelPlan,
+    attempt: u32,
+) -> Result<Model> {
+    let (names, attempts) = candidates(settings, run, plan);
+    match names.get(((attempt - 1) / attempts) as usize).or(names.last()) {
+        Some(name) => models::get(cx, name),
+        None => fail!(
+            NotFound,
+            "No model is set up. Run `abide --local` for one on this machine, or `abide model add`."
+        ),
+    }
+}
+
+pub(super) fn estimate(cx: &Cx, model: &Model, plan: &ModelPlan) -> Result<Estimate> {
+    Ok(Estimate {
+        model: model.name.clone(),
+        binding: model.endpoint.binding(),
+        price: models::price_of(cx, cx.facts, model)?.map(|(price, _)| price),
+        input: conversations::tokens_in(prompt::size(cx, &plan.prompt)?),
+        max_output: plan.max_output.unwrap_or(u32::MAX).clamp(1, model.endpoint.max_output),
+    })
+}
+
+pub(super) fn enter(
+    cx: &Cx,
+    run: &Run,
+    mut operation: Operation,
+    plan: &ModelPlan,
+    clearance: Clearance,
+) -> Result<()> {
+    let (Model { name, endpoint, secret, .. }, reservation) =
+        clearance.model.expect("the gate reserves for a model call that enters");
+    if operation.attempts == 0 {
+        for block in &plan.prompt.blocks {
+            if let Block::Entries { from, to } | Block::Excerpt { from, to, .. } = *block {
+                conversations::seal(cx, &run.conversation, from, to)?;
+            }
+        }
+        operation.turn = runs::open_turn(cx, &run.id)?;
+        let called = ModelCalled {
+            operation: operation.id.clone(),
+            model: name.clone(),
+            purpose: plan.purpose,
+            prompt: plan.prompt.clone(),
+        };
+        cx.append(operation.place(run.who()), &Record::ModelCalled(called))?;
+    }
+    budgets::reserve(cx, run, &operation.id, &reservation)?;
+    enter::begin_attempt(cx, &mut operation, |entered| OperationEntered {
+        model: Some((name, endpoint.clone())),
+        ..entered
+    })?;
+    let target = endpoint.url.as_deref().unwrap_or("the local engine");
+    let key = secret
+        .map(|name| secrets::release(cx, operation.place(Who::Host), &name, &operation.id, "model", target))
+        .transpose()?;
+    enter::dispatch(cx, run, operation, Job::Model { endpoint, prompt: plan.prompt.clone(), key })
+}
+
+pub(super) fn returned(
+    cx: &Cx,
+    operation: &Operation,
+    plan: &ModelPlan,
+    reply: &Reply,
+    (first_us, took_us): (Option<u64>, u64),
+) -> Result<()> {
+    let run = runs::get(cx, &operation.run)?;
+    let Reply { mut parts, stop, usage, raw_usage, answered_by } = reply.clone();
+    let binding = budgets::reservation(cx, &operation.id)?.binding;
+    let charge = budgets::settle(cx, &run, &operation.id, usage)?;
+    conversations::mint_call_ids(cx, &run.conversation, &mut parts)?;
+    // A reply that comes after a stop is filed, and nothing is built on it.
+    let wanted = !operation.stopping && stop != Stop::Partial;
+    let entry = match plan.entry.filter(|_| wanted) {
+        Some(entry) => {
+            conversations::add_reply(cx, &run.conversation, entry, &binding, &parts, stop != Stop::Complete)?
+                .then_some(entry)
+        }
+        None => None,
+    };
+    let (parts, used) = (cx.put(&run.conversation, &json(&parts))?, charge.usage);
+    let (id, attempt) = (operation.id.clone(), operation.attempts);
+    let returned = ModelReturned {
+        operation: id,
+        attempt,
+        parts: parts.clone(),
+        stop,
+        answered_by,
+        raw_usage,
+        charge,
+        first_us,
+        took_us,
+    };
+    let seq = cx.append(operation.place(Who::Host), &Record::ModelReturned(returned))?;
+    if wanted {
+        return settle(cx, operation, State::Succeeded, Settled::Reply { parts, stop, used, entry }, seq);
+    }
+    settle(
+        cx,
+        operation,
+        State::Cancelled,
+        Settled::Failure(cx.fault(&run.conversation, &cancelled())?.detail),
+        seq,
+    )
+}
+
+pub(super) fn attempt_failed(
+    cx: &Cx,
+    operation: &Operation,
+    plan: &ModelPlan,
+    attempt: &AttemptFailure,
+    timing: Timing,
+) -> Result<()> {
+    let run = runs::get(cx, &operation.run)?;
+    let charge = match attempt.rejected {
+        true => budgets::release(cx, &run, &operation.id).map(|()| None)?,
+        false => Some(budgets::settle(cx, &run, &operation.id, None)?),
+    };
+    let (names, each) = candidates(&Settings::load(cx)?, &run, plan);
+    let again =
+        attempt.failure.retry && !operation.stopping && operation.attempts < each * names.len() as u32;
+    let wait = match operation.attempts % each {
+        // The next attempt goes to the fallback, which has asked for no wait.
+        0 => 0,
+        tried => attempt
+            .retry_after_ms
+            .unwrap_or(0)
+            .max((FIRST_BACKOFF_MS << (tried - 1).min(16)).min(MAX_BACKOFF_MS)),
+    };
+    let retry_at = again.then(|| cx.now.saturating_add_unsigned(wait));
+    failed(cx, operation, &attempt.failure, charge, retry_at, timing)
+}
+
+pub(super) fn failed(
+    cx: &Cx,
+    operation: &Operation,
+    failure: &Failure,
+    charge: Option<Charge>,
+    retry_at: Option<Millis>,
+    timing: Timing,
+) -> Result<()> {
+    let error = cx.fault(&runs::get(cx, &operation.run)?.conversation, failure)?;
+    let failed = ModelFailed {
+        operation: operation.id.clone(),
+        attempt: operation.attempts,
+        error: error.clone(),
+        charge,
+        retry_at,
+        timing,
+    };
+    let seq = cx.append(operation.place(Who::Host), &Record::ModelFailed(failed))?;
+    match retry_at {
+        Some(at) => cx
+            .run(
+                "UPDATE operations SET state = 'queued', hold = 'retry', retry_at = ?2 WHERE id = ?1",
+                (&operation.id, at),
+            )
+            .map(drop),
+        None if operation.stopping => settle(
+            cx,
+            operation,
+            State::Cancelled,
+            Settled::Failure(cx.fault(&operation.agent, &cancelled())?.detail),
+            seq,
+        ),
+        None => settle(cx, operation, state_after(failure), Settled::Failure(error.detail), seq),
+    }
+}

@@ -1,0 +1,298 @@
+//! Tool calls: what they ask for, what they are given, and what is kept of their results.
+
+use kernel::authority::{Need, Right};
+use kernel::capability::{Intent, RenderIntent, ToolOutput};
+use kernel::failure::Origin;
+use kernel::record::{OperationEntered, Record, Reuse, ToolCalled, ToolResult};
+use kernel::run::{Timing, Who};
+use kernel::{Code, Failure, Locator, OperationId, fail};
+use serde_json::Value;
+use store::sql::json;
+
+use super::gate::{Clearance, secret_in};
+use super::settle::{settle, state_after};
+use super::{Operation, Plan, Settled, State, ToolPlan, enter};
+use crate::catalogue::Caller;
+use crate::cx::refusable;
+use crate::grants::{marks, ruling};
+use crate::runs::{self, Run};
+use crate::settings::Settings;
+use crate::{Confinement, Cx, Job, Result, ToolJob, agents, conversations, models, secrets};
+
+const DEFAULT_TIMEOUT_MS: u64 = 120_000;
+const MAX_SHOWN_BYTES: usize = 24 << 10;
+
+/// A call as it was asked for.
+pub(super) struct Asked {
+    caller: Caller,
+    name: String,
+    args: Value,
+    proposal: Option<(u32, u32)>,
+    flaw: Option<Failure>,
+}
+
+impl Asked {
+    pub fn by(caller: Caller, name: &str, args: &Value) -> Self {
+        Self { caller, name: name.into(), args: args.clone(), proposal: None, flaw: None }
+    }
+
+    pub fn proposed(cx: &Cx, run: &Run, operation: &OperationId, place: (u32, u32)) -> Result<Self> {
+        let (proposal, cut) = conversations::claim(cx, &run.conversation, place, operation)?;
+        let flaw = match (&proposal.malformed, cut) {
+            (_, true) => Some("The reply was cut off, so none of its calls ran. Ask for less in one reply."),
+            (Some(_), _) => {
+                Some("The arguments were not a whole JSON object, so nothing ran. Send the call again.")
+            }
+            (None, false) => None,
+        };
+        let args = match proposal.malformed {
+            Some(text) => Value::String(text),
+            None => serde_json::from_str(&proposal.arguments).unwrap_or_default(),
+        };
+        let flaw = flaw.map(|message| Failure::new(Code::MalformedCall, message).by(Origin::Model));
+        Ok(Self { caller: Caller::Model, name: proposal.name, args, proposal: Some(place), flaw })
+    }
+}
+
+/// Records the call, and says why it cannot be made, if it cannot.
+pub(super) fn plan(
+    cx: &Cx,
+    run: &Run,
+    operation: &OperationId,
+    asked: Asked,
+) -> Result<(Plan, Option<Failure>)> {
+    let Asked { caller, name, args, proposal, flaw } = asked;
+    let tool: String = name.chars().take(64).collect();
+    let (capability, reached) = crate::served::call::unwrap(&tool, &args);
+    let listed = cx.facts.catalogue.find(capability, caller);
+    let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
+    let (Intent { subject, needs, read_only, shareable, timeout_ms }, refusal) = match intent {
+        Ok(intent) => (intent, None),
+        Err(failure) => (Intent::default(), Some(failure)),
+    };
+    let subject = if capability == tool {
+        subject
+    } else {
+        Some(format!("{capability} {}", subject.unwrap_or_default()).trim_end().into())
+    };
+    let descriptor = listed.ok().map(|listed| listed.descriptor());
+    let called = ToolCalled {
+        operation: operation.clone(),
+        subject: subject.map(|subject| cx.put(&run.conversation, &subject)).transpose()?,
+        arguments: cx.put(&run.conversation, &json(&args))?,
+        effect: descriptor.map(|descriptor| descriptor.effect.clone()),
+        render: descriptor.map_or(RenderIntent::Generic, |descriptor| descriptor.render),
+        tool: tool.clone(),
+    };
+    let plan = ToolPlan {
+        capability: capability.into(),
+        arguments: if capability == tool {
+            called.arguments.clone()
+        } else {
+            cx.put(&run.conversation, &json(&reached))?
+        },
+        needs: needs.into_iter().map(coarse).collect(),
+        read_only,
+        shareable,
+        timeout_ms: timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
+        proposal,
+    };
+    cx.append(run.place(if run.direct { Who::Person } else { run.who() }), &Record::ToolCalled(called))?;
+    Ok((Plan::Tool(plan), refusal))
+}
+
+/// Rights cover the whole workspace, since a command could reach any of it. Only one file is told apart.
+fn coarse(need: Need) -> Need {
+    let file = need.object.rsplit('/').next().unwrap_or_default();
+    match need.right {
+        Right::Write if file.eq_ignore_ascii_case(marks::STANDING_INSTRUCTIONS) => {
+            Need::new(need.right, marks::STANDING_INSTRUCTIONS)
+        }
+        Right::Read | Right::Write => Need::new(need.right, "*"),
+        _ => need,
+    }
+}
+
+pub(super) fn enter(
+    cx: &Cx,
+    run: &Run,
+    mut operation: Operation,
+    plan: &ToolPlan,
+    clearance: &Clearance,
+) -> Result<()> {
+    let args: Value = cx.parsed(&plan.arguments)?;
+    if let Some(perform) = cx.facts.catalogue.find(&plan.capability, Caller::Owner)?.perform {
+        enter::begin_attempt(cx, &mut operation, |entered| entered)?;
+        let result = refusable(cx.atomically(|| {
+            perform(cx, crate::served::Call { run, operation: &operation.id, args: &args })
+        })?)?
+        .map(|text| ToolOutput { text, ..ToolOutput::default() });
+        return record(cx, &super::get(cx, &operation.id)?, plan, &result, None, Timing::Measured);
+    }
+
+    let reach = ruling::reach(cx, run, &operation.id, &plan.needs)?;
+    plan.needs.iter().try_for_each(|need| marks::note_reached(cx, run, need))?;
+    if plan.shareable {
+        let key =
+            blake3::hash(json(&(operation.work(cx)?, &reach.origins, &reach.named)).as_bytes()).to_string();
+        let fresh_for: i64 = clearance.settings.get("cache.seconds", &run.scopes());
+        operation.share_key = Some(key);
+        if reuse(cx, &mut operation, plan, fresh_for * 1000)? {
+            return Ok(());
+        }
+    }
+
+    let stored = stored_text(cx, run, plan, &args)?;
+    operation.execution = None;
+    enter::begin_attempt(cx, &mut operation, |entered| OperationEntered {
+        environment: clearance.environment,
+        ..entered
+    })?;
+    let release = |(name, target)| {
+        secrets::release(cx, operation.place(Who::Host), name, &operation.id, &plan.capability, target)
+    };
+    let job = ToolJob {
+        capability: plan.capability.clone(),
+        workspace: agents::get(cx, &run.agent)?.workspace,
+        timeout_ms: plan.timeout_ms,
+        confinement: confinement(cx, run, plan, clearance)?,
+        secrets: plan.needs.iter().filter_map(secret_in).map(release).collect::<Result<_>>()?,
+        args,
+        stored,
+        reach,
+    };
+    enter::dispatch(cx, run, operation, Job::Tool(job))
+}
+
+/// Joins equal work in flight, or takes its fresh result. Says whether it did.
+fn reuse(cx: &Cx, operation: &mut Operation, plan: &ToolPlan, fresh_ms: i64) -> Result<bool> {
+    let flying: Option<Operation> =
+        cx.find("WHERE share_key = ?1 AND state = 'entered' AND NOT stopping", (&operation.share_key,))?;
+    if let Some(execution) = flying.and_then(|other| other.execution) {
+        operation.execution = Some(execution.clone());
+        enter::begin_attempt(cx, operation, |entered| OperationEntered {
+            reuse: Some(Reuse::Shared(execution)),
+            ..entered
+        })?;
+        return Ok(true);
+    }
+    let fresh = "WHERE share_key = ?1 AND state = 'succeeded' AND settled > ?2 ORDER BY seq DESC";
+    let source = if fresh_ms > 0 {
+        cx.find::<Operation>(fresh, (&operation.share_key, cx.now - fresh_ms))?
+    } else {
+        None
+    };
+    let Some(Operation { id, result: Some(Settled::Output { text, pinned, .. }), .. }) = source else {
+        return Ok(false);
+    };
+    // A copy is no source for the next one, or a result would never grow stale.
+    operation.share_key = None;
+    enter::begin_attempt(cx, operation, |entered| OperationEntered {
+        reuse: Some(Reuse::Cached(id)),
+        ..entered
+    })?;
+    let output = ToolOutput { text: cx.text(&pinned.unwrap_or(text))?, ..ToolOutput::default() };
+    record(cx, operation, plan, &Ok(output), None, Timing::Measured).map(|()| true)
+}
+
+/// A locator grants nothing: a run reads only what its own conversation holds.
+fn stored_text(cx: &Cx, run: &Run, plan: &ToolPlan, args: &Value) -> Result<Option<Locator>> {
+    let path = args["path"].as_str().filter(|path| plan.capability == "read" && path.starts_with("cas:"));
+    match path.map(|path| Locator(path.into())) {
+        Some(locator) if !cx.is_owned_by(&locator, &run.conversation)? => {
+            fail!(NotFound, "This conversation holds nothing at {locator}.")
+        }
+        locator => Ok(locator),
+    }
+}
+
+fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Result<Option<Confinement>> {
+    let Some(environment) = clearance.environment else { return Ok(None) };
+    Ok(Some(Confinement {
+        agent: run.agent.clone(),
+        environment,
+        readable: ruling::folders(cx, run, Right::FolderRead)?,
+        writable: ruling::folders(cx, run, Right::FolderWrite)?,
+        network: has_network(plan),
+        memory_bytes: clearance.settings.get::<u64>("isolation.memory_mib", &run.scopes()) << 20,
+        processes: clearance.settings.get("isolation.processes", &run.scopes()),
+    }))
+}
+
+fn has_network(plan: &ToolPlan) -> bool {
+    plan.needs.iter().any(|need| need.right == Right::Network)
+}
+
+pub(super) fn record(
+    cx: &Cx,
+    operation: &Operation,
+    plan: &ToolPlan,
+    result: &Result<ToolOutput>,
+    took_us: Option<u64>,
+    timing: Timing,
+) -> Result<()> {
+    let run = runs::get(cx, &operation.run)?;
+    let (text, error) = match result {
+        Ok(output) => (output.text.as_str().into(), None),
+        Err(failure) => (
+            std::borrow::Cow::Owned(format!("{}: {failure}", failure.code.as_str())),
+            Some(cx.fault(&run.conversation, failure)?),
+        ),
+    };
+    let (output, pinned) = keep(cx, &run, &text)?;
+    let (exit_code, shell) =
+        result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
+    let outside =
+        cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().outside);
+    if (outside && result.is_ok()) || (has_network(plan) && operation.state == State::Entered) {
+        marks::mark(cx, &run, &operation.id)?;
+    }
+    if let Some(place) = plan.proposal {
+        conversations::add_result(cx, &run.conversation, place, &output, error.is_some(), exit_code)?;
+    }
+    let (state, settled) = match (result, &error) {
+        (Err(failure), Some(error)) => (state_after(failure), Settled::Failure(error.detail.clone())),
+        _ => (State::Succeeded, Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code }),
+    };
+    let line = ToolResult {
+        operation: operation.id.clone(),
+        output,
+        pinned,
+        error,
+        exit_code,
+        shell,
+        took_us,
+        timing,
+    };
+    let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
+    settle(cx, operation, state, settled, seq)
+}
+
+/// Stores what the caller will read. A long text loses its middle, and its original is pinned.
+fn keep(cx: &Cx, run: &Run, text: &str) -> Result<(Locator, Option<Locator>)> {
+    let whole = cx.put(&run.conversation, text)?;
+    let mut room = MAX_SHOWN_BYTES;
+    if text.len() > 2048
+        && let Some(name) = Settings::load(cx)?.text("model.default", &run.scopes())
+    {
+        // No one result takes more than about a quarter of the model's context.
+        room = room.min(models::get(cx, &name)?.endpoint.context_tokens as usize * 3 / 4).max(2048);
+    }
+    if text.len() <= room {
+        return Ok((whole, None));
+    }
+    let (head, tail) = (
+        &text[..text.floor_char_boundary(room * 2 / 3)],
+        &text[text.ceil_char_boundary(text.len() - room / 3)..],
+    );
+    let head = head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..=end]);
+    let tail = tail.find('\n').filter(|&end| end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
+    let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
+    let (first, last) = (line_at(head.len()), line_at(text.floor_char_boundary(text.len() - tail.len() - 1)));
+    let shortened = format!(
+        "{}\n[{} bytes in lines {first} to {last} are left out. To see them, read the path {whole} with from_line and to_line.]\n{tail}",
+        head.trim_end_matches('\n'),
+        text.len() - head.len() - tail.len(),
+    );
+    Ok((cx.put(&run.conversation, &shortened)?, Some(whole)))
+}

@@ -1,0 +1,115 @@
+//! What people ask for. Every message is a request, and opens a run or steers one.
+
+use kernel::program::{ModelCall, Work};
+use kernel::record::{Place, Record, RequestOutcome};
+use kernel::run::{Completion, Speaker, Who};
+use kernel::{ConversationId, RequestId, fail};
+use wire::Answer;
+
+use crate::inputs::{self, Body};
+use crate::runs::{self, Run, Start};
+use crate::{Cx, Result, agents, conversations, operations};
+
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
+pub fn say(
+    cx: &Cx,
+    agent: Option<&str>,
+    conversation: Option<&ConversationId>,
+    text: &str,
+) -> Result<Answer> {
+    if text.trim().is_empty() {
+        fail!(Invalid, "The message is empty. Say something.");
+    }
+    if text.len() > MAX_MESSAGE_BYTES {
+        fail!(
+            TooLarge,
+            "A message may hold 1 MiB. Put the text in a file in the workspace, and name that file."
+        );
+    }
+    let conversation = match conversation {
+        Some(id) => conversations::get(cx, id)?,
+        None => conversations::create(cx, &agents::named(cx, agent)?.id)?,
+    };
+    let (request, text): (RequestId, _) = (cx.mint(), cx.put(&conversation.id, text)?);
+    let opened = Record::RequestOpened {
+        request: request.clone(),
+        conversation: conversation.id.clone(),
+        text: text.clone(),
+    };
+    let seq = cx.append(Place::home(Who::Person), &opened)?;
+    cx.run(
+        "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, NULL)",
+        (&request, &conversation.id, Who::Person, &text),
+    )?;
+
+    if let Some(run) = runs::active_in(cx, &conversation.id)? {
+        runs::steer(cx, &run, Speaker::User, Who::Person, text)?;
+        return Ok(started(run, true));
+    }
+    let start =
+        Start { conversation: &conversation, request: Some(request), task: text.clone(), direct: false };
+    let run = runs::start(cx, start, |run| {
+        inputs::add(cx, run, seq, &Body::Message { text, from: Speaker::User })
+    })?;
+    Ok(started(run, false))
+}
+
+pub fn compact(cx: &Cx, id: &ConversationId) -> Result<Answer> {
+    let conversation = conversations::get(cx, id)?;
+    if runs::active_in(cx, id)?.is_some() {
+        fail!(Conflict, "A run is active in this conversation. Wait for it or stop it, then compact.");
+    }
+    let start = Start {
+        conversation: &conversation,
+        request: None,
+        task: cx.put(id, "Compact the conversation")?,
+        direct: false,
+    };
+    Ok(started(runs::start(cx, start, |run| inputs::add(cx, run, cx.head()?, &Body::Compact))?, false))
+}
+
+/// One operation that the owner asks for. It passes the same door, in a run of its own with no program.
+pub fn direct(cx: &Cx, task: &str, work: &Work) -> Result<Answer> {
+    let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?;
+    let start = Start {
+        conversation: &conversation,
+        request: None,
+        task: cx.put(&conversation.id, task)?,
+        direct: true,
+    };
+    Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
+}
+
+pub fn test_model(cx: &Cx, name: Option<&str>) -> Result<Answer> {
+    let model = name.map(|name| crate::models::get(cx, name)).transpose()?.map(|model| model.name);
+    let task = format!("Test {}", model.as_deref().unwrap_or("the selected model"));
+    let blocks = vec![kernel::program::Block::Text("Say hello, in five words or fewer.".into())];
+    let call = ModelCall {
+        blocks,
+        purpose: kernel::run::Purpose::Aside,
+        max_output: Some(1024),
+        model,
+        ..ModelCall::default()
+    };
+    direct(cx, &task, &Work::Model(call))
+}
+
+fn started(run: Run, steered: bool) -> Answer {
+    Answer::Started { run: run.id, conversation: run.conversation, steered }
+}
+
+/// Called when a run ends: it closes the request that opened it, and those that steered it.
+pub(crate) fn close(cx: &Cx, run: &Run, completion: Completion) -> Result<()> {
+    let outcome = match completion {
+        Completion::Done => RequestOutcome::Answered,
+        Completion::Failed => RequestOutcome::Failed,
+        Completion::Stopped => RequestOutcome::Withdrawn,
+        Completion::Limit => RequestOutcome::Refused,
+    };
+    let close = "UPDATE requests SET outcome = ?2 WHERE conversation = ?1 AND outcome IS NULL RETURNING id";
+    for request in cx.column(close, (&run.conversation, outcome))? {
+        cx.append(run.place(Who::Host), &Record::RequestClosed { request, outcome })?;
+    }
+    Ok(())
+}

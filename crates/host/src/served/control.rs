@@ -1,0 +1,66 @@
+//! `control`: an agent stops or holds its own work.
+
+use kernel::authority::Right;
+use kernel::capability::{Effect, Offer};
+use kernel::{Scope, fail};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Call, Served, descriptor};
+use crate::control::{self, Order};
+use crate::{Cx, Result, runs};
+
+#[derive(Deserialize)]
+struct Args {
+    action: String,
+    target: Option<String>,
+    reason: Option<String>,
+}
+
+pub(super) fn tool() -> Served {
+    let actions = ["list", "shift_attention", "interrupt", "abort", "block", "pause", "mute", "lift"];
+    let input = json!({
+        "type": "object",
+        "properties": { "action": { "type": "string", "enum": actions }, "target": { "type": "string" }, "reason": { "type": "string" } },
+        "required": ["action"],
+    });
+    let description = "Stops or holds your own work. `list` shows your active runs. The target is the id of your agent, or of one of \
+                       its runs or operations; by default, this run. For `lift` it is the id of a control that you made.";
+    Served {
+        descriptor: descriptor("control", description, Offer::Catalogue, Effect::Govern, input),
+        right: Some(Right::Control),
+        subject: "action",
+        perform,
+    }
+}
+
+fn perform(cx: &Cx, call: Call) -> Result<String> {
+    let (Args { action, target, reason }, run) = (call.args()?, call.run);
+    let own = Scope::Agent(run.agent.clone());
+    if action == "list" {
+        let runs = runs::active_within(cx, &own)?;
+        let lines = runs
+            .iter()
+            .map(|other| format!("{}{}\n", other.id, if other.id == run.id { " (this run)" } else { "" }));
+        return Ok(format!("{own} (you)\n{}", lines.collect::<String>()));
+    }
+    if action == "lift" {
+        return control::lift(cx, &target.unwrap_or_default().into(), run.who()).map(|()| "Lifted.".into());
+    }
+    let target = target.as_deref().map_or(Some(Scope::Run(run.id.clone())), Scope::parse);
+    let Some(target) =
+        target.filter(|target| runs::scopes_around(cx, target).is_ok_and(|scopes| scopes.contains(&own)))
+    else {
+        fail!(NotFound, "You have nothing of that id. The action `list` shows what you have.");
+    };
+    let (action, reason) = (kernel::from_name(&action)?, reason.as_deref());
+    let order = Order {
+        target: &target,
+        action,
+        source: run.who(),
+        reason,
+        requested: cx.now,
+        from: Some(call.operation),
+    };
+    Ok(format!("Accepted as {}.", control::apply(cx, &order)?))
+}

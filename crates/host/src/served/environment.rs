@@ -1,0 +1,60 @@
+//! `environment`: what an agent can learn and do about the place where its commands run.
+
+use kernel::Scope;
+use kernel::authority::Right;
+use kernel::capability::{Effect, Offer};
+use kernel::control::ControlAction;
+use serde_json::json;
+
+use super::{Call, Served, descriptor};
+use crate::catalogue::Caller;
+use crate::control::{self, Order};
+use crate::operations::{self, Plan, State};
+use crate::settings::Settings;
+use crate::{Cx, Result, isolation};
+
+pub(super) fn tool() -> Served {
+    let input = json!({
+        "type": "object",
+        "properties": { "action": { "type": "string", "enum": ["list", "stop"] } },
+        "required": ["action"],
+    });
+    let description = "Lists the environments for commands, or stops all that runs in yours. `exec` starts your environment and reuses \
+                       its lasting $HOME; to collect a file from there, copy it to the workspace.";
+    Served {
+        descriptor: descriptor("environment", description, Offer::Catalogue, Effect::Govern, input),
+        right: Some(Right::Control),
+        subject: "action",
+        perform,
+    }
+}
+
+fn perform(cx: &Cx, call: Call) -> Result<String> {
+    if call.args["action"] == "list" {
+        return Ok(store::sql::json(&isolation::describe(
+            cx.facts,
+            &Settings::load(cx)?,
+            &call.run.scopes(),
+        )));
+    }
+    let isolated = |plan: &Plan| matches!(plan, Plan::Tool(plan) if cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().isolated));
+    let mut commands = operations::all_live(cx)?;
+    commands.retain(|command| {
+        command.agent == call.run.agent && command.state == State::Entered && isolated(&command.plan)
+    });
+    for command in &commands {
+        let target = &Scope::Operation(command.id.clone());
+        control::apply(
+            cx,
+            &Order {
+                target,
+                action: ControlAction::Abort,
+                source: call.run.who(),
+                reason: None,
+                requested: cx.now,
+                from: None,
+            },
+        )?;
+    }
+    Ok(format!("Commands told to stop: {}.", commands.len()))
+}

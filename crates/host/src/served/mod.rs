@@ -1,0 +1,73 @@
+//! Capabilities that are about the host itself. They pass the gate like any other, and are then carried
+//! out inside the transaction, so their outcome is never unknown.
+
+mod ask_secret;
+pub(crate) mod call;
+mod control;
+mod describe;
+mod environment;
+
+use kernel::OperationId;
+use kernel::authority::{Need, Right};
+use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent};
+use kernel::{Code, Failure};
+use serde_json::Value;
+
+use crate::runs::Run;
+use crate::{Cx, Result};
+
+pub(crate) type Perform = fn(&Cx, Call) -> Result<String>;
+
+pub(crate) struct Call<'a> {
+    pub run: &'a Run,
+    pub operation: &'a OperationId,
+    pub args: &'a Value,
+}
+
+impl Call<'_> {
+    fn args<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(self.args)
+            .map_err(|error| Failure::new(Code::Invalid, format!("The arguments are wrong: {error}.")))
+    }
+}
+
+pub(crate) struct Served {
+    descriptor: Descriptor,
+    right: Option<Right>,
+    /// The argument that says what a call is about.
+    subject: &'static str,
+    pub perform: Perform,
+}
+
+pub(crate) fn all() -> [Served; 5] {
+    [describe::tool(), call::tool(), control::tool(), environment::tool(), ask_secret::tool()]
+}
+
+fn descriptor(name: &str, description: &str, offer: Offer, effect: Effect, input: Value) -> Descriptor {
+    let (name, description) = (name.into(), description.into());
+    Descriptor {
+        name,
+        description,
+        input,
+        effect,
+        render: RenderIntent::Generic,
+        offer,
+        isolated: false,
+        outside: false,
+    }
+}
+
+impl Contract for Served {
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    fn intent(&self, args: &Value) -> Result<Intent> {
+        Ok(Intent {
+            subject: args[self.subject].as_str().map(Into::into),
+            needs: Vec::from_iter(self.right.map(|right| Need::new(right, "*"))),
+            read_only: self.descriptor.effect == Effect::Read,
+            ..Intent::default()
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! Every setting: its type, its default, and who may override it.
+
+use kernel::fail;
+use serde_json::{Value, json};
+
+use crate::Result;
+
+pub(crate) struct Definition {
+    pub key: &'static str,
+    pub kind: Kind,
+    /// JSON. A default of null means that the setting may be `none`; so may every budget.
+    pub default: &'static str,
+    pub scopes: &'static [&'static str],
+    /// The tightest value along the scopes binds. Otherwise the narrowest scope does.
+    pub limit: bool,
+    pub description: &'static str,
+}
+
+pub(crate) enum Kind {
+    Dollars,
+    Count { min: u64, max: u64 },
+    Choice(&'static [&'static str]),
+    Set(&'static [&'static str]),
+    Model,
+    TimeZone,
+    Address,
+    Origin,
+}
+
+const HOME: &[&str] = &["home"];
+const AGENT: &[&str] = &["home", "agent"];
+const MIND: &[&str] = &["home", "agent", "mind"];
+const RUN: &[&str] = &["home", "agent", "mind", "request", "run"];
+const ANY_COUNT: Kind = Kind::Count { min: 0, max: 1 << 50 };
+
+const fn preference(
+    key: &'static str,
+    kind: Kind,
+    default: &'static str,
+    scopes: &'static [&'static str],
+    description: &'static str,
+) -> Definition {
+    Definition { key, kind, default, scopes, limit: false, description }
+}
+
+const fn limit(
+    key: &'static str,
+    kind: Kind,
+    default: &'static str,
+    scopes: &'static [&'static str],
+    description: &'static str,
+) -> Definition {
+    Definition { key, kind, default, scopes, limit: true, description }
+}
+
+#[rustfmt::skip]
+pub(crate) const ALL: &[Definition] = &[
+    preference("model.default", Kind::Model, "null", RUN, "The model that agents think with."),
+    preference("model.fallback", Kind::Model, "null", MIND, "The model to try when every attempt at the first one has failed."),
+    preference("model.effort", Kind::Choice(&["low", "medium", "high"]), "null", RUN, "How hard a reasoning model thinks. With none, its vendor decides."),
+    preference("model.attempts", Kind::Count { min: 1, max: 100 }, "5", MIND, "How often one call is tried on one model, across restarts too."),
+    limit("budget.day.usd", Kind::Dollars, "10", MIND, "Dollars a day. It cannot bind a model with no known price."),
+    limit("budget.day.tokens", ANY_COUNT, "50000000", MIND, "Tokens a day, input and output together."),
+    limit("budget.day.calls", ANY_COUNT, "20000", MIND, "Model calls a day."),
+    limit("budget.run.usd", Kind::Dollars, "null", RUN, "Dollars for one run."),
+    limit("budget.run.tokens", ANY_COUNT, "null", RUN, "Tokens for one run."),
+    limit("budget.run.calls", ANY_COUNT, "null", RUN, "Model calls for one run."),
+    limit("budget.concurrency", Kind::Count { min: 1, max: 100_000 }, "1024", AGENT, "Operations in flight at once. Others wait their turn."),
+    limit("budget.queue", Kind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`."),
+    limit("cache.seconds", Kind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request."),
+    limit("isolation.require", Kind::Set(&["files", "network", "processes", "resources"]), r#"["files","network","processes"]"#, AGENT, "What an environment must enforce before a command runs in it."),
+    preference("isolation.environment", Kind::Choice(&["builtin", "bubblewrap", "unconfined"]), "null", AGENT, "The only environment to use. With none, the first that enforces enough."),
+    limit("isolation.memory_mib", Kind::Count { min: 16, max: 1 << 24 }, "4096", AGENT, "Memory for one command, where that can be enforced."),
+    limit("isolation.processes", Kind::Count { min: 8, max: 1 << 20 }, "1024", AGENT, "Processes and threads for one command, where that can be enforced."),
+    preference("server.listen", Kind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start."),
+    preference("server.public_origin", Kind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com."),
+    preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins."),
+];
+
+pub(crate) fn find(key: &str) -> Result<&'static Definition> {
+    match ALL.iter().find(|definition| definition.key.eq_ignore_ascii_case(key.trim())) {
+        Some(definition) => Ok(definition),
+        None => fail!(NotFound, "There is no setting {key:?}. `abide config list` shows them."),
+    }
+}
+
+impl Definition {
+    pub fn default_value(&self) -> Value {
+        serde_json::from_str(self.default).expect("a default is JSON")
+    }
+
+    fn optional(&self) -> bool {
+        self.default == "null" || self.key.starts_with("budget.day.")
+    }
+
+    pub fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Kind::Dollars => json!({ "type": "number", "minimum": 0, "maximum": 1_000_000_000 }),
+            Kind::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
+            Kind::Choice(names) => json!({ "type": "string", "enum": names }),
+            Kind::Set(names) => json!({ "type": "array", "items": { "type": "string", "enum": names } }),
+            Kind::Model | Kind::TimeZone | Kind::Address | Kind::Origin => json!({ "type": "string" }),
+        };
+        if self.optional() {
+            schema["type"] = json!([schema["type"], "null"]);
+            if let Some(Value::Array(names)) = schema.get_mut("enum") {
+                names.push(Value::Null);
+            }
+        }
+        schema
+    }
+
+    /// Reads a value as a person would type it, and checks it.
+    pub fn read(&self, value: &Value) -> Result<Value> {
+        let typed = match value {
+            Value::String(text) => text.trim().to_owned(),
+            other => other.to_string(),
+        };
+        let lower = typed.to_lowercase();
+        let none = ["none", "null", ""].contains(&lower.as_str());
+        if none && self.optional() {
+            return Ok(Value::Null);
+        }
+        let (value, expected): (Option<Value>, String) = match self.kind {
+            Kind::Dollars => {
+                let dollars = typed
+                    .trim_start_matches('$')
+                    .parse()
+                    .ok()
+                    .filter(|dollars| (0.0..=1e9).contains(dollars));
+                let plain = |dollars: f64| {
+                    if dollars.fract() == 0.0 { json!(dollars as u64) } else { json!(dollars) }
+                };
+                (dollars.map(plain), "an amount of dollars, such as 2.50".into())
+            }
+            Kind::Count { min, max } => {
+                let count = typed
+                    .replace('_', "")
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|n| n.fract() == 0.0 && (min as f64..=max as f64).contains(n));
+                (count.map(|count| json!(count as u64)), format!("a whole number from {min} to {max}"))
+            }
+            Kind::Choice(names) => (
+                names.contains(&lower.as_str()).then(|| json!(lower)),
+                format!("one of {}", names.join(", ")),
+            ),
+            Kind::Set(names) => {
+                let given: Vec<&str> =
+                    lower.split([',', ' ', '[', ']', '"']).filter(|name| !name.is_empty() && !none).collect();
+                let set: Vec<&&str> = names.iter().filter(|name| given.contains(name)).collect();
+                (
+                    given.iter().all(|name| names.contains(name)).then(|| json!(set)),
+                    format!("any of {}, or none", names.join(", ")),
+                )
+            }
+            Kind::Model => (Some(json!(typed)), String::new()),
+            Kind::TimeZone => {
+                let zone = jiff::tz::TimeZone::get(&typed).ok();
+                (
+                    zone.and_then(|zone| zone.iana_name().map(Value::from)),
+                    "a time zone, such as Europe/Berlin".into(),
+                )
+            }
+            Kind::Address => (
+                typed.parse::<std::net::SocketAddr>().ok().map(|_| json!(typed)),
+                "an IP address and a port, such as 127.0.0.1:7117".into(),
+            ),
+            Kind::Origin => (
+                crate::grants::origin_of(&typed).map(Value::from),
+                "an origin, such as https://abide.example.com".into(),
+            ),
+        };
+        let or_none = if self.optional() { ", or none" } else { "" };
+        match value {
+            Some(value) => Ok(value),
+            None => fail!(Invalid, "{} must be {expected}{or_none}, and {typed:?} is not.", self.key),
+        }
+    }
+}
+
+/// Whether limit `a` allows anything that `b` does not.
+pub(crate) fn is_looser(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => b.iter().any(|required| !a.contains(required)),
+        _ => a.as_f64().unwrap_or(f64::INFINITY) > b.as_f64().unwrap_or(f64::INFINITY),
+    }
+}

@@ -1,0 +1,75 @@
+//! Settings as TOML, for export and import. An agent's overrides go under `[agents.NAME]`.
+
+use kernel::{Code, Failure, Scope, fail};
+use serde_json::Value;
+use store::Db;
+
+use super::Settings;
+use crate::{Cx, Result, agents};
+
+const MAX_FILE_BYTES: usize = 256 << 10;
+
+pub fn export(db: &Db) -> Result<String> {
+    let Settings(mut overrides) = Settings::load(db)?;
+    overrides.sort_by(|a, b| a.key.cmp(&b.key));
+    let lines = |scope: Scope| -> String {
+        // JSON's numbers, strings and arrays are TOML's too.
+        let line = |key: &str, value: &Value| {
+            if value.is_null() { format!("{key} = \"none\"\n") } else { format!("{key} = {value}\n") }
+        };
+        overrides
+            .iter()
+            .filter(|found| found.scope == scope)
+            .map(|found| line(&found.key, &found.value))
+            .collect()
+    };
+    let mut text = lines(Scope::Home);
+    for agent in agents::all(db)? {
+        let own = lines(Scope::Agent(agent.id));
+        if !own.is_empty() {
+            text += &format!("\n[agents.\"{}\"]\n{own}", agent.name);
+        }
+    }
+    Ok(text)
+}
+
+pub fn parse(text: &str) -> Result<Value> {
+    if text.len() > MAX_FILE_BYTES {
+        fail!(TooLarge, "A settings file may hold {} KiB.", MAX_FILE_BYTES >> 10);
+    }
+    toml::from_str(text)
+        .map_err(|error| Failure::new(Code::Invalid, format!("Nothing was imported. {error}")))
+}
+
+/// Returns how many settings the file held.
+pub fn import(cx: &Cx, file: &Value) -> Result<u32> {
+    let mut values = Vec::new();
+    flatten(&mut Vec::new(), file, &mut values);
+    // The home's come first, as they bound the agents'.
+    values.sort_by_key(|(path, _)| path[0] == "agents");
+    for (index, (path, value)) in values.iter().enumerate() {
+        if values[..index].iter().any(|(earlier, _)| earlier.join(".") == path.join(".")) {
+            fail!(Conflict, "Nothing was imported: the file gives {} twice.", path.join("."));
+        }
+        let (scope, key) = match path.as_slice() {
+            [table, agent, key @ ..] if table == "agents" => {
+                (Scope::Agent(agents::named(cx, Some(agent))?.id), key)
+            }
+            key => (Scope::Home, key),
+        };
+        super::set(cx, &scope, &key.join("."), Some((*value).clone()))
+            .map_err(|failure| Failure { message: format!("Nothing was imported. {failure}"), ..failure })?;
+    }
+    Ok(values.len() as u32)
+}
+
+fn flatten<'a>(path: &mut Vec<String>, value: &'a Value, into: &mut Vec<(Vec<String>, &'a Value)>) {
+    let Value::Object(table) = value else {
+        return into.push((path.clone(), value));
+    };
+    for (key, value) in table {
+        path.push(key.to_ascii_lowercase());
+        flatten(path, value, into);
+        path.pop();
+    }
+}

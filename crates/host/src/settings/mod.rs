@@ -1,0 +1,149 @@
+//! Settings, and the one resolver. Scopes always come widest first.
+
+mod definitions;
+pub mod file;
+
+use definitions::{Definition, Kind, is_looser};
+use jiff::tz::TimeZone;
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{Millis, Scope, Seq, fail};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use store::{Db, table};
+
+use crate::{Cx, Result, models, runs};
+
+table! {
+    struct Override in "settings" {
+        scope: Scope,
+        key: String,
+        value: Value,
+        seq: Seq,
+    }
+}
+
+/// Every override, as it is at one moment.
+pub struct Settings(Vec<Override>);
+
+impl Settings {
+    pub fn load(db: &Db) -> Result<Self> {
+        db.list("", ()).map(Self)
+    }
+
+    fn resolve(&self, definition: &Definition, scopes: &[Scope]) -> (Value, Option<&Override>) {
+        let (mut value, mut origin) = (definition.default_value(), None);
+        for found in scopes.iter().filter_map(|scope| self.find(definition.key, scope)) {
+            if let (true, Value::Array(kept), Value::Array(more)) =
+                (found.scope != Scope::Home, &mut value, &found.value)
+            {
+                kept.extend(more.iter().filter(|item| !kept.contains(item)).cloned().collect::<Vec<_>>());
+            } else if found.scope == Scope::Home || !definition.limit || !is_looser(&found.value, &value) {
+                value = found.value.clone();
+            } else {
+                continue;
+            }
+            origin = Some(found);
+        }
+        (value, origin)
+    }
+
+    fn find(&self, key: &str, scope: &Scope) -> Option<&Override> {
+        self.0.iter().find(|found| found.key == key && found.scope == *scope)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: &str, scopes: &[Scope]) -> T {
+        let definition = definitions::find(key).expect("the code reads only settings that it defines");
+        serde_json::from_value(self.resolve(definition, scopes).0)
+            .expect("a value was checked when it was set")
+    }
+
+    pub fn text(&self, key: &str, scopes: &[Scope]) -> Option<String> {
+        self.get(key, scopes)
+    }
+
+    /// The limit that a scope has of its own, and applies to its own total.
+    pub(crate) fn own_limit(&self, key: &str, scope: &Scope) -> Option<f64> {
+        match scope {
+            Scope::Home => self.get(key, &[Scope::Home]),
+            _ => self.find(key, scope)?.value.as_f64(),
+        }
+    }
+
+    pub fn describe(&self, key: &str, scopes: &[Scope]) -> Result<wire::Setting> {
+        let definition = definitions::find(key)?;
+        let (value, origin) = self.resolve(definition, scopes);
+        Ok(wire::Setting {
+            key: definition.key.into(),
+            description: definition.description.into(),
+            schema: definition.schema(),
+            default: definition.default_value(),
+            scopes: definition.scopes.iter().map(ToString::to_string).collect(),
+            limit: definition.limit,
+            value,
+            origin: origin.map(|found| found.scope.clone()),
+            revision: origin.map(|found| found.seq),
+        })
+    }
+
+    /// The owner's date at `t`, and when the next one begins.
+    pub fn day(&self, t: Millis) -> (String, Millis) {
+        let zone = TimeZone::get(&self.get::<String>("time_zone", &[Scope::Home])).unwrap_or(TimeZone::UTC);
+        let now = jiff::Timestamp::from_millisecond(t).unwrap_or_default().to_zoned_datetime(zone);
+        let next = now.tomorrow().and_then(|day| day.start_of_day());
+        (now.date().to_string(), next.map_or(Millis::MAX, |next| next.timestamp().as_millisecond()))
+    }
+}
+
+pub fn list(db: &Db, scope: &Scope) -> Result<Vec<wire::Setting>> {
+    let (settings, scopes) = (Settings::load(db)?, runs::scopes_around(db, scope)?);
+    definitions::ALL.iter().map(|definition| settings.describe(definition.key, &scopes)).collect()
+}
+
+/// With no value, removes the override.
+pub fn set(cx: &Cx, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
+    let definition = definitions::find(key)?;
+    let (key, scopes) = (definition.key, runs::scopes_around(cx, scope)?);
+    if !definition.scopes.contains(&scope.kind()) {
+        fail!(Invalid, "{key} can be set only for these scopes: {}.", definition.scopes.join(", "));
+    }
+    let mut value = value.map(|value| definition.read(&value)).transpose()?;
+    if let (Kind::Model, Some(Value::String(name))) = (&definition.kind, &mut value) {
+        *name = models::get(cx, name)?.name;
+    }
+    if let Some(value) = value.as_ref().filter(|_| definition.limit && *scope != Scope::Home) {
+        let wider = Settings::load(cx)?.resolve(definition, &scopes[..scopes.len() - 1]).0;
+        if is_looser(value, &wider) {
+            fail!(
+                Conflict,
+                "{key} is {wider} in a wider scope, which a narrower one cannot loosen. Change it there first."
+            );
+        }
+    }
+    write(cx, Who::Person, scope, key, value)
+}
+
+fn write(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
+    let changed = Record::SettingChanged { scope: scope.clone(), key: key.into(), value: value.clone() };
+    let seq = cx.append(Place::home(author), &changed)?;
+    cx.run("DELETE FROM settings WHERE scope = ?1 AND key = ?2", (scope, key))?;
+    if let Some(value) = value {
+        cx.run("INSERT INTO settings VALUES (?1, ?2, ?3, ?4)", (scope, key, value, seq))?;
+    }
+    Ok(())
+}
+
+/// Removes, on the record, each override that names a model that is gone.
+pub(crate) fn forget_model(cx: &Cx, name: &str) -> Result<()> {
+    for found in Settings::load(cx)?.0 {
+        if matches!(definitions::find(&found.key)?.kind, Kind::Model) && found.value == name {
+            write(cx, Who::Host, &found.scope, &found.key, None)?;
+        }
+    }
+    Ok(())
+}
+
+/// An override goes when its scope does.
+pub(crate) fn forget_scope(cx: &Cx, scope: &Scope) -> Result<()> {
+    cx.run("DELETE FROM settings WHERE scope = ?1", (scope,)).map(drop)
+}

@@ -1,0 +1,53 @@
+//! A program's saved state. The host binds the owner: a program names only a kind of scope.
+
+use kernel::fail;
+use kernel::program::{Context, StateChange, StateScope};
+use store::Db;
+
+use crate::runs::Run;
+use crate::{Cx, Result};
+
+const MAX_KEY_BYTES: usize = 256;
+const MAX_VALUE_BYTES: usize = 256 << 10;
+
+/// JSON text.
+pub fn read(db: &Db, context: &Context, scope: StateScope, key: &str) -> Result<Option<String>> {
+    let owner = match scope {
+        StateScope::Run => &context.run.0,
+        StateScope::Conversation => &context.conversation.id.0,
+        StateScope::Mind => &context.mind.0,
+        StateScope::Agent => &context.agent.id.0,
+    };
+    db.value("SELECT value FROM state WHERE owner = ?1 AND key = ?2", (owner, key))
+}
+
+pub(crate) fn write(cx: &Cx, run: &Run, change: &StateChange) -> Result<()> {
+    let StateChange { scope, key, value } = change;
+    let owner = match scope {
+        StateScope::Run => &run.id.0,
+        StateScope::Conversation => &run.conversation.0,
+        StateScope::Mind => &run.mind.0,
+        StateScope::Agent => &run.agent.0,
+    };
+    let text = value.to_string();
+    if key.len() > MAX_KEY_BYTES || text.len() > MAX_VALUE_BYTES {
+        fail!(
+            TooLarge,
+            "A state key may hold {MAX_KEY_BYTES} bytes, and a value {} KiB.",
+            MAX_VALUE_BYTES >> 10
+        );
+    }
+    if value.is_null() {
+        return cx.run("DELETE FROM state WHERE owner = ?1 AND key = ?2", (owner, key)).map(drop);
+    }
+    cx.run(
+        "INSERT INTO state VALUES (?1, ?2, ?3) ON CONFLICT (owner, key) DO UPDATE SET value = ?3",
+        (owner, key, text),
+    )
+    .map(drop)
+}
+
+/// Called when a run ends.
+pub(crate) fn clear(cx: &Cx, run: &Run) -> Result<()> {
+    cx.run("DELETE FROM state WHERE owner = ?1", (&run.id,)).map(drop)
+}

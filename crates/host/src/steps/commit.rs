@@ -1,0 +1,133 @@
+//! What a step may do with its token.
+
+use kernel::failure::Origin;
+use kernel::program::{Continuation, Finish, Next, OperationResult, Request, Source};
+use kernel::record::Record;
+use kernel::run::Completion;
+use kernel::{Code, Failure, OperationId, fail};
+use store::sql::json;
+
+use super::{State, Step};
+use crate::cx::refusable;
+use crate::runs::{self, Phase, Run};
+use crate::{Cx, Result, Token, inputs, operations, state};
+
+const MAX_STATE_CHANGES: usize = 64;
+const MAX_OUTPUTS: usize = 16;
+const MAX_NOTE_BYTES: usize = 4096;
+
+/// Ends an attempt at a step, with its continuation or its failure. `read` names the state that it read.
+pub fn complete(cx: &Cx, token: &Token, ending: &Result<Continuation>, read: &[String]) -> Result<()> {
+    let digest =
+        ending.as_ref().ok().map(|continuation| blake3::hash(json(continuation).as_bytes()).to_string());
+    if let Some(step) = cx.find::<Step>("WHERE id = ?1 AND state = 'committed'", (&token.step,))? {
+        if step.digest != digest {
+            fail!(Conflict, "This step has already committed another continuation.");
+        }
+        return Ok(());
+    }
+    let step = holder_of(cx, token)?;
+    let failure = match ending {
+        _ if cx.now > step.deadline => super::overran(),
+        Err(failure) => failure.clone(),
+        Ok(continuation) => {
+            match refusable(cx.atomically(|| commit(cx, &step, continuation, digest, read))?)? {
+                Ok(()) => return Ok(()),
+                Err(refusal) => {
+                    Failure::new(Code::Program, format!("The program's continuation was refused. {refusal}"))
+                        .by(Origin::Program)
+                }
+            }
+        }
+    };
+    super::fail(cx, &step, &failure)
+}
+
+fn holder_of(cx: &Cx, token: &Token) -> Result<Step> {
+    match cx.find::<Step>("WHERE id = ?1", (&token.step,))? {
+        Some(step) if step.state == State::Running && step.attempt == token.attempt => Ok(step),
+        _ => fail!(Cancelled, "This attempt at the step is over, and can do nothing more."),
+    }
+}
+
+fn commit(
+    cx: &Cx,
+    step: &Step,
+    continuation: &Continuation,
+    digest: Option<String>,
+    read: &[String],
+) -> Result<()> {
+    let Continuation { state, requests, outputs, note, next } = continuation;
+    if state.len() > MAX_STATE_CHANGES
+        || outputs.len() > MAX_OUTPUTS
+        || note.as_ref().is_some_and(|note| note.len() > MAX_NOTE_BYTES)
+    {
+        fail!(
+            TooLarge,
+            "It may hold {MAX_STATE_CHANGES} state changes, {MAX_OUTPUTS} outputs and a note of {MAX_NOTE_BYTES} bytes."
+        );
+    }
+    let run = runs::get(cx, &step.run)?;
+    cx.run("UPDATE steps SET state = 'committed', digest = ?2 WHERE id = ?1", (&step.id, digest))?;
+    let committed = Record::StepCommitted {
+        step: step.id.clone(),
+        program: step.program.clone(),
+        inputs: inputs::consume(cx, &run, &step.id)?,
+        read: (!read.is_empty()).then(|| cx.put(&run.conversation, &json(&read))).transpose()?,
+        note: note.as_ref().map(|note| cx.put(&run.conversation, note)).transpose()?,
+    };
+    cx.append(run.place(run.who()), &committed)?;
+    state.iter().try_for_each(|change| state::write(cx, &run, change))?;
+    outputs.iter().try_for_each(|text| runs::output(cx, &run, text))?;
+    operations::admit_batch(cx, &run, &step.id, requests)?;
+    go_on(cx, &run, step, next)
+}
+
+fn go_on(cx: &Cx, run: &Run, step: &Step, next: &Next) -> Result<()> {
+    // A message that came during the step is read before the run waits or finishes.
+    let unread = inputs::unread_messages(cx, &run.id)? > 0;
+    let phase = match next {
+        Next::Wait(names) => {
+            let pending = operations::await_all(cx, run, &step.id, names)?;
+            if pending && !unread { Phase::Waiting } else { Phase::Ready }
+        }
+        Next::Finish(Finish::Failed(reason)) => return runs::end(cx, run, Completion::Failed, Some(reason)),
+        _ if unread => Phase::Ready,
+        Next::Listen(Source::Message) => Phase::Listening,
+        Next::Finish(Finish::Done) => {
+            if let Some(live) = operations::live_in(cx, &run.id)?.first() {
+                fail!(
+                    Conflict,
+                    "A run cannot finish as done while {:?} is in flight. Wait for it first.",
+                    live.key
+                );
+            }
+            return runs::end(cx, run, Completion::Done, None);
+        }
+    };
+    runs::set_phase(cx, &run.id, phase)
+}
+
+/// Admits an operation while the step runs. It outlives the step, and a retry of the step finds it again.
+pub fn admit_now(cx: &Cx, token: &Token, request: &Request) -> Result<OperationId> {
+    let step = holder_of(cx, token)?;
+    if cx.now > step.deadline {
+        return Err(super::overran());
+    }
+    let run = runs::get(cx, &step.run)?;
+    operations::admit_batch(cx, &run, &step.id, std::slice::from_ref(request))?;
+    Ok(operations::resolve(cx, &run, &step.id, &request.key)?.id)
+}
+
+/// The result of an operation of this run, if it has one yet.
+pub fn await_result(cx: &Cx, token: &Token, operation: &OperationId) -> Result<Option<OperationResult>> {
+    let step = holder_of(cx, token)?;
+    let run = runs::get(cx, &step.run)?;
+    let operation = operations::resolve(cx, &run, &step.id, &operation.0)?;
+    if operation.is_live() {
+        return Ok(None);
+    }
+    let result = operations::result(cx, &operation)?;
+    inputs::take(cx, &run, &step.id, &result)?;
+    Ok(Some(result))
+}

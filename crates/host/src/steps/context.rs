@@ -1,0 +1,48 @@
+//! What a step is told.
+
+use kernel::Millis;
+use kernel::capability::Offer;
+use kernel::model::ToolStyle;
+use kernel::program::{AgentContext, Context, ConversationContext, ModelContext, ToolContext};
+
+use crate::catalogue::Caller;
+use crate::runs::Run;
+use crate::settings::Settings;
+use crate::{Cx, Result, Token, agents, conversations, inputs, models, operations};
+
+pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &str) -> Result<Context> {
+    let agent = agents::get(cx, &run.agent)?;
+    let conversation = conversations::get(cx, &run.conversation)?;
+    let model = Settings::load(cx)?
+        .text("model.default", &run.scopes())
+        .map(|name| models::get(cx, &name))
+        .transpose()?;
+    let tools = cx.facts.catalogue.offered(Caller::Model);
+    Ok(Context {
+        step: token.step.clone(),
+        attempt: token.attempt,
+        now: cx.now,
+        deadline,
+        agent: AgentContext { id: agent.id, name: agent.name, instructions: cx.text(&agent.instructions)? },
+        mind: run.mind.clone(),
+        run: run.id.clone(),
+        request: run.request.clone(),
+        conversation: ConversationContext {
+            length: conversations::length(cx, &conversation.id)?,
+            id: conversation.id,
+            began: conversation.began,
+        },
+        program: program.into(),
+        model: model.map(|model| ModelContext {
+            name: model.name,
+            context_tokens: model.endpoint.context_tokens,
+            max_output: model.endpoint.max_output,
+            native_tools: model.endpoint.tools == ToolStyle::Native,
+        }),
+        tools: tools
+            .map(|tool| ToolContext { name: tool.name.clone(), always: tool.offer == Offer::Always })
+            .collect(),
+        inputs: inputs::of_step(cx, run, &token.step)?,
+        in_flight: operations::live_in(cx, &run.id)?.into_iter().map(|operation| operation.id).collect(),
+    })
+}

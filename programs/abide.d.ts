@@ -1,0 +1,128 @@
+/**
+ * The program interface.
+ *
+ * A program's default export is called once for each step, in a fresh VM with no I/O. It sees what is
+ * new, asks for operations, and says what to wait for. Only the state that it saves outlives the call.
+ */
+declare module "abide" {
+  export type Step = (context: Context, host: Host) => Continuation | Promise<Continuation>;
+
+  export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+  export interface Context {
+    /** The same for every attempt at this step. */
+    step: string;
+    attempt: number;
+    /** Milliseconds since the Unix epoch. */
+    now: number;
+    deadline: number;
+    agent: { id: string; name: string; instructions: string };
+    mind: string;
+    run: string;
+    request: string | null;
+    /** `length` counts entries, and `began` is the owner's date at the first. */
+    conversation: { id: string; length: number; began: string };
+    /** The revision of this program. */
+    program: string;
+    model: { name: string; contextTokens: number; maxOutput: number; nativeTools: boolean } | null;
+    /** The tools that a model may use. Those that are not `always` are meant for `describe` and `call`. */
+    tools: { name: string; always: boolean }[];
+    /** What has happened since the last step, in order. Later releases may add kinds. */
+    inputs: Input[];
+    /** The ids of this run's operations that have no result yet. */
+    inFlight: string[];
+  }
+
+  export type Input =
+    | { kind: "message"; text: string; from: "user" | "host" | "resident"; entry: number }
+    | { kind: "compact" }
+    | ({ kind: "result" } & Result);
+
+  /** It has exactly one of `reply`, `output` and `failure`. */
+  export interface Result {
+    operation: string;
+    key: string;
+    reply?: Reply;
+    output?: { text: string; exitCode: number | null };
+    failure?: Failure;
+  }
+
+  export interface Reply {
+    text: string;
+    stop: "complete" | "truncated" | "refused";
+    used: { input: number; output: number; cached: number | null; cache_write: number | null } | null;
+    proposals: Proposal[];
+    /** Its place in the conversation, if it has one. */
+    entry: number | null;
+  }
+
+  export interface Proposal {
+    name: string;
+    args: { [name: string]: Json };
+    /** It was cut off or is not JSON, and the host will refuse it. */
+    malformed: boolean;
+    /** Null when no tool has that name. */
+    effect: "read" | "egress" | "spawn" | "govern" | "spend" | { write: { domain: string } } | null;
+  }
+
+  export interface Failure {
+    status: "refused" | "failed" | "cancelled" | "unknown";
+    code: string;
+    origin: "host" | "program" | "model" | "tool";
+    retry: boolean;
+    message: string;
+  }
+
+  export type StateScope = "run" | "conversation" | "mind" | "agent";
+
+  /** A call that the host refuses throws an error with a `code`. */
+  export interface Host {
+    state<T>(scope: StateScope, key: string): T | null;
+    /** An estimate of the tokens in the entries from `from` up to `to`. */
+    tokens(from: number, to: number): number;
+    /** Admits an operation now, and returns its id. A retry of this step gets the same one. */
+    start(request: Request): string;
+    /** Waits up to two seconds for a result. After that it is null, and comes as an input. */
+    result(operation: string): Result | null;
+  }
+
+  /** It commits whole or not at all. */
+  export interface Continuation {
+    /** A value of null removes the key. */
+    state?: { scope: StateScope; key: string; value: unknown }[];
+    requests?: Request[];
+    /** Texts for the person. */
+    outputs?: string[];
+    /** Why the step decided as it did, for the ledger. */
+    note?: string;
+    next: Next;
+  }
+
+  /** A message ends any wait. An operation is named by its request's key in this step, or by its id. */
+  export type Next = { wait: string[] } | { listen: "message" } | { finish: "done" | { failed: string } };
+
+  export type Request = { key: string; after?: string[] } & (
+    | { model: ModelCall }
+    | { tool: { name: string; args: Json } }
+    | { proposal: { entry: number; index: number } }
+  );
+
+  export interface ModelCall {
+    instructions: string;
+    blocks: Block[];
+    tools?: string[];
+    /** Only a `reply`, the default, becomes an entry of the conversation. */
+    purpose?: "reply" | "compaction" | "aside";
+    /** A JSON Schema that the reply's text must meet. */
+    output?: Json;
+    maxOutput?: number;
+    effort?: "low" | "medium" | "high";
+    model?: string;
+  }
+
+  /** An excerpt is the same entries as one plain text, cut to fit `bytes`. */
+  export type Block =
+    | { entries: { from: number; to: number } }
+    | { excerpt: { from: number; to: number; bytes: number } }
+    | { text: string };
+}
