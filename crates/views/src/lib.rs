@@ -1,0 +1,15 @@
+//! Folds of the ledger into answers. The same ledger always gives the same answers.
+
+pub mod cost;
+pub mod index;
+pub mod lines;
+pub mod rounds;
+pub mod runs;
+mod search;
+pub mod status;
+mod turn;
+
+/// The size of a page that a query asks for.
+fn page_size(limit: Option<u32>) -> u32 {
+    limit.unwrap_or(50).clamp(1, 500)
+}

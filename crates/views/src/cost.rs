@@ -1,0 +1,104 @@
+//! What was spent, and how commands fared.
+
+use std::collections::BTreeMap;
+use std::ops::Add;
+
+use kernel::record::Charge;
+use kernel::{AgentId, RunId, fail};
+use serde::{Deserialize, Serialize};
+use store::{Db, Result};
+use wire::{Cost, CostAnswer, RunCostsAnswer, ShellCalls, ShellsAnswer};
+
+use crate::runs;
+
+const MAX_RUN_COSTS: usize = 64;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Sum(pub Cost);
+
+store::as_json!(Sum);
+
+impl Sum {
+    pub fn of(charge: &Charge) -> Self {
+        let usage = charge.usage.unwrap_or_default();
+        Self(Cost {
+            spent: charge.usd.unwrap_or_default(),
+            calls: 1,
+            unpriced: charge.usd.is_none().into(),
+            estimated: charge.usage.is_none().into(),
+            tokens: charge.tokens,
+            input: usage.input,
+            output: usage.output,
+            cached: usage.cached,
+            cache_input: usage.cached.map_or(0, |_| usage.input),
+        })
+    }
+}
+
+impl Add for Sum {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self([self.0, other.0].into_iter().sum())
+    }
+}
+
+pub fn view(db: &Db) -> Result<CostAnswer> {
+    let rows: Vec<(String, AgentId, String, Sum)> =
+        db.all("SELECT day, agent, model, cost FROM view_costs", ())?;
+    let names: BTreeMap<AgentId, String> =
+        host::agents::all(db)?.into_iter().map(|agent| (agent.id, agent.name)).collect();
+    let (mut total, mut groups) = (Sum::default(), [BTreeMap::new(), BTreeMap::new(), BTreeMap::new()]);
+    for (day, agent, model, cost) in rows {
+        let agent = names.get(&agent).cloned().unwrap_or(agent.0);
+        for (group, key) in groups.iter_mut().zip([day, agent, model]) {
+            let sum: &mut Sum = group.entry(key).or_default();
+            *sum = sum.clone() + cost.clone();
+        }
+        total = total + cost;
+    }
+    let [by_day, by_agent, by_model] =
+        groups.map(|group| group.into_iter().map(|(key, Sum(cost))| (key, cost)).collect());
+    Ok(CostAnswer { total: total.0, by_agent, by_model, by_day, by_run: runs::costliest(db)? })
+}
+
+pub fn of_day(db: &Db, day: &str) -> Result<Cost> {
+    Ok(db
+        .column("SELECT cost FROM view_costs WHERE day = ?1", (day,))?
+        .into_iter()
+        .fold(Sum::default(), Add::add)
+        .0)
+}
+
+pub fn of_runs(db: &Db, runs: &[RunId]) -> Result<RunCostsAnswer> {
+    if runs.len() > MAX_RUN_COSTS {
+        fail!(
+            TooLarge,
+            "`run_costs` answers at most {MAX_RUN_COSTS} runs. Ask for the rest in another query."
+        );
+    }
+    let mut rows = Vec::new();
+    for run in runs {
+        if let Some(cost) = db.value::<Option<Sum>>("SELECT cost FROM view_runs WHERE run = ?1", (run,))? {
+            let Sum(cost) = cost.unwrap_or_default();
+            rows.push((run.clone(), cost.spent, cost.unpriced));
+        }
+    }
+    Ok(RunCostsAnswer { runs: rows })
+}
+
+pub fn shells(db: &Db) -> Result<ShellsAnswer> {
+    let mut interpreters: BTreeMap<String, ShellCalls> = BTreeMap::new();
+    for (interpreter, class, calls) in
+        db.all::<(String, String, u64)>("SELECT interpreter, class, calls FROM view_shells", ())?
+    {
+        let row = interpreters.entry(interpreter.clone()).or_insert(ShellCalls {
+            interpreter,
+            calls: 0,
+            failures: BTreeMap::new(),
+        });
+        row.calls += calls;
+        row.failures.extend((!class.is_empty()).then_some((class, calls)));
+    }
+    Ok(ShellsAnswer { interpreters: interpreters.into_values().collect() })
+}

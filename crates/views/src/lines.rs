@@ -1,0 +1,106 @@
+//! The record itself: raw lines, stored content, and what single lines say.
+
+use kernel::model::Endpoint;
+use kernel::record::{Prompt, Record};
+use kernel::{Locator, OperationId, RunId, Seq, fail};
+use store::ledger::Line;
+use store::sql::damaged;
+use store::{Db, Result};
+use wire::{BadLine, ContentAnswer, LineFilter, LinesAnswer, SecretUse, Verification};
+
+const PAGE: usize = 200;
+const CONTENT_PAGE: usize = 256 << 10;
+
+pub fn of_run(db: &Db, run: &RunId, after: Option<Seq>) -> Result<LinesAnswer> {
+    crate::rounds::last_turn(db, run)?;
+    let clause = "WHERE seq IN (SELECT seq FROM ledger WHERE run = ?1 AND +seq > ?2 ORDER BY +seq LIMIT ?3) ORDER BY seq";
+    Ok(page(db.list(clause, (run, after.unwrap_or(0), PAGE as u32))?))
+}
+
+pub fn of_home(db: &Db, filter: &LineFilter) -> Result<LinesAnswer> {
+    let clause = match (&filter.run, &filter.kind) {
+        (Some(_), _) => {
+            "WHERE run = ?1 AND (?2 IS NULL OR +kind = ?2) AND +seq < ?3 ORDER BY +seq DESC LIMIT ?4"
+        }
+        (None, Some(_)) => "WHERE kind = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT ?4",
+        (None, None) => "WHERE seq < ?3 ORDER BY seq DESC LIMIT ?4",
+    };
+    Ok(page(db.list(clause, (&filter.run, &filter.kind, filter.before.unwrap_or(Seq::MAX), PAGE as u32))?))
+}
+
+fn page(lines: Vec<Line>) -> LinesAnswer {
+    let next = lines.get(PAGE - 1).map(|line| line.seq);
+    let shown = |Line { seq, v, t, run, turn, author, kind, payload, prev, hash }| wire::Line {
+        v,
+        seq,
+        t,
+        run,
+        turn,
+        author,
+        kind,
+        payload: payload.text().into(),
+        prev: prev.hex(),
+        hash: hash.hex(),
+    };
+    LinesAnswer { lines: lines.into_iter().map(shown).collect(), next }
+}
+
+pub fn verify(db: &Db) -> Result<Verification> {
+    let good = store::verify::verify(db)?;
+    Ok(Verification {
+        lines: good.seq as u64,
+        head: good.hash.hex(),
+        first_bad: good.fault.map(|cause| BadLine { seq: good.seq + 1, cause }),
+    })
+}
+
+pub fn whole_content(db: &Db, locator: &Locator) -> Result<String> {
+    match db.find_text(locator)? {
+        Some(text) => Ok(text),
+        None => fail!(NotFound, "Nothing is stored at {locator}."),
+    }
+}
+
+pub fn content(db: &Db, locator: &Locator, offset: Option<u64>) -> Result<ContentAnswer> {
+    let text = whole_content(db, locator)?;
+    let start = text.floor_char_boundary(offset.unwrap_or(0).try_into().unwrap_or(usize::MAX));
+    let end = text.floor_char_boundary(start + CONTENT_PAGE);
+    Ok(ContentAnswer {
+        locator: locator.clone(),
+        bytes: text.len() as u64,
+        text: text[start..end].into(),
+        next: (end < text.len()).then_some(end as u64),
+    })
+}
+
+/// What the last attempt of a model call sent, and where.
+pub fn prompt(db: &Db, operation: &OperationId) -> Result<(Prompt, Endpoint)> {
+    let (run, turn) = host::operations::run_and_turn(db, operation)?;
+    let (mut prompt, mut endpoint) = (None, None);
+    for line in db.list::<Line>(
+        "WHERE run = ?1 AND turn = ?2 AND +kind IN ('model_called', 'operation_entered') ORDER BY seq",
+        (run, turn),
+    )? {
+        match line.record().map_err(|cause| damaged(format_args!("line {}: {cause}", line.seq)))? {
+            Record::ModelCalled(called) if called.operation == *operation => prompt = Some(called.prompt),
+            Record::OperationEntered(entered) if entered.operation == *operation => {
+                endpoint = entered.model.map(|(_, endpoint)| endpoint)
+            }
+            _ => {}
+        }
+    }
+    match prompt.zip(endpoint) {
+        Some(sent) => Ok(sent),
+        None => fail!(NotFound, "{operation} sent nothing to a model."),
+    }
+}
+
+pub fn secret_uses(db: &Db) -> Result<Vec<SecretUse>> {
+    let read = |line: Line| match line.record() {
+        Ok(Record::SecretUsed { name, operation, receiver, target, .. }) => {
+            Ok(SecretUse { name, run: line.run, operation, receiver, target, t: line.t, at: line.seq })
+        }
+        _ => Err(damaged(format_args!("line {} is no use of a secret", line.seq))),
+    };
+    db.list("WHERE kind = 'secret_used' ORDER BY seq DESC LIMIT 100", ())?.into_iter().map(read).collect()
+}

@@ -1,0 +1,79 @@
+//! A run as turns. A page and a push are made by the same fold.
+
+use kernel::record::Record;
+use kernel::{RunId, Seq, fail};
+use store::ledger::Line;
+use store::{Db, Result};
+use wire::{Closing, Prelude, RoundsAnswer};
+
+use crate::page_size;
+use crate::turn::Fold;
+
+/// The most turns in one push.
+const PUSH: usize = 50;
+
+pub fn page(db: &Db, run: &RunId, before: Option<u32>, limit: Option<u32>) -> Result<RoundsAnswer> {
+    let last = last_turn(db, run)?;
+    let end = before.unwrap_or(u32::MAX).min(last + 1).max(1);
+    let start = end.saturating_sub(page_size(limit)).max(1);
+    let answer = fold(db, run, last, start..end)?;
+    Ok(RoundsAnswer { before: (start > 1).then_some(start), ..answer })
+}
+
+/// The turns that changed after the line `after`, in batches. Only the last batch moves the head on, or
+/// closes the run, so a client that is cut off in between asks for the same again.
+pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
+    let last = last_turn(db, run)?;
+    // A short gap is quicker to scan than a long run.
+    let changed: Vec<u32> = match db.head()?.saturating_sub(after) < 1000 {
+        true => db.column(
+            "SELECT DISTINCT turn FROM ledger WHERE seq > ?2 AND +run = ?1 ORDER BY 1",
+            (run, after),
+        )?,
+        false => db.column(
+            "SELECT DISTINCT turn FROM ledger WHERE run = ?1 AND +seq > ?2 ORDER BY 1",
+            (run, after),
+        )?,
+    };
+    let batches =
+        changed.chunks(PUSH).map(|turns| fold(db, run, last, turns.iter().copied().filter(|&turn| turn > 0)));
+    let mut answers: Vec<RoundsAnswer> = batches.collect::<Result<_>>()?;
+    for earlier in answers.iter_mut().rev().skip(1) {
+        (earlier.head, earlier.closing) = (after, None);
+    }
+    Ok(answers)
+}
+
+pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
+    match db.value("SELECT turn FROM ledger WHERE run = ?1 ORDER BY turn DESC LIMIT 1", (run,))? {
+        Some(turn) => Ok(turn),
+        None => fail!(NotFound, "There is no run {run}. `abide view runs` shows them."),
+    }
+}
+
+fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> Result<RoundsAnswer> {
+    let turn = |number: u32| {
+        Ok(Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?))
+    };
+    let Fold { opening, turn: before_first, .. } = turn(0)?;
+    Ok(RoundsAnswer {
+        run: run.clone(),
+        opening,
+        prelude: Prelude { calls: before_first.calls, notes: before_first.notes },
+        turns: numbers.map(|number| turn(number).map(|fold| fold.turn)).collect::<Result<_>>()?,
+        closing: closing(db, run, last)?,
+        before: None,
+        head: db.head()?,
+    })
+}
+
+fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
+    let Some(line) = db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND +kind = 'run_ended'", (run, last))?
+    else {
+        return Ok(None);
+    };
+    // If it cannot be read, a note on its turn says so.
+    let Ok(Record::RunEnded { completion, reply, reason }) = line.record() else { return Ok(None) };
+    let text = |locator: Option<kernel::Locator>| locator.map_or(Ok(None), |locator| db.find_text(&locator));
+    Ok(Some(Closing { completion, t: line.t, at: line.seq, reply: text(reply)?, reason: text(reason)? }))
+}
