@@ -36,10 +36,14 @@ pub struct Invocation {
     pub sandbox: Option<Sandbox>,
     /// The origin patterns that this call may reach without asking anyone.
     pub origins: Vec<String>,
+    /// The origins that the owner named exactly. Only these open an address that is not public.
+    pub named: Vec<String>,
     /// The secrets that its intent named, by name.
     pub secrets: Vec<(String, SecretString)>,
     /// Shows output to whoever is watching. Nothing sent here is stored.
-    pub progress: Arc<dyn Fn(&str) + Send + Sync>,
+    pub output: Arc<dyn Fn(&str) + Send + Sync>,
+    /// Shows what long work is doing, how many bytes of it are done, and of how many.
+    pub progress: Arc<dyn Fn(String, u64, Option<u64>) + Send + Sync>,
 }
 
 impl Invocation {

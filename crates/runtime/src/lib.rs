@@ -1,0 +1,166 @@
+//! The async shell around the rules: one writer, read-only connections, and the workers.
+
+mod api;
+mod assembly;
+mod drafts;
+mod feed;
+pub mod home;
+mod readers;
+mod scrub;
+mod vault;
+mod workers;
+mod writer;
+
+use std::sync::{Arc, OnceLock};
+
+pub use assembly::Assembly;
+pub use feed::Feed;
+use host::Facts;
+pub use host::Result;
+use host::catalogue::Catalogue;
+use kernel::capability::Contract;
+use kernel::{Millis, Seq};
+use store::Store;
+use tokio::sync::watch;
+
+use crate::drafts::Drafts;
+use crate::home::{Home, Lock};
+use crate::readers::Readers;
+use crate::vault::Vault;
+use crate::workers::Workers;
+use crate::writer::{Priority, Writer};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    /// Answers queries, and adds nothing to the ledger.
+    Read,
+    /// Takes commands too, and dispatches nothing.
+    Manage,
+    Serve,
+}
+
+pub struct Runtime {
+    pub home: Home,
+    mode: Mode,
+    assembly: Assembly,
+    facts: Facts,
+    vault: Vault,
+    writer: Writer,
+    readers: Readers,
+    workers: Workers,
+    drafts: Drafts,
+    watchers: feed::Watchers,
+    head: watch::Sender<Seq>,
+}
+
+impl Runtime {
+    /// Opens a home, and creates it if it is empty. `origin` is where its server listens.
+    pub fn open(
+        home: Home,
+        lock: Lock,
+        mode: Mode,
+        assembly: Assembly,
+        origin: Option<String>,
+    ) -> Result<Arc<Self>> {
+        let mut store = Store::open(&home.store())?;
+        let facts = Facts {
+            home: home.path.clone(),
+            catalogue: Catalogue::new(
+                assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
+            ),
+            environments: std::sync::LazyLock::new(assembly.probe),
+            origin,
+            default_program: workers::default_revision(),
+            built_in_price: models::prices::listed,
+            price_keys: models::prices::keys,
+        };
+        let vault = Vault::open(&home, &host::secrets::all(store.db())?)?;
+        prepare(&mut store, &home, &facts, mode, (assembly.clock)())?;
+        let runtime = Arc::new(Self {
+            head: watch::Sender::new(store.db().head()?),
+            readers: Readers::new(home.store()),
+            workers: Workers::new(),
+            writer: Writer::default(),
+            drafts: Drafts::default(),
+            watchers: feed::Watchers::default(),
+            home,
+            mode,
+            assembly,
+            facts,
+            vault,
+        });
+        runtime.assembly.runtime.get_or_init(|| Arc::downgrade(&runtime));
+        writer::spawn(runtime.clone(), store, lock)?;
+        Ok(runtime)
+    }
+
+    /// Commits what is waiting, closes the store and frees the home. Work in flight is left to the next start.
+    pub async fn close(&self) {
+        self.readers.clear();
+        self.writer.close().await;
+        self.assembly.engine.stop().await;
+    }
+
+    /// The seq of the last committed line.
+    pub fn head(&self) -> watch::Receiver<Seq> {
+        self.head.subscribe()
+    }
+
+    pub async fn is_working(self: &Arc<Self>) -> Result<bool> {
+        self.read(|_, db| host::runs::any_working(db)).await
+    }
+
+    fn now(&self) -> Millis {
+        (self.assembly.clock)()
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        rule: impl Fn(&host::Cx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.submit(Priority::Ordinary, rule).await
+    }
+
+    async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&Self, &store::Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (_turn, runtime) = (self.readers.turn().await, self.clone());
+        blocking(move || runtime.readers.with(|db| read(&runtime, db))).await
+    }
+}
+
+fn prepare(store: &mut Store, home: &Home, facts: &Facts, mode: Mode, now: Millis) -> Result<()> {
+    let tx = store.begin(now, vault::random()?)?;
+    let cx = host::Cx::new(&tx, facts, &|_| {});
+    views::index::prepare(&tx)?;
+    if tx.head()? == 0 {
+        let zone = jiff::tz::TimeZone::system();
+        host::create_home(
+            &cx,
+            zone.iana_name().unwrap_or("UTC"),
+            &home.default_workspace().to_string_lossy(),
+        )?;
+    }
+    if mode != Mode::Read {
+        host::recover(&cx)?;
+        views::index::follow(&tx)?;
+    }
+    tx.commit()
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| Err(bug(panic)))
+}
+
+fn bug(cause: impl std::fmt::Display) -> kernel::Failure {
+    kernel::Failure::new(kernel::Code::Failed, format!("This is a bug in Abide; please report it: {cause}"))
+}
+
+/// None of these locks guards anything that a panic could leave half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// A way back to the runtime, for a capability that is made before it.
+type Backlink = Arc<OnceLock<std::sync::Weak<Runtime>>>;

@@ -106,7 +106,7 @@ async fn exec(call: Invocation) -> Result<ToolOutput, Failure> {
         fail!(Cancelled, "The command was cancelled before it started.");
     }
 
-    let mut output = Output::new(&*call.progress, &call.secrets);
+    let mut output = Output::new(&*call.output, &call.secrets);
     let stop = async {
         let _ = tokio::time::timeout(call.timeout, call.cancel.cancelled()).await;
     };

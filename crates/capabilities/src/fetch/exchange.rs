@@ -125,7 +125,7 @@ impl<'a> Exchange<'a> {
 
     async fn send(&mut self) -> Result<Response, Failure> {
         let Request { url, method, headers, body } = &self.request;
-        let client = self.client(&checked_addresses(url, &self.call.origins).await?)?;
+        let client = self.client(&checked_addresses(&self.request, self.call).await?)?;
         let mut request = client.request(method.clone(), url.clone()).headers(headers.clone());
         if let Some(body) = body {
             request = request.body(body.clone());
@@ -163,9 +163,10 @@ impl<'a> Exchange<'a> {
     }
 }
 
-async fn checked_addresses(url: &Url, origins: &[String]) -> Result<Vec<SocketAddr>, Failure> {
+async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<SocketAddr>, Failure> {
+    let url = &request.url;
     let origin = url.origin().ascii_serialization();
-    if !origins.iter().any(|pattern| covers_origin(pattern, &origin)) {
+    if !call.origins.iter().any(|pattern| covers_origin(pattern, &origin)) {
         fail!(
             NotAllowed,
             "This call leads to {url}, and may not reach {origin}. Fetch that address directly."
@@ -181,7 +182,7 @@ async fn checked_addresses(url: &Url, origins: &[String]) -> Result<Vec<SocketAd
         }
     };
     let (permitted, refused): (Vec<SocketAddr>, Vec<SocketAddr>) =
-        found.iter().partition(|it| address::permitted(**it, origins));
+        found.iter().partition(|it| address::permitted(**it, &call.named));
     if let ([], [refused, ..]) = (&permitted[..], &refused[..]) {
         let mut exact = url.clone();
         if url.host_str() != Some("localhost") || !refused.ip().is_loopback() {
@@ -190,7 +191,8 @@ async fn checked_addresses(url: &Url, origins: &[String]) -> Result<Vec<SocketAd
         fail!(
             NotAllowed,
             "{origin} is at {refused}, which is not a public address. \
-             The owner can allow it with `abide grant add fetch {}`.",
+             The owner can allow it with `abide grant add {} {}`.",
+            if request.is_read_only() { "fetch" } else { "send" },
             exact.origin().ascii_serialization()
         );
     }

@@ -18,7 +18,7 @@ async fn output_is_streamed_in_order() {
     let mut call =
         site.call(json!({"command": r"echo a; echo b >&2; cat; printf '\303'; printf '\251\377'"}));
     let sink = shown.clone();
-    call.progress = Arc::new(move |text| sink.lock().unwrap().push_str(text));
+    call.output = Arc::new(move |text| sink.lock().unwrap().push_str(text));
 
     let output = invoke("exec", call).await.unwrap();
 
@@ -69,7 +69,7 @@ async fn the_tail_of_a_stopped_command_splits_no_secret() {
     let mut call = site.call(json!({"command": command, "secrets": ["KEY"]}));
     call.secrets = vec![("KEY".into(), "a-long-test-value".into())];
     let cancel = call.cancel.clone();
-    call.progress = Arc::new(move |text| {
+    call.output = Arc::new(move |text| {
         if text.contains('!') {
             cancel.cancel()
         }

@@ -60,6 +60,7 @@ fn redirect(status: u16, to: &str) -> Vec<u8> {
 fn call(args: Value, origins: &[&str]) -> Invocation {
     let mut call = Site::new().call(args);
     call.origins = origins.iter().map(|&it| it.into()).collect();
+    call.named = call.origins.clone();
     call.secrets = vec![("KEY".into(), "hush".into())];
     call
 }

@@ -77,7 +77,7 @@ impl Trial {
 
         let mut call = self.call(&format!("{LINGER}; echo ready; wait"), |_| {});
         let cancel = call.cancel.clone();
-        call.progress = Arc::new(move |_| cancel.cancel());
+        call.output = Arc::new(move |_| cancel.cancel());
         let failure = invoke("exec", call).await.unwrap_err();
         assert_eq!((failure.code, failure.message.ends_with("ready\n")), (Code::Cancelled, true));
         assert!(lock_is_free(&self.site));

@@ -74,8 +74,10 @@ impl Site {
                 processes: 512,
             }),
             origins: Vec::new(),
+            named: Vec::new(),
             secrets: Vec::new(),
-            progress: Arc::new(|_| {}),
+            output: Arc::new(|_| {}),
+            progress: Arc::new(|_, _, _| {}),
         }
     }
 

@@ -1,0 +1,145 @@
+//! From a command to the rule that carries it out.
+
+use std::path::Path;
+
+use host::control::{self, Order};
+use host::{Cx, access, agents, grants, notices, programs, requests, secrets, settings};
+use kernel::authority::Right;
+use kernel::program::Work;
+use kernel::run::Who;
+use kernel::{Scope, fail};
+use wire::{Answer, Command};
+
+use super::{Rule, models};
+use crate::home::{cannot_use, resolved};
+use crate::workers::PullModel;
+use crate::{Result, Runtime};
+
+fn rule(rule: impl Fn(&Cx) -> Result<Answer> + Send + 'static) -> Rule {
+    Box::new(rule)
+}
+
+fn done(work: impl Fn(&Cx) -> Result<()> + Send + 'static) -> Rule {
+    rule(move |cx| work(cx).map(|()| Answer::Done))
+}
+
+/// Does here, off the writer's thread, whatever needs the file system, the compiler or the vault.
+pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
+    let (scrubber, requested) = (runtime.vault.scrubber(), runtime.now());
+    let clean = |text: String| scrubber.text(&text).into_owned();
+    Ok(match command {
+        Command::Say { text, conversation, agent } => {
+            let text = clean(text);
+            rule(move |cx| requests::say(cx, agent.as_deref(), conversation.as_ref(), &text))
+        }
+        Command::Compact { conversation } => rule(move |cx| requests::compact(cx, &conversation)),
+        Command::Control { target, action, reason } => {
+            let reason = reason.map(clean);
+            rule(move |cx| {
+                let order = Order {
+                    target: &target,
+                    action,
+                    source: Who::Person,
+                    reason: reason.as_deref(),
+                    requested,
+                    from: None,
+                };
+                control::describe(cx, &control::apply(cx, &order)?).map(Answer::Control)
+            })
+        }
+        Command::StopEverything => rule(move |cx| {
+            control::describe(cx, &control::stop_everything(cx, requested)?).map(Answer::Control)
+        }),
+        Command::Lift { control } => done(move |cx| control::lift(cx, &control, Who::Person)),
+        Command::Decide { operation, decision } => {
+            done(move |cx| grants::approvals::decide(cx, &operation, decision))
+        }
+        Command::DismissNotice { notice } => done(move |cx| notices::dismiss(cx, notice)),
+
+        Command::SetAgent { agent, name, instructions, workspace } => {
+            let (instructions, workspace) =
+                (instructions.map(clean), workspace.map(|path| folder(runtime, &path, true)).transpose()?);
+            done(move |cx| {
+                agents::change(
+                    cx,
+                    agents::named(cx, agent.as_deref())?,
+                    name.as_deref(),
+                    instructions.as_deref(),
+                    workspace.as_deref(),
+                )
+            })
+        }
+        Command::AdoptProgram { agent, file, source } => {
+            let source = clean(source);
+            script::compile(&file, &source)?;
+            done(move |cx| programs::adopt(cx, &agents::named(cx, agent.as_deref())?.id, &file, &source))
+        }
+        Command::RollbackProgram { agent } => {
+            done(move |cx| programs::roll_back(cx, &agents::named(cx, agent.as_deref())?.id))
+        }
+
+        Command::SetModel(model) => done(models::prepare(runtime, model)?),
+        Command::RemoveModel { name } => done(move |cx| host::models::remove(cx, &name)),
+        Command::TestModel { name } => rule(move |cx| requests::test_model(cx, name.as_deref())),
+        Command::PullModel { model } => {
+            let task = format!("Pull {}", model.as_deref().unwrap_or("a local model"));
+            let work =
+                Work::Tool { name: PullModel::NAME.into(), args: serde_json::json!({ "model": model }) };
+            rule(move |cx| requests::direct(cx, &task, &work))
+        }
+        Command::SetPrice { name, price } => done(move |cx| host::models::set_price(cx, &name, price)),
+        Command::ImportPrices { json } => {
+            let listings = ::models::prices::from_litellm(&json)?;
+            rule(move |cx| {
+                host::models::import_prices(cx, &listings)
+                    .map(|()| Answer::Imported { count: listings.len() as u32 })
+            })
+        }
+
+        Command::SetSetting { key, value, scope } => {
+            done(move |cx| settings::set(cx, scope.as_ref().unwrap_or(&Scope::Home), &key, value.clone()))
+        }
+        Command::ImportSettings { toml } => {
+            let values = settings::file::parse(&toml)?;
+            rule(move |cx| settings::file::import(cx, &values).map(|count| Answer::Imported { count }))
+        }
+
+        Command::Grant { mut terms, purpose } => {
+            if matches!(terms.right, Right::FolderRead | Right::FolderWrite) {
+                terms.object = folder(runtime, &terms.object, false)?;
+            }
+            let purpose = purpose.map(clean);
+            rule(move |cx| {
+                grants::give(cx, terms.clone(), purpose.as_deref()).map(|grant| Answer::Granted { grant })
+            })
+        }
+        Command::RevokeGrant { grant } => done(move |cx| grants::revoke(cx, &grant)),
+        Command::ApplyPreset { preset } => done(move |cx| grants::presets::apply(cx, preset)),
+
+        Command::SetSecret { name, value } => {
+            let sealed = runtime.seal_secret(&name, &value)?;
+            done(move |cx| secrets::set(cx, &name, &sealed))
+        }
+        Command::RevokeSecret { name } => done(move |cx| secrets::revoke(cx, &name)),
+        Command::SecretLink { name } => {
+            rule(move |cx| access::secret_link(cx, &name).map(|(url, until)| Answer::Link { url, until }))
+        }
+        Command::SignInLink => rule(access::sign_in_link),
+
+        Command::Reindex => done(|cx| views::index::rebuild(cx)),
+    })
+}
+
+/// A folder on the host's machine, with its links resolved, so that the rules can compare paths.
+fn folder(runtime: &Runtime, path: &str, create: bool) -> Result<String> {
+    if !Path::new(path).is_absolute() {
+        fail!(Invalid, "{path:?} is not an absolute path. Give the whole path, from /.");
+    }
+    let path = resolved(Path::new(path))?;
+    if create && !path.starts_with(&runtime.home.path) {
+        std::fs::create_dir_all(&path).map_err(cannot_use(&path))?;
+    } else if !create && !path.is_dir() {
+        fail!(NotFound, "{} is not a folder.", path.display());
+    }
+    Ok(path.to_string_lossy().into())
+}

@@ -1,0 +1,93 @@
+//! The wire's commands and queries, and the few entrances that a browser needs before it is signed in.
+
+mod commands;
+mod models;
+mod queries;
+
+use std::sync::Arc;
+
+use host::Cx;
+use kernel::{Code, Locator, fail};
+use wire::{Answer, Command, Query};
+
+use crate::scrub::MIN_SECRET_BYTES;
+use crate::writer::Priority;
+use crate::{Result, Runtime, blocking};
+
+const MAX_SECRET_BYTES: usize = 16 << 10;
+
+/// A command with its slow or secret work done, ready for the writer.
+type Rule = Box<dyn Fn(&Cx) -> Result<Answer> + Send>;
+
+impl Runtime {
+    pub async fn query(self: &Arc<Self>, query: Query) -> Answer {
+        match self.read(|runtime, db| queries::answer(runtime, db, query)).await {
+            Ok(answer) => answer,
+            Err(failure) if failure.code == Code::Storage => Answer::Unavailable { reason: failure.message },
+            Err(failure) => Answer::Error(failure),
+        }
+    }
+
+    pub async fn command(self: &Arc<Self>, key: Option<String>, command: Command) -> Answer {
+        self.carry_out(key, command).await.unwrap_or_else(|mut failure| {
+            self.vault.scrubber().in_place(&mut failure.message);
+            Answer::Error(failure)
+        })
+    }
+
+    async fn carry_out(self: &Arc<Self>, key: Option<String>, command: Command) -> Result<Answer> {
+        let keyed = key.map(|key| (key, self.vault.digest(&store::sql::json(&command))));
+        let (priority, rule) = match command {
+            Command::Control { .. } | Command::StopEverything => {
+                (Priority::Control, commands::prepare(self, command)?)
+            }
+            _ => {
+                let runtime = self.clone();
+                (Priority::Ordinary, blocking(move || commands::prepare(&runtime, command)).await?)
+            }
+        };
+        let once = move |cx: &Cx| match &keyed {
+            Some((key, digest)) => host::receipts::once(cx, key, digest, || rule(cx)),
+            None => rule(cx),
+        };
+        self.writer.submit(priority, once).await
+    }
+
+    /// Trades the code of a sign-in link for that of a session, with the seconds that it lasts.
+    pub async fn sign_in(&self, code: String) -> Result<(String, i64)> {
+        Ok((self.write(move |cx| host::access::sign_in(cx, &code)).await?, host::access::SESSION_MS / 1000))
+    }
+
+    pub async fn is_session(self: &Arc<Self>, code: String) -> Result<bool> {
+        self.read(move |runtime, db| host::access::is_session(db, &code, runtime.now())).await
+    }
+
+    pub async fn enter_secret(self: &Arc<Self>, name: String, code: String, value: &str) -> Result<()> {
+        // The link is checked before the value is looked at, or anyone could have any word scrubbed.
+        let (named, given) = (name.clone(), code.clone());
+        self.read(move |runtime, db| host::access::check_secret_link(db, &named, &given, runtime.now()))
+            .await?;
+        let sealed = self.seal_secret(&name, value)?;
+        self.write(move |cx| host::access::enter_secret(cx, &name, &code, &sealed)).await
+    }
+
+    pub async fn asset(self: &Arc<Self>, locator: Locator) -> Result<String> {
+        self.read(move |_, db| views::lines::whole_content(db, &locator)).await
+    }
+
+    /// A setting of the home that is text.
+    pub fn setting(&self, key: &str) -> Result<Option<String>> {
+        self.readers.with(|db| Ok(host::settings::Settings::load(db)?.text(key, &[kernel::Scope::Home])))
+    }
+
+    fn seal_secret(&self, name: &str, value: &str) -> Result<Vec<u8>> {
+        let value = value.trim_start_matches('\u{feff}').trim();
+        if !(MIN_SECRET_BYTES..=MAX_SECRET_BYTES).contains(&value.len()) || value.contains('\0') {
+            fail!(
+                Invalid,
+                "A secret is text of {MIN_SECRET_BYTES} bytes to 16 KiB. A shorter one could not be told from ordinary words."
+            );
+        }
+        self.vault.seal(host::secrets::checked_name(name)?, value)
+    }
+}

@@ -1,0 +1,62 @@
+//! From a query to the reading that answers it.
+
+use host::conversations::prompt;
+use host::settings::{self, Settings};
+use kernel::{OperationId, Scope};
+use store::Db;
+use views::{cost, lines, rounds, runs};
+use wire::{Answer, ModelsAnswer, PromptAnswer, Query, Secret, SecretsAnswer};
+
+use crate::{Result, Runtime};
+
+pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer> {
+    let (facts, now) = (&runtime.facts, runtime.now());
+    Ok(match query {
+        Query::Status => Answer::Status(views::status::status(db, facts, now)?),
+        Query::Runs(filter) => Answer::Runs(runs::list(db, &filter)?),
+        Query::Run { run } => Answer::Run(runs::one(db, &run)?),
+        Query::Rounds { run, before, limit } => Answer::Rounds(rounds::page(db, &run, before, limit)?),
+        Query::RunHistory { run, after } => Answer::RunHistory(lines::of_run(db, &run, after)?),
+        Query::Ledger(filter) => Answer::Ledger(lines::of_home(db, &filter)?),
+        Query::Verify => Answer::Verify(lines::verify(db)?),
+        Query::Prompt { operation } => Answer::Prompt(sent(db, operation)?),
+        Query::Content { locator, offset } => Answer::Content(lines::content(db, &locator, offset)?),
+        Query::RunCosts { runs } => Answer::RunCosts(cost::of_runs(db, &runs)?),
+        Query::CostView => Answer::CostView(cost::view(db)?),
+        Query::Shells => Answer::Shells(cost::shells(db)?),
+        Query::Conversations { before } => Answer::Conversations(runs::conversations(db, before)?),
+        Query::Agents => Answer::Agents { agents: host::agents::list(db)? },
+        Query::Models => Answer::Models(ModelsAnswer {
+            models: host::models::list(db, facts)?,
+            selected: Settings::load(db)?.text("model.default", &[Scope::Home]),
+            presets: super::models::presets(),
+            prices_dated: models::prices::DATE.into(),
+        }),
+        Query::Settings { scope } => {
+            Answer::Settings { settings: settings::list(db, &scope.unwrap_or(Scope::Home))? }
+        }
+        Query::SettingsExport => Answer::SettingsExport { toml: settings::file::export(db)? },
+        Query::Budgets => Answer::Budgets(host::budgets::list(db, now)?),
+        Query::Grants => Answer::Grants(host::grants::list(db, now)?),
+        Query::Approvals => Answer::Approvals { approvals: host::grants::approvals::pending(db, facts)? },
+        Query::Controls => Answer::Controls { controls: host::control::list(db)? },
+        Query::Control { control } => Answer::Control(host::control::describe(db, &control)?),
+        Query::Secrets => {
+            let secrets = host::secrets::all(db)?.into_iter().map(|secret| Secret {
+                id: secret.id,
+                name: secret.name,
+                set: secret.set,
+            });
+            Answer::Secrets(SecretsAnswer { secrets: secrets.collect(), uses: lines::secret_uses(db)? })
+        }
+        Query::Environments => {
+            Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
+        }
+    })
+}
+
+fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
+    let (prompt, endpoint) = lines::prompt(db, &operation)?;
+    let body = models::encode(&endpoint, &prompt::assemble(db, &prompt, &mut prompt::Entries::default())?)?;
+    Ok(PromptAnswer { operation, endpoint, body: String::from_utf8_lossy(&body.bytes).into() })
+}

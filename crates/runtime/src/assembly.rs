@@ -1,0 +1,38 @@
+//! What a domain is made of. The runtime reaches nothing that its assembly does not hold.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use capabilities::Capability;
+use kernel::Millis;
+use kernel::isolation::Environment;
+use models::local::Engine;
+
+use crate::Backlink;
+use crate::workers::PullModel;
+
+pub struct Assembly {
+    pub clock: Box<dyn Fn() -> Millis + Send + Sync>,
+    pub capabilities: Vec<Arc<dyn Capability>>,
+    pub probe: fn() -> Vec<Environment>,
+    pub models: models::Client,
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) runtime: Backlink,
+}
+
+impl Assembly {
+    /// The real world. `engine_dir` holds the local engine and its models, and homes may share it.
+    pub fn real(engine_dir: PathBuf) -> Self {
+        let engine = Arc::new(Engine::new(engine_dir, Arc::new(capabilities::isolation::supervised)));
+        let (runtime, mut capabilities) = (Backlink::default(), capabilities::all());
+        capabilities.push(Arc::new(PullModel::new(runtime.clone())));
+        Self {
+            clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
+            probe: capabilities::isolation::probe,
+            models: models::Client::new(),
+            capabilities,
+            engine,
+            runtime,
+        }
+    }
+}

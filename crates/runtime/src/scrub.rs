@@ -1,0 +1,154 @@
+//! Takes secret values out of text, in the spellings in which servers and commands echo them.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// A shorter value would match ordinary words.
+pub(crate) const MIN_SECRET_BYTES: usize = 6;
+
+#[derive(Default)]
+pub(crate) struct Scrubber {
+    patterns: Vec<String>,
+    labels: Vec<String>,
+    automaton: OnceLock<AhoCorasick>,
+}
+
+impl Scrubber {
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let (mut patterns, mut labels) = (self.patterns.clone(), self.labels.clone());
+        for spelling in spellings(value)
+            .into_iter()
+            .filter(|spelling| value.len().min(spelling.len()) >= MIN_SECRET_BYTES)
+        {
+            if !patterns.contains(&spelling) {
+                patterns.push(spelling);
+                labels.push(format!("[secret {name}]"));
+            }
+        }
+        Self { patterns, labels, automaton: OnceLock::new() }
+    }
+
+    fn automaton(&self) -> &AhoCorasick {
+        let build = || {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .ascii_case_insensitive(true)
+                .build(&self.patterns)
+        };
+        self.automaton.get_or_init(|| build().expect("secrets are far below the automaton's limits"))
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.patterns.is_empty() || !self.automaton().is_match(text) {
+            true => text.into(),
+            false => self.automaton().replace_all(text, &self.labels).into(),
+        }
+    }
+
+    pub fn in_place(&self, text: &mut String) {
+        if let Cow::Owned(clean) = self.text(text) {
+            *text = clean;
+        }
+    }
+
+    /// Scrubs every string inside a value.
+    pub fn value<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> serde_json::Result<()> {
+        if !self.patterns.is_empty() {
+            let mut tree = serde_json::to_value(&*value)?;
+            self.tree(&mut tree);
+            *value = serde_json::from_value(tree)?;
+        }
+        Ok(())
+    }
+
+    fn tree(&self, tree: &mut Value) {
+        match tree {
+            Value::String(text) => self.in_place(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.tree(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.tree(field)),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    /// For a stream: takes from `pending` what is safe to show, and leaves what may be the start of a secret.
+    pub fn take_safe(&self, pending: &mut String) -> String {
+        let begins_one = |rest: &[u8]| {
+            self.patterns.iter().any(|pattern| {
+                pattern.len() > rest.len() && pattern.as_bytes()[..rest.len()].eq_ignore_ascii_case(rest)
+            })
+        };
+        let longest = self.patterns.iter().map(String::len).max().unwrap_or(0);
+        let mut held = (pending.len().saturating_sub(longest)..pending.len())
+            .find(|&at| begins_one(&pending.as_bytes()[at..]))
+            .unwrap_or(pending.len());
+        if longest > 0
+            && let Some(across) = self
+                .automaton()
+                .find_iter(pending.as_str())
+                .find(|found| found.start() < held && held < found.end())
+        {
+            held = across.start();
+        }
+        let safe: String = pending.drain(..pending.floor_char_boundary(held)).collect();
+        self.text(&safe).into_owned()
+    }
+}
+
+fn spellings(value: &str) -> Vec<String> {
+    let quoted = Value::from(value).to_string();
+    let json = &quoted[1..quoted.len() - 1];
+    let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    let hex = value.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let mut all =
+        vec![value.into(), json.into(), json.replace('/', "\\/"), form.replace('+', "%20"), form, hex];
+    // A command may print a key of several lines in parts, or with other line ends.
+    all.extend(value.lines().map(str::trim).filter(|line| line.len() >= 32).map(Into::into));
+    // Inside longer Base64 a value starts at one of three offsets. The digits at its edges depend on its neighbours.
+    for (offset, shared_digits) in [(0, 0), (1, 2), (2, 3)] {
+        let bytes = [&[0; 2][..offset], value.as_bytes()].concat();
+        for digits in [STANDARD_NO_PAD.encode(&bytes), URL_SAFE_NO_PAD.encode(&bytes)] {
+            all.extend(digits.get(shared_digits..bytes.len() * 4 / 3).map(Into::into));
+        }
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEY: &str = "sk-live/4f9+Qz\"77aa";
+
+    #[test]
+    fn a_value_is_found_in_each_spelling() {
+        let scrubber = Scrubber::default().with("KEY", KEY);
+        let basic = base64::engine::general_purpose::STANDARD.encode(format!("user:{KEY}\n"));
+        for echo in
+            [KEY, &KEY.to_uppercase(), "sk-live%2F4f9%2BQz%2277aa", r#"sk-live\/4f9+Qz\"77aa"#, &basic]
+        {
+            assert!(scrubber.text(echo).contains("[secret KEY]"), "{echo}");
+        }
+        assert_eq!(scrubber.text("sk-live is only its start"), "sk-live is only its start");
+    }
+
+    #[test]
+    fn a_stream_is_scrubbed_wherever_it_is_cut() {
+        let scrubber = Scrubber::default().with("KEY", KEY).with("LOOP", "abcabc");
+        let text = format!("字 {KEY}{KEY} sk-l abcabc.");
+        for size in 1..text.len() {
+            let (mut pending, mut shown) = (String::new(), String::new());
+            for piece in text.chars().collect::<Vec<_>>().chunks(size) {
+                pending.extend(piece);
+                shown += &scrubber.take_safe(&mut pending);
+            }
+            assert_eq!(shown, "字 [secret KEY][secret KEY] sk-l [secret LOOP].", "pieces of {size}");
+        }
+    }
+}

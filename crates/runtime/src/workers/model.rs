@@ -1,0 +1,93 @@
+//! One attempt at a model call.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use host::conversations::prompt::{self, Entries};
+use host::secrets::Sealed;
+use kernel::model::{AttemptFailure, Endpoint, Part, Reply, Stop};
+use kernel::record::Prompt;
+use kernel::{Code, ConversationId, Failure};
+use models::Delta;
+use models::local::Step;
+use tokio_util::sync::CancellationToken;
+
+use crate::drafts::{Drafting, Strand};
+use crate::{Result, Runtime, bug, lock};
+
+const RECENT_CONVERSATIONS: usize = 32;
+
+/// The entries of the conversations that were sent last, so that a turn reads only what is new.
+#[derive(Default)]
+pub(super) struct Recent(Mutex<VecDeque<(ConversationId, Entries)>>);
+
+pub(super) async fn call(
+    runtime: &Runtime,
+    (endpoint, prompt, key): (&Endpoint, &Prompt, Option<&Sealed>),
+    draft: &Drafting,
+    cancel: &CancellationToken,
+    mut on_content: impl FnMut() + Send,
+) -> Result<Reply, AttemptFailure> {
+    let unsent = |failure| AttemptFailure { failure, retry_after_ms: None, rejected: true };
+    let prepare = async {
+        let progress = |Step { what, done, total }| draft.progress(wire::Progress { what, done, total });
+        let url = match &endpoint.url {
+            Some(url) => url.clone(),
+            None => runtime.assembly.engine.url(&progress).await?,
+        };
+        Ok((url, key.map(|key| runtime.vault.unseal(key)).transpose()?, encode(runtime, endpoint, prompt)?))
+    };
+    let stopped = || Err(Failure::new(Code::Cancelled, "This was stopped before it was sent."));
+    let (url, key, body) =
+        cancel.run_until_cancelled(prepare).await.unwrap_or_else(stopped).map_err(unsent)?;
+
+    let mut on = |delta: Delta<'_>| {
+        on_content();
+        match delta {
+            Delta::Text(piece) => draft.add(Strand::Said, piece),
+            Delta::Thought(piece) => draft.add(Strand::Thought, piece),
+            Delta::Call => {}
+        }
+    };
+    let sent = cancel
+        .run_until_cancelled(runtime.assembly.models.send(endpoint, &url, key.as_ref(), body, &mut on))
+        .await;
+    let scrubber = runtime.vault.scrubber();
+    match sent {
+        None => Ok(partial(draft)),
+        Some(Ok(Reply { parts, stop, usage, raw_usage, answered_by })) => {
+            let mut texts = (parts, raw_usage, answered_by);
+            scrubber
+                .value(&mut texts)
+                .map_err(|cause| AttemptFailure { rejected: false, ..unsent(bug(cause)) })?;
+            Ok(Reply { parts: texts.0, stop, usage, raw_usage: texts.1, answered_by: texts.2 })
+        }
+        Some(Err(mut attempt)) => {
+            scrubber.in_place(&mut attempt.failure.message);
+            Err(attempt)
+        }
+    }
+}
+
+/// What had been shown when the call was stopped.
+fn partial(draft: &Drafting) -> Reply {
+    let (said, thought) = draft.shown();
+    let parts = vec![Part::Thought { text: thought, opaque: None }, Part::Text { text: said, opaque: None }];
+    Reply { parts, stop: Stop::Partial, usage: None, raw_usage: None, answered_by: None }
+}
+
+fn encode(runtime: &Runtime, endpoint: &Endpoint, prompt: &Prompt) -> Result<models::Body> {
+    let recent = &runtime.workers.entries.0;
+    let known = {
+        let mut recent = lock(recent);
+        recent.iter().position(|(id, _)| *id == prompt.conversation).and_then(|at| recent.remove(at))
+    };
+    let mut entries = known.map(|(_, entries)| entries).unwrap_or_default();
+    let request = runtime.readers.with(|db| prompt::assemble(db, prompt, &mut entries))?;
+    {
+        let mut recent = lock(recent);
+        recent.truncate(RECENT_CONVERSATIONS - 1);
+        recent.push_front((prompt.conversation.clone(), entries));
+    }
+    models::encode(endpoint, &request)
+}

@@ -1,0 +1,73 @@
+//! `pull_model`: fetches a model for the local engine, adds it and selects it. Only the owner may ask.
+
+use std::sync::Weak;
+
+use capabilities::{Capability, Invocation};
+use futures_util::future::BoxFuture;
+use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::fail;
+use models::local::{Pulled, Step};
+use serde_json::{Value, json};
+
+use crate::{Backlink, Result, bug};
+
+pub(crate) struct PullModel {
+    descriptor: Descriptor,
+    runtime: Backlink,
+}
+
+impl PullModel {
+    pub const NAME: &str = "pull_model";
+
+    pub fn new(runtime: Backlink) -> Self {
+        let descriptor = Descriptor {
+            name: Self::NAME.into(),
+            description: "Downloads a model for the local engine.".into(),
+            input: json!({ "type": "object", "properties": { "model": { "type": ["string", "null"] } } }),
+            effect: Effect::Egress,
+            render: RenderIntent::Generic,
+            offer: Offer::Owner,
+            isolated: false,
+            outside: false,
+        };
+        Self { descriptor, runtime }
+    }
+
+    async fn pull(&self, call: Invocation) -> Result<ToolOutput> {
+        let runtime = self.runtime.get().and_then(Weak::upgrade).ok_or_else(|| bug("no runtime"))?;
+        let progress = |Step { what, done, total }| (call.progress)(what, done, total);
+        let pull = runtime.assembly.engine.pull(call.args["model"].as_str(), &progress);
+        let Some(pulled) = call.cancel.run_until_cancelled(pull).await else {
+            fail!(Cancelled, "The download was stopped.")
+        };
+        let Pulled { endpoint, name, note } = pulled?;
+        let text = format!(
+            "{}Using {name}, with a context of {} tokens.",
+            note.map_or(String::new(), |note| note + "\n"),
+            endpoint.context_tokens
+        );
+        runtime
+            .write(move |cx| {
+                host::models::set(cx, &name, &endpoint, None).and_then(|()| host::models::select(cx, &name))
+            })
+            .await?;
+        Ok(ToolOutput { text, ..ToolOutput::default() })
+    }
+}
+
+impl Contract for PullModel {
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    /// A download that was cut short is safe to take up again.
+    fn intent(&self, args: &Value) -> Result<Intent> {
+        Ok(Intent { subject: args["model"].as_str().map(Into::into), read_only: true, ..Intent::default() })
+    }
+}
+
+impl Capability for PullModel {
+    fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput>> {
+        Box::pin(self.pull(call))
+    }
+}

@@ -1,0 +1,153 @@
+//! One attempt at a step, on a thread of its own, in a fresh VM.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use host::{Signal, Step, conversations};
+use kernel::failure::Origin;
+use kernel::program::{Continuation, OperationResult, Request, StateScope};
+use kernel::{Code, Failure, OperationId};
+use script::{Limits, Program};
+use serde::de::DeserializeOwned;
+use store::sql::json;
+
+use super::Stop;
+use crate::writer::Priority;
+use crate::{Result, Runtime, bug, lock};
+
+const DEFAULT_SOURCE: &str = include_str!("../../../../programs/default.ts");
+const MEMORY_BYTES: usize = 64 << 20;
+const TIME: Duration = Duration::from_secs(2);
+const SHORT_WAIT: Duration = Duration::from_secs(2);
+const MAX_CACHED_PROGRAMS: usize = 64;
+const MAX_READS_RECORDED: usize = 256;
+
+pub(crate) fn default_revision() -> String {
+    format!("default@{}", &blake3::hash(DEFAULT_SOURCE.as_bytes()).to_hex()[..12])
+}
+
+/// Bytecode, by revision.
+#[derive(Default)]
+pub(super) struct Programs(Mutex<HashMap<String, Arc<Program>>>);
+
+struct Attempt {
+    runtime: Arc<Runtime>,
+    step: Step,
+    stop: Stop,
+    read: RefCell<Vec<String>>,
+}
+
+pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
+    let token = step.token.clone();
+    let attempt =
+        Rc::new(Attempt { runtime: runtime.clone(), step, stop: stop.clone(), read: RefCell::default() });
+    let (ending, read) = (evaluate(&attempt), attempt.read.take());
+    lock(&runtime.workers.stops).remove(&Signal::Interrupt(token.clone()));
+    // The only refusal here is of a token that has been taken away, and then there is nothing to record.
+    drop(
+        runtime.writer.submit(Priority::Report, move |cx| host::steps::complete(cx, &token, &ending, &read)),
+    );
+}
+
+fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
+    let (program, caller) = (attempt.program()?, attempt.clone());
+    let (methods, limits) =
+        (["state", "tokens", "start", "result"], Limits { memory_bytes: MEMORY_BYTES, time: TIME });
+    let host = move |method: &str, args: &str| caller.call(method, args);
+    let returned = script::run(
+        &program,
+        &json(&attempt.step.context),
+        &methods,
+        host,
+        limits,
+        attempt.stop.flag.clone(),
+    )?;
+    serde_json::from_str(&returned).map_err(|cause| {
+        Failure::new(Code::Program, format!("The program returned no continuation: {cause}."))
+            .by(Origin::Program)
+    })
+}
+
+impl Attempt {
+    fn program(&self) -> Result<Arc<Program>> {
+        let (programs, revision) = (&self.runtime.workers.programs.0, &self.step.context.program);
+        if let Some(program) = lock(programs).get(revision) {
+            return Ok(program.clone());
+        }
+        let program = Arc::new(match &self.step.source {
+            Some((file, source)) => script::compile(file, &self.runtime.readers.with(|db| db.text(source))?)?,
+            None => script::compile("default.ts", DEFAULT_SOURCE)?,
+        });
+        let mut programs = lock(programs);
+        if programs.len() >= MAX_CACHED_PROGRAMS {
+            programs.clear();
+        }
+        programs.insert(revision.clone(), program.clone());
+        Ok(program)
+    }
+
+    fn call(&self, method: &str, args: &str) -> Result<String> {
+        let (runtime, context) = (&self.runtime, &self.step.context);
+        match method {
+            "state" => {
+                let (scope, key): (StateScope, String) = arguments(method, args)?;
+                let (mut read, name) =
+                    (self.read.borrow_mut(), format!("{}/{key:.256}", kernel::name_of(&scope)));
+                if read.len() < MAX_READS_RECORDED && !read.contains(&name) {
+                    read.push(name);
+                }
+                Ok(runtime
+                    .readers
+                    .with(|db| host::state::read(db, context, scope, &key))?
+                    .unwrap_or_else(|| "null".into()))
+            }
+            "tokens" => {
+                let (from, to) = arguments(method, args)?;
+                let bytes = runtime
+                    .readers
+                    .with(|db| conversations::bytes(db, &context.conversation.id, from, to))?;
+                Ok(conversations::tokens_in(bytes).to_string())
+            }
+            "start" => {
+                let ((request,), token): ((Request,), _) =
+                    (arguments(method, args)?, self.step.token.clone());
+                runtime
+                    .workers
+                    .tokio
+                    .block_on(runtime.write(move |cx| host::steps::admit_now(cx, &token, &request)))
+                    .map(|id| json(&id))
+            }
+            "result" => {
+                let (operation,) = arguments(method, args)?;
+                runtime.workers.tokio.block_on(self.short_wait(operation)).map(|result| json(&result))
+            }
+            other => Err(bug(format_args!("no host method {other}"))),
+        }
+    }
+
+    async fn short_wait(&self, operation: OperationId) -> Result<Option<OperationResult>> {
+        let (mut head, until) = (self.runtime.head(), tokio::time::Instant::now() + SHORT_WAIT);
+        loop {
+            let (token, operation) = (self.step.token.clone(), operation.clone());
+            let result =
+                self.runtime.write(move |cx| host::steps::await_result(cx, &token, &operation)).await?;
+            if result.is_some() {
+                return Ok(result);
+            }
+            let next_commit =
+                self.stop.token.run_until_cancelled(tokio::time::timeout_at(until, head.changed())).await;
+            if !matches!(next_commit, Some(Ok(_))) || tokio::time::Instant::now() >= until {
+                return Ok(None);
+            }
+        }
+    }
+}
+
+fn arguments<T: DeserializeOwned>(method: &str, args: &str) -> Result<T> {
+    serde_json::from_str(args).map_err(|cause| {
+        Failure::new(Code::Invalid, format!("The arguments of host.{method} are wrong: {cause}."))
+    })
+}

@@ -1,0 +1,72 @@
+//! One attempt at a tool call.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use capabilities::{Invocation, Sandbox};
+use host::ToolJob;
+use kernel::capability::ToolOutput;
+use tokio_util::sync::CancellationToken;
+
+use crate::drafts::{Drafting, Strand};
+use crate::home::cannot_use;
+use crate::{Result, Runtime, bug};
+
+pub(super) async fn call(
+    runtime: &Arc<Runtime>,
+    job: ToolJob,
+    draft: Arc<Drafting>,
+    cancel: CancellationToken,
+) -> Result<ToolOutput> {
+    let mut result = invoke(runtime, job, draft, cancel).await;
+    runtime.vault.scrubber().in_place(match &mut result {
+        Ok(output) => &mut output.text,
+        Err(failure) => &mut failure.message,
+    });
+    result
+}
+
+async fn invoke(
+    runtime: &Arc<Runtime>,
+    job: ToolJob,
+    draft: Arc<Drafting>,
+    cancel: CancellationToken,
+) -> Result<ToolOutput> {
+    let ToolJob { capability, args, workspace, timeout_ms, stored, confinement, reach, secrets } = job;
+    if let Some(locator) = stored {
+        return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
+    }
+    let workspace = PathBuf::from(workspace);
+    if !workspace.is_dir() {
+        std::fs::create_dir_all(&workspace).map_err(cannot_use(&workspace))?;
+    }
+    let sandbox = confinement.map(|confinement| Sandbox {
+        environment: confinement.environment,
+        private: runtime.home.private_folder(&confinement.agent),
+        readable: confinement.readable.into_iter().map(Into::into).collect(),
+        writable: confinement.writable.into_iter().map(Into::into).collect(),
+        hidden: runtime.home.path.clone(),
+        network: confinement.network,
+        memory_bytes: confinement.memory_bytes,
+        processes: confinement.processes,
+    });
+    let progress = draft.clone();
+    let invocation = Invocation {
+        secrets: secrets
+            .iter()
+            .map(|secret| Ok((secret.name.clone(), runtime.vault.unseal(secret)?)))
+            .collect::<Result<_>>()?,
+        output: Arc::new(move |piece| draft.add(Strand::Said, piece)),
+        progress: Arc::new(move |what, done, total| progress.progress(wire::Progress { what, done, total })),
+        timeout: Duration::from_millis(timeout_ms),
+        origins: reach.origins,
+        named: reach.named,
+        args,
+        workspace,
+        cancel,
+        sandbox,
+    };
+    let capability = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
+    capability.ok_or_else(|| bug("an admitted capability has no executor"))?.invoke(invocation).await
+}
