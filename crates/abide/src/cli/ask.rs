@@ -1,0 +1,88 @@
+//! `abide ask` and `abide wait`.
+
+use std::process::ExitCode;
+
+use kernel::RunId;
+use kernel::run::Completion;
+use runtime::Result;
+use serde_json::json;
+use wire::{Answer, Closing, Command, Query};
+
+use super::follow::{self, Manner};
+use super::input;
+use super::session::Session;
+use crate::{answer, terminal};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  abide ask 'Summarise notes.txt'\n  git diff | abide ask - --json")]
+pub struct Args {
+    /// The message; - reads standard input
+    text: String,
+    /// Print the run's id as soon as it has one, and leave it running
+    #[arg(long)]
+    detach: bool,
+    /// Go on with this conversation, or steer its active run
+    #[arg(long, value_name = "ID")]
+    conversation: Option<String>,
+}
+
+pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
+    let say = Command::Say {
+        text: input::argument(args.text)?,
+        conversation: args.conversation.map(Into::into),
+        agent: None,
+    };
+    let (run, conversation) = session.start(say).await?;
+    if !args.detach {
+        let closing = follow::run(session, &run, Manner::Own).await?;
+        print(session, &run, &conversation, closing);
+    } else if session.json {
+        terminal::json(
+            &json!({ "run": run, "reply": null, "completion": null, "conversation": conversation }),
+        );
+    } else {
+        terminal::line(&run.0);
+    }
+    Ok(())
+}
+
+pub async fn wait(session: &mut Session, run: RunId) -> Result<()> {
+    let rounds = answer!(session.query(Query::Rounds { run: run.clone(), before: Some(1), limit: None }).await?, Answer::Rounds(rounds) => rounds);
+    let closing = match rounds.closing {
+        Some(closing) => closing,
+        None => follow::run(session, &run, Manner::Onlooker).await?,
+    };
+    let conversation = rounds.opening.map_or_else(|| String::new().into(), |opening| opening.conversation);
+    print(session, &run, &conversation, closing);
+    Ok(())
+}
+
+fn print(session: &mut Session, run: &RunId, conversation: &kernel::ConversationId, closing: Closing) {
+    let Closing { completion, reply, reason, .. } = closing;
+    if session.json {
+        // With no reply from the agent, what the person is told is the host's reason.
+        let told = reply.as_ref().or(reason.as_ref()).map_or("", String::as_str);
+        terminal::json(
+            &json!({ "run": run, "reply": told, "completion": completion, "reason": reason, "conversation": conversation }),
+        );
+    } else if let Some(reply) = reply {
+        terminal::line(reply);
+    }
+    if completion != Completion::Done {
+        terminal::error(
+            &reason.unwrap_or_else(|| format!("The run ended as {}.", kernel::name_of(&completion))),
+        );
+        session.status = ExitCode::FAILURE;
+    }
+}
+
+/// Follows a run that the owner asked for directly, and prints its result.
+pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
+    let (run, _) = session.start(command).await?;
+    let Closing { completion, reply, reason, .. } = follow::run(session, &run, Manner::Direct).await?;
+    if completion != Completion::Done {
+        kernel::fail!(Failed, "{}", reason.unwrap_or_default());
+    }
+    terminal::line(reply.unwrap_or_default());
+    Ok(())
+}

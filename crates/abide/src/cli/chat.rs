@@ -1,0 +1,193 @@
+//! `abide chat`.
+
+use std::process::ExitCode;
+
+use console::style;
+use kernel::control::ControlAction;
+use kernel::run::Completion;
+use kernel::{ConversationId, RunId, Scope, fail};
+use runtime::{Mode, Result};
+use rustyline::error::ReadlineError;
+use wire::{Answer, Command, Query, RunFilter, RunSummary};
+
+use super::follow::{self, Manner};
+use super::session::Session;
+use super::{control, input, model, view};
+use crate::server::failed;
+use crate::{answer, terminal};
+
+const HELP: &str = "/new            Start a new conversation
+/model [NAME]   List the models, or select one
+/status         What runs now, and what needs you
+/cost           What this conversation and this day have cost
+/compact        Replace the conversation so far with a summary
+/stop           Stop the run; so does Ctrl-C
+/quit           Leave; so does Ctrl-D
+What you type while the agent works steers it.";
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Go on with this conversation, or with the latest one
+    #[arg(long, short, value_name = "ID", num_args = 0..=1, default_missing_value = "", visible_alias = "continue", short_alias = 'c')]
+    resume: Option<String>,
+}
+
+pub async fn run(session: &mut Session, args: Args) -> Result<()> {
+    session.client(Mode::Serve).await?;
+    let mut editor = rustyline::DefaultEditor::new().map_err(failed("Cannot use this terminal"))?;
+    // History comes from the ledger, so no second copy of it lies in a file. Longer messages are cut there.
+    for run in runs(session, RunFilter { limit: Some(200), ..RunFilter::default() })
+        .await?
+        .iter()
+        .rev()
+        .filter(|run| !run.task.ends_with('…'))
+    {
+        editor.add_history_entry(terminal::inert(&run.task)).map_err(failed("Cannot keep history"))?;
+    }
+    let mut conversation = match args.resume {
+        Some(id) => Some(resume(session, id).await?),
+        None => None,
+    };
+    if input::is_keyboard() {
+        view::needs_you(&answer!(session.query(Query::Status).await?, Answer::Status(status) => status));
+        terminal::remark("Type a message. /help lists the commands.");
+    }
+    loop {
+        let line = match editor.readline(if input::is_keyboard() { "› " } else { "" }) {
+            Ok(line) if ["/quit", "/exit"].contains(&line.trim()) => return Ok(()),
+            Ok(line) => line,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(failed("Cannot read the message")(error)),
+        };
+        editor.add_history_entry(&line).map_err(failed("Cannot keep history"))?;
+        if let Err(failure) =
+            take(session, line.trim_start_matches('\u{feff}').trim(), &mut conversation).await
+        {
+            terminal::error(&failure.message);
+            if failure.retry {
+                // The next line connects again, and starts a host if it must.
+                session.close().await;
+            }
+            if !input::is_keyboard() {
+                session.status = ExitCode::FAILURE;
+            }
+        }
+    }
+}
+
+async fn take(session: &mut Session, line: &str, conversation: &mut Option<ConversationId>) -> Result<()> {
+    // A path such as /etc/hosts is a message, not a command.
+    let is_command = line
+        .split(' ')
+        .next()
+        .and_then(|word| word.strip_prefix('/'))
+        .is_some_and(|name| name.chars().all(char::is_alphabetic));
+    let command = match (line.to_lowercase().as_str(), conversation.clone()) {
+        ("", _) => return Ok(()),
+        ("/new", _) => {
+            *conversation = None;
+            terminal::remark("A new conversation.");
+            return Ok(());
+        }
+        ("/compact" | "/stop", None) => fail!(Conflict, "This conversation has not begun yet."),
+        ("/compact", Some(conversation)) => Command::Compact { conversation },
+        ("/stop", Some(conversation)) => return stop(session, conversation).await,
+        _ if is_command => return inform(session, line, conversation.as_ref()).await,
+        (_, conversation) => Command::Say { text: line.into(), conversation, agent: None },
+    };
+    let compacting = matches!(command, Command::Compact { .. });
+    let (run, id) = session.start(command).await?;
+    *conversation = Some(id);
+    let reply = see_through(session, &run).await?;
+    terminal::line(reply.filter(|_| compacting).unwrap_or_default());
+    Ok(())
+}
+
+async fn see_through(session: &mut Session, run: &RunId) -> Result<Option<String>> {
+    let closing = follow::run(session, run, Manner::Chat).await?;
+    match closing.completion {
+        Completion::Done => {}
+        Completion::Stopped => terminal::remark(closing.reason.unwrap_or_default()),
+        Completion::Failed | Completion::Limit => fail!(Failed, "{}", closing.reason.unwrap_or_default()),
+    }
+    Ok(closing.reply)
+}
+
+/// The commands that also work while a run is going on.
+pub async fn inform(session: &mut Session, line: &str, conversation: Option<&ConversationId>) -> Result<()> {
+    let (name, argument) =
+        line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
+    match name.to_lowercase().as_str() {
+        "/help" => terminal::line(HELP),
+        "/model" if argument.is_empty() => model::list(session).await?,
+        "/model" => model::select(session, argument.into()).await?,
+        "/status" => view::status(session, false).await?,
+        "/cost" => {
+            if let Some(id) = conversation {
+                let runs = runs(
+                    session,
+                    RunFilter { conversation: Some(id.clone()), limit: Some(500), ..RunFilter::default() },
+                )
+                .await?;
+                terminal::line(format!(
+                    "This conversation: {}",
+                    view::cost(&runs.into_iter().map(|run| run.cost).sum())
+                ));
+            }
+            terminal::line(format!(
+                "Today: {}",
+                view::cost(
+                    &answer!(session.query(Query::Status).await?, Answer::Status(status) => status.today)
+                )
+            ));
+        }
+        "/new" | "/compact" | "/quit" => {
+            fail!(Conflict, "A run is going on. Wait for it, or /stop it first.")
+        }
+        _ => fail!(NotFound, "There is no command {name}. /help lists them."),
+    }
+    Ok(())
+}
+
+async fn stop(session: &mut Session, conversation: ConversationId) -> Result<()> {
+    match runs(
+        session,
+        RunFilter { conversation: Some(conversation), active: Some(true), ..RunFilter::default() },
+    )
+    .await?
+    .pop()
+    {
+        Some(run) => control::apply(session, Scope::Run(run.run), ControlAction::Abort, None)
+            .await
+            .map(|_| terminal::remark("Stopped.")),
+        None => fail!(Conflict, "Nothing is running in this conversation."),
+    }
+}
+
+/// Shows how the conversation last went, and joins its run if that is still active.
+async fn resume(session: &mut Session, id: String) -> Result<ConversationId> {
+    let id = match id.is_empty() {
+        true => {
+            answer!(session.query(Query::Conversations { before: None }).await?, Answer::Conversations(all) => all.conversations.into_iter().next().map(|first| first.id))
+        }
+        false => Some(id.into()),
+    };
+    let recent =
+        runs(session, RunFilter { conversation: id.clone(), limit: Some(3), ..RunFilter::default() }).await?;
+    let Some(id) = id.filter(|_| !recent.is_empty()) else {
+        fail!(NotFound, "There is no such conversation. `abide view conversations` shows them.")
+    };
+    for run in recent.iter().rev() {
+        terminal::write(format_args!("{} {}\n", style("›").dim(), terminal::inert(&run.task)));
+        if let Err(failure) = see_through(session, &run.run).await {
+            terminal::remark(failure.message);
+        }
+        terminal::line("");
+    }
+    Ok(id)
+}
+
+async fn runs(session: &mut Session, filter: RunFilter) -> Result<Vec<RunSummary>> {
+    Ok(answer!(session.query(Query::Runs(filter)).await?, Answer::Runs(answer) => answer.runs))
+}

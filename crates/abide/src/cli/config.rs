@@ -1,0 +1,121 @@
+//! `abide config`.
+
+use std::path::PathBuf;
+
+use kernel::fail;
+use runtime::Result;
+use serde_json::Value;
+use wire::{Answer, Command as Wire, Query, Setting};
+
+use super::input;
+use super::session::Session;
+use crate::{answer, terminal};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List every setting with its value
+    List(Within),
+    /// Print one value
+    Get {
+        key: String,
+        #[command(flatten)]
+        within: Within,
+    },
+    /// Change a setting; it applies at once
+    #[command(
+        after_help = "Examples:\n  abide config set budget.day.usd 2.50\n  abide config set budget.run.tokens none"
+    )]
+    Set {
+        key: String,
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+        #[command(flatten)]
+        within: Within,
+    },
+    /// Go back to the wider scope's value, or the default
+    Unset {
+        key: String,
+        #[command(flatten)]
+        within: Within,
+    },
+    /// Print what has been set, as TOML
+    Export,
+    /// Apply all of a TOML file, or none of it
+    Import { file: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub struct Within {
+    /// An agent's name or a run's id [default: the whole home]
+    #[arg(long = "for", value_name = "SCOPE")]
+    scope: Option<String>,
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::List(within) => {
+                let scope = Some(session.scope(within.scope.as_deref()).await?);
+                session.show(Query::Settings { scope }, list).await
+            }
+            Self::Get { key, within } => get(session, &key, within).await,
+            Self::Set { key, value, within } => set(session, key, Some(value.into()), within).await,
+            Self::Unset { key, within } => set(session, key, None, within).await,
+            Self::Export => {
+                terminal::write(
+                    answer!(session.query(Query::SettingsExport).await?, Answer::SettingsExport { toml } => toml),
+                );
+                Ok(())
+            }
+            Self::Import { file } => {
+                let count = answer!(session.command(Wire::ImportSettings { toml: input::file(&file)? }).await?, Answer::Imported { count } => count);
+                terminal::remark(format!("Imported {}.", terminal::counted(count, "setting")));
+                Ok(())
+            }
+        }
+    }
+}
+
+async fn set(session: &mut Session, key: String, value: Option<Value>, within: Within) -> Result<()> {
+    let scope = Some(session.scope(within.scope.as_deref()).await?);
+    session.command(Wire::SetSetting { key, value, scope }).await.map(drop)
+}
+
+async fn get(session: &mut Session, key: &str, within: Within) -> Result<()> {
+    let scope = Some(session.scope(within.scope.as_deref()).await?);
+    let settings =
+        answer!(session.query(Query::Settings { scope }).await?, Answer::Settings { settings } => settings);
+    match settings.iter().find(|setting| setting.key.eq_ignore_ascii_case(key.trim())) {
+        Some(setting) if session.json => terminal::json(setting),
+        Some(setting) => terminal::line(typed(&setting.value)),
+        None => fail!(NotFound, "There is no setting {key:?}. `abide config list` shows them."),
+    }
+    Ok(())
+}
+
+fn list(answer: Answer) -> Result<()> {
+    let row = |setting: Setting| {
+        [
+            setting.key,
+            typed(&setting.value),
+            setting.origin.map_or("default", |scope| scope.kind()).into(),
+            setting.description,
+        ]
+    };
+    terminal::table(
+        ["key", "value", "from", "meaning"],
+        answer!(answer, Answer::Settings { settings } => settings).into_iter().map(row),
+        "",
+    );
+    Ok(())
+}
+
+/// A value as `config set` takes it.
+fn typed(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) if !items.is_empty() => items.iter().map(typed).collect::<Vec<_>>().join(","),
+        Value::Null | Value::Array(_) => "none".into(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,169 @@
+//! Staying with a run until it ends: showing it, and taking approvals, steers and Ctrl-C meanwhile.
+
+mod screen;
+
+use std::time::Duration;
+
+use kernel::authority::Decision;
+use kernel::control::ControlAction;
+use kernel::{Failure, OperationId, RunId, Scope};
+use runtime::{Mode, Result};
+use screen::Screen;
+use tokio::signal::unix::{SignalKind, signal};
+use wire::{Answer, Closing, Command, Held, Note, Push, Query, RoundsAnswer};
+
+use super::session::Session;
+use super::{chat, grant, input};
+use crate::{answer, terminal};
+
+/// A run that shows nothing for this long is asked what it waits for.
+const QUIET: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// Everything is shown as it happens, and what is typed steers the run.
+    Chat,
+    /// Ctrl-C stops the run.
+    Own,
+    /// The same, for a run of one operation.
+    Direct,
+    /// Ctrl-C leaves the run alone.
+    Onlooker,
+}
+
+struct Follower<'a> {
+    session: &'a mut Session,
+    run: &'a RunId,
+    manner: Manner,
+    screen: Screen,
+    conversation: Option<kernel::ConversationId>,
+    /// Approvals that have been shown, and of those the ones that are still open.
+    shown: Vec<kernel::Seq>,
+    open: Vec<OperationId>,
+    held: Option<Held>,
+}
+
+pub async fn run(session: &mut Session, run: &RunId, manner: Manner) -> Result<Closing> {
+    let (screen, (shown, open, conversation, held)) = (Screen::new(manner), Default::default());
+    let mut follower = Follower { session, run, manner, screen, conversation, shown, open, held };
+    let closing = follower.until_closed().await;
+    follower.screen.settle();
+    closing.map_err(|failure| match failure.retry {
+        true => Failure { message: format!("{failure} To go on now: abide wait {run}"), ..failure },
+        false => failure,
+    })
+}
+
+impl Follower<'_> {
+    async fn until_closed(&mut self) -> Result<Closing> {
+        let mut interrupt = signal(SignalKind::interrupt()).expect("this signal can be caught");
+        self.session.client(Mode::Serve).await?.watch(self.run, 0).await?;
+        let mut quiet = Some(tokio::time::Instant::now() + QUIET);
+        loop {
+            let listening = input::is_keyboard() && (self.manner == Manner::Chat || !self.open.is_empty());
+            let client = self.session.client(Mode::Serve).await?;
+            tokio::select! {
+                push = client.push() => match push? {
+                    Push::Rounds(rounds) if rounds.run == *self.run => {
+                        quiet = Some(tokio::time::Instant::now() + QUIET);
+                        self.take(&rounds).await?;
+                        if let Some(closing) = rounds.closing {
+                            return self.session.client(Mode::Serve).await?.unwatch(self.run).await.map(|()| closing);
+                        }
+                    }
+                    Push::Draft(draft) if draft.run == *self.run => self.screen.draft(&draft),
+                    _ => {}
+                },
+                line = input::typed_line(), if listening => if let Err(failure) = self.typed(&line).await {
+                    terminal::error(&failure.message);
+                },
+                _ = interrupt.recv() => match self.manner {
+                    Manner::Onlooker => kernel::fail!(Cancelled, "No longer waiting. The run goes on."),
+                    _ => self.stop().await?,
+                },
+                () = async { tokio::time::sleep_until(quiet.unwrap_or_else(tokio::time::Instant::now)).await }, if quiet.is_some() => {
+                    quiet = None;
+                    self.explain_hold().await?;
+                }
+            }
+        }
+    }
+
+    async fn take(&mut self, rounds: &RoundsAnswer) -> Result<()> {
+        self.conversation = rounds.opening.as_ref().map(|opening| opening.conversation.clone());
+        self.screen.rounds(rounds);
+        for note in rounds.prelude.notes.iter().chain(rounds.turns.iter().flat_map(|turn| &turn.notes)) {
+            match note {
+                Note::Waiting { operation, answered: Some(_), .. } => {
+                    self.open.retain(|other| other != operation)
+                }
+                Note::Waiting { operation, at, .. } => {
+                    self.open.extend((!self.open.contains(operation)).then(|| operation.clone()));
+                    if !self.shown.contains(at) && self.open.first() == Some(operation) {
+                        self.shown.push(*at);
+                        self.ask_about(operation).await?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask_about(&mut self, operation: &OperationId) -> Result<()> {
+        let approvals = answer!(self.session.query(Query::Approvals).await?, Answer::Approvals { approvals } => approvals);
+        if let Some(approval) = approvals.iter().find(|approval| approval.operation == *operation) {
+            self.screen.settle();
+            let how = match input::is_keyboard() {
+                true => "Type y to allow it once, a to allow it always, or n to deny it.".into(),
+                false => format!("Answer with `abide approve {operation}` or `abide deny {operation}`."),
+            };
+            eprintln!("{}\n{how}", terminal::inert(&grant::question(approval)));
+        }
+        Ok(())
+    }
+
+    async fn typed(&mut self, line: &str) -> Result<()> {
+        let decision = match line.to_lowercase().as_str() {
+            "y" | "yes" => Some(Decision::AllowOnce),
+            "a" | "always" => Some(Decision::AllowAlways),
+            "n" | "no" => Some(Decision::Deny),
+            _ => None,
+        };
+        match (self.open.first().cloned().zip(decision), line) {
+            (Some((operation, decision)), _) => {
+                self.session.command(Command::Decide { operation, decision }).await.map(drop)
+            }
+            _ if line.is_empty() || self.manner != Manner::Chat => Ok(()),
+            (_, "/stop") => self.stop().await,
+            _ if line.starts_with('/') => chat::inform(self.session, line, self.conversation.as_ref()).await,
+            _ => self
+                .session
+                .start(Command::Say {
+                    text: line.into(),
+                    conversation: self.conversation.clone(),
+                    agent: None,
+                })
+                .await
+                .map(drop),
+        }
+    }
+
+    async fn stop(&mut self) -> Result<()> {
+        super::control::apply(self.session, Scope::Run(self.run.clone()), ControlAction::Abort, None)
+            .await
+            .map(drop)
+    }
+
+    async fn explain_hold(&mut self) -> Result<()> {
+        let held = answer!(self.session.query(Query::Run { run: self.run.clone() }).await?, Answer::Run(run) => run.held);
+        if let Some(held @ (Held::Control(_) | Held::Message | Held::Capacity)) =
+            held.as_ref().filter(|_| held != self.held)
+        {
+            self.screen.settle();
+            terminal::remark(format!("The run is {}.", super::view::held(held)));
+        }
+        self.held = held;
+        Ok(())
+    }
+}

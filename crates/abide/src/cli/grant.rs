@@ -1,0 +1,176 @@
+//! `abide grant`, and answering approvals.
+
+use std::path::Path;
+
+use kernel::authority::{Decision, Mode, Right, Terms};
+use kernel::{Millis, name_of};
+use runtime::Result;
+use serde_json::Value;
+use wire::{Answer, Approval, Command as Wire, Grant, GrantPreset, Query};
+
+use super::session::Session;
+use super::{agent, named};
+use crate::{answer, terminal};
+
+const RIGHTS: &str = "Rights, and their objects:
+  read, write, exec    The workspace, and isolated commands in it
+  network              The network, for a command that asks for it
+  fetch ORIGIN         Reading from the web; * covers public addresses only
+  send ORIGIN          HTTP calls that carry a body or may change something
+  folder_read DIR      A folder outside the workspace, for commands; also folder_write
+  secret_proxy NAME@ORIGIN   The host puts the secret in a header for that origin
+  secret_release NAME  The value goes to one command's environment
+  model NAME           Sending prompts to a model
+  control              Stopping its own work
+
+Examples:
+  abide grant add fetch http://localhost:3000
+  abide grant add exec --ask
+  abide grant add secret_proxy GITHUB_TOKEN@https://api.github.com --until 2h";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the grants
+    List,
+    /// Give a grant
+    #[command(after_help = RIGHTS)]
+    Add {
+        #[arg(value_parser = named::<Right>)]
+        right: Right,
+        #[arg(default_value = "*")]
+        object: String,
+        /// Ask each time
+        #[arg(long)]
+        ask: bool,
+        /// Do not ask even after the run has read outside text
+        #[arg(long, conflicts_with = "ask")]
+        when_marked: bool,
+        /// When it ends: a span such as 2h or 7d, or an RFC 3339 time
+        #[arg(long, value_name = "TIME", value_parser = until)]
+        until: Option<Millis>,
+        /// The agent that holds it [default: every agent]
+        #[arg(long = "for", value_name = "AGENT")]
+        holder: Option<String>,
+        /// What it is for
+        #[arg(long)]
+        purpose: Option<String>,
+    },
+    /// Take a grant back; it binds at once
+    Revoke { grant: String },
+    /// Replace the preset's grants with those of cautious, standard or trusting
+    Preset {
+        #[arg(value_parser = named::<GrantPreset>)]
+        name: GrantPreset,
+    },
+}
+
+fn until(text: &str) -> Result<Millis, &'static str> {
+    let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
+    let after = |span: jiff::Span| now.checked_add(span).map(|then| then.timestamp());
+    text.parse()
+        .or_else(|_| text.parse().and_then(after))
+        .map(jiff::Timestamp::as_millisecond)
+        .map_err(|_| "give a span such as 2h or 7d, or a time such as 2030-01-31T09:00:00Z")
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::List => session.show(Query::Grants, list).await,
+            Self::Add { right, object, ask, when_marked, until, holder, purpose } => {
+                let object = if matches!(right, Right::FolderRead | Right::FolderWrite) {
+                    agent::absolute(Path::new(&object))?
+                } else {
+                    object
+                };
+                let (holder, mode) =
+                    (session.scope(holder.as_deref()).await?, if ask { Mode::Ask } else { Mode::Allow });
+                let granted = session
+                    .command(Wire::Grant {
+                        terms: Terms { holder, right, object, mode, when_marked, until },
+                        purpose,
+                    })
+                    .await?;
+                session.print(granted, |granted| {
+                    terminal::line(answer!(granted, Answer::Granted { grant } => grant.0));
+                    Ok(())
+                })
+            }
+            Self::Revoke { grant } => {
+                session.change(Wire::RevokeGrant { grant: grant.into() }, "Revoked.").await
+            }
+            Self::Preset { name } => {
+                session
+                    .change(
+                        Wire::ApplyPreset { preset: name },
+                        "Applied. `abide grant list` shows what it allows.",
+                    )
+                    .await
+            }
+        }
+    }
+}
+
+fn list(answer: Answer) -> Result<()> {
+    let row = |Grant { id, terms, purpose, preset, .. }| {
+        let mode = name_of(&terms.mode) + if terms.when_marked { ", even when marked" } else { "" };
+        let why = preset.map(|preset| format!("preset {}", name_of(&preset))).or(purpose).unwrap_or_default();
+        [
+            id.0,
+            name_of(&terms.right),
+            terms.object,
+            mode,
+            terms.holder.to_string(),
+            terms.until.map(terminal::time).unwrap_or_default(),
+            why,
+        ]
+    };
+    let grants = answer!(answer, Answer::Grants(all) => all.grants);
+    terminal::table(
+        ["id", "right", "object", "mode", "holder", "until", "purpose"],
+        grants.into_iter().map(row),
+        "No grants. Start with `abide grant preset standard`.",
+    );
+    Ok(())
+}
+
+pub async fn approvals(session: &mut Session) -> Result<()> {
+    let show = |answer| {
+        let approvals = answer!(answer, Answer::Approvals { approvals } => approvals);
+        for approval in &approvals {
+            terminal::line(format!("{} in {}\n{}\n", approval.operation, approval.run, question(approval)));
+        }
+        terminal::remark(if approvals.is_empty() {
+            "Nothing waits for approval."
+        } else {
+            "Answer with `abide approve OPERATION [--always]` or `abide deny OPERATION`."
+        });
+        Ok(())
+    };
+    session.show(Query::Approvals, show).await
+}
+
+pub async fn decide(session: &mut Session, operation: String, decision: Decision) -> Result<()> {
+    session
+        .change(
+            Wire::Decide { operation: operation.into(), decision },
+            if decision == Decision::Deny { "Denied." } else { "Allowed." },
+        )
+        .await
+}
+
+/// Exactly what will happen, with nothing cut. Every line of the arguments is marked off from ours.
+pub fn question(approval: &Approval) -> String {
+    let arguments: serde_json::Map<String, Value> =
+        serde_json::from_str(&approval.arguments).unwrap_or_default();
+    let mut text = format!("The agent asks to use {}:", approval.tool);
+    for (name, value) in arguments {
+        let value = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        text += &format!("\n{name}: {value}").replace('\n', "\n  │ ");
+    }
+    for question in &approval.questions {
+        let why = if question.marked { ", and this conversation has read outside text" } else { "" };
+        text += &format!("\nIt needs `{}`{why}.", question.need);
+    }
+    text
+}

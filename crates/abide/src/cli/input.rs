@@ -1,0 +1,71 @@
+//! Text that comes from files, pipes and the keyboard.
+
+use std::io::{IsTerminal, Read};
+use std::path::Path;
+
+use kernel::{Code, Failure, fail};
+use runtime::Result;
+use runtime::home::cannot_use;
+use wire::MAX_FRAME_BYTES;
+
+use crate::server::failed;
+
+/// `-` is standard input.
+pub fn file(path: &Path) -> Result<String> {
+    let (source, name): (Box<dyn Read>, _) = match path.to_str() {
+        Some("-") => (Box::new(std::io::stdin()), "Standard input".into()),
+        _ => (Box::new(std::fs::File::open(path).map_err(cannot_use(path))?), path.display().to_string()),
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_FRAME_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(cannot_use(path))?;
+    if bytes.len() > MAX_FRAME_BYTES {
+        fail!(
+            TooLarge,
+            "{name} holds more than {} MiB, which is more than Abide takes at once.",
+            MAX_FRAME_BYTES >> 20
+        );
+    }
+    let text = String::from_utf8(bytes)
+        .map_err(|_| Failure::new(Code::Invalid, format!("{name} is not UTF-8 text. Save it as UTF-8.")))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// An argument, or standard input if it is `-`.
+pub fn argument(text: String) -> Result<String> {
+    if text == "-" { Ok(file(Path::new("-"))?.trim_end_matches('\n').into()) } else { Ok(text) }
+}
+
+pub fn is_keyboard() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+pub fn ask(prompt: &str) -> Result<String> {
+    eprint!("{prompt} ");
+    let mut line = String::new();
+    std::io::stdin().read_line(&mut line).map_err(failed("Cannot read the keyboard"))?;
+    Ok(line.trim().into())
+}
+
+/// From a pipe, or typed with no echo.
+pub fn secret(prompt: &str) -> Result<String> {
+    if !is_keyboard() {
+        return file(Path::new("-"));
+    }
+    eprint!("{prompt} ");
+    console::Term::stderr().read_secure_line().map_err(failed("Cannot read the keyboard"))
+}
+
+/// The next line that is typed while something else is going on. It is safe to cancel, and reads nothing
+/// before a whole line is there, so the line editor can take over again.
+pub async fn typed_line() -> String {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let (stdin, mut line) = (std::io::stdin(), [0; 4096]);
+    loop {
+        tokio::time::sleep(std::time::Duration::from_millis(30)).await;
+        if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
+            && let Ok(length @ 1..) = rustix::io::read(&stdin, &mut line[..])
+        {
+            return String::from_utf8_lossy(&line[..length]).trim().into();
+        }
+    }
+}

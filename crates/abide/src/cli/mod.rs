@@ -1,0 +1,239 @@
+//! The command line. It knows the host through the wire alone.
+
+mod agent;
+mod ask;
+mod chat;
+mod config;
+mod control;
+mod doctor;
+mod follow;
+mod frames;
+mod grant;
+mod input;
+mod model;
+mod secret;
+mod session;
+mod setup;
+mod view;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use etcetera::BaseStrategy;
+use kernel::authority::Decision;
+use runtime::Result;
+use runtime::home::Home;
+use session::Session;
+
+use crate::{client, server, terminal};
+
+const EXAMPLES: &str = "Examples:
+  abide --local                     Chat with a model on this machine
+  abide model add --preset anthropic
+  abide ask 'What is in notes.txt?'
+  abide view rounds                 See what the last run did
+  abide stop --all";
+
+/// A self-hosted host for AI agents that stay on for months. With no command, it sets itself up and opens a chat.
+#[derive(Parser)]
+#[command(name = "abide", version, after_help = EXAMPLES)]
+pub struct Cli {
+    /// The home's folder [default: abide/home in the platform's data folder]
+    #[arg(long, global = true, env = "ABIDE_HOME", value_name = "DIR", help_heading = "Global options")]
+    home: Option<PathBuf>,
+    /// Print data as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Pick a model that runs on this machine, without questions
+    #[arg(long)]
+    local: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Set up a home with one model, without questions
+    Init(setup::Init),
+    /// Run the host
+    Serve {
+        /// Where to listen; port 0 picks a free one [default: the setting server.listen]
+        #[arg(long, value_name = "ADDR")]
+        listen: Option<SocketAddr>,
+        #[arg(long, hide = true)]
+        background: bool,
+    },
+    /// Open the workbench in a browser
+    Open {
+        /// Only print the one-time link
+        #[arg(long)]
+        print: bool,
+    },
+    /// Talk with the agent
+    Chat(chat::Args),
+    /// Send one message in a new conversation, and print the reply
+    Ask(ask::Args),
+    /// Wait for a run to end, and print its reply
+    Wait { run: String },
+    /// Abort a run and all that it started
+    Stop(control::Stop),
+    /// Show what runs now, what needs you, and today's spending
+    Status {
+        /// Then dismiss the notices
+        #[arg(long)]
+        dismiss: bool,
+    },
+    /// Read runs, costs and the ledger
+    #[command(subcommand)]
+    View(view::Command),
+    /// List what waits for your approval
+    Approvals,
+    /// Allow an operation that waits for approval
+    Approve {
+        operation: String,
+        /// Also give a grant, so that it is not asked again
+        #[arg(long)]
+        always: bool,
+    },
+    /// Deny an operation that waits for approval
+    Deny { operation: String },
+    /// Interrupt, block, pause or mute work, and lift such controls
+    #[command(subcommand)]
+    Control(control::Command),
+    /// Add, test, price and select models
+    #[command(subcommand)]
+    Model(model::Command),
+    /// Show or change the agent
+    #[command(subcommand)]
+    Agent(agent::Command),
+    /// Replace the program that the agent runs
+    #[command(subcommand)]
+    Program(agent::ProgramCommand),
+    /// Read and change settings, budgets among them
+    #[command(subcommand)]
+    Config(config::Command),
+    /// Say what agents may do, and when they must ask
+    #[command(subcommand)]
+    Grant(grant::Command),
+    /// Store keys that agents can use and never see
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Send a wire query, and print the answer
+    #[command(after_help = "Example:\n  abide query '{\"rounds\":{\"run\":\"run_…\"}}'")]
+    Query {
+        /// The query as JSON; - reads standard input
+        #[arg(value_name = "JSON")]
+        frame: String,
+    },
+    /// Send a wire command, and print the answer
+    #[command(name = "command", after_help = "Example:\n  abide command '{\"say\":{\"text\":\"hi\"}}'")]
+    Send {
+        /// The command as JSON; - reads standard input
+        #[arg(value_name = "JSON")]
+        frame: String,
+    },
+    /// Print the wire's JSON Schema
+    Schema,
+    /// Check the ledger's hash chain, and name the first bad line
+    Verify,
+    /// Rebuild the indexes from the ledger
+    Reindex,
+    /// Check the set-up, and say what this machine can enforce
+    Doctor,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub fn is_host(&self) -> bool {
+        matches!(self.command, Some(Command::Serve { .. }))
+    }
+
+    pub async fn run(self) -> Result<ExitCode> {
+        if self.local && self.command.is_some() {
+            usage_error("--local goes with no command. To add a local model, run `abide model pull`.");
+        }
+        let path = match self.home {
+            Some(path) => path,
+            None => etcetera::choose_base_strategy()
+                .map_err(server::failed("Set ABIDE_HOME"))?
+                .data_dir()
+                .join("abide/home"),
+        };
+        let mut session = Session::new(Home::at(&path)?, self.json);
+        let result = match self.command {
+            Some(command) => command.run(&mut session).await,
+            None => setup::first_run(&mut session, self.local).await,
+        };
+        session.close().await;
+        result.map(|()| session.status)
+    }
+}
+
+impl Command {
+    async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::Init(init) => setup::init(session, init).await,
+            Self::Serve { listen, background } => {
+                let lock = if background {
+                    client::inherited_lock()?
+                } else {
+                    client::lock_for_serving(&session.home).await?
+                };
+                server::serve(session.home.clone(), lock, listen, background).await
+            }
+            Self::Open { print } => setup::open(session, print).await,
+            Self::Chat(args) => chat::run(session, args).await,
+            Self::Ask(args) => ask::ask(session, args).await,
+            Self::Wait { run } => ask::wait(session, run.into()).await,
+            Self::Stop(stop) => control::stop(session, stop).await,
+            Self::Status { dismiss } => view::status(session, dismiss).await,
+            Self::View(command) => command.run(session).await,
+            Self::Approvals => grant::approvals(session).await,
+            Self::Approve { operation, always } => {
+                grant::decide(
+                    session,
+                    operation,
+                    if always { Decision::AllowAlways } else { Decision::AllowOnce },
+                )
+                .await
+            }
+            Self::Deny { operation } => grant::decide(session, operation, Decision::Deny).await,
+            Self::Control(command) => command.run(session).await,
+            Self::Model(command) => command.run(session).await,
+            Self::Agent(command) => command.run(session).await,
+            Self::Program(command) => command.run(session).await,
+            Self::Config(command) => command.run(session).await,
+            Self::Grant(command) => command.run(session).await,
+            Self::Secret(command) => command.run(session).await,
+            Self::Query { frame } => frames::query(session, frame).await,
+            Self::Send { frame } => frames::command(session, frame).await,
+            Self::Verify => doctor::verify(session).await,
+            Self::Reindex => session.change(wire::Command::Reindex, "The indexes are rebuilt.").await,
+            Self::Doctor => doctor::run(session).await,
+            Self::Schema => {
+                terminal::write(wire::schema());
+                Ok(())
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "abide", &mut script);
+                terminal::write(String::from_utf8_lossy(&script));
+                Ok(())
+            }
+        }
+    }
+}
+
+fn usage_error(message: &str) -> ! {
+    terminal::error(message);
+    std::process::exit(2)
+}
+
+/// Reads an enum of the wire as people type it: in any letter case, with hyphens or underscores.
+fn named<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    let name = text.to_lowercase();
+    kernel::from_name(&name.replace('_', "-")).or_else(|_| kernel::from_name(&name.replace('-', "_")))
+}

@@ -1,0 +1,225 @@
+//! `abide model`.
+
+use std::path::PathBuf;
+
+use kernel::model::{Api, ToolStyle};
+use kernel::price::Price;
+use kernel::{UsdMicros, fail, name_of};
+use runtime::Result;
+use wire::{Answer, Command as Wire, Model, NewModel, Query};
+
+use super::session::Session;
+use super::{ask, input, named};
+use crate::{answer, terminal};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the models
+    List,
+    /// List the vendors and gateways that need no address
+    Presets,
+    /// Add a model, or change the one of that name
+    #[command(
+        after_help = "Examples:\n  abide model add --preset anthropic\n  abide model add mine --api openai-chat --url http://127.0.0.1:8080/v1 --model qwen3"
+    )]
+    Add(Box<Add>),
+    /// Download a model that runs on this machine, and select it
+    Pull {
+        /// An Ollama model, or OWNER/NAME on Hugging Face [default: the best that this machine can hold]
+        model: Option<String>,
+    },
+    /// Make one small call
+    Test { name: Option<String> },
+    /// Select the model that agents think with
+    #[command(visible_alias = "select")]
+    Use { name: String },
+    /// Set a model's price in dollars for a million tokens; with none, go back to the price tables
+    Price {
+        name: String,
+        #[arg(long, value_name = "USD", requires = "output", value_parser = dollars)]
+        input: Option<UsdMicros>,
+        #[arg(long, value_name = "USD", requires = "input", value_parser = dollars)]
+        output: Option<UsdMicros>,
+        #[arg(long, value_name = "USD", requires = "input", value_parser = dollars)]
+        cache_read: Option<UsdMicros>,
+        #[arg(long, value_name = "USD", requires = "input", value_parser = dollars)]
+        cache_write: Option<UsdMicros>,
+    },
+    /// Import LiteLLM's model_prices_and_context_window.json
+    ImportPrices { file: PathBuf },
+    /// Remove a model
+    Remove { name: String },
+}
+
+#[derive(clap::Args)]
+pub struct Add {
+    /// Your name for it [default: the vendor's id]
+    name: Option<String>,
+    /// A vendor or gateway from `abide model presets`
+    #[arg(long, required_unless_present = "url")]
+    preset: Option<String>,
+    /// openai-chat, anthropic or openai-responses
+    #[arg(long, value_parser = named::<Api>)]
+    api: Option<Api>,
+    /// The API's address, ending in /v1
+    #[arg(long)]
+    url: Option<String>,
+    /// The vendor's id for the model
+    #[arg(long)]
+    model: Option<String>,
+    /// The environment variable that holds the key [default: the preset's]
+    #[arg(long, value_name = "VAR")]
+    key_env: Option<String>,
+    /// A stored secret that holds the key
+    #[arg(long, value_name = "NAME", conflicts_with = "key_env")]
+    secret: Option<String>,
+    /// native, or json for a model with no tool calls
+    #[arg(long, value_name = "STYLE", value_parser = named::<ToolStyle>)]
+    tools: Option<ToolStyle>,
+    /// The context length [default: from the price tables, or 128000]
+    #[arg(long, value_name = "TOKENS")]
+    context: Option<u32>,
+    /// The output cap of each call
+    #[arg(long, value_name = "TOKENS")]
+    max_output: Option<u32>,
+}
+
+fn dollars(text: &str) -> Result<UsdMicros, &'static str> {
+    let amount =
+        text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.map(UsdMicros::from_dollars).ok_or("give an amount of dollars, such as 2.50")
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::List => list(session).await,
+            Self::Presets => {
+                let row = |preset: &models::presets::Preset| {
+                    [
+                        preset.name.into(),
+                        name_of(&preset.api),
+                        preset.url.into(),
+                        preset.key_env.unwrap_or_default().into(),
+                    ]
+                };
+                terminal::table(
+                    ["preset", "api", "url", "key from"],
+                    models::presets::ALL.iter().map(row),
+                    "",
+                );
+                Ok(())
+            }
+            Self::Add(args) => {
+                let Add { name, preset, api, url, model, key_env, secret, tools, context, max_output } =
+                    *args;
+                let key = key_env.as_deref().map(key_from).transpose()?;
+                add(
+                    session,
+                    with_preset_key(NewModel {
+                        name,
+                        preset,
+                        api,
+                        url,
+                        model,
+                        key,
+                        secret,
+                        tools,
+                        context_tokens: context,
+                        max_output,
+                    })?,
+                )
+                .await
+            }
+            Self::Pull { model } => ask::direct(session, Wire::PullModel { model }).await,
+            Self::Test { name } => ask::direct(session, Wire::TestModel { name }).await,
+            Self::Use { name } => select(session, name).await,
+            Self::Price { name, input, output, cache_read, cache_write } => {
+                let price =
+                    input.zip(output).map(|(input, output)| Price { input, output, cache_read, cache_write });
+                session.change(Wire::SetPrice { name, price }, "The price applies from the next call.").await
+            }
+            Self::ImportPrices { file } => {
+                let count = answer!(session.command(Wire::ImportPrices { json: input::file(&file)? }).await?, Answer::Imported { count } => count);
+                terminal::remark(format!("Imported the prices of {}.", terminal::counted(count, "model")));
+                Ok(())
+            }
+            Self::Remove { name } => session.change(Wire::RemoveModel { name }, "Removed.").await,
+        }
+    }
+}
+
+pub fn key_from(variable: &str) -> Result<String> {
+    match std::env::var(variable) {
+        Ok(key) if !key.trim().is_empty() => Ok(key),
+        _ => fail!(
+            Invalid,
+            "The environment variable that --key-env names is not set. Export the key in it, and give the variable's name, not its value."
+        ),
+    }
+}
+
+/// A preset that needs a key takes it from its usual variable, or from the keyboard.
+pub fn with_preset_key(mut new: NewModel) -> Result<NewModel> {
+    let preset = models::presets::ALL
+        .iter()
+        .find(|preset| new.preset.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(preset.name)));
+    if let Some(variable) =
+        preset.and_then(|preset| preset.key_env).filter(|_| new.key.is_none() && new.secret.is_none())
+    {
+        new.key = Some(match key_from(variable) {
+            Ok(key) => key,
+            Err(_) if input::is_keyboard() => input::secret("API key (not shown):")?,
+            Err(_) => fail!(
+                Invalid,
+                "This vendor needs a key. Export it as {variable}, or use --key-env or --secret."
+            ),
+        });
+    }
+    Ok(new)
+}
+
+pub async fn add(session: &mut Session, new: NewModel) -> Result<()> {
+    let name = new.name.clone().or(new.model.clone());
+    session.command(Wire::SetModel(new)).await?;
+    let models = answer!(session.query(Query::Models).await?, Answer::Models(answer) => answer.models);
+    match models.iter().find(|model| Some(&model.name) == name.as_ref() && model.price.is_none()) {
+        Some(Model { name, .. }) => terminal::remark(format!(
+            "Added. {name} has no known price, so only the token and call budgets bind it. To set one: abide model price {name} --input USD --output USD"
+        )),
+        None => terminal::remark("Added."),
+    }
+    Ok(())
+}
+
+pub async fn select(session: &mut Session, name: String) -> Result<()> {
+    let done = format!("Agents think with {name}.");
+    session
+        .change(Wire::SetSetting { key: "model.default".into(), value: Some(name.into()), scope: None }, done)
+        .await
+}
+
+pub async fn list(session: &mut Session) -> Result<()> {
+    session
+        .show(Query::Models, |answer| {
+            let all = answer!(answer, Answer::Models(all) => all);
+            let row = |Model { name, endpoint, price, .. }: &Model| {
+                [
+                    if Some(name) == all.selected.as_ref() { "*".into() } else { String::new() },
+                    name.clone(),
+                    endpoint.url.clone().unwrap_or_else(|| "this machine".into()),
+                    endpoint.context_tokens.to_string(),
+                    price.map_or("unknown".into(), |price| {
+                        format!("{} in, {} out", price.input, price.output)
+                    }),
+                ]
+            };
+            terminal::table(
+                ["", "name", "where", "context", "a million tokens"],
+                all.models.iter().map(row),
+                "No models. Add one with `abide model add` or `abide model pull`.",
+            );
+            Ok(())
+        })
+        .await
+}

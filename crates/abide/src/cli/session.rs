@@ -1,0 +1,110 @@
+//! One invocation: its home, its connection, and how it will exit.
+
+use std::process::ExitCode;
+
+use kernel::{ConversationId, RunId, Scope, fail};
+use runtime::home::Home;
+use runtime::{Mode, Result};
+use wire::{Answer, Command, Query};
+
+use crate::client::Client;
+use crate::{answer, terminal};
+
+pub struct Session {
+    pub home: Home,
+    pub json: bool,
+    pub status: ExitCode,
+    client: Option<(Mode, Client)>,
+}
+
+impl Session {
+    pub fn new(home: Home, json: bool) -> Self {
+        Self { home, json, status: ExitCode::SUCCESS, client: None }
+    }
+
+    /// A client that can do at least what `mode` says.
+    pub async fn client(&mut self, mode: Mode) -> Result<&mut Client> {
+        let client = match self.client.take() {
+            Some((had, client)) if had >= mode || matches!(client, Client::Host(_)) => (had, client),
+            other => {
+                if let Some((_, lesser)) = other {
+                    lesser.close().await;
+                }
+                (mode, Client::connect(&self.home, mode).await?)
+            }
+        };
+        Ok(&mut self.client.insert(client).1)
+    }
+
+    pub async fn close(&mut self) {
+        if let Some((_, client)) = self.client.take() {
+            client.close().await;
+        }
+    }
+
+    pub async fn query(&mut self, query: Query) -> Result<Answer> {
+        self.client(Mode::Read).await?.query(query).await
+    }
+
+    pub async fn command(&mut self, command: Command) -> Result<Answer> {
+        self.client(mode_for(&command)).await?.command(command).await
+    }
+
+    /// Carries out a command, and says so.
+    pub async fn change(&mut self, command: Command, done: impl AsRef<str>) -> Result<()> {
+        self.command(command).await.map(|_| terminal::remark(done))
+    }
+
+    /// Carries out a command that starts or steers a run.
+    pub async fn start(&mut self, command: Command) -> Result<(RunId, ConversationId)> {
+        Ok(
+            answer!(self.command(command).await?, Answer::Started { run, conversation, .. } => (run, conversation)),
+        )
+    }
+
+    /// Prints an answer: with `--json` as the wire has it, and otherwise as `show` does.
+    pub async fn show(&mut self, query: Query, show: impl FnOnce(Answer) -> Result<()>) -> Result<()> {
+        let answer = self.query(query).await?;
+        self.print(answer, show)
+    }
+
+    pub fn print(&self, answer: Answer, show: impl FnOnce(Answer) -> Result<()>) -> Result<()> {
+        if !self.json {
+            return show(answer);
+        }
+        let tagged = serde_json::to_value(answer).expect("wire values have only string keys");
+        terminal::json(tagged.as_object().and_then(|tagged| tagged.values().next()).unwrap_or(&tagged));
+        Ok(())
+    }
+
+    /// `home`, an id, or an agent's name. With nothing, the home.
+    pub async fn scope(&mut self, text: Option<&str>) -> Result<Scope> {
+        let text = text.unwrap_or("home").trim();
+        if let Some(scope) = Scope::parse(&text.to_lowercase()) {
+            return Ok(scope);
+        }
+        let agents = answer!(self.query(Query::Agents).await?, Answer::Agents { agents } => agents);
+        match agents.into_iter().find(|agent| agent.name.to_lowercase() == text.to_lowercase()) {
+            Some(agent) => Ok(Scope::Agent(agent.id)),
+            None => fail!(
+                NotFound,
+                "{text:?} is not `home`, an agent's name, or the id of a run or an operation."
+            ),
+        }
+    }
+}
+
+/// A command that starts work, lets it go on or makes a link needs a host. The rest only manage.
+pub fn mode_for(command: &Command) -> Mode {
+    match command {
+        Command::Say { .. }
+        | Command::Compact { .. }
+        | Command::Decide { .. }
+        | Command::Lift { .. }
+        | Command::TestModel { .. }
+        | Command::PullModel { .. }
+        | Command::SecretLink { .. }
+        | Command::SignInLink => Mode::Serve,
+        _ => Mode::Manage,
+    }
+}

@@ -1,0 +1,226 @@
+//! `abide view` and `abide status`: the wire's readings, for people.
+
+mod rounds;
+mod spending;
+
+use kernel::run::Completion;
+use kernel::{RunId, fail, name_of};
+pub use rounds::{note, outcome};
+use runtime::Result;
+pub use spending::cost;
+use wire::{Answer, Command as Wire, Held, Line, LineFilter, Query, RunFilter, RunSummary, Status};
+
+use super::named;
+use super::session::Session;
+use crate::{answer, terminal};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// A run, turn by turn
+    Rounds {
+        /// [default: the latest run]
+        run: Option<String>,
+        /// Show the turns before this one
+        #[arg(long, value_name = "TURN")]
+        before: Option<u32>,
+    },
+    /// The latest runs
+    Runs {
+        /// Words in the task or the reply
+        search: Vec<String>,
+        #[arg(long)]
+        active: bool,
+        /// done, failed, stopped or limit
+        #[arg(long, value_parser = named::<Completion>)]
+        completion: Option<Completion>,
+        #[arg(long, value_name = "ID")]
+        conversation: Option<String>,
+        #[arg(long, default_value_t = 20)]
+        limit: u32,
+    },
+    /// The latest conversations
+    Conversations,
+    /// What was spent, by day, agent, model and run
+    Cost,
+    /// Today's limits, and how much of each is used
+    Budgets,
+    /// How commands have fared
+    Shells,
+    /// Raw lines of the ledger, newest first
+    Ledger {
+        #[arg(long)]
+        run: Option<String>,
+        #[arg(long)]
+        kind: Option<String>,
+        #[arg(long, value_name = "SEQ")]
+        before: Option<i64>,
+    },
+    /// Exactly what a model call sent
+    Prompt { operation: String },
+    /// Stored content, such as the original of a shortened output
+    Content { locator: String },
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::Rounds { run, before } => {
+                let run = match run {
+                    Some(run) => run.into(),
+                    None => latest(session).await?,
+                };
+                session.show(Query::Rounds { run, before, limit: None }, rounds::show).await
+            }
+            Self::Runs { search, active, completion, conversation, limit } => {
+                let (active, search, conversation) =
+                    (active.then_some(true), Some(search.join(" ")), conversation.map(Into::into));
+                let filter = RunFilter {
+                    active,
+                    completion,
+                    search,
+                    conversation,
+                    limit: Some(limit),
+                    ..RunFilter::default()
+                };
+                let show = |answer| {
+                    runs(answer!(answer, Answer::Runs(all) => all.runs), "No runs.");
+                    Ok(())
+                };
+                session.show(Query::Runs(filter), show).await
+            }
+            Self::Conversations => session.show(Query::Conversations { before: None }, conversations).await,
+            Self::Cost => session.show(Query::CostView, spending::totals).await,
+            Self::Budgets => session.show(Query::Budgets, spending::budgets).await,
+            Self::Shells => session.show(Query::Shells, spending::shells).await,
+            Self::Ledger { run, kind, before } => {
+                session
+                    .show(Query::Ledger(LineFilter { run: run.map(Into::into), kind, before }), ledger)
+                    .await
+            }
+            Self::Prompt { operation } => {
+                let show = |answer| {
+                    terminal::line(answer!(answer, Answer::Prompt(prompt) => prompt.body));
+                    Ok(())
+                };
+                session.show(Query::Prompt { operation: operation.into() }, show).await
+            }
+            Self::Content { locator } => content(session, locator).await,
+        }
+    }
+}
+
+async fn latest(session: &mut Session) -> Result<RunId> {
+    match answer!(session.query(Query::Runs(RunFilter { limit: Some(1), ..RunFilter::default() })).await?, Answer::Runs(mut all) => all.runs.pop())
+    {
+        Some(latest) => Ok(latest.run),
+        None => fail!(NotFound, "There are no runs yet. Try `abide ask hello`."),
+    }
+}
+
+async fn content(session: &mut Session, locator: String) -> Result<()> {
+    let mut offset = Some(0);
+    while offset.is_some() {
+        let page = answer!(session.query(Query::Content { locator: locator.clone().into(), offset }).await?, Answer::Content(page) => page);
+        if session.json {
+            terminal::json(&page)
+        } else {
+            terminal::write(terminal::inert(&page.text))
+        }
+        offset = page.next;
+    }
+    Ok(())
+}
+
+pub fn held(held: &Held) -> String {
+    match held {
+        Held::Approval => "waiting for approval".into(),
+        Held::Message => "waiting for a message".into(),
+        Held::Control(control) => format!("held by {control}"),
+        Held::Retry { at } => format!("retrying at {}", terminal::time(*at)),
+        Held::Capacity => "waiting for a worker or for reserved budget".into(),
+    }
+}
+
+fn state(run: &RunSummary) -> String {
+    run.completion.as_ref().map(name_of).or(run.held.as_ref().map(held)).unwrap_or_else(|| "running".into())
+}
+
+fn runs(runs: Vec<RunSummary>, if_empty: &str) {
+    let row = |run: RunSummary| {
+        [
+            run.run.to_string(),
+            terminal::time(run.started),
+            state(&run),
+            run.turns.to_string(),
+            spending::money(&run.cost),
+            terminal::brief(&run.task, 60),
+        ]
+    };
+    terminal::table(
+        ["run", "started", "state", "turns", "cost", "task"],
+        runs.into_iter().map(row),
+        if_empty,
+    );
+}
+
+fn conversations(answer: Answer) -> Result<()> {
+    let row = |it: wire::Conversation| {
+        [it.id.0, terminal::time(it.latest.started), state(&it.latest), terminal::brief(&it.title, 70)]
+    };
+    let all = answer!(answer, Answer::Conversations(all) => all.conversations);
+    terminal::table(
+        ["conversation", "last run", "state", "first message"],
+        all.into_iter().map(row),
+        "No conversations.",
+    );
+    Ok(())
+}
+
+fn ledger(answer: Answer) -> Result<()> {
+    let page = answer!(answer, Answer::Ledger(page) => page);
+    for Line { seq, t, author, kind, payload, .. } in page.lines {
+        terminal::line(format!("{seq} {} {author} {kind} {payload}", terminal::time(t)));
+    }
+    page.next.into_iter().for_each(|next| terminal::remark(format!("For older lines, add --before {next}")));
+    Ok(())
+}
+
+pub async fn status(session: &mut Session, dismiss: bool) -> Result<()> {
+    let status = answer!(session.query(Query::Status).await?, Answer::Status(status) => status);
+    session.print(Answer::Status(status.clone()), |_| {
+        terminal::line(format!(
+            "{} thinks with {}.",
+            status.agent,
+            status.model.as_deref().unwrap_or("no model yet")
+        ));
+        terminal::line(format!("Today: {}", cost(&status.today)));
+        runs(status.active.clone(), "Nothing is running.");
+        needs_you(&status);
+        Ok(())
+    })?;
+    for notice in status.notices.iter().filter(|_| dismiss) {
+        session.command(Wire::DismissNotice { notice: notice.id }).await?;
+    }
+    Ok(())
+}
+
+pub fn needs_you(status: &Status) {
+    for hold in &status.holds {
+        terminal::line(format!(
+            "! A {} is in force on {}. To lift it: abide control lift {}",
+            name_of(&hold.action),
+            hold.target,
+            hold.id
+        ));
+    }
+    if !status.approvals.is_empty() {
+        terminal::line(format!(
+            "! Waiting for your approval: {}. See `abide approvals`.",
+            terminal::counted(status.approvals.len() as u64, "operation")
+        ));
+    }
+    status
+        .notices
+        .iter()
+        .for_each(|notice| terminal::line(format!("! {} {}", terminal::time(notice.t), notice.text)));
+}

@@ -1,0 +1,44 @@
+//! Starting a background host. The lock is handed to it as its standard input, so that of any number of
+//! commands exactly one starts a host, and no other process can get in between.
+
+use std::fs::{self, File};
+use std::os::fd::AsFd;
+use std::process::{Child, Command, Stdio};
+
+use kernel::fail;
+use runtime::Result;
+use runtime::home::{Home, Lock, cannot_use};
+
+use crate::server::failed;
+
+const LOG: &str = "host.log";
+
+/// `earlier` is a host that this command started before, and that has let go of the lock.
+pub(super) fn background_host(home: &Home, lock: Lock, earlier: Option<Child>) -> Result<Child> {
+    let log = home.path.join(LOG);
+    if let Some(mut earlier) = earlier
+        && !earlier.wait().is_ok_and(|status| status.success())
+    {
+        let log = fs::read_to_string(&log).unwrap_or_default();
+        fail!(
+            Failed,
+            "The host could not start: {}",
+            log.lines().last().unwrap_or("it gave no reason.").trim_start_matches("error: ")
+        );
+    }
+    let mut host = Command::new(std::env::current_exe().map_err(failed("Cannot find this program"))?);
+    host.arg("--home").arg(&home.path).args(["serve", "--background"]).current_dir("/");
+    host.stdin(lock.0).stdout(Stdio::null()).stderr(File::create(&log).map_err(cannot_use(&log))?);
+    host.spawn().map_err(failed("Cannot start the host"))
+}
+
+/// Called by the background host, which leaves its terminal and keeps the lock from its own children.
+pub fn inherited_lock() -> Result<Lock> {
+    let take = || -> std::io::Result<Lock> {
+        let file = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        rustix::process::setsid()?;
+        Ok(Lock(file))
+    };
+    take().map_err(failed("Cannot take over the home's lock"))
+}

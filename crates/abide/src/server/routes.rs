@@ -1,0 +1,118 @@
+//! The HTTP routes.
+
+use std::sync::Arc;
+
+use axum::extract::rejection::StringRejection;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::{from_fn_with_state, map_response};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use kernel::{Code, Failure};
+use runtime::Result;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use wire::{Answer, MAX_FRAME_BYTES};
+
+use super::{Server, access, socket, workbench};
+
+type Body = Result<String, StringRejection>;
+
+pub(super) fn router(server: Arc<Server>) -> Router {
+    Router::new()
+        .route("/api/query", post(query))
+        .route("/api/command", post(command))
+        .route("/api/ws", get(socket::upgrade))
+        .route(
+            "/api/schema",
+            get(async || ([(header::CONTENT_TYPE, "application/schema+json")], wire::schema())),
+        )
+        .route("/api/session", get(async || StatusCode::NO_CONTENT))
+        .route("/asset/{locator}", get(asset))
+        .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
+        .route_layer(from_fn_with_state(server.clone(), access::check_credentials))
+        .route("/signin", get(access::sign_in))
+        .route("/api/secret-entry", post(secret_entry).layer(DefaultBodyLimit::max(128 << 10)))
+        .fallback(workbench::file)
+        .layer(from_fn_with_state(server.clone(), access::check_address))
+        .layer(map_response(harden))
+        .with_state(server)
+}
+
+async fn harden(mut response: Response) -> Response {
+    let policy = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
+    let headers = [
+        ("content-security-policy", policy),
+        ("x-content-type-options", "nosniff"),
+        ("referrer-policy", "same-origin"),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("cache-control", "no-store"),
+    ];
+    for (name, value) in headers {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+pub(super) fn refusal(status: StatusCode, failure: Failure) -> Response {
+    (status, Json(Answer::Error(failure))).into_response()
+}
+
+fn respond(answer: Result<Answer>) -> Response {
+    let answer = answer.unwrap_or_else(Answer::Error);
+    let status = match &answer {
+        Answer::Unavailable { .. } => StatusCode::SERVICE_UNAVAILABLE,
+        Answer::Error(failure) => match failure.code {
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::NotAllowed => StatusCode::FORBIDDEN,
+            Code::Conflict => StatusCode::CONFLICT,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::Storage | Code::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::BAD_REQUEST,
+        },
+        _ => StatusCode::OK,
+    };
+    (status, Json(answer)).into_response()
+}
+
+fn parse<T: DeserializeOwned>(body: Body) -> Result<T> {
+    wire::parse(&body.map_err(|rejection| match rejection.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => wire::too_large(),
+        _ => Failure::new(Code::Invalid, rejection.body_text()),
+    })?)
+}
+
+async fn query(State(server): State<Arc<Server>>, body: Body) -> Response {
+    respond(async { Ok(server.runtime.query(parse(body)?).await) }.await)
+}
+
+async fn command(State(server): State<Arc<Server>>, headers: HeaderMap, body: Body) -> Response {
+    let key = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
+    respond(async { Ok(server.runtime.command(key, parse(body)?).await) }.await)
+}
+
+#[derive(Deserialize)]
+struct SecretEntry {
+    name: String,
+    code: String,
+    value: String,
+}
+
+async fn secret_entry(State(server): State<Arc<Server>>, body: Body) -> Response {
+    let enter = async {
+        let SecretEntry { name, code, value } = parse(body)?;
+        server.runtime.enter_secret(name, code, &value).await.map(|()| Answer::Done)
+    };
+    respond(enter.await)
+}
+
+/// Whatever the content looks like, a browser gets it as text and runs none of it.
+async fn asset(State(server): State<Arc<Server>>, Path(locator): Path<String>) -> Response {
+    match server.runtime.asset(locator.into()).await {
+        Ok(text) => {
+            ([(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")], text).into_response()
+        }
+        Err(failure) => respond(Err(failure)),
+    }
+}

@@ -1,0 +1,26 @@
+//! The workbench's files, which are part of the binary.
+
+use axum::http::{Method, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use kernel::{Code, Failure};
+
+use super::routes::refusal;
+
+#[derive(rust_embed::Embed)]
+#[folder = "$WORKBENCH"]
+struct Files;
+
+/// Every view has an address, so a path that names no file gets the page.
+pub(super) async fn file(method: Method, uri: Uri) -> Response {
+    let path = uri.path().trim_start_matches('/');
+    let hashed = path.starts_with("assets/");
+    let page = || Files::get("index.html").filter(|_| !hashed && !path.starts_with("api/"));
+    match Files::get(path).or_else(page).filter(|_| method == Method::GET || method == Method::HEAD) {
+        Some(file) => {
+            let cache = if hashed { "public, max-age=31536000, immutable" } else { "no-cache" };
+            ([(header::CONTENT_TYPE, file.metadata.mimetype()), (header::CACHE_CONTROL, cache)], file.data)
+                .into_response()
+        }
+        None => refusal(StatusCode::NOT_FOUND, Failure::new(Code::NotFound, "There is no such route.")),
+    }
+}

@@ -1,0 +1,1 @@
+//! Stops, budgets, grants, secrets, settings and isolation.

@@ -1,0 +1,15 @@
+//! The real binary, driven as a user or a script would drive it.
+
+mod limits;
+mod spine;
+mod wire;
+
+use testkit::{Home, Server};
+
+fn bare_home() -> Home {
+    Home::bare(env!("CARGO_BIN_EXE_abide"))
+}
+
+fn home(model: &Server) -> Home {
+    bare_home().with_model("openai-chat", model)
+}

@@ -1,0 +1,1 @@
+//! The wire, access to it, and the readings.

@@ -1,0 +1,16 @@
+//! Scripted servers and throw-away homes, for tests and benchmarks of the binary.
+//!
+//! Everything here waits on an event. The one timeout only turns a hang into a failure.
+
+mod home;
+pub mod http;
+pub mod model;
+mod socket;
+
+use std::time::Duration;
+
+pub use home::{Home, Host, Outcome};
+pub use http::{Gate, Request, Response, Server};
+pub use socket::Socket;
+
+pub const PATIENCE: Duration = Duration::from_secs(90);
