@@ -111,3 +111,19 @@ test("the agent's instructions reach the model, and its run is found and verifie
   await sees(page, "The chain is intact");
   expect(await page.locator(".lines details").count()).toBe(2);
 });
+
+test("a grant is given by keyboard alone, and revoked", async ({ home, page }) => {
+  await page.goto("/grants");
+  const opener = page.getByRole("button", { name: "New grant" });
+  await opener.press("Enter");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("https://*.example.com");
+  await page.keyboard.press("Enter");
+  const row = page.locator(".items > div", { hasText: "https://*.example.com" });
+  await sees(row, "Read from the web");
+  await opener.and(page.locator(":focus")).waitFor();
+  await press(row, "Revoke");
+  await press(page.getByRole("dialog"), "Revoke");
+  await row.waitFor({ state: "detached" });
+  expect(await home.abide("query", '"grants"')).not.toContain("example.com");
+});

@@ -10,7 +10,6 @@ const FRAMES = 600;
 const home = await Home.create();
 const browser = await launchBrowser();
 try {
-  await home.abide("config", "set", "run.max_turns", String(TURNS));
   home.model.replies = Array.from({ length: TURNS }, (_, index): Reply => {
     const path = `${index}.txt`;
     writeFileSync(join(home.workspace, path), "line\n".repeat(1 + (index % 6)));

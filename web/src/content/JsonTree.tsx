@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 
-const OPEN_DEPTH = 4;
+const OPEN_DEPTH = 5;
 /** Of a long list, such as the messages of a request, only the last few start open. */
 const OPEN_ITEMS = 8;
 const FOLDED = ["tools"];

@@ -15,8 +15,10 @@ export function Dialog({
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input:not([readonly]), select, textarea")?.focus();
+    return () => opener?.focus({ preventScroll: true });
   }, []);
   return (
     <dialog ref={dialog} className={wide ? "wide" : undefined} aria-label={title} onClose={onClose}>

@@ -20,15 +20,15 @@ const t = messages({
   change: ["Change the limit", "修改限额"],
   resets: [(at: string) => `Daily limits start again at ${at}.`, (at: string) => `每日限额将于 ${at} 重置。`],
   reserved: [(amount: string) => `${amount} reserved`, (amount: string) => `已预留 ${amount}`],
-  unpriced: [(n: number) => `${n} unpriced calls not counted`, (n: number) => `未计入 ${n} 次未定价调用`],
+  unpriced: [(n: number) => `Unpriced calls, not counted: ${n}`, (n: number) => `未计入 ${n} 次未定价调用`],
 });
 
 const units: Record<Unit, string> = messages({
   usd_micros: ["Money", "金额"],
   tokens: ["Tokens", "Token"],
   calls: ["Model calls", "模型调用"],
-  operations: ["Operations", "操作"],
-  runs: ["Runs", "运行"],
+  operations: ["Operations in flight", "进行中的操作"],
+  runs: ["Active runs", "进行中的运行"],
 });
 
 const WARNING = 0.8;

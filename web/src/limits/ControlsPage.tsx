@@ -4,7 +4,7 @@ import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
-import { duration } from "../i18n/format";
+import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { actions, who, words } from "../i18n/vocabulary";
@@ -87,7 +87,7 @@ export function ControlRow({ control }: { control: Control }): ReactNode {
             <li key={stage} data-reached={at != null}>
               <span>{t[stage]}</span>
               {at != null
-                ? `+${duration((at - control.requested) * 1000)}`
+                ? `+${count(at - control.requested)} ms`
                 : control.unknown.length
                   ? words.unknown
                   : t.notYet}

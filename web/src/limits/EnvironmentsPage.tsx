@@ -16,6 +16,7 @@ const t = messages({
   ],
   chosen: ["Commands run here", "命令在此运行"],
   available: ["Available", "可用"],
+  tooWeak: ["Enforces too little", "保证不足"],
   unavailable: ["Not available", "不可用"],
   refused: ["Commands are refused.", "命令会被拒绝。"],
   required: ["required", "必需"],
@@ -55,7 +56,13 @@ export function EnvironmentsPage(): ReactNode {
                   <div className="row">
                     <h2 className="grow">{names[kind]}</h2>
                     <Badge tone={kind === chosen ? "accent" : "plain"}>
-                      {kind === chosen ? t.chosen : available ? t.available : t.unavailable}
+                      {kind === chosen
+                        ? t.chosen
+                        : !available
+                          ? t.unavailable
+                          : required.every((one) => enforces.includes(one))
+                            ? t.available
+                            : t.tooWeak}
                     </Badge>
                   </div>
                   <div className="stack tight small">

@@ -28,7 +28,7 @@ const t = messages({
   purpose: ["Purpose", "用途"],
   objectHint: ["* stands for any.", "* 表示任意。"],
   marked: ["Also after reading outside text", "读取外部文本之后同样允许"],
-  asksMarked: ["asks after outside text", "读取外部文本后会询问"],
+
   revoking: [
     "It stops applying at once, also to calls that are queued.",
     "立即失效，对已排队的调用同样有效。",
@@ -144,7 +144,7 @@ function GrantRow({ grant: { id, terms, purpose, preset, given_by, given } }: { 
               {who(given_by)}, <When t={given} />
             </>
           )}
-          {terms.mode === "allow" && !terms.when_marked && ` · ${t.asksMarked}`}
+          {terms.when_marked && ` · ${t.marked}`}
           {terms.until != null && (
             <>
               {" "}

@@ -15,6 +15,7 @@ import type { Call, Locator } from "../wire/schema";
 
 const t = messages({
   running: ["In progress", "进行中"],
+  asking: ["Not started", "尚未开始"],
   failed: ["Failed", "失败"],
   unmeasured: ["not measured", "未测量"],
   arguments: ["Arguments", "参数"],
@@ -36,7 +37,15 @@ function CallIcon({ call: { render, effect } }: { call: Call }): ReactNode {
 }
 
 /** A folded call is open only while it runs, until the reader says otherwise. */
-export function CallView({ call, folded }: { call: Call; folded: boolean }): ReactNode {
+export function CallView({
+  call,
+  folded,
+  asking,
+}: {
+  call: Call;
+  folded: boolean;
+  asking: boolean;
+}): ReactNode {
   const [chosen, setChosen] = useState<boolean>();
   const draft = useDraft(call.operation);
   const waiting = call.outcome === "waiting";
@@ -51,7 +60,9 @@ export function CallView({ call, folded }: { call: Call; folded: boolean }): Rea
         {call.exit_code != null && (
           <Badge tone={call.exit_code ? "bad" : "plain"}>{t.exit(call.exit_code)}</Badge>
         )}
-        {waiting ? (
+        {asking ? (
+          <Badge tone="warn">{t.asking}</Badge>
+        ) : waiting ? (
           <Badge tone="accent">
             <Spinner />
             {t.running}

@@ -36,10 +36,15 @@ const lineOf = (note: Note): number => (Object.values(note)[0] as { at: number }
 
 /** Calls and notes, in the order of the ledger. */
 export function Events({ calls, notes, folded }: Prelude & { folded: boolean }): ReactNode {
+  const asking = notes.flatMap((note) =>
+    "waiting" in note && note.waiting.answered == null ? note.waiting.operation : [],
+  );
   return [
     ...calls.map((call) => ({
       at: call.at,
-      view: <CallView key={call.operation} call={call} folded={folded} />,
+      view: (
+        <CallView key={call.operation} call={call} folded={folded} asking={asking.includes(call.operation)} />
+      ),
     })),
     ...notes.map((note, index) => ({ at: lineOf(note), view: <NoteView key={index} note={note} /> })),
   ]
@@ -94,7 +99,7 @@ export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactN
     <article className="card turn" aria-label={words.turn(turn.number)}>
       <header className="row wrap small muted">
         <strong>{words.turn(turn.number)}</strong>
-        <span className="grow nowrap">
+        <span className="grow">
           {turn.model ?? words.unknown}
           {turn.answered_by && turn.answered_by !== turn.model && ` (${turn.answered_by})`}
         </span>

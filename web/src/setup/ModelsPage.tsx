@@ -156,7 +156,9 @@ function ModelCard({ model, selected }: { model: Model; selected: boolean }): Re
           )}
         </div>
         {!selected && (
-          <CommandButton command={{ set_setting: { key: "model", value: name } }}>{t.use}</CommandButton>
+          <CommandButton command={{ set_setting: { key: "model.default", value: name } }}>
+            {t.use}
+          </CommandButton>
         )}
         <CommandButton
           command={{ test_model: { name } }}

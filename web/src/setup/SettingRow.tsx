@@ -11,7 +11,7 @@ import "./setup.css";
 const t = messages({
   reset: ["Reset", "重置"],
   byDefault: ["Default", "默认值"],
-  from: ["Set for", "设置于"],
+  from: ["Set for:", "设置于："],
   tightens: ["a narrower scope can only tighten it", "更小的范围只能收紧"],
 });
 

@@ -14,7 +14,7 @@ import type { Setting } from "../wire/schema";
 import { SettingRow } from "./SettingRow";
 
 const t = messages({
-  about: ["A change applies without a restart.", "修改无需重启即可生效。"],
+  about: ["How the home and its agents behave.", "主目录及其智能体的行为方式。"],
   search: ["Search settings", "搜索设置"],
   scope: ["Scope", "范围"],
   general: ["general", "常规"],
