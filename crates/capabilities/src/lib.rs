@@ -1,6 +1,7 @@
 //! What an agent can do in the world. Each capability is one module and one line in [`all`].
 
 mod arguments;
+pub mod channels;
 mod exec;
 mod fetch;
 mod files;

@@ -36,6 +36,11 @@ macro_rules! names {
 
 names! {
     AgentId = "agent";
+    ChannelId = "channel";
+    ConcernId = "concern";
+    EpisodeId = "episode";
+    SourceId = "source";
+    SubscriptionId = "sub";
     ControlId = "ctl";
     ConversationId = "chat";
     GrantId = "grant";

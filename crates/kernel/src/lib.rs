@@ -2,7 +2,10 @@
 
 pub mod authority;
 pub mod capability;
+pub mod channel;
 pub mod control;
+pub mod episode;
+pub mod event;
 pub mod failure;
 pub mod ids;
 pub mod isolation;

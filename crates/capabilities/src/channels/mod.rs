@@ -1,0 +1,68 @@
+//! Ways to reach people. A new kind of channel is one module and one line in [`all`].
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use kernel::channel::{Incoming, Outgoing};
+use kernel::{Code, Failure};
+use secrecy::SecretString;
+
+/// One configured channel.
+#[derive(Clone)]
+pub struct Link {
+    /// Absent for the service's usual address.
+    pub url: Option<String>,
+    pub lookup_url: Option<String>,
+    pub secret: SecretString,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct File {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+pub trait Channel: Send + Sync {
+    fn kind(&self) -> &'static str;
+
+    /// One attempt. A failure says what is known: `retry` if nothing was delivered and a later attempt may
+    /// work, `OutcomeUnknown` if any of it may have been delivered, and otherwise that nothing was.
+    fn send<'a>(
+        &'a self,
+        link: &'a Link,
+        message: &'a Outgoing,
+        file: Option<File>,
+    ) -> BoxFuture<'a, Result<(), Failure>>;
+
+    /// Whether the message with this key arrived.
+    fn look_up<'a>(&'a self, _link: &'a Link, _key: &'a str) -> BoxFuture<'a, Result<bool, Failure>> {
+        Box::pin(async { Err(Failure::new(Code::NotSupported, "This channel cannot look a message up.")) })
+    }
+
+    /// Hands over what arrives, until it is dropped. It recovers from faults by itself.
+    fn listen<'a>(&'a self, _link: &'a Link, _inbox: Inbox) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
+
+    /// Shows for a few seconds that a reply is on its way. It is no delivery, and may fail unseen.
+    fn show_typing<'a>(&'a self, _link: &'a Link, _address: &'a str) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
+}
+
+type Later<T> = BoxFuture<'static, Result<T, Failure>>;
+
+/// The host's side of a listening channel.
+pub struct Inbox {
+    /// Whether an account is paired. Nothing is downloaded for one that is not.
+    pub is_paired: Box<dyn Fn(String) -> Later<bool> + Send + Sync>,
+    /// Returns once the message is durable, and only then may it be confirmed to the service.
+    /// The same key again is harmless.
+    pub receive: Box<dyn Fn(Incoming, Option<File>) -> Later<()> + Send + Sync>,
+    /// The name that the service knows us by, or why it cannot be reached.
+    pub health: Box<dyn Fn(Result<String, Failure>) + Send + Sync>,
+}
+
+pub fn all() -> Vec<Arc<dyn Channel>> {
+    Vec::new()
+}

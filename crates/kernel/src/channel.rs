@@ -1,0 +1,60 @@
+//! Messages to and from channels, in no service's format.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Millis, RunId};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Incoming {
+    /// The same each time that the service hands this message over.
+    pub key: String,
+    /// The service's id for the sender. A name proves nothing.
+    pub account: String,
+    pub name: String,
+    /// Where a reply goes.
+    pub address: String,
+    /// Others read along. The channel hands over only what is addressed to the agent.
+    pub group: bool,
+    pub sent: Option<Millis>,
+    pub body: Heard,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum Heard {
+    /// Without the mention of the agent. A command is `/name` and its argument.
+    Text(String),
+    /// The data of a [`Choice`] that was picked.
+    Choice(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outgoing {
+    /// The same for every attempt.
+    pub key: String,
+    pub run: RunId,
+    pub address: String,
+    pub text: String,
+    /// The text is Markdown. Otherwise it must be shown exactly as it is.
+    pub markdown: bool,
+    /// Shown as buttons, where there are any.
+    pub choices: Vec<Choice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub label: String,
+    /// At most 64 bytes.
+    pub data: String,
+}
+
+/// What is known of something that was to happen outside.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EffectState {
+    Prepared,
+    Dispatched,
+    Confirmed,
+    NotApplied,
+    Unknown,
+}
