@@ -12,7 +12,7 @@ import type { ConversationId, RunId } from "../wire/schema";
 const t = messages({
   message: ["Message", "消息"],
   write: ["Write a message…", "输入消息…"],
-  steerHint: ["Steer the run that is under way…", "引导正在进行的运行…"],
+  steerHint: ["Steer this run…", "引导此运行…"],
   send: ["Send", "发送"],
   steer: ["Steer", "引导"],
 });

@@ -95,6 +95,8 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
 
 export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactNode {
   const { used } = turn;
+  // A call that the provider rejected has no charge, which is not an unknown one.
+  const charged = turn.stopped != null || turn.estimated;
   return (
     <article className="card turn" aria-label={words.turn(turn.number)}>
       <header className="row wrap small muted">
@@ -112,8 +114,8 @@ export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactN
         {used && turn.timing === "measured" && (
           <span title={t.first(duration(used.first_us))}>{duration(used.took_us)}</span>
         )}
-        {turn.returned != null && !used && <span>{t.noUsage}</span>}
-        {turn.returned != null && (
+        {charged && !used && <span>{t.noUsage}</span>}
+        {charged && (
           <span>
             {turn.spent == null ? t.unpriced : money(turn.spent)}
             {turn.estimated && ` (${t.estimated})`}
@@ -132,8 +134,11 @@ export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactN
   );
 });
 
-/** The reply, unless a turn already shows it, and why the run did not end as done. */
-export function Ending({ rounds: { closing, turns } }: { rounds: Rounds }): ReactNode {
+/** The reply, and why the run did not end as done, unless a turn already shows them. */
+export function Ending({ rounds: { closing, turns, last } }: { rounds: Rounds }): ReactNode {
+  const noted = turns
+    .get(last)
+    ?.notes.some((note) => "refused" in note && note.refused.error.message === closing?.reason);
   return (
     closing && (
       <>
@@ -146,7 +151,7 @@ export function Ending({ rounds: { closing, turns } }: { rounds: Rounds }): Reac
             tone={closing.completion === "failed" ? "bad" : closing.completion === "limit" ? "warn" : "plain"}
           >
             <strong>{completions[closing.completion]}</strong>
-            <p className="prose">{closing.reason}</p>
+            {!noted && <p className="prose">{closing.reason}</p>}
           </Callout>
         )}
       </>

@@ -28,7 +28,8 @@ function Outcome({ rounds: { run, prelude, closing } }: { rounds: Rounds }): Rea
     const done = closing.completion === "done";
     return (
       <Callout tone={done ? "good" : "bad"} icon={done ? Check : undefined} action={link}>
-        <strong>{completions[closing.completion]}</strong> {closing.reason ?? closing.reply}
+        <strong>{completions[closing.completion]}</strong>
+        <p className="prose">{closing.reason ?? closing.reply}</p>
       </Callout>
     );
   }
