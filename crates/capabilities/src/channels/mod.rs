@@ -1,5 +1,7 @@
 //! Ways to reach people. A new kind of channel is one module and one line in [`all`].
 
+pub mod signature;
+
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
