@@ -1,6 +1,9 @@
 //! Ways to reach people. A new kind of channel is one module and one line in [`all`].
 
+mod http;
 pub mod signature;
+mod telegram;
+mod webhook;
 
 use std::sync::Arc;
 
@@ -66,5 +69,5 @@ pub struct Inbox {
 }
 
 pub fn all() -> Vec<Arc<dyn Channel>> {
-    Vec::new()
+    vec![Arc::new(telegram::Telegram), Arc::new(webhook::Webhook)]
 }
