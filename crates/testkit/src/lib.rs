@@ -6,6 +6,7 @@ mod home;
 pub mod http;
 pub mod model;
 mod socket;
+pub mod telegram;
 
 use std::time::Duration;
 

@@ -1,0 +1,169 @@
+//! The methods of the Bot API that Abide calls.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{BOT, Call, Sent, Shared, State, TOKEN, Twist, message, rules, user};
+use crate::{Gate, Request, Response};
+
+type Document = Option<(String, Vec<u8>)>;
+
+pub fn answer(shared: &Shared, request: &Request) -> Response {
+    let mut state = shared.0.lock().unwrap();
+    let (method, (fields, document)) = match request.path.split('/').collect::<Vec<_>>()[1..] {
+        [bot, method] if bot == format!("bot{TOKEN}") => (method, read(request)),
+        ["file", bot, "documents", id] if bot == format!("bot{TOKEN}") => ("download", (id.into(), None)),
+        _ => return error(401, "Unauthorized"),
+    };
+    state.calls.push(Call { method: method.into(), fields: fields.clone(), received: request.received });
+    shared.1.notify_all();
+    let twist = state.twists.get_mut(method).and_then(|twists| twists.pop_front());
+    let response = match &twist {
+        Some(Twist::Fail(status, description)) => return error(*status, description),
+        Some(Twist::Flood(seconds)) => {
+            let description = format!("Too Many Requests: retry after {seconds}");
+            let body = json!({ "ok": false, "error_code": 429, "description": description, "parameters": { "retry_after": seconds } });
+            return Response::json(429, &body);
+        }
+        Some(Twist::Lose) => return Response::new(200, "application/json").hang(&Gate::default()),
+        _ if method == "download" => {
+            let id: usize = fields.as_str().unwrap().parse().unwrap();
+            Response::new(200, "application/octet-stream").send(state.files[id].clone())
+        }
+        _ if method == "getUpdates" => {
+            drop(state);
+            let seconds = fields["timeout"].as_u64().filter(|_| !matches!(twist, Some(Twist::Empty)));
+            poll(shared, &fields, Duration::from_secs(seconds.unwrap_or(0)))
+        }
+        _ => match state.apply(method, &fields, document) {
+            Ok(result) => ok(result),
+            Err(rule) => {
+                state.broken_rules.push(format!("{method}: {rule}"));
+                error(400, &format!("Bad Request: {rule}"))
+            }
+        },
+    };
+    match twist {
+        Some(Twist::Hold(gate)) => response.after(&gate),
+        Some(Twist::Cut) => Response::new(200, "application/json").send(r#"{"ok":"#).cut(),
+        _ => response,
+    }
+}
+
+fn poll(shared: &Shared, fields: &Value, timeout: Duration) -> Response {
+    let mut state = shared.0.lock().unwrap();
+    state.last_poll += 1;
+    let (poll, offset) = (state.last_poll, fields["offset"].as_i64().unwrap_or(0));
+    let wanted = |update: &Value| update["update_id"].as_i64().unwrap() >= offset;
+    state.unconfirmed.retain(wanted);
+    shared.1.notify_all();
+    let waiting = |state: &mut State| state.last_poll == poll && !state.unconfirmed.iter().any(wanted);
+    let mut state = shared.1.wait_timeout_while(state, timeout, waiting).unwrap().0;
+    if state.last_poll != poll {
+        state.conflicts += 1;
+        return error(409, "Conflict: terminated by other getUpdates request");
+    }
+    let limit = fields["limit"].as_u64().unwrap_or(100).clamp(1, 100) as usize;
+    ok(state.unconfirmed.iter().filter(|update| wanted(update)).take(limit).cloned().collect())
+}
+
+impl State {
+    pub(super) fn next_message(&mut self) -> i64 {
+        self.last_message += 1;
+        self.last_message
+    }
+
+    fn apply(&mut self, method: &str, fields: &Value, document: Document) -> Result<Value, String> {
+        match method {
+            "getMe" => return Ok(user(BOT)),
+            "sendMessage" => return self.send(fields, None),
+            "sendDocument" => return self.send(fields, Some(document.ok_or("there is no document")?)),
+            "getFile" => {
+                let id: usize =
+                    fields["file_id"].as_str().and_then(|id| id.parse().ok()).ok_or("bad file_id")?;
+                rules::require(self.files[id].len() <= 20 << 20, "file is too big")?;
+                return Ok(json!({ "file_id": id.to_string(), "file_path": format!("documents/{id}") }));
+            }
+            "setMyCommands" => rules::commands(&fields["commands"])?,
+            "sendChatAction" => {
+                self.chat(fields)?;
+                rules::require(fields["action"] == "typing", "wrong parameter action")?;
+            }
+            "answerCallbackQuery" => {
+                rules::require(
+                    self.presses.iter().any(|id| fields["callback_query_id"] == **id),
+                    "bad query",
+                )?;
+            }
+            "editMessageReplyMarkup" => {
+                let chat = self.chat(fields)?;
+                let sent =
+                    self.sent.iter_mut().find(|sent| sent.chat == chat && fields["message_id"] == sent.id);
+                sent.ok_or("message to edit not found")?.buttons = rules::buttons(&fields["reply_markup"])?;
+            }
+            _ => return Err("no such method".into()),
+        }
+        Ok(true.into())
+    }
+
+    fn send(&mut self, fields: &Value, document: Document) -> Result<Value, String> {
+        let (name, limit) = if document.is_some() { ("caption", 1024) } else { ("text", 4096) };
+        let given = fields[name].as_str().unwrap_or_default();
+        let (text, html) = match fields["parse_mode"].as_str() {
+            None => (given.to_owned(), None),
+            Some("HTML") => (rules::text_of_html(given)?, Some(given.to_owned())),
+            Some(_) => return Err("unsupported parse_mode".into()),
+        };
+        rules::require(rules::length(&text) <= limit, "message is too long")?;
+        match &document {
+            Some((_, bytes)) => rules::require((1..=50 << 20).contains(&bytes.len()), "wrong size of file")?,
+            None => rules::require(!text.trim().is_empty(), "message text is empty")?,
+        }
+        let (chat, topic) = (self.chat(fields)?, fields["message_thread_id"].as_i64());
+        let (id, buttons) = (self.next_message(), rules::buttons(&fields["reply_markup"])?);
+        let mut result = message(BOT, chat, &text);
+        result["message_id"] = id.into();
+        self.sent.push(Sent { id, chat, topic, text, html, buttons, document });
+        Ok(result)
+    }
+
+    /// A bot cannot begin a chat.
+    fn chat(&self, fields: &Value) -> Result<i64, &'static str> {
+        fields["chat_id"].as_i64().filter(|chat| self.chats.contains(chat)).ok_or("chat not found")
+    }
+}
+
+/// The fields of a JSON or multipart body.
+fn read(request: &Request) -> (Value, Document) {
+    let content_type = request.headers.get("content-type").map_or("", String::as_str);
+    let Some(boundary) = content_type.strip_prefix("multipart/form-data; boundary=") else {
+        return (request.json(), None);
+    };
+    let (mut fields, mut document, mut rest) = (json!({}), None, &request.body[..]);
+    while let Some((head, tail)) = split(rest, "\r\n\r\n") {
+        let (content, tail) = split(tail, &format!("\r\n--{boundary}")).unwrap();
+        let (head, text) = (String::from_utf8_lossy(head), String::from_utf8_lossy(content));
+        match head.split('"').collect::<Vec<_>>()[..] {
+            [_, "document", "; filename=", name, _] => document = Some((name.into(), content.into())),
+            [_, name @ ("caption" | "parse_mode"), _] => fields[name] = text.into(),
+            [_, name, _] => fields[name] = serde_json::from_str(&text).unwrap(),
+            _ => panic!("a part starts with {head}"),
+        }
+        rest = tail;
+    }
+    (fields, document)
+}
+
+fn split<'a>(bytes: &'a [u8], gap: &str) -> Option<(&'a [u8], &'a [u8])> {
+    let at = bytes.windows(gap.len()).position(|window| window == gap.as_bytes())?;
+    Some((&bytes[..at], &bytes[at + gap.len()..]))
+}
+
+fn ok(result: Value) -> Response {
+    Response::json(200, &json!({ "ok": true, "result": result }))
+}
+
+fn error(status: u16, description: &str) -> Response {
+    Response::json(status, &json!({ "ok": false, "error_code": status, "description": description }))
+}
