@@ -35,6 +35,8 @@ interface Mind {
 }
 
 const MAX_WASTED = 3;
+/** Of one reply. The host tells the model that the others were not run. */
+const MAX_CALLS = 128;
 
 const SUMMARISE = `You write the working memory of an agent whose conversation has grown too long.
 Summarise the transcript so that the agent can carry on from your summary alone. Keep what the person asked for,
@@ -79,7 +81,7 @@ function take(mind: Mind, result: Result): Continuation | null {
   if (!reply) return fail(failure?.message ?? "The model gave no reply.");
   if (key === "turn") return takeReply(mind, reply);
 
-  if (reply.text.trim() === "") return fail("The model wrote no summary, so nothing was compacted. Try again, or start a new conversation.");
+  if (reply.stop === "refused" || reply.text.trim() === "") return fail("The model wrote no summary, so nothing was compacted. Try again, or start a new conversation.");
   Object.assign(view, { summary: reply.text, from: progress.cut, measured: null });
   if (progress.compact === "asked") mind.outputs.push("Compacted. The originals stay in the ledger.");
   Object.assign(progress, { compact: "no", compacted: true });
@@ -99,7 +101,7 @@ function takeReply({ context, progress, view, outputs }: Mind, reply: Reply): Co
     if (progress.wasted >= MAX_WASTED) {
       return fail(`The model's tool calls were cut off or malformed ${MAX_WASTED} times in a row, so none ran. Ask for less at once, or try another model.`);
     }
-    return ask(schedule(entry, proposals));
+    return ask(schedule(entry, proposals.slice(0, MAX_CALLS)));
   }
   if (text.trim() !== "") outputs.push(text);
   if (reply.stop === "truncated" && !steered) {
@@ -132,7 +134,8 @@ function goOn(mind: Mind): Continuation {
   const { context, progress, view } = mind;
   if (context.inFlight.length > 0) return { next: { wait: context.inFlight } };
   if (progress.compact === "asked") {
-    if (view.from < context.conversation.length) return summarise(mind, context.conversation.length);
+    const cut = progress.unread ?? context.conversation.length;
+    if (view.from < cut) return summarise(mind, cut);
     mind.outputs.push("There is nothing to compact.");
     progress.compact = "no";
   }

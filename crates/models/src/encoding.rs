@@ -67,6 +67,16 @@ pub fn call_id(id: &str, fits: bool) -> Cow<'_, str> {
     format!("{:09x}", digest >> 28).into()
 }
 
+/// A model may invent a name that its own vendor would reject in every later request.
+pub fn call_name(name: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    match name.len() {
+        0 => "_".into(),
+        ..=64 if name.chars().all(plain) => name.into(),
+        _ => name.chars().take(64).map(|c| if plain(c) { c } else { '_' }).collect(),
+    }
+}
+
 /// An output schema, as both OpenAI formats name it.
 #[derive(Serialize)]
 pub struct NamedSchema<'a> {

@@ -107,6 +107,15 @@ impl Response {
         self.then(Piece::Cut)
     }
 
+    /// The JSON of each server-sent event in the body.
+    pub(crate) fn events(&self) -> Vec<Value> {
+        let event = |piece: &Piece| match piece {
+            Piece::Bytes(bytes) => serde_json::from_slice(bytes.strip_prefix(b"data: ")?).ok(),
+            _ => None,
+        };
+        self.pieces.iter().filter_map(event).collect()
+    }
+
     fn then(mut self, piece: Piece) -> Self {
         self.pieces.push(piece);
         self
@@ -201,6 +210,9 @@ fn serve(stream: TcpStream, log: &Log, handler: &impl Fn(&Request) -> Response) 
         };
         log.1.notify_all();
         handler(&request).write(reader.get_mut())?;
+        if first.ends_with("HTTP/1.0") {
+            return Ok(());
+        }
     }
 }
 

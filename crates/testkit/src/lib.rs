@@ -7,6 +7,7 @@ pub mod http;
 pub mod model;
 mod socket;
 pub mod telegram;
+mod vendor;
 
 use std::time::Duration;
 

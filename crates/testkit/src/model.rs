@@ -1,7 +1,10 @@
 //! A scripted model. Like a vendor, it answers 400 to a request that breaks the API's rules.
 
+use std::sync::Mutex;
+
 use serde_json::{Value, json};
 
+use crate::vendor::Vendor;
 use crate::{Request, Response, Server};
 
 /// What each scripted reply reports.
@@ -9,9 +12,12 @@ pub const INPUT_TOKENS: u64 = 100;
 pub const OUTPUT_TOKENS: u64 = 10;
 
 pub fn serve(reply: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Server {
-    Server::new(move |request| match flaw(request) {
-        Some(flaw) => error(400, &flaw),
-        None => reply(request),
+    let vendor = Mutex::new(Vendor::default());
+    Server::new(move |request| {
+        let checked = vendor.lock().unwrap().check(request);
+        let response = checked.map_or_else(|flaw| error(400, &flaw), |()| reply(request));
+        vendor.lock().unwrap().note(&response);
+        response
     })
 }
 
@@ -99,20 +105,28 @@ pub fn error(status: u16, message: &str) -> Response {
     Response::json(status, &json!({ "error": { "message": message } }))
 }
 
-fn flaw(request: &Request) -> Option<String> {
-    let body = request.json();
-    let mut unanswered: Vec<&Value> = Vec::new();
-    for message in body["messages"].as_array().filter(|_| request.path.ends_with("/chat/completions"))? {
-        if message["role"] == "tool" {
-            match unanswered.iter().position(|id| **id == message["tool_call_id"]) {
-                Some(at) => _ = unanswered.remove(at),
-                None => return Some("a tool message answers no call".into()),
-            }
-        } else if unanswered.is_empty() {
-            unanswered.extend(message["tool_calls"].as_array().into_iter().flatten().map(|call| &call["id"]));
-        } else {
-            break;
-        }
-    }
-    unanswered.first().map(|id| format!("the call {id} has no result"))
+/// A stream of Anthropic's, in which each content block comes whole.
+pub fn anthropic(blocks: &[Value]) -> Response {
+    let usage = json!({ "input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS });
+    let start =
+        |(index, block)| json!({ "type": "content_block_start", "index": index, "content_block": block });
+    anthropic_events(&blocks.iter().enumerate().map(start).collect::<Vec<_>>(), usage)
+}
+
+pub fn anthropic_events(events: &[Value], usage: Value) -> Response {
+    let calls = events.iter().any(|event| event["content_block"]["type"] == "tool_use");
+    let start = stream().event(&json!({ "type": "message_start", "message": { "usage": usage } }));
+    let stop = if calls { "tool_use" } else { "end_turn" };
+    events
+        .iter()
+        .fold(start, Response::event)
+        .event(&json!({ "type": "message_delta", "delta": { "stop_reason": stop } }))
+        .event(&json!({ "type": "message_stop" }))
+}
+
+/// A stream of OpenAI's Responses API, with these output items.
+pub fn responses(output: &[Value]) -> Response {
+    let usage = json!({ "input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS });
+    let response = json!({ "status": "completed", "output": output, "usage": usage });
+    stream().event(&json!({ "type": "response.completed", "response": response }))
 }

@@ -70,8 +70,8 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
     match record {
         Record::RunStarted(started) => {
             tx.run(
-                "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                (line.seq, run, &started.agent, &started.names.agent, &started.conversation, &started.task, line.t),
+                "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started, requested) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                (line.seq, run, &started.agent, &started.names.agent, &started.conversation, &started.task, line.t, started.request.is_some()),
             )?;
             let known = tx.run(
                 "UPDATE view_conversations SET latest = ?2 WHERE id = ?1",

@@ -14,6 +14,7 @@ CREATE TABLE view_runs (
     name TEXT NOT NULL,
     conversation TEXT NOT NULL,
     task TEXT NOT NULL,
+    requested BOOLEAN NOT NULL,
     started BIGINT NOT NULL,
     ended BIGINT,
     completion TEXT,

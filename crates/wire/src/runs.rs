@@ -44,6 +44,8 @@ values! {
         pub conversation: ConversationId,
         /// The start of the task's first line.
         pub task: String,
+        /// The task is a person's message.
+        pub requested: bool,
         pub started: Millis,
         pub ended: Option<Millis>,
         pub completion: Option<Completion>,

@@ -8,7 +8,7 @@ use runtime::Result;
 use serde_json::json;
 use wire::{Answer, Closing, Command, Query};
 
-use super::follow::{self, Manner};
+use super::follow::{self, Followed, Manner};
 use super::input;
 use super::session::Session;
 use crate::{answer, terminal};
@@ -32,11 +32,13 @@ pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
         conversation: args.conversation.map(Into::into),
         agent: None,
     };
-    let (run, conversation) = session.start(say).await?;
     if !args.detach {
-        let closing = follow::run(session, &run, Manner::Own).await?;
-        print(session, &run, &conversation, closing);
-    } else if session.json {
+        let followed = follow::start(session, say, Manner::Own).await?;
+        print(session, followed);
+        return Ok(());
+    }
+    let (run, conversation) = session.start(say).await?;
+    if session.json {
         terminal::json(
             &json!({ "run": run, "reply": null, "completion": null, "conversation": conversation }),
         );
@@ -48,16 +50,16 @@ pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
 
 pub async fn wait(session: &mut Session, run: RunId) -> Result<()> {
     let rounds = answer!(session.query(Query::Rounds { run: run.clone(), before: Some(1), limit: None }).await?, Answer::Rounds(rounds) => rounds);
-    let closing = match rounds.closing {
-        Some(closing) => closing,
-        None => follow::run(session, &run, Manner::Onlooker).await?,
-    };
     let conversation = rounds.opening.map_or_else(|| String::new().into(), |opening| opening.conversation);
-    print(session, &run, &conversation, closing);
+    let followed = match rounds.closing {
+        Some(closing) => Followed { run, conversation, closing },
+        None => follow::join(session, run, conversation, Manner::Onlooker, follow::interrupts()).await?,
+    };
+    print(session, followed);
     Ok(())
 }
 
-fn print(session: &mut Session, run: &RunId, conversation: &kernel::ConversationId, closing: Closing) {
+fn print(session: &mut Session, Followed { run, conversation, closing }: Followed) {
     let Closing { completion, reply, reason, .. } = closing;
     if session.json {
         // With no reply from the agent, what the person is told is the host's reason.
@@ -78,8 +80,8 @@ fn print(session: &mut Session, run: &RunId, conversation: &kernel::Conversation
 
 /// Follows a run that the owner asked for directly, and prints its result.
 pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
-    let (run, _) = session.start(command).await?;
-    let Closing { completion, reply, reason, .. } = follow::run(session, &run, Manner::Direct).await?;
+    let Closing { completion, reply, reason, .. } =
+        follow::start(session, command, Manner::Direct).await?.closing;
     if completion != Completion::Done {
         kernel::fail!(Failed, "{}", reason.unwrap_or_default());
     }

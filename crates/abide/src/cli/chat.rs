@@ -8,7 +8,8 @@ use kernel::run::Completion;
 use kernel::{ConversationId, RunId, Scope, fail};
 use runtime::{Mode, Result};
 use rustyline::error::ReadlineError;
-use wire::{Answer, Command, Query, RunFilter, RunSummary};
+use tokio::signal::unix::Signal;
+use wire::{Answer, Closing, Command, Query, RunFilter, RunSummary};
 
 use super::follow::{self, Manner};
 use super::session::Session;
@@ -35,14 +36,8 @@ pub struct Args {
 pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     session.client(Mode::Serve).await?;
     let mut editor = rustyline::DefaultEditor::new().map_err(failed("Cannot use this terminal"))?;
-    // History comes from the ledger, so no second copy of it lies in a file. Longer messages are cut there.
-    for run in runs(session, RunFilter { limit: Some(200), ..RunFilter::default() })
-        .await?
-        .iter()
-        .rev()
-        .filter(|run| !run.task.ends_with('…'))
-    {
-        editor.add_history_entry(terminal::inert(&run.task)).map_err(failed("Cannot keep history"))?;
+    for line in history(session).await? {
+        editor.add_history_entry(line).map_err(failed("Cannot keep history"))?;
     }
     let mut conversation = match args.resume {
         Some(id) => Some(resume(session, id).await?),
@@ -54,7 +49,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     }
     loop {
         let line = match editor.readline(if input::is_keyboard() { "› " } else { "" }) {
-            Ok(line) if ["/quit", "/exit"].contains(&line.trim()) => return Ok(()),
+            Ok(line) if ["/quit", "/exit"].contains(&line.trim().to_lowercase().as_str()) => return Ok(()),
             Ok(line) => line,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
@@ -65,10 +60,6 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
             take(session, line.trim_start_matches('\u{feff}').trim(), &mut conversation).await
         {
             terminal::error(&failure.message);
-            if failure.retry {
-                // The next line connects again, and starts a host if it must.
-                session.close().await;
-            }
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
             }
@@ -76,13 +67,25 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     }
 }
 
+/// Earlier messages of one line, oldest first. They come from the ledger, so no copy lies in a file.
+async fn history(session: &mut Session) -> Result<Vec<String>> {
+    let runs = runs(session, RunFilter { limit: Some(200), ..RunFilter::default() }).await?;
+    let whole = runs.iter().rev().filter(|run| run.requested && !run.task.ends_with('…'));
+    Ok(whole.map(|run| terminal::inert(&run.task).into()).collect())
+}
+
+/// A path such as /etc/hosts is a message, not a command.
+pub fn is_command(line: &str) -> bool {
+    let name = line.split(' ').next().and_then(|word| word.strip_prefix('/'));
+    name.is_some_and(|name| name.chars().all(char::is_alphabetic))
+}
+
 async fn take(session: &mut Session, line: &str, conversation: &mut Option<ConversationId>) -> Result<()> {
-    // A path such as /etc/hosts is a message, not a command.
-    let is_command = line
-        .split(' ')
-        .next()
-        .and_then(|word| word.strip_prefix('/'))
-        .is_some_and(|name| name.chars().all(char::is_alphabetic));
+    // The host may have gone while the prompt was waiting, and the line must not be lost with it.
+    if session.query(Query::Agents).await.is_err() {
+        session.close().await;
+    }
+    session.client(Mode::Serve).await?;
     let command = match (line.to_lowercase().as_str(), conversation.clone()) {
         ("", _) => return Ok(()),
         ("/new", _) => {
@@ -93,25 +96,25 @@ async fn take(session: &mut Session, line: &str, conversation: &mut Option<Conve
         ("/compact" | "/stop", None) => fail!(Conflict, "This conversation has not begun yet."),
         ("/compact", Some(conversation)) => Command::Compact { conversation },
         ("/stop", Some(conversation)) => return stop(session, conversation).await,
-        _ if is_command => return inform(session, line, conversation.as_ref()).await,
+        _ if is_command(line) => return inform(session, line, conversation.as_ref()).await,
         (_, conversation) => Command::Say { text: line.into(), conversation, agent: None },
     };
-    let compacting = matches!(command, Command::Compact { .. });
+    let interrupt = follow::interrupts();
     let (run, id) = session.start(command).await?;
-    *conversation = Some(id);
-    let reply = see_through(session, &run).await?;
-    terminal::line(reply.filter(|_| compacting).unwrap_or_default());
-    Ok(())
+    *conversation = Some(id.clone());
+    see_through(session, run, id, interrupt).await
 }
 
-async fn see_through(session: &mut Session, run: &RunId) -> Result<Option<String>> {
-    let closing = follow::run(session, run, Manner::Chat).await?;
-    match closing.completion {
+async fn see_through(session: &mut Session, run: RunId, id: ConversationId, interrupt: Signal) -> Result<()> {
+    let Closing { completion, reason, .. } =
+        follow::join(session, run, id, Manner::Chat, interrupt).await?.closing;
+    match completion {
         Completion::Done => {}
-        Completion::Stopped => terminal::remark(closing.reason.unwrap_or_default()),
-        Completion::Failed | Completion::Limit => fail!(Failed, "{}", closing.reason.unwrap_or_default()),
+        Completion::Stopped => terminal::remark(reason.unwrap_or_default()),
+        Completion::Failed | Completion::Limit => fail!(Failed, "{}", reason.unwrap_or_default()),
     }
-    Ok(closing.reply)
+    terminal::line("");
+    Ok(())
 }
 
 /// The commands that also work while a run is going on.
@@ -169,7 +172,8 @@ async fn stop(session: &mut Session, conversation: ConversationId) -> Result<()>
 async fn resume(session: &mut Session, id: String) -> Result<ConversationId> {
     let id = match id.is_empty() {
         true => {
-            answer!(session.query(Query::Conversations { before: None }).await?, Answer::Conversations(all) => all.conversations.into_iter().next().map(|first| first.id))
+            let latest = runs(session, RunFilter::default()).await?;
+            latest.into_iter().find(|run| run.requested).map(|run| run.conversation)
         }
         false => Some(id.into()),
     };
@@ -180,10 +184,9 @@ async fn resume(session: &mut Session, id: String) -> Result<ConversationId> {
     };
     for run in recent.iter().rev() {
         terminal::write(format_args!("{} {}\n", style("›").dim(), terminal::inert(&run.task)));
-        if let Err(failure) = see_through(session, &run.run).await {
-            terminal::remark(failure.message);
+        if let Err(failure) = see_through(session, run.run.clone(), id.clone(), follow::interrupts()).await {
+            terminal::remark(format!("{failure}\n"));
         }
-        terminal::line("");
     }
     Ok(id)
 }

@@ -42,7 +42,10 @@ pub fn is_keyboard() -> bool {
 pub fn ask(prompt: &str) -> Result<String> {
     eprint!("{prompt} ");
     let mut line = String::new();
-    std::io::stdin().read_line(&mut line).map_err(failed("Cannot read the keyboard"))?;
+    if std::io::stdin().read_line(&mut line).map_err(failed("Cannot read the keyboard"))? == 0 {
+        eprintln!();
+        fail!(Cancelled, "No answer was given, so nothing was changed.");
+    }
     Ok(line.trim().into())
 }
 

@@ -97,14 +97,13 @@ async fn choose_model(session: &mut Session, models: &ModelsAnswer) -> Result<()
             _ => terminal::remark("Type one of the numbers, or Ctrl-C to leave."),
         }
     };
-    let typed = input::ask(
-        &preset.model.as_ref().map_or("Model id:".into(), |usual| format!("Model id [{usual}]:")),
-    )?;
-    let new = NewModel {
-        preset: Some(preset.name.clone()),
-        model: Some(typed).filter(|id| !id.is_empty()),
-        ..NewModel::default()
+    let question = preset.model.as_ref().map_or("Model id:".into(), |usual| format!("Model id [{usual}]:"));
+    let model = loop {
+        if let Some(id) = Some(input::ask(&question)?).filter(|id| !id.is_empty()).or(preset.model.clone()) {
+            break id;
+        }
     };
+    let new = NewModel { preset: Some(preset.name.clone()), model: Some(model), ..NewModel::default() };
     model::add(session, model::with_preset_key(new)?).await
 }
 

@@ -1,5 +1,7 @@
 //! Turns requests into operations.
 
+use std::collections::{HashMap, HashSet};
+
 use kernel::program::{Request, Work};
 use kernel::record::Record;
 use kernel::run::Who;
@@ -21,30 +23,36 @@ pub(crate) fn admit_batch(cx: &Cx, run: &Run, step: &StepId, requests: &[Request
     if requests.len() + super::live_in(cx, &run.id)?.len() > MAX_LIVE {
         fail!(TooLarge, "A run may have {MAX_LIVE} operations queued or in flight.");
     }
-    let mut left: Vec<&Request> = requests.iter().collect();
-    while !left.is_empty() {
-        let waits =
-            |request: &Request| request.after.iter().any(|name| left.iter().any(|other| other.key == *name));
-        let Some(next) = left.iter().position(|request| !waits(request)) else {
+    let mut places = HashMap::new();
+    for (place, Request { key, after, .. }) in requests.iter().enumerate() {
+        if !(1..=MAX_KEY_BYTES).contains(&key.len()) || after.len() > MAX_LIVE {
+            fail!(
+                Invalid,
+                "A request has a key of 1 to {MAX_KEY_BYTES} bytes, and comes after at most {MAX_LIVE} others."
+            );
+        }
+        places.entry(key).or_insert(place);
+    }
+    let needs =
+        |request: &Request| request.after.iter().filter_map(|name| places.get(name).copied()).collect();
+    let mut left: Vec<(usize, HashSet<usize>)> = requests.iter().map(needs).enumerate().collect();
+    while let Some(&(first, _)) = left.first() {
+        let Some(next) = left.iter().position(|(_, needs)| needs.is_empty()) else {
             fail!(
                 Invalid,
                 "Its requests wait for each other in a cycle, so {:?} could never start.",
-                left[0].key
+                requests[first].key
             );
         };
-        admit_keyed(cx, run, step, left.remove(next))?;
+        let (place, _) = left.remove(next);
+        left.iter_mut().for_each(|(_, needs)| _ = needs.remove(&place));
+        admit_keyed(cx, run, step, &requests[place])?;
     }
     Ok(())
 }
 
 fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<()> {
     let Request { key, after, work } = request;
-    if !(1..=MAX_KEY_BYTES).contains(&key.len()) || after.len() > MAX_LIVE {
-        fail!(
-            Invalid,
-            "A request has a key of 1 to {MAX_KEY_BYTES} bytes, and comes after at most {MAX_LIVE} others."
-        );
-    }
     let digest = blake3::hash(json(&(step, request)).as_bytes()).to_string();
     match cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (step, key))? {
         Some(first) if first.digest == digest => return Ok(()),

@@ -4,12 +4,12 @@ use kernel::model::{AttemptFailure, Reply, Stop};
 use kernel::program::{Block, ModelCall};
 use kernel::record::{Charge, ModelCalled, ModelFailed, ModelReturned, OperationEntered, Prompt, Record};
 use kernel::run::{Purpose, Timing, Who};
-use kernel::{Failure, Millis, fail};
+use kernel::{Code, Failure, Millis, fail};
 use store::sql::json;
 
 use super::gate::Clearance;
 use super::settle::{cancelled, settle, state_after};
-use super::{ModelPlan, Operation, Settled, State, enter};
+use super::{ModelPlan, Operation, Plan, Settled, State, enter};
 use crate::budgets::{self, Estimate};
 use crate::catalogue::Caller;
 use crate::conversations::{self, prompt};
@@ -195,6 +195,16 @@ pub(super) fn attempt_failed(
         false => Some(budgets::settle(cx, &run, &operation.id, None)?),
     };
     let (names, each) = candidates(&Settings::load(cx)?, &run, plan);
+    if let [_, fallback] = &names[..]
+        && operation.attempts <= each
+        && !operation.stopping
+        && matches!(attempt.failure.code, Code::ModelKey | Code::ModelUnknown | Code::ModelRejected)
+    {
+        // Asking this model again cannot help, so the attempts that are left go to the fallback.
+        let plan = Plan::Model(ModelPlan { model: Some(fallback.clone()), ..plan.clone() });
+        cx.run("UPDATE operations SET plan = ?2 WHERE id = ?1", (&operation.id, plan))?;
+        return failed(cx, operation, &attempt.failure, charge, Some(cx.now), timing);
+    }
     let again =
         attempt.failure.retry && !operation.stopping && operation.attempts < each * names.len() as u32;
     let wait = match operation.attempts % each {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::encoding::{call_id, is_blank, replayable};
+use crate::encoding::{call_id, call_name, is_blank, replayable};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -60,7 +60,7 @@ enum Block<'a> {
     },
     ToolUse {
         id: Cow<'a, str>,
-        name: &'a str,
+        name: Cow<'a, str>,
         input: &'a RawValue,
     },
     ToolResult {
@@ -132,7 +132,7 @@ fn messages<'a>(request: &'a Request, ours: &str) -> serde_json::Result<Vec<Mess
                 Part::Text { .. } | Part::Thought { .. } => continue,
                 Part::Call(call) => {
                     let input = serde_json::from_str(&call.arguments)?;
-                    Block::ToolUse { id: id(&call.id), name: &call.name, input }
+                    Block::ToolUse { id: id(&call.id), name: call_name(&call.name), input }
                 }
             };
             push("assistant", block);

@@ -4,7 +4,7 @@ use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::encoding::{NamedSchema, call_id, is_blank, replayable};
+use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
 use crate::presets;
 
 #[derive(Serialize)]
@@ -101,7 +101,7 @@ struct Call<'a> {
 
 #[derive(Serialize)]
 struct Function<'a> {
-    name: &'a str,
+    name: Cow<'a, str>,
     arguments: &'a str,
 }
 
@@ -175,7 +175,7 @@ fn assistant<'a>(parts: &'a [Part], own: bool, id: impl Fn(&'a str) -> Cow<'a, s
             Part::Thought { .. } => {}
             Part::Call(call) => tool_calls.push(Call {
                 id: id(&call.id),
-                function: Function { name: &call.name, arguments: &call.arguments },
+                function: Function { name: call_name(&call.name), arguments: &call.arguments },
                 opaque: call.opaque.as_ref().filter(|_| own),
             }),
         }

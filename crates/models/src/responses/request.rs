@@ -4,7 +4,7 @@ use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::encoding::{NamedSchema, call_id, is_blank, replayable};
+use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -67,7 +67,7 @@ enum Item<'a> {
     },
     FunctionCall {
         call_id: Cow<'a, str>,
-        name: &'a str,
+        name: Cow<'a, str>,
         arguments: &'a str,
         #[serde(flatten)]
         opaque: Option<&'a Value>,
@@ -136,7 +136,7 @@ fn item(part: &Part, own: bool) -> Option<Item<'_>> {
         Part::Thought { opaque, .. } => Item::Opaque(opaque.as_ref().filter(|_| own)?),
         Part::Call(call) => Item::FunctionCall {
             call_id: id(&call.id),
-            name: &call.name,
+            name: call_name(&call.name),
             arguments: &call.arguments,
             opaque: call.opaque.as_ref().filter(|_| own),
         },

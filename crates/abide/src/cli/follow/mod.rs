@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use kernel::authority::Decision;
 use kernel::control::ControlAction;
-use kernel::{Failure, OperationId, RunId, Scope};
+use kernel::{ConversationId, Failure, OperationId, RunId, Scope};
 use runtime::{Mode, Result};
 use screen::Screen;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use wire::{Answer, Closing, Command, Held, Note, Push, Query, RoundsAnswer};
 
 use super::session::Session;
@@ -31,47 +31,82 @@ pub enum Manner {
     Onlooker,
 }
 
+/// How a run that was followed has ended.
+pub struct Followed {
+    pub run: RunId,
+    pub conversation: ConversationId,
+    pub closing: Closing,
+}
+
 struct Follower<'a> {
     session: &'a mut Session,
-    run: &'a RunId,
+    run: RunId,
     manner: Manner,
     screen: Screen,
-    conversation: Option<kernel::ConversationId>,
+    conversation: ConversationId,
+    /// A line that was typed as the run ended has started this one.
+    next: Option<RunId>,
     /// Approvals that have been shown, and of those the ones that are still open.
     shown: Vec<kernel::Seq>,
     open: Vec<OperationId>,
     held: Option<Held>,
 }
 
-pub async fn run(session: &mut Session, run: &RunId, manner: Manner) -> Result<Closing> {
-    let (screen, (shown, open, conversation, held)) = (Screen::new(manner), Default::default());
-    let mut follower = Follower { session, run, manner, screen, conversation, shown, open, held };
-    let closing = follower.until_closed().await;
-    follower.screen.settle();
-    closing.map_err(|failure| match failure.retry {
-        true => Failure { message: format!("{failure} To go on now: abide wait {run}"), ..failure },
-        false => failure,
-    })
+/// Starts a run, and follows it. Ctrl-C is caught from before the run exists.
+pub async fn start(session: &mut Session, command: Command, manner: Manner) -> Result<Followed> {
+    session.client(Mode::Serve).await?;
+    let interrupt = interrupts();
+    let (run, conversation) = session.start(command).await?;
+    join(session, run, conversation, manner, interrupt).await
+}
+
+/// Catches each Ctrl-C from now on.
+pub fn interrupts() -> Signal {
+    signal(SignalKind::interrupt()).expect("this signal can be caught")
+}
+
+pub async fn join(
+    session: &mut Session,
+    run: RunId,
+    conversation: ConversationId,
+    manner: Manner,
+    mut interrupt: Signal,
+) -> Result<Followed> {
+    let (screen, (shown, open, next, held)) = (Screen::new(manner), Default::default());
+    let mut follower = Follower { session, run, manner, screen, conversation, next, shown, open, held };
+    loop {
+        let closing = follower.until_closed(&mut interrupt).await;
+        follower.screen.settle();
+        let closing = closing.map_err(|failure| match failure.retry {
+            true => {
+                Failure { message: format!("{failure} To go on now: abide wait {}", follower.run), ..failure }
+            }
+            false => failure,
+        })?;
+        match follower.next.take() {
+            Some(next) => follower.run = next,
+            None => return Ok(Followed { run: follower.run, conversation: follower.conversation, closing }),
+        }
+    }
 }
 
 impl Follower<'_> {
-    async fn until_closed(&mut self) -> Result<Closing> {
-        let mut interrupt = signal(SignalKind::interrupt()).expect("this signal can be caught");
-        self.session.client(Mode::Serve).await?.watch(self.run, 0).await?;
+    async fn until_closed(&mut self, interrupt: &mut Signal) -> Result<Closing> {
+        self.session.client(Mode::Serve).await?.watch(&self.run, 0).await?;
         let mut quiet = Some(tokio::time::Instant::now() + QUIET);
         loop {
             let listening = input::is_keyboard() && (self.manner == Manner::Chat || !self.open.is_empty());
             let client = self.session.client(Mode::Serve).await?;
             tokio::select! {
                 push = client.push() => match push? {
-                    Push::Rounds(rounds) if rounds.run == *self.run => {
+                    Push::Rounds(rounds) if rounds.run == self.run => {
                         quiet = Some(tokio::time::Instant::now() + QUIET);
                         self.take(&rounds).await?;
                         if let Some(closing) = rounds.closing {
-                            return self.session.client(Mode::Serve).await?.unwatch(self.run).await.map(|()| closing);
+                            return self.session.client(Mode::Serve).await?.unwatch(&self.run).await.map(|()| closing);
                         }
                     }
-                    Push::Draft(draft) if draft.run == *self.run => self.screen.draft(&draft),
+                    Push::Draft(draft) if draft.run == self.run => self.screen.draft(&draft),
                     _ => {}
                 },
                 line = input::typed_line(), if listening => if let Err(failure) = self.typed(&line).await {
@@ -79,7 +114,10 @@ impl Follower<'_> {
                 },
                 _ = interrupt.recv() => match self.manner {
                     Manner::Onlooker => kernel::fail!(Cancelled, "No longer waiting. The run goes on."),
-                    _ => self.stop().await?,
+                    _ => {
+                        self.screen.interrupted();
+                        self.stop().await?
+                    }
                 },
                 () = async { tokio::time::sleep_until(quiet.unwrap_or_else(tokio::time::Instant::now)).await }, if quiet.is_some() => {
                     quiet = None;
@@ -90,7 +128,6 @@ impl Follower<'_> {
     }
 
     async fn take(&mut self, rounds: &RoundsAnswer) -> Result<()> {
-        self.conversation = rounds.opening.as_ref().map(|opening| opening.conversation.clone());
         self.screen.rounds(rounds);
         for note in rounds.prelude.notes.iter().chain(rounds.turns.iter().flat_map(|turn| &turn.notes)) {
             match note {
@@ -130,22 +167,24 @@ impl Follower<'_> {
             "n" | "no" => Some(Decision::Deny),
             _ => None,
         };
-        match (self.open.first().cloned().zip(decision), line) {
-            (Some((operation, decision)), _) => {
+        self.screen.line_typed();
+        match self.open.first().cloned().zip(decision) {
+            Some((operation, decision)) => {
                 self.session.command(Command::Decide { operation, decision }).await.map(drop)
             }
             _ if line.is_empty() || self.manner != Manner::Chat => Ok(()),
-            (_, "/stop") => self.stop().await,
-            _ if line.starts_with('/') => chat::inform(self.session, line, self.conversation.as_ref()).await,
-            _ => self
-                .session
-                .start(Command::Say {
-                    text: line.into(),
-                    conversation: self.conversation.clone(),
-                    agent: None,
-                })
-                .await
-                .map(drop),
+            _ if line.eq_ignore_ascii_case("/stop") => self.stop().await,
+            _ if chat::is_command(line) => chat::inform(self.session, line, Some(&self.conversation)).await,
+            _ => {
+                let conversation = Some(self.conversation.clone());
+                let (run, _) =
+                    self.session.start(Command::Say { text: line.into(), conversation, agent: None }).await?;
+                match run == self.run {
+                    true => terminal::remark("· the agent reads this before its next turn"),
+                    false => self.next = Some(run),
+                }
+                Ok(())
+            }
         }
     }
 

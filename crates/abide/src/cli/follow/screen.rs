@@ -20,6 +20,10 @@ pub(super) struct Screen {
     streaming: HashMap<OperationId, String>,
     /// Turns, calls and notes, each by its line and by whether it had ended.
     printed: HashSet<(Seq, bool)>,
+    /// What the model has said in each turn.
+    said: Vec<String>,
+    /// The call whose reasoning has been announced.
+    thinking: Option<OperationId>,
     mid_line: bool,
     bar: Option<(String, ProgressBar)>,
 }
@@ -31,6 +35,8 @@ impl Screen {
             markdown: Markdown::new(),
             streaming: HashMap::new(),
             printed: HashSet::new(),
+            said: Vec::new(),
+            thinking: None,
             mid_line: false,
             bar: None,
         }
@@ -41,6 +47,13 @@ impl Screen {
             self.words(turn);
             turn.calls.iter().for_each(|call| self.call(call));
             turn.notes.iter().for_each(|note| self.note(note));
+        }
+        // A program may answer in words of its own.
+        if let Some(reply) = rounds.closing.as_ref().and_then(|closing| closing.reply.as_ref())
+            && self.manner == Manner::Chat
+            && !std::mem::take(&mut self.said).contains(reply)
+        {
+            self.stream(reply);
         }
     }
 
@@ -53,8 +66,25 @@ impl Screen {
                 printed.clear();
             }
             printed.push_str(&draft.said);
+            if printed.is_empty()
+                && !draft.thought.is_empty()
+                && self.thinking.as_ref() != Some(&draft.operation)
+            {
+                self.thinking = Some(draft.operation.clone());
+                self.aside("· thinking");
+            }
             self.stream(&draft.said);
         }
+    }
+
+    /// The terminal has echoed a line break.
+    pub fn line_typed(&mut self) {
+        self.mid_line = false;
+    }
+
+    /// The terminal has echoed `^C`.
+    pub fn interrupted(&mut self) {
+        self.mid_line |= console::user_attended();
     }
 
     /// Ends the line or the progress bar, so that something else can be printed.
@@ -85,6 +115,7 @@ impl Screen {
             if !turn.notes.iter().any(|note| matches!(note, Note::Withheld { .. })) {
                 self.stream(said.strip_prefix(&printed).unwrap_or_default());
             }
+            self.said.push(said.into());
             self.settle();
         }
     }

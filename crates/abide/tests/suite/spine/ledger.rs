@@ -1,0 +1,77 @@
+//! A store that was changed behind the host's back, or written by a newer release.
+
+use rusqlite::Connection;
+use testkit::{Home, model};
+
+use super::{assert_fails_with, assert_has};
+use crate::home;
+
+/// A home with one run, that no host serves.
+fn used_home() -> (Home, Connection) {
+    let home = home(&model::obedient());
+    let host = home.serve();
+    home.ask("the original words");
+    drop(host);
+    assert_has(&home.ok(&["verify"]), "lines verify");
+    let store = Connection::open(home.path.join("abide.db")).unwrap();
+    (home, store)
+}
+
+#[test]
+fn verify_names_the_first_bad_line() {
+    let opened = "(SELECT seq FROM ledger WHERE kind = 'request_opened')";
+    let last_two = "(SELECT max(seq) - 1 FROM ledger)";
+    for (line, damage, cause) in [
+        (opened, "UPDATE ledger SET payload = payload || ' ' WHERE seq >= ?1", "does not match its hash"),
+        (opened, "UPDATE ledger SET t = t + 1 WHERE seq = ?1", "does not match its hash"),
+        (opened, "DELETE FROM ledger WHERE seq = ?1", "it is missing"),
+        (last_two, "DELETE FROM ledger WHERE seq >= ?1", "it is missing"),
+        (
+            opened,
+            "UPDATE content SET text = 'other words' WHERE text = 'the original words' AND ?1",
+            "was changed",
+        ),
+    ] {
+        let (home, store) = used_home();
+        let seq: i64 = store.query_row(&format!("SELECT {line}"), [], |row| row.get(0)).unwrap();
+        assert!(store.execute(damage, [seq]).unwrap() > 0);
+
+        let verified = home.run(&["verify", "--json"]);
+
+        assert_fails_with(&verified, &format!("Line {seq} is the first bad line"));
+        assert_has(&verified.stderr, cause);
+        assert_eq!(verified.json()["first_bad"]["seq"], seq);
+        assert_eq!(home.run(&["doctor"]).code, Some(1));
+    }
+}
+
+#[test]
+fn what_people_wrote_is_not_in_the_chain() {
+    let (_home, store) = used_home();
+
+    let holding = "SELECT count(*) FROM ledger WHERE payload LIKE '%original words%'";
+
+    assert_eq!(store.query_row(holding, [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+}
+
+#[test]
+fn a_home_from_a_newer_release_is_refused_untouched() {
+    let (home, store) = used_home();
+    store.pragma_update(None, "user_version", 999).unwrap();
+    drop(store);
+    let files = || {
+        let paths = std::fs::read_dir(&home.path).unwrap().map(|entry| entry.unwrap().path());
+        // SQLite's readers make its empty side files.
+        let kept = paths.filter(|path| !path.ends_with("abide.db-shm") && path.metadata().unwrap().len() > 0);
+        kept.map(|path| (path.clone(), std::fs::read(path).unwrap()))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let before = files();
+
+    for command in ["verify", "ask hi", "serve --listen 127.0.0.1:0", "config set budget.day.usd 1", "doctor"]
+    {
+        assert_fails_with(&home.run(&command.split(' ').collect::<Vec<_>>()), "from a newer Abide");
+    }
+
+    assert!(files() == before);
+}
