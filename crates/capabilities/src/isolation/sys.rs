@@ -21,6 +21,8 @@ pub fn wake_on_signals() -> io::Result<UnixStream> {
     let (woken, waker) = UnixStream::pair()?;
     woken.set_nonblocking(true)?;
     waker.set_nonblocking(true)?;
+    // The reading end stays open too, or the handler's write would raise SIGPIPE, and so on for ever.
+    std::mem::forget(woken.try_clone()?);
     WAKE.store(waker.into_raw_fd(), Ordering::Relaxed);
     use libc::{SIGCHLD, SIGHUP, SIGINT, SIGIO, SIGPIPE, SIGQUIT, SIGTERM};
     for signal in [SIGCHLD, SIGHUP, SIGINT, SIGIO, SIGPIPE, SIGQUIT, SIGTERM] {
