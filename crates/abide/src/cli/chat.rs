@@ -7,14 +7,13 @@ use kernel::control::ControlAction;
 use kernel::run::Completion;
 use kernel::{ConversationId, RunId, Scope, fail};
 use runtime::{Mode, Result};
-use rustyline::error::ReadlineError;
 use tokio::signal::unix::Signal;
 use wire::{Answer, Closing, Command, Query, RunFilter, RunSummary};
 
 use super::follow::{self, Manner};
+use super::keyboard::{self, Typed};
 use super::session::Session;
 use super::{control, input, model, view};
-use crate::server::failed;
 use crate::{answer, terminal};
 
 const HELP: &str = "/new            Start a new conversation
@@ -35,9 +34,10 @@ pub struct Args {
 
 pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     session.client(Mode::Serve).await?;
-    let mut editor = rustyline::DefaultEditor::new().map_err(failed("Cannot use this terminal"))?;
-    for line in history(session).await? {
-        editor.add_history_entry(line).map_err(failed("Cannot keep history"))?;
+    // History comes from the ledger, so no second copy of it lies in a file. Longer messages are cut there.
+    let earlier = runs(session, RunFilter { limit: Some(200), ..RunFilter::default() }).await?;
+    for run in earlier.iter().rev().filter(|run| run.requested && !run.task.ends_with('…')) {
+        keyboard::remember(&terminal::inert(&run.task))?;
     }
     let mut conversation = match args.resume {
         Some(id) => Some(resume(session, id).await?),
@@ -48,30 +48,21 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
         terminal::remark("Type a message. /help lists the commands.");
     }
     loop {
-        let line = match editor.readline(if input::is_keyboard() { "› " } else { "" }) {
-            Ok(line) if ["/quit", "/exit"].contains(&line.trim().to_lowercase().as_str()) => return Ok(()),
-            Ok(line) => line,
-            Err(ReadlineError::Interrupted) => continue,
-            Err(ReadlineError::Eof) => return Ok(()),
-            Err(error) => return Err(failed("Cannot read the message")(error)),
+        let line = match keyboard::line()? {
+            Typed::Line(line) if !["/quit", "/exit"].contains(&line.to_lowercase().as_str()) => line,
+            Typed::Line(_) | Typed::End => return Ok(()),
+            Typed::CtrlC => {
+                terminal::remark("To leave, press Ctrl-D or type /quit.");
+                continue;
+            }
         };
-        editor.add_history_entry(&line).map_err(failed("Cannot keep history"))?;
-        if let Err(failure) =
-            take(session, line.trim_start_matches('\u{feff}').trim(), &mut conversation).await
-        {
+        if let Err(failure) = take(session, &line, &mut conversation).await {
             terminal::error(&failure.message);
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
             }
         }
     }
-}
-
-/// Earlier messages of one line, oldest first. They come from the ledger, so no copy lies in a file.
-async fn history(session: &mut Session) -> Result<Vec<String>> {
-    let runs = runs(session, RunFilter { limit: Some(200), ..RunFilter::default() }).await?;
-    let whole = runs.iter().rev().filter(|run| run.requested && !run.task.ends_with('…'));
-    Ok(whole.map(|run| terminal::inert(&run.task).into()).collect())
 }
 
 /// A path such as /etc/hosts is a message, not a command.
@@ -145,7 +136,7 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
                 )
             ));
         }
-        "/new" | "/compact" | "/quit" => {
+        "/new" | "/compact" | "/quit" | "/exit" => {
             fail!(Conflict, "A run is going on. Wait for it, or /stop it first.")
         }
         _ => fail!(NotFound, "There is no command {name}. /help lists them."),
@@ -182,7 +173,7 @@ async fn resume(session: &mut Session, id: String) -> Result<ConversationId> {
     let Some(id) = id.filter(|_| !recent.is_empty()) else {
         fail!(NotFound, "There is no such conversation. `abide view conversations` shows them.")
     };
-    for run in recent.iter().rev() {
+    for run in recent.iter().rev().filter(|run| run.requested || run.ended.is_none()) {
         terminal::write(format_args!("{} {}\n", style("›").dim(), terminal::inert(&run.task)));
         if let Err(failure) = see_through(session, run.run.clone(), id.clone(), follow::interrupts()).await {
             terminal::remark(format!("{failure}\n"));

@@ -57,18 +57,3 @@ pub fn secret(prompt: &str) -> Result<String> {
     eprint!("{prompt} ");
     console::Term::stderr().read_secure_line().map_err(failed("Cannot read the keyboard"))
 }
-
-/// The next line that is typed while something else is going on. It is safe to cancel, and reads nothing
-/// before a whole line is there, so the line editor can take over again.
-pub async fn typed_line() -> String {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let (stdin, mut line) = (std::io::stdin(), [0; 4096]);
-    loop {
-        tokio::time::sleep(std::time::Duration::from_millis(30)).await;
-        if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
-            && let Ok(length @ 1..) = rustix::io::read(&stdin, &mut line[..])
-        {
-            return String::from_utf8_lossy(&line[..length]).trim().into();
-        }
-    }
-}

@@ -10,6 +10,7 @@ mod follow;
 mod frames;
 mod grant;
 mod input;
+mod keyboard;
 mod model;
 mod secret;
 mod session;

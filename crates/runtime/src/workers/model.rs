@@ -23,7 +23,7 @@ pub(super) struct Recent(Mutex<VecDeque<(ConversationId, Entries)>>);
 
 pub(super) async fn call(
     runtime: &Runtime,
-    (endpoint, prompt, key): (&Endpoint, &Prompt, Option<&Sealed>),
+    (endpoint, prompt, sealed): (&Endpoint, &Prompt, Option<&Sealed>),
     draft: &Drafting,
     cancel: &CancellationToken,
     mut on_content: impl FnMut() + Send,
@@ -35,7 +35,11 @@ pub(super) async fn call(
             Some(url) => url.clone(),
             None => runtime.assembly.engine.url(&progress).await?,
         };
-        Ok((url, key.map(|key| runtime.vault.unseal(key)).transpose()?, encode(runtime, endpoint, prompt)?))
+        Ok((
+            url,
+            sealed.map(|key| runtime.vault.unseal(key)).transpose()?,
+            encode(runtime, endpoint, prompt)?,
+        ))
     };
     let stopped = || Err(Failure::new(Code::Cancelled, "This was stopped before it was sent."));
     let (url, key, body) =
@@ -63,6 +67,11 @@ pub(super) async fn call(
             Ok(Reply { parts: texts.0, stop, usage, raw_usage: texts.1, answered_by: texts.2 })
         }
         Some(Err(mut attempt)) => {
+            // An adapter is given a key, but not the name that it is stored under.
+            if let Some(Sealed { name, .. }) = sealed {
+                attempt.failure.message =
+                    attempt.failure.message.replace("set NAME`", &format!("set {name}`"));
+            }
             scrubber.in_place(&mut attempt.failure.message);
             Err(attempt)
         }

@@ -42,7 +42,7 @@ impl PullModel {
         };
         let Pulled { endpoint, name, note } = pulled?;
         let text = format!(
-            "{}Using {name}, with a context of {} tokens.",
+            "{}Agents think with {name}, which has a context of {} tokens.",
             note.map_or(String::new(), |note| note + "\n"),
             endpoint.context_tokens
         );

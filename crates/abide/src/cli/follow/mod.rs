@@ -12,6 +12,7 @@ use screen::Screen;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use wire::{Answer, Closing, Command, Held, Note, Push, Query, RoundsAnswer};
 
+use super::keyboard::{self, Typed};
 use super::session::Session;
 use super::{chat, grant, input};
 use crate::{answer, terminal};
@@ -94,8 +95,11 @@ impl Follower<'_> {
     async fn until_closed(&mut self, interrupt: &mut Signal) -> Result<Closing> {
         self.session.client(Mode::Serve).await?.watch(&self.run, 0).await?;
         let mut quiet = Some(tokio::time::Instant::now() + QUIET);
+        let mut keys = None;
         loop {
-            let listening = input::is_keyboard() && (self.manner == Manner::Chat || !self.open.is_empty());
+            if keys.is_none() && (self.manner == Manner::Chat || !self.open.is_empty()) {
+                keys = keyboard::Watch::begin();
+            }
             let client = self.session.client(Mode::Serve).await?;
             tokio::select! {
                 push = client.push() => match push? {
@@ -109,15 +113,21 @@ impl Follower<'_> {
                     Push::Draft(draft) if draft.run == self.run => self.screen.draft(&draft),
                     _ => {}
                 },
-                line = input::typed_line(), if listening => if let Err(failure) = self.typed(&line).await {
-                    terminal::error(&failure.message);
-                },
+                () = keyboard::pressed(), if keys.is_some() => {
+                    // The run goes on while the line is typed, and what it did is shown afterwards.
+                    self.screen.end_line();
+                    let typed = keyboard::line()?;
+                    keys = None;
+                    let taken = match typed {
+                        Typed::Line(line) => self.typed(&line).await,
+                        Typed::CtrlC if self.manner != Manner::Onlooker => self.stop().await,
+                        Typed::CtrlC | Typed::End => Ok(()),
+                    };
+                    taken.unwrap_or_else(|failure| terminal::error(&failure.message));
+                }
                 _ = interrupt.recv() => match self.manner {
                     Manner::Onlooker => kernel::fail!(Cancelled, "No longer waiting. The run goes on."),
-                    _ => {
-                        self.screen.interrupted();
-                        self.stop().await?
-                    }
+                    _ => self.stop().await?,
                 },
                 () = async { tokio::time::sleep_until(quiet.unwrap_or_else(tokio::time::Instant::now)).await }, if quiet.is_some() => {
                     quiet = None;
@@ -167,7 +177,6 @@ impl Follower<'_> {
             "n" | "no" => Some(Decision::Deny),
             _ => None,
         };
-        self.screen.line_typed();
         match self.open.first().cloned().zip(decision) {
             Some((operation, decision)) => {
                 self.session.command(Command::Decide { operation, decision }).await.map(drop)
@@ -180,7 +189,7 @@ impl Follower<'_> {
                 let (run, _) =
                     self.session.start(Command::Say { text: line.into(), conversation, agent: None }).await?;
                 match run == self.run {
-                    true => terminal::remark("· the agent reads this before its next turn"),
+                    true => self.screen.steered(line),
                     false => self.next = Some(run),
                 }
                 Ok(())

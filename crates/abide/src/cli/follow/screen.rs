@@ -24,6 +24,7 @@ pub(super) struct Screen {
     said: Vec<String>,
     /// The call whose reasoning has been announced.
     thinking: Option<OperationId>,
+    typed: Vec<String>,
     mid_line: bool,
     bar: Option<(String, ProgressBar)>,
 }
@@ -37,6 +38,7 @@ impl Screen {
             printed: HashSet::new(),
             said: Vec::new(),
             thinking: None,
+            typed: Vec::new(),
             mid_line: false,
             bar: None,
         }
@@ -77,23 +79,24 @@ impl Screen {
         }
     }
 
-    /// The terminal has echoed a line break.
-    pub fn line_typed(&mut self) {
-        self.mid_line = false;
+    /// A steer that was typed here is on the screen already.
+    pub fn steered(&mut self, line: &str) {
+        self.typed.push(line.into());
+        terminal::remark("· the agent reads this before its next turn");
     }
 
-    /// The terminal has echoed `^C`.
-    pub fn interrupted(&mut self) {
-        self.mid_line |= console::user_attended();
+    /// Makes room for a prompt in the middle of a reply.
+    pub fn end_line(&mut self) {
+        if std::mem::take(&mut self.mid_line) {
+            terminal::write("\n");
+        }
     }
 
     /// Ends the line or the progress bar, so that something else can be printed.
     pub fn settle(&mut self) {
         let rest = self.markdown.finish();
         self.emit(&rest);
-        if std::mem::take(&mut self.mid_line) {
-            terminal::write("\n");
-        }
+        self.end_line();
         if let Some((_, bar)) = self.bar.take() {
             bar.finish_and_clear();
         }
@@ -140,6 +143,13 @@ impl Screen {
     }
 
     fn note(&mut self, note: &Note) {
+        if let Note::Arrived { said: Some(said), at, .. } = note
+            && self.manner == Manner::Chat
+            && self.printed.insert((*at, true))
+            && !self.typed.contains(said)
+        {
+            self.aside(&format!("› {said}"));
+        }
         if let Note::Refused { retry_at: Some(_), at, .. } | Note::Withheld { at, .. } = note
             && (self.manner == Manner::Chat || console::user_attended_stderr())
             && self.printed.insert((*at, true))

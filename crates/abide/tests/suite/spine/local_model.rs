@@ -18,7 +18,7 @@ fn a_real_local_model_replies_and_then_writes_a_file() {
     home.ok(&["agent", "set", "--workspace", home.workspace.to_str().unwrap()]);
 
     let pulled = home.run(&["model", "pull", "HuggingFaceTB/SmolLM2-135M-Instruct"]);
-    assert_has(&format!("{pulled:?}"), "with a context of 8192 tokens");
+    assert_has(&format!("{pulled:?}"), "has a context of 8192 tokens");
     assert_has(&pulled.stderr, "Downloading");
     let greeted = home.ask("hi");
     let written = go_on(&home, &greeted, "Create a file hello.txt containing hi");

@@ -10,7 +10,10 @@ use crate::{bare_home, home};
 #[test]
 fn the_key_reaches_its_vendor_and_lies_in_no_file_and_no_message() {
     const KEY: &str = "sk-test-0123456789abcdef";
-    let model = model::script([error(401, &format!("Incorrect API key provided: {KEY}"))]);
+    let model = model::script([
+        error(401, &format!("Incorrect API key provided: {KEY}")),
+        model::anthropic(&[json!({ "type": "text", "text": "Hello." })]),
+    ]);
     let (home, url) = (bare_home(), format!("{}/v1", model.origin));
     let mut init =
         home.command(&["init", "--api", "anthropic", "--url", &url, "--model", "m", "--key-env", "THE_KEY"]);
@@ -26,6 +29,12 @@ fn the_key_reaches_its_vendor_and_lies_in_no_file_and_no_message() {
     for file in std::fs::read_dir(&home.path).unwrap().map(|entry| entry.unwrap().path()) {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(KEY), "{file:?}");
     }
+
+    let advised: Vec<&str> = told.split('`').nth(1).unwrap().split(' ').skip(1).collect();
+    assert_eq!(home.pipe(&advised, "sk-test-the-right-one\n").code, Some(0));
+    let _host = home.serve();
+    assert_eq!(home.ok(&["ask", "hi"]), "Hello.");
+    assert_eq!(model.request(1).headers["x-api-key"], "sk-test-the-right-one");
 }
 
 #[test]
