@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use kernel::record::{Charge, Record};
-use kernel::{RunId, Seq};
+use host::runs::Phase;
+use host::settings::Settings;
+use kernel::record::{Record, RunStarted};
+use kernel::run::Completion;
+use kernel::{AgentId, ConversationId, Locator, Millis, RunId, Seq};
 use store::ledger::Line;
 use store::{Result, Tx};
+use wire::Cost;
 
 use crate::cost::Sum;
-use crate::search;
+use crate::{UNREADABLE, search};
 
 /// Indexes of another layout are rebuilt, so they need no migrations.
 const LAYOUT: &str = include_str!("index.sql");
@@ -29,7 +33,15 @@ fn layout() -> String {
 pub fn rebuild(tx: &Tx) -> Result<()> {
     tx.run_script(LAYOUT)?;
     tx.run("INSERT INTO view_cursor VALUES (0, ?1)", (layout(),))?;
-    follow(tx).map(drop)
+    follow(tx)?;
+    // Only damage leaves a run that has ended with no line that says so.
+    let open = "SELECT v.run, l.t, l.seq FROM view_runs v JOIN ledger l ON l.seq = v.last_seq WHERE v.completion IS NULL";
+    for (run, t, seq) in tx.all::<(RunId, Millis, Seq)>(open, ())? {
+        if host::runs::get(tx, &run)?.phase == Phase::Ended {
+            end(tx, &run, (t, seq), Completion::Failed)?;
+        }
+    }
+    Ok(())
 }
 
 /// Folds the lines that are new. Returns the runs that they belong to.
@@ -62,37 +74,17 @@ pub fn follow(tx: &Tx) -> Result<Vec<RunId>> {
 fn fold(tx: &Tx, line: &Line) -> Result<()> {
     let indexed = ["run_started", "run_ended", "model_returned", "model_failed", "tool_result"]
         .contains(&line.kind.as_str());
-    // A line that cannot be read adds nothing here. Its run shows it as a note, and `verify` names it.
-    let (Some(run), Some(Ok(record))) = (&line.run, indexed.then(|| line.record())) else { return Ok(()) };
+    let Some(run) = line.run.as_ref().filter(|_| indexed) else { return Ok(()) };
+    let Ok(record) = line.record() else { return fold_unreadable(tx, run, line) };
     if let Some(charge) = record.charge() {
-        return add_charge(tx, run, charge);
+        return add_cost(tx, run, (&charge.day, &charge.agent, &charge.model), Sum::of(charge));
     }
     match record {
         Record::RunStarted(started) => {
-            tx.run(
-                "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started, requested) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-                (line.seq, run, &started.agent, &started.names.agent, &started.conversation, &started.task, line.t, started.request.is_some()),
-            )?;
-            let known = tx.run(
-                "UPDATE view_conversations SET latest = ?2 WHERE id = ?1",
-                (&started.conversation, line.seq),
-            )? > 0;
-            if !known && started.request.is_some() {
-                tx.run(
-                    "INSERT INTO view_conversations VALUES (?1, ?2, ?3)",
-                    (&started.conversation, &started.task, line.seq),
-                )?;
-            }
-            search::index(tx, line.seq, &[started.task])
+            let RunStarted { agent, conversation, request, task, names, .. } = started;
+            start(tx, line, (&agent, &names.agent), &conversation, &task, request.is_some())
         }
-        Record::RunEnded { completion, .. } => {
-            let end = "UPDATE view_runs SET ended = ?2, completion = ?3 WHERE run = ?1 RETURNING seq, cost";
-            let Some((seq, cost)) = tx.optional::<(Seq, Option<Sum>)>(end, (run, line.t, completion))? else {
-                return Ok(());
-            };
-            rank(tx, run, &cost.unwrap_or_default())?;
-            search::index(tx, seq, &search::texts_of(tx, run, line.seq)?)
-        }
+        Record::RunEnded { completion, .. } => end(tx, run, (line.t, line.seq), completion),
         Record::ToolResult(result) => {
             let Some(shell) = result.shell else { return Ok(()) };
             tx.run(
@@ -105,19 +97,67 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
     }
 }
 
-fn add_charge(tx: &Tx, run: &RunId, charge: &Charge) -> Result<()> {
-    let key = (&charge.day, &charge.agent, &charge.model);
+/// The envelope still says what kind of thing happened, so no run drops out of a list or stays active for
+/// ever, and no call passes for free.
+fn fold_unreadable(tx: &Tx, run: &RunId, line: &Line) -> Result<()> {
+    let known = host::runs::get(tx, run)?;
+    match line.kind.as_str() {
+        "run_started" => {
+            let (agent, task) = ((&known.agent, known.address.as_str()), Locator(String::new()));
+            start(tx, line, agent, &known.conversation, &task, known.request.is_some())
+        }
+        "run_ended" => end(tx, run, (line.t, line.seq), Completion::Failed),
+        "model_returned" | "model_failed" => {
+            let (day, _) = Settings::load(tx)?.day(line.t);
+            let call = Sum(Cost { calls: 1, unpriced: 1, ..Cost::default() });
+            add_cost(tx, run, (&day, &known.agent, UNREADABLE), call)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn start(
+    tx: &Tx,
+    line: &Line,
+    (agent, name): (&AgentId, &str),
+    conversation: &ConversationId,
+    task: &Locator,
+    requested: bool,
+) -> Result<()> {
+    tx.run(
+        "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started, requested) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+        (line.seq, &line.run, agent, name, conversation, task, line.t, requested),
+    )?;
+    let known =
+        tx.run("UPDATE view_conversations SET latest = ?2 WHERE id = ?1", (conversation, line.seq))? > 0;
+    if !known && requested {
+        tx.run("INSERT INTO view_conversations VALUES (?1, ?2, ?3)", (conversation, task, line.seq))?;
+    }
+    search::index(tx, line.seq, std::slice::from_ref(task))
+}
+
+fn end(tx: &Tx, run: &RunId, (t, at): (Millis, Seq), completion: Completion) -> Result<()> {
+    let end = "UPDATE view_runs SET ended = ?2, completion = ?3 WHERE run = ?1 RETURNING seq, cost";
+    let Some((seq, cost)) = tx.optional::<(Seq, Option<Sum>)>(end, (run, t, completion))? else {
+        return Ok(());
+    };
+    rank(tx, run, &cost.unwrap_or_default())?;
+    search::index(tx, seq, &search::texts_of(tx, run, at)?)
+}
+
+/// `key` is the day, the agent and the model.
+fn add_cost(tx: &Tx, run: &RunId, key: (&str, &AgentId, &str), more: Sum) -> Result<()> {
     let before: Option<Sum> =
         tx.value("SELECT cost FROM view_costs WHERE day = ?1 AND agent = ?2 AND model = ?3", key)?;
     tx.run(
         "INSERT INTO view_costs VALUES (?1, ?2, ?3, ?4) ON CONFLICT (day, agent, model) DO UPDATE SET cost = ?4",
-        (key.0, key.1, key.2, before.unwrap_or_default() + Sum::of(charge)),
+        (key.0, key.1, key.2, before.unwrap_or_default() + more.clone()),
     )?;
     if let Some((before, ended)) = tx.optional::<(Option<Sum>, bool)>(
         "SELECT cost, ended IS NOT NULL FROM view_runs WHERE run = ?1",
         (run,),
     )? {
-        let cost = before.unwrap_or_default() + Sum::of(charge);
+        let cost = before.unwrap_or_default() + more;
         tx.run("UPDATE view_runs SET cost = ?2 WHERE run = ?1", (run, &cost))?;
         if ended {
             rank(tx, run, &cost)?;

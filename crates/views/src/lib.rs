@@ -9,6 +9,9 @@ mod search;
 pub mod status;
 mod turn;
 
+/// Stands for a name or a title that cannot be read.
+const UNREADABLE: &str = "(unreadable)";
+
 /// The size of a page that a query asks for.
 fn page_size(limit: Option<u32>) -> u32 {
     limit.unwrap_or(50).clamp(1, 500)

@@ -1,8 +1,11 @@
 //! A run as turns. A page and a push are made by the same fold.
 
+use host::runs::Phase;
 use kernel::record::Record;
-use kernel::{RunId, Seq, fail};
+use kernel::run::Completion;
+use kernel::{Failure, Locator, RunId, Seq};
 use store::ledger::Line;
+use store::sql::damaged;
 use store::{Db, Result};
 use wire::{Closing, Prelude, RoundsAnswer};
 
@@ -47,7 +50,7 @@ pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
 pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
     match db.value("SELECT turn FROM ledger WHERE run = ?1 ORDER BY turn DESC LIMIT 1", (run,))? {
         Some(turn) => Ok(turn),
-        None => fail!(NotFound, "There is no run {run}. `abide view runs` shows them."),
+        None => host::runs::get(db, run).and(Err(damaged(format_args!("the lines of {run} are missing")))),
     }
 }
 
@@ -67,13 +70,34 @@ fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> 
     })
 }
 
+/// A run whose end cannot be read is closed as failed, so that nobody waits for it or takes it for done.
 fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
-    let Some(line) = db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND +kind = 'run_ended'", (run, last))?
-    else {
-        return Ok(None);
+    let unreadable = |t, at, cause: Failure| Closing {
+        completion: Completion::Failed,
+        t,
+        at,
+        reply: None,
+        reason: Some(format!("This run has ended, and how it ended is unreadable. {cause}")),
     };
-    // If it cannot be read, a note on its turn says so.
-    let Ok(Record::RunEnded { completion, reply, reason }) = line.record() else { return Ok(None) };
-    let text = |locator: Option<kernel::Locator>| locator.map_or(Ok(None), |locator| db.find_text(&locator));
-    Ok(Some(Closing { completion, t: line.t, at: line.seq, reply: text(reply)?, reason: text(reason)? }))
+    if let Some(line) =
+        db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND +kind = 'run_ended'", (run, last))?
+    {
+        return Ok(Some(closing_in(db, &line).unwrap_or_else(|cause| unreadable(line.t, line.seq, cause))));
+    }
+    if host::runs::get(db, run)?.phase != Phase::Ended {
+        return Ok(None);
+    }
+    let (t, at) = db.one(
+        "SELECT t, seq FROM ledger WHERE run = ?1 AND turn = ?2 ORDER BY seq DESC LIMIT 1",
+        (run, last),
+    )?;
+    Ok(Some(unreadable(t, at, damaged("the run's last line is missing"))))
+}
+
+fn closing_in(db: &Db, line: &Line) -> Result<Closing> {
+    let Record::RunEnded { completion, reply, reason } = line.record().map_err(damaged)? else {
+        return Err(damaged(format_args!("line {} ends no run", line.seq)));
+    };
+    let text = |locator: Option<Locator>| locator.map(|locator| db.text(&locator)).transpose();
+    Ok(Closing { completion, t: line.t, at: line.seq, reply: text(reply)?, reason: text(reason)? })
 }

@@ -8,7 +8,7 @@ use wire::reading::title_in;
 use wire::{Conversation, ConversationsAnswer, RunFilter, RunSummary, RunsAnswer};
 
 use crate::cost::Sum;
-use crate::{page_size, search};
+use crate::{UNREADABLE, page_size, search};
 
 table! {
     struct Row in "view_runs" {
@@ -30,7 +30,7 @@ table! {
 }
 
 fn title(db: &Db, text: &Locator) -> Result<String> {
-    Ok(title_in(&db.text_start(text, 1024)?.unwrap_or_default()))
+    Ok(db.text_start(text, 1024)?.map_or_else(|| UNREADABLE.into(), |text| title_in(&text)))
 }
 
 fn summary(db: &Db, row: Row) -> Result<RunSummary> {

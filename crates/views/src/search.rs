@@ -32,7 +32,8 @@ pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator
 /// Each word becomes a quoted prefix, so nothing that a person types is query syntax.
 pub(crate) fn query(words: &str) -> String {
     let phrases: Vec<String> = words
-        .split_whitespace()
+        .split(|c: char| c.is_whitespace() || "，。、；：！？".contains(c))
+        .filter(|word| !word.is_empty())
         .take(32)
         .map(|word| format!("\"{}\"*", spaced(word).replace(['"', '\0'], " ")))
         .collect();

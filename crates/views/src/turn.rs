@@ -41,6 +41,10 @@ impl Fold {
             notes: Vec::new(),
         };
         let mut fold = Self { turn, opening: None, attempt_began: t };
+        if lines.is_empty() {
+            let cause = damaged(format_args!("the lines of turn {number} are missing")).message;
+            fold.turn.notes.push(Note::Unreadable { cause, at: 0 });
+        }
         for line in lines {
             if let Err(failure) = line.record().map_err(damaged).and_then(|record| fold.add(db, line, record))
             {

@@ -1,0 +1,4 @@
+//! The folds, over histories that the real rules write.
+
+mod pushes;
+mod world;
