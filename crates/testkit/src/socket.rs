@@ -1,6 +1,7 @@
 //! A client of the wire.
 
 use std::collections::VecDeque;
+use std::io::ErrorKind;
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
@@ -33,6 +34,20 @@ impl Socket {
 
     pub fn send(&mut self, frame: &Value) {
         self.socket.send(Message::text(frame.to_string())).unwrap();
+    }
+
+    /// For what no well-behaved client would send.
+    pub fn stream(&mut self) -> &mut TcpStream {
+        self.socket.get_mut()
+    }
+
+    /// Reads on until the host has closed the connection.
+    pub fn until_closed(mut self) {
+        let error = std::iter::repeat_with(|| self.socket.read()).find_map(Result::err).unwrap();
+        assert!(
+            !matches!(&error, tungstenite::Error::Io(io) if io.kind() == ErrorKind::WouldBlock),
+            "it stays open"
+        );
     }
 
     pub fn receive(&mut self) -> Value {

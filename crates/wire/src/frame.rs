@@ -12,6 +12,7 @@ pub const WIRE_V: u32 = 1;
 pub const MAX_FRAME_BYTES: usize = 8 << 20;
 
 values! {
+    #[serde(deny_unknown_fields)]
     pub enum ClientFrame {
         /// The first frame. The workbench also says the hash of the schema that it was built with.
         Hello { wire_v: u32, schema: Option<String> },

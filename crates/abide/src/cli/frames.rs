@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use kernel::Code;
 use runtime::{Mode, Result};
 use wire::Answer;
 
@@ -11,7 +12,10 @@ use crate::terminal;
 
 pub async fn query(session: &mut Session, frame: String) -> Result<()> {
     let query = parse(frame)?;
-    let answer = session.client(Mode::Read).await?.raw_query(query).await?;
+    let answer = match session.client(Mode::Read).await {
+        Err(failure) if failure.code == Code::Storage => Answer::Unavailable { reason: failure.message },
+        client => client?.raw_query(query).await?,
+    };
     print(session, &answer);
     Ok(())
 }

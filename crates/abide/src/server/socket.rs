@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use kernel::{Code, Failure, fail};
 use runtime::{Feed, Result};
+use serde::Deserialize;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
+use tokio_tungstenite::tungstenite::Error;
 use wire::{Answer, ClientFrame, MAX_FRAME_BYTES, Push, ServerFrame, WIRE_V};
 
 use super::{Server, Visit, access};
@@ -43,12 +45,20 @@ struct Connection {
     answers: JoinSet<(u64, Answer)>,
 }
 
+/// As much of a wrong frame as it takes to answer it, so that its sender does not wait for ever.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Asked {
+    Query { id: u64 },
+    Command { id: u64 },
+}
+
 impl Connection {
     /// Returns when the client has gone.
     async fn serve(mut self) -> Option<()> {
         let mut head = self.server.runtime.head();
         let first = timeout(HELLO_WITHIN, receive(&mut self.socket)).await.ok()??;
-        if let Err(failure) = first.and_then(greet) {
+        if let Err(failure) = first.and_then(|text| greet(wire::parse(&text)?)) {
             return self.send(ServerFrame::Refused(failure)).await;
         }
         let seq = *head.borrow_and_update();
@@ -63,7 +73,7 @@ impl Connection {
         loop {
             tokio::select! {
                 frame = receive(&mut self.socket), if self.answers.len() < MAX_IN_FLIGHT => {
-                    if let Err(failure) = frame?.and_then(|frame| self.take(frame)) {
+                    if let Err(failure) = frame?.and_then(|text| self.take(&text)) {
                         self.send(ServerFrame::Refused(failure)).await?;
                     }
                 }
@@ -86,8 +96,18 @@ impl Connection {
         }
     }
 
-    fn take(&mut self, frame: ClientFrame) -> Result<()> {
+    fn take(&mut self, text: &str) -> Result<()> {
         let runtime = self.server.runtime.clone();
+        let frame = match wire::parse(text) {
+            Ok(frame) => frame,
+            Err(failure) => {
+                let Ok(Asked::Query { id } | Asked::Command { id }) = wire::parse(text) else {
+                    return Err(failure);
+                };
+                self.answers.spawn(async move { (id, Answer::Error(failure)) });
+                return Ok(());
+            }
+        };
         match frame {
             ClientFrame::Hello { .. } => fail!(Invalid, "A connection says hello once."),
             ClientFrame::Query { id, query } => {
@@ -114,14 +134,19 @@ impl Drop for Connection {
     }
 }
 
-async fn receive(socket: &mut WebSocket) -> Option<Result<ClientFrame>> {
+/// After an error the socket yields nothing more, so a frame that is too large is the connection's last.
+async fn receive(socket: &mut WebSocket) -> Option<Result<Utf8Bytes>> {
     loop {
-        match socket.recv().await?.ok()? {
-            Message::Text(text) => return Some(wire::parse(&text)),
-            Message::Binary(_) => {
+        match socket.recv().await? {
+            Ok(Message::Text(text)) => return Some(Ok(text)),
+            Ok(Message::Binary(_)) => {
                 return Some(Err(Failure::new(Code::Invalid, "A frame is JSON text, not binary.")));
             }
-            Message::Ping(_) | Message::Pong(_) | Message::Close(_) => {}
+            Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => {}
+            Err(error) => {
+                let too_large = matches!(error.into_inner().downcast_ref(), Some(Error::Capacity(_)));
+                return too_large.then(|| Err(wire::too_large()));
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ pub fn json(value: &impl serde::Serialize) {
     let mut text = String::new();
     for character in serde_json::to_string(value).expect("wire values have only string keys").chars() {
         match character {
-            '\u{7f}'..='\u{9f}' => text += &format!("\\u{:04x}", character as u32),
+            _ if inert::acts(character) => text += &format!("\\u{:04x}", character as u32),
             _ => text.push(character),
         }
     }

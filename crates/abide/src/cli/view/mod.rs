@@ -4,7 +4,7 @@ mod rounds;
 mod spending;
 
 use kernel::run::Completion;
-use kernel::{RunId, fail, name_of};
+use kernel::{RunId, Seq, fail, name_of};
 pub use rounds::{note, outcome};
 use runtime::Result;
 pub use spending::cost;
@@ -37,11 +37,19 @@ pub enum Command {
         conversation: Option<String>,
         #[arg(long, default_value_t = 20)]
         limit: u32,
+        #[arg(long, value_name = "SEQ")]
+        before: Option<i64>,
     },
     /// The latest conversations
-    Conversations,
+    Conversations {
+        #[arg(long, value_name = "SEQ")]
+        before: Option<i64>,
+    },
     /// What was spent, by day, agent, model and run
-    Cost,
+    Cost {
+        /// Show only what these runs cost
+        runs: Vec<String>,
+    },
     /// Today's limits, and how much of each is used
     Budgets,
     /// How commands have fared
@@ -71,7 +79,7 @@ impl Command {
                 };
                 session.show(Query::Rounds { run, before, limit: None }, rounds::show).await
             }
-            Self::Runs { search, active, completion, conversation, limit } => {
+            Self::Runs { search, active, completion, conversation, limit, before } => {
                 let (active, search, conversation) =
                     (active.then_some(true), Some(search.join(" ")), conversation.map(Into::into));
                 let filter = RunFilter {
@@ -80,16 +88,25 @@ impl Command {
                     search,
                     conversation,
                     limit: Some(limit),
+                    before,
                     ..RunFilter::default()
                 };
                 let show = |answer| {
-                    runs(answer!(answer, Answer::Runs(all) => all.runs), "No runs.");
+                    let page = answer!(answer, Answer::Runs(page) => page);
+                    runs(page.runs, "No runs.");
+                    older("runs", page.before);
                     Ok(())
                 };
                 session.show(Query::Runs(filter), show).await
             }
-            Self::Conversations => session.show(Query::Conversations { before: None }, conversations).await,
-            Self::Cost => session.show(Query::CostView, spending::totals).await,
+            Self::Conversations { before } => {
+                session.show(Query::Conversations { before }, conversations).await
+            }
+            Self::Cost { runs } if runs.is_empty() => session.show(Query::CostView, spending::totals).await,
+            Self::Cost { runs } => {
+                let runs = runs.into_iter().map(Into::into).collect();
+                session.show(Query::RunCosts { runs }, spending::of_runs).await
+            }
             Self::Budgets => session.show(Query::Budgets, spending::budgets).await,
             Self::Shells => session.show(Query::Shells, spending::shells).await,
             Self::Ledger { run, kind, before } => {
@@ -167,12 +184,13 @@ fn conversations(answer: Answer) -> Result<()> {
     let row = |it: wire::Conversation| {
         [it.id.0, terminal::time(it.latest.started), state(&it.latest), terminal::brief(&it.title, 70)]
     };
-    let all = answer!(answer, Answer::Conversations(all) => all.conversations);
+    let page = answer!(answer, Answer::Conversations(page) => page);
     terminal::table(
         ["conversation", "last run", "state", "first message"],
-        all.into_iter().map(row),
+        page.conversations.into_iter().map(row),
         "No conversations.",
     );
+    older("conversations", page.before);
     Ok(())
 }
 
@@ -181,8 +199,14 @@ fn ledger(answer: Answer) -> Result<()> {
     for Line { seq, t, author, kind, payload, .. } in page.lines {
         terminal::line(format!("{seq} {} {author} {kind} {payload}", terminal::time(t)));
     }
-    page.next.into_iter().for_each(|next| terminal::remark(format!("For older lines, add --before {next}")));
+    older("lines", page.next);
     Ok(())
+}
+
+fn older(things: &str, cursor: Option<Seq>) {
+    if let Some(cursor) = cursor {
+        terminal::remark(format!("For older {things}, add --before {cursor}"));
+    }
 }
 
 pub async fn status(session: &mut Session, dismiss: bool) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Costs, budgets and shells.
 
-use kernel::UsdMicros;
+use kernel::{RunId, UsdMicros};
 use runtime::Result;
 use wire::{Answer, Budget, Cost, ShellCalls, Unit};
 
@@ -50,6 +50,16 @@ pub(super) fn totals(answer: Answer) -> Result<()> {
             terminal::table([title, "cost", "calls", "tokens", "cache hits"], rows.into_iter().map(row), "");
         }
     }
+    Ok(())
+}
+
+pub(super) fn of_runs(answer: Answer) -> Result<()> {
+    let row = |(run, spent, unpriced): (RunId, UsdMicros, u64)| {
+        let calls = unpriced + u64::from(spent.0 > 0);
+        [run.0, money(&Cost { spent, unpriced, calls, ..Cost::default() })]
+    };
+    let runs = answer!(answer, Answer::RunCosts(all) => all.runs);
+    terminal::table(["run", "cost"], runs.into_iter().map(row), "There is no such run.");
     Ok(())
 }
 
