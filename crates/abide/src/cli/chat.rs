@@ -97,9 +97,10 @@ async fn take(session: &mut Session, line: &str, conversation: &mut Option<Conve
 }
 
 async fn see_through(session: &mut Session, run: RunId, id: ConversationId, interrupt: Signal) -> Result<()> {
-    let Closing { completion, reason, .. } =
+    let Closing { completion, reply, reason, .. } =
         follow::join(session, run, id, Manner::Chat, interrupt).await?.closing;
     match completion {
+        Completion::Done if reply.is_none() => terminal::remark("· ended with no reply"),
         Completion::Done => {}
         Completion::Stopped => terminal::remark(reason.unwrap_or_default()),
         Completion::Failed | Completion::Limit => fail!(Failed, "{}", reason.unwrap_or_default()),

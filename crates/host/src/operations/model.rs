@@ -1,10 +1,12 @@
 //! Model calls: their prompts, attempts, retries and charges.
 
-use kernel::model::{AttemptFailure, Reply, Stop};
+use kernel::failure::Origin;
+use kernel::model::{AttemptFailure, Reply, Stop, proposals, said};
 use kernel::program::{Block, ModelCall};
 use kernel::record::{Charge, ModelCalled, ModelFailed, ModelReturned, OperationEntered, Prompt, Record};
 use kernel::run::{Purpose, Timing, Who};
 use kernel::{Code, Failure, Millis, fail};
+use serde_json::Value;
 use store::sql::json;
 
 use super::gate::Clearance;
@@ -38,6 +40,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
         Block::Excerpt { from, to, bytes } => Ok(Block::Excerpt { from, to, bytes }),
         Block::Text(ref text) => cx.put(id, text).map(Block::Text),
     };
+    call.output.as_ref().map(validator).transpose()?;
     let tools: Result<Vec<_>> =
         call.tools.iter().map(|name| Ok(cx.facts.catalogue.find(name, Caller::Model)?.for_model())).collect();
     let prompt = Prompt {
@@ -146,6 +149,10 @@ pub(super) fn returned(
     let Reply { mut parts, stop, usage, raw_usage, answered_by } = reply.clone();
     let binding = budgets::reservation(cx, &operation.id)?.binding;
     let charge = budgets::settle(cx, &run, &operation.id, usage)?;
+    if let Some(failure) = misfit(cx, plan, reply)? {
+        let attempt = AttemptFailure { failure, retry_after_ms: None, rejected: false };
+        return retry_or_fail(cx, operation, plan, &attempt, Some(charge), Timing::Measured);
+    }
     conversations::mint_call_ids(cx, &run.conversation, &mut parts)?;
     // A reply that comes after a stop is filed, and nothing is built on it.
     let wanted = !operation.stopping && stop != Stop::Partial;
@@ -182,6 +189,25 @@ pub(super) fn returned(
     )
 }
 
+fn validator(schema: &Value) -> Result<jsonschema::Validator> {
+    jsonschema::validator_for(schema)
+        .map_err(|error| Failure::new(Code::Invalid, format!("`output` is not a JSON Schema: {error}.")))
+}
+
+/// Not every server keeps to an output schema, so a finished answer is checked against it.
+fn misfit(cx: &Cx, plan: &ModelPlan, reply: &Reply) -> Result<Option<Failure>> {
+    let finished = reply.stop == Stop::Complete && proposals(&reply.parts).next().is_none();
+    let Some(schema) = plan.prompt.output.as_ref().filter(|_| finished) else { return Ok(None) };
+    let why = match serde_json::from_str(&said(&reply.parts)) {
+        Ok(answer) => {
+            validator(&cx.parsed(schema)?)?.validate(&answer).err().map(|error| error.masked().to_string())
+        }
+        Err(error) => Some(error.to_string()),
+    };
+    let message = |why| format!("The reply does not meet its schema ({why}); try again, or another model.");
+    Ok(why.map(|why| Failure::new(Code::ModelBroken, message(why)).by(Origin::Model).retryable()))
+}
+
 pub(super) fn attempt_failed(
     cx: &Cx,
     operation: &Operation,
@@ -194,7 +220,18 @@ pub(super) fn attempt_failed(
         true => budgets::release(cx, &run, &operation.id).map(|()| None)?,
         false => Some(budgets::settle(cx, &run, &operation.id, None)?),
     };
-    let (names, each) = candidates(&Settings::load(cx)?, &run, plan);
+    retry_or_fail(cx, operation, plan, attempt, charge, timing)
+}
+
+fn retry_or_fail(
+    cx: &Cx,
+    operation: &Operation,
+    plan: &ModelPlan,
+    attempt: &AttemptFailure,
+    charge: Option<Charge>,
+    timing: Timing,
+) -> Result<()> {
+    let (names, each) = candidates(&Settings::load(cx)?, &runs::get(cx, &operation.run)?, plan);
     if let [_, fallback] = &names[..]
         && operation.attempts <= each
         && !operation.stopping

@@ -138,6 +138,11 @@ impl Screen {
         }
         if call.outcome != Outcome::Waiting && self.printed.insert((call.at, true)) {
             let head = call.output.as_ref().map_or("", |output| output.head.as_str());
+            // The outcome gives the code already.
+            let head = call
+                .code
+                .and_then(|code| head.strip_prefix(code.as_str())?.strip_prefix(": "))
+                .unwrap_or(head);
             self.aside(&format!("  {} {}: {}", call.tool, view::outcome(call), terminal::brief(head, 80)));
         }
     }

@@ -69,6 +69,14 @@ fn words_are_shown_as_they_come_and_ctrl_c_stops_the_run_but_not_the_chat() {
 }
 
 #[test]
+fn a_model_that_only_thinks_is_not_shown_as_silence() {
+    let thought = model::stream().event(&delta(json!({ "reasoning_content": "Hm." })));
+    let model = model::script([model::finish(thought, "stop")]);
+
+    assert_has(&home(&model).pipe(&["chat"], "hi\n").stderr, "no reply");
+}
+
+#[test]
 fn each_slash_command_does_what_help_says() {
     let (model, other) = (model::obedient(), model::script([say("The gist."), say("From the other.")]));
     let home = home(&model);

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use testkit::{Home, model};
 
-use super::{SLOW, adopt, assert_fails_with, assert_has, each, eventually, file, go_on, items, put, text};
+use super::{
+    SLOW, add_model, adopt, assert_fails_with, assert_has, each, eventually, file, go_on, items, put, text,
+};
 use crate::home;
 
 /// `body` sees the context as `c`, the host as `host`, and these helpers.
@@ -140,6 +142,23 @@ fn a_refused_continuation_commits_nothing_and_leaves_earlier_admissions() {
     assert_eq!(home.ask("look")["reply"], "null");
     assert_eq!(file(&home, "early").lines().count(), cases.len());
     assert!(!home.workspace.join("good").exists());
+}
+
+#[test]
+fn an_answer_that_misses_its_schema_is_charged_and_tried_again() {
+    let model = model::script([r#"{"n":"seven"}"#, r#"{"n":7} or so"#, r#"{"n":7}"#].map(model::say));
+    let home = running(
+        r#"const call = (output) => ({ key: "k", model: { instructions: "", blocks: [{ text: "A number?" }], output } });
+        if (!said) return done(c.inputs[0].reply.text);
+        if (code(() => host.start(call({ type: 7 }))) !== "E_INVALID") throw new Error("a wrong schema was taken");
+        return { requests: [call({ properties: { n: { type: "integer" } } })], next: { wait: ["k"] } };"#,
+    );
+    add_model(&home, "scripted", "openai-chat", &model, &[]);
+
+    let answer = home.ask("hi");
+
+    assert_eq!(answer["reply"], r#"{"n":7}"#);
+    assert_eq!(home.query(json!("status"))["today"]["tokens"], 3 * 110);
 }
 
 #[test]
