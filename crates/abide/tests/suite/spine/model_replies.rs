@@ -192,12 +192,8 @@ fn signed_blocks_go_back_unchanged_and_in_order() {
 
 #[test]
 fn a_conversation_moves_between_vendors_with_nothing_that_they_reject() {
-    let done = json!({ "type": "text", "text": "Done." });
-    let claude = model::script([
-        model::anthropic(&signed_blocks()),
-        model::anthropic(&[done.clone()]),
-        model::anthropic(&[done]),
-    ]);
+    let done = model::anthropic(&[json!({ "type": "text", "text": "Done." })]);
+    let claude = model::script([model::anthropic(&signed_blocks()), done.clone(), done]);
     let invented = |name: &str| json!({ "id": format!("functions.{name}:0"), "function": { "name": name, "arguments": "{}" } });
     let chat =
         first(finish(pieces(&[invented("web.search <now>"), invented(&"x".repeat(70))]), "tool_calls"));
