@@ -20,6 +20,12 @@ declare module "abide" {
     mind: string;
     run: string;
     request: string | null;
+    episode: string | null;
+    /** The model calls that are left to a request that has not been accepted. */
+    callsLeft: number | null;
+    concerns: { id: string; text: string }[];
+    /** What this run has asked with the tool `question`, and has had no answer to. */
+    question: string | null;
     /** `length` counts entries, and `began` is the owner's date at the first. */
     conversation: { id: string; length: number; began: string };
     /** The revision of this program. */
@@ -31,10 +37,24 @@ declare module "abide" {
     inputs: Input[];
     /** The ids of this run's operations that have no result yet. */
     inFlight: string[];
+    /** Long calls that the model was given a reference for. Each result comes as a message from the host. */
+    background: string[];
+  }
+
+  /** What a source claims has happened. It is an observation, not an instruction. */
+  export interface Event {
+    source: string;
+    epoch: number;
+    sequence: number;
+    type: string;
+    occurred: number | null;
+    received: number;
+    payload: string;
   }
 
   export type Input =
     | { kind: "message"; text: string; from: "user" | "host" | "resident"; entry: number }
+    | { kind: "events"; events: Event[]; entry: number }
     | { kind: "compact" }
     | ({ kind: "result" } & Result);
 
@@ -101,7 +121,8 @@ declare module "abide" {
   /** A message ends any wait. An operation is named by its request's key in this step, or by its id. */
   export type Next = { wait: string[] } | { listen: "message" } | { finish: "done" | { failed: string } };
 
-  export type Request = { key: string; after?: string[] } & (
+  /** Nothing may act for a person's request until `accept` has taken it on as an episode. */
+  export type Request = { key: string; after?: string[]; accept?: boolean } & (
     | { model: ModelCall }
     | { tool: { name: string; args: Json } }
     | { proposal: { entry: number; index: number } }

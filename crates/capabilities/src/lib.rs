@@ -6,6 +6,7 @@ mod exec;
 mod fetch;
 mod files;
 pub mod isolation;
+pub mod messages;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub struct Invocation {
     pub origins: Vec<String>,
     /// The origins that the owner named exactly. Only these open an address that is not public.
     pub named: Vec<String>,
+    /// Present when its intent needs the right to send a message.
+    pub route: Option<messages::Route>,
     /// The secrets that its intent named, by name.
     pub secrets: Vec<(String, SecretString)>,
     /// Shows output to whoever is watching. Nothing sent here is stored.
@@ -78,5 +81,8 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(exec::Exec),
         Arc::new(fetch::Fetch),
         Arc::new(files::Instructions),
+        Arc::new(messages::SendMessage),
+        Arc::new(messages::SendFile),
+        Arc::new(messages::LookUp),
     ]
 }

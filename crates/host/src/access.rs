@@ -41,6 +41,19 @@ pub fn enter_secret(cx: &Cx, name: &str, code: &str, sealed: &[u8]) -> Result<()
     secrets::set(cx, name, sealed)
 }
 
+const PAIRING_CHARACTERS: usize = 12;
+
+/// Short enough to type on a phone.
+pub fn pairing_code(cx: &Cx, channel: &kernel::ChannelId) -> Result<Answer> {
+    let code = cx.code::<PAIRING_CHARACTERS>();
+    keep(cx, &code, &format!("pair {channel}"), LINK_MS)?;
+    Ok(Answer::Pairing { code, until: cx.now + LINK_MS })
+}
+
+pub(crate) fn pair(cx: &Cx, channel: &kernel::ChannelId, code: &str) -> Result<bool> {
+    Ok(crate::cx::refusable(redeem(cx, &format!("pair {channel}"), &code.trim().to_lowercase()))?.is_ok())
+}
+
 fn origin(cx: &Cx) -> Result<String> {
     let public = Settings::load(cx)?.text("server.public_origin", &[Scope::Home]);
     match public.or_else(|| cx.facts.origin.clone()) {
@@ -51,9 +64,12 @@ fn origin(cx: &Cx) -> Result<String> {
 
 fn issue(cx: &Cx, purpose: &str, lasts: Millis) -> Result<String> {
     let code = cx.code::<40>();
+    keep(cx, &code, purpose, lasts).map(|()| code)
+}
+
+fn keep(cx: &Cx, code: &str, purpose: &str, lasts: Millis) -> Result<()> {
     cx.run("DELETE FROM passes WHERE until <= ?1", (cx.now,))?;
-    cx.run("INSERT INTO passes VALUES (?1, ?2, ?3)", (digest(&code), purpose, cx.now + lasts))?;
-    Ok(code)
+    cx.run("INSERT INTO passes VALUES (?1, ?2, ?3)", (digest(code), purpose, cx.now + lasts)).map(drop)
 }
 
 fn is_valid(db: &Db, purpose: &str, code: &str, now: Millis) -> Result<bool> {

@@ -8,6 +8,7 @@ use kernel::record::Prompt;
 use kernel::{AgentId, Failure, Locator, OperationId, RunId, StepId};
 use serde_json::Value;
 
+use crate::channels::{Channel, Route};
 use crate::secrets::Sealed;
 
 #[derive(Debug)]
@@ -15,6 +16,8 @@ pub enum Action {
     Step(Box<Step>),
     Dispatch(Box<Dispatch>),
     Signal(Signal),
+    /// The channels or the file watches have changed.
+    Listen,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -45,6 +48,8 @@ pub struct Dispatch {
     pub run: RunId,
     /// No draft of it may be shown.
     pub muted: bool,
+    /// The chat that waits for its run's reply.
+    pub typing: Option<Route>,
     pub job: Job,
 }
 
@@ -64,6 +69,7 @@ pub struct ToolJob {
     pub stored: Option<Locator>,
     pub confinement: Option<Confinement>,
     pub reach: Reach,
+    pub route: Option<(Channel, String, Sealed)>,
     pub secrets: Vec<Sealed>,
 }
 

@@ -60,14 +60,17 @@ impl Estimate {
 }
 
 /// The totals that a run's spending counts toward, each with its period.
-fn accounts(run: &Run, day: &str) -> [(Scope, String); 4] {
-    let (agent, mind) = (Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone()));
-    [
-        (Scope::Home, day.into()),
-        (agent, day.into()),
-        (mind, day.into()),
-        (Scope::Run(run.id.clone()), String::new()),
-    ]
+fn accounts(run: &Run, day: &str) -> Vec<(Scope, String)> {
+    let daily = [Scope::Home, Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone())];
+    let mut accounts = Vec::from(daily.map(|scope| (scope, day.into())));
+    accounts.push((Scope::Run(run.id.clone()), String::new()));
+    accounts.extend(run.source.as_ref().map(|_| (Scope::Home, background(day))));
+    accounts
+}
+
+/// The period for the share of a day that goes to runs which no person started.
+fn background(day: &str) -> String {
+    format!("{day} background")
 }
 
 fn budgets_of(
@@ -81,16 +84,20 @@ fn budgets_of(
     let (usd, tokens, calls, held_usd, held_tokens, held_calls) =
         db.optional(totals, (period, scope))?.unwrap_or_default();
     let counted = [(usd, held_usd), (tokens, held_tokens), (calls, held_calls)];
-    let budget =
-        |((meter, unit), (used, reserved))| {
-            let key = format!("budget.{}.{meter}", if period.is_empty() { "run" } else { "day" });
-            let limit =
-                if period.is_empty() { settings.get(&key, scopes) } else { settings.own_limit(&key, scope) };
-            let limit = limit.map(|limit: f64| {
-                if unit == Unit::UsdMicros { UsdMicros::from_dollars(limit).0 } else { limit as i64 }
-            });
-            Budget { scope: scope.clone(), key, unit, limit, used, reserved }
-        };
+    let budget = |((meter, unit), (used, reserved))| {
+        let span =
+            if period.is_empty() { "run" } else { period.split_once(' ').map_or("day", |(_, share)| share) };
+        let key = format!("budget.{span}.{meter}");
+        let limit =
+            if period.is_empty() { settings.get(&key, scopes) } else { settings.own_limit(&key, scope) };
+        let limit =
+            limit.map(
+                |limit: f64| {
+                    if unit == Unit::UsdMicros { UsdMicros::from_dollars(limit).0 } else { limit as i64 }
+                },
+            );
+        Budget { scope: scope.clone(), key, unit, limit, used, reserved }
+    };
     Ok(METERS.into_iter().zip(counted).map(budget).collect())
 }
 
@@ -225,6 +232,7 @@ fn warn(cx: &Cx, run: &Run, day: &str) -> Result<()> {
 
 fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
     let whose = match &budget.scope {
+        Scope::Home if budget.key.starts_with("budget.background.") => "Today background work".into(),
         Scope::Home => "Today this home".into(),
         Scope::Agent(agent) => format!("Today {}", agents::get(db, agent)?.name),
         Scope::Run(_) => "This run".into(),
@@ -304,5 +312,6 @@ pub fn list(db: &Db, now: Millis) -> Result<BudgetsAnswer> {
         limits.extend(occupancy(db, &settings, Unit::Operations, scope.clone())?);
         limits.extend(occupancy(db, &settings, Unit::Runs, scope)?);
     }
+    limits.extend(budgets_of(db, &settings, &Scope::Home, &background(&day), &[])?);
     Ok(BudgetsAnswer { day, resets, limits })
 }

@@ -15,6 +15,7 @@ use crate::{Cx, Result, conversations, operations};
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Body {
     Message { text: Locator, from: Speaker },
+    Events { text: Locator, events: Vec<Seq> },
     Compact,
     Result(OperationId),
 }
@@ -36,7 +37,7 @@ pub(crate) fn add(cx: &Cx, run: &Run, cause: Seq, body: &Body) -> Result<()> {
 
 pub(crate) fn unread_messages(db: &Db, run: &RunId) -> Result<usize> {
     let unread = db.list::<Pending>("WHERE run = ?1 AND step IS NULL", (run,))?;
-    Ok(unread.iter().filter(|input| matches!(input.body, Body::Message { .. })).count())
+    Ok(unread.iter().filter(|input| matches!(input.body, Body::Message { .. } | Body::Events { .. })).count())
 }
 
 pub(crate) fn give_to(cx: &Cx, run: &Run, step: &StepId) -> Result<()> {
@@ -47,7 +48,7 @@ pub(crate) fn give_to(cx: &Cx, run: &Run, step: &StepId) -> Result<()> {
 /// A message joins the conversation when the run comes to read it, or ends without having done so.
 fn enter_messages(cx: &Cx, run: &Run) -> Result<()> {
     for input in cx.list::<Pending>("WHERE run = ?1 AND entry IS NULL ORDER BY id", (&run.id,))? {
-        if let Body::Message { text, .. } = &input.body {
+        if let Body::Message { text, .. } | Body::Events { text, .. } = &input.body {
             let entry = conversations::add_message(cx, &run.conversation, text)?;
             cx.run("UPDATE inputs SET entry = ?2 WHERE id = ?1", (input.id, entry))?;
         }
@@ -59,6 +60,11 @@ pub(crate) fn of_step(cx: &Cx, run: &Run, step: &StepId) -> Result<Vec<Input>> {
     let read = |input: Pending| match input.body {
         Body::Message { text, from } => {
             Ok(Input::Message { text: cx.text(&text)?, from, entry: input.entry.unwrap_or(0) })
+        }
+        Body::Events { events, .. } => {
+            let events =
+                events.iter().map(|&seq| crate::events::for_program(cx, seq)).collect::<Result<_>>()?;
+            Ok(Input::Events { events, entry: input.entry.unwrap_or(0) })
         }
         Body::Compact => Ok(Input::Compact),
         Body::Result(operation) => {

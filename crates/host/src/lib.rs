@@ -8,9 +8,14 @@ mod action;
 pub mod agents;
 pub mod budgets;
 pub mod catalogue;
+pub mod channels;
+pub mod concerns;
 pub mod control;
 pub mod conversations;
 mod cx;
+pub mod effects;
+pub mod episodes;
+pub mod events;
 pub mod grants;
 mod inputs;
 pub mod isolation;
@@ -18,6 +23,7 @@ pub mod models;
 pub mod notices;
 pub mod operations;
 pub mod programs;
+pub mod questions;
 pub mod receipts;
 pub mod requests;
 pub mod runs;
@@ -52,8 +58,25 @@ pub fn recover(cx: &Cx) -> Result<()> {
 /// Starts all the work that may start now. Returns the time at which more may, with no command between.
 pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
     steps::expire(cx)?;
+    questions::lapse(cx)?;
+    episodes::lapse(cx)?;
+    events::sources::fire_due(cx)?;
+    events::batches::deliver_due(cx)?;
     operations::enter_ready(cx)?;
+    operations::detach_due(cx)?;
     steps::begin_ready(cx)?;
+    // A run that ends instead of stepping may have left a message to send.
+    operations::enter_ready(cx)?;
     control::follow_up(cx)?;
-    Ok([steps::next_deadline(cx)?, operations::next_retry(cx)?].into_iter().flatten().min())
+    let timers = [
+        steps::next_deadline,
+        operations::next_retry,
+        operations::next_detach,
+        events::next_due,
+        questions::next_lapse,
+        episodes::next_lapse,
+    ];
+    timers.iter().filter_map(|timer| timer(cx).transpose()).try_fold(None, |soonest: Option<Millis>, at| {
+        at.map(|at| Some(soonest.map_or(at, |other| other.min(at))))
+    })
 }

@@ -13,6 +13,7 @@ pub(crate) fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Resul
     if cx.exists("SELECT 1 FROM notices WHERE topic = ?1", (topic,))? {
         return Ok(());
     }
+    crate::channels::outbound::tell_owner(cx, text)?;
     let (text, place) = match run {
         Some(run) => (cx.put(&run.conversation, text)?, run.place(Who::Host)),
         None => (cx.put(&Scope::Home, text)?, Place::home(Who::Host)),

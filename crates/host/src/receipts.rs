@@ -20,7 +20,7 @@ pub fn once(cx: &Cx, key: &str, digest: &str, command: impl FnOnce() -> Result<A
         None => {
             let answer = command()?;
             // A link is a credential, so it is not stored.
-            if !matches!(answer, Answer::Link { .. }) {
+            if !matches!(answer, Answer::Link { .. } | Answer::Pairing { .. }) {
                 cx.run("INSERT INTO receipts VALUES (?1, ?2, ?3, ?4)", (key, digest, json(&answer), cx.now))?;
             }
             Ok(answer)

@@ -7,7 +7,9 @@ use kernel::{ConversationId, RequestId, fail};
 use wire::Answer;
 
 use crate::inputs::{self, Body};
+use crate::operations::{Operation, Plan};
 use crate::runs::{self, Run, Start};
+use crate::settings::Settings;
 use crate::{Cx, Result, agents, conversations, operations};
 
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -43,12 +45,13 @@ pub fn say(
         (&request, &conversation.id, Who::Person, &text),
     )?;
 
+    crate::events::sources::answered(cx, &conversation.agent)?;
+
     if let Some(run) = runs::active_in(cx, &conversation.id)? {
         runs::steer(cx, &run, Speaker::User, Who::Person, text)?;
         return Ok(started(run, true));
     }
-    let start =
-        Start { conversation: &conversation, request: Some(request), task: text.clone(), direct: false };
+    let start = Start { request: Some(request), ..Start::of(&conversation, text.clone()) };
     let run = runs::start(cx, start, |run| {
         inputs::add(cx, run, seq, &Body::Message { text, from: Speaker::User })
     })?;
@@ -60,24 +63,14 @@ pub fn compact(cx: &Cx, id: &ConversationId) -> Result<Answer> {
     if runs::active_in(cx, id)?.is_some() {
         fail!(Conflict, "A run is active in this conversation. Wait for it or stop it, then compact.");
     }
-    let start = Start {
-        conversation: &conversation,
-        request: None,
-        task: cx.put(id, "Compact the conversation")?,
-        direct: false,
-    };
+    let start = Start::of(&conversation, cx.put(id, "Compact the conversation")?);
     Ok(started(runs::start(cx, start, |run| inputs::add(cx, run, cx.head()?, &Body::Compact))?, false))
 }
 
 /// One operation that the owner asks for. It passes the same door, in a run of its own with no program.
 pub fn direct(cx: &Cx, task: &str, work: &Work) -> Result<Answer> {
     let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?;
-    let start = Start {
-        conversation: &conversation,
-        request: None,
-        task: cx.put(&conversation.id, task)?,
-        direct: true,
-    };
+    let start = Start { direct: true, ..Start::of(&conversation, cx.put(&conversation.id, task)?) };
     Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
 }
 
@@ -95,6 +88,35 @@ pub fn test_model(cx: &Cx, name: Option<&str>) -> Result<Answer> {
     direct(cx, &task, &Work::Model(call))
 }
 
+/// The model calls that are left to a request that has not been accepted.
+pub(crate) fn calls_left(settings: &Settings, run: &Run) -> Option<u32> {
+    let unaccepted = run.request.is_some() && run.episode.is_none();
+    unaccepted.then(|| settings.get::<u32>("budget.request.calls", &run.scopes()).saturating_sub(run.turns))
+}
+
+/// Before it is accepted, a request may be read about, thought about and answered, but not acted on.
+pub(crate) fn permits(settings: &Settings, run: &Run, operation: &Operation) -> Result<()> {
+    match (calls_left(settings, run), &operation.plan) {
+        (Some(0), Plan::Model(_)) if operation.attempts == 0 => {
+            fail!(
+                Limit,
+                "This request has had all the model calls that it may before it is accepted (budget.request.calls)."
+            )
+        }
+        (Some(_), Plan::Tool(plan)) if !plan.read_only && operation.role.is_work() => {
+            fail!(
+                NotAllowed,
+                "This would act, and the request has not been accepted. The program must ask with `accept: true`."
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn text(db: &store::Db, id: &RequestId) -> Result<kernel::Locator> {
+    Ok(db.one::<(kernel::Locator,)>("SELECT text FROM requests WHERE id = ?1", (id,))?.0)
+}
+
 fn started(run: Run, steered: bool) -> Answer {
     Answer::Started { run: run.id, conversation: run.conversation, steered }
 }
@@ -107,6 +129,10 @@ pub(crate) fn close(cx: &Cx, run: &Run, completion: Completion) -> Result<()> {
         Completion::Stopped => RequestOutcome::Withdrawn,
         Completion::Limit => RequestOutcome::Refused,
     };
+    close_as(cx, run, outcome)
+}
+
+pub(crate) fn close_as(cx: &Cx, run: &Run, outcome: RequestOutcome) -> Result<()> {
     let close = "UPDATE requests SET outcome = ?2 WHERE conversation = ?1 AND outcome IS NULL RETURNING id";
     for request in cx.column(close, (&run.conversation, outcome))? {
         cx.append(run.place(Who::Host), &Record::RequestClosed { request, outcome })?;

@@ -3,15 +3,19 @@
 use kernel::control::ControlAction;
 use kernel::record::{Place, Record, RunStarted};
 use kernel::run::{Completion, FrozenNames, Speaker, Who};
-use kernel::{AgentId, ConversationId, Locator, MindId, RequestId, RunId, Scope, fail};
+use kernel::{AgentId, ConversationId, EpisodeId, Locator, MindId, RequestId, RunId, Scope, SourceId, fail};
 use serde::{Deserialize, Serialize};
 use store::{Db, table};
 use wire::Held;
 
 use crate::conversations::Conversation;
 use crate::inputs::{self, Body};
+use crate::operations::{Operation, Role};
 use crate::settings::{self, Settings};
-use crate::{Cx, Result, agents, budgets, control, operations, requests, state, steps};
+use crate::{
+    Cx, Result, agents, budgets, channels, control, episodes, events, notices, operations, questions,
+    requests, state, steps,
+};
 
 const MAX_UNREAD_MESSAGES: usize = 100;
 
@@ -28,7 +32,11 @@ table! {
         pub turns: u32,
         pub steps: u32,
         /// The last output that was delivered.
-        reply: Option<Locator>,
+        pub reply: Option<Locator>,
+        pub episode: Option<EpisodeId>,
+        /// What woke it, if no person did.
+        pub source: Option<SourceId>,
+        pub changed: bool,
     }
 }
 
@@ -71,17 +79,26 @@ pub(crate) struct Start<'a> {
     pub request: Option<RequestId>,
     pub task: Locator,
     pub direct: bool,
+    pub by: Who,
+    pub source: Option<SourceId>,
+}
+
+impl<'a> Start<'a> {
+    /// A person's run, with a program and no request.
+    pub fn of(conversation: &'a Conversation, task: Locator) -> Self {
+        Self { conversation, request: None, task, direct: false, by: Who::Person, source: None }
+    }
 }
 
 /// `first` gives the run its first input or operation. A run that may not go on is still recorded, and
 /// ends at once with the reason.
 pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()>) -> Result<Run> {
-    let Start { conversation, request, task, direct } = start;
+    let Start { conversation, request, task, direct, by, source } = start;
     let (id, agent): (RunId, _) = (cx.mint(), agents::get(cx, &conversation.agent)?);
     let phase = if direct { Phase::Waiting } else { Phase::Ready };
     cx.run(
-        "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, 0, NULL)",
-        (&id, &agent.id, &agent.lead, &conversation.id, &request, direct, phase, cx.head()?),
+        "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, 0, NULL, NULL, ?9, false)",
+        (&id, &agent.id, &agent.lead, &conversation.id, &request, direct, phase, cx.head()?, source),
     )?;
     let (run, settings) = (get(cx, &id)?, Settings::load(cx)?);
     let started = RunStarted {
@@ -89,7 +106,7 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
         conversation: conversation.id.clone(),
         request,
         task,
-        dispatched_by: Who::Person,
+        dispatched_by: by,
         effort: settings.get("model.effort", &run.scopes()),
         names: FrozenNames { agent: agent.name },
     };
@@ -114,7 +131,16 @@ pub(crate) fn steer(cx: &Cx, run: &Run, source: Speaker, author: Who, text: Loca
     }
     let from = if let Who::Address(address) = &author { Some(address.clone()) } else { None };
     let seq = cx.append(run.place(author), &Record::SteerReceived { source, from, text: text.clone() })?;
-    inputs::add(cx, run, seq, &Body::Message { text, from: source })?;
+    if source == Speaker::User {
+        questions::close(cx, run)?;
+    }
+    give(cx, run, seq, &Body::Message { text, from: source })?;
+    events::batches::unpark(cx)
+}
+
+/// Gives a run an input that ends any wait.
+pub(crate) fn give(cx: &Cx, run: &Run, cause: kernel::Seq, body: &Body) -> Result<()> {
+    inputs::add(cx, run, cause, body)?;
     if matches!(get(cx, &run.id)?.phase, Phase::Waiting | Phase::Listening) {
         set_phase(cx, &run.id, Phase::Ready)?;
     }
@@ -131,7 +157,19 @@ pub(crate) fn set_phase(cx: &Cx, id: &RunId, phase: Phase) -> Result<()> {
 
 /// Called when a control is lifted. Each run is checked again before it steps.
 pub(crate) fn release_held(cx: &Cx) -> Result<()> {
-    cx.run("UPDATE runs SET phase = 'ready' WHERE phase <> 'ended' AND phase = 'held'", ()).map(drop)
+    cx.run("UPDATE runs SET phase = 'ready' WHERE phase <> 'ended' AND phase = 'held'", ())?;
+    events::batches::unpark(cx)
+}
+
+pub(crate) fn bind(cx: &Cx, id: &RunId, episode: &EpisodeId) -> Result<()> {
+    cx.run("UPDATE runs SET episode = ?2 WHERE id = ?1", (id, episode)).map(drop)
+}
+
+pub(crate) fn note_change(cx: &Cx, run: &Run) -> Result<()> {
+    if run.source.is_some() && !run.changed {
+        cx.run("UPDATE runs SET changed = true WHERE id = ?1", (&run.id,))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn count_step(cx: &Cx, id: &RunId) -> Result<()> {
@@ -142,16 +180,22 @@ pub(crate) fn open_turn(cx: &Cx, id: &RunId) -> Result<u32> {
     Ok(cx.one::<(u32,)>("UPDATE runs SET turns = turns + 1 WHERE id = ?1 RETURNING turns", (id,))?.0)
 }
 
-pub(crate) fn output(cx: &Cx, run: &Run, text: &str) -> Result<()> {
-    let text = cx.put(&run.conversation, text)?;
-    let record = match control::in_force(cx, run, &[ControlAction::Mute])? {
-        Some(mute) => Record::OutputWithheld { text, control: mute.id },
-        None => {
-            cx.run("UPDATE runs SET reply = ?2 WHERE id = ?1", (&run.id, &text))?;
-            Record::OutputDelivered { text }
-        }
-    };
-    cx.append(run.place(run.who()), &record).map(drop)
+/// An output goes to the conversation's chat. One that nobody waits for goes wherever the owner is told things.
+pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
+    let (text, place) = (cx.put(&run.conversation, said)?, run.place(run.who()));
+    if let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])? {
+        return cx.append(place, &Record::OutputWithheld { text, control: mute.id }).map(drop);
+    }
+    cx.run("UPDATE runs SET reply = ?2 WHERE id = ?1", (&run.id, &text))?;
+    if let Some(route) = channels::route_for(cx, run)? {
+        cx.append(place, &Record::OutputQueued { text, channel: route.channel.clone() })?;
+        return channels::outbound::deliver(cx, run, route, said);
+    }
+    let line = cx.append(place, &Record::OutputDelivered { text })?;
+    if run.source.is_some() {
+        notices::tell(cx, &format!("output {line}"), Some(run), said)?;
+    }
+    Ok(())
 }
 
 /// Whatever the run still has in flight is cancelled. A late result is filed, and triggers nothing.
@@ -161,18 +205,32 @@ pub(crate) fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&st
     }
     let run = get(cx, &run.id)?;
     steps::drop_open(cx, &run)?;
-    for operation in operations::live_in(cx, &run.id)? {
+    // What it has said is still delivered, unless it was stopped.
+    let doomed = |operation: &Operation| {
+        operation.role.is_work() || (operation.role == Role::Delivery && completion == Completion::Stopped)
+    };
+    for operation in operations::live_in(cx, &run.id)?.into_iter().filter(doomed) {
         operations::cancel(cx, &operation.id)?;
     }
+    questions::close(cx, &run)?;
     inputs::clear(cx, &run)?;
     state::clear(cx, &run)?;
     requests::close(cx, &run, completion)?;
     for scope in run.scopes().iter().filter(|scope| matches!(scope, Scope::Request(_) | Scope::Run(_))) {
         settings::forget_scope(cx, scope)?;
     }
-    let reason = reason.map(|reason| cx.put(&run.conversation, reason)).transpose()?;
-    cx.append(run.place(Who::Host), &Record::RunEnded { completion, reply: run.reply.clone(), reason })
-        .map(drop)
+    let stored = reason.map(|reason| cx.put(&run.conversation, reason)).transpose()?;
+    let line = cx.append(
+        run.place(Who::Host),
+        &Record::RunEnded { completion, reply: run.reply.clone(), reason: stored },
+    )?;
+    episodes::facts::run_ended(cx, &run, completion, line)?;
+    events::batches::unpark(cx)?;
+    match (&run.source, reason) {
+        (Some(source), _) => events::sources::run_ended(cx, source, &run, completion, reason),
+        (None, Some(reason)) => channels::outbound::report_on(cx, &run, reason),
+        (None, None) => Ok(()),
+    }
 }
 
 pub fn get(db: &Db, id: &RunId) -> Result<Run> {
@@ -211,7 +269,7 @@ pub(crate) fn count_active(db: &Db, agent: Option<&AgentId>) -> Result<i64> {
 /// Whether anything could go on with no word from a person.
 pub fn any_working(db: &Db) -> Result<bool> {
     let active: Vec<Run> = db.list("WHERE phase <> 'ended' ORDER BY conversation", ())?;
-    Ok(operations::count_entered(db, None)? > 0
+    Ok(!operations::all_live(db)?.is_empty()
         || active.iter().any(|run| !matches!(run.phase, Phase::Held | Phase::Listening)))
 }
 

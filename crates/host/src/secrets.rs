@@ -36,6 +36,7 @@ pub fn set(cx: &Cx, name: &str, sealed: &[u8]) -> Result<()> {
         "INSERT INTO secrets VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET sealed = ?3, \"set\" = ?4",
         (&id, &name, sealed.to_vec(), cx.now),
     )?;
+    cx.act(crate::Action::Listen);
     cx.append(Place::home(Who::Person), &Record::SecretSet { secret: id, name }).map(drop)
 }
 
@@ -43,6 +44,7 @@ pub fn set(cx: &Cx, name: &str, sealed: &[u8]) -> Result<()> {
 pub fn revoke(cx: &Cx, name: &str) -> Result<()> {
     let Sealed { id, name, .. } = get(cx, name)?;
     cx.run("DELETE FROM secrets WHERE id = ?1", (&id,))?;
+    cx.act(crate::Action::Listen);
     grants::revoke_for_secret(cx, &name)?;
     cx.append(Place::home(Who::Person), &Record::SecretRevoked { secret: id, name }).map(drop)
 }
@@ -72,7 +74,7 @@ pub(crate) fn find(db: &Db, name: &str) -> Result<Option<Sealed>> {
     db.find("WHERE lower(name) = lower(?1)", (name,))
 }
 
-pub(crate) fn get(db: &Db, name: &str) -> Result<Sealed> {
+pub fn get(db: &Db, name: &str) -> Result<Sealed> {
     match find(db, name)? {
         Some(secret) => Ok(secret),
         None => {

@@ -32,6 +32,10 @@ pub enum Right {
     SecretRelease,
     /// Stop or block the agent's own work.
     Control,
+    /// Make alarms, schedules, file watches and webhooks.
+    Schedule,
+    /// Send a reply or a file through a channel. The object is the channel's name.
+    Message,
 }
 
 /// A right that an operation needs, on one object. The object is `*` where the right has none.

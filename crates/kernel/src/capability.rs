@@ -66,6 +66,8 @@ pub struct Intent {
     pub read_only: bool,
     /// Its result depends only on its arguments, so equal calls may share one execution or a fresh result.
     pub shareable: bool,
+    /// The caller wants a reference at once, and the result when there is one.
+    pub background: bool,
     /// The time that the caller allows it, where that differs from the default.
     pub timeout_ms: Option<u64>,
 }

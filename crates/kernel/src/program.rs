@@ -6,7 +6,10 @@ use serde_json::Value;
 use crate::capability::Effect;
 use crate::model::{Effort, Stop, Usage};
 use crate::run::{Purpose, Speaker};
-use crate::{AgentId, ConversationId, Failure, Millis, MindId, OperationId, RequestId, RunId, StepId};
+use crate::{
+    AgentId, ConcernId, ConversationId, EpisodeId, Failure, Millis, MindId, OperationId, RequestId, RunId,
+    StepId,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,12 +22,37 @@ pub struct Context {
     pub mind: MindId,
     pub run: RunId,
     pub request: Option<RequestId>,
+    pub episode: Option<EpisodeId>,
+    /// The model calls that are left to a request that has not been accepted.
+    pub calls_left: Option<u32>,
+    pub concerns: Vec<ConcernContext>,
+    /// What this run has asked, and has had no answer to.
+    pub question: Option<String>,
     pub conversation: ConversationContext,
     pub program: String,
     pub model: Option<ModelContext>,
     pub tools: Vec<ToolContext>,
     pub inputs: Vec<Input>,
     pub in_flight: Vec<OperationId>,
+    pub background: Vec<OperationId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ConcernContext {
+    pub id: ConcernId,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct EventContext {
+    pub source: String,
+    pub epoch: u32,
+    pub sequence: u64,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub occurred: Option<Millis>,
+    pub received: Millis,
+    pub payload: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -65,6 +93,11 @@ pub enum Input {
     Message {
         text: String,
         from: Speaker,
+        entry: u32,
+    },
+    /// A batch. `entry` holds it as one message.
+    Events {
+        events: Vec<EventContext>,
         entry: u32,
     },
     /// The person asked for the conversation to be compacted.
@@ -159,6 +192,9 @@ pub struct Request {
     /// What must settle first: keys of this step's requests, or operation ids.
     #[serde(default)]
     pub after: Vec<String>,
+    /// Takes the person's request on as an episode, if it is not one yet. Nothing acts before that.
+    #[serde(default)]
+    pub accept: bool,
     #[serde(flatten)]
     pub work: Work,
 }

@@ -9,14 +9,15 @@ use serde_json::Value;
 use crate::authority::{Decision, Question, Terms};
 use crate::capability::{Effect, RenderIntent, ShellUse};
 use crate::control::ControlAction;
+use crate::episode::{Duty, EpisodeState};
 use crate::isolation::EnvironmentKind;
 use crate::model::{Effort, Endpoint, Stop, Usage};
 use crate::price::Price;
 use crate::program::Block;
 use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
 use crate::{
-    AgentId, Code, ControlId, ConversationId, GrantId, Locator, Millis, OperationId, RequestId, RunId, Scope,
-    SecretId, StepId, UsdMicros,
+    AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GrantId, Locator, Millis,
+    OperationId, RequestId, RunId, Scope, SecretId, SourceId, StepId, SubscriptionId, UsdMicros,
 };
 
 /// A variant's name is the line's kind.
@@ -34,6 +35,7 @@ pub enum Record {
     PricesImported { models: u32 },
 
     RequestOpened { request: RequestId, conversation: ConversationId, text: Locator },
+    RequestAccepted { request: RequestId, episode: EpisodeId },
     RequestClosed { request: RequestId, outcome: RequestOutcome },
     RunStarted(RunStarted),
     SteerReceived { source: Speaker, from: Option<String>, text: Locator },
@@ -41,13 +43,15 @@ pub enum Record {
     StepFailed { step: StepId, attempt: u32, error: Fault },
     InputsSetAside { inputs: Vec<i64> },
     OutputDelivered { text: Locator },
+    OutputQueued { text: Locator, channel: ChannelId },
     OutputWithheld { text: Locator, control: ControlId },
-    RunMarked { operation: OperationId },
+    RunMarked { operation: Option<OperationId> },
     RunEnded { completion: Completion, reply: Option<Locator>, reason: Option<Locator> },
 
     ToolCalled(ToolCalled),
     OperationAdmitted { operation: OperationId, capability: String, arguments: Locator, grants: Vec<GrantId> },
     OperationEntered(OperationEntered),
+    AttemptFailed { operation: OperationId, attempt: u32, error: Fault, retry_at: Millis },
     ToolResult(ToolResult),
     ModelCalled(ModelCalled),
     ModelFailed(ModelFailed),
@@ -68,6 +72,33 @@ pub enum Record {
     ControlLifted { control: ControlId },
     OwnerTold { text: Locator },
     NoticeDismissed { notice: i64 },
+
+    SourceSet { source: SourceId, epoch: u32, trigger: Locator, task: Locator },
+    SourcePaused { source: SourceId, paused: bool },
+    SourceWatching { source: SourceId },
+    SourceRemoved { source: SourceId },
+    Subscribed { subscription: SubscriptionId, source: SourceId, conversation: ConversationId },
+    Unsubscribed { subscription: SubscriptionId },
+    /// `key` is a digest. `cause` is the run whose work made the event, if one did.
+    EventRecorded { source: String, key: String, payload: Locator, cause: Option<RunId>, conflict: bool },
+    EventsDelivered { events: Vec<i64> },
+    EventsExpired { events: Vec<i64> },
+
+    EpisodeOpened { episode: EpisodeId, purpose: Locator, parent: Option<EpisodeId> },
+    ResponsibilityTaken { episode: EpisodeId, duty: Duty, what: Locator, source: Option<SourceId> },
+    /// `fact` is the line that closes it. With none, it is withdrawn.
+    ResponsibilityClosed { responsibility: i64, fact: Option<i64> },
+    EpisodeOffered { episode: EpisodeId, responsibilities: Vec<i64>, to: ConversationId },
+    EpisodeClosed { episode: EpisodeId, state: EpisodeState, reason: Option<Locator> },
+    ConcernSet { concern: ConcernId, text: Option<Locator> },
+    QuestionAsked { text: Locator, until: Millis },
+    OperationDetached { operation: OperationId },
+
+    ChannelSet { channel: ChannelId, name: String, kind: String },
+    ChannelRemoved { channel: ChannelId },
+    ChannelListening { channel: ChannelId, secret: SecretId },
+    AccountPaired { channel: ChannelId, account: Locator, paired: bool },
+    EffectSettled { operation: OperationId, applied: bool },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +107,7 @@ pub enum RequestOutcome {
     Answered,
     Refused,
     Withdrawn,
+    Lapsed,
     Failed,
 }
 

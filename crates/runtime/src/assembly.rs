@@ -14,6 +14,7 @@ use crate::workers::PullModel;
 pub struct Assembly {
     pub clock: Box<dyn Fn() -> Millis + Send + Sync>,
     pub capabilities: Vec<Arc<dyn Capability>>,
+    pub channels: Vec<Arc<dyn capabilities::channels::Channel>>,
     pub probe: fn() -> Vec<Environment>,
     pub models: models::Client,
     pub(crate) engine: Arc<Engine>,
@@ -21,6 +22,21 @@ pub struct Assembly {
 }
 
 impl Assembly {
+    pub(crate) fn channel(&self, kind: &str) -> crate::Result<Arc<dyn capabilities::channels::Channel>> {
+        match self.channels.iter().find(|channel| channel.kind() == kind) {
+            Some(channel) => Ok(channel.clone()),
+            None => kernel::fail!(
+                NotFound,
+                "There is no kind of channel {kind:?}. The kinds are: {}.",
+                self.channel_kinds().join(", ")
+            ),
+        }
+    }
+
+    pub(crate) fn channel_kinds(&self) -> Vec<String> {
+        self.channels.iter().map(|channel| channel.kind().into()).collect()
+    }
+
     /// The real world. `engine_dir` holds the local engine and its models, and homes may share it.
     pub fn real(engine_dir: PathBuf) -> Self {
         let engine = Arc::new(Engine::new(engine_dir, Arc::new(capabilities::isolation::supervised)));
@@ -28,6 +44,7 @@ impl Assembly {
         capabilities.push(Arc::new(PullModel::new(runtime.clone())));
         Self {
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
+            channels: capabilities::channels::all(),
             probe: capabilities::isolation::probe,
             models: models::Client::new(),
             capabilities,

@@ -5,14 +5,17 @@ mod assembly;
 mod drafts;
 mod feed;
 pub mod home;
+mod listeners;
 mod readers;
 mod scrub;
 mod vault;
 mod workers;
 mod writer;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+pub use api::ChatMessage;
 pub use assembly::Assembly;
 pub use feed::Feed;
 use host::Facts;
@@ -48,6 +51,9 @@ pub struct Runtime {
     writer: Writer,
     readers: Readers,
     workers: Workers,
+    listeners: listeners::Listeners,
+    /// The host is shutting down, and starts nothing more.
+    draining: AtomicBool,
     drafts: Drafts,
     watchers: feed::Watchers,
     head: watch::Sender<Seq>,
@@ -81,6 +87,8 @@ impl Runtime {
             readers: Readers::new(home.store()),
             workers: Workers::new(),
             writer: Writer::default(),
+            listeners: listeners::Listeners::default(),
+            draining: AtomicBool::new(false),
             drafts: Drafts::default(),
             watchers: feed::Watchers::default(),
             home,
@@ -91,11 +99,18 @@ impl Runtime {
         });
         runtime.assembly.runtime.get_or_init(|| Arc::downgrade(&runtime));
         writer::spawn(runtime.clone(), store, lock)?;
+        if mode == Mode::Serve {
+            tokio::spawn(listeners::supervise(runtime.clone()));
+        }
         Ok(runtime)
     }
 
-    /// Commits what is waiting, closes the store and frees the home. Work in flight is left to the next start.
+    /// Lets what is in flight finish or stops it, records how it ended, closes the store and frees the home.
+    /// What is queued goes on at the next start.
     pub async fn close(&self) {
+        self.draining.store(true, Ordering::Relaxed);
+        self.listeners.closing.cancel();
+        self.workers.drain().await;
         self.readers.clear();
         self.writer.close().await;
         self.assembly.engine.stop().await;

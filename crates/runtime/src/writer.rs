@@ -185,7 +185,7 @@ fn commit(runtime: &Runtime, store: &mut Store, batch: &mut [Queued]) -> Result<
         job.run(&cx)?;
     }
     let mut wake_at = None;
-    if runtime.mode == Mode::Serve {
+    if runtime.mode == Mode::Serve && !runtime.draining.load(std::sync::atomic::Ordering::Relaxed) {
         // Whatever keeps new work from starting must not keep a stop or a result from being recorded.
         wake_at = cx.atomically(|| host::advance(&cx))?.unwrap_or_else(|failure| {
             tracing::error!("No new work can start: {failure}");

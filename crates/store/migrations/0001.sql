@@ -117,7 +117,12 @@ CREATE TABLE runs (
     since BIGINT NOT NULL,
     turns INTEGER NOT NULL,
     steps INTEGER NOT NULL,
-    reply TEXT
+    reply TEXT,
+    episode TEXT,
+    -- What woke it, if no person did.
+    source TEXT,
+    -- It has changed something. Kept only for a run that a source woke.
+    changed BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX runs_active ON runs (conversation) WHERE phase <> 'ended';
 CREATE INDEX runs_ready ON runs (mind, since) WHERE phase = 'ready';
@@ -171,6 +176,8 @@ CREATE TABLE operations (
     share_key TEXT,
     awaited BOOLEAN NOT NULL,
     stopping BOOLEAN NOT NULL,
+    role TEXT NOT NULL CHECK (role IN ('call', 'background', 'delivery', 'report')),
+    detach_at BIGINT,
     result TEXT,
     seq BIGINT NOT NULL,
     settled BIGINT,
@@ -179,6 +186,7 @@ CREATE TABLE operations (
 CREATE INDEX operations_of_run ON operations (run) WHERE settled IS NULL;
 CREATE INDEX operations_live ON operations (state, hold, seq) WHERE settled IS NULL;
 CREATE INDEX operations_shareable ON operations (share_key, seq) WHERE share_key IS NOT NULL;
+CREATE INDEX operations_to_detach ON operations (detach_at) WHERE detach_at IS NOT NULL;
 CREATE TABLE dependencies (operation TEXT NOT NULL, needs TEXT NOT NULL, PRIMARY KEY (needs, operation));
 CREATE INDEX dependencies_by_operation ON dependencies (operation);
 
@@ -271,3 +279,147 @@ CREATE TABLE notices (
     dismissed BOOLEAN NOT NULL
 );
 CREATE INDEX notices_open ON notices (id) WHERE NOT dismissed;
+
+-- events
+CREATE TABLE sources (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    "trigger" TEXT NOT NULL,
+    task TEXT NOT NULL,
+    made_by TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    -- An alarm that has fired, or any source that was removed. Its events may still be read.
+    gone BOOLEAN NOT NULL DEFAULT false,
+    paused TEXT,
+    next_at BIGINT,
+    last_at BIGINT,
+    -- The digest of its check's last output.
+    checked TEXT,
+    -- The times that it has woken the agent since a person last spoke.
+    unanswered INTEGER NOT NULL DEFAULT 0,
+    failing BOOLEAN NOT NULL DEFAULT false
+);
+CREATE INDEX sources_due ON sources (next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX sources_live ON sources (agent) WHERE NOT gone;
+CREATE TABLE subscriptions (
+    id TEXT PRIMARY KEY,
+    source TEXT NOT NULL REFERENCES sources (id),
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    kind TEXT,
+    matching TEXT
+);
+CREATE INDEX subscriptions_by_source ON subscriptions (source);
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY,
+    source TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    sequence BIGINT NOT NULL,
+    key TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    occurred BIGINT,
+    received BIGINT NOT NULL,
+    recorded BIGINT NOT NULL,
+    expires BIGINT,
+    state TEXT NOT NULL,
+    run TEXT,
+    UNIQUE (source, sequence)
+);
+CREATE INDEX events_by_key ON events (source, key);
+CREATE TABLE pending_events (conversation TEXT NOT NULL, event BIGINT NOT NULL, PRIMARY KEY (conversation, event));
+CREATE TABLE batches (conversation TEXT PRIMARY KEY, due BIGINT, parked BOOLEAN NOT NULL, last BIGINT NOT NULL);
+CREATE INDEX batches_due ON batches (due) WHERE due IS NOT NULL;
+CREATE INDEX batches_parked ON batches (conversation) WHERE parked;
+
+-- episodes
+CREATE TABLE episodes (
+    id TEXT PRIMARY KEY,
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    purpose TEXT NOT NULL,
+    parent TEXT,
+    state TEXT NOT NULL,
+    opened BIGINT NOT NULL,
+    deadline BIGINT NOT NULL,
+    closed BIGINT,
+    reason TEXT
+);
+CREATE INDEX episodes_open ON episodes (deadline) WHERE closed IS NULL;
+CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL;
+CREATE INDEX episodes_closed ON episodes (closed) WHERE closed IS NOT NULL;
+CREATE TABLE responsibilities (
+    id INTEGER PRIMARY KEY,
+    episode TEXT NOT NULL REFERENCES episodes (id),
+    duty TEXT NOT NULL,
+    what TEXT NOT NULL,
+    -- The path or address that a fact must be about.
+    subject TEXT,
+    source TEXT,
+    -- It is the reply to the request itself.
+    is_reply BOOLEAN NOT NULL,
+    -- The run whose reply would deliver it, or whose command may have made it.
+    run TEXT,
+    -- That run has ended as done, with a reply.
+    answered BOOLEAN NOT NULL DEFAULT false,
+    closed_by BIGINT,
+    withdrawn BOOLEAN NOT NULL DEFAULT false
+);
+CREATE INDEX responsibilities_by_episode ON responsibilities (episode);
+CREATE INDEX responsibilities_by_run ON responsibilities (run) WHERE closed_by IS NULL;
+CREATE INDEX responsibilities_by_source ON responsibilities (source) WHERE closed_by IS NULL;
+CREATE TABLE offers (
+    responsibility BIGINT PRIMARY KEY REFERENCES responsibilities (id),
+    conversation TEXT NOT NULL,
+    purpose TEXT NOT NULL
+);
+
+-- concerns
+CREATE TABLE concerns (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id), text TEXT NOT NULL, alarm TEXT);
+
+-- questions
+CREATE TABLE questions (run TEXT PRIMARY KEY REFERENCES runs (id), text TEXT NOT NULL, until BIGINT NOT NULL);
+
+-- channels
+CREATE TABLE channels (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    url TEXT,
+    lookup_url TEXT,
+    idempotent BOOLEAN NOT NULL,
+    secret TEXT NOT NULL
+);
+CREATE TABLE accounts (
+    channel TEXT NOT NULL REFERENCES channels (id) ON DELETE CASCADE,
+    account TEXT NOT NULL,
+    name TEXT NOT NULL,
+    address TEXT NOT NULL,
+    paired BIGINT NOT NULL,
+    PRIMARY KEY (channel, account)
+);
+CREATE TABLE routes (
+    conversation TEXT PRIMARY KEY REFERENCES conversations (id),
+    channel TEXT NOT NULL REFERENCES channels (id) ON DELETE CASCADE,
+    address TEXT NOT NULL,
+    -- The chat's messages go to this one of its conversations.
+    "current" BOOLEAN NOT NULL
+);
+CREATE UNIQUE INDEX routes_current ON routes (channel, address) WHERE "current";
+
+-- effects
+CREATE TABLE effects (
+    operation TEXT PRIMARY KEY REFERENCES operations (id),
+    run TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    subject TEXT,
+    t BIGINT NOT NULL,
+    -- Its operation ended as unknown. `applied` is what was found out since.
+    doubted BOOLEAN NOT NULL DEFAULT false,
+    applied BOOLEAN,
+    settled_by TEXT,
+    look_ups INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX effects_by_run ON effects (run);
+CREATE INDEX effects_unknown ON effects (operation) WHERE doubted AND applied IS NULL;
+
+-- channels: which conversation a stateless chat app's history stands for.
+CREATE TABLE histories (digest TEXT PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations (id));

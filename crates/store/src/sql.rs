@@ -115,6 +115,9 @@ as_name!(
     kernel::authority::Mode,
     kernel::authority::Right,
     kernel::control::ControlAction,
+    kernel::episode::Duty,
+    kernel::episode::EpisodeState,
+    kernel::event::EventState,
     kernel::record::RequestOutcome,
     kernel::run::Completion
 );
@@ -144,6 +147,11 @@ macro_rules! wrappers {
 
 wrappers!(
     AgentId,
+    ChannelId,
+    ConcernId,
+    EpisodeId,
+    SourceId,
+    SubscriptionId,
     ControlId,
     ConversationId,
     GrantId,

@@ -18,12 +18,14 @@ pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
 
 pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator>> {
     let lines: Vec<Line> = db.list(
-        "WHERE run = ?1 AND +seq <= ?2 AND +kind IN ('run_started', 'steer_received', 'output_delivered')",
+        "WHERE run = ?1 AND +seq <= ?2 AND +kind IN ('run_started', 'steer_received', 'output_delivered', 'output_queued')",
         (run, through),
     )?;
     let text = |line: &Line| match line.record().ok()? {
         Record::RunStarted(started) => Some(started.task),
-        Record::SteerReceived { text, .. } | Record::OutputDelivered { text } => Some(text),
+        Record::SteerReceived { text, .. }
+        | Record::OutputDelivered { text }
+        | Record::OutputQueued { text, .. } => Some(text),
         _ => None,
     };
     Ok(lines.iter().filter_map(text).collect())

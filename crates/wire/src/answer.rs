@@ -17,6 +17,9 @@ values! {
         Granted { grant: GrantId },
         Imported { count: u32 },
         Link { url: String, until: Millis },
+        Source(Source),
+        /// The person sends `/start CODE` to the bot.
+        Pairing { code: String, until: Millis },
 
         Status(Status),
         Runs(RunsAnswer),
@@ -42,6 +45,11 @@ values! {
         Control(Control),
         Secrets(SecretsAnswer),
         Environments(EnvironmentsAnswer),
+        Sources { sources: Vec<Source> },
+        Events(EventsAnswer),
+        Promises(PromisesAnswer),
+        Channels(ChannelsAnswer),
+        Effects { effects: Vec<OutwardEffect> },
 
         Error(Failure),
         /// The store could not be read. This never stands for an empty answer.

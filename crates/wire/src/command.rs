@@ -2,12 +2,15 @@
 
 use kernel::authority::{Decision, Terms};
 use kernel::control::ControlAction;
+use kernel::event::Trigger;
 use kernel::model::{Api, ToolStyle};
 use kernel::price::Price;
-use kernel::{ControlId, ConversationId, GrantId, OperationId, Scope};
+use kernel::{
+    ConcernId, ControlId, ConversationId, EpisodeId, GrantId, OperationId, Scope, SourceId, SubscriptionId,
+};
 use serde_json::Value;
 
-use crate::{GrantPreset, values};
+use crate::{GrantPreset, NewChannel, values};
 
 values! {
     /// An `agent` is a name or an id, and defaults to the home's first agent.
@@ -65,6 +68,31 @@ values! {
         SecretLink { name: String },
         /// A link that signs a browser in once. Answers `link`.
         SignInLink,
+
+        /// Its events wake the conversation that is named, or a new one. Answers `source`.
+        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId> },
+        /// Changes the values that are given. Answers `source`.
+        ChangeSource { source: SourceId, trigger: Option<Trigger>, task: Option<String>, paused: Option<bool> },
+        /// Fires an alarm or a schedule now, besides its own times.
+        FireSource { source: SourceId },
+        RemoveSource { source: SourceId },
+        /// Answers `source`.
+        Subscribe { source: SourceId, conversation: Option<ConversationId>, kind: Option<String>, matching: Option<String> },
+        Unsubscribe { subscription: SubscriptionId },
+        /// Gives the episode up, with its alarms. That is not success.
+        WithdrawEpisode { episode: EpisodeId, reason: Option<String> },
+        DropConcern { concern: ConcernId },
+
+        /// Adds a channel, or replaces the one of that name.
+        SetChannel(NewChannel),
+        RemoveChannel { name: String },
+        /// A code that pairs the account that sends it, once. Answers `pairing`.
+        PairChannel { name: String },
+        Unpair { name: String, account: String },
+        /// Says what became of an unknown effect, or corrects what was said before.
+        SettleEffect { operation: OperationId, applied: bool },
+        /// Asks the receiver about an unknown effect.
+        LookUpEffect { operation: OperationId },
 
         /// Folds the ledger into new indexes.
         Reindex,

@@ -128,3 +128,21 @@ values! {
         pub refusal: Option<String>,
     }
 }
+
+impl Approval {
+    /// Exactly what will happen, with nothing cut. Every line of the arguments is marked off from ours.
+    pub fn question(&self) -> String {
+        let arguments: serde_json::Map<String, serde_json::Value> =
+            serde_json::from_str(&self.arguments).unwrap_or_default();
+        let mut text = format!("The agent asks to use {}:", self.tool);
+        for (name, value) in arguments {
+            let value = value.as_str().map_or_else(|| value.to_string(), Into::into);
+            text += &format!("\n{name}: {value}").replace('\n', "\n  │ ");
+        }
+        for question in &self.questions {
+            let why = if question.marked { ", and this conversation has read outside text" } else { "" };
+            text += &format!("\nIt needs `{}`{why}.", question.need);
+        }
+        text
+    }
+}

@@ -41,6 +41,13 @@ values! {
         Control { control: ControlId },
         Secrets,
         Environments,
+        Sources,
+        /// Newest first.
+        Events { source: Option<String>, before: Option<Seq> },
+        Promises,
+        Channels,
+        /// The unknown ones, then the latest 100 others.
+        Effects,
     }
 
     /// Newest first. `limit` is 50 by default, and 500 at most.

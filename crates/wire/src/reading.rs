@@ -70,14 +70,17 @@ pub fn note_of(
     at: Seq,
     text: impl Fn(&Locator) -> Result<String, Failure>,
 ) -> Result<Option<Note>, Failure> {
+    let failure = |error: &kernel::record::Fault| {
+        serde_json::from_str(&text(&error.detail)?)
+            .map_err(|cause| Failure::new(Code::Storage, cause.to_string()))
+    };
     Ok(Some(match record {
         Record::SteerReceived { source, from, text: said } => {
             Note::Arrived { from, said: Some(text(&said)?), by: source, t, at }
         }
-        Record::StepFailed { error, .. } => {
-            let error = serde_json::from_str(&text(&error.detail)?)
-                .map_err(|cause| Failure::new(Code::Storage, cause.to_string()))?;
-            Note::Refused { error, retry_at: None, at }
+        Record::StepFailed { error, .. } => Note::Refused { error: failure(&error)?, retry_at: None, at },
+        Record::AttemptFailed { error, retry_at, .. } => {
+            Note::Refused { error: failure(&error)?, retry_at: Some(retry_at), at }
         }
         Record::ApprovalRequested { operation, questions } => {
             Note::Waiting { operation, questions, t, answered: None, decision: None, at }

@@ -145,8 +145,8 @@ values! {
         },
         /// A steer.
         Arrived { from: Option<String>, said: Option<String>, by: Speaker, t: Millis, at: Seq },
-        /// The run has read outside text from here on.
-        Marked { operation: OperationId, at: Seq },
+        /// The run has read outside text from here on: an operation's result or, with none, an event.
+        Marked { operation: Option<OperationId>, at: Seq },
         Controlled { control: ControlId, action: ControlAction, by: Who, t: Millis, at: Seq },
         /// An output was not delivered, because of a mute.
         Withheld { control: ControlId, at: Seq },

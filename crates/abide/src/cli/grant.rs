@@ -5,8 +5,7 @@ use std::path::Path;
 use kernel::authority::{Decision, Mode, Right, Terms};
 use kernel::{Millis, name_of};
 use runtime::Result;
-use serde_json::Value;
-use wire::{Answer, Approval, Command as Wire, Grant, GrantPreset, Query};
+use wire::{Answer, Command as Wire, Grant, GrantPreset, Query};
 
 use super::session::Session;
 use super::{agent, named};
@@ -21,6 +20,8 @@ const RIGHTS: &str = "Rights, and their objects:
   secret_proxy NAME@ORIGIN   The host puts the secret in a header for that origin
   secret_release NAME  The value goes to one command's environment
   model NAME           Sending prompts to a model
+  schedule             Alarms, schedules, watches, webhooks and concerns
+  message CHANNEL      Replies and files through a channel
   control              Stopping its own work
 
 Examples:
@@ -46,7 +47,7 @@ pub enum Command {
         #[arg(long, conflicts_with = "ask")]
         when_marked: bool,
         /// When it ends: a span such as 2h or 7d, or an RFC 3339 time
-        #[arg(long, value_name = "TIME", value_parser = until)]
+        #[arg(long, value_name = "TIME", value_parser = super::input::time)]
         until: Option<Millis>,
         /// The agent that holds it [default: every agent]
         #[arg(long = "for", value_name = "AGENT")]
@@ -62,15 +63,6 @@ pub enum Command {
         #[arg(value_parser = named::<GrantPreset>)]
         name: GrantPreset,
     },
-}
-
-fn until(text: &str) -> Result<Millis, &'static str> {
-    let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
-    let after = |span: jiff::Span| now.checked_add(span).map(|then| then.timestamp());
-    text.parse()
-        .or_else(|_| text.parse().and_then(after))
-        .map(jiff::Timestamp::as_millisecond)
-        .map_err(|_| "give a span such as 2h or 7d, or a time such as 2030-01-31T09:00:00Z")
 }
 
 impl Command {
@@ -138,7 +130,7 @@ pub async fn approvals(session: &mut Session) -> Result<()> {
     let show = |answer| {
         let approvals = answer!(answer, Answer::Approvals { approvals } => approvals);
         for approval in &approvals {
-            terminal::line(format!("{} in {}\n{}\n", approval.operation, approval.run, question(approval)));
+            terminal::line(format!("{} in {}\n{}\n", approval.operation, approval.run, approval.question()));
         }
         terminal::remark(if approvals.is_empty() {
             "Nothing waits for approval."
@@ -157,20 +149,4 @@ pub async fn decide(session: &mut Session, operation: String, decision: Decision
             if decision == Decision::Deny { "Denied." } else { "Allowed." },
         )
         .await
-}
-
-/// Exactly what will happen, with nothing cut. Every line of the arguments is marked off from ours.
-pub fn question(approval: &Approval) -> String {
-    let arguments: serde_json::Map<String, Value> =
-        serde_json::from_str(&approval.arguments).unwrap_or_default();
-    let mut text = format!("The agent asks to use {}:", approval.tool);
-    for (name, value) in arguments {
-        let value = value.as_str().map_or_else(|| value.to_string(), Into::into);
-        text += &format!("\n{name}: {value}").replace('\n', "\n  │ ");
-    }
-    for question in &approval.questions {
-        let why = if question.marked { ", and this conversation has read outside text" } else { "" };
-        text += &format!("\nIt needs `{}`{why}.", question.need);
-    }
-    text
 }

@@ -57,3 +57,15 @@ pub fn secret(prompt: &str) -> Result<String> {
     eprint!("{prompt} ");
     console::Term::stderr().read_secure_line().map_err(failed("Cannot read the keyboard"))
 }
+
+/// A span from now, an RFC 3339 time, or a time with no offset on this machine's clock.
+pub fn time(text: &str) -> Result<kernel::Millis, &'static str> {
+    let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
+    let after = |span: jiff::Span| now.checked_add(span).map(|then| then.timestamp());
+    let time = text
+        .parse()
+        .or_else(|_| text.parse().and_then(after))
+        .or_else(|_| now.time_zone().to_timestamp(text.parse()?));
+    time.map(jiff::Timestamp::as_millisecond)
+        .map_err(|_| "give a span such as 10m, 2h or 7d, or a time such as 2030-01-31T09:00")
+}

@@ -2,6 +2,7 @@
 
 mod agent;
 mod ask;
+mod channel;
 mod chat;
 mod config;
 mod control;
@@ -12,7 +13,10 @@ mod grant;
 mod input;
 mod keyboard;
 mod model;
+mod promise;
+mod schedule;
 mod secret;
+mod service;
 mod session;
 mod setup;
 mod view;
@@ -103,6 +107,21 @@ enum Command {
     /// Interrupt, block, pause or mute work, and lift such controls
     #[command(subcommand)]
     Control(control::Command),
+    /// Alarms, schedules, file watches and webhooks
+    #[command(subcommand)]
+    Schedule(schedule::Command),
+    /// What the agent has promised, and what is still open
+    #[command(subcommand)]
+    Promise(promise::Command),
+    /// Reach the agent through Telegram, and let it reach you
+    #[command(subcommand)]
+    Channel(channel::Command),
+    /// What was sent, and what nobody knows the outcome of
+    #[command(subcommand)]
+    Effect(promise::EffectCommand),
+    /// Keep the host running, with systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
     /// Add, test, price and select models
     #[command(subcommand)]
     Model(model::Command),
@@ -203,6 +222,11 @@ impl Command {
             }
             Self::Deny { operation } => grant::decide(session, operation, Decision::Deny).await,
             Self::Control(command) => command.run(session).await,
+            Self::Schedule(command) => command.run(session).await,
+            Self::Promise(command) => command.run(session).await,
+            Self::Channel(command) => command.run(session).await,
+            Self::Effect(command) => command.run(session).await,
+            Self::Service(command) => command.run(session),
             Self::Model(command) => command.run(session).await,
             Self::Agent(command) => command.run(session).await,
             Self::Program(command) => command.run(session).await,

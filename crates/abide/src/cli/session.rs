@@ -77,6 +77,19 @@ impl Session {
         Ok(())
     }
 
+    /// For what happens only while a host is running.
+    pub fn warn_unless_lasting(&self) {
+        if !self
+            .client
+            .as_ref()
+            .is_some_and(|(_, client)| matches!(client, Client::Host(_)) && !client.is_background_host())
+        {
+            terminal::remark(
+                "Schedules and channels work only while a host runs. Keep one with `abide service install` or `abide serve`.",
+            );
+        }
+    }
+
     /// `home`, an id, or an agent's name. With nothing, the home.
     pub async fn scope(&mut self, text: Option<&str>) -> Result<Scope> {
         let text = text.unwrap_or("home").trim();
@@ -101,6 +114,8 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::Compact { .. }
         | Command::Decide { .. }
         | Command::Lift { .. }
+        | Command::FireSource { .. }
+        | Command::LookUpEffect { .. }
         | Command::TestModel { .. }
         | Command::PullModel { .. }
         | Command::SecretLink { .. }

@@ -1,6 +1,8 @@
 //! The host's server: the wire over HTTP and WebSocket, and the workbench.
 
 mod access;
+mod hooks;
+mod openai;
 pub mod presence;
 mod routes;
 mod socket;

@@ -17,7 +17,7 @@ use wire::{Answer, MAX_FRAME_BYTES};
 
 use super::{Server, access, socket, workbench};
 
-type Body = Result<String, StringRejection>;
+pub(super) type Body = Result<String, StringRejection>;
 
 pub(super) fn router(server: Arc<Server>) -> Router {
     Router::new()
@@ -29,11 +29,17 @@ pub(super) fn router(server: Arc<Server>) -> Router {
             get(async || ([(header::CONTENT_TYPE, "application/schema+json")], wire::schema())),
         )
         .route("/api/session", get(async || StatusCode::NO_CONTENT))
+        .route("/v1/models", get(super::openai::models))
+        .route("/v1/chat/completions", post(super::openai::complete))
         .route("/asset/{locator}", get(asset))
         .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
         .route_layer(from_fn_with_state(server.clone(), access::check_credentials))
         .route("/signin", get(access::sign_in))
         .route("/api/secret-entry", post(secret_entry).layer(DefaultBodyLimit::max(128 << 10)))
+        .route(
+            "/hooks/{source}",
+            post(super::hooks::receive).layer(DefaultBodyLimit::max(super::hooks::MAX_BYTES)),
+        )
         .fallback(workbench::file)
         .layer(from_fn_with_state(server.clone(), access::check_address))
         .layer(map_response(harden))
@@ -59,13 +65,15 @@ pub(super) fn refusal(status: StatusCode, failure: Failure) -> Response {
     (status, Json(Answer::Error(failure))).into_response()
 }
 
-fn respond(answer: Result<Answer>) -> Response {
+pub(super) fn respond(answer: Result<Answer>) -> Response {
     let answer = answer.unwrap_or_else(Answer::Error);
     let status = match &answer {
         Answer::Unavailable { .. } => StatusCode::SERVICE_UNAVAILABLE,
         Answer::Error(failure) => match failure.code {
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::NotAllowed => StatusCode::FORBIDDEN,
+            Code::Limit => StatusCode::TOO_MANY_REQUESTS,
+            Code::Blocked => StatusCode::LOCKED,
             Code::Conflict => StatusCode::CONFLICT,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Storage | Code::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
@@ -76,7 +84,7 @@ fn respond(answer: Result<Answer>) -> Response {
     (status, Json(answer)).into_response()
 }
 
-fn parse<T: DeserializeOwned>(body: Body) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(body: Body) -> Result<T> {
     wire::parse(&body.map_err(|rejection| match rejection.status() {
         StatusCode::PAYLOAD_TOO_LARGE => wire::too_large(),
         _ => Failure::new(Code::Invalid, rejection.body_text()),

@@ -44,6 +44,11 @@ pub trait Channel: Send + Sync {
         Box::pin(async { Err(Failure::new(Code::NotSupported, "This channel cannot look a message up.")) })
     }
 
+    /// Whether people can write through it. If so, they must be paired first.
+    fn listens(&self) -> bool {
+        false
+    }
+
     /// Hands over what arrives, until it is dropped. It recovers from faults by itself.
     fn listen<'a>(&'a self, _link: &'a Link, _inbox: Inbox) -> BoxFuture<'a, ()> {
         Box::pin(async {})

@@ -31,6 +31,8 @@ struct Args {
     command: String,
     /// Seconds, default 120
     timeout: Option<NonZeroU64>,
+    /// True for a long one: you go on, and are told when it ends
+    background: Option<bool>,
     /// True if it needs the network
     network: Option<bool>,
     /// Names of secrets to set as environment variables
@@ -41,7 +43,7 @@ impl Contract for Exec {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
             name: "exec".into(),
-            description: "Run a sh command in the workspace. Background processes end with it. \
+            description: "Run a sh command in the workspace. Its child processes end with it. \
                           Use $TMPDIR, not /tmp."
                 .into(),
             input: arguments::schema::<Args>(),
@@ -55,14 +57,15 @@ impl Contract for Exec {
     }
 
     fn intent(&self, args: &Value) -> Result<Intent, Failure> {
-        let Args { command, timeout, network, secrets } = arguments::parse(args)?;
+        let Args { command, timeout, background, network, secrets } = arguments::parse(args)?;
+        let background = background == Some(true);
         if command.trim().is_empty() || command.contains('\0') {
             fail!(Invalid, "The command is empty or holds a NUL character. Give a shell command.");
         }
         if command.len() > MAX_COMMAND_BYTES {
             fail!(TooLarge, "The command is over 128 KiB. Write it to a file, and run that.");
         }
-        let seconds = timeout.map_or(DEFAULT_SECONDS, NonZeroU64::get);
+        let seconds = timeout.map_or(if background { MAX_SECONDS } else { DEFAULT_SECONDS }, NonZeroU64::get);
         if seconds > MAX_SECONDS {
             fail!(Invalid, "timeout is in seconds, and can be at most {MAX_SECONDS}.");
         }
@@ -74,7 +77,13 @@ impl Contract for Exec {
             }
             needs.push(Need::new(Right::SecretRelease, name));
         }
-        Ok(Intent { subject: Some(command), needs, timeout_ms: Some(seconds * 1000), ..Intent::default() })
+        Ok(Intent {
+            subject: Some(command),
+            needs,
+            background,
+            timeout_ms: Some(seconds * 1000),
+            ..Intent::default()
+        })
     }
 }
 

@@ -71,6 +71,7 @@ impl Contract for Fetch {
         let mut needs = vec![Need::new(if read_only { Right::Fetch } else { Right::Send }, &origin)];
         needs.extend(args.secret.map(|it| Need::new(Right::SecretProxy, format!("{}@{origin}", it.name))));
         Ok(Intent {
+            background: false,
             subject: Some(match read_only {
                 true => request.url.to_string(),
                 false => format!("{} {}", request.method, request.url),

@@ -18,7 +18,7 @@ use crate::Invocation;
 pub use edit::Edit;
 pub use instructions::Instructions;
 pub use read::{Read, lines};
-use workspace::Workspace;
+pub(crate) use workspace::Workspace;
 pub use write::Write;
 
 const BOM: char = '\u{feff}';

@@ -75,6 +75,7 @@ impl Site {
             }),
             origins: Vec::new(),
             named: Vec::new(),
+            route: None,
             secrets: Vec::new(),
             output: Arc::new(|_| {}),
             progress: Arc::new(|_, _, _| {}),

@@ -128,7 +128,11 @@ fn covered(db: &Db, order: &Order) -> Result<Vec<Operation>> {
                 true
             }
         };
-        operation.is_live() && right_attempt && stopped_by_action && Some(&operation.id) != order.from
+        operation.is_live()
+            && operation.role != operations::Role::Report
+            && right_attempt
+            && stopped_by_action
+            && Some(&operation.id) != order.from
     });
     Ok(live)
 }
@@ -205,6 +209,14 @@ pub(crate) fn in_force(db: &Db, run: &Run, actions: &[ControlAction]) -> Result<
     Ok(all_in_force(db)?
         .into_iter()
         .find(|control| actions.contains(&control.action) && run.scopes().contains(&control.target)))
+}
+
+/// Whether a block or a pause covers all of an agent's work.
+pub(crate) fn holds_agent(db: &Db, agent: &crate::agents::Agent) -> Result<bool> {
+    let scopes = [Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead.clone())];
+    Ok(all_in_force(db)?
+        .iter()
+        .any(|control| HOLDS.contains(&control.action) && scopes.contains(&control.target)))
 }
 
 pub(crate) fn permits(db: &Db, run: &Run, operation: &Operation) -> Result<()> {

@@ -13,6 +13,12 @@ use crate::{Cx, Facts, Result};
 /// A question that comes up after an earlier one was allowed is asked together with it.
 pub(crate) fn request(cx: &Cx, operation: &Operation, mut questions: Vec<Question>) -> Result<()> {
     questions.extend(allowed(cx, &operation.id)?.into_iter().map(|need| Question { need, marked: false }));
+    if operation.role.is_work() {
+        crate::channels::outbound::ask_owner(
+            cx,
+            &describe(cx, cx.facts, (operation.id.clone(), questions.clone(), cx.now))?,
+        )?;
+    }
     cx.run("DELETE FROM approvals WHERE operation = ?1", (&operation.id,))?;
     cx.run("INSERT INTO approvals VALUES (?1, ?2, ?3, false)", (&operation.id, &questions, cx.now))?;
     cx.append(
@@ -73,22 +79,27 @@ pub(crate) fn close(cx: &Cx, operation: &Operation) -> Result<()> {
     Ok(())
 }
 
-pub fn pending(db: &Db, facts: &Facts) -> Result<Vec<wire::Approval>> {
-    let describe = |(id, questions, t): (OperationId, Vec<Question>, Millis)| {
-        let operation = operations::get(db, &id)?;
-        let (tool, render, arguments) = match &operation.plan {
-            Plan::Tool(plan) => {
-                let render = facts.catalogue.find(&plan.capability, Caller::Owner)?.descriptor().render;
-                (plan.capability.clone(), render, db.text(&plan.arguments)?)
-            }
-            Plan::Model(plan) => {
-                ("model".into(), kernel::capability::RenderIntent::Generic, store::sql::json(&plan.prompt))
-            }
-        };
-        Ok(wire::Approval { operation: id, run: operation.run, tool, render, arguments, questions, t })
+fn describe(
+    db: &Db,
+    facts: &Facts,
+    (id, questions, t): (OperationId, Vec<Question>, Millis),
+) -> Result<wire::Approval> {
+    let operation = operations::get(db, &id)?;
+    let (tool, render, arguments) = match &operation.plan {
+        Plan::Tool(plan) => {
+            let render = facts.catalogue.find(&plan.capability, Caller::Owner)?.descriptor().render;
+            (plan.capability.clone(), render, db.text(&plan.arguments)?)
+        }
+        Plan::Model(plan) => {
+            ("model".into(), kernel::capability::RenderIntent::Generic, store::sql::json(&plan.prompt))
+        }
     };
+    Ok(wire::Approval { operation: id, run: operation.run, tool, render, arguments, questions, t })
+}
+
+pub fn pending(db: &Db, facts: &Facts) -> Result<Vec<wire::Approval>> {
     db.all("SELECT operation, questions, t FROM approvals WHERE NOT allowed ORDER BY t LIMIT 100", ())?
         .into_iter()
-        .map(describe)
+        .map(|row| describe(db, facts, row))
         .collect()
 }

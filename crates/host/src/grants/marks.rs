@@ -13,9 +13,17 @@ use crate::{Cx, Result};
 
 pub(crate) const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
 
-pub(crate) fn mark(cx: &Cx, run: &Run, operation: &OperationId) -> Result<()> {
+pub(crate) fn mark(cx: &Cx, run: &Run, operation: Option<&OperationId>) -> Result<()> {
     if cx.run("INSERT INTO marks VALUES (?1) ON CONFLICT DO NOTHING", (&run.conversation,))? > 0 {
-        cx.append(run.place(Who::Host), &Record::RunMarked { operation: operation.clone() })?;
+        cx.append(run.place(Who::Host), &Record::RunMarked { operation: operation.cloned() })?;
+    }
+    Ok(())
+}
+
+/// Work that a marked run hands on carries the mark with it.
+pub(crate) fn pass_on(cx: &Cx, run: &Run, to: &kernel::ConversationId) -> Result<()> {
+    if is_marked(cx, run)? {
+        cx.run("INSERT INTO marks VALUES (?1) ON CONFLICT DO NOTHING", (to,))?;
     }
     Ok(())
 }
@@ -27,7 +35,7 @@ pub(super) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
 /// Whether outside text could be behind this need, so that the owner must be asked.
 pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
     let guarded = match need.right {
-        Right::Fetch | Right::Send | Right::Network => true,
+        Right::Fetch | Right::Send | Right::Network | Right::Schedule => true,
         Right::Write => need.object == STANDING_INSTRUCTIONS,
         _ => false,
     };

@@ -74,9 +74,12 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Network
             | Right::Fetch
             | Right::Send
-            | Right::Control,
+            | Right::Control
+            | Right::Schedule
+            | Right::Message,
             "*",
         ) => Ok("*".into()),
+        (Right::Message, name) => Ok(crate::channels::get(cx, name)?.name),
         (Right::Model, name) => Ok(models::get(cx, name)?.name),
         (Right::Fetch | Right::Send, text) => origin(text),
         (Right::FolderRead | Right::FolderWrite, path) => agents::outside_home(cx, path),
@@ -88,7 +91,7 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
                 "Name the secret and where it may go, such as GITHUB_TOKEN@https://api.github.com."
             ),
         },
-        (Right::Read | Right::Write | Right::Exec | Right::Network | Right::Control, _) => {
+        (Right::Read | Right::Write | Right::Exec | Right::Network | Right::Control | Right::Schedule, _) => {
             fail!(Invalid, "The right `{}` has no narrower object than *.", name_of(&right))
         }
     }

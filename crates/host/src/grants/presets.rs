@@ -14,15 +14,17 @@ pub fn apply(cx: &Cx, preset: GrantPreset) -> Result<()> {
         Right::Model,
         Right::Read,
         Right::Control,
+        Right::Message,
         Right::Write,
         Right::Exec,
         Right::Fetch,
+        Right::Schedule,
         Right::Send,
         Right::Network,
     ];
     let allowed = match preset {
-        GrantPreset::Cautious => 3,
-        GrantPreset::Standard => 6,
+        GrantPreset::Cautious => 4,
+        GrantPreset::Standard => 8,
         GrantPreset::Trusting => rights.len(),
     };
     for (index, right) in rights.into_iter().enumerate() {

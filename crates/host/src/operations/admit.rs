@@ -9,8 +9,9 @@ use kernel::{OperationId, StepId, fail};
 use store::sql::json;
 
 use super::gate::{self, Stage, Verdict};
-use super::{Hold, Operation, Plan, State, model, tool};
+use super::{Hold, Operation, Plan, Role, State, model, tool};
 use crate::catalogue::Caller;
+use crate::channels::Route;
 use crate::runs::Run;
 use crate::{Cx, Result};
 
@@ -52,7 +53,7 @@ pub(crate) fn admit_batch(cx: &Cx, run: &Run, step: &StepId, requests: &[Request
 }
 
 fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<()> {
-    let Request { key, after, work } = request;
+    let Request { key, after, accept, work } = request;
     let digest = blake3::hash(json(&(step, request)).as_bytes()).to_string();
     match cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (step, key))? {
         Some(first) if first.digest == digest => return Ok(()),
@@ -67,40 +68,78 @@ fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<(
                 .map(|operation| operation.id),
         );
     }
-    admit(cx, run, Keyed { step: Some(step), key, digest }, work, &before)
+    if *accept && run.request.is_some() {
+        crate::episodes::accept(cx, run)?;
+    }
+    let run = &crate::runs::get(cx, &run.id)?;
+    admit(cx, run, Keyed { step: Some(step), key, digest, role: Role::Call, route: None }, work, &before)
 }
 
 pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
-    admit(cx, run, Keyed { step: None, key: "direct", digest: String::new() }, work, &[])
+    admit(
+        cx,
+        run,
+        Keyed { step: None, key: "direct", digest: String::new(), role: Role::Call, route: None },
+        work,
+        &[],
+    )
+}
+
+/// The host's own use of a channel. Messages to one chat keep their order.
+pub(crate) fn admit_message(cx: &Cx, run: &Run, role: Role, route: Route, work: &Work) -> Result<()> {
+    let same_chat = |other: &Operation| {
+        !other.role.is_work()
+            && other.hold != Some(Hold::Approval)
+            && matches!(&other.plan, Plan::Tool(plan) if plan.route.as_ref() == Some(&route))
+    };
+    let before: Vec<OperationId> = cx
+        .list("WHERE settled IS NULL AND role IN ('delivery', 'report') ORDER BY +seq DESC", ())?
+        .into_iter()
+        .filter(same_chat)
+        .take(1)
+        .map(|other| other.id)
+        .collect();
+    admit(
+        cx,
+        run,
+        Keyed { step: None, key: "message", digest: String::new(), role, route: Some(route) },
+        work,
+        &before,
+    )
 }
 
 struct Keyed<'a> {
     step: Option<&'a StepId>,
     key: &'a str,
     digest: String,
+    role: Role,
+    route: Option<Route>,
 }
 
 fn admit(cx: &Cx, run: &Run, keyed: Keyed, work: &Work, before: &[OperationId]) -> Result<()> {
     let id: OperationId = cx.mint();
-    let caller = if run.direct { Caller::Owner } else { Caller::Program };
+    let caller = if run.direct || !keyed.role.is_work() { Caller::Owner } else { Caller::Program };
     let (plan, refusal) = match work {
         Work::Model(call) => (Plan::Model(model::plan(cx, run, call)?), None),
-        Work::Tool { name, args } => tool::plan(cx, run, &id, tool::Asked::by(caller, name, args))?,
+        Work::Tool { name, args } => {
+            tool::plan(cx, run, &id, tool::Asked::by(caller, name, args, keyed.route))?
+        }
         Work::Proposal { entry, index } => {
             tool::plan(cx, run, &id, tool::Asked::proposed(cx, run, &id, (*entry, *index))?)?
         }
     };
     let hold = (!before.is_empty()).then_some(Hold::Order);
     cx.run(
-        "INSERT INTO operations (id, run, agent, step, key, digest, plan, turn, state, hold, seq, attempts, awaited, stopping)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0, false, false)",
-        (&id, &run.id, &run.agent, keyed.step, keyed.key, keyed.digest, &plan, run.turns, State::Queued, hold, cx.head()?),
+        "INSERT INTO operations (id, run, agent, step, key, digest, plan, turn, state, hold, seq, role, attempts, awaited, stopping)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, 0, false, false)",
+        (&id, &run.id, &run.agent, keyed.step, keyed.key, keyed.digest, &plan, run.turns, State::Queued, hold, cx.head()?, keyed.role),
     )?;
     for needed in before {
         cx.run("INSERT INTO dependencies VALUES (?1, ?2) ON CONFLICT DO NOTHING", (&id, needed))?;
     }
 
     let operation = super::get(cx, &id)?;
+    crate::effects::prepare(cx, &operation)?;
     let verdict = match refusal {
         Some(failure) => Verdict::Refuse(failure),
         None => gate::check(cx, run, &operation, Stage::Admission)?,

@@ -96,11 +96,17 @@ pub(super) fn begin_attempt(
 
 pub(super) fn dispatch(cx: &Cx, run: &Run, operation: Operation, job: Job) -> Result<()> {
     let muted = control::in_force(cx, run, &[ControlAction::Mute])?.is_some();
+    let typing = if muted || !matches!(job, Job::Model { .. }) {
+        None
+    } else {
+        crate::channels::route_of(cx, &run.conversation)?
+    };
     cx.act(Action::Dispatch(Box::new(Dispatch {
         operation: operation.id,
         attempt: operation.attempts,
         run: operation.run,
         muted,
+        typing,
         job,
     })));
     Ok(())

@@ -5,7 +5,7 @@ use kernel::authority::{Need, Question, Right};
 use kernel::isolation::EnvironmentKind;
 use kernel::{Failure, GrantId};
 
-use super::{Hold, Operation, Plan, model};
+use super::{Hold, Operation, Plan, Role, model};
 use crate::budgets::{self, Reservation, Room};
 use crate::catalogue::Caller;
 use crate::cx::refusable;
@@ -13,7 +13,7 @@ use crate::grants::ruling::{self, Ruling};
 use crate::models::Model;
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, control, isolation, secrets};
+use crate::{Cx, Result, channels, control, isolation, requests, secrets};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
@@ -42,8 +42,12 @@ pub(super) fn check(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> 
 }
 
 fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdict> {
-    control::permits(cx, run, operation)?;
+    if operation.role != Role::Report {
+        control::permits(cx, run, operation)?;
+        channels::outbound::permits(cx, run, operation)?;
+    }
     let settings = Settings::load(cx)?;
+    requests::permits(&settings, run, operation)?;
     let (needs, model, tool) = match &operation.plan {
         Plan::Model(plan) => {
             let model = model::choose(cx, &settings, run, plan, operation.attempts + 1)?;
@@ -54,9 +58,13 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         }
     };
 
-    // The owner needs no grant, but is held to everything else.
+    // The owner and the host need no grant, but are held to everything else.
     let Ruling { grants, questions } =
-        if run.direct { Ruling::default() } else { ruling::rule(cx, run, &operation.id, &needs)? };
+        if (run.direct && run.source.is_none()) || operation.role == Role::Report {
+            Ruling::default()
+        } else {
+            ruling::rule(cx, run, &operation.id, &needs)?
+        };
     let isolated = tool.is_some_and(|tool| tool.descriptor().isolated);
     let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
     let key = model.as_ref().and_then(|(model, _)| model.secret.as_deref());

@@ -1,13 +1,15 @@
 //! Operations: every use of a capability, from its admission to its result.
 
 mod admit;
+mod background;
 mod enter;
 mod gate;
 mod model;
 mod settle;
 mod tool;
 
-pub(crate) use admit::{admit_batch, admit_direct};
+pub(crate) use admit::{admit_batch, admit_direct, admit_message};
+pub(crate) use background::{detach_due, next_detach};
 pub(crate) use enter::{enter_ready, next_retry};
 use kernel::authority::Need;
 use kernel::model::{Part, Stop, Usage, proposals, said};
@@ -42,6 +44,7 @@ table! {
         pub share_key: Option<String>,
         /// It has been asked to stop.
         pub stopping: bool,
+        pub role: Role,
         pub result: Option<Settled>,
     }
 }
@@ -55,6 +58,25 @@ pub(crate) enum State {
     Failed,
     Cancelled,
     Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    /// The program asked for it, and is given its result.
+    Call,
+    /// A call that has been answered with a reference. Its result comes as a message.
+    Background,
+    /// The host sends what the run has said.
+    Delivery,
+    /// The host sends words of its own. No control holds them up, since they may be about one.
+    Report,
+}
+
+impl Role {
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Call | Self::Background)
+    }
 }
 
 /// Why a queued operation has not entered.
@@ -94,6 +116,10 @@ pub(crate) struct ToolPlan {
     pub read_only: bool,
     pub shareable: bool,
     pub timeout_ms: u64,
+    pub background: bool,
+    pub subject: Option<Locator>,
+    /// Where its message goes.
+    pub route: Option<crate::channels::Route>,
     /// The entry and position of the proposal that it answers.
     pub proposal: Option<(u32, u32)>,
 }
@@ -106,7 +132,7 @@ pub(crate) enum Settled {
     Failure(Locator),
 }
 
-store::as_name!(State, Hold);
+store::as_name!(State, Hold, Role);
 store::as_json!(Plan, Settled);
 
 impl Operation {

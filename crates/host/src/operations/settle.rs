@@ -3,17 +3,21 @@
 use kernel::failure::Status;
 use kernel::model::AttemptFailure;
 use kernel::program::Outcome;
-use kernel::run::{Completion, Timing};
+use kernel::record::Record;
+use kernel::run::{Completion, Timing, Who};
 use kernel::{Code, Failure, OperationId, Seq};
 
-use super::{Operation, Plan, Settled, State, model, tool};
+use super::{Operation, Plan, Role, Settled, State, ToolPlan, model, tool};
 use crate::grants::approvals;
 use crate::inputs::{self, Body};
 use crate::runs::{self, Phase};
-use crate::{Cx, Report, Result, Signal, control, notices};
+use crate::{Cx, Report, Result, Signal, channels, control, effects, events};
 
 /// Crashes may be the operation's own doing, so even a safe one is not tried for ever.
 const MAX_READ_ATTEMPTS: u32 = 5;
+/// Together these outlast an hour's outage.
+const MAX_SEND_ATTEMPTS: u32 = 24;
+const MAX_SEND_BACKOFF_MS: i64 = 300_000;
 
 /// Files a worker's report. Only the attempt that is in flight counts, and only once.
 pub fn finish(cx: &Cx, execution: &OperationId, attempt: u32, report: &Report) -> Result<()> {
@@ -28,6 +32,11 @@ pub fn finish(cx: &Cx, execution: &OperationId, attempt: u32, report: &Report) -
             }
             (Plan::Model(plan), Report::Model { result: Err(attempt), .. }) => {
                 model::attempt_failed(cx, &operation, plan, attempt, Timing::Measured)?
+            }
+            (Plan::Tool(plan), Report::Tool { result: Err(failure), .. })
+                if may_resend(cx, &operation, plan, failure)? =>
+            {
+                resend(cx, &operation, failure)?;
             }
             (Plan::Tool(plan), Report::Tool { result: Err(failure), took_us })
                 if failure.code == Code::Timeout && !plan.read_only =>
@@ -47,6 +56,43 @@ pub fn finish(cx: &Cx, execution: &OperationId, attempt: u32, report: &Report) -
         }
     }
     Ok(())
+}
+
+/// A message is sent again only if it certainly did not arrive, or its receiver drops a repeat.
+fn may_resend(cx: &Cx, operation: &Operation, plan: &ToolPlan, failure: &Failure) -> Result<bool> {
+    let Some(route) =
+        plan.route.as_ref().filter(|_| !operation.stopping && operation.attempts < MAX_SEND_ATTEMPTS)
+    else {
+        return Ok(false);
+    };
+    Ok(match failure.code {
+        Code::OutcomeUnknown | Code::Timeout => {
+            plan.read_only || channels::find(cx, &route.channel)?.is_some_and(|channel| channel.idempotent)
+        }
+        _ => failure.retry,
+    })
+}
+
+fn resend(cx: &Cx, operation: &Operation, failure: &Failure) -> Result<()> {
+    let retry_at = cx.now + (500 << operation.attempts).min(MAX_SEND_BACKOFF_MS);
+    let error = cx.fault(&runs::get(cx, &operation.run)?.conversation, failure)?;
+    cx.append(
+        operation.place(Who::Host),
+        &Record::AttemptFailed {
+            operation: operation.id.clone(),
+            attempt: operation.attempts,
+            error,
+            retry_at,
+        },
+    )?;
+    if failure.status == Status::Unknown {
+        effects::doubt(cx, operation)?;
+    }
+    cx.run(
+        "UPDATE operations SET state = 'queued', hold = 'retry', retry_at = ?2 WHERE id = ?1",
+        (&operation.id, retry_at),
+    )
+    .map(drop)
 }
 
 /// The entered operations that wait for one execution. `member` is, or was, one of them.
@@ -131,7 +177,10 @@ pub(crate) fn recover(cx: &Cx) -> Result<()> {
                 } else {
                     unknown("The host stopped while this ran, so nobody knows whether it took effect")
                 };
-                tool::record(cx, &operation, plan, &Err(failure), None, Timing::Unmeasured)?;
+                match may_resend(cx, &operation, plan, &failure)? {
+                    true => resend(cx, &operation, &failure)?,
+                    false => tool::record(cx, &operation, plan, &Err(failure), None, Timing::Unmeasured)?,
+                }
             }
         }
     }
@@ -150,7 +199,7 @@ pub(super) fn state_after(failure: &Failure) -> State {
 pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settled, line: Seq) -> Result<()> {
     let id = &operation.id;
     cx.run(
-        "UPDATE operations SET state = ?2, result = ?3, settled = ?4, hold = NULL WHERE id = ?1",
+        "UPDATE operations SET state = ?2, result = ?3, settled = ?4, hold = NULL, detach_at = NULL WHERE id = ?1",
         (id, state, result, cx.now),
     )?;
     approvals::close(cx, operation)?;
@@ -165,15 +214,20 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
     }
 
     let run = runs::get(cx, &operation.run)?;
-    if let (State::Unknown, Plan::Tool(plan)) = (state, &operation.plan) {
-        let text = format!(
-            "Nobody knows whether a call of `{}` took effect, and it will not be repeated. See: abide view rounds {}",
-            plan.capability, run.id
-        );
-        notices::tell(cx, &id.0, Some(&run), &text)?;
-    }
-    if run.phase == Phase::Ended {
+    effects::operation_settled(cx, &run, operation, state, line)?;
+    if run.phase == Phase::Ended || !operation.role.is_work() {
         return Ok(());
+    }
+    if operation.role == Role::Background {
+        return super::background::tell_result(cx, &run, id, line);
+    }
+    if let (true, Some(source)) = (run.direct, &run.source) {
+        return events::sources::check_ended(
+            cx,
+            source,
+            &run,
+            super::result(cx, &super::get(cx, id)?)?.outcome,
+        );
     }
     if run.direct {
         return match super::result(cx, &super::get(cx, id)?)?.outcome {
@@ -185,6 +239,10 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
         };
     }
     inputs::add(cx, &run, line, &Body::Result(id.clone()))?;
+    wake_if_free(cx, &run)
+}
+
+pub(super) fn wake_if_free(cx: &Cx, run: &runs::Run) -> Result<()> {
     if run.phase == Phase::Waiting
         && !cx
             .exists("SELECT 1 FROM operations WHERE run = ?1 AND settled IS NULL AND awaited", (&run.id,))?

@@ -13,11 +13,12 @@ use super::gate::{Clearance, secret_in};
 use super::settle::{settle, state_after};
 use super::{Operation, Plan, Settled, State, ToolPlan, enter};
 use crate::catalogue::Caller;
+use crate::channels::{self, Route};
 use crate::cx::refusable;
 use crate::grants::{marks, ruling};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
-use crate::{Confinement, Cx, Job, Result, ToolJob, agents, conversations, models, secrets};
+use crate::{Confinement, Cx, Job, Result, ToolJob, agents, conversations, episodes, models, secrets};
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
 const MAX_SHOWN_BYTES: usize = 24 << 10;
@@ -29,11 +30,13 @@ pub(super) struct Asked {
     args: Value,
     proposal: Option<(u32, u32)>,
     flaw: Option<Failure>,
+    /// Set by the host alone. Anyone else's message goes where its run's replies go.
+    route: Option<Route>,
 }
 
 impl Asked {
-    pub fn by(caller: Caller, name: &str, args: &Value) -> Self {
-        Self { caller, name: name.into(), args: args.clone(), proposal: None, flaw: None }
+    pub fn by(caller: Caller, name: &str, args: &Value, route: Option<Route>) -> Self {
+        Self { caller, name: name.into(), args: args.clone(), proposal: None, flaw: None, route }
     }
 
     pub fn proposed(cx: &Cx, run: &Run, operation: &OperationId, place: (u32, u32)) -> Result<Self> {
@@ -50,7 +53,14 @@ impl Asked {
             None => serde_json::from_str(&proposal.arguments).unwrap_or_default(),
         };
         let flaw = flaw.map(|message| Failure::new(Code::MalformedCall, message).by(Origin::Model));
-        Ok(Self { caller: Caller::Model, name: proposal.name, args, proposal: Some(place), flaw })
+        Ok(Self {
+            caller: Caller::Model,
+            name: proposal.name,
+            args,
+            proposal: Some(place),
+            flaw,
+            route: None,
+        })
     }
 }
 
@@ -61,15 +71,17 @@ pub(super) fn plan(
     operation: &OperationId,
     asked: Asked,
 ) -> Result<(Plan, Option<Failure>)> {
-    let Asked { caller, name, args, proposal, flaw } = asked;
+    let Asked { caller, name, args, proposal, flaw, route } = asked;
     let tool: String = name.chars().take(64).collect();
     let (capability, reached) = crate::served::call::unwrap(&tool, &args);
     let listed = cx.facts.catalogue.find(capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
-    let (Intent { subject, needs, read_only, shareable, timeout_ms }, refusal) = match intent {
-        Ok(intent) => (intent, None),
-        Err(failure) => (Intent::default(), Some(failure)),
-    };
+    let routed = refusable(intent.and_then(|intent| channels::outbound::bind(cx, run, intent, route)))?;
+    let ((Intent { subject, needs, read_only, shareable, background, timeout_ms }, route), refusal) =
+        match routed {
+            Ok(routed) => (routed, None),
+            Err(failure) => (Default::default(), Some(failure)),
+        };
     let subject = if capability == tool {
         subject
     } else {
@@ -94,6 +106,9 @@ pub(super) fn plan(
         needs: needs.into_iter().map(coarse).collect(),
         read_only,
         shareable,
+        background,
+        subject: called.subject.clone(),
+        route,
         timeout_ms: timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
         proposal,
     };
@@ -157,10 +172,16 @@ pub(super) fn enter(
         timeout_ms: plan.timeout_ms,
         confinement: confinement(cx, run, plan, clearance)?,
         secrets: plan.needs.iter().filter_map(secret_in).map(release).collect::<Result<_>>()?,
+        route: plan
+            .route
+            .as_ref()
+            .map(|route| channels::outbound::open(cx, &operation, route))
+            .transpose()?,
         args,
         stored,
         reach,
     };
+    super::background::schedule(cx, run, &operation, plan, &clearance.settings)?;
     enter::dispatch(cx, run, operation, Job::Tool(job))
 }
 
@@ -245,7 +266,7 @@ pub(super) fn record(
     let outside =
         cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().outside);
     if (outside && result.is_ok()) || (has_network(plan) && operation.state == State::Entered) {
-        marks::mark(cx, &run, &operation.id)?;
+        marks::mark(cx, &run, Some(&operation.id))?;
     }
     if let Some(place) = plan.proposal {
         conversations::add_result(cx, &run.conversation, place, &output, error.is_some(), exit_code)?;
@@ -265,6 +286,11 @@ pub(super) fn record(
         timing,
     };
     let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
+    if result.as_ref().is_ok_and(|output| output.exit_code.is_none_or(|code| code == 0))
+        && operation.role.is_work()
+    {
+        episodes::facts::call_succeeded(cx, &run, plan, seq)?;
+    }
     settle(cx, operation, state, settled, seq)
 }
 

@@ -3,9 +3,14 @@
 
 mod ask_secret;
 pub(crate) mod call;
+mod concern;
 mod control;
 mod describe;
 mod environment;
+mod episode;
+mod operation;
+mod question;
+mod sources;
 
 use kernel::OperationId;
 use kernel::authority::{Need, Right};
@@ -39,8 +44,12 @@ pub(crate) struct Served {
     pub perform: Perform,
 }
 
-pub(crate) fn all() -> [Served; 5] {
-    [describe::tool(), call::tool(), control::tool(), environment::tool(), ask_secret::tool()]
+pub(crate) fn all() -> Vec<Served> {
+    let mut all =
+        vec![describe::tool(), call::tool(), control::tool(), environment::tool(), ask_secret::tool()];
+    all.extend([episode::tool(), question::tool(), concern::tool(), operation::tool()]);
+    all.extend(sources::tools());
+    all
 }
 
 fn descriptor(name: &str, description: &str, offer: Offer, effect: Effect, input: Value) -> Descriptor {

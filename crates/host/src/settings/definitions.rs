@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Choice(&'static [&'static str]),
     Set(&'static [&'static str]),
     Model,
+    Channel,
     TimeZone,
     Address,
     Origin,
@@ -65,6 +66,11 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.run.usd", Kind::Dollars, "null", RUN, "Dollars for one run."),
     limit("budget.run.tokens", ANY_COUNT, "null", RUN, "Tokens for one run."),
     limit("budget.run.calls", ANY_COUNT, "null", RUN, "Model calls for one run."),
+    limit("budget.background.usd", Kind::Dollars, "3", HOME, "Dollars a day for runs that no person's message started."),
+    limit("budget.background.tokens", ANY_COUNT, "10000000", HOME, "Tokens a day for those runs."),
+    limit("budget.background.calls", ANY_COUNT, "2000", HOME, "Model calls a day for those runs."),
+    limit("budget.unanswered.wakes", Kind::Count { min: 1, max: 1_000_000_000 }, "100", AGENT, "How often a source may wake the agent with no message from anyone, before it is paused."),
+    limit("budget.request.calls", Kind::Count { min: 1, max: 1000 }, "10", AGENT, "Model calls for a request before the agent accepts it as an episode."),
     limit("budget.concurrency", Kind::Count { min: 1, max: 100_000 }, "1024", AGENT, "Operations in flight at once. Others wait their turn."),
     limit("budget.queue", Kind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`."),
     limit("cache.seconds", Kind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request."),
@@ -72,6 +78,8 @@ pub(crate) const ALL: &[Definition] = &[
     preference("isolation.environment", Kind::Choice(&["builtin", "bubblewrap", "unconfined"]), "null", AGENT, "The only environment to use. With none, the first that enforces enough."),
     limit("isolation.memory_mib", Kind::Count { min: 16, max: 1 << 24 }, "4096", AGENT, "Memory for one command, where that can be enforced."),
     limit("isolation.processes", Kind::Count { min: 8, max: 1 << 20 }, "1024", AGENT, "Processes and threads for one command, where that can be enforced."),
+    preference("tools.wait_seconds", Kind::Count { min: 1, max: 86_400 }, "120", AGENT, "How long a model waits for a command before it is given a reference and goes on."),
+    preference("notify.channel", Kind::Channel, "null", HOME, "The channel for notices, and for messages that belong to no chat."),
     preference("server.listen", Kind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start."),
     preference("server.public_origin", Kind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com."),
     preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins."),
@@ -90,7 +98,8 @@ impl Definition {
     }
 
     fn optional(&self) -> bool {
-        self.default == "null" || self.key.starts_with("budget.day.")
+        self.default == "null"
+            || ["budget.day.", "budget.background."].iter().any(|daily| self.key.starts_with(daily))
     }
 
     pub fn schema(&self) -> Value {
@@ -99,7 +108,9 @@ impl Definition {
             Kind::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
             Kind::Choice(names) => json!({ "type": "string", "enum": names }),
             Kind::Set(names) => json!({ "type": "array", "items": { "type": "string", "enum": names } }),
-            Kind::Model | Kind::TimeZone | Kind::Address | Kind::Origin => json!({ "type": "string" }),
+            Kind::Model | Kind::Channel | Kind::TimeZone | Kind::Address | Kind::Origin => {
+                json!({ "type": "string" })
+            }
         };
         if self.optional() {
             schema["type"] = json!([schema["type"], "null"]);
@@ -154,7 +165,7 @@ impl Definition {
                     format!("any of {}, or none", names.join(", ")),
                 )
             }
-            Kind::Model => (Some(json!(typed)), String::new()),
+            Kind::Model | Kind::Channel => (Some(json!(typed)), String::new()),
             Kind::TimeZone => {
                 let zone = jiff::tz::TimeZone::get(&typed).ok();
                 (

@@ -95,7 +95,7 @@ fn go_on(cx: &Cx, run: &Run, step: &Step, next: &Next) -> Result<()> {
         _ if unread => Phase::Ready,
         Next::Listen(Source::Message) => Phase::Listening,
         Next::Finish(Finish::Done) => {
-            if let Some(live) = operations::live_in(cx, &run.id)?.first() {
+            if let Some(live) = operations::live_in(cx, &run.id)?.iter().find(|live| live.role.is_work()) {
                 fail!(
                     Conflict,
                     "A run cannot finish as done while {:?} is in flight. Wait for it first.",

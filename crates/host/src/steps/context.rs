@@ -6,17 +6,22 @@ use kernel::model::ToolStyle;
 use kernel::program::{AgentContext, Context, ConversationContext, ModelContext, ToolContext};
 
 use crate::catalogue::Caller;
+use crate::operations::Role;
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, Token, agents, conversations, inputs, models, operations};
+use crate::{
+    Cx, Result, Token, agents, concerns, conversations, inputs, models, operations, questions, requests,
+};
 
 pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &str) -> Result<Context> {
+    let (settings, live) = (Settings::load(cx)?, operations::live_in(cx, &run.id)?);
+    let ids = |role: Role| {
+        live.iter().filter(|operation| operation.role == role).map(|operation| operation.id.clone()).collect()
+    };
     let agent = agents::get(cx, &run.agent)?;
     let conversation = conversations::get(cx, &run.conversation)?;
-    let model = Settings::load(cx)?
-        .text("model.default", &run.scopes())
-        .map(|name| models::get(cx, &name))
-        .transpose()?;
+    let model =
+        settings.text("model.default", &run.scopes()).map(|name| models::get(cx, &name)).transpose()?;
     let tools = cx.facts.catalogue.offered(Caller::Model);
     Ok(Context {
         step: token.step.clone(),
@@ -43,6 +48,11 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
             .map(|tool| ToolContext { name: tool.name.clone(), always: tool.offer == Offer::Always })
             .collect(),
         inputs: inputs::of_step(cx, run, &token.step)?,
-        in_flight: operations::live_in(cx, &run.id)?.into_iter().map(|operation| operation.id).collect(),
+        in_flight: ids(Role::Call),
+        background: ids(Role::Background),
+        episode: run.episode.clone(),
+        calls_left: requests::calls_left(&settings, run),
+        concerns: concerns::for_program(cx, &run.agent)?,
+        question: questions::of(cx, run)?,
     })
 }

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use host::control::{self, Order};
-use host::{Cx, access, agents, grants, notices, programs, requests, secrets, settings};
+use host::events::{sources, subscriptions};
+use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings};
 use kernel::authority::Right;
+use kernel::event::Trigger;
 use kernel::program::Work;
 use kernel::run::Who;
-use kernel::{Scope, fail};
+use kernel::{Scope, SourceId, fail};
 use wire::{Answer, Command};
 
 use super::{Rule, models};
@@ -126,8 +128,85 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::SignInLink => rule(access::sign_in_link),
 
+        Command::AddSource { trigger, task, conversation } => {
+            let (trigger, task) = (clean_trigger(runtime, trigger)?, clean(task));
+            rule(move |cx| {
+                source(cx, &sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref())?)
+            })
+        }
+        Command::ChangeSource { source: id, trigger, task, paused } => {
+            let (trigger, task) =
+                (trigger.map(|trigger| clean_trigger(runtime, trigger)).transpose()?, task.map(clean));
+            rule(move |cx| {
+                if trigger.is_some() || task.is_some() {
+                    sources::change(cx, &id, trigger.as_ref(), task.as_deref())?;
+                }
+                paused.map_or(Ok(()), |paused| {
+                    sources::pause(cx, Who::Person, &id, paused.then_some("The owner paused it."))
+                })?;
+                source(cx, &id)
+            })
+        }
+        Command::FireSource { source } => done(move |cx| sources::fire_now(cx, &source)),
+        Command::RemoveSource { source } => done(move |cx| sources::remove(cx, Who::Person, &source)),
+        Command::Subscribe { source: id, conversation, kind, matching } => rule(move |cx| {
+            subscriptions::add(
+                cx,
+                Who::Person,
+                &id,
+                conversation.as_ref(),
+                kind.as_deref(),
+                matching.as_deref(),
+            )?;
+            source(cx, &id)
+        }),
+        Command::Unsubscribe { subscription } => {
+            done(move |cx| subscriptions::remove(cx, Who::Person, &subscription))
+        }
+        Command::WithdrawEpisode { episode, reason } => {
+            let reason = reason.map(clean);
+            done(move |cx| host::episodes::withdraw(cx, Who::Person, &episode, reason.as_deref()))
+        }
+        Command::DropConcern { concern } => {
+            done(move |cx| host::concerns::remove(cx, Who::Person, None, &concern))
+        }
+
+        Command::SetChannel(new) => {
+            let listens = runtime.assembly.channel(&new.kind)?.listens();
+            if !listens && new.url.is_none() {
+                fail!(Invalid, "Give the address of the receiver, with --url.");
+            }
+            [&new.url, &new.lookup_url]
+                .into_iter()
+                .flatten()
+                .try_for_each(|url| models::checked_url(url).map(drop))?;
+            let sealed = runtime.seal_secret(&channels::names(&new)?.1, &new.key)?;
+            done(move |cx| channels::set(cx, &new, &sealed, listens))
+        }
+        Command::RemoveChannel { name } => done(move |cx| channels::remove(cx, &name)),
+        Command::PairChannel { name } => {
+            let channel = runtime.readers.with(|db| channels::get(db, &name))?;
+            if !runtime.assembly.channel(&channel.kind)?.listens() {
+                fail!(NotSupported, "{name} only sends, so there is nobody to pair.");
+            }
+            rule(move |cx| access::pairing_code(cx, &channel.id))
+        }
+        Command::Unpair { name, account } => done(move |cx| channels::unpair(cx, &name, &account)),
+        Command::SettleEffect { operation, applied } => {
+            done(move |cx| host::effects::settle(cx, Who::Person, &operation, applied))
+        }
+        Command::LookUpEffect { operation } => done(move |cx| host::effects::look_up(cx, &operation)),
+
         Command::Reindex => done(|cx| views::index::rebuild(cx)),
     })
+}
+
+fn source(cx: &Cx, id: &SourceId) -> Result<Answer> {
+    sources::describe(cx, cx.facts, sources::get(cx, id)?).map(Answer::Source)
+}
+
+fn clean_trigger(runtime: &Runtime, mut trigger: Trigger) -> Result<Trigger> {
+    runtime.vault.scrubber().value(&mut trigger).map(|()| trigger).map_err(crate::bug)
 }
 
 /// A folder on the host's machine, with its links resolved, so that the rules can compare paths.

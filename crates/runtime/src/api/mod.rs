@@ -1,11 +1,13 @@
 //! The wire's commands and queries, and the few entrances that a browser needs before it is signed in.
 
 mod commands;
+mod entrances;
 mod models;
 mod queries;
 
 use std::sync::Arc;
 
+pub use entrances::ChatMessage;
 use host::Cx;
 use kernel::{Code, Locator, fail};
 use wire::{Answer, Command, Query};

@@ -88,7 +88,7 @@ fn preset(name: &str) -> Result<&'static Preset> {
     }
 }
 
-fn checked_url(text: &str) -> Result<String> {
+pub(super) fn checked_url(text: &str) -> Result<String> {
     let plain = |url: &url::Url| {
         ["http", "https"].contains(&url.scheme())
             && url.username().is_empty()

@@ -49,6 +49,29 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             });
             Answer::Secrets(SecretsAnswer { secrets: secrets.collect(), uses: lines::secret_uses(db)? })
         }
+        Query::Sources => {
+            let sources = host::events::sources::all(db)?
+                .into_iter()
+                .map(|source| host::events::sources::describe(db, facts, source));
+            Answer::Sources { sources: sources.collect::<Result<_>>()? }
+        }
+        Query::Events { source, before } => {
+            Answer::Events(host::events::list(db, source.as_deref(), before)?)
+        }
+        Query::Promises => Answer::Promises(wire::PromisesAnswer {
+            episodes: host::episodes::list(db)?,
+            concerns: host::concerns::list(db)?,
+            questions: host::questions::list(db)?,
+        }),
+        Query::Channels => {
+            let described = |channel: host::channels::Channel| {
+                let health = runtime.listeners.health(&channel.id);
+                host::channels::describe(db, channel, health)
+            };
+            let channels = host::channels::all(db)?.into_iter().map(described).collect::<Result<_>>()?;
+            Answer::Channels(wire::ChannelsAnswer { channels, kinds: runtime.assembly.channel_kinds() })
+        }
+        Query::Effects => Answer::Effects { effects: host::effects::list(db)? },
         Query::Environments => {
             Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
         }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use host::{Action, Dispatch, Job, Report, Signal};
@@ -19,20 +19,28 @@ pub(crate) use pull::PullModel;
 pub(crate) use step::default_revision;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::drafts::Drafting;
 use crate::writer::Priority;
 use crate::{Runtime, bug, lock};
 
+/// How long a shutdown waits for tools to finish, and then for them to stop.
+const GRACE: Duration = Duration::from_secs(3);
+
 pub(crate) struct Workers {
     tokio: Handle,
     stops: Mutex<HashMap<Signal, Stop>>,
     programs: step::Programs,
+    models: TaskTracker,
+    tools: TaskTracker,
+    /// Stops every model call. Nothing is lost by that, as the next start asks again.
+    hang_up: CancellationToken,
     entries: model::Recent,
 }
 
 /// The flag is for a VM, which cannot await the token.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Stop {
     token: CancellationToken,
     flag: Arc<AtomicBool>,
@@ -44,6 +52,9 @@ impl Workers {
             tokio: Handle::current(),
             stops: Mutex::default(),
             programs: step::Programs::default(),
+            models: TaskTracker::new(),
+            tools: TaskTracker::new(),
+            hang_up: CancellationToken::new(),
             entries: model::Recent::default(),
         }
     }
@@ -55,8 +66,19 @@ impl Workers {
         }
     }
 
-    fn listen(&self, signal: Signal) -> Stop {
-        lock(&self.stops).entry(signal).insert_entry(Stop::default()).get().clone()
+    pub async fn drain(&self) {
+        self.hang_up.cancel();
+        let _ = (self.models.close(), self.tools.close());
+        if tokio::time::timeout(GRACE, self.tools.wait()).await.is_err() {
+            lock(&self.stops).values().for_each(|stop| stop.token.cancel());
+        }
+        // What does not stop even then is left to recovery, as after a crash.
+        let _ =
+            tokio::time::timeout(GRACE, async { tokio::join!(self.tools.wait(), self.models.wait()) }).await;
+    }
+
+    fn listen(&self, signal: Signal, token: CancellationToken) -> Stop {
+        lock(&self.stops).entry(signal).insert_entry(Stop { token, flag: Arc::default() }).get().clone()
     }
 }
 
@@ -65,20 +87,26 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
     let (workers, runtime) = (&runtime.workers, runtime.clone());
     match action {
         Action::Signal(signal) => workers.signal(&signal),
+        Action::Listen => runtime.listeners.changed.notify_one(),
         Action::Step(step) => {
-            let stop = workers.listen(Signal::Interrupt(step.token.clone()));
+            let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());
             workers.tokio.spawn_blocking(move || step::run(&runtime, *step, &stop));
         }
         Action::Dispatch(dispatch) => {
-            let stop = workers.listen(Signal::Cancel(dispatch.operation.clone()));
-            workers.tokio.spawn(work(runtime, *dispatch, stop.token));
+            let (tracker, token) = match dispatch.job {
+                Job::Model { .. } => (&workers.models, workers.hang_up.child_token()),
+                Job::Tool(_) => (&workers.tools, CancellationToken::new()),
+            };
+            let stop = workers.listen(Signal::Cancel(dispatch.operation.clone()), token);
+            tracker.spawn_on(work(runtime, *dispatch, stop.token), &workers.tokio);
         }
     }
 }
 
 async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationToken) {
     let (draft, began) = (Arc::new(Drafting::begin(&runtime, &dispatch)), Instant::now());
-    let Dispatch { operation, attempt, job, .. } = dispatch;
+    let Dispatch { operation, attempt, run, typing, job, .. } = dispatch;
+    let _typing = typing.map(|route| runtime.listeners.show_typing(route));
     let took_us = || began.elapsed().as_micros() as u64;
     let report = match job {
         Job::Model { endpoint, prompt, key } => {
@@ -98,10 +126,11 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
         }
         Job::Tool(job) => {
             let panicked = |_| Err(Failure::new(Code::OutcomeUnknown, bug("a tool panicked").message));
-            let result = AssertUnwindSafe(tool::call(&runtime, job, draft.clone(), cancel))
-                .catch_unwind()
-                .await
-                .unwrap_or_else(panicked);
+            let result =
+                AssertUnwindSafe(tool::call(&runtime, (job, operation.clone(), run), draft.clone(), cancel))
+                    .catch_unwind()
+                    .await
+                    .unwrap_or_else(panicked);
             Report::Tool { result, took_us: took_us() }
         }
     };

@@ -13,9 +13,11 @@ use crate::drafts::{Drafting, Strand};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, bug};
 
+type Job = (ToolJob, kernel::OperationId, kernel::RunId);
+
 pub(super) async fn call(
     runtime: &Arc<Runtime>,
-    job: ToolJob,
+    job: Job,
     draft: Arc<Drafting>,
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
@@ -29,11 +31,15 @@ pub(super) async fn call(
 
 async fn invoke(
     runtime: &Arc<Runtime>,
-    job: ToolJob,
+    job: Job,
     draft: Arc<Drafting>,
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
-    let ToolJob { capability, args, workspace, timeout_ms, stored, confinement, reach, secrets } = job;
+    let (
+        ToolJob { capability, args, workspace, timeout_ms, stored, confinement, reach, route, secrets },
+        operation,
+        run,
+    ) = job;
     if let Some(locator) = stored {
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
     }
@@ -51,6 +57,10 @@ async fn invoke(
         memory_bytes: confinement.memory_bytes,
         processes: confinement.processes,
     });
+    let route = route.map(|(channel, address, secret)| {
+        let (channel, link) = crate::listeners::link(runtime, channel, &secret)?;
+        Ok(capabilities::messages::Route { channel, link, address, operation, run })
+    });
     let progress = draft.clone();
     let invocation = Invocation {
         secrets: secrets
@@ -62,6 +72,7 @@ async fn invoke(
         timeout: Duration::from_millis(timeout_ms),
         origins: reach.origins,
         named: reach.named,
+        route: route.transpose()?,
         args,
         workspace,
         cancel,

@@ -14,7 +14,7 @@ use wire::{Answer, Closing, Command, Held, Note, Push, Query, RoundsAnswer};
 
 use super::keyboard::{self, Typed};
 use super::session::Session;
-use super::{chat, grant, input};
+use super::{chat, input};
 use crate::{answer, terminal};
 
 /// A run that shows nothing for this long is asked what it waits for.
@@ -165,7 +165,7 @@ impl Follower<'_> {
                 true => "Type y to allow it once, a to allow it always, or n to deny it.".into(),
                 false => format!("Answer with `abide approve {operation}` or `abide deny {operation}`."),
             };
-            eprintln!("{}\n{how}", terminal::inert(&grant::question(approval)));
+            eprintln!("{}\n{how}", terminal::inert(&approval.question()));
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::home;
 fn running(body: &str) -> Home {
     let home = home(&model::obedient());
     let source = format!(
-        r#"const sh = (key, command, after = []) => ({{ key, after, tool: {{ name: "exec", args: {{ command }} }} }});
+        r#"const sh = (key, command, after = []) => ({{ key, after, accept: true, tool: {{ name: "exec", args: {{ command }} }} }});
         const done = (said, more = {{}}) => ({{ outputs: [String(said)], next: {{ finish: "done" }}, ...more }});
         const code = (act) => {{ try {{ act(); }} catch (error) {{ return error.code; }} }};
         const awaited = (host, id) => host.result(id) ?? awaited(host, id);

@@ -31,6 +31,10 @@ impl Channel for Telegram {
         Box::pin(async move { send::send(&Api::new(link)?, message, file).await })
     }
 
+    fn listens(&self) -> bool {
+        true
+    }
+
     fn listen<'a>(&'a self, link: &'a Link, inbox: Inbox) -> BoxFuture<'a, ()> {
         Box::pin(async move {
             match Api::new(link) {

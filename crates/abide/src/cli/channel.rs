@@ -1,0 +1,95 @@
+//! `abide channel`.
+
+use runtime::Result;
+use wire::{Answer, Channel, Command as Wire, Health, NewChannel, Query};
+
+use super::input;
+use super::session::Session;
+use crate::{answer, terminal};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the channels, their health and who is paired
+    List,
+    /// Add a channel; its token or signing key comes from standard input
+    #[command(
+        after_help = "Examples:\n  abide channel add telegram\n  abide channel add webhook --url https://example.com/inbox < key.txt"
+    )]
+    Add {
+        /// telegram or webhook
+        kind: String,
+        /// [default: the kind]
+        #[arg(long)]
+        name: Option<String>,
+        /// The webhook's receiver, or another address for Telegram's API
+        #[arg(long)]
+        url: Option<String>,
+        /// Where the receiver says whether a message arrived
+        #[arg(long, value_name = "URL")]
+        lookup_url: Option<String>,
+        /// The receiver drops a repeated key, so a message in doubt may be sent again
+        #[arg(long)]
+        idempotent: bool,
+    },
+    /// Print a code that pairs the account that sends it
+    Pair { name: String },
+    /// Make an account a stranger again
+    Unpair { name: String, account: String },
+    /// Remove a channel and its key
+    Remove { name: String },
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::List => session.show(Query::Channels, list).await,
+            Self::Add { kind, name, url, lookup_url, idempotent } => {
+                let (kind, key) = (kind.to_lowercase(), input::secret("Token or signing key (not shown):")?);
+                let done = match kind.as_str() {
+                    "webhook" => "Added.".into(),
+                    _ => format!("Added. Next: abide channel pair {}", name.as_ref().unwrap_or(&kind)),
+                };
+                session
+                    .change(
+                        Wire::SetChannel(NewChannel { name, kind, url, lookup_url, idempotent, key }),
+                        done,
+                    )
+                    .await
+            }
+            Self::Pair { name } => {
+                let pairing = session.command(Wire::PairChannel { name }).await?;
+                session.print(pairing, |pairing| {
+                    terminal::remark("Within 15 minutes, send this to the bot in a private chat. That account then speaks as you.");
+                    terminal::line(answer!(pairing, Answer::Pairing { code, .. } => format!("/start {code}")));
+                    Ok(())
+                })?;
+                session.warn_unless_lasting();
+                Ok(())
+            }
+            Self::Unpair { name, account } => {
+                session.change(Wire::Unpair { name, account }, "Unpaired.").await
+            }
+            Self::Remove { name } => session.change(Wire::RemoveChannel { name }, "Removed.").await,
+        }
+    }
+}
+
+fn list(answer: Answer) -> Result<()> {
+    let row = |Channel { name, kind, notifies, accounts, health, .. }| {
+        let health = match health {
+            Some(Health::Listening { name }) => format!("listening as {name}"),
+            Some(Health::Degraded { reason }) => format!("degraded: {reason}"),
+            None => "not listening".into(),
+        };
+        let accounts: Vec<String> =
+            accounts.iter().map(|paired| format!("{} ({})", paired.name, paired.account)).collect();
+        [name, kind, if notifies { "yes" } else { "" }.into(), accounts.join(", "), health]
+    };
+    let channels = answer!(answer, Answer::Channels(all) => all.channels);
+    terminal::table(
+        ["name", "kind", "notices", "paired", "health"],
+        channels.into_iter().map(row),
+        "No channels. Add one with `abide channel add telegram`.",
+    );
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! The slash commands of a chat. The host answers them, with no model.
+
+use kernel::control::ControlAction;
+use kernel::run::Who;
+use kernel::{Millis, Scope, fail};
+use wire::Unit;
+
+use super::{Route, inbound};
+use crate::control::{self, Order};
+use crate::settings::Settings;
+use crate::{Cx, Result, budgets, episodes, grants, models, requests, runs};
+
+const HELP: &str = "/new starts a new conversation\n/stop stops what runs in this chat, and /stop all everything\n\
+                    /status says what runs and what is owed\n/cost says what today has cost\n\
+                    /model lists the models, and /model NAME selects one\n/compact replaces the conversation with a summary";
+
+/// A path such as /etc/hosts is a message, not a command.
+pub(super) fn parse(text: &str) -> Option<(String, &str)> {
+    let rest = text.trim().strip_prefix('/')?;
+    let (name, argument) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+    name.chars().all(|c| c.is_ascii_alphabetic()).then(|| (name.to_lowercase(), argument.trim()))
+}
+
+/// Returns what to answer, unless a run will.
+pub(super) fn run(
+    cx: &Cx,
+    route: &Route,
+    name: &str,
+    argument: &str,
+    received: Millis,
+) -> Result<Option<String>> {
+    Ok(Some(match (name, inbound::current(cx, route)?) {
+        ("start", _) => format!("You are paired. Write to your agent here.\n\n{HELP}"),
+        ("help", _) => HELP.into(),
+        ("new", _) => inbound::begin(cx, route).map(|_| "A new conversation.".into())?,
+        ("stop", _) if argument.eq_ignore_ascii_case("all") => {
+            format!(
+                "Everything is stopped, until: abide control lift {}",
+                control::stop_everything(cx, received)?
+            )
+        }
+        ("stop", _) => return stop(cx, route, received),
+        ("compact", Some(conversation)) => return requests::compact(cx, &conversation).map(|_| None),
+        ("compact", None) => "There is nothing to compact.".into(),
+        ("model", _) if argument.is_empty() => {
+            let selected = Settings::load(cx)?.text("model.default", &[Scope::Home]);
+            let line = |model: wire::Model| {
+                format!(
+                    "\n{}{}",
+                    model.name,
+                    if Some(&model.name) == selected.as_ref() { " (selected)" } else { "" }
+                )
+            };
+            format!("Models:{}", models::list(cx, cx.facts)?.into_iter().map(line).collect::<String>())
+        }
+        ("model", _) => models::select(cx, argument).map(|()| format!("Agents think with {argument}."))?,
+        ("cost", _) => cost(cx)?,
+        ("status", conversation) => {
+            let (active, approvals) =
+                (runs::count_active(cx, None)?, grants::approvals::pending(cx, cx.facts)?.len());
+            let mut lines = vec![format!("Active runs: {active}. Waiting for approval: {approvals}.")];
+            lines.extend(
+                control::holds(cx)?.iter().map(|hold| {
+                    format!("A {} is in force on {}.", kernel::name_of(&hold.action), hold.target)
+                }),
+            );
+            for episode in conversation.map(|id| episodes::open_of(cx, &id)).transpose()?.unwrap_or_default()
+            {
+                lines.extend(
+                    episodes::unkept(cx, &episode.id)?.iter().map(|promise| format!("Owed: {promise}")),
+                );
+            }
+            lines.join("\n")
+        }
+        _ => fail!(NotFound, "There is no command /{name}.\n\n{HELP}"),
+    }))
+}
+
+/// Each stopped run says so itself.
+fn stop(cx: &Cx, route: &Route, requested: Millis) -> Result<Option<String>> {
+    let mut stopped = false;
+    for run in runs::active_within(cx, &Scope::Home)? {
+        if super::route_for(cx, &run)?.as_ref() == Some(route) {
+            let target = &Scope::Run(run.id);
+            control::apply(
+                cx,
+                &Order {
+                    target,
+                    action: ControlAction::Abort,
+                    source: Who::Person,
+                    reason: None,
+                    requested,
+                    from: None,
+                },
+            )?;
+            stopped = true;
+            if run.source.is_some() {
+                super::outbound::report(
+                    cx,
+                    route.clone(),
+                    "Stopped a run that a schedule or an event had started.",
+                )?;
+            }
+        }
+    }
+    Ok((!stopped).then(|| "Nothing is running in this chat.".into()))
+}
+
+fn cost(cx: &Cx) -> Result<String> {
+    let unpriced = models::list(cx, cx.facts)?.iter().any(|model| model.price.is_none());
+    let line = |budget: &wire::Budget| {
+        let shown = |amount: i64| {
+            if budget.unit == Unit::UsdMicros {
+                kernel::UsdMicros(amount).to_string()
+            } else {
+                amount.to_string()
+            }
+        };
+        let unit = match budget.unit {
+            Unit::UsdMicros if unpriced => ", not counting models with no known price".into(),
+            Unit::UsdMicros => String::new(),
+            other => format!(" {}", kernel::name_of(&other)),
+        };
+        format!(
+            "\n{}{}{unit}",
+            shown(budget.used),
+            budget.limit.map_or(String::new(), |limit| format!(" of {}", shown(limit)))
+        )
+    };
+    let today = budgets::list(cx, cx.now)?.limits;
+    Ok(format!(
+        "Today:{}",
+        today
+            .iter()
+            .filter(|budget| budget.scope == Scope::Home && budget.key.starts_with("budget.day."))
+            .map(line)
+            .collect::<String>()
+    ))
+}

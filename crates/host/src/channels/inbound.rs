@@ -1,0 +1,84 @@
+//! What arrives through a channel. A stranger gets no answer and leaves no trace.
+
+use kernel::channel::{Heard, Incoming};
+use kernel::event::EventState;
+use kernel::{ChannelId, ConversationId, Millis, RunId};
+use store::Db;
+use store::sql::json;
+use wire::Answer;
+
+use super::{Route, commands, outbound};
+use crate::cx::refusable;
+use crate::events::{self, Claim, Origin, Recorded};
+use crate::grants::approvals;
+use crate::{Cx, Result, access, agents, conversations, requests};
+
+pub fn receive(cx: &Cx, channel: &ChannelId, incoming: &Incoming, received: Millis) -> Result<()> {
+    let Incoming { key, account, name, address, group, sent, body } = incoming;
+    let Some(found) = super::find(cx, channel)? else { return Ok(()) };
+    let route = Route { channel: channel.clone(), address: address.clone() };
+    if let (Heard::Text(text), false) = (body, group)
+        && let Some(code) = text.strip_prefix("/start ")
+        && access::pair(cx, channel, code)?
+    {
+        super::pair(cx, &found, account, name, address)?;
+    } else if !super::is_paired(cx, channel, account)? {
+        return Ok(());
+    }
+
+    let claim =
+        Claim { key, kind: "message", payload: &json(&(account, address, body)), occurred: *sent, received };
+    let Recorded::New(event) =
+        events::record(cx, &Origin { source: &channel.0, epoch: 1, expires: None, cause: None }, &claim)?
+    else {
+        return Ok(());
+    };
+    // Whatever is wrong with a message, its sender is told, and the next message is not held up.
+    let run = match refusable(cx.atomically(|| act_on(cx, &route, body, received))?)? {
+        Ok(run) => run,
+        Err(failure) => outbound::report(cx, route, &failure.message).map(|()| None)?,
+    };
+    events::set_state(cx, event, EventState::Delivered, run.as_ref())
+}
+
+fn act_on(cx: &Cx, route: &Route, heard: &Heard, received: Millis) -> Result<Option<RunId>> {
+    let reply = match heard {
+        Heard::Choice(data) => {
+            let (decision, operation) = data.split_once(' ').unwrap_or_default();
+            return approvals::decide(cx, &operation.to_owned().into(), kernel::from_name(decision)?)
+                .map(|()| None);
+        }
+        Heard::Text(text) => match commands::parse(text) {
+            Some((name, argument)) => commands::run(cx, route, &name, argument, received)?,
+            None => {
+                let conversation = current(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
+                let started = requests::say(cx, None, Some(&conversation), text)?;
+                return Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None });
+            }
+        },
+    };
+    reply.map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply)).map(|()| None)
+}
+
+/// Whether a message must go ahead of all others.
+pub fn is_urgent(incoming: &Incoming) -> bool {
+    matches!(&incoming.body, Heard::Text(text) if commands::parse(text).is_some_and(|(name, _)| name == "stop"))
+}
+
+pub(super) fn current(db: &Db, route: &Route) -> Result<Option<ConversationId>> {
+    db.value(
+        "SELECT conversation FROM routes WHERE channel = ?1 AND address = ?2 AND \"current\"",
+        (&route.channel, &route.address),
+    )
+}
+
+/// The chat's earlier conversations keep their route, so their reminders still arrive.
+pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
+    let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?.id;
+    cx.run(
+        "UPDATE routes SET \"current\" = false WHERE channel = ?1 AND address = ?2 AND \"current\"",
+        (&route.channel, &route.address),
+    )?;
+    cx.run("INSERT INTO routes VALUES (?1, ?2, ?3, true)", (&conversation, &route.channel, &route.address))?;
+    Ok(conversation)
+}

@@ -1,0 +1,114 @@
+//! Messages that leave through a channel. Each is an operation.
+
+use kernel::authority::{Decision, Right};
+use kernel::capability::Intent;
+use kernel::channel::Choice;
+use kernel::control::ControlAction;
+use kernel::program::Work;
+use kernel::run::{Completion, Who};
+use kernel::{fail, name_of};
+
+use super::{Channel, Route};
+use crate::operations::{self, Operation, Plan, Role};
+use crate::runs::{self, Run, Start};
+use crate::secrets::{self, Sealed};
+use crate::{Cx, Result, agents, control, conversations};
+
+fn send(cx: &Cx, run: &Run, role: Role, route: Route, text: &str, choices: &[Choice]) -> Result<()> {
+    let args = serde_json::json!({ "text": text, "markdown": role == Role::Delivery, "choices": choices });
+    operations::admit_message(cx, run, role, route, &Work::Tool { name: "send_message".into(), args })
+}
+
+pub(crate) fn deliver(cx: &Cx, run: &Run, route: Route, text: &str) -> Result<()> {
+    send(cx, run, Role::Delivery, route, text, &[])
+}
+
+/// Tells a run's chat, if it has one, why the run gave no reply.
+pub(crate) fn report_on(cx: &Cx, run: &Run, reason: &str) -> Result<()> {
+    super::route_of(cx, &run.conversation)?
+        .map_or(Ok(()), |route| send(cx, run, Role::Report, route, reason, &[]))
+}
+
+/// The host's own words, in a run of their own.
+pub(super) fn report(cx: &Cx, route: Route, text: &str) -> Result<()> {
+    let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?;
+    let task = cx.put(&conversation.id, &format!("Tell the owner: {text}"))?;
+    let run =
+        runs::start(cx, Start { direct: true, by: Who::Host, ..Start::of(&conversation, task) }, |run| {
+            runs::end(cx, run, Completion::Done, None)
+        })?;
+    send(cx, &run, Role::Report, route, text, &[])
+}
+
+pub(crate) fn tell_owner(cx: &Cx, text: &str) -> Result<()> {
+    super::route_to_owner(cx)?.map_or(Ok(()), |route| report(cx, route, text))
+}
+
+pub(crate) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
+    let run = runs::get(cx, &approval.run)?;
+    let Some(route) = super::route_for(cx, &run)? else { return Ok(()) };
+    let answers = [
+        ("Allow once", Decision::AllowOnce),
+        ("Allow always", Decision::AllowAlways),
+        ("Deny", Decision::Deny),
+    ];
+    let choices = answers.map(|(label, decision)| Choice {
+        label: label.into(),
+        data: format!("{} {}", name_of(&decision), approval.operation),
+    });
+    send(cx, &run, Role::Report, route, &approval.question(), &choices)
+}
+
+/// Gives a call that would send a message its recipient. No argument has a say in that.
+pub(crate) fn bind(
+    cx: &Cx,
+    run: &Run,
+    mut intent: Intent,
+    given: Option<Route>,
+) -> Result<(Intent, Option<Route>)> {
+    let Some(need) = intent.needs.iter_mut().find(|need| need.right == Right::Message) else {
+        return Ok((intent, None));
+    };
+    let Some(route) = given.map_or_else(|| super::route_for(cx, run), |route| Ok(Some(route)))? else {
+        fail!(
+            NotSupported,
+            "This conversation is in no chat. Say where the file is in the workspace instead."
+        );
+    };
+    need.object = channel_of(cx, &route)?.name;
+    Ok((intent, Some(route)))
+}
+
+/// A mute, and the end of a pairing, bind at delivery too.
+pub(crate) fn permits(cx: &Cx, run: &Run, operation: &Operation) -> Result<()> {
+    let Plan::Tool(operations::ToolPlan { route: Some(route), .. }) = &operation.plan else { return Ok(()) };
+    if let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])? {
+        return Err(control::refusal(&mute));
+    }
+    let known = "SELECT 1 FROM routes WHERE channel = ?1 AND address = ?2 UNION ALL SELECT 1 FROM accounts WHERE channel = ?1 AND address = ?2";
+    if !cx.exists(known, (&route.channel, &route.address))? {
+        fail!(NotAllowed, "That chat is no longer paired, so nothing was sent.");
+    }
+    Ok(())
+}
+
+/// Called when a message enters.
+pub(crate) fn open(cx: &Cx, operation: &Operation, route: &Route) -> Result<(Channel, String, Sealed)> {
+    let channel = channel_of(cx, route)?;
+    let secret = secrets::release(
+        cx,
+        operation.place(Who::Host),
+        &channel.secret,
+        &operation.id,
+        &channel.kind,
+        &channel.name,
+    )?;
+    Ok((channel, route.address.clone(), secret))
+}
+
+fn channel_of(cx: &Cx, route: &Route) -> Result<Channel> {
+    match super::find(cx, &route.channel)? {
+        Some(channel) => Ok(channel),
+        None => fail!(NotFound, "Its channel has been removed."),
+    }
+}

@@ -1,0 +1,125 @@
+//! The recorded facts that close responsibilities. Each comes with the line that records it.
+
+use kernel::authority::Right;
+use kernel::episode::{Duty, EpisodeState};
+use kernel::record::{Place, Record};
+use kernel::run::{Completion, Who};
+use kernel::{EpisodeId, RunId, Seq, SourceId};
+
+use super::Responsibility;
+use crate::operations::ToolPlan;
+use crate::runs::{self, Run};
+use crate::{Cx, Result, effects};
+
+pub(crate) fn call_succeeded(cx: &Cx, run: &Run, plan: &ToolPlan, line: Seq) -> Result<()> {
+    let needs = |right: Right| plan.needs.iter().any(|need| need.right == right);
+    if needs(Right::Write) || needs(Right::Exec) || needs(Right::Send) {
+        runs::note_change(cx, run)?;
+    }
+    let Some(episode) = &run.episode else { return Ok(()) };
+    for open in super::open_in(cx, episode)? {
+        let Some(subject) = &open.subject else { continue };
+        let about_it = match &plan.subject {
+            Some(called) => same_subject(&cx.text(called)?, &cx.text(subject)?),
+            None => false,
+        };
+        match open.duty {
+            // That a file can be read shows that it was made only if something ran that could have made it.
+            Duty::Make if about_it && (needs(Right::Write) || (needs(Right::Read) && open.run.is_some())) => {
+                close(cx, &open, Some(line))?
+            }
+            Duty::Make if needs(Right::Exec) => {
+                _ = cx.run("UPDATE responsibilities SET run = ?2 WHERE id = ?1", (open.id, &run.id))?
+            }
+            Duty::Observe if about_it && (needs(Right::Read) || needs(Right::Fetch)) => {
+                close(cx, &open, Some(line))?
+            }
+            Duty::Make | Duty::Observe | Duty::Deliver => {}
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn event_arrived(cx: &Cx, run: &Run, source: &SourceId, line: Seq) -> Result<()> {
+    for open in cx.list::<Responsibility>("WHERE source = ?1 AND closed_by IS NULL", (source,))? {
+        let episode = super::get(cx, &open.episode)?;
+        if episode.closed.is_some() || episode.conversation != run.conversation {
+            continue;
+        }
+        if runs::get(cx, &run.id)?.episode.is_none() && run.request.is_none() {
+            runs::bind(cx, &run.id, &episode.id)?;
+        }
+        match open.duty {
+            Duty::Deliver => {
+                _ = cx.run(
+                    "UPDATE responsibilities SET run = ?2, answered = false WHERE id = ?1",
+                    (open.id, &run.id),
+                )?
+            }
+            Duty::Observe | Duty::Make => close(cx, &open, Some(line))?,
+        }
+    }
+    Ok(())
+}
+
+/// A run that is stopped or fails leaves its responsibilities open.
+pub(crate) fn run_ended(cx: &Cx, run: &Run, completion: Completion, line: Seq) -> Result<()> {
+    if completion == Completion::Done && run.reply.is_some() {
+        cx.run("UPDATE responsibilities SET answered = true WHERE run = ?1 AND closed_by IS NULL AND duty = 'deliver'", (&run.id,))?;
+        delivered(cx, &run.id, line)?;
+    }
+    run.episode.as_ref().map_or(Ok(()), |episode| conclude(cx, episode))
+}
+
+/// Called when a run has ended, and again whenever one of its messages is confirmed.
+pub(crate) fn delivered(cx: &Cx, run: &RunId, line: Seq) -> Result<()> {
+    let owed: Vec<Responsibility> = cx.list("WHERE run = ?1 AND closed_by IS NULL AND answered", (run,))?;
+    if !owed.is_empty() && effects::all_delivered(cx, run)? {
+        owed.iter().try_for_each(|open| close(cx, open, Some(line)))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn source_removed(cx: &Cx, source: &SourceId) -> Result<()> {
+    cx.list::<Responsibility>("WHERE source = ?1 AND closed_by IS NULL AND +run IS NULL", (source,))?
+        .iter()
+        .try_for_each(|open| close(cx, open, None))
+}
+
+/// With no fact, it is withdrawn.
+fn close(cx: &Cx, open: &Responsibility, fact: Option<Seq>) -> Result<()> {
+    let line =
+        cx.append(Place::home(Who::Host), &Record::ResponsibilityClosed { responsibility: open.id, fact })?;
+    cx.run(
+        "UPDATE responsibilities SET closed_by = ?2, withdrawn = ?3 WHERE id = ?1",
+        (open.id, fact.unwrap_or(line), fact.is_none()),
+    )?;
+    conclude(cx, &open.episode)
+}
+
+/// Closes an episode that has nothing open, and no run that could still promise more.
+pub(super) fn conclude(cx: &Cx, id: &EpisodeId) -> Result<()> {
+    let (episode, all) = (super::get(cx, id)?, super::responsibilities(cx, id)?);
+    let worked_on =
+        runs::active_in(cx, &episode.conversation)?.is_some_and(|run| run.episode.as_ref() == Some(id));
+    if episode.closed.is_some() || worked_on || all.iter().any(|it| it.closed_by.is_none()) {
+        return Ok(());
+    }
+    let handed_over =
+        all.iter().all(|it| it.is_reply) && cx.exists("SELECT 1 FROM episodes WHERE parent = ?1", (id,))?;
+    let state = match (all.iter().any(|it| it.withdrawn), handed_over) {
+        (true, _) => EpisodeState::Withdrawn,
+        (false, true) => EpisodeState::HandedOver,
+        (false, false) => EpisodeState::Done,
+    };
+    super::close(cx, Who::Host, &episode, state, None)
+}
+
+/// A call's subject may have the name of a tool before it, and a path or an address may be spelled loosely.
+fn same_subject(called: &str, promised: &str) -> bool {
+    let promised = promised.trim_start_matches("./").trim_end_matches('/');
+    called
+        .trim_end_matches('/')
+        .strip_suffix(promised)
+        .is_some_and(|before| before.is_empty() || before.ends_with(' '))
+}

@@ -1,0 +1,171 @@
+//! Events: what sources and channels claim has happened. A claim is an observation, not an instruction.
+
+pub(crate) mod batches;
+pub mod sources;
+pub mod subscriptions;
+mod timing;
+
+use kernel::event::EventState;
+use kernel::program::EventContext;
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{Locator, Millis, RunId, Seq};
+use store::{Db, table};
+use wire::EventsAnswer;
+
+use crate::{Cx, Result};
+
+const PAGE: usize = 100;
+
+table! {
+    struct Event in "events" {
+        seq: Seq,
+        source: String,
+        epoch: u32,
+        sequence: u64,
+        key: String,
+        kind: String,
+        payload: Locator,
+        occurred: Option<Millis>,
+        received: Millis,
+        recorded: Millis,
+        expires: Option<Millis>,
+        state: EventState,
+        run: Option<RunId>,
+    }
+}
+
+pub struct Claim<'a> {
+    /// The same each time that the source reports this one thing.
+    pub key: &'a str,
+    pub kind: &'a str,
+    pub payload: &'a str,
+    pub occurred: Option<Millis>,
+    pub received: Millis,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Recorded {
+    New(Seq),
+    Duplicate,
+    Conflict,
+}
+
+pub(crate) struct Origin<'a> {
+    pub source: &'a str,
+    pub epoch: u32,
+    pub expires: Option<Millis>,
+    pub cause: Option<&'a RunId>,
+}
+
+/// The same key with the same content is a duplicate. With other content it is kept, as a conflict.
+pub(crate) fn record(cx: &Cx, origin: &Origin, claim: &Claim) -> Result<Recorded> {
+    let Origin { source, epoch, expires, cause } = *origin;
+    let Claim { key, kind, payload, occurred, received } = *claim;
+    let payload = cx.put(&source, payload)?;
+    let earlier: Vec<Locator> =
+        cx.column("SELECT payload FROM events WHERE source = ?1 AND key = ?2", (source, key))?;
+    if earlier.contains(&payload) {
+        return Ok(Recorded::Duplicate);
+    }
+    let (conflict, digest) = (!earlier.is_empty(), blake3::hash(key.as_bytes()).to_hex()[..16].to_owned());
+    let recorded = Record::EventRecorded {
+        source: source.into(),
+        key: digest,
+        payload: payload.clone(),
+        cause: cause.cloned(),
+        conflict,
+    };
+    let seq = cx.append(Place::home(Who::Host), &recorded)?;
+    let state = if conflict { EventState::Conflict } else { EventState::Unrouted };
+    cx.run(
+        "INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, NULL)",
+        (
+            seq,
+            source,
+            epoch,
+            last_sequence(cx, source)? + 1,
+            key,
+            kind,
+            payload,
+            occurred,
+            received,
+            cx.now,
+            expires,
+            state,
+        ),
+    )?;
+    Ok(if conflict { Recorded::Conflict } else { Recorded::New(seq) })
+}
+
+fn last_sequence(db: &Db, source: &str) -> Result<u64> {
+    Ok(db
+        .value("SELECT sequence FROM events WHERE source = ?1 ORDER BY sequence DESC LIMIT 1", (source,))?
+        .unwrap_or(0))
+}
+
+pub(crate) fn set_state(cx: &Cx, seq: Seq, state: EventState, run: Option<&RunId>) -> Result<()> {
+    cx.run("UPDATE events SET state = ?2, run = ?3 WHERE seq = ?1", (seq, state, run)).map(drop)
+}
+
+fn get(db: &Db, seq: Seq) -> Result<Event> {
+    db.find("WHERE seq = ?1", (seq,))?.ok_or_else(|| store::sql::damaged(format!("event {seq} is missing")))
+}
+
+pub(crate) fn for_program(db: &Db, seq: Seq) -> Result<EventContext> {
+    let Event { source, epoch, sequence, kind, payload, occurred, received, .. } = get(db, seq)?;
+    Ok(EventContext { source, epoch, sequence, kind, occurred, received, payload: db.text(&payload)? })
+}
+
+pub(crate) fn next_due(db: &Db) -> Result<Option<Millis>> {
+    let firing =
+        db.value("SELECT next_at FROM sources WHERE next_at IS NOT NULL ORDER BY next_at LIMIT 1", ())?;
+    let batch = db.value("SELECT due FROM batches WHERE due IS NOT NULL ORDER BY due LIMIT 1", ())?;
+    Ok(firing.into_iter().chain(batch).min())
+}
+
+pub fn list(db: &Db, source: Option<&str>, before: Option<Seq>) -> Result<EventsAnswer> {
+    let clause = match source {
+        Some(_) => "WHERE source = ?1 AND +seq < ?2 ORDER BY sequence DESC LIMIT ?3",
+        None => "WHERE seq < ?2 ORDER BY seq DESC LIMIT ?3",
+    };
+    let shown = |Event {
+                     seq,
+                     source,
+                     epoch,
+                     sequence,
+                     key,
+                     kind,
+                     payload,
+                     occurred,
+                     received,
+                     recorded,
+                     expires,
+                     state,
+                     run,
+                 }| {
+        let head = db.text_start(&payload, 300)?.unwrap_or_default();
+        Ok(wire::Event {
+            at: seq,
+            source,
+            epoch,
+            sequence,
+            key,
+            kind,
+            occurred,
+            received,
+            recorded,
+            expires,
+            state,
+            run,
+            head,
+            payload,
+        })
+    };
+    let events: Vec<wire::Event> = db
+        .list(clause, (source, before.unwrap_or(Seq::MAX), PAGE as u32))?
+        .into_iter()
+        .map(shown)
+        .collect::<Result<_>>()?;
+    Ok(EventsAnswer { before: events.get(PAGE - 1).map(|last| last.at), events })
+}

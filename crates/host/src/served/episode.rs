@@ -1,0 +1,139 @@
+//! `episode`: what the agent has promised, and the only ways to be rid of it.
+
+use kernel::capability::{Effect, Offer};
+use kernel::episode::Duty;
+use kernel::{ConversationId, EpisodeId, Seq, SourceId, fail};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Call, Served, descriptor};
+use crate::episodes::{self, Episode, Promise, offers};
+use crate::events::sources;
+use crate::runs::{self, Run};
+use crate::{Cx, Result};
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+enum Args {
+    List,
+    Promise {
+        duty: Duty,
+        what: String,
+        subject: Option<String>,
+        source: Option<SourceId>,
+    },
+    Done {
+        episode: Option<EpisodeId>,
+    },
+    Withdraw {
+        episode: Option<EpisodeId>,
+        what: String,
+    },
+    Offer {
+        episode: Option<EpisodeId>,
+        what: String,
+        #[serde(default)]
+        responsibilities: Vec<Seq>,
+        to: Option<ConversationId>,
+    },
+    Accept,
+}
+
+pub(super) fn tool() -> Served {
+    let text = json!({ "type": "string" });
+    let input = json!({
+        "type": "object",
+        "properties": {
+            "action": { "type": "string", "enum": ["list", "promise", "done", "withdraw", "offer", "accept"] },
+            "what": { "type": "string", "maxLength": 2000, "description": "The promise, the reason to withdraw, or the purpose of the offer" },
+            "duty": { "type": "string", "enum": ["make", "observe", "deliver"] },
+            "subject": { "type": "string", "description": "The file to make, or the file or address to observe" },
+            "source": { "type": "string", "description": "The source whose event is to be observed, or is to come before the delivery" },
+            "responsibilities": { "type": "array", "items": { "type": "integer" } },
+            "episode": text,
+            "to": text,
+        },
+        "required": ["action"],
+    });
+    let description = "Keeps track of what you have promised. The host closes a promise when it has recorded the fact, and `done` is refused while \
+                       one is open. `withdraw` gives the work up. `offer` passes some or all of it to another conversation, which must `accept`.";
+    Served {
+        descriptor: descriptor("episode", description, Offer::Catalogue, Effect::Govern, input),
+        right: None,
+        subject: "action",
+        perform,
+    }
+}
+
+fn perform(cx: &Cx, call: Call) -> Result<String> {
+    let run = &runs::get(cx, &call.run.id)?;
+    match call.args()? {
+        Args::List => {
+            let line = |episode: Episode| {
+                Ok(format!("{}: {}\n", episode.id, episodes::unkept(cx, &episode.id)?.join("; ")))
+            };
+            episodes::open_of(cx, &run.conversation)?.into_iter().map(line).collect()
+        }
+        Args::Promise { duty, what, subject, source } => {
+            if !matches!(
+                (duty, &subject, &source),
+                (Duty::Make | Duty::Observe, Some(_), None)
+                    | (Duty::Observe, None, Some(_))
+                    | (Duty::Deliver, None, _)
+            ) {
+                fail!(
+                    Invalid,
+                    "No fact could close that. `make` takes a subject, `observe` a subject or a source, and `deliver` at most a source."
+                );
+            }
+            if source
+                .as_ref()
+                .map(|id| sources::get(cx, id))
+                .transpose()?
+                .is_some_and(|source| source.agent != run.agent)
+            {
+                fail!(NotFound, "You have no source of that id.");
+            }
+            let episode = episodes::promise(
+                cx,
+                run,
+                &Promise { duty, what: &what, subject: subject.as_deref(), source: source.as_ref() },
+            )?;
+            Ok(format!("Open in {episode}: {}", episodes::unkept(cx, &episode)?.join("; ")))
+        }
+        Args::Done { episode } => match episodes::unkept(cx, &chosen(cx, run, episode)?.id)?.as_slice() {
+            [] => {
+                Ok("Nothing is open but your reply. The episode closes when that has been delivered.".into())
+            }
+            open => fail!(
+                Conflict,
+                "It is not done. Still open: {}. Say so in your reply, or withdraw it.",
+                open.join("; ")
+            ),
+        },
+        Args::Withdraw { episode, what } => {
+            episodes::withdraw(cx, run.who(), &chosen(cx, run, episode)?.id, Some(&what))
+                .map(|()| "Withdrawn. That is not success: tell the person.".into())
+        }
+        Args::Offer { episode, what, responsibilities, to } => {
+            crate::concerns::may_wake_again(cx, run)?;
+            let receiver =
+                offers::offer(cx, run, &chosen(cx, run, episode)?, &responsibilities, to.as_ref(), &what)?;
+            Ok(format!("Offered to {receiver}. It stays yours until that is accepted."))
+        }
+        Args::Accept => offers::accept(cx, run)
+            .and_then(|id| Ok(format!("Yours now, as {id}: {}", episodes::unkept(cx, &id)?.join("; ")))),
+    }
+}
+
+/// The run's own episode, or another of its conversation. No id reaches further than that.
+fn chosen(cx: &Cx, run: &Run, id: Option<EpisodeId>) -> Result<Episode> {
+    let wanted = id.or_else(|| run.episode.clone());
+    match episodes::open_of(cx, &run.conversation)?
+        .into_iter()
+        .find(|episode| Some(&episode.id) == wanted.as_ref())
+    {
+        Some(episode) => Ok(episode),
+        None => fail!(NotFound, "This conversation has no such open episode. The action `list` shows them."),
+    }
+}

@@ -1,0 +1,51 @@
+//! `operation`: a run looks at its background calls, or cancels one.
+
+use kernel::authority::Right;
+use kernel::capability::{Effect, Offer};
+use kernel::{fail, name_of};
+use serde_json::json;
+
+use super::{Call, Served, descriptor};
+use crate::operations::{self, Operation, Plan, Role};
+use crate::{Cx, Result};
+
+pub(super) fn tool() -> Served {
+    let input = json!({
+        "type": "object",
+        "properties": { "action": { "type": "string", "enum": ["list", "cancel"] }, "operation": { "type": "string" } },
+        "required": ["action"],
+    });
+    let description = "Lists this run's background calls, or cancels one. To follow a long command's output, have it write to a file.";
+    Served {
+        descriptor: descriptor("operation", description, Offer::Catalogue, Effect::Govern, input),
+        right: Some(Right::Control),
+        subject: "action",
+        perform,
+    }
+}
+
+fn perform(cx: &Cx, call: Call) -> Result<String> {
+    let mut live = operations::live_in(cx, &call.run.id)?;
+    live.retain(|operation| operation.role == Role::Background);
+    if call.args["action"] == "list" {
+        let line = |operation: &Operation| {
+            let subject = if let Plan::Tool(plan) = &operation.plan {
+                plan.subject.as_ref().map(|subject| cx.text(subject)).transpose()?
+            } else {
+                None
+            };
+            Ok(format!(
+                "{} is {}: {}\n",
+                operation.id,
+                name_of(&operation.state),
+                wire::reading::title_in(&subject.unwrap_or_default())
+            ))
+        };
+        return live.iter().map(line).collect();
+    }
+    match live.iter().find(|operation| call.args["operation"] == operation.id.0) {
+        Some(operation) => operations::cancel(cx, &operation.id)
+            .map(|()| "It has been told to stop. You will be told when it has.".into()),
+        None => fail!(NotFound, "This run has no background call of that id in flight."),
+    }
+}

@@ -1,0 +1,180 @@
+//! The tools with which an agent has itself woken: `alarm`, `schedule`, `watch` and `webhook`, with
+//! `sources` to manage them and `clock` to know the time.
+
+use kernel::authority::Right;
+use kernel::capability::{Effect, Offer};
+use kernel::episode::Duty;
+use kernel::event::Trigger;
+use kernel::{Millis, SourceId, fail};
+use serde_json::{Value, json};
+
+use super::{Call, Perform, Served, descriptor};
+use crate::episodes::{self, Promise};
+use crate::events::sources;
+use crate::settings::Settings;
+use crate::{Cx, Result, concerns};
+
+pub(super) fn tools() -> [Served; 6] {
+    let text = json!({ "type": "string" });
+    let maker = |name, description, mut properties: Value, required: &[&str], perform: Perform| {
+        properties["task"] = json!({ "type": "string", "description": "What you are to do when it fires" });
+        let input = json!({ "type": "object", "properties": properties, "required": ([required, &["task"]].concat()) });
+        Served {
+            descriptor: descriptor(name, description, Offer::Catalogue, Effect::Govern, input),
+            right: Some(Right::Schedule),
+            subject: "task",
+            perform,
+        }
+    };
+    let managing = json!({ "type": "object", "properties": { "action": { "type": "string", "enum": ["list", "remove"] }, "source": text }, "required": ["action"] });
+    [
+        maker(
+            "alarm",
+            "Wakes you once, as for a reminder. Give `in_minutes`, or `at` in the owner's time, as 2030-01-31T08:00. You then owe the person a message.",
+            json!({ "in_minutes": { "type": "number" }, "at": text }),
+            &[],
+            alarm,
+        ),
+        maker(
+            "schedule",
+            "Wakes you again and again. `cron` has five fields: weekdays at eight is \"0 8 * * MON-FRI\". With `check`, a command, you wake only when its output has changed, which costs far less.",
+            json!({ "cron": text, "time_zone": text, "check": text }),
+            &["cron"],
+            |cx, call| {
+                add(
+                    cx,
+                    &call,
+                    &Trigger::Schedule {
+                        cron: arg(&call, "cron").unwrap_or_default(),
+                        time_zone: arg(&call, "time_zone"),
+                        starts: None,
+                        skip_missed: false,
+                        check: arg(&call, "check"),
+                    },
+                )
+            },
+        ),
+        maker(
+            "watch",
+            "Wakes you when a file or a folder in the workspace changes.",
+            json!({ "path": text }),
+            &["path"],
+            |cx, call| add(cx, &call, &Trigger::Watch { path: arg(&call, "path").unwrap_or_default() }),
+        ),
+        maker(
+            "webhook",
+            "Makes an address that wakes you. Requests must be signed with the stored secret that `secret` names.",
+            json!({ "secret": text }),
+            &["secret"],
+            |cx, call| {
+                add(
+                    cx,
+                    &call,
+                    &Trigger::Webhook { secret: arg(&call, "secret").unwrap_or_default(), per_minute: None },
+                )
+            },
+        ),
+        Served {
+            descriptor: descriptor(
+                "sources",
+                "Lists or removes your alarms, schedules, watches and webhooks.",
+                Offer::Catalogue,
+                Effect::Govern,
+                managing,
+            ),
+            right: Some(Right::Control),
+            subject: "action",
+            perform: manage,
+        },
+        Served {
+            descriptor: descriptor(
+                "clock",
+                "The owner's date and time now.",
+                Offer::Catalogue,
+                Effect::Read,
+                json!({ "type": "object", "properties": {} }),
+            ),
+            right: None,
+            subject: "",
+            perform: |cx, _| Ok(Settings::load(cx)?.local(cx.now)),
+        },
+    ]
+}
+
+fn arg(call: &Call, name: &str) -> Option<String> {
+    call.args[name].as_str().filter(|text| !text.is_empty()).map(Into::into)
+}
+
+/// A time that is some minutes from now.
+pub(super) fn after(cx: &Cx, minutes: f64) -> Millis {
+    cx.now + (minutes.clamp(-1e8, 1e8) * 60_000.0).ceil() as Millis
+}
+
+fn alarm(cx: &Cx, call: Call) -> Result<String> {
+    let at = match (call.args["in_minutes"].as_f64(), arg(&call, "at")) {
+        (Some(minutes), None) => after(cx, minutes),
+        (None, Some(at)) => Settings::load(cx)?.time_of(&at)?,
+        _ => fail!(Invalid, "Give either `in_minutes` or `at`."),
+    };
+    let source = make(cx, &call, &Trigger::Alarm { at })?;
+    // An alarm that the agent sets for itself, with nobody asking, owes nobody anything.
+    if call.run.request.is_none() && episodes::bound(cx, call.run)?.is_none() {
+        return line(cx, &source);
+    }
+    episodes::promise(
+        cx,
+        call.run,
+        &Promise {
+            duty: Duty::Deliver,
+            what: &arg(&call, "task").unwrap_or_default(),
+            subject: None,
+            source: Some(&source),
+        },
+    )?;
+    episodes::outlast(cx, &source, Some(at))?;
+    Ok(format!("{}\nThe work stays open until your message after it has been delivered.", line(cx, &source)?))
+}
+
+fn add(cx: &Cx, call: &Call, trigger: &Trigger) -> Result<String> {
+    line(cx, &make(cx, call, trigger)?)
+}
+
+fn make(cx: &Cx, call: &Call, trigger: &Trigger) -> Result<SourceId> {
+    concerns::may_wake_again(cx, call.run)?;
+    sources::add(
+        cx,
+        call.run.who(),
+        trigger,
+        &arg(call, "task").unwrap_or_default(),
+        Some(&call.run.conversation),
+    )
+}
+
+fn line(cx: &Cx, id: &SourceId) -> Result<String> {
+    let (source, settings) = (sources::describe(cx, cx.facts, sources::get(cx, id)?)?, Settings::load(cx)?);
+    let next: Vec<String> = source.next.iter().take(3).map(|&at| settings.local(at)).collect();
+    let when = match (source.paused, source.url, next.is_empty()) {
+        (Some(reason), ..) => format!(" Paused: {reason}"),
+        (None, Some(url), _) => format!(" Its address is {url}"),
+        (None, None, false) => format!(" It fires at {}.", next.join(", ")),
+        (None, None, true) => String::new(),
+    };
+    Ok(format!("{id}, {}: {}.{when}", source.trigger.kind(), source.task.trim_end_matches('.')))
+}
+
+fn manage(cx: &Cx, call: Call) -> Result<String> {
+    let mut own = sources::all(cx)?;
+    own.retain(|source| source.agent == call.run.agent);
+    if call.args["action"] == "list" {
+        return Ok(own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()?.join("\n"));
+    }
+    match own.iter().find(|source| call.args["source"] == source.id.0) {
+        Some(source) if source.made_by == kernel::run::Who::Person => fail!(
+            NotAllowed,
+            "The owner made that one, and can remove it: abide schedule remove {}",
+            source.id
+        ),
+        Some(source) => sources::remove(cx, call.run.who(), &source.id).map(|()| "Removed.".into()),
+        None => fail!(NotFound, "You have no source of that id. The action `list` shows them."),
+    }
+}

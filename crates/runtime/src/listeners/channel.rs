@@ -1,0 +1,93 @@
+//! The host's side of a listening channel.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use capabilities::channels::{File, Inbox};
+use host::channels::{self, Channel, inbound};
+use kernel::ChannelId;
+use kernel::channel::{Heard, Incoming};
+use wire::Health;
+
+use super::Open;
+use crate::home::cannot_use;
+use crate::writer::Priority;
+use crate::{Result, Runtime, lock};
+
+pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
+    let id = channel.id.clone();
+    lock(&runtime.listeners.open).insert(id.clone(), Open { link: None, health: None });
+    let (kind, link) = loop {
+        let recorded = channel.clone();
+        match runtime
+            .write(move |cx| channels::listen(cx, &recorded))
+            .await
+            .and_then(|secret| super::link(&runtime, channel.clone(), &secret))
+        {
+            Ok(opened) => break opened,
+            Err(failure) if failure.retry => report(&runtime, &id, Err(failure)),
+            Err(failure) => return report(&runtime, &id, Err(failure)),
+        }
+        tokio::time::sleep(Duration::from_secs(5)).await;
+    };
+    lock(&runtime.listeners.open)
+        .entry(id.clone())
+        .and_modify(|open| open.link = Some((kind.clone(), link.clone())));
+
+    let [asking, receiving, reporting] = std::array::from_fn(|_| (runtime.clone(), id.clone()));
+    let inbox = Inbox {
+        is_paired: Box::new(move |account| {
+            let (runtime, id) = asking.clone();
+            Box::pin(async move { runtime.read(move |_, db| channels::is_paired(db, &id, &account)).await })
+        }),
+        receive: Box::new(move |incoming, file| {
+            Box::pin(receive(receiving.0.clone(), receiving.1.clone(), incoming, file))
+        }),
+        health: Box::new(move |health| report(&reporting.0, &reporting.1, health)),
+    };
+    kind.listen(&link, inbox).await;
+}
+
+fn report(runtime: &Runtime, id: &ChannelId, health: Result<String>) {
+    let health = match health {
+        Ok(name) => Health::Listening { name },
+        Err(failure) => Health::Degraded { reason: runtime.vault.scrubber().text(&failure.message).into() },
+    };
+    let before =
+        lock(&runtime.listeners.open).get_mut(id).and_then(|open| open.health.replace(health.clone()));
+    if before != Some(health) {
+        // Health is in no line of the ledger, but a page that shows it is stale all the same.
+        runtime.head.send_modify(|_| {});
+    }
+}
+
+async fn receive(
+    runtime: Arc<Runtime>,
+    id: ChannelId,
+    mut incoming: Incoming,
+    file: Option<File>,
+) -> Result<()> {
+    let (received, channel, account) = (runtime.now(), id.clone(), incoming.account.clone());
+    if let Heard::Text(text) = &mut incoming.body {
+        if let Some(file) = file
+            && runtime.read(move |_, db| channels::is_paired(db, &channel, &account)).await?
+        {
+            // A file that cannot be saved must not hold up the messages behind it.
+            let note = save(&runtime, &incoming.key, file).await.map_or_else(
+                |failure| format!("could not be saved. {failure}"),
+                |path| format!("is in the workspace: {path}"),
+            );
+            *text = format!("{text}\n[The attached file {note}]").trim_start().into();
+        }
+        runtime.vault.scrubber().in_place(text);
+    }
+    let priority = if inbound::is_urgent(&incoming) { Priority::Control } else { Priority::Ordinary };
+    runtime.writer.submit(priority, move |cx| inbound::receive(cx, &id, &incoming, received)).await
+}
+
+async fn save(runtime: &Arc<Runtime>, key: &str, file: File) -> Result<String> {
+    let workspace =
+        std::path::PathBuf::from(runtime.read(|_, db| host::agents::named(db, None)).await?.workspace);
+    tokio::fs::create_dir_all(&workspace).await.map_err(cannot_use(&workspace))?;
+    capabilities::messages::save(workspace, key, file).await
+}

@@ -1,0 +1,112 @@
+//! File watches, on the system's notifications. What changes while no host runs is not seen.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use host::events::{Claim, sources};
+use kernel::{Code, Failure, SourceId, fail};
+use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::Notify;
+
+use crate::home::{cannot_use, resolved};
+use crate::{Result, Runtime, blocking, lock, vault};
+
+/// Editors and commands change a file in several steps.
+const SETTLE: Duration = Duration::from_millis(300);
+const MAX_PATHS: usize = 1000;
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Watch {
+    pub source: SourceId,
+    pub workspace: PathBuf,
+    pub path: String,
+}
+
+#[derive(Default)]
+struct Changes {
+    paths: Mutex<BTreeSet<PathBuf>>,
+    any: Notify,
+}
+
+pub(super) async fn watch(runtime: Arc<Runtime>, watch: Watch) {
+    let Err(failure) = follow(&runtime, &watch).await;
+    let recorded = runtime.write(move |cx| sources::give_up(cx, &watch.source, &failure.message)).await;
+    recorded.unwrap_or_else(|failure| tracing::error!("A watch has failed unrecorded: {failure}"));
+}
+
+async fn follow(runtime: &Arc<Runtime>, watch: &Watch) -> Result<std::convert::Infallible> {
+    let changes = Arc::new(Changes::default());
+    let (shared, wanted) = (changes.clone(), watch.clone());
+    let _watcher = blocking(move || start(&wanted, shared)).await?;
+    let source = watch.source.clone();
+    runtime.write(move |cx| sources::watching(cx, &source)).await?;
+    loop {
+        changes.any.notified().await;
+        let received = runtime.now();
+        tokio::time::sleep(SETTLE).await;
+        let paths = std::mem::take(&mut *lock(&changes.paths));
+        let line = |path: &PathBuf| {
+            format!(
+                "{} {}\n",
+                if watch.workspace.join(path).symlink_metadata().is_ok() { "changed" } else { "removed" },
+                path.display()
+            )
+        };
+        let more = if paths.len() >= MAX_PATHS { "and perhaps more" } else { "" };
+        let payload =
+            runtime.vault.scrubber().text(&(paths.iter().map(line).collect::<String>() + more)).into_owned();
+        let (source, key) =
+            (watch.source.clone(), blake3::Hash::from(vault::random()?).to_hex()[..16].to_owned());
+        if !paths.is_empty() {
+            let claim = move |cx: &host::Cx| {
+                sources::receive(
+                    cx,
+                    &source,
+                    &Claim { key: &key, kind: "files", payload: &payload, occurred: None, received },
+                )
+            };
+            // It fails only if the watch has just been paused or removed, and then this task is about to end.
+            let _ = runtime.writer.submit(crate::writer::Priority::Report, claim).await;
+        }
+    }
+}
+
+fn start(watch: &Watch, changes: Arc<Changes>) -> Result<RecommendedWatcher> {
+    std::fs::create_dir_all(&watch.workspace).map_err(cannot_use(&watch.workspace))?;
+    let (root, target) = (resolved(&watch.workspace)?, resolved(&watch.workspace.join(&watch.path))?);
+    if !target.starts_with(&root) {
+        fail!(NotAllowed, "{} leads out of the workspace.", watch.path);
+    }
+    // Editors replace a file by renaming another onto it, so a file is watched through its folder.
+    let (folder, depth) = match target.parent().filter(|_| !target.is_dir()) {
+        Some(parent) => (parent.to_owned(), RecursiveMode::NonRecursive),
+        None => (target.clone(), RecursiveMode::Recursive),
+    };
+    let handler = move |event: notify::Result<Event>| {
+        let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else { return };
+        let lost_track = event.need_rescan().then_some(&target);
+        for path in
+            event.paths.iter().chain(lost_track).filter(|path| path.starts_with(&target) && !is_draft(path))
+        {
+            let mut paths = lock(&changes.paths);
+            if paths.len() < MAX_PATHS {
+                paths.extend(path.strip_prefix(&root).map(Path::to_owned));
+            }
+            changes.any.notify_one();
+        }
+    };
+    let failed = |error: notify::Error| {
+        Failure::new(Code::Failed, format!("{} cannot be watched: {error}.", watch.path))
+    };
+    let mut watcher =
+        RecommendedWatcher::new(handler, Config::default().with_follow_symlinks(false)).map_err(failed)?;
+    watcher.watch(&folder, depth).map_err(failed)?;
+    Ok(watcher)
+}
+
+/// The file tools write such a file first, and then rename it.
+fn is_draft(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".abide-"))
+}

@@ -1,0 +1,125 @@
+//! What waits for the world: a listener for each channel, and a watcher for each file watch.
+
+mod channel;
+mod files;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use capabilities::channels::{Channel, Link};
+use host::channels::Route;
+use host::secrets::Sealed;
+use kernel::ChannelId;
+use kernel::event::Trigger;
+use store::Db;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use wire::Health;
+
+use crate::{Result, Runtime, lock};
+
+/// Services show typing for about five seconds.
+const TYPING_EVERY: Duration = Duration::from_secs(4);
+
+#[derive(Default)]
+pub(crate) struct Listeners {
+    pub changed: Notify,
+    pub closing: CancellationToken,
+    open: Mutex<HashMap<ChannelId, Open>>,
+}
+
+struct Open {
+    link: Option<(Arc<dyn Channel>, Link)>,
+    health: Option<Health>,
+}
+
+/// A listener is started anew when anything here changes.
+#[derive(Clone, PartialEq)]
+enum Wanted {
+    Channel { channel: host::channels::Channel, key: Option<Vec<u8>> },
+    Files(files::Watch),
+}
+
+impl Listeners {
+    pub fn health(&self, channel: &ChannelId) -> Option<Health> {
+        lock(&self.open).get(channel)?.health.clone()
+    }
+
+    /// Goes on until the handle is dropped.
+    pub fn show_typing(&self, route: Route) -> AbortOnDropHandle<()> {
+        let link = lock(&self.open).get(&route.channel).and_then(|open| open.link.clone());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            while let Some((channel, link)) = &link {
+                tokio::join!(channel.show_typing(link, &route.address), tokio::time::sleep(TYPING_EVERY));
+            }
+        }))
+    }
+}
+
+pub(crate) fn link(
+    runtime: &Runtime,
+    channel: host::channels::Channel,
+    secret: &Sealed,
+) -> Result<(Arc<dyn Channel>, Link)> {
+    Ok((
+        runtime.assembly.channel(&channel.kind)?,
+        Link { url: channel.url, lookup_url: channel.lookup_url, secret: runtime.vault.unseal(secret)? },
+    ))
+}
+
+pub(crate) async fn supervise(runtime: Arc<Runtime>) {
+    let mut running: Vec<(Wanted, AbortOnDropHandle<()>)> = Vec::new();
+    loop {
+        match runtime.read(wanted).await {
+            Ok(wanted) => {
+                // One poller at a time: an old listener has gone before its successor starts.
+                for (_, stale) in running.extract_if(.., |(it, _)| !wanted.contains(it)).collect::<Vec<_>>() {
+                    stale.abort();
+                    let _ = stale.await;
+                }
+                for new in wanted
+                    .into_iter()
+                    .filter(|it| running.iter().all(|(other, _)| other != it))
+                    .collect::<Vec<_>>()
+                {
+                    let task = match new.clone() {
+                        Wanted::Channel { channel, .. } => {
+                            tokio::spawn(channel::listen(runtime.clone(), channel))
+                        }
+                        Wanted::Files(watch) => tokio::spawn(files::watch(runtime.clone(), watch)),
+                    };
+                    running.push((new, AbortOnDropHandle::new(task)));
+                }
+            }
+            Err(failure) => tracing::error!("Channels and watches cannot start: {failure}"),
+        }
+        if runtime.listeners.closing.run_until_cancelled(runtime.listeners.changed.notified()).await.is_none()
+        {
+            return;
+        }
+    }
+}
+
+fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
+    let mut wanted = Vec::new();
+    for channel in host::channels::all(db)? {
+        if runtime.assembly.channel(&channel.kind)?.listens() {
+            wanted.push(Wanted::Channel {
+                key: host::secrets::get(db, &channel.secret).ok().map(|secret| secret.sealed),
+                channel,
+            });
+        }
+    }
+    for source in host::events::sources::all(db)?.into_iter().filter(|source| source.paused.is_none()) {
+        if let Trigger::Watch { path } = source.trigger(db)? {
+            wanted.push(Wanted::Files(files::Watch {
+                workspace: host::agents::get(db, &source.agent)?.workspace.into(),
+                source: source.id,
+                path,
+            }));
+        }
+    }
+    Ok(wanted)
+}

@@ -1,0 +1,180 @@
+//! Sources, events, promises, channels and effects.
+
+use kernel::channel::EffectState;
+use kernel::episode::{Duty, EpisodeState};
+use kernel::event::{EventState, Trigger};
+use kernel::run::Who;
+use kernel::{
+    AgentId, ChannelId, ConcernId, ConversationId, EpisodeId, Locator, Millis, OperationId, RunId, Seq,
+    SourceId, SubscriptionId,
+};
+
+use crate::values;
+
+values! {
+    /// An alarm, a schedule, a file watch or a webhook.
+    pub struct Source {
+        pub id: SourceId,
+        pub agent: AgentId,
+        pub trigger: Trigger,
+        /// What the agent is to do when it fires.
+        pub task: String,
+        pub made_by: Who,
+        /// Why it is paused, if it is.
+        pub paused: Option<String>,
+        /// The next five firings.
+        pub next: Vec<Millis>,
+        pub last: Option<Millis>,
+        /// Where a webhook's requests go.
+        pub url: Option<String>,
+        pub subscriptions: Vec<Subscription>,
+    }
+
+    pub struct Subscription {
+        pub id: SubscriptionId,
+        /// The conversation that the events wake.
+        pub conversation: ConversationId,
+        /// Only events of this type.
+        pub kind: Option<String>,
+        /// Only events whose payload holds this text.
+        pub matching: Option<String>,
+    }
+
+    pub struct EventsAnswer {
+        pub events: Vec<Event>,
+        pub before: Option<Seq>,
+    }
+
+    pub struct Event {
+        pub at: Seq,
+        /// The id of a source or a channel.
+        pub source: String,
+        /// It grows each time that the source is changed.
+        pub epoch: u32,
+        pub sequence: u64,
+        pub key: String,
+        pub kind: String,
+        pub occurred: Option<Millis>,
+        pub received: Millis,
+        pub recorded: Millis,
+        pub expires: Option<Millis>,
+        pub state: EventState,
+        /// The run that it went to.
+        pub run: Option<RunId>,
+        /// The start of the payload.
+        pub head: String,
+        pub payload: Locator,
+    }
+
+    /// What the agent has taken on, and what it keeps in mind.
+    pub struct PromisesAnswer {
+        /// The open ones, then the 50 that closed last.
+        pub episodes: Vec<Episode>,
+        pub concerns: Vec<Concern>,
+        pub questions: Vec<OpenQuestion>,
+    }
+
+    pub struct Episode {
+        pub id: EpisodeId,
+        pub purpose: String,
+        pub state: EpisodeState,
+        pub conversation: ConversationId,
+        /// The episode that it was split from, or handed over by.
+        pub parent: Option<EpisodeId>,
+        pub opened: Millis,
+        /// When it lapses, if it is still open then.
+        pub deadline: Millis,
+        pub closed: Option<Millis>,
+        pub reason: Option<String>,
+        pub responsibilities: Vec<Responsibility>,
+    }
+
+    pub struct Responsibility {
+        pub id: Seq,
+        pub duty: Duty,
+        pub what: String,
+        pub source: Option<SourceId>,
+        /// The line that records the fact that closed it.
+        pub closed_by: Option<Seq>,
+        /// It was closed because its source was removed. That is not success.
+        pub withdrawn: bool,
+    }
+
+    pub struct Concern {
+        pub id: ConcernId,
+        pub text: String,
+        /// When the agent will think about it again.
+        pub revisit: Option<Millis>,
+    }
+
+    /// A question that a run waits to have answered. A message in its conversation answers it.
+    pub struct OpenQuestion {
+        pub run: RunId,
+        pub conversation: ConversationId,
+        pub text: String,
+        pub until: Millis,
+    }
+
+    pub struct ChannelsAnswer {
+        pub channels: Vec<Channel>,
+        pub kinds: Vec<String>,
+    }
+
+    pub struct Channel {
+        pub id: ChannelId,
+        pub name: String,
+        pub kind: String,
+        pub url: Option<String>,
+        /// The name of the secret that it uses.
+        pub secret: String,
+        /// Notices, and messages that belong to no chat, go here.
+        pub notifies: bool,
+        pub accounts: Vec<Account>,
+        /// Absent if it does not listen, or no host is running.
+        pub health: Option<Health>,
+    }
+
+    /// An account that has been paired. It speaks as the owner.
+    pub struct Account {
+        pub account: String,
+        pub name: String,
+        pub paired: Millis,
+    }
+
+    pub enum Health {
+        Listening { name: String },
+        /// It keeps trying.
+        Degraded { reason: String },
+    }
+
+    #[derive(Default)]
+    #[serde(deny_unknown_fields)]
+    pub struct NewChannel {
+        /// The default is `kind`.
+        pub name: Option<String>,
+        /// `telegram` or `webhook`.
+        pub kind: String,
+        /// A webhook's receiver, or another address for Telegram's API.
+        pub url: Option<String>,
+        /// A webhook's receiver answers `GET` of this with `/KEY` added: 200 if that message came, 404 if not.
+        pub lookup_url: Option<String>,
+        /// The receiver drops a message whose key it has seen, so one in doubt may be sent again.
+        #[serde(default)]
+        pub idempotent: bool,
+        /// The bot's token or the signing key, which is stored as a secret.
+        pub key: String,
+    }
+
+    /// Something that was to happen outside.
+    pub struct OutwardEffect {
+        pub operation: OperationId,
+        pub run: RunId,
+        pub tool: String,
+        pub subject: Option<String>,
+        pub state: EffectState,
+        pub t: Millis,
+        /// Who settled it, after it had been unknown.
+        pub settled_by: Option<Who>,
+        pub can_look_up: bool,
+    }
+}
