@@ -17,6 +17,7 @@ const t = messages({
     "每次模型调用在发出之前先预留额度，以最严格的限额为准。",
   ],
   unlimited: ["no limit", "不限"],
+  background: ["in the background", "后台运行"],
   change: ["Change the limit", "修改限额"],
   resets: [(at: string) => `Daily limits start again at ${at}.`, (at: string) => `每日限额将于 ${at} 重置。`],
   reserved: [(amount: string) => `${amount} reserved`, (amount: string) => `已预留 ${amount}`],
@@ -34,21 +35,23 @@ const units: Record<Unit, string> = messages({
 const WARNING = 0.8;
 
 export function BudgetMeter({
-  budget: { scope, unit, limit, used, reserved },
+  budget: { scope, key, unit, limit, used, reserved },
 }: {
   budget: Budget;
 }): ReactNode {
   const amount = unit === "usd_micros" ? money : roughly;
   const unpriced = useReading("status").data?.today.unpriced;
+  const background = key.startsWith("budget.background.");
   const notes = [
     reserved > 0 && t.reserved(amount(reserved)),
-    unit === "usd_micros" && scope === "home" && unpriced && t.unpriced(unpriced),
+    unit === "usd_micros" && scope === "home" && !background && unpriced && t.unpriced(unpriced),
   ].filter(Boolean);
   return (
     <div className="stack tight">
       <div className="row wrap">
         <strong className="grow nowrap">
           {units[unit]}
+          {background && <span className="muted"> · {t.background}</span>}
           {scope !== "home" && (
             <span className="muted">
               {" "}
