@@ -2,6 +2,7 @@
 
 mod channels;
 mod limits;
+mod living;
 mod spine;
 mod wire;
 

@@ -1,0 +1,103 @@
+use serde_json::{Value, json};
+use testkit::{Home, model};
+
+use super::{all_ended, assert_has, list, runs};
+use crate::home;
+
+fn firings(home: &Home, cron: &str, from: &str) -> Vec<String> {
+    let added = home.run(&["schedule", "add", "x", "--cron", cron, "--time-zone", "America/New_York", "--starts", from, "--json"]).json();
+    list(&added["next"]).iter().map(|at| jiff::Timestamp::from_millisecond(at.as_i64().unwrap()).unwrap().to_string()).collect()
+}
+
+fn yearly(home: &Home, more: &[&str]) -> String {
+    home.ok(&[&["schedule", "add", "Look at the log", "--cron", "0 0 1 1 *"], more].concat())
+}
+
+#[test]
+fn a_clock_change_neither_doubles_a_firing_nor_drops_it() {
+    let home = home(&model::obedient());
+
+    assert_eq!(firings(&home, "30 1 * * *", "2093-11-01T00:00:00Z")[..2], ["2093-11-01T05:30:00Z", "2093-11-02T06:30:00Z"]);
+    assert_eq!(firings(&home, "30 2 * * *", "2094-03-14T00:00:00Z")[..2], ["2094-03-14T07:00:00Z", "2094-03-15T06:30:00Z"]);
+}
+
+#[test]
+fn the_agent_makes_a_schedule_and_the_owner_sees_and_edits_it() {
+    let home = home(&model::obedient());
+    let made = home.ask(r#"call {"name":"schedule","args":{"cron":"0 8 * * mon-fri","task":"Send the headlines"}}"#);
+    assert_has(&made["reply"], "08:00:00");
+    let source = home.query(json!("sources"))["sources"][0].clone();
+    assert_eq!((list(&source["next"]).len(), &source["made_by"]), (5, &json!("abide")));
+    let id = source["id"].as_str().unwrap();
+
+    home.ok(&["schedule", "edit", id, "--cron", "0 9 * * *"]);
+    assert_has(home.fails(&["schedule", "edit", id, "--cron", "0 25 * * *"]), "five fields");
+    assert_has(home.fails(&["schedule", "edit", id, "--watch", "a"]), "does not go with");
+    assert_has(home.fails(&["schedule", "add", "x", "--cron", "0 0 30 2 *"]), "never fire");
+    assert_has(home.ok(&["schedule", "list"]), "0 9 * * *");
+    assert_eq!(home.run(&["schedule", "pause", id, "--json"]).json()["next"], json!([]));
+    home.ok(&["schedule", "remove", id]);
+    assert_eq!(home.query(json!("sources"))["sources"], json!([]));
+}
+
+#[test]
+fn a_scheduled_run_that_fails_is_recorded_and_the_owner_is_told_once() {
+    let home = home(&model::serve(|_| model::error(400, "no")));
+    let (source, host) = (yearly(&home, &[]), home.serve());
+
+    for count in 1..=2 {
+        home.ok(&["schedule", "fire", &source]);
+        let ended = host.socket().until(&runs(), |answer| all_ended(answer, count));
+        assert_eq!(ended["runs"][0]["completion"], "failed");
+    }
+
+    let notices = home.query(json!("status"))["notices"].clone();
+    assert_eq!(list(&notices).len(), 1);
+    assert_has(&notices[0]["text"], "(Look at the log) fired, and its run failed");
+}
+
+#[test]
+fn a_check_wakes_the_model_only_when_its_output_has_changed() {
+    let model = model::serve(|_| model::say("It changed."));
+    let home = home(&model);
+    let (source, host) = (yearly(&home, &["--check", "cat log"]), home.serve());
+    let check = |content: &str, ended: usize| {
+        std::fs::write(home.workspace.join("log"), content).unwrap();
+        home.ok(&["schedule", "fire", &source]);
+        host.socket().until(&runs(), |answer| all_ended(answer, ended));
+    };
+
+    check("fine", 1);
+    check("fine", 2);
+    assert_eq!(model.requests().len(), 0);
+    check("broken", 4);
+
+    assert_eq!(model.requests().len(), 1);
+    assert_has(model::last_text(&model.request(0)), "broken");
+}
+
+#[test]
+fn background_work_has_a_share_of_its_own_and_leaves_the_rest_to_people() {
+    let model = model::obedient();
+    let home = home(&model);
+    home.ok(&["config", "set", "budget.background.calls", "0"]);
+    let (source, host) = (yearly(&home, &[]), home.serve());
+
+    home.ok(&["schedule", "fire", &source]);
+
+    assert_eq!(host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"], "limit");
+    assert_eq!((&home.ask("hello")["completion"], model.requests().len()), (&json!("done"), 1));
+}
+
+#[test]
+fn an_event_waits_out_a_block_and_is_delivered_when_it_is_lifted() {
+    let home = home(&model::serve(|_| model::say("Here.")));
+    let (source, host) = (yearly(&home, &[]), home.serve());
+    let block: Value = home.run(&["stop", "--all", "--json"]).json();
+
+    home.ok(&["schedule", "fire", &source]);
+    assert_eq!((&home.query(json!({ "events": {} }))["events"][0]["state"], &home.query(runs())["runs"]), (&json!("pending"), &json!([])));
+    home.ok(&["control", "lift", block["id"].as_str().unwrap()]);
+
+    assert_eq!(host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"], "done");
+}
