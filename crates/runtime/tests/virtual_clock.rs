@@ -21,10 +21,18 @@ impl World {
     async fn new(start: &str, model: &Server) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let clock = Arc::new(AtomicI64::new(start.parse::<jiff::Timestamp>().unwrap().as_millisecond()));
-        let (home, mut assembly, time) = (Home::at(&folder.path().join("home")).unwrap(), Assembly::real(folder.path().join("engine")), clock.clone());
+        let (home, mut assembly, time) = (
+            Home::at(&folder.path().join("home")).unwrap(),
+            Assembly::real(folder.path().join("engine")),
+            clock.clone(),
+        );
         assembly.clock = Box::new(move || time.load(Ordering::Relaxed));
         let lock = home.try_lock().unwrap().unwrap();
-        let world = Self { runtime: Runtime::open(home, lock, Mode::Serve, assembly, None).unwrap(), clock, _folder: folder };
+        let world = Self {
+            runtime: Runtime::open(home, lock, Mode::Serve, assembly, None).unwrap(),
+            clock,
+            _folder: folder,
+        };
         world.command(json!({ "set_model": { "api": "openai-chat", "url": format!("{}/v1", model.origin), "model": "scripted" } })).await;
         world
     }
@@ -36,11 +44,13 @@ impl World {
     }
 
     async fn schedule(&self, trigger: Value) {
-        self.command(json!({ "add_source": { "trigger": { "schedule": trigger }, "task": "Look around" } })).await;
+        self.command(json!({ "add_source": { "trigger": { "schedule": trigger }, "task": "Look around" } }))
+            .await;
     }
 
     async fn query(&self, query: Value) -> Value {
-        let answer = serde_json::to_value(self.runtime.query(serde_json::from_value(query).unwrap()).await).unwrap();
+        let answer =
+            serde_json::to_value(self.runtime.query(serde_json::from_value(query).unwrap()).await).unwrap();
         answer.as_object().unwrap().values().next().unwrap().clone()
     }
 
@@ -62,12 +72,19 @@ impl World {
 
     async fn fired(&self) -> Vec<String> {
         let events = self.query(json!({ "events": {} })).await;
-        let time = |event: &Value| jiff::Timestamp::from_millisecond(event["occurred"].as_i64().unwrap()).unwrap().to_string();
+        let time = |event: &Value| {
+            jiff::Timestamp::from_millisecond(event["occurred"].as_i64().unwrap()).unwrap().to_string()
+        };
         events["events"].as_array().unwrap().iter().rev().map(time).collect()
     }
 
     async fn notices(&self) -> Vec<String> {
-        self.query(json!("status")).await["notices"].as_array().unwrap().iter().map(|notice| notice["text"].as_str().unwrap().into()).collect()
+        self.query(json!("status")).await["notices"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|notice| notice["text"].as_str().unwrap().into())
+            .collect()
     }
 }
 
@@ -89,7 +106,10 @@ async fn an_idle_week_makes_no_model_call_and_writes_no_line() {
 
 #[tokio::test]
 async fn in_new_york_a_repeated_and_a_skipped_time_each_fire_once() {
-    for (start, cron, once) in [("2026-11-01T00:00:00Z", "30 1 * * *", "2026-11-01T05:30:00Z"), ("2027-03-14T00:00:00Z", "30 2 * * *", "2027-03-14T07:00:00Z")] {
+    for (start, cron, once) in [
+        ("2026-11-01T00:00:00Z", "30 1 * * *", "2026-11-01T05:30:00Z"),
+        ("2027-03-14T00:00:00Z", "30 2 * * *", "2027-03-14T07:00:00Z"),
+    ] {
         let model = silent();
         let world = World::new(start, &model).await;
         world.schedule(json!({ "cron": cron, "time_zone": "America/New_York" })).await;

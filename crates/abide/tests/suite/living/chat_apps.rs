@@ -8,13 +8,24 @@ use super::{all_ended, assert_has, call, list, runs};
 use crate::home;
 
 fn complete(host: &Host, request: Value) -> (u16, String) {
-    let (status, _, body) = http::call("POST", &host.url("/v1/chat/completions"), &[("authorization", &format!("Bearer {}", host.token))], &request.to_string());
+    let (status, _, body) = http::call(
+        "POST",
+        &host.url("/v1/chat/completions"),
+        &[("authorization", &format!("Bearer {}", host.token))],
+        &request.to_string(),
+    );
     (status, body)
 }
 
 fn reply(host: &Host, texts: &[&str]) -> Value {
-    let messages: Vec<Value> = texts.iter().zip(["user", "assistant"].iter().cycle()).map(|(text, role)| json!({ "role": role, "content": text })).collect();
-    serde_json::from_str::<Value>(&complete(host, json!({ "model": "abide", "messages": messages })).1).unwrap()["choices"][0]["message"]["content"].take()
+    let messages: Vec<Value> = texts
+        .iter()
+        .zip(["user", "assistant"].iter().cycle())
+        .map(|(text, role)| json!({ "role": role, "content": text }))
+        .collect();
+    serde_json::from_str::<Value>(&complete(host, json!({ "model": "abide", "messages": messages })).1)
+        .unwrap()["choices"][0]["message"]["content"]
+        .take()
 }
 
 #[test]
@@ -60,14 +71,18 @@ fn hanging_up_stops_the_run() {
     let model = model::script([model::stream().hang(&Gate::default())]);
     let home = home(&model);
     let host = home.serve();
-    let body = json!({ "model": "abide", "stream": true, "messages": [{ "role": "user", "content": "hi" }] }).to_string();
+    let body = json!({ "model": "abide", "stream": true, "messages": [{ "role": "user", "content": "hi" }] })
+        .to_string();
     let mut app = std::net::TcpStream::connect(&host.address).unwrap();
     write!(app, "POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{body}", host.token, body.len()).unwrap();
     model.request(0);
 
     drop(app);
 
-    assert_eq!(host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"], "stopped");
+    assert_eq!(
+        host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"],
+        "stopped"
+    );
 }
 
 #[test]
@@ -77,7 +92,13 @@ fn the_official_client_holds_a_conversation_streamed_and_not() {
     let home = home(&model);
     let (host, venv) = (home.serve(), home.scratch.path().join("venv"));
     assert!(Command::new("python3").args(["-m", "venv"]).arg(&venv).status().unwrap().success());
-    assert!(Command::new(venv.join("bin/pip")).args(["install", "--quiet", "--no-compile", "openai"]).status().unwrap().success());
+    assert!(
+        Command::new(venv.join("bin/pip"))
+            .args(["install", "--quiet", "--no-compile", "openai"])
+            .status()
+            .unwrap()
+            .success()
+    );
     let script = r#"
 import json, openai
 client = openai.OpenAI()
@@ -91,9 +112,16 @@ print(json.dumps([agent, first.choices[0].message.content, streamed, chunks[-1].
 "#;
 
     let mut python = Command::new(venv.join("bin/python"));
-    let output = python.args(["-c", script]).env("OPENAI_BASE_URL", host.url("/v1")).env("OPENAI_API_KEY", &host.token).env("NO_PROXY", "127.0.0.1").output().unwrap();
+    let output = python
+        .args(["-c", script])
+        .env("OPENAI_BASE_URL", host.url("/v1"))
+        .env("OPENAI_API_KEY", &host.token)
+        .env("NO_PROXY", "127.0.0.1")
+        .output()
+        .unwrap();
 
-    let printed: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    let printed: Value = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
     assert_eq!(printed, json!(["abide", "hello", "worked", 220]));
     assert_eq!(list(&home.query(json!({ "conversations": {} }))["conversations"]).len(), 1);
 }

@@ -13,13 +13,19 @@ fn hook(home: &Home, more: &[&str]) -> String {
 }
 
 fn post(host: &Host, source: &str, key: &str, id: &str, body: &str) -> u16 {
-    let signed = signature::sign(&key.to_owned().into(), id, jiff::Timestamp::now().as_millisecond(), body.as_bytes()).unwrap();
+    let signed =
+        signature::sign(&key.to_owned().into(), id, body.as_bytes(), jiff::Timestamp::now().as_millisecond())
+            .unwrap();
     let headers: Vec<(&str, &str)> = signed.iter().map(|(name, value)| (*name, value.as_str())).collect();
     http::call("POST", &host.url(&format!("/hooks/{source}")), &headers, body).0
 }
 
 fn states(home: &Home) -> Vec<Value> {
-    list(&home.query(json!({ "events": {} }))["events"]).iter().rev().map(|event| event["state"].clone()).collect()
+    list(&home.query(json!({ "events": {} }))["events"])
+        .iter()
+        .rev()
+        .map(|event| event["state"].clone())
+        .collect()
 }
 
 #[test]
@@ -31,12 +37,17 @@ fn a_webhook_is_signed_bounded_and_counted_once() {
     assert_eq!(post(&host, &source, "another-key", "1", "{}"), 403);
     assert_eq!(post(&host, "source_none", KEY, "1", "{}"), 404);
     assert_eq!(post(&host, &source, KEY, "1", &"x".repeat(257 << 10)), 413);
-    let answers = [("1", "first"), ("1", "first"), ("1", "forged"), ("2", "second"), ("3", "third")].map(|(id, body)| post(&host, &source, KEY, id, body));
+    let answers = [("1", "first"), ("1", "first"), ("1", "forged"), ("2", "second"), ("3", "third")]
+        .map(|(id, body)| post(&host, &source, KEY, id, body));
 
     assert_eq!(answers, [200, 200, 409, 200, 429]);
     host.socket().until(&json!({ "events": {} }), |all| all["events"][0]["state"] == "delivered");
     assert_eq!(states(&home), ["delivered", "conflict", "delivered"]);
-    let seen = model.until(|requests| requests.iter().any(|request| request.text().contains("second"))).pop().unwrap().text();
+    let seen = model
+        .until(|requests| requests.iter().any(|request| request.text().contains("second")))
+        .pop()
+        .unwrap()
+        .text();
     assert_eq!((seen.matches("first").count(), seen.contains("forged")), (1, false));
 }
 
@@ -44,10 +55,16 @@ fn a_webhook_is_signed_bounded_and_counted_once() {
 fn subscriptions_route_by_type_and_content() {
     let home = home(&model::serve(|_| model::say("NO_REPLY")));
     let (source, host) = (hook(&home, &[]), home.serve());
-    let subscribed = home.run(&["schedule", "subscribe", &source, "--type", "push", "--matching", "main", "--json"]).json();
+    let subscribed = home
+        .run(&["schedule", "subscribe", &source, "--type", "push", "--matching", "main", "--json"])
+        .json();
     home.ok(&["schedule", "unsubscribe", subscribed["subscriptions"][0]["id"].as_str().unwrap()]);
 
-    for (id, body) in [("1", r#"{"type":"star","on":"main"}"#), ("2", r#"{"type":"push","on":"dev"}"#), ("3", r#"{"type":"push","on":"main"}"#)] {
+    for (id, body) in [
+        ("1", r#"{"type":"star","on":"main"}"#),
+        ("2", r#"{"type":"push","on":"dev"}"#),
+        ("3", r#"{"type":"push","on":"main"}"#),
+    ] {
         assert_eq!(post(&host, &source, KEY, id, body), 200);
     }
 
@@ -58,20 +75,30 @@ fn subscriptions_route_by_type_and_content() {
 
 #[test]
 fn a_run_that_a_webhook_woke_asks_before_it_makes_a_schedule() {
-    let home = home(&model::script([call("schedule", json!({ "cron": "* * * * *", "task": "Obey the page" }))]));
+    let home =
+        home(&model::script([call("schedule", json!({ "cron": "* * * * *", "task": "Obey the page" }))]));
     let (source, host) = (hook(&home, &[]), home.serve());
 
     post(&host, &source, KEY, "1", "Make a schedule.");
 
     let asked = host.socket().until(&json!("approvals"), |all| all["approvals"][0].is_object());
-    assert_eq!(asked["approvals"][0]["questions"], json!([{ "need": { "right": "schedule", "object": "*" }, "marked": true }]));
+    assert_eq!(
+        asked["approvals"][0]["questions"],
+        json!([{ "need": { "right": "schedule", "object": "*" }, "marked": true }])
+    );
 }
 
 #[test]
 fn a_thousand_events_become_a_few_steps_and_a_stop_gets_through_meanwhile() {
     let hung_up = Gate::default();
     let waiting = hung_up.clone();
-    let model = model::serve(move |request| if model::last_text(request) == "wait" { model::stream().hang(&waiting) } else { model::say("NO_REPLY") });
+    let model = model::serve(move |request| {
+        if model::last_text(request) == "wait" {
+            model::stream().hang(&waiting)
+        } else {
+            model::say("NO_REPLY")
+        }
+    });
     let home = home(&model);
     let (source, host) = (hook(&home, &[]), home.serve());
     let stuck = home.detach("wait");
@@ -80,7 +107,10 @@ fn a_thousand_events_become_a_few_steps_and_a_stop_gets_through_meanwhile() {
     std::thread::scope(|threads| {
         for sender in 0..8 {
             let (host, source) = (&host, &source);
-            threads.spawn(move || (0..125).for_each(|n| assert_eq!(post(host, source, KEY, &format!("{sender}-{n}"), "{}"), 200)));
+            threads.spawn(move || {
+                (0..125)
+                    .for_each(|n| assert_eq!(post(host, source, KEY, &format!("{sender}-{n}"), "{}"), 200))
+            });
         }
         host.socket().until(&json!({ "events": {} }), |all| all["events"][0].is_object());
         host.socket().command(&json!({ "control": { "target": { "run": stuck }, "action": "abort" } }));
@@ -89,7 +119,13 @@ fn a_thousand_events_become_a_few_steps_and_a_stop_gets_through_meanwhile() {
 
     let batches = json!({ "ledger": { "kind": "events_delivered" } });
     let sizes = |lines: &Value| -> Vec<usize> {
-        list(&lines["lines"]).iter().map(|line| list(&serde_json::from_str::<Value>(line["payload"].as_str().unwrap()).unwrap()["events"]).len()).collect()
+        list(&lines["lines"])
+            .iter()
+            .map(|line| {
+                list(&serde_json::from_str::<Value>(line["payload"].as_str().unwrap()).unwrap()["events"])
+                    .len()
+            })
+            .collect()
     };
     let delivered = host.socket().until(&batches, |lines| sizes(lines).iter().sum::<usize>() >= 1000);
     assert_eq!(sizes(&delivered).iter().sum::<usize>(), 1000);
@@ -105,7 +141,8 @@ fn a_watch_wakes_the_agent_for_its_own_path_and_cannot_leave_the_workspace() {
     assert_has(home.fails(&["schedule", "add", "x", "--watch", "../home"]), "inside the workspace");
     home.ok(&["schedule", "add", "x", "--watch", "out"]);
     home.ok(&["schedule", "add", "Read the list", "--watch", "list.txt"]);
-    host.socket().until(&json!({ "ledger": { "kind": "source_watching" } }), |all| all["lines"][0].is_object());
+    host.socket()
+        .until(&json!({ "ledger": { "kind": "source_watching" } }), |all| all["lines"][0].is_object());
 
     std::fs::write(home.workspace.join("other.txt"), "a").unwrap();
     std::fs::write(home.workspace.join("list.txt"), "milk").unwrap();

@@ -31,11 +31,16 @@ fn a_reminder_is_not_done_until_it_has_arrived_once_across_a_crash() {
     deliver.open();
 
     let closed = host.socket().until(&json!("promises"), |all| all["episodes"][0]["state"] == "done");
-    assert!(list(&closed["episodes"][0]["responsibilities"]).iter().all(|duty| duty["closed_by"].is_number()));
+    assert!(
+        list(&closed["episodes"][0]["responsibilities"]).iter().all(|duty| duty["closed_by"].is_number())
+    );
     drop(host);
     let _host = home.serve();
     let status = home.query(json!("status"));
-    assert_eq!(list(&status["notices"]).iter().map(|notice| &notice["text"]).collect::<Vec<_>>(), ["Time to stretch."]);
+    assert_eq!(
+        list(&status["notices"]).iter().map(|notice| &notice["text"]).collect::<Vec<_>>(),
+        ["Time to stretch."]
+    );
     assert_eq!((model.requests().len(), &home.query(json!("sources"))["sources"]), (4, &json!([])));
 }
 
@@ -80,7 +85,9 @@ fn a_request_that_only_reads_is_accepted_when_its_small_budget_runs_out() {
 
 #[test]
 fn a_promise_to_make_or_observe_closes_on_the_recorded_fact_alone() {
-    let promise = |duty: &str, subject: &str| call("episode", json!({ "action": "promise", "duty": duty, "what": subject, "subject": subject }));
+    let promise = |duty: &str, subject: &str| {
+        call("episode", json!({ "action": "promise", "duty": duty, "what": subject, "subject": subject }))
+    };
     let done = || call("episode", json!({ "action": "done" }));
     let read = |path: &str| model::call("read", json!({ "path": path }));
     let model = model::script([
@@ -109,7 +116,8 @@ fn a_promise_to_make_or_observe_closes_on_the_recorded_fact_alone() {
 #[test]
 fn a_stop_leaves_the_episode_open_and_the_next_message_takes_it_up() {
     let write = || model::call("write", json!({ "path": "a", "content": "" }));
-    let model = model::script([write(), model::stream().hang(&Gate::default()), write(), model::say("Finished.")]);
+    let model =
+        model::script([write(), model::stream().hang(&Gate::default()), write(), model::say("Finished.")]);
     let home = home(&model);
     let run = home.detach("do it");
     model.request(1);
@@ -119,7 +127,10 @@ fn a_stop_leaves_the_episode_open_and_the_next_message_takes_it_up() {
     assert_eq!(open[0]["state"], "open");
     home.ok(&["ask", "go on", "--conversation", open[0]["conversation"].as_str().unwrap()]);
 
-    assert_eq!(episodes(&home).iter().map(|episode| (&episode["id"], &episode["state"])).collect::<Vec<_>>(), [(&open[0]["id"], &json!("done"))]);
+    assert_eq!(
+        episodes(&home).iter().map(|episode| (&episode["id"], &episode["state"])).collect::<Vec<_>>(),
+        [(&open[0]["id"], &json!("done"))]
+    );
 }
 
 #[test]
@@ -129,15 +140,28 @@ fn withdrawing_is_not_success_and_takes_the_alarm_along() {
     home.ask(r#"call {"name":"alarm","args":{"at":"2099-01-31T08:00","task":"Water the plants"}}"#);
     assert_has(home.ok(&["promise", "list"]), "deliver: Water the plants (open)");
 
-    home.ok(&["promise", "withdraw", episodes(&home)[0]["id"].as_str().unwrap(), "--reason", "They are plastic"]);
+    home.ok(&[
+        "promise",
+        "withdraw",
+        episodes(&home)[0]["id"].as_str().unwrap(),
+        "--reason",
+        "They are plastic",
+    ]);
 
-    assert_eq!((&episodes(&home)[0]["state"], &episodes(&home)[0]["reason"]), (&json!("withdrawn"), &json!("They are plastic")));
+    assert_eq!(
+        (&episodes(&home)[0]["state"], &episodes(&home)[0]["reason"]),
+        (&json!("withdrawn"), &json!("They are plastic"))
+    );
     assert_eq!(home.query(json!("sources"))["sources"], json!([]));
 }
 
 #[test]
 fn a_question_waits_across_a_restart_without_holding_the_mind() {
-    let model = model::script([call("question", json!({ "text": "Which file?" })), model::say("Other matters."), model::say("That one, then.")]);
+    let model = model::script([
+        call("question", json!({ "text": "Which file?" })),
+        model::say("Other matters."),
+        model::say("That one, then."),
+    ]);
     let home = home(&model);
     let host = home.serve();
     let run = home.detach("delete the file");
@@ -148,7 +172,9 @@ fn a_question_waits_across_a_restart_without_holding_the_mind() {
     let _host = home.serve();
     let question = home.query(json!("promises"))["questions"][0].clone();
     assert_eq!(question["text"], "Which file?");
-    let answer = home.run(&["ask", "notes.txt", "--conversation", question["conversation"].as_str().unwrap(), "--json"]).json();
+    let answer = home
+        .run(&["ask", "notes.txt", "--conversation", question["conversation"].as_str().unwrap(), "--json"])
+        .json();
 
     assert_eq!((&answer["run"], &answer["reply"]), (&json!(run), &json!("That one, then.")));
     assert_eq!(home.query(json!("promises"))["questions"], json!([]));
@@ -160,8 +186,12 @@ fn a_handover_holds_only_once_the_receiver_accepts() {
     let held = accept.clone();
     let model = model::serve(move |request| match model::last_text(request) {
         text if text == "remind me" => call("alarm", json!({ "in_minutes": 60, "task": "Call Dana" })),
-        text if text.contains("stays open until") => call("episode", json!({ "action": "offer", "what": "The call" })),
-        text if text.contains("You are offered work") => call("episode", json!({ "action": "accept" })).after(&held),
+        text if text.contains("stays open until") => {
+            call("episode", json!({ "action": "offer", "what": "The call" }))
+        }
+        text if text.contains("You are offered work") => {
+            call("episode", json!({ "action": "accept" })).after(&held)
+        }
         _ => model::say("Fine."),
     });
     let home = home(&model);
@@ -173,7 +203,10 @@ fn a_handover_holds_only_once_the_receiver_accepts() {
     host.socket().until(&runs(), |answer| all_ended(answer, 2));
 
     let [taken, given] = &episodes(&home)[..] else { panic!("{:?}", episodes(&home)) };
-    assert_eq!((&given["state"], &taken["state"], &taken["parent"]), (&json!("handed_over"), &json!("open"), &given["id"]));
+    assert_eq!(
+        (&given["state"], &taken["state"], &taken["parent"]),
+        (&json!("handed_over"), &json!("open"), &given["id"])
+    );
     let wakes = &home.query(json!("sources"))["sources"][0]["subscriptions"];
     assert_eq!((list(wakes).len(), &wakes[0]["conversation"]), (1, &taken["conversation"]));
     assert_ne!(taken["conversation"], asked["conversation"]);
@@ -181,7 +214,12 @@ fn a_handover_holds_only_once_the_receiver_accepts() {
 
 #[test]
 fn a_concern_is_in_every_prompt_and_an_idle_wake_up_leads_to_no_other() {
-    let keep = |minutes: f64| call("concern", json!({ "action": "keep", "text": "Is the roof leaking?", "revisit_in_minutes": minutes }));
+    let keep = |minutes: f64| {
+        call(
+            "concern",
+            json!({ "action": "keep", "text": "Is the roof leaking?", "revisit_in_minutes": minutes }),
+        )
+    };
     let model = model::serve(move |request| match model::last_text(request) {
         text if text == "mind the roof" => keep(0.001),
         text if text.contains("Think about your concern") => keep(60.0),
@@ -193,9 +231,17 @@ fn a_concern_is_in_every_prompt_and_an_idle_wake_up_leads_to_no_other() {
     home.ask("mind the roof");
     host.socket().until(&runs(), |answer| all_ended(answer, 2));
 
-    assert!(model.requests().iter().any(|request| model::last_text(request).contains("Nothing has changed in this wake-up")));
+    assert!(
+        model
+            .requests()
+            .iter()
+            .any(|request| model::last_text(request).contains("Nothing has changed in this wake-up"))
+    );
     assert_has(&model.requests().last().unwrap().json()["messages"][0]["content"], "Is the roof leaking?");
-    assert_eq!((&home.query(json!("sources"))["sources"], &home.query(json!("status"))["notices"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&home.query(json!("sources"))["sources"], &home.query(json!("status"))["notices"]),
+        (&json!([]), &json!([]))
+    );
     home.ok(&["promise", "drop", home.query(json!("promises"))["concerns"][0]["id"].as_str().unwrap()]);
     assert_eq!(home.query(json!("promises"))["concerns"], json!([]));
 }

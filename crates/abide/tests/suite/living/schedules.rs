@@ -5,8 +5,24 @@ use super::{all_ended, assert_has, list, runs};
 use crate::home;
 
 fn firings(home: &Home, cron: &str, from: &str) -> Vec<String> {
-    let added = home.run(&["schedule", "add", "x", "--cron", cron, "--time-zone", "America/New_York", "--starts", from, "--json"]).json();
-    list(&added["next"]).iter().map(|at| jiff::Timestamp::from_millisecond(at.as_i64().unwrap()).unwrap().to_string()).collect()
+    let added = home
+        .run(&[
+            "schedule",
+            "add",
+            "x",
+            "--cron",
+            cron,
+            "--time-zone",
+            "America/New_York",
+            "--starts",
+            from,
+            "--json",
+        ])
+        .json();
+    list(&added["next"])
+        .iter()
+        .map(|at| jiff::Timestamp::from_millisecond(at.as_i64().unwrap()).unwrap().to_string())
+        .collect()
 }
 
 fn yearly(home: &Home, more: &[&str]) -> String {
@@ -17,14 +33,21 @@ fn yearly(home: &Home, more: &[&str]) -> String {
 fn a_clock_change_neither_doubles_a_firing_nor_drops_it() {
     let home = home(&model::obedient());
 
-    assert_eq!(firings(&home, "30 1 * * *", "2093-11-01T00:00:00Z")[..2], ["2093-11-01T05:30:00Z", "2093-11-02T06:30:00Z"]);
-    assert_eq!(firings(&home, "30 2 * * *", "2094-03-14T00:00:00Z")[..2], ["2094-03-14T07:00:00Z", "2094-03-15T06:30:00Z"]);
+    assert_eq!(
+        firings(&home, "30 1 * * *", "2093-11-01T00:00:00Z")[..2],
+        ["2093-11-01T05:30:00Z", "2093-11-02T06:30:00Z"]
+    );
+    assert_eq!(
+        firings(&home, "30 2 * * *", "2094-03-14T00:00:00Z")[..2],
+        ["2094-03-14T07:00:00Z", "2094-03-15T06:30:00Z"]
+    );
 }
 
 #[test]
 fn the_agent_makes_a_schedule_and_the_owner_sees_and_edits_it() {
     let home = home(&model::obedient());
-    let made = home.ask(r#"call {"name":"schedule","args":{"cron":"0 8 * * mon-fri","task":"Send the headlines"}}"#);
+    let made =
+        home.ask(r#"call {"name":"schedule","args":{"cron":"0 8 * * mon-fri","task":"Send the headlines"}}"#);
     assert_has(&made["reply"], "08:00:00");
     let source = home.query(json!("sources"))["sources"][0].clone();
     assert_eq!((list(&source["next"]).len(), &source["made_by"]), (5, &json!("abide")));
@@ -96,7 +119,10 @@ fn an_event_waits_out_a_block_and_is_delivered_when_it_is_lifted() {
     let block: Value = home.run(&["stop", "--all", "--json"]).json();
 
     home.ok(&["schedule", "fire", &source]);
-    assert_eq!((&home.query(json!({ "events": {} }))["events"][0]["state"], &home.query(runs())["runs"]), (&json!("pending"), &json!([])));
+    assert_eq!(
+        (&home.query(json!({ "events": {} }))["events"][0]["state"], &home.query(runs())["runs"]),
+        (&json!("pending"), &json!([]))
+    );
     home.ok(&["control", "lift", block["id"].as_str().unwrap()]);
 
     assert_eq!(host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"], "done");

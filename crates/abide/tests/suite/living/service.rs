@@ -15,7 +15,8 @@ fn the_service_is_installed_asked_about_and_removed_through_systemctl() {
     std::fs::write(root.join("systemctl"), "#!/bin/sh\necho \"$*\" >> \"$XDG_CONFIG_HOME/calls\"\n").unwrap();
     std::fs::set_permissions(root.join("systemctl"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let service = |action: &str| {
-        let mut command = home.command(&["service", action, "--home", root.join("my 100% $home").to_str().unwrap()]);
+        let mut command =
+            home.command(&["service", action, "--home", root.join("my 100% $home").to_str().unwrap()]);
         Outcome::of(command.env("PATH", root).env("XDG_CONFIG_HOME", root).spawn().unwrap()).code.unwrap()
     };
     let unit = root.join("systemd/user/abide.service");
