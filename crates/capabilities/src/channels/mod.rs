@@ -30,6 +30,10 @@ pub struct File {
 pub trait Channel: Send + Sync {
     fn kind(&self) -> &'static str;
 
+    /// Refuses settings that cannot work, without reaching the service. `idempotent` is the owner's word
+    /// that the service drops a repeated key.
+    fn check(&self, link: &Link, idempotent: bool) -> Result<(), Failure>;
+
     /// One attempt. A failure says what is known: `retry` if nothing was delivered and a later attempt may
     /// work, `OutcomeUnknown` if any of it may have been delivered, and otherwise that nothing was.
     fn send<'a>(

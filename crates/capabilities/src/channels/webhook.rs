@@ -22,6 +22,13 @@ impl Channel for Webhook {
         "webhook"
     }
 
+    fn check(&self, link: &Link, _idempotent: bool) -> Result<(), Failure> {
+        if link.url.is_none() {
+            fail!(Invalid, "Give the address of the receiver, with --url.");
+        }
+        signature::sign(&link.secret, "", b"", 0).map(drop)
+    }
+
     fn send<'a>(
         &'a self,
         link: &'a Link,
@@ -47,13 +54,16 @@ impl Channel for Webhook {
                 fail!(NotSupported, "This webhook was added without --lookup-url, so settle it by hand.");
             };
             let url = http::address(base, [key])?;
-            let why = match signed(link, &url, key, None).await {
+            let (why, retry) = match signed(link, &url, key, None).await {
                 Ok(StatusCode::OK) => return Ok(true),
                 Ok(StatusCode::NOT_FOUND) => return Ok(false),
-                Ok(status) => answered(&url, status),
-                Err(failure) => failure.message,
+                Ok(status) => (answered(&url, status), status.is_server_error() || status == 429),
+                Err(failure) => (failure.message, true),
             };
-            Err(Failure::new(Code::NotFetched, format!("The look-up settled nothing. {why}")).retryable())
+            Err(Failure {
+                retry,
+                ..Failure::new(Code::NotFetched, format!("The look-up settled nothing. {why}"))
+            })
         })
     }
 }

@@ -33,6 +33,10 @@ pub fn receive(cx: &Cx, channel: &ChannelId, incoming: &Incoming, received: Mill
     else {
         return Ok(());
     };
+    // Only a known chat is written to, and a group is known by its conversation.
+    if *group && current(cx, &route)?.is_none() {
+        begin(cx, &route)?;
+    }
     // Whatever is wrong with a message, its sender is told, and the next message is not held up.
     let run = match refusable(cx.atomically(|| act_on(cx, &route, body, received))?)? {
         Ok(run) => run,

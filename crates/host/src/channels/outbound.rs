@@ -79,10 +79,12 @@ pub(crate) fn bind(
     Ok((intent, Some(route)))
 }
 
-/// A mute, and the end of a pairing, bind at delivery too.
+/// A mute, and the end of a pairing, bind at delivery too. The host's own words pass a mute.
 pub(crate) fn permits(cx: &Cx, run: &Run, operation: &Operation) -> Result<()> {
     let Plan::Tool(operations::ToolPlan { route: Some(route), .. }) = &operation.plan else { return Ok(()) };
-    if let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])? {
+    if operation.role != Role::Report
+        && let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])?
+    {
         return Err(control::refusal(&mute));
     }
     let known = "SELECT 1 FROM routes WHERE channel = ?1 AND address = ?2 UNION ALL SELECT 1 FROM accounts WHERE channel = ?1 AND address = ?2";

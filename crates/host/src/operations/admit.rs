@@ -85,12 +85,12 @@ pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
     )
 }
 
-/// The host's own use of a channel. Messages to one chat keep their order.
+/// The host's own use of a channel. Messages to one chat keep their order, and wait for no look-up.
 pub(crate) fn admit_message(cx: &Cx, run: &Run, role: Role, route: Route, work: &Work) -> Result<()> {
     let same_chat = |other: &Operation| {
         !other.role.is_work()
             && other.hold != Some(Hold::Approval)
-            && matches!(&other.plan, Plan::Tool(plan) if plan.route.as_ref() == Some(&route))
+            && matches!(&other.plan, Plan::Tool(plan) if !plan.read_only && plan.route.as_ref() == Some(&route))
     };
     let before: Vec<OperationId> = cx
         .list("WHERE settled IS NULL AND role IN ('delivery', 'report') ORDER BY +seq DESC", ())?

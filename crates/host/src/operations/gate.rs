@@ -44,8 +44,8 @@ pub(super) fn check(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> 
 fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdict> {
     if operation.role != Role::Report {
         control::permits(cx, run, operation)?;
-        channels::outbound::permits(cx, run, operation)?;
     }
+    channels::outbound::permits(cx, run, operation)?;
     let settings = Settings::load(cx)?;
     requests::permits(&settings, run, operation)?;
     let (needs, model, tool) = match &operation.plan {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use capabilities::channels::Link;
 use host::control::{self, Order};
 use host::events::{sources, subscriptions};
 use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings};
@@ -12,7 +13,7 @@ use kernel::run::Who;
 use kernel::{Scope, SourceId, fail};
 use wire::{Answer, Command};
 
-use super::{Rule, models};
+use super::{Rule, entered, models};
 use crate::home::{cannot_use, resolved};
 use crate::workers::PullModel;
 use crate::{Result, Runtime};
@@ -172,16 +173,19 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
 
         Command::SetChannel(new) => {
-            let listens = runtime.assembly.channel(&new.kind)?.listens();
-            if !listens && new.url.is_none() {
-                fail!(Invalid, "Give the address of the receiver, with --url.");
-            }
+            let kind = runtime.assembly.channel(&new.kind)?;
             [&new.url, &new.lookup_url]
                 .into_iter()
                 .flatten()
                 .try_for_each(|url| models::checked_url(url).map(drop))?;
             let sealed = runtime.seal_secret(&channels::names(&new)?.1, &new.key)?;
-            done(move |cx| channels::set(cx, &new, &sealed, listens))
+            let link = Link {
+                url: new.url.clone(),
+                lookup_url: new.lookup_url.clone(),
+                secret: entered(&new.key).into(),
+            };
+            kind.check(&link, new.idempotent)?;
+            done(move |cx| channels::set(cx, &new, &sealed, kind.listens()))
         }
         Command::RemoveChannel { name } => done(move |cx| channels::remove(cx, &name)),
         Command::PairChannel { name } => {

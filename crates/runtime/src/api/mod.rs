@@ -83,7 +83,7 @@ impl Runtime {
     }
 
     fn seal_secret(&self, name: &str, value: &str) -> Result<Vec<u8>> {
-        let value = value.trim_start_matches('\u{feff}').trim();
+        let value = entered(value);
         if !(MIN_SECRET_BYTES..=MAX_SECRET_BYTES).contains(&value.len()) || value.contains('\0') {
             fail!(
                 Invalid,
@@ -92,4 +92,9 @@ impl Runtime {
         }
         self.vault.seal(host::secrets::checked_name(name)?, value)
     }
+}
+
+/// A secret without what an editor or a terminal puts around it.
+fn entered(value: &str) -> &str {
+    value.trim_start_matches('\u{feff}').trim()
 }

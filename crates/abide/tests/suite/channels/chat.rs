@@ -48,11 +48,11 @@ fn conflicts_show_as_degraded_back_off_and_pass_by_themselves() {
     let (mut socket, channels) = (bot.host.socket(), json!("channels"));
 
     bot.ask("ends the poll that was open");
-    socket.until(&channels, |answer| answer.to_string().contains("409"));
+    socket.until(&channels, |answer| answer["channels"][0]["health"]["degraded"].is_object());
     assert!(bot.home.ok(&["channel", "list"]).contains("degraded"));
 
     assert_eq!(bot.ask("still there?").text, "still there?");
-    socket.until(&channels, |answer| !answer.to_string().contains("409"));
+    socket.until(&channels, |answer| answer["channels"][0]["health"]["listening"].is_object());
     let polls = bot.telegram.state().calls("getUpdates");
     for (pair, least) in polls[before..].windows(2).zip([500, 1000, 2000]) {
         assert!((pair[1].received - pair[0].received).as_millis() >= least);
@@ -165,7 +165,7 @@ fn a_notice_is_forwarded_to_the_paired_chat() {
 }
 
 #[test]
-fn nothing_is_sent_during_a_mute_or_made_up_after_it() {
+fn a_mute_withholds_a_reply_for_good() {
     let bot = Bot::paired(&model::obedient());
     let mute = bot.home.run(&["control", "mute", "home", "--json"]).json();
 
@@ -175,4 +175,40 @@ fn nothing_is_sent_during_a_mute_or_made_up_after_it() {
 
     bot.home.ok(&["control", "lift", mute["id"].as_str().unwrap()]);
     assert_eq!(bot.ask("again").text, "again");
+}
+
+#[test]
+fn messages_keep_their_order_through_a_retry_and_pass_one_that_fails() {
+    let bot = Bot::paired(&model::obedient());
+    bot.telegram.twist("sendMessage", [Twist::Flood(3600), Twist::Pass, Twist::Fail(400, "Bad Request")]);
+
+    for text in ["/first", "/second", "/third"] {
+        bot.telegram.say(DANA, text);
+    }
+    bot.settled();
+
+    let texts = bot.texts();
+    assert!(matches!(&texts[..], [a, b] if a.contains("/first") && b.contains("/third")), "{texts:?}");
+}
+
+#[test]
+fn a_spent_budget_is_explained_in_the_chat() {
+    let bot = Bot::paired(&model::obedient());
+    bot.home.ok(&["config", "set", "budget.day.calls", "1"]);
+    bot.ask("one");
+    bot.settled();
+
+    bot.telegram.say(DANA, "two");
+
+    bot.telegram.sent_with("budget.day.calls");
+}
+
+#[test]
+fn what_an_alarm_has_to_say_reaches_the_paired_chat() {
+    let bot = Bot::paired(&model::script([model::say("Call **Sam**.")]));
+
+    bot.home.ok(&["schedule", "add", "Remind me to call Sam", "--at", "1s"]);
+
+    let reminder = bot.telegram.sent(0);
+    assert_eq!((reminder.chat, reminder.text.as_str()), (DANA, "Call Sam."));
 }

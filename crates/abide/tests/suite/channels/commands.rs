@@ -1,6 +1,7 @@
+use testkit::telegram::message;
 use testkit::{Gate, model};
 
-use super::{Bot, DANA};
+use super::{Bot, DANA, GROUP};
 
 #[test]
 fn every_command_in_the_menu_is_answered_without_a_model() {
@@ -16,6 +17,16 @@ fn every_command_in_the_menu_is_answered_without_a_model() {
     }
 
     assert_eq!((bot.texts().len(), model.requests().len()), (6, 0), "{:?}", bot.texts());
+}
+
+#[test]
+fn a_command_is_answered_in_a_group_that_has_said_nothing_yet() {
+    let model = model::obedient();
+    let bot = Bot::paired(&model);
+
+    bot.telegram.post(message(DANA, GROUP, "/compact@abide_bot"));
+
+    assert_eq!((bot.telegram.sent(0).chat, model.requests().len()), (GROUP, 0));
 }
 
 #[test]
@@ -90,4 +101,16 @@ fn compact_puts_a_summary_in_place_of_the_conversation() {
     }
 
     assert!(model.request(2).text().contains("They like fruit."));
+}
+
+#[test]
+fn stop_all_holds_the_home_and_the_chat_is_still_answered() {
+    let model = model::obedient();
+    let bot = Bot::paired(&model);
+
+    assert!(bot.ask("/stop all").text.contains("abide control lift"));
+
+    assert!(bot.ask("/status").text.contains("block"));
+    assert!(bot.ask("hello").text.contains("block"));
+    assert_eq!(model.requests().len(), 0);
 }

@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use capabilities::channels::signature;
 use serde_json::{Value, json};
 use testkit::{Gate, Home, Host, Request, Response, Server, model};
@@ -169,4 +171,35 @@ fn any_other_receiver_gets_nothing_again_after_a_crash() {
     effect(&hooked.host, "unknown");
     idle(&hooked.host);
     assert_eq!(hooked.posts().len(), 1);
+}
+
+#[test]
+fn the_owner_can_look_a_message_up_again() {
+    let asked = AtomicBool::new(false);
+    let hooked = Hooked::new(&["--lookup-url", "LOOKUP"], move |request| match request.method.as_str() {
+        "GET" if !asked.swap(true, Ordering::Relaxed) => 403,
+        _ if is_message(request) => 500,
+        _ => 200,
+    });
+    hooked.send();
+    let id = hooked.reaches("unknown");
+    idle(&hooked.host);
+    hooked.reaches("unknown");
+
+    hooked.home.ok(&["effect", "look-up", &id]);
+
+    hooked.reaches("confirmed");
+}
+
+#[test]
+fn a_look_up_that_keeps_failing_holds_up_no_message() {
+    let hooked = Hooked::new(&["--lookup-url", "LOOKUP"], |request| {
+        if request.number == 0 || request.method == "GET" { 503 } else { 200 }
+    });
+    hooked.send();
+    hooked.reaches("unknown");
+
+    hooked.send();
+
+    hooked.receiver.until(|requests| requests.iter().filter(|request| is_message(request)).count() == 2);
 }

@@ -6,6 +6,7 @@ mod commands;
 mod crashes;
 mod effects;
 mod pairing;
+mod setup;
 
 use serde_json::{Value, json};
 use testkit::telegram::{Sent, TOKEN, Telegram};

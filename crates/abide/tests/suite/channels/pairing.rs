@@ -1,8 +1,8 @@
 use serde_json::json;
 use testkit::model;
-use testkit::telegram::{TOKEN, attach, message};
+use testkit::telegram::{TOKEN, Twist, attach, message};
 
-use super::{Bot, DANA, GROUP, STRANGER};
+use super::{Bot, DANA, GROUP, STRANGER, effect};
 
 #[test]
 fn a_code_pairs_one_account_once() {
@@ -47,6 +47,21 @@ fn an_unpaired_account_is_a_stranger_again() {
     bot.settled();
 
     assert_eq!((bot.texts(), model.requests().len()), (vec![], 0));
+}
+
+#[test]
+fn what_waited_to_be_sent_does_not_follow_an_unpaired_account() {
+    let bot = Bot::paired(&model::obedient());
+    bot.telegram.twist("sendMessage", vec![Twist::Flood(3600); 24]);
+    bot.telegram.say(DANA, "/status");
+    bot.telegram.say(DANA, "/cost");
+    bot.telegram.drained();
+
+    bot.home.ok(&["channel", "unpair", "telegram", &DANA.to_string()]);
+
+    effect(&bot.host, "not_applied");
+    bot.settled();
+    assert_eq!(bot.texts(), [""; 0]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ struct Parameters {
 
 impl<'a> Api<'a> {
     pub fn new(link: &'a Link) -> Result<Self, Failure> {
-        let token = link.secret.expose_secret().trim();
+        let token = link.secret.expose_secret();
         let is_token = token.split_once(':').is_some_and(|(bot, key)| {
             let fits = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
             bot.parse::<u64>().is_ok() && !key.is_empty() && key.bytes().all(fits)

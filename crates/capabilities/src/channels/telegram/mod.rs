@@ -22,6 +22,16 @@ impl Channel for Telegram {
         "telegram"
     }
 
+    fn check(&self, link: &Link, idempotent: bool) -> Result<(), Failure> {
+        if idempotent || link.lookup_url.is_some() {
+            fail!(
+                Invalid,
+                "Telegram neither drops a repeat nor looks a message up. Leave out --idempotent and --lookup-url."
+            );
+        }
+        Api::new(link).map(drop)
+    }
+
     fn send<'a>(
         &'a self,
         link: &'a Link,
