@@ -34,7 +34,16 @@ pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
     };
     if !args.detach {
         let followed = follow::start(session, say, Manner::Own).await?;
+        let conversation = followed.conversation.clone();
         print(session, followed);
+        let sources = answer!(session.query(Query::Sources).await?, Answer::Sources { sources } => sources);
+        if sources
+            .iter()
+            .flat_map(|source| &source.subscriptions)
+            .any(|wakes| wakes.conversation == conversation)
+        {
+            session.warn_unless_lasting();
+        }
         return Ok(());
     }
     let (run, conversation) = session.start(say).await?;

@@ -13,7 +13,7 @@ use wire::{Answer, Closing, Command, Query, RunFilter, RunSummary};
 use super::follow::{self, Manner};
 use super::keyboard::{self, Typed};
 use super::session::Session;
-use super::{control, input, model, view};
+use super::{control, input, model, news, view};
 use crate::{answer, terminal};
 
 const HELP: &str = "/new            Start a new conversation
@@ -44,7 +44,9 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
         None => None,
     };
     if input::is_keyboard() {
-        view::needs_you(&answer!(session.query(Query::Status).await?, Answer::Status(status) => status));
+        let status = answer!(session.query(Query::Status).await?, Answer::Status(status) => status);
+        view::needs_you(&status);
+        news::show_as_it_comes(session.home.clone(), &status)?;
         terminal::remark("Type a message. /help lists the commands.");
     }
     loop {

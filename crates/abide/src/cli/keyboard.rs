@@ -7,9 +7,9 @@ use std::time::Duration;
 use runtime::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr};
-use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
 use rustyline::error::ReadlineError;
+use rustyline::{DefaultEditor, ExternalPrinter};
 
 use super::input::is_keyboard;
 use crate::server::failed;
@@ -39,6 +39,11 @@ fn with_editor<T>(work: impl FnOnce(&mut DefaultEditor) -> rustyline::Result<T>)
 
 pub fn remember(line: &str) -> Result<()> {
     with_editor(|editor| editor.add_history_entry(line).map(drop))
+}
+
+/// Prints from another thread, above the line that is being typed.
+pub fn printer() -> Result<impl ExternalPrinter + Send + 'static> {
+    with_editor(|editor| editor.create_external_printer())
 }
 
 pub fn line() -> Result<Typed> {

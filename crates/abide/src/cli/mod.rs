@@ -13,6 +13,7 @@ mod grant;
 mod input;
 mod keyboard;
 mod model;
+mod news;
 mod promise;
 mod schedule;
 mod secret;

@@ -62,7 +62,13 @@ impl Socket {
         loop {
             match self.receive().await? {
                 ServerFrame::Answer { id, answer } if id == self.last_id => return Ok(*answer),
-                ServerFrame::Push(push @ (Push::Rounds(_) | Push::Draft(_))) => self.early.push_back(push),
+                ServerFrame::Push(push) => {
+                    // Of several heads, only the last says anything.
+                    self.early.pop_back_if(|last| {
+                        matches!(last, Push::Head { .. }) && matches!(push, Push::Head { .. })
+                    });
+                    self.early.push_back(push);
+                }
                 _ => {}
             }
         }

@@ -205,13 +205,44 @@ impl Follower<'_> {
 
     async fn explain_hold(&mut self) -> Result<()> {
         let held = answer!(self.session.query(Query::Run { run: self.run.clone() }).await?, Answer::Run(run) => run.held);
-        if let Some(held @ (Held::Control(_) | Held::Message | Held::Capacity)) =
-            held.as_ref().filter(|_| held != self.held)
-        {
-            self.screen.settle();
-            terminal::remark(format!("The run is {}.", super::view::held(held)));
+        match &held {
+            Some(Held::Message) => self.ask_for_message().await?,
+            Some(hold @ (Held::Control(_) | Held::Capacity)) if held != self.held => {
+                self.screen.settle();
+                terminal::remark(format!("The run is {}.", super::view::held(hold)));
+            }
+            _ => {}
         }
         self.held = held;
         Ok(())
+    }
+
+    /// The run has a question, or was interrupted.
+    async fn ask_for_message(&mut self) -> Result<()> {
+        let questions =
+            answer!(self.session.query(Query::Promises).await?, Answer::Promises(all) => all.questions);
+        let question = questions.into_iter().find(|question| question.run == self.run);
+        let text = question.map_or("The run waits for a message.".into(), |question| question.text);
+        self.screen.settle();
+        if self.manner != Manner::Chat {
+            let how = format!("To answer: abide ask --conversation {} TEXT", self.conversation);
+            terminal::remark(format!("{text}\n{how}"));
+            return Ok(());
+        }
+        terminal::line(text);
+        if input::is_keyboard() {
+            return Ok(());
+        }
+        // Piped lines are otherwise read only between runs.
+        match keyboard::line()? {
+            Typed::Line(line) => self.typed(&line).await,
+            Typed::CtrlC | Typed::End => {
+                kernel::fail!(
+                    Cancelled,
+                    "The run waits for an answer: abide chat --resume {}",
+                    self.conversation
+                )
+            }
+        }
     }
 }

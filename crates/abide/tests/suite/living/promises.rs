@@ -181,6 +181,16 @@ fn a_question_waits_across_a_restart_without_holding_the_mind() {
 }
 
 #[test]
+fn a_piped_chat_shows_a_question_and_answers_it_with_its_next_line() {
+    let model = model::script([call("question", json!({ "text": "Which file?" })), model::say("Gone.")]);
+
+    let chat = home(&model).pipe(&["chat"], "delete it\nnotes.txt\n");
+
+    assert_has(&chat.stdout, "Which file?\nGone.");
+    assert_eq!((chat.code, model::last_text(&model.request(1))), (Some(0), "notes.txt".into()));
+}
+
+#[test]
 fn a_handover_holds_only_once_the_receiver_accepts() {
     let accept = Gate::default();
     let held = accept.clone();
