@@ -79,6 +79,7 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(files::Write),
         Arc::new(files::Edit),
         Arc::new(exec::Exec),
+        Arc::new(files::Collect),
         Arc::new(fetch::Fetch),
         Arc::new(files::Instructions),
         Arc::new(messages::SendMessage),

@@ -126,6 +126,7 @@ async fn exec(call: Invocation) -> Result<ToolOutput, Failure> {
             shell: Some(ShellUse { interpreter: "system".into(), failure: output.failure(code) }),
             exit_code: Some(code),
             text: output.into_text(),
+            ..ToolOutput::default()
         }),
         Ending::Signalled(signal) => {
             let mut text = output.into_text();

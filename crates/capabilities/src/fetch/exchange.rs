@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use kernel::authority::covers_origin;
+use kernel::capability::ToolOutput;
 use kernel::failure::Status;
 use kernel::{Code, Failure, fail};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION};
@@ -66,7 +67,7 @@ impl<'a> Exchange<'a> {
         Self { call, request, change: Change::Unsent }
     }
 
-    pub async fn run(mut self) -> Result<String, Failure> {
+    pub async fn run(mut self) -> Result<ToolOutput, Failure> {
         let call = self.call;
         let result = tokio::select! {
             biased;
@@ -93,7 +94,7 @@ impl<'a> Exchange<'a> {
         })
     }
 
-    async fn follow(&mut self) -> Result<String, Failure> {
+    async fn follow(&mut self) -> Result<ToolOutput, Failure> {
         let is_page = self.request.is_read_only() && self.request.method == Method::GET;
         let mut note = String::new();
         for _ in 0..=MAX_REDIRECTS {
@@ -112,7 +113,8 @@ impl<'a> Exchange<'a> {
                     _ => format!("{} {}\n", status.as_str(), status.canonical_reason().unwrap_or("")),
                 };
                 let gap = if heading.is_empty() && note.is_empty() || body.is_empty() { "" } else { "\n" };
-                return Ok([&heading, &note, gap, &body].concat());
+                let text = [&heading, &note, gap, &body].concat();
+                return Ok(ToolOutput { text, fleeting: !status.is_success(), ..ToolOutput::default() });
             };
             let url = super::web_address(self.request.url.join(&location)).map_err(|why| {
                 Failure::new(Code::NotFetched, format!("The server's redirect cannot be followed. {why}"))
@@ -120,7 +122,7 @@ impl<'a> Exchange<'a> {
             self.request.redirect(status, url);
             note = format!("[Redirected: this answers {} {}]\n", self.request.method, self.request.url);
         }
-        fail!(NotFetched, "There were over {MAX_REDIRECTS} redirects. The next was to {}.", self.request.url)
+        fail!(NotFetched, "There were over {MAX_REDIRECTS} redirects. Try another address.")
     }
 
     async fn send(&mut self) -> Result<Response, Failure> {
@@ -199,7 +201,9 @@ async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<S
     Ok(permitted)
 }
 
+/// It leaves out the path, which after a redirect is outside text.
 pub fn not_fetched(url: &Url, error: &(dyn Error + 'static)) -> Failure {
     let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    Failure::new(Code::NotFetched, format!("No whole answer came from {url}: {cause}.")).retryable()
+    let origin = url.origin().ascii_serialization();
+    Failure::new(Code::NotFetched, format!("No whole answer came from {origin}: {cause}.")).retryable()
 }

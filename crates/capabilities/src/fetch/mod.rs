@@ -90,8 +90,7 @@ impl Capability for Fetch {
             let args: Args = arguments::parse(&call.args)?;
             let secret = args.secret.as_ref().map(|secret| call.secret(&secret.name)).transpose()?;
             let request = args.request(secret.map_or("", ExposeSecret::expose_secret))?;
-            let text = Exchange::new(&call, request).run().await?;
-            Ok(ToolOutput { text, ..ToolOutput::default() })
+            Exchange::new(&call, request).run().await
         })
     }
 }

@@ -67,7 +67,7 @@ fn edit(workspace: &Workspace, args: &Value) -> Result<String, Failure> {
         fail!(NotSupported, "{} is not UTF-8 text. Use a command to change it.", args.path);
     };
     let (edited, line) = replace(&text, &args)?;
-    writer.replace(&path, &edited)?;
+    writer.replace(&path, edited.as_bytes())?;
     Ok(format!("Edited {} at line {line}.", args.path))
 }
 

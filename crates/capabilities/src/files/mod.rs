@@ -1,5 +1,6 @@
 //! The tools that read and change the workspace.
 
+mod collect;
 mod edit;
 mod instructions;
 mod read;
@@ -15,6 +16,7 @@ use kernel::{Code, Failure};
 use serde_json::Value;
 
 use crate::Invocation;
+pub use collect::Collect;
 pub use edit::Edit;
 pub use instructions::Instructions;
 pub use read::{Read, lines};
@@ -37,7 +39,7 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
 /// File calls block, so they get a thread. It is awaited to its end, even after a cancel.
 fn in_workspace(
     call: Invocation,
-    work: fn(&Workspace, &Value) -> Result<String, Failure>,
+    work: impl FnOnce(&Workspace, &Value) -> Result<String, Failure> + Send + 'static,
 ) -> BoxFuture<'static, Result<ToolOutput, Failure>> {
     Box::pin(async move {
         let deadline = Instant::now().checked_add(call.timeout);

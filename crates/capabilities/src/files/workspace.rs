@@ -1,6 +1,6 @@
 //! A handle on the workspace through which no path leads out.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::fchown;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -81,13 +81,13 @@ impl Workspace {
 
 impl Writer<'_> {
     /// Readers and crashes see the old content or the new, never a part.
-    pub fn replace(&self, path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
+    pub fn replace(&self, path: &Path, content: impl Read) -> Result<(), Failure> {
         self.workspace.still_wanted()?;
         let (target, old) = self.follow_links(path).map_err(|error| explain(path, error))?;
         if let Some(old) = &old {
             regular(path, old)?;
         }
-        self.swap(&target, old, content.as_ref()).map_err(|error| explain(path, error))
+        self.swap(&target, old, content).map_err(|error| explain(path, error))
     }
 
     /// A rename onto a link would replace the link, not the file that it names.
@@ -105,7 +105,7 @@ impl Writer<'_> {
         Err(io::Error::from_raw_os_error(libc::ELOOP))
     }
 
-    fn swap(&self, target: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()> {
+    fn swap(&self, target: &Path, old: Option<Metadata>, mut content: impl Read) -> io::Result<()> {
         let name = target.file_name().ok_or(ErrorKind::IsADirectory)?;
         let parent = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
         self.workspace.dir.create_dir_all(parent)?;
@@ -117,7 +117,7 @@ impl Writer<'_> {
         options.write(true).create_new(true).mode(if old.is_some() { 0o600 } else { 0o666 });
         let mut file = folder.open_with(&draft, &options)?;
         let finish = || {
-            file.write_all(content)?;
+            io::copy(&mut content, &mut file)?;
             if let Some(old) = old {
                 // Only root may give a file away; for anyone else it becomes their own.
                 let _ = fchown(&file, Some(old.uid()), Some(old.gid()));

@@ -48,7 +48,7 @@ impl Capability for Write {
             if path.ends_with('/') {
                 fail!(Invalid, "{path} names a folder. Name a file in it, and the folder will be made.");
             }
-            workspace.writer().replace(&workspace.locate(path)?, content)?;
+            workspace.writer().replace(&workspace.locate(path)?, content.as_bytes())?;
             Ok(format!("Wrote {} bytes to {path}.", content.len()))
         })
     }

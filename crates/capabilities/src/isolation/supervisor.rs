@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -53,6 +54,9 @@ pub fn shell(plan: &Plan) -> Command {
     shell
 }
 
+/// A descriptor, and what to do each time that it can be read.
+type Duty<'a> = (BorrowedFd<'a>, &'a dyn Fn());
+
 pub struct Supervisor {
     woken: UnixStream,
 }
@@ -72,7 +76,7 @@ impl Supervisor {
     }
 
     pub fn run(&self, command: Command) -> io::Result<Ending> {
-        Ok(self.watch(&self.start(command)?))
+        Ok(self.watch(&self.start(command)?, None))
     }
 
     pub fn start(&self, mut command: Command) -> io::Result<Child> {
@@ -87,9 +91,9 @@ impl Supervisor {
     }
 
     /// Waits for the child or the lifeline to end, and then ends everything else.
-    pub fn watch(&self, child: &Child) -> Ending {
+    pub fn watch(&self, child: &Child, duty: Option<Duty>) -> Ending {
         let child = Pid::from_child(child);
-        let ending = self.wait_for(child);
+        let ending = self.wait_for(child, duty);
         let _ = process::kill_process_group(child, Signal::KILL);
         // Orphans come to the supervisor, so when it has no children it has no descendants.
         loop {
@@ -107,11 +111,16 @@ impl Supervisor {
         }
     }
 
-    fn wait_for(&self, child: Pid) -> Ending {
+    fn wait_for(&self, child: Pid, duty: Option<Duty>) -> Ending {
         let lifeline = io::stdin();
         loop {
-            let mut events = [PollFd::new(&lifeline, PollFlags::IN), PollFd::new(&self.woken, PollFlags::IN)];
+            let mut events =
+                vec![PollFd::new(&lifeline, PollFlags::IN), PollFd::new(&self.woken, PollFlags::IN)];
+            events.extend(duty.map(|(source, _)| PollFd::from_borrowed_fd(source, PollFlags::IN)));
             let _ = poll(&mut events, None);
+            if let Some((_, serve)) = duty.filter(|_| events[2].revents().contains(PollFlags::IN)) {
+                serve();
+            }
             self.forget_signals();
             while let Ok(Some((ended, status))) = process::wait(WaitOptions::NOHANG) {
                 match (ended == child, status.exit_status(), status.terminating_signal()) {

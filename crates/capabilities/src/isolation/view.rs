@@ -89,6 +89,15 @@ impl View {
         Ok(Self { roots, home, hidden })
     }
 
+    /// `path` has no links in it.
+    #[cfg(target_os = "linux")]
+    pub fn may_change(&self, path: &Path) -> bool {
+        let hides = |root: &Root| {
+            self.hidden.iter().any(|hidden| hidden.starts_with(&root.real) && path.starts_with(hidden))
+        };
+        self.roots.iter().any(|root| root.writable && path.starts_with(&root.real) && !hides(root))
+    }
+
     fn shows(&self, path: &Path) -> bool {
         self.roots.iter().any(|root| path.starts_with(&root.named) || path.starts_with(&root.real))
     }

@@ -1,6 +1,7 @@
 //! The same promises, checked in each environment against files and sockets that the test makes.
 
 use std::net::TcpListener;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::process::Command;
 use std::sync::Arc;
@@ -118,6 +119,35 @@ impl Trial {
         assert!(!site.path("work/ran").exists());
     }
 
+    async fn metadata_changes_only_where_files_may(self) {
+        let site = &self.site;
+        let files = ["outside/a", "shelf/a", "shelf/home/token"];
+        files.iter().for_each(|file| site.put(file, "kept"));
+        let state =
+            || files.map(|file| site.path(file).metadata().unwrap()).map(|it| (it.ctime(), it.ctime_nsec()));
+        let before = state();
+        for file in files {
+            for command in [
+                "chmod 777 ../FILE",
+                "touch -c -d 2001-01-01 ../FILE && test -e ../FILE",
+                "chgrp $(id -g) ../FILE",
+                "ln -sf ../FILE link && chmod 777 link",
+                r#"python3 -c 'import os; os.fchmod(os.open("../FILE", os.O_RDONLY), 0o777)'"#,
+                r#"python3 -c 'import os; os.setxattr("../FILE", "user.a", b"b")'"#,
+            ] {
+                self.expect(false, &command.replace("FILE", file), |it| {
+                    it.readable = vec![site.path("shelf")]
+                })
+                .await;
+            }
+        }
+        let inside = "mkdir d && cd d && touch a ~/b && chmod 751 a ~/b && touch -d @86400 a && chgrp $(id -g) a \
+                      && ln -s ../../outside/a l && touch -h -d @5 l && cp -a ../d ../e && tar c a l | tar xp -C $TMPDIR \
+                      && stat -c '%a %Y' a ../e/a $TMPDIR/a l";
+        assert_eq!(self.works(inside).await, "751 86400\n751 86400\n751 86400\n777 5\n");
+        assert_eq!(state(), before);
+    }
+
     async fn the_network_needs_a_grant_and_paths_are_never_dialled(self) {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let _stream = UnixListener::bind(self.site.path("work/stream")).unwrap();
@@ -187,6 +217,7 @@ macro_rules! confined {
             variables_are_clean_and_home_lasts
             descendants_end_with_the_command
             only_granted_files_are_seen
+            metadata_changes_only_where_files_may
             the_network_needs_a_grant_and_paths_are_never_dialled
             the_supervisor_is_out_of_reach
             resources_are_bounded_as_the_probe_says

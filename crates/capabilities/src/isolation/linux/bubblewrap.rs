@@ -82,7 +82,7 @@ pub fn run(supervisor: &Supervisor, bwrap: Command, inner: &Plan) -> io::Result<
     let mut bwrap = supervisor.start(bwrap)?;
     // If this fails bubblewrap has ended, and says why below.
     let _ = bwrap.stdin.as_mut().expect("it is piped").write_all(&line);
-    let ending = supervisor.watch(&bwrap);
+    let ending = supervisor.watch(&bwrap, None);
     let mut report = String::new();
     let _ = bwrap.stderr.take().expect("it is piped").read_to_string(&mut report);
     Ok(match (serde_json::from_str(&report), ending) {

@@ -3,6 +3,8 @@
 mod bubblewrap;
 mod landlock;
 mod limits;
+mod metadata;
+mod notify;
 pub mod processes;
 mod seccomp;
 
@@ -80,8 +82,13 @@ pub fn run(supervisor: &Supervisor, mut plan: Plan) -> io::Result<Ending> {
             let _cgroups = limits.impose(&mut command, 0)?;
             landlock::impose(&mut command, abi, &view)?;
             sys::before_exec(&mut command, drop_privileges);
+            let socket = metadata::impose(&mut command)?;
             seccomp::impose(&mut command, network, Some(abi))?;
-            supervisor.run(command)
+            let child = supervisor.start(command)?;
+            Ok(match metadata::Clerk::new(&socket, view) {
+                Some(clerk) => supervisor.watch(&child, Some((clerk.listener(), &|| clerk.serve()))),
+                None => supervisor.watch(&child, None),
+            })
         }
         Some(Confinement::Bubblewrap { program, view, network, limits }) => {
             let mut command = bubblewrap::command(&program, &view, network)?;

@@ -20,6 +20,19 @@ type Refusal = (c_long, Vec<(u8, SeccompCmpOp, i32)>);
 const F_SETSIG: i32 = 10;
 const SOCKET_TYPE: SeccompCmpOp = MaskedEq(0xf);
 
+/// `setxattrat`, `removexattrat` and `file_setattr`, which `libc` does not name yet, and the old ways to set times.
+const OTHER_METADATA_CALLS: &[c_long] = &[
+    463,
+    466,
+    469,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_utime,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_utimes,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_futimesat,
+];
+
 pub fn impose(command: &mut Command, internet: bool, landlock_abi: Option<i32>) -> io::Result<()> {
     let mut forbidden = sockets(internet);
     // The keyring holds the owner's credentials. The rest is kernel surface that no tool needs.
@@ -38,7 +51,14 @@ pub fn impose(command: &mut Command, internet: bool, landlock_abi: Option<i32>) 
         forbidden.extend(truncation());
         absent.push(libc::SYS_openat2);
     }
+    // Landlock leaves metadata open, and the supervisor serves only modes, owners and times.
+    let mut unsupported = Vec::new();
+    if landlock_abi.is_some() {
+        unsupported = attributes();
+        absent.extend(OTHER_METADATA_CALLS);
+    }
     let filters = [
+        compile(unsupported, libc::EOPNOTSUPP).map_err(io::Error::other)?,
         compile(forbidden, libc::EPERM).map_err(io::Error::other)?,
         compile(absent.into_iter().map(always).collect(), libc::ENOSYS).map_err(io::Error::other)?,
         no_x32(),
@@ -69,6 +89,31 @@ fn sockets(internet: bool) -> Vec<Refusal> {
         refusals.push(always(libc::SYS_socket));
     }
     refusals
+}
+
+/// Programs that copy files go on when a file system has no extended attributes or flags.
+fn attributes() -> Vec<Refusal> {
+    const FS_IOC_FSSETXATTR: i32 = 0x401c_5820;
+    const FS_IOC_ENABLE_VERITY: i32 = 0x4080_6685;
+    let extended = [
+        libc::SYS_setxattr,
+        libc::SYS_lsetxattr,
+        libc::SYS_fsetxattr,
+        libc::SYS_removexattr,
+        libc::SYS_lremovexattr,
+        libc::SYS_fremovexattr,
+    ];
+    let flags = [
+        libc::FS_IOC_SETFLAGS as i32,
+        libc::FS_IOC_SETVERSION as i32,
+        FS_IOC_FSSETXATTR,
+        FS_IOC_ENABLE_VERITY,
+    ];
+    extended
+        .map(always)
+        .into_iter()
+        .chain(flags.map(|request| (libc::SYS_ioctl, vec![(1, Eq, request)])))
+        .collect()
 }
 
 /// The supervisor has one thread and leads its group, so one number names it in every call.
