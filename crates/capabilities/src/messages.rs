@@ -216,7 +216,7 @@ pub async fn save(workspace: PathBuf, key: &str, file: File) -> Result<String, F
         &name[name.ceil_char_boundary(name.len().saturating_sub(120))..]
     );
     in_workspace(workspace, move |workspace| {
-        workspace.writer().replace(&workspace.locate(&path)?, file.bytes).map(|()| path)
+        workspace.writer().replace(&workspace.locate(&path)?, &file.bytes[..]).map(|()| path)
     })
     .await
 }

@@ -28,16 +28,16 @@ pub fn is_session(db: &Db, code: &str, now: Millis) -> Result<bool> {
 /// The code comes after `#`, so no server or proxy logs it.
 pub fn secret_link(cx: &Cx, name: &str) -> Result<(String, Millis)> {
     let name = secrets::checked_name(name)?;
-    let code = issue(cx, &format!("secret {name}"), LINK_MS)?;
+    let code = issue(cx, &entry_of(name), LINK_MS)?;
     Ok((format!("{}/secret/{name}#{code}", origin(cx)?), cx.now + LINK_MS))
 }
 
 pub fn check_secret_link(db: &Db, name: &str, code: &str, now: Millis) -> Result<()> {
-    check(db, &format!("secret {name}"), code, now)
+    check(db, &entry_of(name), code, now)
 }
 
 pub fn enter_secret(cx: &Cx, name: &str, code: &str, sealed: &[u8]) -> Result<()> {
-    redeem(cx, &format!("secret {}", secrets::checked_name(name)?), code)?;
+    redeem(cx, &entry_of(name), code)?;
     secrets::set(cx, name, sealed)
 }
 
@@ -52,6 +52,15 @@ pub fn pairing_code(cx: &Cx, channel: &kernel::ChannelId) -> Result<Answer> {
 
 pub(crate) fn pair(cx: &Cx, channel: &kernel::ChannelId, code: &str) -> Result<bool> {
     Ok(crate::cx::refusable(redeem(cx, &format!("pair {channel}"), &code.trim().to_lowercase()))?.is_ok())
+}
+
+/// Called when a secret is set: an older link, which a model may have read, must not replace it.
+pub(crate) fn withdraw_secret_links(cx: &Cx, name: &str) -> Result<()> {
+    cx.run("DELETE FROM passes WHERE purpose = ?1", (entry_of(name),)).map(drop)
+}
+
+fn entry_of(name: &str) -> String {
+    format!("secret {}", name.to_ascii_lowercase())
 }
 
 fn origin(cx: &Cx) -> Result<String> {

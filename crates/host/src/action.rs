@@ -18,6 +18,8 @@ pub enum Action {
     Signal(Signal),
     /// The channels or the file watches have changed.
     Listen,
+    /// No more may be shown of what this run has in flight.
+    HideDrafts(RunId),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -131,7 +131,7 @@ pub(crate) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) 
         let message = format!(
             "{}, and the next call needs {needed}. {}",
             standing(cx, budget, *limit)?,
-            remedy(cx, budget)?
+            remedy(cx, &set_for(settings, run, budget)?, &budget.key)?
         );
         notices::tell(cx, &format!("reached {day} {} {} {limit}", budget.scope, budget.key), None, &message)?;
         return Err(Failure::new(Code::Limit, message));
@@ -218,7 +218,11 @@ fn close(
 fn warn(cx: &Cx, run: &Run, day: &str) -> Result<()> {
     for (_, limit, budget) in binding(cx, &Settings::load(cx)?, run, day)? {
         if budget.used > 0 && budget.used * 5 >= limit * 4 && !matches!(budget.scope, Scope::Run(_)) {
-            let message = format!("{}: 80% or more. {}", standing(cx, &budget, limit)?, remedy(cx, &budget)?);
+            let message = format!(
+                "{}: 80% or more. {}",
+                standing(cx, &budget, limit)?,
+                remedy(cx, &budget.scope, &budget.key)?
+            );
             notices::tell(
                 cx,
                 &format!("nearing {day} {} {} {limit}", budget.scope, budget.key),
@@ -246,13 +250,24 @@ fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
     ))
 }
 
-fn remedy(db: &Db, budget: &Budget) -> Result<String> {
-    let scope = match &budget.scope {
-        Scope::Home | Scope::Run(_) => String::new(),
+/// The scope whose setting holds a limit. A run's may come from any scope around it.
+fn set_for(settings: &Settings, run: &Run, budget: &Budget) -> Result<Scope> {
+    Ok(match &budget.scope {
+        Scope::Run(_) => settings.describe(&budget.key, &run.scopes())?.origin.unwrap_or(Scope::Home),
+        scope => scope.clone(),
+    })
+}
+
+fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
+    let scope = match set_for {
+        Scope::Home => String::new(),
         Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
+        Scope::Request(_) | Scope::Run(_) => {
+            return Ok("It was set for this run alone. Send a message to go on.".into());
+        }
         other => format!(" --for {other}"),
     };
-    Ok(format!("To raise it: abide config set {} VALUE{scope}", budget.key))
+    Ok(format!("To raise it: abide config set {key} VALUE{scope}"))
 }
 
 fn shown(unit: Unit, amount: i64) -> String {
@@ -294,18 +309,23 @@ pub(crate) fn has_free_worker(db: &Db, settings: &Settings, run: &Run) -> Result
 /// Why a run that has just started cannot stay, if it cannot.
 pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<String>> {
     let reason = |budget: Budget| {
-        Ok(format!("{} runs are active already (budget.queue). {}", budget.used - 1, remedy(db, &budget)?))
+        Ok(format!(
+            "{} runs are active already (budget.queue). {}",
+            budget.used - 1,
+            remedy(db, &budget.scope, &budget.key)?
+        ))
     };
     first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
 }
 
-/// The home's budgets, and those that an agent has of its own.
+/// The home's budgets, and those that an agent or a mind has of its own.
 pub fn list(db: &Db, now: Millis) -> Result<BudgetsAnswer> {
     let settings = Settings::load(db)?;
     let (day, resets) = settings.day(now);
     let mut limits = Vec::new();
+    let agents = agents::all(db)?.into_iter().map(|agent| Scope::Agent(agent.id));
     for scope in
-        [Scope::Home].into_iter().chain(agents::all(db)?.into_iter().map(|agent| Scope::Agent(agent.id)))
+        [Scope::Home].into_iter().chain(agents).chain(agents::minds(db)?.into_iter().map(Scope::Mind))
     {
         let daily = budgets_of(db, &settings, &scope, &day, &[])?;
         limits.extend(daily.into_iter().filter(|budget| scope == Scope::Home || budget.limit.is_some()));

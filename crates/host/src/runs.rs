@@ -218,6 +218,7 @@ pub(crate) fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&st
     requests::close(cx, &run, completion)?;
     for scope in run.scopes().iter().filter(|scope| matches!(scope, Scope::Request(_) | Scope::Run(_))) {
         settings::forget_scope(cx, scope)?;
+        control::forget_scope(cx, scope)?;
     }
     let stored = reason.map(|reason| cx.put(&run.conversation, reason)).transpose()?;
     let line = cx.append(

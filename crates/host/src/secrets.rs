@@ -5,7 +5,7 @@ use kernel::run::Who;
 use kernel::{Millis, OperationId, SecretId, fail};
 use store::{Db, table};
 
-use crate::{Cx, Result, grants};
+use crate::{Cx, Result, access, grants};
 
 table! {
     pub struct Sealed in "secrets" {
@@ -37,6 +37,7 @@ pub fn set(cx: &Cx, name: &str, sealed: &[u8]) -> Result<()> {
         (&id, &name, sealed.to_vec(), cx.now),
     )?;
     cx.act(crate::Action::Listen);
+    access::withdraw_secret_links(cx, &name)?;
     cx.append(Place::home(Who::Person), &Record::SecretSet { secret: id, name }).map(drop)
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn find(db: &Db, name: &str) -> Result<Option<Sealed>> {
 }
 
 pub fn get(db: &Db, name: &str) -> Result<Sealed> {
-    match find(db, name)? {
+    match find(db, checked_name(name)?)? {
         Some(secret) => Ok(secret),
         None => {
             fail!(NotFound, "There is no secret {name}. The owner can set it with `abide secret set {name}`.")

@@ -88,6 +88,8 @@ pub struct ToolOutput {
     pub exit_code: Option<i32>,
     /// Present for a shell command that had an exit code.
     pub shell: Option<ShellUse>,
+    /// It tells of an error that may pass, so it is never served from the cache.
+    pub fleeting: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

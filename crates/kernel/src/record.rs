@@ -58,16 +58,16 @@ pub enum Record {
     ModelReturned(ModelReturned),
 
     ApprovalRequested { operation: OperationId, questions: Vec<Question> },
-    /// `decision` is absent when the operation ended before anyone answered.
+    /// `decision` is absent when the operation ended, or the grants changed, before anyone answered.
     ApprovalResolved { operation: OperationId, decision: Option<Decision> },
     GrantGiven { grant: GrantId, terms: Terms },
     GrantRevoked { grant: GrantId },
     SecretSet { secret: SecretId, name: String },
     SecretRevoked { secret: SecretId, name: String },
     SecretUsed { secret: SecretId, name: String, operation: OperationId, receiver: String, target: String },
-    ControlAccepted { control: ControlId, target: Scope, action: ControlAction, reason: Option<Locator> },
+    ControlAccepted { control: ControlId, target: Scope, action: ControlAction, reason: Option<Locator>, grant: Option<GrantId> },
     RunControlled { control: ControlId, action: ControlAction },
-    ControlStopped { control: ControlId },
+    ControlStopped { control: ControlId, at: Millis },
     ControlCleaned { control: ControlId },
     ControlLifted { control: ControlId },
     OwnerTold { text: Locator },

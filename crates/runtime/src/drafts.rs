@@ -43,6 +43,10 @@ pub(crate) struct Seen {
 }
 
 impl Drafts {
+    pub fn hide(&self, run: &RunId) {
+        lock(&self.0).remove(run);
+    }
+
     /// What is new in a run's drafts. `seen` is brought up to date.
     pub fn since(&self, run: &RunId, seen: &mut HashMap<OperationId, Seen>) -> Vec<Draft> {
         let (mut before, mut new) = (std::mem::take(seen), Vec::new());

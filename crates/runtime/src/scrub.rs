@@ -110,6 +110,14 @@ fn spellings(value: &str) -> Vec<String> {
         vec![value.into(), json.into(), json.replace('/', "\\/"), form.replace('+', "%20"), form, hex];
     // A command may print a key of several lines in parts, or with other line ends.
     all.extend(value.lines().map(str::trim).filter(|line| line.len() >= 32).map(Into::into));
+    // The `base64` command breaks its lines after 57 bytes.
+    all.extend(
+        value
+            .as_bytes()
+            .chunks(57)
+            .filter(|line| line.len() >= 12)
+            .map(|line| STANDARD_NO_PAD.encode(&line[..line.len() / 3 * 3])),
+    );
     // Inside longer Base64 a value starts at one of three offsets. The digits at its edges depend on its neighbours.
     for (offset, shared_digits) in [(0, 0), (1, 2), (2, 3)] {
         let bytes = [&[0; 2][..offset], value.as_bytes()].concat();

@@ -218,6 +218,9 @@ CREATE TABLE controls (
     target TEXT NOT NULL,
     action TEXT NOT NULL,
     source TEXT NOT NULL,
+    -- The agent that gave it, and the grant that let it. The owner needs none.
+    agent TEXT,
+    "grant" TEXT,
     reason TEXT,
     -- For a block on an operation: what the agent may not do again.
     work TEXT,
@@ -235,6 +238,7 @@ CREATE TABLE covered (
     control TEXT NOT NULL REFERENCES controls (id),
     operation TEXT NOT NULL,
     seen TEXT NOT NULL CHECK (seen IN ('running', 'stopped', 'unknown')),
+    ended BIGINT,
     PRIMARY KEY (control, operation)
 );
 CREATE INDEX covered_running ON covered (operation) WHERE seen = 'running';

@@ -16,10 +16,13 @@ values! {
         pub action: ControlAction,
         /// The owner may lift any control; an agent, only its own.
         pub source: Who,
+        /// The grant that let an agent give it. The owner needs none.
+        pub grant: Option<GrantId>,
         pub reason: Option<String>,
         pub requested: Millis,
         pub accepted: Millis,
-        /// When the last of the work that it covers was seen to stop.
+        /// When the last of the work that it covers was seen to stop. A stop goes out before its commit, so
+        /// this may come before `accepted`.
         pub stopped: Option<Millis>,
         /// When that work's reservations were settled and nothing of it was left.
         pub cleaned: Option<Millis>,

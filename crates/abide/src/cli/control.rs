@@ -111,7 +111,17 @@ fn report(session: &Session, control: Control) -> Result<()> {
     } else {
         String::new()
     };
-    let text = format!("{}{lift}", if control.action == ControlAction::Mute { "Muted." } else { "Stopped." });
+    let unseen: Vec<&str> = control.unknown.iter().map(|operation| operation.0.as_str()).collect();
+    let done = match control.action {
+        _ if !unseen.is_empty() => {
+            format!("Accepted, but nobody saw how these ended: {}.", unseen.join(", "))
+        }
+        ControlAction::Mute => "Muted.".into(),
+        ControlAction::ShiftAttention => "Passed on.".into(),
+        ControlAction::Interrupt => "Interrupted. Work goes on at the next message.".into(),
+        ControlAction::Abort | ControlAction::Block | ControlAction::Pause => "Stopped.".into(),
+    };
+    let text = done + &lift;
     session.print(Answer::Control(control), |_| {
         terminal::line(text);
         Ok(())

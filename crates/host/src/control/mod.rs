@@ -2,17 +2,19 @@
 
 mod progress;
 
+use kernel::authority::Right;
 use kernel::control::ControlAction;
 use kernel::record::{Place, Record};
 use kernel::run::{Completion, Speaker, Who};
-use kernel::{Code, ControlId, Failure, Locator, Millis, OperationId, Scope, fail};
-pub use progress::{describe, holds, list};
+use kernel::{AgentId, Code, ControlId, Failure, GrantId, Locator, Millis, OperationId, Scope, fail};
+pub use progress::{describe, holds, list, witness};
 pub(crate) use progress::{follow_up, observe};
 use store::{Db, table};
 
+use crate::grants::{marks, ruling};
 use crate::operations::{self, Operation, Plan, State};
 use crate::runs::{self, Phase, Run};
-use crate::{Cx, Result, steps};
+use crate::{Action, Cx, Result, notices, steps};
 
 /// The controls under which nothing starts.
 pub(crate) const HOLDS: &[ControlAction] = &[ControlAction::Block, ControlAction::Pause];
@@ -23,6 +25,8 @@ table! {
         target: Scope,
         action: ControlAction,
         source: Who,
+        agent: Option<AgentId>,
+        grant: Option<GrantId>,
         reason: Option<Locator>,
         work: Option<String>,
         requested: Millis,
@@ -41,13 +45,88 @@ pub struct Order<'a> {
     pub reason: Option<&'a str>,
     /// When it reached the entrance.
     pub requested: Millis,
-    /// The operation that gives the order, which the order does not stop.
+    /// The operation by which an agent gives the order. The order does not stop it.
     pub from: Option<&'a OperationId>,
 }
 
 pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
     let Order { target, action, ref source, reason, requested, .. } = *order;
-    runs::scopes_around(cx, target)?;
+    check(cx, order)?;
+
+    // The signals go out before anything is written.
+    let (runs, doomed) = (runs::active_within(cx, target)?, covered(cx, order)?);
+    let ids: std::collections::HashSet<&OperationId> = doomed.iter().map(|operation| &operation.id).collect();
+    for operation in &doomed {
+        operations::signal_stop(cx, operation, |other| ids.contains(&other.id))?;
+    }
+    if !matches!(action, ControlAction::Mute | ControlAction::ShiftAttention) {
+        runs.iter().try_for_each(|run| steps::signal_running(cx, run))?;
+    }
+
+    let giver = order.from.map(|from| runs::get(cx, &operations::get(cx, from)?.run)).transpose()?;
+    let grant = giver.as_ref().map(|run| ruling::grant_for(cx, run, Right::Control)).transpose()?.flatten();
+    let id: ControlId = cx.mint();
+    let stored = reason.map(|reason| cx.put(&Scope::Home, reason)).transpose()?;
+    let accepted = Record::ControlAccepted {
+        control: id.clone(),
+        target: target.clone(),
+        action,
+        reason: stored.clone(),
+        grant: grant.clone(),
+    };
+    let seq = cx.append(Place::home(source.clone()), &accepted)?;
+    let work = match target {
+        Scope::Operation(operation) | Scope::Attempt { operation, .. } => {
+            Some(work_of(cx, &operations::get(cx, operation)?)?)
+        }
+        _ => None,
+    };
+    cx.run(
+        "INSERT INTO controls VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, NULL, NULL, NULL, ?11, ?12)",
+        (
+            &id,
+            target,
+            action,
+            source,
+            giver.as_ref().map(|run| &run.agent),
+            grant,
+            stored,
+            work,
+            requested,
+            cx.now,
+            action.lasts(),
+            seq,
+        ),
+    )?;
+    for operation in doomed.iter().filter(|operation| operation.state == State::Entered) {
+        cx.run("INSERT INTO covered VALUES (?1, ?2, 'running', NULL)", (&id, &operation.id))?;
+    }
+    for run in &runs {
+        cx.append(run.place(source.clone()), &Record::RunControlled { control: id.clone(), action })?;
+        // The reason becomes part of that run's conversation, and may be outside text passed on.
+        if let Some((giver, from)) = giver.as_ref().zip(order.from)
+            && action == ControlAction::ShiftAttention
+            && marks::is_marked(cx, giver)?
+        {
+            marks::mark(cx, run, Some(from))?;
+        }
+        affect(cx, run, order)?;
+    }
+    if let Some(giver) = giver.filter(|_| action.lasts()) {
+        let text = format!(
+            "{source} has put a {} on {target}. To lift it: abide control lift {id}",
+            kernel::name_of(&action)
+        );
+        notices::tell(cx, &id.0, Some(&giver), &text)?;
+    }
+    doomed.iter().try_for_each(|operation| operations::cancel(cx, &operation.id))?;
+    follow_up(cx)?;
+    Ok(id)
+}
+
+fn check(db: &Db, order: &Order) -> Result<()> {
+    let Order { target, action, reason, .. } = *order;
+    runs::scopes_around(db, target)?;
     let narrow = matches!(target, Scope::Operation(_) | Scope::Attempt { .. });
     if narrow && matches!(action, ControlAction::ShiftAttention | ControlAction::Pause | ControlAction::Mute)
     {
@@ -62,46 +141,28 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
     if reason.is_some_and(|reason| reason.len() > 4096) {
         fail!(TooLarge, "A reason may hold 4 KiB.");
     }
-
-    // The signals go out before anything is written.
-    let (runs, doomed) = (runs::active_within(cx, target)?, covered(cx, order)?);
-    let ids: std::collections::HashSet<&OperationId> = doomed.iter().map(|operation| &operation.id).collect();
-    for operation in &doomed {
-        operations::signal_stop(cx, operation, |other| ids.contains(&other.id))?;
-    }
-    if !matches!(action, ControlAction::Mute | ControlAction::ShiftAttention) {
-        runs.iter().try_for_each(|run| steps::signal_running(cx, run))?;
-    }
-
-    let id: ControlId = cx.mint();
-    let stored = reason.map(|reason| cx.put(&Scope::Home, reason)).transpose()?;
-    let accepted = Record::ControlAccepted {
-        control: id.clone(),
-        target: target.clone(),
-        action,
-        reason: stored.clone(),
-    };
-    let seq = cx.append(Place::home(source.clone()), &accepted)?;
-    let work = match target {
-        Scope::Operation(operation) | Scope::Attempt { operation, .. } => {
-            operations::get(cx, operation)?.work(cx)?
+    match target {
+        Scope::Attempt { operation, attempt }
+            if !(1..=operations::get(db, operation)?.attempts).contains(attempt) =>
+        {
+            fail!(
+                NotFound,
+                "{operation} has had no attempt {attempt}. Leave the number out to name whichever is in flight."
+            )
         }
-        _ => None,
-    };
-    cx.run(
-        "INSERT INTO controls VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, NULL, NULL, ?9, ?10)",
-        (&id, target, action, source, stored, work, requested, cx.now, action.lasts(), seq),
-    )?;
-    for operation in doomed.iter().filter(|operation| operation.state == State::Entered) {
-        cx.run("INSERT INTO covered VALUES (?1, ?2, 'running')", (&id, &operation.id))?;
+        Scope::Run(run)
+            if (action.lasts() || action == ControlAction::ShiftAttention)
+                && runs::get(db, run)?.phase == Phase::Ended =>
+        {
+            fail!(Conflict, "{run} has ended. To hold later work, name its agent.")
+        }
+        _ => Ok(()),
     }
-    for run in &runs {
-        cx.append(run.place(source.clone()), &Record::RunControlled { control: id.clone(), action })?;
-        affect(cx, run, order)?;
-    }
-    doomed.iter().try_for_each(|operation| operations::cancel(cx, &operation.id))?;
-    follow_up(cx)?;
-    Ok(id)
+}
+
+/// What a block on an operation forbids: the same tool call by its agent, or any model call in its run.
+fn work_of(db: &Db, operation: &Operation) -> Result<String> {
+    Ok(operation.work(db)?.unwrap_or_else(|| operation.run.to_string()))
 }
 
 /// The live operations that an order stops.
@@ -139,7 +200,10 @@ fn covered(db: &Db, order: &Order) -> Result<Vec<Operation>> {
 
 fn affect(cx: &Cx, run: &Run, order: &Order) -> Result<()> {
     match order.action {
-        ControlAction::Mute => Ok(()),
+        ControlAction::Mute => {
+            cx.act(Action::HideDrafts(run.id.clone()));
+            Ok(())
+        }
         ControlAction::ShiftAttention if run.direct => Ok(()),
         ControlAction::ShiftAttention => {
             let speaker = if order.source == Who::Person { Speaker::User } else { Speaker::Resident };
@@ -180,13 +244,28 @@ pub fn stop_everything(cx: &Cx, requested: Millis) -> Result<ControlId> {
     apply(cx, &order(ControlAction::Block))
 }
 
-/// Nothing is replayed: what the control stopped stays stopped, and each run decides anew.
-pub fn lift(cx: &Cx, id: &ControlId, by: Who) -> Result<()> {
-    let control = get(cx, id)?;
-    if by != Who::Person && by != control.source {
+/// An agent is known by its id, so a change of name neither gives nor takes this right.
+pub(crate) fn lift_own(cx: &Cx, id: &ControlId, run: &Run) -> Result<()> {
+    if get(cx, id)?.agent.as_ref() != Some(&run.agent) {
         fail!(NotAllowed, "Only the owner can lift {id}.");
     }
-    if !control.in_force {
+    lift(cx, id, run.who())
+}
+
+pub(crate) fn given_by(db: &Db, agent: &AgentId) -> Result<Vec<(ControlId, ControlAction, Scope)>> {
+    db.all("SELECT id, action, target FROM controls WHERE in_force AND agent = ?1 ORDER BY seq", (agent,))
+}
+
+/// What holds only a run or its request goes when that does.
+pub(crate) fn forget_scope(cx: &Cx, scope: &Scope) -> Result<()> {
+    cx.column::<ControlId>("SELECT id FROM controls WHERE in_force AND (target = ?1 OR work = ?1)", (scope,))?
+        .iter()
+        .try_for_each(|id| lift(cx, id, Who::Host))
+}
+
+/// Nothing is replayed: what the control stopped stays stopped, and each run decides anew.
+pub fn lift(cx: &Cx, id: &ControlId, by: Who) -> Result<()> {
+    if !get(cx, id)?.in_force {
         fail!(Conflict, "{id} is not in force, so there is nothing to lift.");
     }
     cx.run("UPDATE controls SET in_force = false, lifted = ?2 WHERE id = ?1", (id, cx.now))?;
@@ -222,7 +301,7 @@ pub(crate) fn holds_agent(db: &Db, agent: &crate::agents::Agent) -> Result<bool>
 pub(crate) fn permits(db: &Db, run: &Run, operation: &Operation) -> Result<()> {
     for control in all_in_force(db)?.iter().filter(|control| HOLDS.contains(&control.action)) {
         if run.scopes().contains(&control.target)
-            || (control.work.is_some() && control.work == operation.work(db)?)
+            || (control.work.is_some() && control.work == Some(work_of(db, operation)?))
         {
             return Err(refusal(control));
         }

@@ -6,9 +6,11 @@ use kernel::run::Who;
 use kernel::{Code, Failure, Millis, OperationId, Scope, fail};
 use store::Db;
 
+use super::ruling;
 use crate::catalogue::Caller;
+use crate::cx::refusable;
 use crate::operations::{self, Operation, Plan};
-use crate::{Cx, Facts, Result};
+use crate::{Cx, Facts, Result, runs};
 
 /// A question that comes up after an earlier one was allowed is asked together with it.
 pub(crate) fn request(cx: &Cx, operation: &Operation, mut questions: Vec<Question>) -> Result<()> {
@@ -57,7 +59,26 @@ pub fn decide(cx: &Cx, id: &OperationId, decision: Decision) -> Result<()> {
             Terms { holder, right: need.right, object, mode: Mode::Allow, when_marked: marked, until: None };
         super::insert(cx, terms, Some("Allowed always, when asked"), None)?;
     }
-    operations::release_hold(cx, id)
+    operations::release_hold(cx, id)?;
+    if decision == Decision::AllowAlways { reconsider(cx) } else { Ok(()) }
+}
+
+/// Called when grants change. What they now allow, or no longer would, goes back to the gate unasked.
+pub(super) fn reconsider(cx: &Cx) -> Result<()> {
+    let waiting = "SELECT operation, questions FROM approvals WHERE NOT allowed ORDER BY t";
+    for (id, questions) in cx.all::<(OperationId, Vec<Question>)>(waiting, ())? {
+        let operation = operations::get(cx, &id)?;
+        let needs = match &operation.plan {
+            Plan::Tool(plan) => plan.needs.clone(),
+            Plan::Model(_) => questions.into_iter().map(|question| question.need).collect(),
+        };
+        let ruling = refusable(ruling::rule(cx, &runs::get(cx, &operation.run)?, &id, &needs))?;
+        if !ruling.is_ok_and(|ruling| !ruling.questions.is_empty()) {
+            close(cx, &operation)?;
+            operations::release_hold(cx, &id)?;
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn allowed(db: &Db, operation: &OperationId) -> Result<Vec<Need>> {

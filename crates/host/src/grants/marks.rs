@@ -28,7 +28,7 @@ pub(crate) fn pass_on(cx: &Cx, run: &Run, to: &kernel::ConversationId) -> Result
     Ok(())
 }
 
-pub(super) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
+pub(crate) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
     db.exists("SELECT 1 FROM marks WHERE conversation = ?1", (&run.conversation,))
 }
 

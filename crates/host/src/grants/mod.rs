@@ -49,12 +49,9 @@ pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
             "A command cannot pause to ask about a folder. Allow the folder, or ask about `exec`."
         );
     }
-    insert(
-        cx,
-        Terms { object: checked_object(cx, terms.right, terms.object.trim())?, ..terms },
-        purpose,
-        None,
-    )
+    let terms = Terms { object: checked_object(cx, terms.right, terms.object.trim())?, ..terms };
+    let id = insert(cx, terms, purpose, None)?;
+    approvals::reconsider(cx).map(|()| id)
 }
 
 fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
@@ -135,6 +132,11 @@ fn insert(cx: &Cx, terms: Terms, purpose: Option<&str>, preset: Option<GrantPres
 }
 
 pub fn revoke(cx: &Cx, id: &GrantId) -> Result<()> {
+    remove(cx, id)?;
+    approvals::reconsider(cx)
+}
+
+fn remove(cx: &Cx, id: &GrantId) -> Result<()> {
     if cx.run("DELETE FROM grants WHERE id = ?1", (id,))? == 0 {
         fail!(NotFound, "There is no grant {id}. `abide grant list` shows them.");
     }
@@ -144,7 +146,7 @@ pub fn revoke(cx: &Cx, id: &GrantId) -> Result<()> {
 pub(crate) fn revoke_for_secret(cx: &Cx, name: &str) -> Result<()> {
     cx.list::<Grant>("WHERE \"right\" IN (?1, ?2)", (Right::SecretProxy, Right::SecretRelease))?
         .iter()
-        .filter(|grant| grant.object.split('@').next() == Some(name))
+        .filter(|grant| grant.object.split('@').next().is_some_and(|named| named.eq_ignore_ascii_case(name)))
         .try_for_each(|grant| revoke(cx, &grant.id))
 }
 

@@ -1,37 +1,46 @@
 //! Named sets of grants, so that nobody has to write a policy to begin.
 
-use kernel::authority::{Mode, Right, Terms};
+use kernel::authority::Mode::{self, Allow, Ask};
+use kernel::authority::{Right, Terms};
 use kernel::{GrantId, Scope};
 use wire::GrantPreset;
 
 use crate::{Cx, Result};
 
+#[rustfmt::skip]
+const MODES: &[(Right, Mode, Mode, Mode)] = &[
+    //                cautious  standard  trusting
+    (Right::Model,    Allow,    Allow,    Allow),
+    (Right::Read,     Allow,    Allow,    Allow),
+    (Right::Control,  Allow,    Allow,    Allow),
+    (Right::Message,  Allow,    Allow,    Allow),
+    (Right::Write,    Ask,      Allow,    Allow),
+    (Right::Exec,     Ask,      Allow,    Allow),
+    (Right::Fetch,    Ask,      Allow,    Allow),
+    (Right::Schedule, Ask,      Allow,    Allow),
+    (Right::Send,     Ask,      Ask,      Allow),
+    (Right::Network,  Ask,      Ask,      Allow),
+];
+
 pub fn apply(cx: &Cx, preset: GrantPreset) -> Result<()> {
     for old in cx.column::<GrantId>("SELECT id FROM grants WHERE preset IS NOT NULL", ())? {
-        super::revoke(cx, &old)?;
+        super::remove(cx, &old)?;
     }
-    let rights = [
-        Right::Model,
-        Right::Read,
-        Right::Control,
-        Right::Message,
-        Right::Write,
-        Right::Exec,
-        Right::Fetch,
-        Right::Schedule,
-        Right::Send,
-        Right::Network,
-    ];
-    let allowed = match preset {
-        GrantPreset::Cautious => 4,
-        GrantPreset::Standard => 8,
-        GrantPreset::Trusting => rights.len(),
-    };
-    for (index, right) in rights.into_iter().enumerate() {
-        let mode = if index < allowed { Mode::Allow } else { Mode::Ask };
-        let terms =
-            Terms { holder: Scope::Home, right, object: "*".into(), mode, when_marked: false, until: None };
+    for (right, cautious, standard, trusting) in MODES {
+        let mode = match preset {
+            GrantPreset::Cautious => *cautious,
+            GrantPreset::Standard => *standard,
+            GrantPreset::Trusting => *trusting,
+        };
+        let terms = Terms {
+            holder: Scope::Home,
+            right: *right,
+            object: "*".into(),
+            mode,
+            when_marked: false,
+            until: None,
+        };
         super::insert(cx, terms, None, Some(preset))?;
     }
-    Ok(())
+    super::approvals::reconsider(cx)
 }

@@ -22,6 +22,8 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
         let Some(grant) = closest(&held, need) else {
             let Need { right, object } = need;
             let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
+            // A model chose the object, and the owner may paste this line into a shell.
+            let object = object.replace('\'', r"'\''");
             fail!(
                 NotAllowed,
                 "No grant allows `{need}`. The owner can give one: abide grant add {} '{object}'",
@@ -36,6 +38,11 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
         ruling.grants.push(grant.id.clone());
     }
     Ok(ruling)
+}
+
+/// The grant behind a right that has no object.
+pub(crate) fn grant_for(cx: &Cx, run: &Run, right: Right) -> Result<Option<GrantId>> {
+    Ok(closest(&held(cx, run, right)?, &Need::new(right, "*")).map(|grant| grant.id.clone()))
 }
 
 fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Question>> {

@@ -203,7 +203,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
         (id, state, result, cx.now),
     )?;
     approvals::close(cx, operation)?;
-    control::observe(cx, id, true)?;
+    control::observe(cx, id, state != State::Unknown)?;
     cx.run("DELETE FROM dependencies WHERE operation = ?1", (id,))?;
     for next in
         cx.column::<OperationId>("DELETE FROM dependencies WHERE needs = ?1 RETURNING operation", (id,))?

@@ -265,8 +265,15 @@ pub(super) fn record(
         result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
     let outside =
         cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().outside);
-    if (outside && result.is_ok()) || (has_network(plan) && operation.state == State::Entered) {
+    // A refused redirect quotes the address that the server chose.
+    let quotes = |failure: &Failure| failure.code == Code::NotAllowed && operation.state == State::Entered;
+    if (outside && result.as_ref().err().is_none_or(quotes))
+        || (has_network(plan) && operation.state == State::Entered)
+    {
         marks::mark(cx, &run, Some(&operation.id))?;
+    }
+    if result.as_ref().is_ok_and(|output| output.fleeting) {
+        cx.run("UPDATE operations SET share_key = NULL WHERE id = ?1", (&operation.id,))?;
     }
     if let Some(place) = plan.proposal {
         conversations::add_result(cx, &run.conversation, place, &output, error.is_some(), exit_code)?;

@@ -8,7 +8,9 @@ use serde_json::json;
 
 use super::{Call, Served, descriptor};
 use crate::control::{self, Order};
-use crate::{Cx, Result, runs};
+use crate::operations::{self, Plan};
+use crate::runs::{self, Run};
+use crate::{Cx, Result};
 
 #[derive(Deserialize)]
 struct Args {
@@ -24,7 +26,7 @@ pub(super) fn tool() -> Served {
         "properties": { "action": { "type": "string", "enum": actions }, "target": { "type": "string" }, "reason": { "type": "string" } },
         "required": ["action"],
     });
-    let description = "Stops or holds your own work. `list` shows your active runs. The target is the id of your agent, or of one of \
+    let description = "Stops or holds your own work. `list` shows your runs, operations and controls. The target is the id of your agent, or of one of \
                        its runs or operations; by default, this run. For `lift` it is the id of a control that you made.";
     Served {
         descriptor: descriptor("control", description, Offer::Catalogue, Effect::Govern, input),
@@ -38,14 +40,10 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
     let (Args { action, target, reason }, run) = (call.args()?, call.run);
     let own = Scope::Agent(run.agent.clone());
     if action == "list" {
-        let runs = runs::active_within(cx, &own)?;
-        let lines = runs
-            .iter()
-            .map(|other| format!("{}{}\n", other.id, if other.id == run.id { " (this run)" } else { "" }));
-        return Ok(format!("{own} (you)\n{}", lines.collect::<String>()));
+        return list(cx, run);
     }
     if action == "lift" {
-        return control::lift(cx, &target.unwrap_or_default().into(), run.who()).map(|()| "Lifted.".into());
+        return control::lift_own(cx, &target.unwrap_or_default().into(), run).map(|()| "Lifted.".into());
     }
     let target = target.as_deref().map_or(Some(Scope::Run(run.id.clone())), Scope::parse);
     let Some(target) =
@@ -63,4 +61,24 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
         from: Some(call.operation),
     };
     Ok(format!("Accepted as {}.", control::apply(cx, &order)?))
+}
+
+fn list(cx: &Cx, run: &Run) -> Result<String> {
+    let own = Scope::Agent(run.agent.clone());
+    let mut text = format!("{own} (you)\n");
+    for other in runs::active_within(cx, &own)? {
+        if other.id == run.id {
+            text += &format!("{} (this run)\n", run.id);
+        } else {
+            text += &format!("{}\n", other.id);
+        }
+        for operation in operations::live_in(cx, &other.id)? {
+            let name = if let Plan::Tool(plan) = &operation.plan { &plan.capability } else { "model" };
+            text += &format!("  {} ({name})\n", operation.id);
+        }
+    }
+    for (id, action, target) in control::given_by(cx, &run.agent)? {
+        text += &format!("{id} (your {} on {target})\n", kernel::name_of(&action));
+    }
+    Ok(text)
 }

@@ -20,7 +20,7 @@ pub(super) fn tool() -> Served {
         "required": ["action"],
     });
     let description = "Lists the environments for commands, or stops all that runs in yours. `exec` starts your environment and reuses \
-                       its lasting $HOME; to collect a file from there, copy it to the workspace.";
+                       its lasting $HOME; `collect` brings a file from there to the workspace.";
     Served {
         descriptor: descriptor("environment", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Control),
@@ -52,7 +52,7 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
                 source: call.run.who(),
                 reason: None,
                 requested: cx.now,
-                from: None,
+                from: Some(call.operation),
             },
         )?;
     }

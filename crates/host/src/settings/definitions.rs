@@ -128,6 +128,10 @@ impl Definition {
             other => other.to_string(),
         };
         let lower = typed.to_lowercase();
+        // An unset shell variable must not take a limit away.
+        if typed.is_empty() && self.limit {
+            fail!(Invalid, "The value for {} is empty. Give one, or unset it to get the default.", self.key);
+        }
         let none = ["none", "null", ""].contains(&lower.as_str());
         if none && self.optional() {
             return Ok(Value::Null);
@@ -143,6 +147,10 @@ impl Definition {
                     if dollars.fract() == 0.0 { json!(dollars as u64) } else { json!(dollars) }
                 };
                 (dollars.map(plain), "an amount of dollars, such as 2.50".into())
+            }
+            // Some people write fifty thousand as 50.000.
+            Kind::Count { .. } if value.is_string() && typed.contains(['.', ',']) && !lower.contains('e') => {
+                (None, "a whole number with no point or comma, such as 50000".into())
             }
             Kind::Count { min, max } => {
                 let count = typed

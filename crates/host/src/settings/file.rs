@@ -4,15 +4,16 @@ use kernel::{Code, Failure, Scope, fail};
 use serde_json::Value;
 use store::Db;
 
-use super::Settings;
+use super::{Override, Settings};
 use crate::{Cx, Result, agents};
 
 const MAX_FILE_BYTES: usize = 256 << 10;
 
 pub fn export(db: &Db) -> Result<String> {
-    let Settings(mut overrides) = Settings::load(db)?;
+    let settings = Settings::load(db)?;
+    let mut overrides: Vec<&Override> = settings.0.iter().collect();
     overrides.sort_by(|a, b| a.key.cmp(&b.key));
-    let lines = |scope: Scope| -> String {
+    let lines = |scope: Scope| -> Result<String> {
         // JSON's numbers, strings and arrays are TOML's too.
         let line = |key: &str, value: &Value| {
             if value.is_null() { format!("{key} = \"none\"\n") } else { format!("{key} = {value}\n") }
@@ -20,12 +21,15 @@ pub fn export(db: &Db) -> Result<String> {
         overrides
             .iter()
             .filter(|found| found.scope == scope)
-            .map(|found| line(&found.key, &found.value))
+            // A limit that the home's has since undercut is written as it binds, or no import would take it.
+            .map(|found| {
+                Ok(line(&found.key, &settings.describe(&found.key, &[Scope::Home, scope.clone()])?.value))
+            })
             .collect()
     };
-    let mut text = lines(Scope::Home);
+    let mut text = lines(Scope::Home)?;
     for agent in agents::all(db)? {
-        let own = lines(Scope::Agent(agent.id));
+        let own = lines(Scope::Agent(agent.id))?;
         if !own.is_empty() {
             text += &format!("\n[agents.\"{}\"]\n{own}", agent.name);
         }
@@ -37,8 +41,15 @@ pub fn parse(text: &str) -> Result<Value> {
     if text.len() > MAX_FILE_BYTES {
         fail!(TooLarge, "A settings file may hold {} KiB.", MAX_FILE_BYTES >> 10);
     }
-    toml::from_str(text)
-        .map_err(|error| Failure::new(Code::Invalid, format!("Nothing was imported. {error}")))
+    // The parser's own text would quote the whole line, however long.
+    toml::from_str(text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+        let line = before.iter().filter(|byte| **byte == b'\n').count() + 1;
+        Failure::new(
+            Code::Invalid,
+            format!("Nothing was imported: line {line} is not TOML: {}.", error.message()),
+        )
+    })
 }
 
 /// Returns how many settings the file held.

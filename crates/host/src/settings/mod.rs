@@ -12,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use store::{Db, table};
 
-use crate::{Cx, Result, models, runs};
+use crate::runs::{self, Phase};
+use crate::{Cx, Result, models, notices};
 
 table! {
     struct Override in "settings" {
@@ -125,6 +126,14 @@ pub fn set(cx: &Cx, scope: &Scope, key: &str, value: Option<Value>) -> Result<()
     if !definition.scopes.contains(&scope.kind()) {
         fail!(Invalid, "{key} can be set only for these scopes: {}.", definition.scopes.join(", "));
     }
+    if let Scope::Run(run) = scope
+        && runs::get(cx, run)?.phase == Phase::Ended
+    {
+        fail!(
+            Conflict,
+            "{run} has ended. To change {key} for later runs, leave the run out or name its agent."
+        );
+    }
     let mut value = value.map(|value| definition.read(&value)).transpose()?;
     if let (Kind::Model, Some(Value::String(name))) = (&definition.kind, &mut value) {
         *name = models::get(cx, name)?.name;
@@ -150,6 +159,24 @@ fn write(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -
     cx.run("DELETE FROM settings WHERE scope = ?1 AND key = ?2", (scope, key))?;
     if let Some(value) = value {
         cx.run("INSERT INTO settings VALUES (?1, ?2, ?3, ?4)", (scope, key, value, seq))?;
+    }
+    Ok(())
+}
+
+/// Converts each override that another release wrote to today's definition, or removes it and says so.
+pub(crate) fn reconcile(cx: &Cx) -> Result<()> {
+    for Override { scope, key, value, seq } in Settings::load(cx)?.0 {
+        let definition = definitions::find(&key).ok().filter(|found| found.scopes.contains(&scope.kind()));
+        let converted = definition.and_then(|definition| definition.read(&value).ok());
+        if converted.is_none() {
+            let text = format!(
+                "{key} = {value}, set for {scope}, does not fit this release and was removed. See `abide config list`."
+            );
+            notices::tell(cx, &format!("setting {seq}"), None, &text)?;
+        }
+        if converted.as_ref() != Some(&value) {
+            write(cx, Who::Host, &scope, &key, converted)?;
+        }
     }
     Ok(())
 }

@@ -88,6 +88,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
     match action {
         Action::Signal(signal) => workers.signal(&signal),
         Action::Listen => runtime.listeners.changed.notify_one(),
+        Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
             let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());
             workers.tokio.spawn_blocking(move || step::run(&runtime, *step, &stop));
@@ -135,10 +136,13 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
         }
     };
     lock(&runtime.workers.stops).remove(&Signal::Cancel(operation.clone()));
-    let id = operation.clone();
+    let (id, ended) = (operation.clone(), runtime.now());
     if let Err(failure) = runtime
         .writer
-        .submit(Priority::Report, move |cx| host::operations::finish(cx, &id, attempt, &report))
+        .submit(Priority::Report, move |cx| {
+            host::control::witness(cx, &id, ended)?;
+            host::operations::finish(cx, &id, attempt, &report)
+        })
         .await
     {
         tracing::error!("The result of {operation} was not recorded: {failure}");
