@@ -28,7 +28,7 @@ fn limit_met(site: &Site, run: &str) -> String {
 
 #[test]
 fn fifty_endless_runs_stay_within_the_limit_across_a_sigkill() {
-    const LIMIT: u64 = 400_000;
+    const LIMIT: u64 = 200_000;
     const LOST: std::ops::Range<usize> = 60..65;
     let mut site = Site::with(model::serve(|request| match request.number {
         number if LOST.contains(&number) => unfinished("…").hang(&Gate::default()),
@@ -54,7 +54,7 @@ fn fifty_endless_runs_stay_within_the_limit_across_a_sigkill() {
         "500",
     ]);
     site.ok(&["model", "price", "scripted", "--input", "1", "--output", "1"]);
-    site.set("budget.day.usd", "0.4");
+    site.set("budget.day.usd", "0.2");
     let pause = text(&site.json(&["control", "pause", "home"])["id"]);
     let runs: Vec<String> = (0..50).map(|_| site.say("go")).collect();
     site.ok(&["control", "lift", &pause]);

@@ -74,7 +74,7 @@ fn an_echoed_secret_is_in_no_file_prompt_log_or_answer() {
     let mut messages = vec![
         released(r#"echo "$KEY"; echo "$KEY" >&2; echo "$KEY" >kept; exit 3"#),
         released(r#"echo "$KEY"; sleep 600"#),
-        released(r#"yes "$KEY" | head -c 6000060"#),
+        released(r#"yes "$KEY" | head -n 50000"#),
         r#"read {"path":"kept"}"#.into(),
         with_key(&web.origin),
         format!("my key is {VALUE}"),
