@@ -166,7 +166,9 @@ fn the_command_that_a_refusal_suggests_is_safe_to_paste() {
 fn an_approval_is_answered_in_the_chat() {
     use std::io::{Read, Write};
 
-    let site = cautious();
+    let write = model::call("write", json!({ "path": "a.txt", "content": "x" }));
+    let site = Site::with(model::script([write.clone(), write, model::say("Done.")]));
+    site.ok(&["grant", "preset", "cautious"]);
     let mut chat = std::process::Command::new("script");
     chat.args(["-qec", r#""$ABIDE" chat"#, "/dev/null"]).env("ABIDE", env!("CARGO_BIN_EXE_abide"));
     chat.env("ABIDE_HOME", &site.path).envs([("SHELL", "/bin/sh"), ("TERM", "dumb")]);
@@ -182,13 +184,19 @@ fn an_approval_is_answered_in_the_chat() {
         writeln!(keys, "{typed}").unwrap();
     };
 
-    after("›", WRITE);
+    let decided = |count: usize| {
+        let resolved = json!({ "ledger": { "kind": "approval_resolved" } });
+        site.host.socket().until(&resolved, |page| page["lines"].as_array().unwrap().len() == count)
+    };
+
+    after("›", "write twice");
     after("n to deny it.", "n");
-    after("›", WRITE);
+    decided(1);
     assert!(!site.workspace.join("a.txt").exists());
     after("n to deny it.", "Y");
-    after("›", "/quit");
 
-    assert!(chat.wait().unwrap().success());
+    site.reply_of(&text(&decided(2)["lines"][0]["run"]));
     assert!(site.workspace.join("a.txt").exists());
+    chat.kill().unwrap();
+    chat.wait().unwrap();
 }
