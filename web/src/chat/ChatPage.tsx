@@ -18,7 +18,7 @@ const t = messages({
   fresh: ["New chat", "新对话"],
   none: ["Your conversations will be listed here.", "你的对话会显示在这里。"],
   compact: ["Compact", "压缩"],
-  missing: ["There is no such conversation", "没有这个对话"],
+  missing: ["This conversation has no messages", "这个对话还没有消息"],
   greeting: [(name: string) => `What should ${name} work on?`, (name: string) => `想让 ${name} 做什么？`],
   hint: [
     "You see each tool call as it happens, and can steer or stop at any time.",
@@ -131,7 +131,7 @@ function Thread({ conversation }: { conversation: ConversationId }): ReactNode {
           </Loaded>
         </div>
       </div>
-      <Composer conversation={conversation} active={runs.findLast((run) => !run.completion)?.run} />
+      <Composer conversation={conversation} active={runs.findLast((run) => !run.completion)} />
     </section>
   );
 }

@@ -7,12 +7,14 @@ import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 import { useCommand } from "../wire/readings";
-import type { ConversationId, RunId } from "../wire/schema";
+import type { ConversationId, RunSummary } from "../wire/schema";
 
 const t = messages({
   message: ["Message", "消息"],
   write: ["Write a message…", "输入消息…"],
   steerHint: ["Steer this run…", "引导此运行…"],
+  answerHint: ["Write your answer…", "输入你的回答…"],
+  answer: ["Answer", "回答"],
   send: ["Send", "发送"],
   steer: ["Steer", "引导"],
 });
@@ -25,12 +27,13 @@ export function Composer({
   active,
 }: {
   conversation?: ConversationId;
-  active?: RunId;
+  active?: RunSummary;
 }): ReactNode {
   const [, navigate] = useLocation();
   const [text, setText] = useState(unsent.get(conversation) ?? "");
   const sending = useCommand();
   const keyboard = matchMedia("(pointer: fine), (pointer: none)").matches;
+  const asked = active?.held === "message";
   const ready = text.trim() !== "" && !sending.isPending;
 
   function write(next: string): void {
@@ -61,7 +64,7 @@ export function Composer({
           rows={1}
           autoFocus={keyboard}
           aria-label={t.message}
-          placeholder={active ? t.steerHint : t.write}
+          placeholder={asked ? t.answerHint : active ? t.steerHint : t.write}
           value={text}
           readOnly={sending.isPending}
           onChange={({ target }) => write(target.value)}
@@ -82,7 +85,7 @@ export function Composer({
         {active && (
           <CommandButton
             className="danger"
-            command={{ control: { target: { run: active }, action: "abort" } }}
+            command={{ control: { target: { run: active.run }, action: "abort" } }}
           >
             <Square />
             {words.stop}
@@ -90,7 +93,7 @@ export function Composer({
         )}
         <button className="primary" disabled={!ready} onClick={send}>
           <ArrowUp />
-          {active ? t.steer : t.send}
+          {asked ? t.answer : active ? t.steer : t.send}
         </button>
       </div>
     </div>

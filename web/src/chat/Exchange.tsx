@@ -4,6 +4,8 @@ import { Loaded } from "../design/feedback";
 import { spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { QuestionOf } from "../living/Question";
+import { HostMessage } from "../run/HostMessage";
 import { Ending, Events, TurnBody } from "../run/TurnView";
 import { RunAge, RunState } from "../runs/RunTable";
 import { PAGE_TURNS, turnsBetween } from "../wire/rounds";
@@ -30,7 +32,11 @@ export function Exchange({ run }: { run: RunSummary }): ReactNode {
         const skipped = Math.max(0, rounds.last - PAGE_TURNS);
         return (
           <article className="stack exchange">
-            <p className="message prose">{rounds.opening?.task ?? run.task}</p>
+            {rounds.opening?.dispatched_by === "host" ? (
+              <HostMessage text={rounds.opening.task} at={rounds.opening.t} />
+            ) : (
+              <p className="message prose">{rounds.opening?.task ?? run.task}</p>
+            )}
             <Events
               calls={rounds.prelude.calls.filter((call) => call.tool !== QUIET_TOOL)}
               notes={rounds.prelude.notes}
@@ -44,6 +50,7 @@ export function Exchange({ run }: { run: RunSummary }): ReactNode {
             {turnsBetween(rounds, skipped + 1, rounds.last).map((turn) => (
               <TurnBody key={turn.number} turn={turn} folded />
             ))}
+            {run.held === "message" && <QuestionOf run={run.run} />}
             <Ending rounds={rounds} />
             <footer className="row wrap muted small">
               {!rounds.closing && !run.completion && <RunState run={run} />}

@@ -147,11 +147,11 @@ export function Meter({
   );
 }
 
-export function When({ t }: { t: number }): ReactNode {
+export function When({ t, as = moment }: { t: number; as?(t: number): string }): ReactNode {
   const exact = new Date(t).toISOString();
   return (
     <time className="nowrap" dateTime={exact} title={exact}>
-      {moment(t)}
+      {as(t)}
     </time>
   );
 }

@@ -71,6 +71,16 @@ export function Stat({
   );
 }
 
+/** One row of a `dl` of the class `facts`. */
+export function Fact({ label, children }: { label: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt>{label}</dt>
+      <dd>{children}</dd>
+    </>
+  );
+}
+
 export function Tabs({ tabs }: { tabs: { label: string; href: string; current: boolean }[] }): ReactNode {
   return (
     <nav className="tabs">

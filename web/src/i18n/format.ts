@@ -12,6 +12,14 @@ const calendar = new Intl.DateTimeFormat(language, {
   timeStyle: "short",
   hourCycle: "h23",
 });
+const WITH_WEEKDAY = {
+  weekday: "short",
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+} as const;
 
 export function count(n: Maybe): string {
   return n == null ? words.unknown : whole.format(n);
@@ -65,6 +73,12 @@ export function elapsed(ms: number): string {
 /** The time of day for today, and the date too for any other day. */
 export function moment(t: number): string {
   return (new Date(t).toDateString() === new Date().toDateString() ? clock : calendar).format(t);
+}
+
+/** A time to come, with its weekday, and with its year unless that is this one. */
+export function firing(t: number): string {
+  const year = new Date(t).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return new Date(t).toLocaleString(language, { ...WITH_WEEKDAY, year });
 }
 
 export function shortId(id: string): string {

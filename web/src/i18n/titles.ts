@@ -4,6 +4,11 @@ export const titles = messages({
   overview: ["Overview", "总览"],
   chat: ["Chat", "对话"],
   approvals: ["Approvals", "审批"],
+  promises: ["Promises", "承诺"],
+  schedules: ["Schedules", "日程"],
+  events: ["Events", "事件"],
+  channels: ["Channels", "渠道"],
+  effects: ["Effects", "对外操作"],
   runs: ["Runs", "运行"],
   cost: ["Cost", "费用"],
   ledger: ["Ledger", "账本"],
@@ -18,6 +23,7 @@ export const titles = messages({
 });
 
 export const groups = messages({
+  living: ["Always on", "常驻"],
   record: ["Record", "记录"],
   limits: ["Limits", "约束"],
   setup: ["Set-up", "配置"],

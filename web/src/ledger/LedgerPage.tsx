@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { SearchX, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { Callout, Empty, Loaded, More, Problem, Spinner } from "../design/feedback";
 import { ConfirmButton, Entries } from "../design/forms";
 import { Card, Page } from "../design/layout";
@@ -28,6 +29,8 @@ const t = messages({
   filter: ["Filter", "筛选"],
   noMatch: ["No line matches", "没有匹配的记录"],
   noMatchHint: ["A kind and a run id must be given in full.", "类型和运行 ID 必须完整填写。"],
+  from: [(seq: number) => `Line ${seq}, and those before it.`, (seq: number) => `第 ${seq} 行及更早的记录。`],
+  newest: ["Show the newest", "查看最新记录"],
   good: [
     (n: string) => `The chain is intact: ${n} lines verified.`,
     (n: string) => `哈希链完好：已校验 ${n} 行。`,
@@ -38,8 +41,9 @@ const t = messages({
 export function LedgerPage(): ReactNode {
   const address = useAddress();
   const [kind, run] = ["kind", "run"].map(address.get);
+  const line = Math.trunc(Number(address.get("line"))) || undefined;
   const pages = usePages(
-    (before) => ({ ledger: { kind, run, before } }),
+    (before) => ({ ledger: { kind, run, before: before ?? (line && line + 1) } }),
     (page) => page.next,
   );
   const lines = pages.data?.flatMap((page) => page.lines) ?? [];
@@ -76,7 +80,7 @@ export function LedgerPage(): ReactNode {
         onSubmit={(event) => {
           event.preventDefault();
           const entries = new Entries(new FormData(event.currentTarget));
-          address.replace({ kind: entries.text("kind").toLowerCase(), run: entries.text("run") });
+          address.replace({ kind: entries.text("kind").toLowerCase(), run: entries.text("run"), line: null });
         }}
       >
         <input
@@ -88,18 +92,23 @@ export function LedgerPage(): ReactNode {
           defaultValue={kind ?? ""}
         />
         <datalist id="kinds">
-          {[...new Set(lines.map((line) => line.kind))].map((name) => (
+          {[...new Set(lines.map((shown) => shown.kind))].map((name) => (
             <option key={name} value={name} />
           ))}
         </datalist>
         <input className="lead" name="run" aria-label={t.run} placeholder={t.run} defaultValue={run ?? ""} />
         <button>{t.filter}</button>
       </form>
+      {line && (
+        <Callout>
+          {t.from(line)} <Link href={address.with({ line: null })}>{t.newest}</Link>
+        </Callout>
+      )}
       <Loaded reading={pages}>
         {() => (
           <Card>
             {lines.length ? (
-              <Lines lines={lines} />
+              <Lines key={line} lines={lines} chosen={line} />
             ) : (
               <Empty icon={SearchX} title={t.noMatch} hint={t.noMatchHint} />
             )}

@@ -9,20 +9,20 @@ import "./ledger.css";
 
 const t = messages({ hash: ["Hash", "哈希"], previous: ["Previous", "前一行"], author: ["Author", "作者"] });
 
-export function Lines({ lines }: { lines: Line[] }): ReactNode {
+export function Lines({ lines, chosen }: { lines: Line[]; chosen?: number }): ReactNode {
   return (
     <div className="lines">
       {lines.map((line) => (
-        <Row key={line.seq} line={line} />
+        <Row key={line.seq} line={line} chosen={line.seq === chosen} />
       ))}
     </div>
   );
 }
 
-function Row({ line }: { line: Line }): ReactNode {
-  const [open, setOpen] = useState(false);
+function Row({ line, chosen }: { line: Line; chosen: boolean }): ReactNode {
+  const [open, setOpen] = useState(chosen);
   return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={chosen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <span className="muted">{line.seq}</span>
         <code>{line.kind}</code>

@@ -1,7 +1,7 @@
 import { Bell, Coffee, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Callout, Empty, Loaded, When } from "../design/feedback";
+import { Callout, Empty, Loaded, Problem, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { Card, Page, Stat, Stats } from "../design/layout";
 import { caveats, count, roughly, spent } from "../i18n/format";
@@ -11,6 +11,9 @@ import { words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { BudgetMeter } from "../limits/BudgetsPage";
 import { ControlRow, StopEverything } from "../limits/ControlsPage";
+import { UnknownEffects } from "../living/EffectsPage";
+import { Question } from "../living/Question";
+import { Upcoming } from "../living/SchedulesPage";
 import { RunTable } from "../runs/RunTable";
 import { useReading } from "../wire/readings";
 import { NoModel } from "./NoModel";
@@ -36,6 +39,10 @@ const RECENT = 8;
 export function OverviewPage(): ReactNode {
   const status = useReading("status");
   const recent = useReading({ runs: { active: false, limit: RECENT } });
+  const promises = useReading("promises");
+  const effects = useReading("effects");
+  const questions = promises.data?.questions ?? [];
+  const unknown = effects.data?.effects.filter(({ state }) => state === "unknown") ?? [];
   return (
     <Page
       title={titles.overview}
@@ -60,7 +67,10 @@ export function OverviewPage(): ReactNode {
               {!model && <NoModel />}
               <Stats>
                 <Stat label={t.running} value={count(active.length)} />
-                <Stat label={t.needs} value={count(approvals.length + notices.length)} />
+                <Stat
+                  label={t.needs}
+                  value={count(approvals.length + notices.length + questions.length + unknown.length)}
+                />
                 <Stat label={t.spent} value={spent(today)} note={caveats(today)} />
                 <Stat label={t.tokens} value={roughly(today.tokens)} note={t.calls(count(today.calls))} />
               </Stats>
@@ -84,6 +94,11 @@ export function OverviewPage(): ReactNode {
               {approvals.map((approval) => (
                 <ApprovalCard key={approval.operation} approval={approval} />
               ))}
+              <Problem error={promises.error ?? effects.error} />
+              {questions.map((question) => (
+                <Question key={question.run} question={question} />
+              ))}
+              <UnknownEffects effects={unknown} />
               {holds.length > 0 && (
                 <Card title={t.holds}>
                   <div className="items">
@@ -98,6 +113,7 @@ export function OverviewPage(): ReactNode {
                   <RunTable runs={active} />
                 </Card>
               )}
+              <Upcoming />
               {daily.length > 0 && (
                 <Card
                   title={t.limits}

@@ -7,6 +7,7 @@ import { actions, rights, who, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { useReading } from "../wire/readings";
 import type { Note, OperationId } from "../wire/schema";
+import { HostMessage } from "./HostMessage";
 
 const t = messages({
   allow_once: ["Allowed once", "已允许一次"],
@@ -53,6 +54,7 @@ export function NoteView({ note }: { note: Note }): ReactNode {
   }
   if ("arrived" in note) {
     const { by, from, said, t: at } = note.arrived;
+    if (by === "host") return <HostMessage text={said ?? words.unknown} at={at} />;
     return (
       <div className="message">
         <p className="muted small">

@@ -22,7 +22,6 @@ import { TurnList } from "./TurnList";
 const t = messages({
   lens: ["Time lens", "时间透镜"],
   lines: ["Raw lines", "原始记录"],
-  chat: ["Open in chat", "在对话中打开"],
   control: ["Control…", "控制…"],
   controlTitle: ["Control this run", "控制此运行"],
 });
@@ -79,7 +78,7 @@ function Actions({ run }: { run: RunSummary }): ReactNode {
     <>
       <Link className="button" href={`/chat/${run.conversation}`}>
         <MessagesSquare />
-        {t.chat}
+        {words.openChat}
       </Link>
       {!run.completion && (
         <>

@@ -10,6 +10,7 @@ import type { Rounds } from "../wire/rounds";
 import type { Note, Prelude, Turn } from "../wire/schema";
 import { CallView } from "./CallView";
 import { NoteView } from "./NoteView";
+import { reached } from "./reached";
 import "./run.css";
 
 const t = messages({
@@ -43,7 +44,12 @@ export function Events({ calls, notes, folded }: Prelude & { folded: boolean }):
     ...calls.map((call) => ({
       at: call.at,
       view: (
-        <CallView key={call.operation} call={call} folded={folded} asking={asking.includes(call.operation)} />
+        <CallView
+          key={call.operation}
+          call={reached(call)}
+          folded={folded}
+          asking={asking.includes(call.operation)}
+        />
       ),
     })),
     ...notes.map((note, index) => ({ at: lineOf(note), view: <NoteView key={index} note={note} /> })),

@@ -1,4 +1,5 @@
 import type { Call, Note, Turn } from "../wire/schema";
+import { reached } from "./reached";
 
 /** Times are in milliseconds. A span with no `time` was not measured, or has not ended, and gets no bar. */
 export interface Span {
@@ -12,12 +13,13 @@ export interface Span {
 }
 
 function callSpan(turn: number, call: Call): Span {
+  const { tool, subject } = reached(call);
   const measured = call.timing === "measured" && call.took_us != null;
   return {
     turn,
     kind: "tool",
-    name: call.tool,
-    subject: call.subject,
+    name: tool,
+    subject,
     failed: call.outcome === "failed" || !!call.exit_code,
     running: call.outcome === "waiting",
     time: measured ? { start: call.called, end: call.called + call.took_us! / 1000 } : undefined,

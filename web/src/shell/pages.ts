@@ -1,18 +1,23 @@
 import {
   Bot,
   Box,
+  CalendarClock,
   ChartColumn,
   Cpu,
   Gauge,
   Hand,
+  Handshake,
   KeyRound,
   LayoutDashboard,
   ListTree,
   MessagesSquare,
   OctagonPause,
+  RadioTower,
   ScrollText,
+  Send,
   Settings,
   ShieldCheck,
+  Zap,
   type LucideIcon,
 } from "lucide-react";
 import { lazy, type ComponentType } from "react";
@@ -25,6 +30,11 @@ import { ControlsPage } from "../limits/ControlsPage";
 import { EnvironmentsPage } from "../limits/EnvironmentsPage";
 import { GrantsPage } from "../limits/GrantsPage";
 import { SecretsPage } from "../limits/SecretsPage";
+import { ChannelsPage } from "../living/ChannelsPage";
+import { EffectsPage } from "../living/EffectsPage";
+import { EventsPage } from "../living/EventsPage";
+import { PromisesPage } from "../living/PromisesPage";
+import { SchedulesPage } from "../living/SchedulesPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { RunsPage } from "../runs/RunsPage";
 import { AgentPage } from "../setup/AgentPage";
@@ -56,6 +66,16 @@ export const sections: { title?: string; entries: Entry[] }[] = [
         page: ChatPage,
       },
       { href: "/approvals", title: titles.approvals, icon: Hand, page: ApprovalsPage },
+    ],
+  },
+  {
+    title: groups.living,
+    entries: [
+      { href: "/promises", title: titles.promises, icon: Handshake, page: PromisesPage },
+      { href: "/schedules", title: titles.schedules, icon: CalendarClock, page: SchedulesPage },
+      { href: "/events", title: titles.events, icon: Zap, page: EventsPage },
+      { href: "/channels", title: titles.channels, icon: RadioTower, page: ChannelsPage },
+      { href: "/effects", title: titles.effects, icon: Send, page: EffectsPage },
     ],
   },
   {

@@ -1,0 +1,164 @@
+import { Send } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { Badge, Empty, Loaded, When, type Tone } from "../design/feedback";
+import { CommandButton, ConfirmButton } from "../design/forms";
+import { Card, Fact, Page } from "../design/layout";
+import { keysOf, messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { words } from "../i18n/vocabulary";
+import { useReading } from "../wire/readings";
+import type { Command, EffectState, OutwardEffect } from "../wire/schema";
+
+const t = messages({
+  about: [
+    "What was to happen outside this machine, and what is known of it.",
+    "本应在这台机器之外发生的事，以及目前已知的结果。",
+  ],
+  unknown: ["Unknown effects", "结果未知的操作"],
+  doubt: [
+    "Nobody knows whether these took effect, and they will not be repeated. Check at the other end, and say what you found.",
+    "无法确定这些操作是否生效，它们也不会被重试。请到接收方核实，再在这里记下结果。",
+  ],
+  others: ["Latest effects", "最近的操作"],
+  empty: ["Nothing has been sent", "还没有向外发送过任何内容"],
+  hint: [
+    "Messages through a channel, and requests that change something on the web, will be listed here.",
+    "通过渠道发出的消息，以及会改变外部状态的网络请求，会显示在这里。",
+  ],
+  legend: ["The five states", "五种状态"],
+  lookUp: ["Ask the receiver", "询问接收方"],
+  asked: [
+    "The receiver is being asked. A clear answer settles this.",
+    "正在询问接收方，得到明确答复后会自动确认。",
+  ],
+  applied: ["It happened", "已生效"],
+  notApplied: ["It did not happen", "未生效"],
+  correct: ["Correct", "更正"],
+  toApplied: ["Record that it did happen after all.", "改记为已生效。"],
+  toNotApplied: ["Record that it did not happen after all.", "改记为未生效。"],
+  byHand: ["settled by you", "由你确认"],
+  byLookUp: ["settled by a look-up", "经查询确认"],
+});
+
+const states: Record<EffectState, string> = messages({
+  prepared: ["Prepared", "已准备"],
+  dispatched: ["Dispatched", "已发出"],
+  confirmed: ["Confirmed", "已确认"],
+  not_applied: ["Not applied", "未生效"],
+  unknown: ["Unknown", "未知"],
+});
+const meanings: Record<EffectState, string> = messages({
+  prepared: ["It is recorded, and has not left yet.", "已记录，尚未发出。"],
+  dispatched: ["It has left, and no answer has come yet.", "已发出，还没有收到答复。"],
+  confirmed: ["It is known to have happened.", "确知已经生效。"],
+  not_applied: ["It is known not to have happened.", "确知没有生效。"],
+  unknown: ["It may have happened: the answer was lost or unclear.", "可能已生效：答复丢失或含义不明。"],
+});
+const tones: Record<EffectState, Tone> = {
+  prepared: "plain",
+  dispatched: "accent",
+  confirmed: "good",
+  not_applied: "bad",
+  unknown: "warn",
+};
+
+export function EffectsPage(): ReactNode {
+  return (
+    <Page title={titles.effects} about={t.about}>
+      <Loaded reading={useReading("effects")}>
+        {({ effects }) => {
+          const known = effects.filter(({ state }) => state !== "unknown");
+          return (
+            <>
+              <UnknownEffects effects={effects.filter(({ state }) => state === "unknown")} />
+              {effects.length === 0 && (
+                <Card>
+                  <Empty icon={Send} title={t.empty} hint={t.hint} />
+                </Card>
+              )}
+              {known.length > 0 && (
+                <Card title={t.others}>
+                  <div className="items">
+                    {known.map((effect) => (
+                      <EffectRow key={effect.operation} effect={effect} />
+                    ))}
+                  </div>
+                </Card>
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+      <Card title={t.legend}>
+        <dl className="facts padded">
+          {keysOf(states).map((state) => (
+            <Fact key={state} label={<Badge tone={tones[state]}>{states[state]}</Badge>}>
+              {meanings[state]}
+            </Fact>
+          ))}
+        </dl>
+      </Card>
+    </Page>
+  );
+}
+
+export function UnknownEffects({ effects }: { effects: OutwardEffect[] }): ReactNode {
+  return (
+    effects.length > 0 && (
+      <Card title={t.unknown}>
+        <div className="items">
+          <p className="muted small">{t.doubt}</p>
+          {effects.map((effect) => (
+            <EffectRow key={effect.operation} effect={effect} />
+          ))}
+        </div>
+      </Card>
+    )
+  );
+}
+
+function EffectRow({ effect }: { effect: OutwardEffect }): ReactNode {
+  const { operation, run, tool, subject, state, settled_by, can_look_up } = effect;
+  const [asked, setAsked] = useState(false);
+  const settle = (applied: boolean): Command => ({ settle_effect: { operation, applied } });
+  return (
+    <div className="row wrap">
+      <div className="lead">
+        <p>
+          <Badge tone={tones[state]}>{states[state]}</Badge> <strong>{tool}</strong> {subject}
+        </p>
+        <p className="muted small">
+          <When t={effect.t} /> · <code>{operation}</code>
+          {settled_by && ` · ${settled_by === "person" ? t.byHand : t.byLookUp}`} ·{" "}
+          <Link className="nowrap" href={`/runs/${run}`}>
+            {words.openRun}
+          </Link>
+        </p>
+        {asked && state === "unknown" && (
+          <p className="small" role="status">
+            {t.asked}
+          </p>
+        )}
+      </div>
+      {state === "unknown" && (
+        <>
+          {can_look_up && (
+            <CommandButton command={{ look_up_effect: { operation } }} onDone={() => setAsked(true)}>
+              {t.lookUp}
+            </CommandButton>
+          )}
+          <CommandButton command={settle(true)}>{t.applied}</CommandButton>
+          <CommandButton command={settle(false)}>{t.notApplied}</CommandButton>
+        </>
+      )}
+      {settled_by && (
+        <ConfirmButton
+          command={settle(state !== "confirmed")}
+          label={t.correct}
+          consequence={state === "confirmed" ? t.toNotApplied : t.toApplied}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import { MessageCircleQuestion } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Markdown } from "../content/Markdown";
+import { Callout } from "../design/feedback";
+import { moment } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { useReading } from "../wire/readings";
+import type { OpenQuestion, RunId } from "../wire/schema";
+
+const t = messages({
+  asks: ["The agent asks", "智能体提问"],
+  answer: ["Answer in the chat", "在对话中回答"],
+  until: [(at: string) => `It waits until ${at}`, (at: string) => `等待至 ${at}`],
+});
+
+export function Question({ question, inChat }: { question: OpenQuestion; inChat?: boolean }): ReactNode {
+  return (
+    <Callout tone="warn" icon={MessageCircleQuestion}>
+      <section className="stack tight" aria-label={t.asks}>
+        <strong>{t.asks}</strong>
+        <Markdown text={question.text} />
+        <p className="muted small">
+          {t.until(moment(question.until))}
+          {!inChat && (
+            <>
+              {" · "}
+              <Link className="nowrap" href={`/chat/${question.conversation}`}>
+                {t.answer}
+              </Link>
+            </>
+          )}
+        </p>
+      </section>
+    </Callout>
+  );
+}
+
+/** A program may also wait for a message without having asked anything. */
+export function QuestionOf({ run }: { run: RunId }): ReactNode {
+  const question = useReading("promises").data?.questions.find((open) => open.run === run);
+  return question && <Question question={question} inChat />;
+}

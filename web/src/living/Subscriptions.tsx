@@ -1,0 +1,106 @@
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { DialogButton } from "../design/Dialog";
+import { CommandForm, ConfirmButton, Field } from "../design/forms";
+import { shortId } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { useReading } from "../wire/readings";
+import type { Conversation, Source } from "../wire/schema";
+
+const t = messages({
+  conversation: ["Conversation to wake", "要唤醒的对话"],
+  fresh: ["A new conversation", "新对话"],
+  subscribe: ["Subscribe", "订阅"],
+  subscribing: ["Subscribe a conversation", "为对话添加订阅"],
+  unsubscribe: ["Unsubscribe", "取消订阅"],
+  unsubscribing: [
+    "These events stop waking that conversation, also those that are waiting.",
+    "这些事件将不再唤醒该对话，正在等待的事件也一样。",
+  ],
+  nobody: ["Nothing: its events are only recorded.", "无：事件只会被记录。"],
+  kind: ["Only events of this type", "仅限此类型的事件"],
+  matching: ["Only payloads that hold this text", "仅限内容包含此文本的事件"],
+  unnamed: [(id: string) => `Conversation ${id}`, (id: string) => `对话 ${id}`],
+  ofKind: [(kind: string) => `type ${kind}`, (kind: string) => `类型为 ${kind}`],
+  holding: [(text: string) => `holding “${text}”`, (text: string) => `包含“${text}”`],
+});
+
+function useRecentConversations(): Conversation[] {
+  return useReading({ conversations: {} }).data?.conversations ?? [];
+}
+
+export function ConversationField(): ReactNode {
+  return (
+    <Field label={t.conversation}>
+      <select name="conversation">
+        <option value="">{t.fresh}</option>
+        {useRecentConversations().map(({ id, title }) => (
+          <option key={id} value={id}>
+            {title}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+export function Subscriptions({ source }: { source: Source }): ReactNode {
+  const recent = useRecentConversations();
+  return (
+    <>
+      {source.subscriptions.length === 0 && <p>{t.nobody}</p>}
+      {source.subscriptions.map(({ id, conversation, kind, matching }) => (
+        <div key={id} className="row">
+          <p>
+            <Link href={`/chat/${conversation}`}>
+              {recent.find((known) => known.id === conversation)?.title ?? t.unnamed(shortId(conversation))}
+            </Link>
+            <span className="muted">
+              {kind && ` · ${t.ofKind(kind)}`}
+              {matching && ` · ${t.holding(matching)}`}
+            </span>
+          </p>
+          <ConfirmButton
+            command={{ unsubscribe: { subscription: id } }}
+            label={t.unsubscribe}
+            consequence={t.unsubscribing}
+          />
+        </div>
+      ))}
+      <DialogButton
+        className="quiet outdented"
+        title={t.subscribing}
+        label={
+          <>
+            <Plus />
+            {t.subscribe}
+          </>
+        }
+      >
+        {(close) => (
+          <CommandForm
+            submit={t.subscribe}
+            onDone={close}
+            command={(entries) => ({
+              subscribe: {
+                source: source.id,
+                conversation: entries.optional("conversation"),
+                kind: entries.optional("kind"),
+                matching: entries.optional("matching"),
+              },
+            })}
+          >
+            <ConversationField />
+            <Field label={t.kind} optional>
+              <input name="kind" autoCapitalize="off" />
+            </Field>
+            <Field label={t.matching} optional>
+              <input name="matching" autoCapitalize="off" />
+            </Field>
+          </CommandForm>
+        )}
+      </DialogButton>
+    </>
+  );
+}
