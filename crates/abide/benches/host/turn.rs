@@ -93,7 +93,8 @@ fn floor(path: &Path) -> Vec<Duration> {
     )
     .unwrap();
     // A host's log has long had its full size, and a sync costs less when the file does not grow.
-    db.execute_batch("INSERT INTO lines (payload) VALUES (zeroblob(8000000)); PRAGMA wal_checkpoint").unwrap();
+    db.execute_batch("INSERT INTO lines (payload) VALUES (zeroblob(8000000)); PRAGMA wal_checkpoint")
+        .unwrap();
     let (mut insert, payload) =
         (db.prepare("INSERT INTO lines (payload) VALUES (?1)").unwrap(), "x".repeat(200));
     let four_commits = |_| {
