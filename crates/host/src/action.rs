@@ -58,7 +58,7 @@ pub struct Dispatch {
 #[derive(Debug)]
 pub enum Job {
     Model { endpoint: Endpoint, prompt: Prompt, key: Option<Sealed> },
-    Tool(ToolJob),
+    Tool(Box<ToolJob>),
 }
 
 #[derive(Debug)]

@@ -182,7 +182,7 @@ pub(super) fn enter(
         reach,
     };
     super::background::schedule(cx, run, &operation, plan, &clearance.settings)?;
-    enter::dispatch(cx, run, operation, Job::Tool(job))
+    enter::dispatch(cx, run, operation, Job::Tool(Box::new(job)))
 }
 
 /// Joins equal work in flight, or takes its fresh result. Says whether it did.

@@ -128,7 +128,7 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
         Job::Tool(job) => {
             let panicked = |_| Err(Failure::new(Code::OutcomeUnknown, bug("a tool panicked").message));
             let result =
-                AssertUnwindSafe(tool::call(&runtime, (job, operation.clone(), run), draft.clone(), cancel))
+                AssertUnwindSafe(tool::call(&runtime, (*job, operation.clone(), run), draft.clone(), cancel))
                     .catch_unwind()
                     .await
                     .unwrap_or_else(panicked);
