@@ -90,6 +90,8 @@ pub struct ToolOutput {
     pub shell: Option<ShellUse>,
     /// It tells of an error that may pass, so it is never served from the cache.
     pub fleeting: bool,
+    /// The host stores each, and names it at the end of `text`.
+    pub images: Vec<crate::media::Image>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

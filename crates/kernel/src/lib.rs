@@ -9,6 +9,7 @@ pub mod event;
 pub mod failure;
 pub mod ids;
 pub mod isolation;
+pub mod media;
 pub mod model;
 pub mod price;
 pub mod program;
