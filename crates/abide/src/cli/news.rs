@@ -17,7 +17,9 @@ const RECONNECT_EVERY: Duration = Duration::from_secs(2);
 
 /// `shown` holds the notices that the person has seen already.
 pub fn show_as_it_comes(home: Home, shown: &Status) -> Result<()> {
-    let (mut printer, mut last) = (keyboard::printer()?, shown.notices.first().map_or(0, |notice| notice.id));
+    // A dumb terminal cannot print above its prompt. There, /status shows the notices.
+    let Ok(mut printer) = keyboard::printer() else { return Ok(()) };
+    let mut last = shown.notices.first().map_or(0, |notice| notice.id);
     let tokio = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

@@ -126,8 +126,8 @@ impl World {
         let step = self.step.take_if(|_| matches!(next, Move::Step { .. } | Move::StepFails | Move::Crash));
         let result = match (next, step) {
             (&Move::Step { models, tools, ask }, Some(step)) => {
-                let model = json!({ "model": { "instructions": "", "blocks": [{ "text": "Go on." }] } });
-                let tool = json!({ "tool": { "name": "tool", "args": { "ask": ask } } });
+                let model = json!({ "accept": true, "model": { "instructions": "", "blocks": [{ "text": "Go on." }] } });
+                let tool = json!({ "accept": true, "tool": { "name": "tool", "args": { "ask": ask } } });
                 let mut requests = [vec![model; models], vec![tool; tools]].concat();
                 requests
                     .iter_mut()
