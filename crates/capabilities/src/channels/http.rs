@@ -41,7 +41,7 @@ pub fn request(method: Method, url: &Url, timeout: Duration) -> Result<RequestBu
     }
 }
 
-fn builder() -> reqwest::ClientBuilder {
+pub fn builder() -> reqwest::ClientBuilder {
     // This fails only if a provider is in place already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
     let _ = rustls::crypto::ring::default_provider().install_default();

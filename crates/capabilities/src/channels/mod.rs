@@ -1,6 +1,6 @@
 //! Ways to reach people. A new kind of channel is one module and one line in [`all`].
 
-mod http;
+pub(crate) mod http;
 pub mod signature;
 mod telegram;
 mod webhook;

@@ -5,6 +5,7 @@ mod fetch;
 mod files;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod skills;
 
 use std::path::PathBuf;
 use std::sync::Arc;
