@@ -7,6 +7,7 @@ mod fetch;
 mod files;
 pub mod isolation;
 pub mod messages;
+pub mod search;
 pub mod skills;
 
 use std::path::PathBuf;

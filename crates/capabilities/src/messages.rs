@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::channels::{Channel, File, Link};
+use crate::channels::{Channel, File, FileKind, Link};
 use crate::files::Workspace;
 use crate::{Capability, Invocation, arguments};
 
@@ -160,7 +160,11 @@ impl Capability for SendFile {
                 if bytes.len() as u64 > MAX_FILE_BYTES {
                     fail!(TooLarge, "A file that is sent may hold 50 MB. Split or compress it.");
                 }
-                Ok(File { name: path.file_name().unwrap_or_default().to_string_lossy().into(), bytes })
+                Ok(File {
+                    name: path.file_name().unwrap_or_default().to_string_lossy().into(),
+                    bytes,
+                    kind: FileKind::Document,
+                })
             });
             send(
                 &call,

@@ -1,4 +1,4 @@
-//! Images. One is stored as a `data:` URL, like any other text, and a message names it by its locator.
+//! Images and audio. An image is stored as a `data:` URL, like any other text, and a message names it by its locator.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,12 +10,23 @@ use crate::{Failure, Locator, fail};
 
 /// In base64 this is 5 MiB, the most that every vendor takes.
 pub const MAX_IMAGE_BYTES: usize = 3840 << 10;
+/// Anthropic rejects a request that holds a longer side, and would in every later turn.
+const MAX_IMAGE_SIDE: usize = 8000;
+/// The most that OpenAI transcribes.
+pub const MAX_AUDIO_BYTES: usize = 25_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Picture {
     pub media_type: String,
     pub width: u32,
     pub height: u32,
+}
+
+impl Picture {
+    /// An estimate. Vendors count by area, and scale a large image down first.
+    pub fn tokens(&self) -> u64 {
+        (u64::from(self.width) * u64::from(self.height) / 750).clamp(256, 4800)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +48,12 @@ impl Image {
             (Ok(ImageType::Webp), Ok(size)) => ("image/webp", size),
             _ => fail!(NotSupported, "That is not a PNG, JPEG, GIF or WebP image."),
         };
+        if size.width.max(size.height) > MAX_IMAGE_SIDE {
+            fail!(
+                TooLarge,
+                "An image may be {MAX_IMAGE_SIDE} pixels wide and high. Crop it or scale it down."
+            );
+        }
         let picture =
             Picture { media_type: media_type.into(), width: size.width as u32, height: size.height as u32 };
         Ok(Self { picture, base64: STANDARD.encode(bytes) })
@@ -69,4 +86,41 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Locator> {
     text.lines()
         .filter_map(|line| line.strip_prefix("[image ")?.strip_suffix(']'))
         .map(|locator| Locator(locator.into()))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AudioFormat {
+    Flac,
+    M4a,
+    Mp3,
+    Ogg,
+    Wav,
+    Webm,
+}
+
+impl AudioFormat {
+    /// Read from the first bytes, whatever their sender claims.
+    pub fn of(bytes: &[u8]) -> Result<Self, Failure> {
+        Ok(match bytes {
+            [b'f', b'L', b'a', b'C', ..] => Self::Flac,
+            [_, _, _, _, b'f', b't', b'y', b'p', ..] => Self::M4a,
+            [b'I', b'D', b'3', ..] | [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, ..] => Self::Mp3,
+            [b'O', b'g', b'g', b'S', ..] => Self::Ogg,
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] => Self::Wav,
+            [0x1a, 0x45, 0xdf, 0xa3, ..] => Self::Webm,
+            _ => fail!(NotSupported, "That is not FLAC, M4A, MP3, Ogg, WAV or WebM audio."),
+        })
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Flac => "audio/flac",
+            Self::M4a => "audio/mp4",
+            Self::Mp3 => "audio/mpeg",
+            Self::Ogg => "audio/ogg",
+            Self::Wav => "audio/wav",
+            Self::Webm => "audio/webm",
+        }
+    }
 }

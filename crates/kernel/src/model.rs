@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Failure;
+use crate::media::Image;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -43,6 +44,9 @@ pub struct Endpoint {
     /// The vendor's id for the model.
     pub model: String,
     pub tools: ToolStyle,
+    /// It takes images.
+    #[serde(default)]
+    pub vision: bool,
     pub context_tokens: u32,
     /// The output cap that each call sends.
     pub max_output: u32,
@@ -76,7 +80,7 @@ pub struct ToolContract {
 /// One unit of a conversation. A reply and its results are one entry, so no selection can part them.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Entry {
-    Message(String),
+    Message(Content),
     /// `results` has one element for each call in `parts`, in the same order.
     Exchange {
         binding: String,
@@ -85,9 +89,50 @@ pub enum Entry {
     },
 }
 
+impl Entry {
+    /// The message, or each result.
+    pub fn contents(&self) -> impl Iterator<Item = &Content> {
+        let (message, results) = match self {
+            Self::Message(content) => (Some(content), &[][..]),
+            Self::Exchange { results, .. } => (None, &results[..]),
+        };
+        message.into_iter().chain(results.iter().map(|result| &result.content))
+    }
+
+    /// Puts a note in place of its first `count` images.
+    pub fn withhold_images(&mut self, mut count: usize, why: &str) {
+        let mut withhold = |Content { text, images }: &mut Content| {
+            let gone = images.drain(..count.min(images.len())).count();
+            count -= gone;
+            match gone {
+                0 => {}
+                1 => *text += &format!("\n[An image is not shown: {why}.]"),
+                _ => *text += &format!("\n[{gone} images are not shown: {why}.]"),
+            }
+        };
+        match self {
+            Self::Message(content) => withhold(content),
+            Self::Exchange { results, .. } => results.iter_mut().for_each(|it| withhold(&mut it.content)),
+        }
+    }
+}
+
+/// What a model is given to read: a text, and the images that it mentions.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Content {
+    pub text: String,
+    pub images: Vec<Arc<Image>>,
+}
+
+impl<T: Into<String>> From<T> for Content {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), images: Vec::new() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct CallResult {
-    pub text: String,
+    pub content: Content,
     pub failed: bool,
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use kernel::model::{Api, AttemptFailure, Endpoint, Reply, Stop};
-use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
-use secrecy::{ExposeSecret, SecretString};
+use reqwest::{RequestBuilder, Response};
+use secrecy::SecretString;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tokio::time::timeout;
@@ -17,7 +17,7 @@ use crate::http::{self, Connections, IDLE};
 use crate::reading::{Delta, OnDelta, Reader, announce};
 use crate::{Body, anthropic, chat, json_tools, responses};
 
-const MAX_REPLY: usize = 32 << 20;
+pub const MAX_REPLY: usize = 32 << 20;
 const MAX_ERROR: usize = 1 << 20;
 /// How long a body may stay open after its last event before its connection is given up.
 const LINGER: Duration = Duration::from_millis(200);
@@ -42,9 +42,13 @@ impl Client {
         body: Body,
         on: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<Reply, AttemptFailure> {
-        let key = key.map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
         let attempt = Attempt::new(endpoint, url, key)?;
-        let request = self.request(&attempt)?.body(body.bytes);
+        let path = match endpoint.api {
+            Api::OpenaiChat => "chat/completions",
+            Api::Anthropic => "messages",
+            Api::OpenaiResponses => "responses",
+        };
+        let request = self.post(&attempt, path)?.header(CONTENT_TYPE, "application/json").body(body.bytes);
         let mut action = body.json_action.then(json_tools::Action::default);
         let mut show = |delta: Delta<'_>| match (delta, &mut action) {
             (Delta::Text("") | Delta::Thought(""), _) => {}
@@ -66,16 +70,15 @@ impl Client {
         Ok(reply)
     }
 
-    fn request(&self, attempt: &Attempt) -> Result<RequestBuilder, AttemptFailure> {
-        let (path, header, scheme) = match attempt.endpoint.api {
-            Api::OpenaiChat => ("chat/completions", "authorization", "Bearer "),
-            Api::Anthropic => ("messages", "x-api-key", ""),
-            Api::OpenaiResponses => ("responses", "authorization", "Bearer "),
+    pub(crate) fn post(&self, attempt: &Attempt, path: &str) -> Result<RequestBuilder, AttemptFailure> {
+        let (header, scheme) = match attempt.endpoint.api {
+            Api::OpenaiChat | Api::OpenaiResponses => ("authorization", "Bearer "),
+            Api::Anthropic => ("x-api-key", ""),
         };
         let mut url = attempt.url.clone();
         url.set_path(&format!("{}/{path}", attempt.url.path().trim_end_matches('/')));
         let client = self.connections.to(&url).map_err(|error| attempt.unreachable(&http::cause(&error)))?;
-        let mut request = client.post(url).header(CONTENT_TYPE, "application/json");
+        let mut request = client.post(url);
         if attempt.endpoint.api == Api::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");
         }
@@ -89,11 +92,8 @@ impl Client {
     }
 }
 
-async fn exchange(
-    attempt: &Attempt<'_>,
-    request: RequestBuilder,
-    on: OnDelta<'_>,
-) -> Result<Reply, AttemptFailure> {
+/// A response with a success status, whose body is still to be read.
+pub async fn accepted(attempt: &Attempt<'_>, request: RequestBuilder) -> Result<Response, AttemptFailure> {
     let response = match timeout(IDLE, request.send()).await {
         Ok(Ok(response)) => response,
         Ok(Err(error)) if error.is_connect() => return Err(attempt.unreachable(&http::cause(&error))),
@@ -110,6 +110,15 @@ async fn exchange(
         let failure = attempt.declined(status.as_u16(), &String::from_utf8_lossy(&bytes));
         return Err(AttemptFailure { retry_after_ms, ..failure });
     }
+    Ok(response)
+}
+
+async fn exchange(
+    attempt: &Attempt<'_>,
+    request: RequestBuilder,
+    on: OnDelta<'_>,
+) -> Result<Reply, AttemptFailure> {
+    let response = accepted(attempt, request).await?;
     let mut reader: Box<dyn Reader> = match attempt.endpoint.api {
         Api::OpenaiChat => Box::<chat::Draft>::default(),
         Api::Anthropic => Box::<anthropic::Draft>::default(),
@@ -173,11 +182,11 @@ async fn next_event(body: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option
     Ok((!data.is_empty()).then_some(data))
 }
 
-async fn patiently<T>(reading: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+pub async fn patiently<T>(reading: impl Future<Output = io::Result<T>>) -> io::Result<T> {
     timeout(IDLE, reading).await?
 }
 
-fn parse(attempt: &Attempt, text: &str) -> Result<Value, AttemptFailure> {
+pub fn parse(attempt: &Attempt, text: &str) -> Result<Value, AttemptFailure> {
     let value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|_| attempt.unreadable(text))?;
     match error_in(&value) {

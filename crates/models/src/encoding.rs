@@ -1,8 +1,9 @@
 //! From a request to bytes, and the rules that every format shares.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use kernel::model::{Api, Endpoint, Part, Request, ToolStyle};
+use kernel::model::{Api, Endpoint, Entry, Part, Request, ToolStyle};
 use kernel::{Code, Failure, fail};
 use serde::Serialize;
 use serde_json::Value;
@@ -30,9 +31,10 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
         fail!(Invalid, "A model call needs at least one message.");
     }
     let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
+    let request = visible(endpoint, request)?;
     let request = match endpoint.tools {
-        ToolStyle::Native => Cow::Borrowed(request),
-        ToolStyle::Json => Cow::Owned(json_tools::restate(request)?),
+        ToolStyle::Native => request,
+        ToolStyle::Json => Cow::Owned(json_tools::restate(&request)?),
     };
     let bytes = match endpoint.api {
         Api::OpenaiChat => chat::encode(endpoint, &request, json_action),
@@ -42,6 +44,28 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
     let bytes = bytes
         .map_err(|error| Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}.")))?;
     Ok(Body { bytes, json_action })
+}
+
+/// A model that cannot see is not asked to answer an image. Any other image becomes a note, so the
+/// conversation can go on.
+fn visible<'a>(endpoint: &Endpoint, request: &'a Request) -> Result<Cow<'a, Request>, Failure> {
+    let has_images = |entry: &Entry| entry.contents().any(|content| !content.images.is_empty());
+    if endpoint.vision || !request.entries.iter().any(|entry| has_images(entry)) {
+        return Ok(Cow::Borrowed(request));
+    }
+    if request.entries.last().is_some_and(|last| matches!(**last, Entry::Message(_)) && has_images(last)) {
+        fail!(
+            NotSupported,
+            "{} cannot see images. Go on in words, or switch with `abide model use`. If it can see, say so \
+             with `abide model vision NAME on`.",
+            endpoint.model
+        );
+    }
+    let mut request = request.clone();
+    for entry in request.entries.iter_mut().filter(|entry| has_images(entry)) {
+        Arc::make_mut(entry).withhold_images(usize::MAX, "this model cannot see images");
+    }
+    Ok(Cow::Owned(request))
 }
 
 pub fn is_blank(text: &str) -> bool {

@@ -6,6 +6,7 @@ use kernel::failure::Origin;
 use kernel::model::{AttemptFailure, Endpoint};
 use kernel::{Code, Failure};
 use reqwest::Url;
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use crate::http;
@@ -46,12 +47,17 @@ pub struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(endpoint: &'a Endpoint, url: &str, key: Option<&'a str>) -> Result<Self, AttemptFailure> {
+    pub fn new(
+        endpoint: &'a Endpoint,
+        url: &str,
+        key: Option<&'a SecretString>,
+    ) -> Result<Self, AttemptFailure> {
         let Some(url) = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
             let message =
                 "The model's address must start with http:// or https://; set it with `abide model add`.";
             return Err(rejected(failed(Code::Invalid, message.into())));
         };
+        let key = key.map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
         Ok(Self { endpoint, url, key })
     }
 

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use kernel::model::{Entry, Part, Proposal, Reply, Request, ToolContract, proposals, said};
+use kernel::model::{Content, Entry, Part, Proposal, Reply, Request, ToolContract, proposals, said};
 use kernel::{Failure, fail};
 use serde_json::{Value, json};
 
@@ -45,7 +45,7 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
             entries.push(answer(if acts { reply(&words) } else { words }));
         }
         for (call, result) in proposals(parts).zip(results) {
-            entries.extend(action(&call.name, &call.arguments, result.failed, &result.text));
+            entries.extend(action(&call.name, &call.arguments, result.failed, result.content.clone()));
         }
     }
     let (instructions, output) = match acts {
@@ -64,11 +64,11 @@ fn reply(words: &str) -> String {
     json!({ "reply": words }).to_string()
 }
 
-fn action(name: &str, arguments: &str, failed: bool, result: &str) -> [Arc<Entry>; 2] {
-    let outcome = format!("{} of {name}: {result}", if failed { "Error" } else { "Result" });
+fn action(name: &str, arguments: &str, failed: bool, result: Content) -> [Arc<Entry>; 2] {
+    let text = format!("{} of {name}: {}", if failed { "Error" } else { "Result" }, result.text);
     [
         answer(format!(r#"{{"tool":{},"arguments":{arguments}}}"#, Value::from(name))),
-        Entry::Message(outcome).into(),
+        Entry::Message(Content { text, ..result }).into(),
     ]
 }
 
@@ -79,7 +79,8 @@ fn examples(tools: &[ToolContract]) -> Vec<Arc<Entry>> {
         if used.is_none_or(|[name, ..]| tools.iter().any(|tool| tool.name == name)) {
             entries.push(Entry::Message(asked.into()).into());
             entries.extend(
-                used.into_iter().flat_map(|[name, arguments, result]| action(name, arguments, false, result)),
+                used.into_iter()
+                    .flat_map(|[name, arguments, result]| action(name, arguments, false, result.into())),
             );
             entries.push(answer(reply(words)));
         }

@@ -1,6 +1,7 @@
 //! Talks to models: three wire formats behind one request and one reply, their prices, and a local engine.
 
 mod anthropic;
+mod audio;
 mod chat;
 mod client;
 mod encoding;
@@ -13,6 +14,7 @@ pub mod prices;
 mod reading;
 mod responses;
 
+pub use audio::{MAX_SPEECH_CHARS, Speech, Transcript};
 pub use client::Client;
 pub use encoding::{Body, encode};
 pub use reading::Delta;

@@ -65,6 +65,15 @@ pub const ALL: &[Preset] = &[
     local("vllm", "vLLM", "http://localhost:8000/v1"),
 ];
 
+/// Whether a model's id names a family that takes images. An unknown one is taken not to, because a
+/// vendor's rejection of an image would come again in every turn.
+pub fn sees(model: &str) -> bool {
+    const FAMILIES: &str = "claude gemini gpt-4o gpt-4.1 gpt-5 gpt-6 grok-4 llama-4 llava pixtral \
+                            mistral-large-latest mistral-medium mistral-small-latest vision -vl";
+    let model = model.to_lowercase();
+    FAMILIES.split(' ').any(|family| model.contains(family))
+}
+
 /// The hosted preset at the endpoint's address, whichever API the endpoint uses there.
 pub(crate) fn serving(endpoint: &Endpoint) -> Option<&'static Preset> {
     let host = endpoint.url.as_deref()?.split('/').nth(2)?;

@@ -4,7 +4,9 @@
 
 mod home;
 pub mod http;
+pub mod media;
 pub mod model;
+mod multipart;
 mod socket;
 pub mod telegram;
 mod vendor;

@@ -45,6 +45,14 @@ impl Vendor {
         for tool in items(&body["tools"]) {
             named(text(&tool.get("function").unwrap_or(tool)["name"]))?;
         }
+        let known = |url: &String| {
+            ["png", "jpeg", "gif", "webp"]
+                .iter()
+                .any(|it| url.starts_with(&format!("data:image/{it};base64,")))
+        };
+        if !images(history).iter().all(known) {
+            return Err("an image is not a PNG, JPEG, GIF or WebP in base64".into());
+        }
         let mut returned = Vec::new();
         strings(history, &SEALS, &mut returned);
         if let Some(seal) = returned.iter().find(|seal| !self.issued.contains(**seal)) {
@@ -90,6 +98,9 @@ fn chat(messages: &[Value]) -> Result<Vec<Piece<'_>>, String> {
         if message["content"].is_null() && calls.is_empty() {
             return Err("a message has neither content nor calls".into());
         }
+        if message["role"] != "user" && !images(message).is_empty() {
+            return Err("only a user's message may hold an image".into());
+        }
         pieces.push(match text(&message["role"]) {
             "tool" => Piece::Result(text(&message["tool_call_id"])),
             _ => Piece::Words,
@@ -115,6 +126,9 @@ fn anthropic(messages: &[Value]) -> Result<Vec<Piece<'_>>, String> {
                     return Err(format!("the id or the input of {block} is wrong"));
                 }
                 "tool_use" => pieces.push(Piece::Call { id: text(&block["id"]), name: text(&block["name"]) }),
+                "tool_result" if block["is_error"] == true && !images(block).is_empty() => {
+                    return Err("a result that is an error may hold only text".into());
+                }
                 "tool_result" => pieces.push(Piece::Result(text(&block["tool_use_id"]))),
                 "text" if text(&block["text"]).trim().is_empty() => {
                     return Err("a text block is blank".into());
@@ -168,8 +182,30 @@ fn object(arguments: &Value) -> Result<(), String> {
     }
 }
 
+/// Each image as a `data:` URL.
+pub(crate) fn images(value: &Value) -> Vec<String> {
+    let source = &value["source"];
+    match text(&value["type"]) {
+        "image_url" => vec![text(&value["image_url"]["url"]).into()],
+        "input_image" => vec![text(&value["image_url"]).into()],
+        "image" => vec![format!(
+            "data:{};{},{}",
+            text(&source["media_type"]),
+            text(&source["type"]),
+            text(&source["data"])
+        )],
+        _ => {
+            let inner = ["messages", "input", "content", "output"].map(|name| items(&value[name]));
+            inner.into_iter().flatten().chain(items(value)).flat_map(images).collect()
+        }
+    }
+}
+
 /// The filled strings under these names, in order. A call's input is the model's, and is left out.
 fn strings<'a>(value: &'a Value, names: &[&str], found: &mut Vec<&'a str>) {
+    if value["type"] == "image" {
+        return;
+    }
     items(value).iter().for_each(|item| strings(item, names, found));
     for (name, field) in value.as_object().into_iter().flatten().filter(|(name, _)| *name != "input") {
         found.extend(field.as_str().filter(|text| !text.is_empty() && names.contains(&name.as_str())));

@@ -113,6 +113,8 @@ values! {
         /// The name of a secret that already holds the key.
         pub secret: Option<String>,
         pub tools: Option<ToolStyle>,
+        /// Whether it takes images. With this and `name` alone, the rest of that model stays as it is.
+        pub vision: Option<bool>,
         pub context_tokens: Option<u32>,
         pub max_output: Option<u32>,
     }

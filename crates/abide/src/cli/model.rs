@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::BoolishValueParser;
 use kernel::model::{Api, ToolStyle};
 use kernel::price::Price;
 use kernel::{UsdMicros, fail, name_of};
@@ -33,6 +34,12 @@ pub enum Command {
     /// Select the model that agents think with
     #[command(visible_alias = "select")]
     Use { name: String },
+    /// Say whether a model can see images
+    Vision {
+        name: String,
+        #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+        sees: bool,
+    },
     /// Set a model's price in dollars for a million tokens; with none, go back to the price tables
     Price {
         name: String,
@@ -76,6 +83,9 @@ pub struct Add {
     /// native, or json for a model with no tool calls
     #[arg(long, value_name = "STYLE", value_parser = named::<ToolStyle>)]
     tools: Option<ToolStyle>,
+    /// Whether it can see images [default: on for the families that are known to]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    vision: Option<bool>,
     /// The context length [default: from the price tables, or 128000]
     #[arg(long, value_name = "TOKENS")]
     context: Option<u32>,
@@ -111,8 +121,19 @@ impl Command {
                 Ok(())
             }
             Self::Add(args) => {
-                let Add { name, preset, api, url, model, key_env, secret, tools, context, max_output } =
-                    *args;
+                let Add {
+                    name,
+                    preset,
+                    api,
+                    url,
+                    model,
+                    key_env,
+                    secret,
+                    tools,
+                    vision,
+                    context,
+                    max_output,
+                } = *args;
                 let key = key_env.as_deref().map(key_from).transpose()?;
                 add(
                     session,
@@ -125,6 +146,7 @@ impl Command {
                         key,
                         secret,
                         tools,
+                        vision,
                         context_tokens: context,
                         max_output,
                     })?,
@@ -134,6 +156,10 @@ impl Command {
             Self::Pull { model } => ask::direct(session, Wire::PullModel { model }).await,
             Self::Test { name } => ask::direct(session, Wire::TestModel { name }).await,
             Self::Use { name } => select(session, name).await,
+            Self::Vision { name, sees } => {
+                let change = NewModel { name: Some(name), vision: Some(sees), ..NewModel::default() };
+                session.change(Wire::SetModel(change), "That applies from the next call.").await
+            }
             Self::Price { name, input, output, cache_read, cache_write } => {
                 let price =
                     input.zip(output).map(|(input, output)| Price { input, output, cache_read, cache_write });
@@ -209,13 +235,14 @@ pub async fn list(session: &mut Session) -> Result<()> {
                     name.clone(),
                     endpoint.url.clone().unwrap_or_else(|| "this machine".into()),
                     endpoint.context_tokens.to_string(),
+                    if endpoint.vision { "yes" } else { "no" }.into(),
                     price.map_or("unknown".into(), |price| {
                         format!("{} in, {} out", price.input, price.output)
                     }),
                 ]
             };
             terminal::table(
-                ["", "name", "where", "context", "a million tokens"],
+                ["", "name", "where", "context", "images", "a million tokens"],
                 all.models.iter().map(row),
                 "No models. Add one with `abide model add` or `abide model pull`.",
             );

@@ -25,6 +25,17 @@ pub struct Link {
 pub struct File {
     pub name: String,
     pub bytes: Vec<u8>,
+    pub kind: FileKind,
+}
+
+/// What its sender means a file to be. Only its bytes tell its format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Document,
+    /// To be looked at.
+    Image,
+    /// A spoken message. A channel that has none sends it as a document.
+    Voice,
 }
 
 pub trait Channel: Send + Sync {

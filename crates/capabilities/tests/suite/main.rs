@@ -5,6 +5,7 @@ mod fetch;
 mod files;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod search;
 mod skills;
 
 use std::path::PathBuf;

@@ -1,15 +1,20 @@
 //! Assembles the request that a recorded prompt names. The same prompt always gives the same request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use kernel::model::{CallResult, Entry, Part, Request};
+use kernel::media::{self, Image};
+use kernel::model::{CallResult, Content, Entry, Part, Request};
 use kernel::program::Block;
 use kernel::record::Prompt;
 use kernel::{ConversationId, Locator};
 use store::Db;
 
 use crate::Result;
+
+/// What one request shows. Past these, Anthropic rejects large images and Gemini the whole request.
+const MAX_IMAGES: usize = 20;
+const MAX_IMAGES_BASE64: usize = 16 << 20;
 
 /// The entries of one conversation that have been read. An entry that went to a model is sealed, so a
 /// later request reads only what is new. `None` is an entry with nothing in it.
@@ -26,12 +31,15 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
             }
             Block::Excerpt { from, to, bytes } => {
                 let range = known.range(db, &prompt.conversation, from, to)?;
-                entries.push(Arc::new(Entry::Message(excerpt(&range, bytes as usize))));
+                entries.push(Arc::new(Entry::Message(excerpt(&range, bytes as usize).into())));
             }
-            Block::Text(ref text) => entries.push(Arc::new(Entry::Message(db.text(text)?))),
+            Block::Text(ref text) => {
+                entries.push(Arc::new(Entry::Message(shown(db, &prompt.conversation, db.text(text)?)?)));
+            }
         }
     }
     known.0 = known.0.split_off(&first);
+    withhold_oldest_images(&mut entries);
     Ok(Request {
         instructions: db.text(&prompt.instructions)?,
         entries,
@@ -52,10 +60,52 @@ pub(crate) fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
             Block::Excerpt { from, to, bytes } => {
                 super::bytes(db, &prompt.conversation, from, to)?.min(bytes.into())
             }
-            Block::Text(ref text) => db.size_of(text)?,
+            Block::Text(ref text) => weight(db, &prompt.conversation, text)?,
         };
     }
     Ok(size)
+}
+
+/// A text's size, with each of its images counted as the text that has as many tokens.
+pub(super) fn weight(db: &Db, id: &ConversationId, text: &Locator) -> Result<u64> {
+    let Content { text, images } = shown(db, id, db.text(text)?)?;
+    Ok(text.len() as u64 + images.iter().map(|image| image.picture.tokens() * 3).sum::<u64>())
+}
+
+/// A text with the images that it mentions, if the conversation holds them.
+fn shown(db: &Db, id: &ConversationId, text: String) -> Result<Content> {
+    let (mut images, mut seen) = (Vec::new(), Vec::new());
+    for locator in media::mentions(&text) {
+        if !seen.contains(&locator) && db.is_owned_by(&locator, id)? {
+            images.extend(Image::from_url(&db.text(&locator)?).map(Arc::new));
+            seen.push(locator);
+        }
+    }
+    Ok(Content { text, images })
+}
+
+/// Once there are too many, half of them go at once, so that most turns keep the prefix of the last.
+fn withhold_oldest_images(entries: &mut [Arc<Entry>]) {
+    let (mut kept, mut gone) = (VecDeque::new(), 0);
+    let over = |kept: &VecDeque<usize>, part: usize| {
+        kept.len() > MAX_IMAGES / part || kept.iter().sum::<usize>() > MAX_IMAGES_BASE64 / part
+    };
+    for entry in entries.iter() {
+        let earlier = kept.len();
+        kept.extend(entry.contents().flat_map(|it| &it.images).map(|image| image.base64.len()));
+        let (newest, crowded) = (kept.len() - earlier, over(&kept, 1));
+        while over(&kept, 1) || crowded && over(&kept, 2) && kept.len() > newest {
+            kept.pop_front();
+            gone += 1;
+        }
+    }
+    for entry in entries {
+        let count = entry.contents().map(|it| it.images.len()).sum::<usize>().min(gone);
+        if count > 0 {
+            Arc::make_mut(entry).withhold_images(count, "a request holds only the newest");
+            gone -= count;
+        }
+    }
 }
 
 impl Entries {
@@ -76,7 +126,7 @@ impl Entries {
                     parts: db.parsed(&parts)?,
                     results: results(db, id, index)?,
                 }),
-                (Some(text), None) => Some(Entry::Message(db.text(&text)?)),
+                (Some(text), None) => Some(Entry::Message(shown(db, id, db.text(&text)?)?)),
                 (None, _) => None,
             };
             self.0.insert(index, entry.map(Arc::new));
@@ -94,7 +144,7 @@ fn results(db: &Db, id: &ConversationId, entry: u32) -> Result<Vec<CallResult>> 
             (text, _) if text.is_empty() => "[no output]".into(),
             (text, _) => text,
         };
-        Ok(CallResult { text, failed })
+        Ok(CallResult { content: shown(db, id, text)?, failed })
     };
     let rows = "SELECT result, failed, exit_code FROM proposals WHERE conversation = ?1 AND entry = ?2 ORDER BY position";
     db.all(rows, (id, entry))?.into_iter().map(read).collect()
@@ -106,14 +156,14 @@ fn excerpt(entries: &[Arc<Entry>], bytes: usize) -> String {
     let mut pieces = Vec::new();
     for entry in entries {
         match &**entry {
-            Entry::Message(text) => pieces.push(format!("[person] {text}")),
+            Entry::Message(Content { text, .. }) => pieces.push(format!("[person] {text}")),
             Entry::Exchange { parts, results, .. } => {
                 pieces.extend(parts.iter().filter_map(|part| match part {
                     Part::Text { text, .. } => Some(format!("[agent] {text}")),
                     Part::Call(call) => Some(format!("[call] {} {}", call.name, call.arguments)),
                     Part::Thought { .. } => None,
                 }));
-                pieces.extend(results.iter().map(|result| format!("[result] {}", result.text)));
+                pieces.extend(results.iter().map(|result| format!("[result] {}", result.content.text)));
             }
         }
     }

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
+use kernel::media::Image;
+use kernel::model::{CallResult, Content, Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -58,6 +59,9 @@ enum Block<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         cache_control: Option<Breakpoint>,
     },
+    Image {
+        source: Source<'a>,
+    },
     ToolUse {
         id: Cow<'a, str>,
         name: Cow<'a, str>,
@@ -65,8 +69,8 @@ enum Block<'a> {
     },
     ToolResult {
         tool_use_id: Cow<'a, str>,
-        #[serde(skip_serializing_if = "str::is_empty")]
-        content: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        content: Option<Output<'a>>,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         is_error: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,6 +78,20 @@ enum Block<'a> {
     },
     #[serde(untagged)]
     Opaque(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Output<'a> {
+    Text(&'a str),
+    Blocks(Vec<Block<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
 }
 
 #[derive(Serialize)]
@@ -119,9 +137,8 @@ fn messages<'a>(request: &'a Request, ours: &str) -> serde_json::Result<Vec<Mess
     for entry in &request.entries {
         let (own, parts, results) = match &**entry {
             Entry::Exchange { binding, parts, results } => (binding == ours, replayable(parts), results),
-            Entry::Message(text) => {
-                let text = if is_blank(text) { "(empty)" } else { text };
-                push("user", Block::Text { text, cache_control: None });
+            Entry::Message(content) => {
+                blocks(content).for_each(|block| push("user", block));
                 continue;
             }
         };
@@ -138,14 +155,27 @@ fn messages<'a>(request: &'a Request, ours: &str) -> serde_json::Result<Vec<Mess
             push("assistant", block);
         }
         for (call, result) in proposals(parts).zip(results) {
-            let (tool_use_id, is_error) = (id(&call.id), result.failed);
-            push(
-                "user",
-                Block::ToolResult { tool_use_id, content: &result.text, is_error, cache_control: None },
-            );
+            push("user", tool_result(&call.id, result));
         }
     }
     Ok(messages)
+}
+
+fn blocks(Content { text, images }: &Content) -> impl Iterator<Item = Block<'_>> {
+    let images = images.iter().map(|image| {
+        let Image { picture, base64 } = &**image;
+        Block::Image { source: Source { media_type: &picture.media_type, data: base64 } }
+    });
+    images.chain([Block::Text { text: if is_blank(text) { "(empty)" } else { text }, cache_control: None }])
+}
+
+fn tool_result<'a>(call: &'a str, CallResult { content, failed }: &'a CallResult) -> Block<'a> {
+    let (content, is_error) = match content.images.is_empty() {
+        true => ((!content.text.is_empty()).then_some(Output::Text(&content.text)), *failed),
+        // A result that is marked as an error may hold only text.
+        false => (Some(Output::Blocks(blocks(content).collect())), false),
+    };
+    Block::ToolResult { tool_use_id: id(call), content, is_error, cache_control: None }
 }
 
 fn id(id: &str) -> Cow<'_, str> {

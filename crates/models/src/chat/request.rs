@@ -1,11 +1,16 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use kernel::media::Image;
 use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
 use crate::presets;
+
+const TOOL_IMAGES: &str =
+    "[These are the images of the tool results above, in order. They are not from the user.]";
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -63,6 +68,10 @@ enum Message<'a> {
     },
     User {
         content: &'a str,
+    },
+    #[serde(rename = "user")]
+    UserWithImages {
+        content: Vec<Value>,
     },
     Assistant {
         content: Option<Content<'a>>,
@@ -139,14 +148,7 @@ fn messages<'a>(request: &'a Request, ours: &str, mistral: bool) -> Vec<Message<
     }
     for entry in &request.entries {
         match &**entry {
-            Entry::Message(text) => {
-                // Mistral rejects a user message straight after a result.
-                if mistral && matches!(messages.last(), Some(Message::Tool { .. })) {
-                    let content = Some(Content::Text("Noted.".into()));
-                    messages.push(Message::Assistant { content, reasoning: None, tool_calls: Vec::new() });
-                }
-                messages.push(Message::User { content: text });
-            }
+            Entry::Message(content) => push_user(&mut messages, &content.text, &content.images, mistral),
             Entry::Exchange { binding, parts, results } => {
                 let (parts, own) = (replayable(parts), binding == ours);
                 let id = |id: &'a str| call_id(id, own || (!mistral && id.len() <= 40));
@@ -155,12 +157,32 @@ fn messages<'a>(request: &'a Request, ours: &str, mistral: bool) -> Vec<Message<
                 }
                 messages.extend(proposals(parts).zip(results).map(|(call, result)| Message::Tool {
                     tool_call_id: id(&call.id),
-                    content: &result.text,
+                    content: &result.content.text,
                 }));
+                // A tool's message takes only text, and nothing may come between the results.
+                let images: Vec<_> = entry.contents().flat_map(|it| it.images.iter().cloned()).collect();
+                if !images.is_empty() {
+                    push_user(&mut messages, TOOL_IMAGES, &images, mistral);
+                }
             }
         }
     }
     messages
+}
+
+fn push_user<'a>(messages: &mut Vec<Message<'a>>, text: &'a str, images: &[Arc<Image>], mistral: bool) {
+    // Mistral rejects a user message straight after a result.
+    if mistral && matches!(messages.last(), Some(Message::Tool { .. })) {
+        let content = Some(Content::Text("Noted.".into()));
+        messages.push(Message::Assistant { content, reasoning: None, tool_calls: Vec::new() });
+    }
+    if images.is_empty() {
+        return messages.push(Message::User { content: text });
+    }
+    let images =
+        images.iter().map(|image| json!({ "type": "image_url", "image_url": { "url": image.url() } }));
+    let content = images.chain([json!({ "type": "text", "text": text })]).collect();
+    messages.push(Message::UserWithImages { content });
 }
 
 fn assistant<'a>(parts: &'a [Part], own: bool, id: impl Fn(&'a str) -> Cow<'a, str>) -> Message<'a> {

@@ -180,6 +180,7 @@ impl Engine {
             url: None,
             model: derived,
             tools: if facts.tools { ToolStyle::Native } else { ToolStyle::Json },
+            vision: facts.vision,
             context_tokens,
             max_output: context_tokens / if facts.tools { 4 } else { 8 },
         };

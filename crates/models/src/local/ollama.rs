@@ -26,6 +26,7 @@ pub struct Ollama {
 pub struct Facts {
     pub chats: bool,
     pub tools: bool,
+    pub vision: bool,
     pub context: Option<u32>,
 }
 
@@ -63,6 +64,7 @@ impl Ollama {
         Ok(Some(Facts {
             chats: abilities.is_empty() || abilities.contains(&"completion".into()),
             tools: abilities.contains(&"tools".into()),
+            vision: abilities.contains(&"vision".into()),
             context: context.and_then(|tokens| tokens.try_into().ok()),
         }))
     }

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
-use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
+use kernel::model::{Content, Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
 
@@ -56,7 +56,7 @@ struct Tool<'a> {
 enum Item<'a> {
     Message {
         role: &'static str,
-        content: &'a str,
+        content: Input<'a>,
     },
     #[serde(rename = "message")]
     OwnMessage {
@@ -74,10 +74,29 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: Cow<'a, str>,
-        output: &'a str,
+        output: Input<'a>,
     },
     #[serde(untagged)]
     Opaque(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Input<'a> {
+    Text(&'a str),
+    Parts(Vec<Value>),
+}
+
+impl<'a> From<&'a Content> for Input<'a> {
+    fn from(Content { text, images }: &'a Content) -> Self {
+        if images.is_empty() {
+            return Self::Text(text);
+        }
+        let images = images
+            .iter()
+            .map(|image| json!({ "type": "input_image", "image_url": image.url(), "detail": "auto" }));
+        Self::Parts(images.chain([json!({ "type": "input_text", "text": text })]).collect())
+    }
 }
 
 #[derive(Serialize)]
@@ -114,12 +133,12 @@ fn input<'a>(request: &'a Request, ours: &str) -> Vec<Item<'a>> {
     let mut input = Vec::with_capacity(request.entries.len() * 3);
     for entry in &request.entries {
         match &**entry {
-            Entry::Message(text) => input.push(Item::Message { role: "user", content: text }),
+            Entry::Message(content) => input.push(Item::Message { role: "user", content: content.into() }),
             Entry::Exchange { binding, parts, results } => {
                 input.extend(replayable(parts).iter().filter_map(|part| item(part, binding == ours)));
                 input.extend(proposals(parts).zip(results).map(|(call, result)| Item::FunctionCallOutput {
                     call_id: id(&call.id),
-                    output: &result.text,
+                    output: Input::from(&result.content),
                 }));
             }
         }
@@ -132,7 +151,7 @@ fn item(part: &Part, own: bool) -> Option<Item<'_>> {
         Part::Text { text, opaque: Some(opaque) } if own => {
             Item::OwnMessage { role: "assistant", content: [OutputText { text, annotations: [] }], opaque }
         }
-        Part::Text { text, .. } => Item::Message { role: "assistant", content: text },
+        Part::Text { text, .. } => Item::Message { role: "assistant", content: Input::Text(text) },
         Part::Thought { opaque, .. } => Item::Opaque(opaque.as_ref().filter(|_| own)?),
         Part::Call(call) => Item::FunctionCall {
             call_id: id(&call.id),

@@ -1,5 +1,7 @@
+mod audio;
 mod engine;
 mod failures;
+mod images;
 mod json_tools;
 mod prices;
 mod recordings;

@@ -103,7 +103,15 @@ impl Script {
 
 pub fn endpoint(api: Api) -> Endpoint {
     let url = Some("https://vendor.example/v1".into());
-    Endpoint { api, url, model: "m".into(), tools: ToolStyle::Native, context_tokens: 8000, max_output: 100 }
+    Endpoint {
+        api,
+        url,
+        model: "m".into(),
+        tools: ToolStyle::Native,
+        vision: true,
+        context_tokens: 8000,
+        max_output: 100,
+    }
 }
 
 /// "hi", then these entries, with one tool on offer.
@@ -116,7 +124,7 @@ pub fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
 
 /// The parts as they come back from storage, each call with the result "ok".
 pub fn exchange(endpoint: &Endpoint, parts: &[Part]) -> Entry {
-    let results = proposals(parts).map(|_| CallResult { text: "ok".into(), failed: false }).collect();
+    let results = proposals(parts).map(|_| CallResult { content: "ok".into(), failed: false }).collect();
     let parts = serde_json::from_str(&serde_json::to_string(parts).unwrap()).unwrap();
     Entry::Exchange { binding: endpoint.binding(), parts, results }
 }

@@ -26,7 +26,16 @@ pub(super) fn presets() -> Vec<ModelPreset> {
     presets::ALL.iter().map(shown).collect()
 }
 
-pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -> Result<()> + Send + use<>> {
+fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
+    if let (Some(name), Some(vision)) = (&new.name, new.vision)
+        && *new == (NewModel { name: Some(name.clone()), vision: Some(vision), ..NewModel::default() })
+    {
+        let old = runtime.readers.with(|db| host::models::get(db, name))?;
+        if old.name != *name {
+            fail!(NotFound, "No model is named {name:?}, but one is named {:?}.", old.name);
+        }
+        return Ok(Endpoint { vision, ..old.endpoint });
+    }
     let preset = new.preset.as_deref().map(preset).transpose()?;
     let (Some(api), Some(url)) =
         (new.api.or(preset.map(|preset| preset.api)), new.url.as_deref().or(preset.map(|preset| preset.url)))
@@ -48,6 +57,7 @@ pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -
         url: Some(checked_url(url)?),
         model: model.into(),
         tools,
+        vision: new.vision.unwrap_or_else(|| presets::sees(model)),
         context_tokens: 0,
         max_output: 0,
     };
@@ -61,8 +71,12 @@ pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -
     endpoint.max_output = new
         .max_output
         .unwrap_or(output.unwrap_or(ASSUMED_OUTPUT).min(USUAL_OUTPUT).min(endpoint.context_tokens / 4));
+    Ok(endpoint)
+}
 
-    let name = new.name.unwrap_or_else(|| model.into());
+pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -> Result<()> + Send + use<>> {
+    let endpoint = endpoint(runtime, &new)?;
+    let name = new.name.unwrap_or_else(|| endpoint.model.clone());
     let key =
         new.key.as_deref().map(|key| key.trim_start_matches('\u{feff}').trim()).filter(|key| !key.is_empty());
     let secret = new.secret.or_else(|| key.map(|_| key_name(&name)));

@@ -53,6 +53,7 @@ pub struct Sent {
     pub buttons: Vec<(String, String)>,
     /// Name and content.
     pub document: Option<(String, Vec<u8>)>,
+    pub voice: Option<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -128,6 +129,27 @@ impl Telegram {
         state.files.push(bytes.into());
         let id = (state.files.len() - 1).to_string();
         json!({ "file_id": id, "file_unique_id": id, "file_name": name, "file_size": bytes.len() })
+    }
+
+    /// Sends a photo from the person's private chat, with a thumbnail beside it as Telegram does.
+    pub fn show(&self, from: i64, caption: &str, image: &[u8]) {
+        let sizes = [(&b"thumbnail"[..], 90), (image, 1280)]
+            .map(|(bytes, side)| self.nameless(bytes, json!({ "width": side, "height": side })));
+        self.post(attach(message(from, from, caption), "photo", sizes.into()));
+    }
+
+    /// Sends a voice note from the person's private chat.
+    pub fn speak(&self, from: i64, audio: &[u8]) {
+        let voice = self.nameless(audio, json!({ "duration": 1, "mime_type": "audio/ogg" }));
+        self.post(attach(message(from, from, ""), "voice", voice));
+    }
+
+    fn nameless(&self, bytes: &[u8], mut fields: Value) -> Value {
+        let file = self.file("", bytes);
+        for name in ["file_id", "file_unique_id", "file_size"] {
+            fields[name] = file[name].clone();
+        }
+        fields
     }
 
     pub fn press(&self, from: i64, sent: &Sent, button: usize) {

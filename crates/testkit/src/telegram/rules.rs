@@ -28,6 +28,11 @@ pub fn buttons(markup: &Value) -> Result<Vec<(String, String)>, String> {
     Ok(buttons)
 }
 
+pub fn voice(bytes: &[u8]) -> Result<(), String> {
+    let format = crate::media::heard(bytes).map(|(format, _)| format);
+    require(matches!(format, Some("opus" | "mp3" | "m4a")), "a voice message is Ogg with Opus, MP3 or M4A")
+}
+
 pub fn commands(commands: &Value) -> Result<(), String> {
     commands.as_array().filter(|all| all.len() <= 100).ok_or("wrong commands")?.iter().try_for_each(
         |command| {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{BOT, Call, Sent, Shared, State, TOKEN, Twist, message, rules, user};
+use crate::multipart::{self, Field};
 use crate::{Gate, Request, Response};
 
 type Document = Option<(String, Vec<u8>)>;
@@ -12,7 +13,7 @@ type Document = Option<(String, Vec<u8>)>;
 pub fn answer(shared: &Shared, request: &Request) -> Response {
     let mut state = shared.0.lock().unwrap();
     let (method, (fields, document)) = match request.path.split('/').collect::<Vec<_>>()[1..] {
-        [bot, method] if bot == format!("bot{TOKEN}") => (method, read(request)),
+        [bot, method] if bot == format!("bot{TOKEN}") => (method, read(method, request)),
         ["file", bot, "documents", id] if bot == format!("bot{TOKEN}") => ("download", (id.into(), None)),
         _ => return error(401, "Unauthorized"),
     };
@@ -79,6 +80,14 @@ impl State {
             "getMe" => return Ok(user(BOT)),
             "sendMessage" => return self.send(fields, None),
             "sendDocument" => return self.send(fields, Some(document.ok_or("there is no document")?)),
+            "sendVoice" => {
+                let (name, bytes) = document.ok_or("there is no voice")?;
+                rules::voice(&bytes)?;
+                let result = self.send(fields, Some((name, bytes)))?;
+                let sent = self.sent.last_mut().unwrap();
+                sent.voice = sent.document.take().map(|(_, bytes)| bytes);
+                return Ok(result);
+            }
             "getFile" => {
                 let id: usize =
                     fields["file_id"].as_str().and_then(|id| id.parse().ok()).ok_or("bad file_id")?;
@@ -124,7 +133,7 @@ impl State {
         let (id, buttons) = (self.next_message(), rules::buttons(&fields["reply_markup"])?);
         let mut result = message(BOT, chat, &text);
         result["message_id"] = id.into();
-        self.sent.push(Sent { id, chat, topic, text, html, buttons, document });
+        self.sent.push(Sent { id, chat, topic, text, html, buttons, document, voice: None });
         Ok(result)
     }
 
@@ -134,30 +143,21 @@ impl State {
     }
 }
 
-/// The fields of a JSON or multipart body.
-fn read(request: &Request) -> (Value, Document) {
-    let content_type = request.headers.get("content-type").map_or("", String::as_str);
-    let Some(boundary) = content_type.strip_prefix("multipart/form-data; boundary=") else {
-        return (request.json(), None);
-    };
-    let (mut fields, mut document, mut rest) = (json!({}), None, &request.body[..]);
-    while let Some((head, tail)) = split(rest, "\r\n\r\n") {
-        let (content, tail) = split(tail, &format!("\r\n--{boundary}")).unwrap();
-        let (head, text) = (String::from_utf8_lossy(head), String::from_utf8_lossy(content));
-        match head.split('"').collect::<Vec<_>>()[..] {
-            [_, "document", "; filename=", name, _] => document = Some((name.into(), content.into())),
-            [_, name @ ("caption" | "parse_mode"), _] => fields[name] = text.into(),
-            [_, name, _] => fields[name] = serde_json::from_str(&text).unwrap(),
-            _ => panic!("a part starts with {head}"),
+/// The fields of a JSON or multipart body, and the file in the field that the method names.
+fn read(method: &str, request: &Request) -> (Value, Document) {
+    let Some(parts) = multipart::fields(request) else { return (request.json(), None) };
+    let (mut fields, mut document) = (json!({}), None);
+    for Field { name, file_name, content } in parts {
+        match (name.as_str(), file_name) {
+            (_, Some(file_name)) if method.to_lowercase() == format!("send{name}") => {
+                document = Some((file_name, content));
+            }
+            (_, Some(_)) => {}
+            ("caption" | "parse_mode", None) => fields[&name] = String::from_utf8_lossy(&content).into(),
+            (_, None) => fields[&name] = serde_json::from_slice(&content).unwrap(),
         }
-        rest = tail;
     }
     (fields, document)
-}
-
-fn split<'a>(bytes: &'a [u8], gap: &str) -> Option<(&'a [u8], &'a [u8])> {
-    let at = bytes.windows(gap.len()).position(|window| window == gap.as_bytes())?;
-    Some((&bytes[..at], &bytes[at + gap.len()..]))
 }
 
 fn ok(result: Value) -> Response {

@@ -82,6 +82,7 @@ impl World {
             url: None,
             model: "model".into(),
             tools: ToolStyle::Native,
+            vision: false,
             context_tokens: 10_000,
             max_output: 100,
         };

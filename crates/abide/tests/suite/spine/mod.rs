@@ -11,6 +11,7 @@ mod local_model;
 mod model_failures;
 mod model_replies;
 mod model_setup;
+mod sight;
 mod steers;
 mod steps;
 

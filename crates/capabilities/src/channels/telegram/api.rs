@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kernel::media::AudioFormat;
 use kernel::{Code, Failure, fail};
 use reqwest::multipart::{Form, Part};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -11,7 +12,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::channels::{File, Link, http};
+use crate::channels::{File, FileKind, Link, http};
 
 const SERVICE: &str = "https://api.telegram.org";
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -71,15 +72,21 @@ impl<'a> Api<'a> {
         let _ = tokio::time::timeout(Duration::from_secs(5), self.call::<IgnoredAny>(method, fields)).await;
     }
 
-    pub async fn send_document(&self, fields: &Value, file: &File) -> Result<IgnoredAny, Fault> {
+    pub async fn send_file(&self, fields: &Value, file: &File) -> Result<IgnoredAny, Fault> {
+        let (method, field) = match (file.kind, AudioFormat::of(&file.bytes)) {
+            (FileKind::Voice, Ok(AudioFormat::Ogg | AudioFormat::Mp3 | AudioFormat::M4a)) => {
+                ("sendVoice", "voice")
+            }
+            _ => ("sendDocument", "document"),
+        };
         let mut form = Form::new();
         for (name, value) in fields.as_object().into_iter().flatten() {
             form = form.text(name.clone(), value.as_str().map_or_else(|| value.to_string(), String::from));
         }
         // The name goes into a header.
         let name = file.name.replace(|c: char| c.is_control() || matches!(c, '"' | '\\'), "_");
-        let form = form.part("document", Part::bytes(file.bytes.clone()).file_name(name));
-        let url = self.url("sendDocument")?;
+        let form = form.part(field, Part::bytes(file.bytes.clone()).file_name(name));
+        let url = self.url(method)?;
         self.answer(&url, http::request(Method::POST, &url, FILE_TIMEOUT)?.multipart(form)).await
     }
 

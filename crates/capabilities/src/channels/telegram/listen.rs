@@ -126,11 +126,11 @@ impl Poller<'_> {
             return Ok(());
         };
         let mut file = None;
-        if let Some((attached, name)) = message.attachment()
+        if let Some((attached, name, kind)) = message.attachment()
             && (self.inbox.is_paired)(from.id.to_string()).await?
         {
             match self.api.download(&attached.file_id, attached.file_size).await {
-                Ok(bytes) => file = Some(File { name: name.into(), bytes }),
+                Ok(bytes) => file = Some(File { name: name.into(), bytes, kind }),
                 Err(why) => text = format!("{text}\n[The file {name} did not arrive. {why}]").trim().into(),
             }
         }

@@ -74,7 +74,7 @@ async fn send_part(
             fields["parse_mode"] = "HTML".into();
         }
         let result: Result<IgnoredAny, _> = match file {
-            Some(file) => api.send_document(&fields, file).await,
+            Some(file) => api.send_file(&fields, file).await,
             None => {
                 // A preview would have Telegram fetch any address that a model was led to write.
                 fields["link_preview_options"] = json!({ "is_disabled": true });

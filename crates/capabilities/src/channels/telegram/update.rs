@@ -4,6 +4,8 @@ use kernel::channel::{Heard, Incoming};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::channels::FileKind;
+
 #[derive(Deserialize)]
 pub struct Update {
     pub message: Option<Message>,
@@ -81,6 +83,7 @@ pub struct Attachment {
     pub file_id: String,
     pub file_size: Option<u64>,
     file_name: Option<String>,
+    mime_type: Option<String>,
     #[serde(default)]
     width: u32,
 }
@@ -118,17 +121,23 @@ impl Message {
         }
     }
 
-    /// With its name.
-    pub fn attachment(&self) -> Option<(&Attachment, &str)> {
+    /// With its name and kind.
+    pub fn attachment(&self) -> Option<(&Attachment, &str, FileKind)> {
+        // A picture that is sent without compression comes as a document.
+        let is_picture = |file: &&Attachment| {
+            matches!(file.mime_type.as_deref(), Some("image/png" | "image/jpeg" | "image/gif" | "image/webp"))
+        };
         let kinds = [
-            (self.document.as_ref(), "document"),
-            (self.photo.iter().max_by_key(|size| size.width), "photo.jpg"),
-            (self.voice.as_ref(), "voice.ogg"),
-            (self.audio.as_ref(), "audio"),
-            (self.video.as_ref().or(self.video_note.as_ref()), "video.mp4"),
+            (self.document.as_ref().filter(is_picture), "image", FileKind::Image),
+            (self.document.as_ref(), "document", FileKind::Document),
+            (self.photo.iter().max_by_key(|size| size.width), "photo.jpg", FileKind::Image),
+            (self.voice.as_ref(), "voice.ogg", FileKind::Voice),
+            (self.audio.as_ref(), "audio", FileKind::Document),
+            (self.video.as_ref().or(self.video_note.as_ref()), "video.mp4", FileKind::Document),
         ];
-        let (file, usual_name) = kinds.into_iter().find_map(|(file, name)| Some((file?, name)))?;
-        Some((file, file.file_name.as_deref().unwrap_or(usual_name)))
+        let (file, usual_name, kind) =
+            kinds.into_iter().find_map(|(file, name, kind)| Some((file?, name, kind)))?;
+        Some((file, file.file_name.as_deref().unwrap_or(usual_name), kind))
     }
 
     /// What it says to the bot, if anything.

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
-use capabilities::channels::{File, Inbox};
+use capabilities::channels::{File, FileKind, Inbox};
 use kernel::channel::{Heard, Incoming};
 use kernel::{Code, Failure};
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use testkit::telegram::{BOT, TOKEN, Telegram, Twist, attach, message, user};
 use super::{channel, link, runtime};
 use crate::channels::{DANA, GROUP, STRANGER};
 
-struct Listener {
+pub struct Listener {
     heard: Receiver<(Incoming, Option<File>)>,
     health: Receiver<Result<String, Failure>>,
     _runtime: tokio::runtime::Runtime,
@@ -19,7 +19,7 @@ struct Listener {
 
 impl Listener {
     /// Only Dana is paired, and the first few messages cannot be stored.
-    fn start(telegram: &Telegram, unstored: usize) -> Self {
+    pub fn start(telegram: &Telegram, unstored: usize) -> Self {
         let ((hear, heard), (report, health)) = (mpsc::channel(), mpsc::channel());
         let count = AtomicUsize::new(0);
         let inbox = Inbox {
@@ -36,7 +36,7 @@ impl Listener {
         Self { heard, health, _runtime: runtime }
     }
 
-    fn next(&self) -> (Incoming, Option<File>) {
+    pub fn next(&self) -> (Incoming, Option<File>) {
         self.heard.recv_timeout(PATIENCE).unwrap()
     }
 
@@ -143,7 +143,7 @@ fn files_are_downloaded_for_paired_accounts_only() {
     assert_eq!(listener.hear(&telegram, photo(STRANGER)).unwrap().2, None);
     assert!(telegram.state().calls("getFile").is_empty());
 
-    let file = File { name: "photo.jpg".into(), bytes: b"L".into() };
+    let file = File { name: "photo.jpg".into(), bytes: b"L".into(), kind: FileKind::Image };
     assert_eq!(listener.hear(&telegram, photo(DANA)), Some(("Look".into(), "7".into(), Some(file))));
 }
 

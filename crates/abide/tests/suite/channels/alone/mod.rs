@@ -1,6 +1,7 @@
 //! Each channel at its interface, with no host behind it.
 
 mod hearing;
+mod media;
 mod sending;
 mod webhook;
 

@@ -140,7 +140,11 @@ fn no_failure_holds_the_token() {
 #[test]
 fn a_file_carries_a_short_text_and_is_followed_by_a_long_one() {
     let telegram = chat();
-    let file = File { name: "a\"\r\né.bin".into(), bytes: vec![0, 255, 13, 10] };
+    let file = File {
+        name: "a\"\r\né.bin".into(),
+        bytes: vec![0, 255, 13, 10],
+        kind: capabilities::channels::FileKind::Document,
+    };
 
     send(&telegram, &outgoing("*Here*"), Some(file.clone())).unwrap();
     send(&telegram, &outgoing(&"a".repeat(1025)), Some(file.clone())).unwrap();

@@ -26,7 +26,11 @@ fn receiver() -> Server {
 #[test]
 fn a_message_is_one_signed_post() {
     let receiver = receiver();
-    let file = File { name: "a.txt".into(), bytes: b"hello".into() };
+    let file = File {
+        name: "a.txt".into(),
+        bytes: b"hello".into(),
+        kind: capabilities::channels::FileKind::Document,
+    };
 
     send("webhook", &link(&format!("{}/202", receiver.origin), KEY), &outgoing("*hi*"), Some(file)).unwrap();
 
