@@ -16,8 +16,13 @@ declare module "abide" {
     /** Milliseconds since the Unix epoch. */
     now: number;
     deadline: number;
+    /** The instructions are the agent's, and then this mind's own. */
     agent: { id: string; name: string; instructions: string };
     mind: string;
+    /** This mind's address: the agent's name for its lead, and otherwise `AGENT/MIND`. */
+    address: string;
+    /** The other minds' addresses, without those of the helpers that are made for delegates. */
+    others: string[];
     run: string;
     request: string | null;
     episode: string | null;
@@ -26,6 +31,10 @@ declare module "abide" {
     concerns: { id: string; text: string }[];
     /** What this run has asked with the tool `question`, and has had no answer to. */
     question: string | null;
+    /** The address whose reply this run waits for. The reply, or word that none came, is a message. */
+    awaiting: string | null;
+    /** A handback is still to come, as a message. Until then the run cannot finish as done. */
+    delegating: boolean;
     /** `length` counts entries, and `began` is the owner's date at the first. */
     conversation: { id: string; length: number; began: string };
     /** The revision of this program. */
@@ -93,6 +102,7 @@ declare module "abide" {
     message: string;
   }
 
+  /** Only the lead mind, in a run that no other has started, may change `agent` state. */
   export type StateScope = "run" | "conversation" | "mind" | "agent";
 
   /** A call that the host refuses throws an error with a `code`. */

@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod channels;
+pub mod checkpoints;
 mod exec;
 mod fetch;
 mod files;
@@ -34,6 +35,8 @@ pub trait Capability: Contract {
 pub struct Invocation {
     pub args: Value,
     pub workspace: PathBuf,
+    /// The same folder, as it has checkpoints.
+    pub tree: checkpoints::Tree,
     pub timeout: Duration,
     pub cancel: CancellationToken,
     /// Present when the descriptor says `isolated`.
@@ -76,6 +79,7 @@ pub struct Sandbox {
 }
 
 pub fn all() -> Vec<Arc<dyn Capability>> {
+    let [open_worktree, close_worktree, restore_checkpoint] = checkpoints::tools::all().map(Arc::new);
     vec![
         Arc::new(files::Read),
         Arc::new(files::Write),
@@ -87,5 +91,8 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(messages::SendMessage),
         Arc::new(messages::SendFile),
         Arc::new(messages::LookUp),
+        open_worktree,
+        close_worktree,
+        restore_checkpoint,
     ]
 }

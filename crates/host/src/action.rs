@@ -57,7 +57,7 @@ pub struct Dispatch {
 
 #[derive(Debug)]
 pub enum Job {
-    Model { endpoint: Endpoint, prompt: Prompt, key: Option<Sealed> },
+    Model { endpoint: Box<Endpoint>, prompt: Prompt, key: Option<Sealed> },
     Tool(Box<ToolJob>),
 }
 
@@ -65,7 +65,9 @@ pub enum Job {
 pub struct ToolJob {
     pub capability: String,
     pub args: Value,
+    /// The workspace of the agent whose run began the work.
     pub workspace: String,
+    pub files: Files,
     pub timeout_ms: u64,
     /// The stored text that a `read` of a locator is about.
     pub stored: Option<Locator>,
@@ -73,6 +75,24 @@ pub struct ToolJob {
     pub reach: Reach,
     pub route: Option<(Channel, String, Sealed)>,
     pub secrets: Vec<Sealed>,
+}
+
+/// The folder that a call works in, and the checkpoints to make of it.
+#[derive(Debug)]
+pub struct Files {
+    /// Whose workspace it is, or is a copy of.
+    pub agent: AgentId,
+    pub worktree: Option<String>,
+    /// Its run has no checkpoint yet.
+    pub before: bool,
+    pub after: Option<Changeable>,
+}
+
+/// What a call may change.
+#[derive(Debug)]
+pub enum Changeable {
+    File(String),
+    Anything,
 }
 
 #[derive(Debug)]

@@ -1,15 +1,18 @@
-//! Agents and their minds.
+//! Agents: lasting identities, each with a workspace.
 
 use std::path::Path;
 
+use kernel::control::ControlAction;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::{AgentId, Locator, MindId, Scope, fail};
 use store::{Db, table};
 
-use crate::settings::Settings;
-use crate::{Cx, Result, programs};
+use crate::control::{self, Order};
+use crate::settings::{self, Settings};
+use crate::{Cx, Result, channels, concerns, episodes, events, grants, minds, programs, runs};
 
+const MAX_AGENTS: usize = 256;
 const MAX_INSTRUCTIONS: usize = 64 << 10;
 
 table! {
@@ -22,11 +25,14 @@ table! {
     }
 }
 
-pub(crate) fn create(cx: &Cx, name: &str, workspace: &str) -> Result<AgentId> {
+pub fn create(cx: &Cx, name: &str, standing: &str, workspace: &str) -> Result<AgentId> {
+    if all(cx)?.len() >= MAX_AGENTS {
+        fail!(TooLarge, "A home may have {MAX_AGENTS} agents. Remove one first.");
+    }
     let id: AgentId = cx.mint();
     let agent = Agent {
         name: checked_name(cx, name, &id)?,
-        instructions: cx.put(&id, "")?,
+        instructions: instructions(cx, &id, standing)?,
         workspace: outside_home(cx, workspace)?,
         lead: cx.mint(),
         id,
@@ -34,10 +40,10 @@ pub(crate) fn create(cx: &Cx, name: &str, workspace: &str) -> Result<AgentId> {
     let seq = record(cx, &agent)?;
     let Agent { id, name, instructions, workspace, lead } = agent;
     cx.run(
-        "INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+        "INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5, ?6, false)",
         (&id, name, instructions, workspace, &lead, seq),
     )?;
-    cx.run("INSERT INTO minds VALUES (?1, ?2)", (lead, &id))?;
+    minds::create_lead(cx, &lead, &id)?;
     Ok(id)
 }
 
@@ -52,15 +58,7 @@ pub fn change(
         agent.name = checked_name(cx, name, &agent.id)?;
     }
     if let Some(text) = instructions {
-        if text.len() > MAX_INSTRUCTIONS {
-            fail!(
-                TooLarge,
-                "Standing instructions may hold {} KiB. Put the rest in workspace files.",
-                MAX_INSTRUCTIONS >> 10
-            );
-        }
-        agent.instructions =
-            cx.put(&agent.id, text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim())?;
+        agent.instructions = self::instructions(cx, &agent.id, text)?;
     }
     if let Some(path) = workspace {
         agent.workspace = outside_home(cx, path)?;
@@ -74,44 +72,94 @@ pub fn change(
     Ok(())
 }
 
+pub(crate) fn instructions(cx: &Cx, agent: &AgentId, text: &str) -> Result<Locator> {
+    if text.len() > MAX_INSTRUCTIONS {
+        fail!(
+            TooLarge,
+            "Standing instructions may hold {} KiB. Put the rest in workspace files.",
+            MAX_INSTRUCTIONS >> 10
+        );
+    }
+    cx.put(agent, text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim())
+}
+
+pub fn remove(cx: &Cx, agent: &Agent) -> Result<()> {
+    if all(cx)?.len() == 1 {
+        fail!(Conflict, "{} is the only agent, and a home needs one. Create another first.", agent.name);
+    }
+    channels::forget_agent(cx, &agent.id)?;
+    concerns::forget_agent(cx, &agent.id)?;
+    minds::of(cx, &agent.id)?.iter().try_for_each(|mind| retire(cx, &Scope::Mind(mind.id.clone())))?;
+    retire(cx, &Scope::Agent(agent.id.clone()))?;
+    cx.run("UPDATE agents SET removed = true WHERE id = ?1", (&agent.id,)).map(drop)
+}
+
+/// Ends all that an agent or a mind does, owes and holds.
+pub(crate) fn retire(cx: &Cx, scope: &Scope) -> Result<()> {
+    if !runs::active_within(cx, scope)?.is_empty() {
+        control::apply(
+            cx,
+            &Order::new(scope, ControlAction::Abort, Who::Person, Some("it was removed."), cx.now),
+        )?;
+    }
+    episodes::withdraw_within(cx, scope)?;
+    events::subscriptions::forget_scope(cx, scope)?;
+    grants::forget_scope(cx, scope)?;
+    settings::forget_scope(cx, scope)?;
+    control::forget_scope(cx, scope)?;
+    cx.append(Place::home(Who::Person), &Record::Removed { scope: scope.clone() }).map(drop)
+}
+
 fn record(cx: &Cx, agent: &Agent) -> Result<kernel::Seq> {
     let Agent { id, name, instructions, workspace, .. } = agent.clone();
     cx.append(Place::home(Who::Person), &Record::AgentSet { agent: id, name, instructions, workspace })
 }
 
-/// A name is also an address, so it cannot be one that means someone else.
-fn checked_name(db: &Db, name: &str, of: &AgentId) -> Result<String> {
+pub(crate) fn well_formed(name: &str) -> Result<String> {
     let name = name.trim();
     if !(1..=32).contains(&name.chars().count()) || !name.chars().all(|c| c.is_alphanumeric() || c == '-') {
-        fail!(Invalid, "An agent's name is 1 to 32 letters, digits or hyphens, and {name:?} is not.");
-    }
-    let taken = db.exists("SELECT 1 FROM agents WHERE lower(name) = lower(?1) AND id <> ?2", (name, of))?;
-    if taken || ["person", "host", "home"].contains(&name.to_lowercase().as_str()) {
-        fail!(Conflict, "The name {name:?} is taken. Choose another.");
+        fail!(Invalid, "A name is 1 to 32 letters, digits or hyphens, and {name:?} is not.");
     }
     Ok(name.to_owned())
 }
 
+/// A name is also an address, so it cannot be one that means someone else.
+fn checked_name(db: &Db, name: &str, of: &AgentId) -> Result<String> {
+    let name = well_formed(name)?;
+    let taken =
+        all(db)?.iter().any(|other| other.id != *of && other.name.to_lowercase() == name.to_lowercase());
+    if taken || ["person", "host", "home"].contains(&name.to_lowercase().as_str()) {
+        fail!(Conflict, "The name {name:?} is taken. Choose another.");
+    }
+    Ok(name)
+}
+
 /// `path` has had its links resolved by the caller.
 pub(crate) fn outside_home(cx: &Cx, path: &str) -> Result<String> {
-    let home = &cx.facts.home;
-    if Path::new(path).starts_with(home) || home.starts_with(path) {
-        fail!(
-            NotAllowed,
-            "{path} overlaps the home {}, which no agent may reach. Choose a folder beside it.",
-            home.display()
-        );
+    for (what, folder) in [("home", &cx.facts.home), ("checkpoints in", &cx.facts.checkpoints)] {
+        if Path::new(path).starts_with(folder) || folder.starts_with(path) {
+            fail!(
+                NotAllowed,
+                "{path} overlaps the {what} {}, which no agent may reach. Choose a folder beside it.",
+                folder.display()
+            );
+        }
     }
     Ok(path.to_owned())
 }
 
+/// It may have been removed.
 pub fn get(db: &Db, id: &AgentId) -> Result<Agent> {
-    named(db, Some(&id.0))
+    db.find("WHERE id = ?1", (id,))?.ok_or_else(|| store::sql::damaged(format!("{id} is missing")))
 }
 
 /// By name or id. With neither, the home's first agent.
 pub fn named(db: &Db, name: Option<&str>) -> Result<Agent> {
-    match db.find("WHERE ?1 IS NULL OR id = ?1 OR lower(name) = lower(?1) ORDER BY seq", (name,))? {
+    let wanted = name.map(|name| name.trim().to_lowercase());
+    let fits = |agent: &Agent| {
+        wanted.as_ref().is_none_or(|name| agent.id.0 == *name || agent.name.to_lowercase() == *name)
+    };
+    match all(db)?.into_iter().find(fits) {
         Some(agent) => Ok(agent),
         None => fail!(
             NotFound,
@@ -122,18 +170,12 @@ pub fn named(db: &Db, name: Option<&str>) -> Result<Agent> {
 }
 
 pub fn all(db: &Db) -> Result<Vec<Agent>> {
-    db.list("ORDER BY seq", ())
+    db.list("WHERE NOT removed ORDER BY seq", ())
 }
 
-pub(crate) fn minds(db: &Db) -> Result<Vec<MindId>> {
-    db.column("SELECT id FROM minds", ())
-}
-
-pub(crate) fn of_mind(db: &Db, mind: &MindId) -> Result<AgentId> {
-    match db.value("SELECT agent FROM minds WHERE id = ?1", (mind,))? {
-        Some(agent) => Ok(agent),
-        None => fail!(NotFound, "There is no mind {mind}."),
-    }
+/// Of every agent that there has been.
+pub fn names(db: &Db) -> Result<Vec<(AgentId, String)>> {
+    db.all("SELECT id, name || CASE WHEN removed THEN ' (removed)' ELSE '' END FROM agents", ())
 }
 
 pub fn list(db: &Db) -> Result<Vec<wire::Agent>> {
@@ -145,6 +187,7 @@ pub fn list(db: &Db) -> Result<Vec<wire::Agent>> {
             ready: model.is_some(),
             instructions: db.text(&agent.instructions)?,
             program: programs::bound(db, &agent.id)?.map(|(_, source)| source),
+            minds: minds::list(db, &settings, &agent.id)?,
             id: agent.id,
             name: agent.name,
             workspace: agent.workspace,

@@ -3,13 +3,13 @@
 use kernel::model::Usage;
 use kernel::price::Price;
 use kernel::record::Charge;
-use kernel::{Code, Failure, Millis, OperationId, Scope, UsdMicros};
+use kernel::{Code, Failure, Millis, OperationId, RunId, Scope, UsdMicros};
 use store::{Db, table};
 use wire::{Budget, BudgetsAnswer, Unit};
 
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, agents, notices, operations, runs};
+use crate::{Cx, Result, agents, minds, notices, operations, runs};
 
 /// A call is not worth making with less room for its reply.
 const LEAST_OUTPUT: u32 = 256;
@@ -29,6 +29,7 @@ table! {
         tokens: u64,
         usd: Option<UsdMicros>,
         price: Option<Price>,
+        accounts: Vec<(Scope, String)>,
     }
 }
 
@@ -61,11 +62,41 @@ impl Estimate {
 
 /// The totals that a run's spending counts toward, each with its period.
 fn accounts(run: &Run, day: &str) -> Vec<(Scope, String)> {
-    let daily = [Scope::Home, Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone())];
-    let mut accounts = Vec::from(daily.map(|scope| (scope, day.into())));
-    accounts.push((Scope::Run(run.id.clone()), String::new()));
-    accounts.extend(run.source.as_ref().map(|_| (Scope::Home, background(day))));
+    let mut accounts = Vec::new();
+    for scope in run.scopes() {
+        let account = match scope {
+            Scope::Home | Scope::Agent(_) | Scope::Mind(_) => (scope, day.into()),
+            Scope::Episode(_) | Scope::Task(_) | Scope::Run(_) => (scope, String::new()),
+            Scope::Request(_) | Scope::Operation(_) | Scope::Attempt { .. } => continue,
+        };
+        if !accounts.contains(&account) {
+            accounts.push(account);
+        }
+    }
+    accounts.extend(run.background.then(|| (Scope::Home, background(day))));
     accounts
+}
+
+/// What a run has spent so far counts toward the episode or the task that it takes on.
+pub(crate) fn carry_over(cx: &Cx, run: &RunId, to: &Scope) -> Result<()> {
+    let used =
+        cx.optional("SELECT usd, tokens, calls FROM spending WHERE period = '' AND scope = ?1", (run,))?;
+    used.map_or(Ok(()), |(usd, tokens, calls)| add(cx, (to, ""), [usd, tokens, calls], [0; 3]))
+}
+
+fn add(cx: &Cx, (scope, period): (&Scope, &str), used: [i64; 3], reserved: [i64; 3]) -> Result<()> {
+    let row = (scope, period, used[0], used[1], used[2], reserved[0], reserved[1], reserved[2]);
+    let update = "UPDATE spending SET usd = usd + ?3, tokens = tokens + ?4, calls = calls + ?5, reserved_usd = reserved_usd + ?6,
+                  reserved_tokens = reserved_tokens + ?7, reserved_calls = reserved_calls + ?8 WHERE period = ?2 AND scope = ?1";
+    if cx.run(update, row)? == 0 {
+        cx.run("INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", row)?;
+    }
+    Ok(())
+}
+
+/// The scopes from the home down to one of them.
+fn down_to<'a>(scopes: &'a [Scope], last: &Scope) -> &'a [Scope] {
+    scopes.iter().position(|scope| scope == last).map_or(scopes, |at| &scopes[..=at])
 }
 
 /// The period for the share of a day that goes to runs which no person started.
@@ -84,20 +115,24 @@ fn budgets_of(
     let (usd, tokens, calls, held_usd, held_tokens, held_calls) =
         db.optional(totals, (period, scope))?.unwrap_or_default();
     let counted = [(usd, held_usd), (tokens, held_tokens), (calls, held_calls)];
-    let budget = |((meter, unit), (used, reserved))| {
-        let span =
-            if period.is_empty() { "run" } else { period.split_once(' ').map_or("day", |(_, share)| share) };
-        let key = format!("budget.{span}.{meter}");
-        let limit =
-            if period.is_empty() { settings.get(&key, scopes) } else { settings.own_limit(&key, scope) };
-        let limit =
-            limit.map(
-                |limit: f64| {
-                    if unit == Unit::UsdMicros { UsdMicros::from_dollars(limit).0 } else { limit as i64 }
-                },
-            );
-        Budget { scope: scope.clone(), key, unit, limit, used, reserved }
-    };
+    let budget =
+        |((meter, unit), (used, reserved))| {
+            let span = if period.is_empty() {
+                scope.kind()
+            } else {
+                period.split_once(' ').map_or("day", |(_, share)| share)
+            };
+            let key = format!("budget.{span}.{meter}");
+            let limit = if period.is_empty() {
+                settings.get(&key, down_to(scopes, scope))
+            } else {
+                settings.own_limit(&key, scope)
+            };
+            let limit = limit.map(|limit: f64| {
+                if unit == Unit::UsdMicros { UsdMicros::from_dollars(limit).0 } else { limit as i64 }
+            });
+            Budget { scope: scope.clone(), key, unit, limit, used, reserved }
+        };
     Ok(METERS.into_iter().zip(counted).map(budget).collect())
 }
 
@@ -148,26 +183,32 @@ pub(crate) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) 
     let Estimate { model, binding, price, .. } = estimate;
     let usd = price.map(|_| UsdMicros(amounts[0]));
     Ok(Room::Enough {
-        reservation: Reservation { model, binding, day, tokens: amounts[1] as u64, usd, price },
+        reservation: Reservation {
+            accounts: accounts(run, &day),
+            model,
+            binding,
+            day,
+            tokens: amounts[1] as u64,
+            usd,
+            price,
+        },
         max_output: fits,
     })
 }
 
-pub(crate) fn reserve(cx: &Cx, run: &Run, operation: &OperationId, reservation: &Reservation) -> Result<()> {
-    let Reservation { model, binding, day, tokens, usd, price } = reservation;
-    cx.run(
-        "INSERT INTO reservations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-        (operation, model, binding, day, tokens, usd, price),
-    )?;
-    for (scope, period) in accounts(run, day) {
-        cx.run(
-            "INSERT INTO spending VALUES (?1, ?2, 0, 0, 0, ?3, ?4, 1) ON CONFLICT (period, scope) DO UPDATE SET
-             reserved_usd = spending.reserved_usd + ?3, reserved_tokens = spending.reserved_tokens + ?4,
-             reserved_calls = spending.reserved_calls + 1",
-            (scope, period, usd.unwrap_or_default(), tokens),
-        )?;
+impl Reservation {
+    fn amounts(&self) -> [i64; 3] {
+        [self.usd.unwrap_or_default().0, self.tokens as i64, 1]
     }
-    Ok(())
+}
+
+pub(crate) fn reserve(cx: &Cx, operation: &OperationId, reservation: &Reservation) -> Result<()> {
+    let Reservation { model, binding, day, tokens, usd, price, accounts } = reservation;
+    cx.run(
+        "INSERT INTO reservations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+        (operation, model, binding, day, tokens, usd, price, accounts),
+    )?;
+    accounts.iter().try_for_each(|(scope, period)| add(cx, (scope, period), [0; 3], reservation.amounts()))
 }
 
 pub(crate) fn reservation(db: &Db, operation: &OperationId) -> Result<Reservation> {
@@ -187,37 +228,33 @@ pub(crate) fn settle(cx: &Cx, run: &Run, operation: &OperationId, usage: Option<
         Some(usage) => (usage.input + usage.output, held.price.map(|price| price.of(&usage))),
         None => (held.tokens, held.usd),
     };
-    close(cx, run, operation, &held, (usd.unwrap_or_default(), tokens, 1))?;
+    close(cx, run, operation, &held, [usd.unwrap_or_default().0, tokens as i64, 1])?;
     warn(cx, run, &held.day)?;
     Ok(Charge { agent: run.agent.clone(), model: held.model, day: held.day, usage, tokens, usd })
 }
 
 /// For an attempt that certainly cost nothing.
 pub(crate) fn release(cx: &Cx, run: &Run, operation: &OperationId) -> Result<()> {
-    close(cx, run, operation, &reservation(cx, operation)?, (UsdMicros(0), 0, 0))
+    close(cx, run, operation, &reservation(cx, operation)?, [0; 3])
 }
 
-fn close(
-    cx: &Cx,
-    run: &Run,
-    operation: &OperationId,
-    held: &Reservation,
-    (usd, tokens, calls): (UsdMicros, u64, u32),
-) -> Result<()> {
+/// The run may have taken on an episode or a task meanwhile, which is charged although it held nothing.
+fn close(cx: &Cx, run: &Run, operation: &OperationId, held: &Reservation, used: [i64; 3]) -> Result<()> {
     cx.run("DELETE FROM reservations WHERE operation = ?1", (operation,))?;
-    for (scope, period) in accounts(run, &held.day) {
-        cx.run(
-            "UPDATE spending SET usd = usd + ?3, tokens = tokens + ?4, calls = calls + ?5, reserved_usd = reserved_usd - ?6,
-             reserved_tokens = reserved_tokens - ?7, reserved_calls = reserved_calls - 1 WHERE period = ?2 AND scope = ?1",
-            (scope, period, usd, tokens, calls, held.usd.unwrap_or_default(), held.tokens),
-        )?;
+    for (scope, period) in &held.accounts {
+        add(cx, (scope, period), used, held.amounts().map(|amount| -amount))?;
     }
-    Ok(())
+    let mut later = accounts(run, &held.day);
+    later.retain(|account| !held.accounts.contains(account));
+    later.iter().try_for_each(|(scope, period)| add(cx, (scope, period), used, [0; 3]))
 }
 
 fn warn(cx: &Cx, run: &Run, day: &str) -> Result<()> {
     for (_, limit, budget) in binding(cx, &Settings::load(cx)?, run, day)? {
-        if budget.used > 0 && budget.used * 5 >= limit * 4 && !matches!(budget.scope, Scope::Run(_)) {
+        if budget.used > 0
+            && budget.used * 5 >= limit * 4
+            && matches!(budget.scope, Scope::Home | Scope::Agent(_) | Scope::Mind(_))
+        {
             let message = format!(
                 "{}: 80% or more. {}",
                 standing(cx, &budget, limit)?,
@@ -239,8 +276,9 @@ fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
         Scope::Home if budget.key.starts_with("budget.background.") => "Today background work".into(),
         Scope::Home => "Today this home".into(),
         Scope::Agent(agent) => format!("Today {}", agents::get(db, agent)?.name),
-        Scope::Run(_) => "This run".into(),
-        other => format!("Today {other}"),
+        Scope::Mind(mind) => format!("Today {}", minds::get(db, mind)?.address),
+        Scope::Run(id) if runs::get(db, id)?.parent().is_none() => "This run".into(),
+        other => format!("The {} {other}", other.kind()),
     };
     Ok(format!(
         "{whose} has used {} of its limit of {} ({})",
@@ -253,7 +291,9 @@ fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
 /// The scope whose setting holds a limit. A run's may come from any scope around it.
 fn set_for(settings: &Settings, run: &Run, budget: &Budget) -> Result<Scope> {
     Ok(match &budget.scope {
-        Scope::Run(_) => settings.describe(&budget.key, &run.scopes())?.origin.unwrap_or(Scope::Home),
+        scope @ (Scope::Episode(_) | Scope::Task(_) | Scope::Run(_)) => {
+            settings.describe(&budget.key, down_to(&run.scopes(), scope))?.origin.unwrap_or(Scope::Home)
+        }
         scope => scope.clone(),
     })
 }
@@ -324,8 +364,10 @@ pub fn list(db: &Db, now: Millis) -> Result<BudgetsAnswer> {
     let (day, resets) = settings.day(now);
     let mut limits = Vec::new();
     let agents = agents::all(db)?.into_iter().map(|agent| Scope::Agent(agent.id));
-    for scope in
-        [Scope::Home].into_iter().chain(agents).chain(agents::minds(db)?.into_iter().map(Scope::Mind))
+    for scope in [Scope::Home]
+        .into_iter()
+        .chain(agents)
+        .chain(minds::all(db)?.into_iter().map(|mind| Scope::Mind(mind.id)))
     {
         let daily = budgets_of(db, &settings, &scope, &day, &[])?;
         limits.extend(daily.into_iter().filter(|budget| scope == Scope::Home || budget.limit.is_some()));

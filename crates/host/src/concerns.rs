@@ -9,7 +9,7 @@ use store::{Db, table};
 
 use crate::events::sources;
 use crate::runs::{self, Run};
-use crate::{Cx, Result, conversations, episodes};
+use crate::{Cx, Result, episodes, minds};
 
 /// They are in every prompt.
 const MAX_CONCERNS: usize = 20;
@@ -31,6 +31,7 @@ pub(crate) fn keep(
     words: &str,
     revisit: Option<Millis>,
 ) -> Result<ConcernId> {
+    minds::must_lead(cx, run)?;
     let all = of(cx, &run.agent)?;
     let text = cx.put(&run.agent, words)?;
     let old = all.iter().find(|old| id.as_ref().map_or(old.text == text, |id| old.id == *id));
@@ -52,13 +53,7 @@ pub(crate) fn keep(
         Some(at) => {
             may_wake_again(cx, run)?;
             let task = format!("Think about your concern {id} again: {words}");
-            Some(sources::add(
-                cx,
-                run.who(),
-                &Trigger::Alarm { at },
-                &task,
-                Some(&conversations::create(cx, &run.agent)?.id),
-            )?)
+            Some(sources::add(cx, run.who(), &Trigger::Alarm { at }, &task, None, Some(&run.agent.0))?)
         }
         None => None,
     };
@@ -73,7 +68,9 @@ pub(crate) fn keep(
 /// A wake-up that changes nothing leads to no other, unless it serves something that a person asked for.
 pub(crate) fn may_wake_again(cx: &Cx, run: &Run) -> Result<()> {
     let run = runs::get(cx, &run.id)?;
-    if run.source.is_some() && !run.changed && episodes::bound(cx, &run)?.is_none() {
+    let asked_for =
+        episodes::bound(cx, &run)?.map_or(Ok(false), |episode| episodes::is_requested(cx, &episode))?;
+    if run.source.is_some() && !run.changed && !asked_for {
         fail!(
             NotAllowed,
             "Nothing has changed in this wake-up, so it may not set another. Let the matter rest."
@@ -91,6 +88,10 @@ pub fn remove(cx: &Cx, by: Who, agent: Option<&AgentId>, id: &ConcernId) -> Resu
     silence(cx, by.clone(), &concern)?;
     cx.run("DELETE FROM concerns WHERE id = ?1", (id,))?;
     cx.append(Place::home(by), &Record::ConcernSet { concern: concern.id, text: None }).map(drop)
+}
+
+pub(crate) fn forget_agent(cx: &Cx, agent: &AgentId) -> Result<()> {
+    of(cx, agent)?.iter().try_for_each(|concern| remove(cx, Who::Person, None, &concern.id))
 }
 
 fn silence(cx: &Cx, by: Who, concern: &Concern) -> Result<()> {

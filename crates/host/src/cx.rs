@@ -19,6 +19,8 @@ use crate::{Action, Result, Signal};
 /// What the assembly of a domain knows, and the store does not.
 pub struct Facts {
     pub home: PathBuf,
+    /// The folder of the checkpoints and the worktrees.
+    pub checkpoints: PathBuf,
     pub catalogue: Catalogue,
     /// The probe runs when they are first needed.
     pub environments: LazyLock<Vec<Environment>>,

@@ -94,7 +94,9 @@ pub(crate) fn operation_settled(
                 plan.capability
             )
         }
-        (State::Failed, Role::Delivery) => {
+        (State::Failed | State::Cancelled, Role::Delivery)
+            if state == State::Failed || run.completion != Some(kernel::run::Completion::Stopped) =>
+        {
             format!("A reply could not be delivered. It is in: abide view rounds {}", run.id)
         }
         _ => return Ok(()),
@@ -135,6 +137,7 @@ pub fn settle(cx: &Cx, by: Who, id: &OperationId, applied: bool) -> Result<()> {
     let (_, operation) = doubted(cx, id)?;
     cx.run("UPDATE effects SET applied = ?2, settled_by = ?3 WHERE operation = ?1", (id, applied, &by))?;
     let line = cx.append(operation.place(by), &Record::EffectSettled { operation: id.clone(), applied })?;
+    notices::withdraw(cx, &id.0)?;
     episodes::facts::delivered(cx, &operation.run, line)
 }
 

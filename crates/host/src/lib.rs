@@ -9,16 +9,19 @@ pub mod agents;
 pub mod budgets;
 pub mod catalogue;
 pub mod channels;
+pub mod checkpoints;
 pub mod concerns;
 pub mod control;
 pub mod conversations;
 mod cx;
+mod delegation;
 pub mod effects;
 pub mod episodes;
 pub mod events;
 pub mod grants;
 mod inputs;
 pub mod isolation;
+pub mod minds;
 pub mod models;
 pub mod notices;
 pub mod operations;
@@ -30,8 +33,10 @@ pub mod runs;
 pub mod secrets;
 mod served;
 pub mod settings;
+pub mod signals;
 pub mod state;
 pub mod steps;
+pub mod tasks;
 
 pub use action::*;
 pub use cx::{Cx, Facts};
@@ -44,7 +49,7 @@ pub use store::Result;
 pub fn create_home(cx: &Cx, time_zone: &str, workspace: &str) -> Result<()> {
     cx.append(Place::home(Who::Person), &Record::HomeCreated { time_zone: time_zone.into() })?;
     settings::set(cx, &Scope::Home, "time_zone", Some(time_zone.into()))?;
-    agents::create(cx, "abide", workspace)?;
+    agents::create(cx, "abide", "", workspace)?;
     grants::presets::apply(cx, wire::GrantPreset::Standard)
 }
 
@@ -65,8 +70,10 @@ pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
     events::batches::deliver_due(cx)?;
     operations::enter_ready(cx)?;
     operations::detach_due(cx)?;
+    signals::time_out(cx)?;
+    tasks::advance(cx)?;
     steps::begin_ready(cx)?;
-    // A run that ends instead of stepping may have left a message to send.
+    // A run that ends instead of stepping may have left a message to send, and a delegate needs its worktree.
     operations::enter_ready(cx)?;
     control::follow_up(cx)?;
     let timers = [
@@ -76,6 +83,8 @@ pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
         events::next_due,
         questions::next_lapse,
         episodes::next_lapse,
+        signals::next_timeout,
+        tasks::next_due,
     ];
     timers.iter().filter_map(|timer| timer(cx).transpose()).try_fold(None, |soonest: Option<Millis>, at| {
         at.map(|at| Some(soonest.map_or(at, |other| other.min(at))))

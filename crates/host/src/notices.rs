@@ -33,6 +33,17 @@ pub fn dismiss(cx: &Cx, id: i64) -> Result<()> {
     cx.append(Place::home(Who::Person), &Record::NoticeDismissed { notice: id }).map(drop)
 }
 
+/// What the owner was told of `topic` no longer holds.
+pub(crate) fn withdraw(cx: &Cx, topic: &str) -> Result<()> {
+    for notice in cx.column(
+        "UPDATE notices SET dismissed = true WHERE topic = ?1 AND NOT dismissed RETURNING id",
+        (topic,),
+    )? {
+        cx.append(Place::home(Who::Host), &Record::NoticeDismissed { notice })?;
+    }
+    Ok(())
+}
+
 pub fn open(db: &Db) -> Result<Vec<wire::Notice>> {
     db.all::<(i64, Millis, Option<RunId>, Locator)>(
         "SELECT id, t, run, text FROM notices WHERE NOT dismissed ORDER BY id DESC LIMIT 50",

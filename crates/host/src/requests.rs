@@ -3,7 +3,7 @@
 use kernel::program::{ModelCall, Work};
 use kernel::record::{Place, Record, RequestOutcome};
 use kernel::run::{Completion, Speaker, Who};
-use kernel::{ConversationId, RequestId, fail};
+use kernel::{AgentId, ConversationId, RequestId, fail};
 use wire::Answer;
 
 use crate::inputs::{self, Body};
@@ -29,10 +29,7 @@ pub fn say(
             "A message may hold 1 MiB. Put the text in a file in the workspace, and name that file."
         );
     }
-    let conversation = match conversation {
-        Some(id) => conversations::get(cx, id)?,
-        None => conversations::create(cx, &agents::named(cx, agent)?.id)?,
-    };
+    let conversation = conversations::open(cx, conversation, agent)?;
     let (request, text): (RequestId, _) = (cx.mint(), cx.put(&conversation.id, text)?);
     let opened = Record::RequestOpened {
         request: request.clone(),
@@ -59,7 +56,7 @@ pub fn say(
 }
 
 pub fn compact(cx: &Cx, id: &ConversationId) -> Result<Answer> {
-    let conversation = conversations::get(cx, id)?;
+    let conversation = conversations::open(cx, Some(id), None)?;
     if runs::active_in(cx, id)?.is_some() {
         fail!(Conflict, "A run is active in this conversation. Wait for it or stop it, then compact.");
     }
@@ -69,7 +66,11 @@ pub fn compact(cx: &Cx, id: &ConversationId) -> Result<Answer> {
 
 /// One operation that the owner asks for. It passes the same door, in a run of its own with no program.
 pub fn direct(cx: &Cx, task: &str, work: &Work) -> Result<Answer> {
-    let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?;
+    direct_for(cx, &agents::named(cx, None)?.id, task, work)
+}
+
+pub(crate) fn direct_for(cx: &Cx, agent: &AgentId, task: &str, work: &Work) -> Result<Answer> {
+    let conversation = conversations::create(cx, agent)?;
     let start = Start { direct: true, ..Start::of(&conversation, cx.put(&conversation.id, task)?) };
     Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
 }

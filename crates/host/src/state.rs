@@ -27,7 +27,7 @@ pub(crate) fn write(cx: &Cx, run: &Run, change: &StateChange) -> Result<()> {
         StateScope::Run => &run.id.0,
         StateScope::Conversation => &run.conversation.0,
         StateScope::Mind => &run.mind.0,
-        StateScope::Agent => &run.agent.0,
+        StateScope::Agent => crate::minds::must_lead(cx, run).map(|()| &run.agent.0)?,
     };
     let text = value.to_string();
     if key.len() > MAX_KEY_BYTES || text.len() > MAX_VALUE_BYTES {

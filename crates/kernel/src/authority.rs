@@ -78,7 +78,7 @@ pub enum Mode {
 /// What a grant allows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Terms {
-    /// The home, which means every agent, or one agent.
+    /// The home, which means every agent, or one agent, or one mind.
     pub holder: crate::Scope,
     pub right: Right,
     /// `*`, or what the right names. An origin may be a pattern such as `https://*.example.com`.

@@ -40,6 +40,8 @@ pub enum RenderIntent {
     Generic,
     Terminal,
     Diff,
+    Signal,
+    Delegate,
 }
 
 /// Who is told of a capability.
@@ -92,6 +94,7 @@ pub struct ToolOutput {
     pub fleeting: bool,
     /// The host stores each, and names it at the end of `text`.
     pub images: Vec<crate::media::Image>,
+    pub checkpoints: crate::checkpoint::Checkpoints,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -49,7 +49,10 @@ names! {
     RequestId = "req";
     RunId = "run";
     SecretId = "secret";
+    SignalId = "signal";
     StepId = "step";
+    /// A checkpoint: the 40 hex digits of a git commit.
+    GitOid;
     /// Where stored content is: `cas:` and its salted digest.
     Locator;
 }

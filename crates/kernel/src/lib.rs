@@ -3,6 +3,7 @@
 pub mod authority;
 pub mod capability;
 pub mod channel;
+pub mod checkpoint;
 pub mod control;
 pub mod episode;
 pub mod event;
@@ -16,6 +17,7 @@ pub mod program;
 pub mod record;
 pub mod run;
 pub mod scope;
+pub mod team;
 pub mod units;
 
 pub use failure::{Code, Failure};

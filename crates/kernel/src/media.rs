@@ -71,6 +71,10 @@ impl Image {
         Self::from_base64(url.strip_prefix("data:image/")?.split_once(";base64,")?.1).ok()
     }
 
+    pub fn bytes(&self) -> Vec<u8> {
+        STANDARD.decode(&self.base64).unwrap_or_default()
+    }
+
     pub fn url(&self) -> String {
         format!("data:{};base64,{}", self.picture.media_type, self.base64)
     }

@@ -20,6 +20,9 @@ pub struct Context {
     pub deadline: Millis,
     pub agent: AgentContext,
     pub mind: MindId,
+    pub address: String,
+    /// The addresses of the other minds, without those that were made for delegates.
+    pub others: Vec<String>,
     pub run: RunId,
     pub request: Option<RequestId>,
     pub episode: Option<EpisodeId>,
@@ -28,6 +31,10 @@ pub struct Context {
     pub concerns: Vec<ConcernContext>,
     /// What this run has asked, and has had no answer to.
     pub question: Option<String>,
+    /// The address whose reply this run waits for.
+    pub awaiting: Option<String>,
+    /// A handback is still to come.
+    pub delegating: bool,
     pub conversation: ConversationContext,
     pub program: String,
     pub model: Option<ModelContext>,

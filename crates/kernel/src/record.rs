@@ -11,13 +11,16 @@ use crate::capability::{Effect, RenderIntent, ShellUse};
 use crate::control::ControlAction;
 use crate::episode::{Duty, EpisodeState};
 use crate::isolation::EnvironmentKind;
+use crate::media::Picture;
 use crate::model::{Effort, Endpoint, Stop, Usage};
 use crate::price::Price;
 use crate::program::Block;
 use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
+use crate::team::{Landing, NodeId, ReplyEnd, SignalKind};
 use crate::{
-    AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GrantId, Locator, Millis,
-    OperationId, RequestId, RunId, Scope, SecretId, SourceId, StepId, SubscriptionId, UsdMicros,
+    AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
+    Millis, MindId, OperationId, RequestId, RunId, Scope, SecretId, SignalId, SourceId, StepId,
+    SubscriptionId, UsdMicros,
 };
 
 /// A variant's name is the line's kind.
@@ -27,6 +30,9 @@ use crate::{
 pub enum Record {
     HomeCreated { time_zone: String },
     AgentSet { agent: AgentId, name: String, instructions: Locator, workspace: String },
+    MindSet { mind: MindId, agent: AgentId, name: String, instructions: Option<Locator> },
+    /// An agent or a mind.
+    Removed { scope: Scope },
     ProgramBound { agent: AgentId, source: Option<Locator> },
     SettingChanged { scope: Scope, key: String, value: Option<Value> },
     ModelSet { name: String, endpoint: Endpoint, key: Option<String> },
@@ -53,6 +59,8 @@ pub enum Record {
     OperationEntered(OperationEntered),
     AttemptFailed { operation: OperationId, attempt: u32, error: Fault, retry_at: Millis },
     ToolResult(ToolResult),
+    /// With no operation, a person has sent it.
+    ImageStored { operation: Option<OperationId>, image: Locator, picture: Picture },
     ModelCalled(ModelCalled),
     ModelFailed(ModelFailed),
     ModelReturned(ModelReturned),
@@ -94,7 +102,26 @@ pub enum Record {
     QuestionAsked { text: Locator, until: Millis },
     OperationDetached { operation: OperationId },
 
+    SignalEnqueued(SignalEnqueued),
+    SignalLanded { signal: SignalId, operation: OperationId, landing: Landing },
+    SignalConsumed { signal: SignalId },
+    SignalWaitStarted { on: String, until: Millis },
+    SignalWaitEnded { by: ReplyEnd },
+    /// The first line of a delegate's run after its start.
+    Delegated { policy: Locator, worktree: Option<String> },
+    /// The folder as it was before the run first changed it.
+    CheckpointOpened { oid: GitOid },
+    CheckpointCommitted { oid: GitOid },
+    ChangesDiscarded { count: u32 },
+    TaskAdded { node: NodeId, episode: EpisodeId, title: Locator, after: Vec<NodeId> },
+    TaskClaimed { node: NodeId },
+    TaskFinished { node: NodeId, evidence: Locator },
+    TaskStopped { node: NodeId },
+    TaskDropped { node: NodeId },
+    PlanResumed { episode: EpisodeId },
+
     ChannelSet { channel: ChannelId, name: String, kind: String },
+    ChannelRouted { channel: ChannelId, agent: Option<AgentId> },
     ChannelRemoved { channel: ChannelId },
     ChannelListening { channel: ChannelId, secret: SecretId },
     AccountPaired { channel: ChannelId, account: Locator, paired: bool },
@@ -120,6 +147,18 @@ pub struct RunStarted {
     pub dispatched_by: Who,
     pub effort: Option<Effort>,
     pub names: FrozenNames,
+    pub parent: Option<RunId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SignalEnqueued {
+    pub signal: SignalId,
+    pub from: String,
+    pub to: String,
+    pub kind: SignalKind,
+    pub text: Locator,
+    /// A `HandbackNote`, as JSON.
+    pub handback: Option<Locator>,
 }
 
 /// A failure as the ledger holds it.

@@ -63,6 +63,8 @@ pub enum Completion {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FrozenNames {
     pub agent: String,
+    /// The address of its mind.
+    pub resident: String,
 }
 
 /// Whether each time of a span was taken at its own moment. Draw no duration from an unmeasured one.

@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, Id, MindId, OperationId, RequestId, RunId};
+use crate::team::NodeId;
+use crate::{AgentId, EpisodeId, Id, MindId, OperationId, RequestId, RunId};
 
 /// From widest to narrowest.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +16,8 @@ pub enum Scope {
     Agent(AgentId),
     Mind(MindId),
     Request(RequestId),
+    Episode(EpisodeId),
+    Task(NodeId),
     Run(RunId),
     Operation(OperationId),
     Attempt { operation: OperationId, attempt: u32 },
@@ -27,6 +30,8 @@ impl Scope {
             Self::Agent(_) => "agent",
             Self::Mind(_) => "mind",
             Self::Request(_) => "request",
+            Self::Episode(_) => "episode",
+            Self::Task(_) => "task",
             Self::Run(_) => "run",
             Self::Operation(_) => "operation",
             Self::Attempt { .. } => "attempt",
@@ -44,11 +49,13 @@ impl Scope {
                 attempt: attempt.parse().ok()?,
             });
         }
-        let id = key.to_owned();
-        Some(match key.split_once('_')?.0 {
+        let (id, (prefix, rest)) = (key.to_owned(), key.split_once('_')?);
+        Some(match prefix {
             AgentId::PREFIX => Self::Agent(id.into()),
             MindId::PREFIX => Self::Mind(id.into()),
             RequestId::PREFIX => Self::Request(id.into()),
+            EpisodeId::PREFIX => Self::Episode(id.into()),
+            "task" => Self::Task(rest.to_owned().try_into().ok()?),
             RunId::PREFIX => Self::Run(id.into()),
             OperationId::PREFIX => Self::Operation(id.into()),
             _ => return None,
@@ -63,6 +70,8 @@ impl fmt::Display for Scope {
             Self::Agent(id) => id.fmt(f),
             Self::Mind(id) => id.fmt(f),
             Self::Request(id) => id.fmt(f),
+            Self::Episode(id) => id.fmt(f),
+            Self::Task(node) => write!(f, "task_{node}"),
             Self::Run(id) => id.fmt(f),
             Self::Operation(id) => id.fmt(f),
             Self::Attempt { operation, attempt } => write!(f, "{operation}#{attempt}"),

@@ -98,6 +98,15 @@ impl Home {
         self.beside().join("workspace")
     }
 
+    /// For each agent after the first.
+    pub(crate) fn workspace_for(&self, name: &str) -> PathBuf {
+        self.beside().join("workspaces").join(name.trim().to_lowercase())
+    }
+
+    pub(crate) fn checkpoints(&self) -> PathBuf {
+        self.beside().join("checkpoints")
+    }
+
     pub(crate) fn private_folder(&self, agent: &AgentId) -> PathBuf {
         self.beside().join("private").join(&agent.0)
     }

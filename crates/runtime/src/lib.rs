@@ -71,6 +71,7 @@ impl Runtime {
         let mut store = Store::open(&home.store())?;
         let facts = Facts {
             home: home.path.clone(),
+            checkpoints: home.checkpoints(),
             catalogue: Catalogue::new(
                 assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
             ),

@@ -31,13 +31,27 @@ CREATE INDEX content_by_owner ON content (owner, fingerprint);
 -- agents
 CREATE TABLE agents (
     id TEXT PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
     instructions TEXT NOT NULL,
     workspace TEXT NOT NULL,
     lead TEXT NOT NULL,
-    seq BIGINT NOT NULL
+    seq BIGINT NOT NULL,
+    removed BOOLEAN NOT NULL DEFAULT false
 );
-CREATE TABLE minds (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id));
+CREATE UNIQUE INDEX agents_by_name ON agents (name) WHERE NOT removed;
+
+-- minds: the lead's name is ''.
+CREATE TABLE minds (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    name TEXT NOT NULL,
+    instructions TEXT,
+    removed BOOLEAN NOT NULL
+);
+CREATE VIEW addressed_minds AS
+SELECT minds.*, agents.name || CASE minds.name WHEN '' THEN '' ELSE '/' || minds.name END AS address,
+       agents.removed OR minds.removed AS gone
+FROM minds JOIN agents ON agents.id = minds.agent;
 
 -- programs: the last row of an agent is its program; with none, it runs the default.
 CREATE TABLE programs (
@@ -64,6 +78,7 @@ CREATE TABLE listings (model TEXT PRIMARY KEY, listing TEXT NOT NULL);
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     agent TEXT NOT NULL REFERENCES agents (id),
+    mind TEXT NOT NULL REFERENCES minds (id),
     began TEXT NOT NULL
 );
 CREATE TABLE entries (
@@ -112,19 +127,35 @@ CREATE TABLE runs (
     request TEXT REFERENCES requests (id),
     -- The owner asked for one operation, and no program takes part.
     direct BOOLEAN NOT NULL,
-    phase TEXT NOT NULL CHECK (phase IN ('ready', 'held', 'stepping', 'waiting', 'listening', 'ended')),
+    phase TEXT NOT NULL CHECK (phase IN ('ready', 'held', 'stepping', 'waiting', 'listening', 'interrupted', 'attended', 'ended')),
     -- Orders the ready runs of a mind.
     since BIGINT NOT NULL,
-    turns INTEGER NOT NULL,
-    steps INTEGER NOT NULL,
+    task TEXT NOT NULL,
+    turns INTEGER NOT NULL DEFAULT 0,
+    steps INTEGER NOT NULL DEFAULT 0,
+    -- Its last output, and the line that records it.
     reply TEXT,
+    replied BIGINT NOT NULL DEFAULT 0,
     episode TEXT,
+    node TEXT,
+    -- The scopes of the runs that it descends from, and the first of those runs, or itself.
+    lineage TEXT NOT NULL,
+    root TEXT NOT NULL,
+    -- The signals that have led to it.
+    hops INTEGER NOT NULL,
+    -- No person's message started its family.
+    background BOOLEAN NOT NULL,
+    -- An event has reached it, so nobody may be watching for its replies.
+    woken BOOLEAN NOT NULL DEFAULT false,
+    completion TEXT,
     -- What woke it, if no person did.
     source TEXT,
     -- It has changed something. Kept only for a run that a source woke.
     changed BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX runs_active ON runs (conversation) WHERE phase <> 'ended';
+CREATE INDEX runs_by_family ON runs (root) WHERE phase <> 'ended';
+CREATE INDEX runs_by_episode ON runs (episode) WHERE episode IS NOT NULL;
 CREATE INDEX runs_ready ON runs (mind, since) WHERE phase = 'ready';
 
 -- inputs: an id is the seq of the line that caused it.
@@ -176,7 +207,7 @@ CREATE TABLE operations (
     share_key TEXT,
     awaited BOOLEAN NOT NULL,
     stopping BOOLEAN NOT NULL,
-    role TEXT NOT NULL CHECK (role IN ('call', 'background', 'delivery', 'report')),
+    role TEXT NOT NULL CHECK (role IN ('call', 'background', 'upkeep', 'delivery', 'report')),
     detach_at BIGINT,
     result TEXT,
     seq BIGINT NOT NULL,
@@ -209,7 +240,9 @@ CREATE TABLE reservations (
     day TEXT NOT NULL,
     tokens BIGINT NOT NULL,
     usd BIGINT,
-    price TEXT
+    price TEXT,
+    -- The scopes and periods that hold it.
+    accounts TEXT NOT NULL
 );
 
 -- control
@@ -348,6 +381,7 @@ CREATE TABLE episodes (
     reason TEXT
 );
 CREATE INDEX episodes_open ON episodes (deadline) WHERE closed IS NULL;
+CREATE INDEX episodes_by_conversation ON episodes (conversation) WHERE closed IS NULL;
 CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL;
 CREATE INDEX episodes_closed ON episodes (closed) WHERE closed IS NOT NULL;
 CREATE TABLE responsibilities (
@@ -362,7 +396,9 @@ CREATE TABLE responsibilities (
     is_reply BOOLEAN NOT NULL,
     -- The run whose reply would deliver it, or whose command may have made it.
     run TEXT,
-    -- That run has ended as done, with a reply.
+    -- The line after which that reply must come.
+    since BIGINT NOT NULL DEFAULT 0,
+    -- That run has ended as done, with such a reply.
     answered BOOLEAN NOT NULL DEFAULT false,
     closed_by BIGINT,
     withdrawn BOOLEAN NOT NULL DEFAULT false
@@ -375,6 +411,64 @@ CREATE TABLE offers (
     conversation TEXT NOT NULL,
     purpose TEXT NOT NULL
 );
+
+-- signals
+CREATE TABLE signals (
+    id TEXT PRIMARY KEY,
+    -- The line that enqueued it.
+    seq BIGINT NOT NULL UNIQUE,
+    sender TEXT NOT NULL REFERENCES runs (id),
+    recipient TEXT NOT NULL REFERENCES minds (id),
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    t BIGINT NOT NULL,
+    hops INTEGER NOT NULL,
+    consumed_by TEXT
+);
+CREATE INDEX signals_unread ON signals (recipient) WHERE consumed_by IS NULL;
+CREATE TABLE waits (run TEXT PRIMARY KEY REFERENCES runs (id), mind TEXT NOT NULL, until BIGINT NOT NULL, turn INTEGER NOT NULL);
+
+-- delegation
+CREATE TABLE delegations (
+    run TEXT PRIMARY KEY REFERENCES runs (id),
+    parent TEXT NOT NULL REFERENCES runs (id),
+    policy TEXT NOT NULL,
+    worktree TEXT,
+    stage TEXT NOT NULL,
+    returned INTEGER NOT NULL,
+    verified_by TEXT
+);
+CREATE INDEX delegations_by_parent ON delegations (parent);
+
+-- tasks
+CREATE TABLE tasks (
+    node TEXT PRIMARY KEY,
+    -- The task that it is a part of, or ''.
+    under TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    episode TEXT NOT NULL REFERENCES episodes (id),
+    title TEXT NOT NULL,
+    terms TEXT,
+    planner TEXT NOT NULL REFERENCES runs (id),
+    not_before BIGINT,
+    deadline BIGINT,
+    state TEXT NOT NULL,
+    evidence TEXT,
+    -- When the host must look at it next.
+    due BIGINT,
+    UNIQUE (under, number)
+);
+CREATE INDEX tasks_by_episode ON tasks (episode);
+CREATE INDEX tasks_due ON tasks (due) WHERE due IS NOT NULL;
+CREATE TABLE task_order (node TEXT NOT NULL, needs TEXT NOT NULL, PRIMARY KEY (node, needs));
+-- A run that does not hold its task only works for the run that does.
+CREATE TABLE claims (run TEXT PRIMARY KEY REFERENCES runs (id), node TEXT NOT NULL REFERENCES tasks (node), holds BOOLEAN NOT NULL);
+CREATE INDEX claims_by_node ON claims (node);
+
+-- checkpoints
+CREATE TABLE checkpoints (seq INTEGER PRIMARY KEY, run TEXT NOT NULL REFERENCES runs (id), oid TEXT NOT NULL);
+CREATE INDEX checkpoints_by_run ON checkpoints (run, seq);
+CREATE INDEX checkpoints_by_oid ON checkpoints (oid, seq);
 
 -- concerns
 CREATE TABLE concerns (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id), text TEXT NOT NULL, alarm TEXT);
@@ -390,7 +484,9 @@ CREATE TABLE channels (
     url TEXT,
     lookup_url TEXT,
     idempotent BOOLEAN NOT NULL,
-    secret TEXT NOT NULL
+    secret TEXT NOT NULL,
+    -- With none, the home's first agent.
+    agent TEXT REFERENCES agents (id)
 );
 CREATE TABLE accounts (
     channel TEXT NOT NULL REFERENCES channels (id) ON DELETE CASCADE,

@@ -111,6 +111,7 @@ pub fn json(value: &impl serde::Serialize) -> String {
 
 as_text!(kernel::Scope => ToString::to_string, kernel::Scope::parse);
 as_text!(kernel::run::Who => ToString::to_string, |text| Some(text.to_owned().into()));
+as_text!(kernel::team::NodeId => ToString::to_string, |text| text.to_owned().try_into().ok());
 as_name!(
     kernel::authority::Mode,
     kernel::authority::Right,
@@ -119,14 +120,18 @@ as_name!(
     kernel::episode::EpisodeState,
     kernel::event::EventState,
     kernel::record::RequestOutcome,
-    kernel::run::Completion
+    kernel::run::Completion,
+    kernel::team::SignalKind,
+    kernel::team::TaskState
 );
 as_json!(
     serde_json::Value,
     kernel::model::Endpoint,
     kernel::price::Listing,
     kernel::price::Price,
-    Vec<kernel::authority::Question>
+    Vec<kernel::authority::Question>,
+    Vec<kernel::Scope>,
+    Vec<(kernel::Scope, String)>
 );
 
 macro_rules! wrappers {
@@ -154,6 +159,7 @@ wrappers!(
     SubscriptionId,
     ControlId,
     ConversationId,
+    GitOid,
     GrantId,
     Locator,
     MindId,
@@ -161,6 +167,7 @@ wrappers!(
     RequestId,
     RunId,
     SecretId,
+    SignalId,
     StepId,
     UsdMicros
 );

@@ -46,8 +46,7 @@ impl Add for Sum {
 pub fn view(db: &Db) -> Result<CostAnswer> {
     let rows: Vec<(String, AgentId, String, Sum)> =
         db.all("SELECT day, agent, model, cost FROM view_costs", ())?;
-    let names: BTreeMap<AgentId, String> =
-        host::agents::all(db)?.into_iter().map(|agent| (agent.id, agent.name)).collect();
+    let names: BTreeMap<AgentId, String> = host::agents::names(db)?.into_iter().collect();
     let (mut total, mut groups) = (Sum::default(), [BTreeMap::new(), BTreeMap::new(), BTreeMap::new()]);
     for (day, agent, model, cost) in rows {
         let agent = names.get(&agent).cloned().unwrap_or(agent.0);

@@ -81,8 +81,15 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
     }
     match record {
         Record::RunStarted(started) => {
-            let RunStarted { agent, conversation, request, task, names, .. } = started;
-            start(tx, line, (&agent, &names.agent), &conversation, &task, request.is_some())
+            let RunStarted { agent, conversation, request, task, names, parent, .. } = started;
+            start(
+                tx,
+                line,
+                (&agent, &names.resident, parent.as_ref()),
+                &conversation,
+                &task,
+                request.is_some(),
+            )
         }
         Record::RunEnded { completion, .. } => end(tx, run, (line.t, line.seq), completion),
         Record::ToolResult(result) => {
@@ -103,7 +110,8 @@ fn fold_unreadable(tx: &Tx, run: &RunId, line: &Line) -> Result<()> {
     let known = host::runs::get(tx, run)?;
     match line.kind.as_str() {
         "run_started" => {
-            let (agent, task) = ((&known.agent, known.address.as_str()), Locator(String::new()));
+            let (agent, task) =
+                ((&known.agent, known.address.as_str(), known.parent()), Locator(String::new()));
             start(tx, line, agent, &known.conversation, &task, known.request.is_some())
         }
         "run_ended" => end(tx, run, (line.t, line.seq), Completion::Failed),
@@ -119,14 +127,14 @@ fn fold_unreadable(tx: &Tx, run: &RunId, line: &Line) -> Result<()> {
 fn start(
     tx: &Tx,
     line: &Line,
-    (agent, name): (&AgentId, &str),
+    (agent, name, parent): (&AgentId, &str, Option<&RunId>),
     conversation: &ConversationId,
     task: &Locator,
     requested: bool,
 ) -> Result<()> {
     tx.run(
-        "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started, requested) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-        (line.seq, &line.run, agent, name, conversation, task, line.t, requested),
+        "INSERT INTO view_runs (seq, run, agent, name, conversation, task, started, requested, parent) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+        (line.seq, &line.run, agent, name, conversation, task, line.t, requested, parent),
     )?;
     let known =
         tx.run("UPDATE view_conversations SET latest = ?2 WHERE id = ?1", (conversation, line.seq))? > 0;

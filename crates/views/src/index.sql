@@ -12,6 +12,7 @@ CREATE TABLE view_runs (
     run TEXT NOT NULL UNIQUE,
     agent TEXT NOT NULL,
     name TEXT NOT NULL,
+    parent TEXT,
     conversation TEXT NOT NULL,
     task TEXT NOT NULL,
     requested BOOLEAN NOT NULL,
@@ -27,6 +28,7 @@ CREATE TABLE view_runs (
     tokens BIGINT
 );
 CREATE INDEX view_runs_by_conversation ON view_runs (conversation, seq);
+CREATE INDEX view_runs_by_parent ON view_runs (parent, seq) WHERE parent IS NOT NULL;
 CREATE INDEX view_runs_by_completion ON view_runs (completion, seq);
 CREATE INDEX view_runs_by_cost ON view_runs (spent, tokens, seq) WHERE spent IS NOT NULL;
 

@@ -7,6 +7,7 @@ pub mod rounds;
 pub mod runs;
 mod search;
 pub mod status;
+pub mod tasks;
 mod turn;
 
 /// Stands for a name or a title that cannot be read.

@@ -45,6 +45,11 @@ fn page(lines: Vec<Line>) -> LinesAnswer {
     LinesAnswer { lines: lines.into_iter().map(shown).collect(), next }
 }
 
+pub fn hash_of(db: &Db, seq: Seq) -> Result<String> {
+    let line: Option<Line> = db.find("WHERE seq = ?1", (seq,))?;
+    Ok(line.ok_or_else(|| damaged(format_args!("line {seq} is missing")))?.hash.hex())
+}
+
 pub fn verify(db: &Db) -> Result<Verification> {
     let good = store::verify::verify(db)?;
     Ok(Verification {

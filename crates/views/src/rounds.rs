@@ -58,12 +58,14 @@ fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> 
     let turn = |number: u32| {
         Ok(Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?))
     };
-    let Fold { opening, turn: before_first, .. } = turn(0)?;
+    let Fold { opening, worktree, turn: before_first, .. } = turn(0)?;
     Ok(RoundsAnswer {
         run: run.clone(),
         opening,
         prelude: Prelude { calls: before_first.calls, notes: before_first.notes },
         turns: numbers.map(|number| turn(number).map(|fold| fold.turn)).collect::<Result<_>>()?,
+        opened_at: host::checkpoints::opened_at(db, run)?,
+        worktree,
         closing: closing(db, run, last)?,
         before: None,
         head: db.head()?,

@@ -16,6 +16,7 @@ table! {
         run: RunId,
         agent: AgentId,
         name: String,
+        parent: Option<RunId>,
         conversation: ConversationId,
         task: Locator,
         requested: bool,
@@ -35,14 +36,29 @@ fn title(db: &Db, text: &Locator) -> Result<String> {
 
 fn summary(db: &Db, row: Row) -> Result<RunSummary> {
     let Row {
-        run, agent, name, conversation, started, ended, completion, turns, last_kind, last_seq, ..
+        run,
+        agent,
+        name,
+        parent,
+        conversation,
+        started,
+        ended,
+        completion,
+        turns,
+        last_kind,
+        last_seq,
+        ..
     } = row;
-    let held = if ended.is_none() { host::runs::held(db, &run)? } else { None };
+    let (held, waiting) = match ended {
+        None => (host::runs::held(db, &run)?, host::signals::awaited(db, &run)?),
+        Some(_) => (None, None),
+    };
     let (task, cost) = (title(db, &row.task)?, row.cost.unwrap_or_default().0);
     Ok(RunSummary {
         run,
         agent,
         name,
+        parent,
         conversation,
         task,
         requested: row.requested,
@@ -54,6 +70,7 @@ fn summary(db: &Db, row: Row) -> Result<RunSummary> {
         last_kind,
         last_seq,
         held,
+        waiting,
     })
 }
 
@@ -84,15 +101,16 @@ pub fn list(db: &Db, filter: &RunFilter) -> Result<RunsAnswer> {
         (filter.completion.is_some(), " AND completion = ?3"),
         (agent.is_some(), " AND agent = ?4"),
         (filter.conversation.is_some(), " AND conversation = ?5"),
+        (filter.parent.is_some(), " AND parent = ?6"),
     ];
     clause.extend(conditions.into_iter().filter_map(|(wanted, condition)| wanted.then_some(condition)));
     clause += if words.is_some() {
-        " ORDER BY view_search.rowid DESC LIMIT ?6"
+        " ORDER BY view_search.rowid DESC LIMIT ?7"
     } else {
-        " ORDER BY seq DESC LIMIT ?6"
+        " ORDER BY seq DESC LIMIT ?7"
     };
     let params: &[&dyn Param] =
-        &[&words, &before, &filter.completion, &agent, &filter.conversation, &(size + 1)];
+        &[&words, &before, &filter.completion, &agent, &filter.conversation, &filter.parent, &(size + 1)];
 
     let mut rows: Vec<Row> = db.list(&clause, params)?;
     let more = rows.drain(rows.len().min(size as usize)..).next().is_some();

@@ -2,17 +2,18 @@
 
 use kernel::model::Part;
 use kernel::record::{Charge, ModelFailed, ModelReturned, OperationEntered, Record, ToolCalled, ToolResult};
-use kernel::run::{Purpose, Timing};
-use kernel::{Millis, OperationId, UsdMicros};
+use kernel::run::{Purpose, Speaker, Timing};
+use kernel::{Millis, OperationId, SignalId, UsdMicros};
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
 use wire::reading::{arguments_in, output_in, said_in, thought_in, used_in};
-use wire::{Call, Note, Opening, Outcome, Turn};
+use wire::{Call, Note, Opening, Outcome, ReplyEnded, Turn};
 
 pub(crate) struct Fold {
     pub turn: Turn,
     pub opening: Option<Opening>,
+    pub worktree: Option<String>,
     /// When the latest attempt at the model call began.
     attempt_began: Millis,
 }
@@ -40,7 +41,7 @@ impl Fold {
             calls: Vec::new(),
             notes: Vec::new(),
         };
-        let mut fold = Self { turn, opening: None, attempt_began: t };
+        let mut fold = Self { turn, opening: None, worktree: None, attempt_began: t };
         if lines.is_empty() {
             let cause = damaged(format_args!("the lines of turn {number} are missing")).message;
             fold.turn.notes.push(Note::Unreadable { cause, at: 0 });
@@ -67,10 +68,30 @@ impl Fold {
                     task: db.text(&started.task)?,
                     t,
                     conversation,
+                    parent: started.parent,
                     dispatched_by,
+                    policy: None,
                     effort,
                     names,
                 });
+            }
+            Record::Delegated { policy, worktree } => {
+                self.worktree = worktree;
+                if let Some(opening) = &mut self.opening {
+                    opening.policy = Some(db.parsed(&policy)?);
+                }
+            }
+            Record::SignalLanded { operation, landing, .. } => {
+                self.call(&operation).ok_or_else(|| damaged("this landing's call is unreadable"))?.landing =
+                    Some(landing);
+            }
+            Record::SignalConsumed { signal } => self.turn.notes.push(arrived(db, &signal, line)?),
+            Record::SignalWaitEnded { by } => {
+                for note in &mut self.turn.notes {
+                    if let Note::AwaitingReply { ended: ended @ None, .. } = note {
+                        *ended = Some(ReplyEnded { by, t });
+                    }
+                }
             }
             Record::ModelCalled(called) => {
                 (self.turn.operation, self.turn.model, self.turn.purpose) =
@@ -164,6 +185,7 @@ impl Fold {
             exit_code: None,
             environment: None,
             reuse: None,
+            landing: None,
         });
         Ok(())
     }
@@ -177,4 +199,23 @@ impl Fold {
         call.output_at = Some(result.output);
         Ok(())
     }
+}
+
+/// A consumed signal holds only its id. The rest is in the line that enqueued it, however long ago.
+fn arrived(db: &Db, signal: &SignalId, consumed: &Line) -> Result<Note> {
+    let sent: Option<Line> = db.find("WHERE seq = ?1", (host::signals::line_of(db, signal)?,))?;
+    let Some((Ok(Record::SignalEnqueued(enqueued)), session)) = sent.map(|line| (line.record(), line.run))
+    else {
+        return Err(damaged(format_args!("the line that sent {signal} is unreadable")));
+    };
+    Ok(Note::Arrived {
+        from: Some(enqueued.from),
+        said: Some(db.text(&enqueued.text)?),
+        by: Speaker::Resident,
+        t: consumed.t,
+        kind: Some(enqueued.kind),
+        session,
+        handback: enqueued.handback.map(|note| db.parsed(&note)).transpose()?,
+        at: consumed.seq,
+    })
 }

@@ -50,6 +50,14 @@ values! {
         Promises(PromisesAnswer),
         Channels(ChannelsAnswer),
         Effects { effects: Vec<OutwardEffect> },
+        Inbox(InboxAnswer),
+        Plans(PlansAnswer),
+        Evidence(EvidenceAnswer),
+        CostOf(CostOfAnswer),
+        Checkpoints(CheckpointsAnswer),
+        Changes(ChangesAnswer),
+        Patch { patch: String },
+        Commit(CommitAnswer),
 
         Error(Failure),
         /// The store could not be read. This never stands for an empty answer.

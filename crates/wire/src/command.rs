@@ -6,14 +6,16 @@ use kernel::event::Trigger;
 use kernel::model::{Api, ToolStyle};
 use kernel::price::Price;
 use kernel::{
-    ConcernId, ControlId, ConversationId, EpisodeId, GrantId, OperationId, Scope, SourceId, SubscriptionId,
+    ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, OperationId, Scope, SourceId,
+    SubscriptionId,
 };
 use serde_json::Value;
 
 use crate::{GrantPreset, NewChannel, values};
 
 values! {
-    /// An `agent` is a name or an id, and defaults to the home's first agent.
+    /// An `agent` is a name or an id, and defaults to the home's first agent. Where a mind will do, it may be
+    /// that mind's address, `AGENT/MIND`.
     #[serde(deny_unknown_fields)]
     pub enum Command {
         /// A message, in a new conversation unless one is named. It steers that conversation's active run,
@@ -29,6 +31,12 @@ values! {
         Decide { operation: OperationId, decision: Decision },
         DismissNotice { notice: i64 },
 
+        /// With a name such as `ada/scout`, a mind of that agent.
+        CreateAgent { name: String, instructions: Option<String>, workspace: Option<String> },
+        /// Stops its work, and takes its schedules, promises, grants and settings away. Its runs and files stay.
+        RemoveAgent { agent: String },
+        /// Makes a workspace as it was at a checkpoint. Answers `started`.
+        RestoreCheckpoint { oid: GitOid },
         /// Changes the values that are given.
         SetAgent { agent: Option<String>, name: Option<String>, instructions: Option<String>, workspace: Option<String> },
         /// Replaces the agent's program from its next step on. `file` names the source in diagnostics.
@@ -69,11 +77,11 @@ values! {
         /// A link that signs a browser in once. Answers `link`.
         SignInLink,
 
-        /// Its events wake the conversation that is named, or a new one. Answers `source`.
-        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId> },
+        /// Its events wake the conversation that is named, or a new one of `agent`. Answers `source`.
+        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId>, agent: Option<String> },
         /// Changes the values that are given. Answers `source`.
         ChangeSource { source: SourceId, trigger: Option<Trigger>, task: Option<String>, paused: Option<bool> },
-        /// Fires an alarm or a schedule now, besides its own times.
+        /// Fires an alarm now instead of later, or a schedule besides its own times.
         FireSource { source: SourceId },
         RemoveSource { source: SourceId },
         /// Answers `source`.
@@ -85,6 +93,8 @@ values! {
 
         /// Adds a channel, or replaces the one of that name.
         SetChannel(NewChannel),
+        /// Its chats go on with that agent, in new conversations.
+        RouteChannel { name: String, agent: String },
         RemoveChannel { name: String },
         /// A code that pairs the account that sends it, once. Answers `pairing`.
         PairChannel { name: String },

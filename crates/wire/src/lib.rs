@@ -13,6 +13,7 @@ pub mod reading;
 mod rounds;
 mod runs;
 mod setup;
+mod team;
 
 pub use answer::*;
 pub use command::*;
@@ -24,6 +25,7 @@ pub use query::*;
 pub use rounds::*;
 pub use runs::*;
 pub use setup::*;
+pub use team::*;
 
 /// Gives each item the derives that a wire value needs.
 macro_rules! values {

@@ -90,6 +90,8 @@ values! {
     pub struct Approval {
         pub operation: OperationId,
         pub run: RunId,
+        /// The runs that its run descends from.
+        pub ancestors: Vec<RunId>,
         pub tool: String,
         pub render: RenderIntent,
         /// Exactly what will be done: the whole arguments, as JSON.

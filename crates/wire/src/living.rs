@@ -125,6 +125,8 @@ values! {
         pub name: String,
         pub kind: String,
         pub url: Option<String>,
+        /// The name of the agent that its chats reach.
+        pub agent: String,
         /// The name of the secret that it uses.
         pub secret: String,
         /// Notices, and messages that belong to no chat, go here.

@@ -1,7 +1,8 @@
 //! What a client may ask to read.
 
 use kernel::run::Completion;
-use kernel::{ControlId, ConversationId, Locator, OperationId, RunId, Scope, Seq};
+use kernel::team::NodeId;
+use kernel::{ControlId, ConversationId, GitOid, Locator, OperationId, RunId, Scope, Seq};
 
 use crate::values;
 
@@ -48,6 +49,17 @@ values! {
         Channels,
         /// The unknown ones, then the latest 100 others.
         Effects,
+        /// The signals to one address, or to all.
+        Inbox { address: Option<String> },
+        Plans,
+        Evidence { run: RunId },
+        CostOf { node: NodeId },
+        /// The checkpoints that runs have made, newest first, 100 at a time.
+        Checkpoints { run: Option<RunId>, before: Option<Seq> },
+        Changes { base: GitOid, head: GitOid },
+        /// One file's unified diff, cut at 1 MiB.
+        Patch { base: GitOid, head: GitOid, path: String },
+        Commit { oid: GitOid },
     }
 
     /// Newest first. `limit` is 50 by default, and 500 at most.
@@ -58,6 +70,8 @@ values! {
         pub completion: Option<Completion>,
         pub agent: Option<String>,
         pub conversation: Option<ConversationId>,
+        /// Only the runs that this one started.
+        pub parent: Option<RunId>,
         /// Words that must all occur in a run's task, steers and replies.
         pub search: Option<String>,
         pub before: Option<Seq>,

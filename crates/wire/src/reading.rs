@@ -75,9 +75,19 @@ pub fn note_of(
             .map_err(|cause| Failure::new(Code::Storage, cause.to_string()))
     };
     Ok(Some(match record {
-        Record::SteerReceived { source, from, text: said } => {
-            Note::Arrived { from, said: Some(text(&said)?), by: source, t, at }
-        }
+        Record::SteerReceived { source, from, text: said } => Note::Arrived {
+            from,
+            said: Some(text(&said)?),
+            by: source,
+            t,
+            kind: None,
+            session: None,
+            handback: None,
+            at,
+        },
+        Record::SignalWaitStarted { on, until } => Note::AwaitingReply { on, until, t, ended: None, at },
+        Record::CheckpointCommitted { oid } => Note::Checkpointed { oid, at },
+        Record::ChangesDiscarded { count } => Note::Discarded { count, at },
         Record::StepFailed { error, .. } => Note::Refused { error: failure(&error)?, retry_at: None, at },
         Record::AttemptFailed { error, retry_at, .. } => {
             Note::Refused { error: failure(&error)?, retry_at: Some(retry_at), at }

@@ -7,7 +7,10 @@ use kernel::isolation::EnvironmentKind;
 use kernel::model::{Effort, Stop};
 use kernel::record::Reuse;
 use kernel::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
-use kernel::{Code, ControlId, ConversationId, Failure, Locator, Millis, OperationId, RunId, Seq, UsdMicros};
+use kernel::team::{HandbackNote, Landing, ReplyEnd, RunPolicy, SignalKind};
+use kernel::{
+    Code, ControlId, ConversationId, Failure, GitOid, Locator, Millis, OperationId, RunId, Seq, UsdMicros,
+};
 
 use crate::values;
 
@@ -18,6 +21,10 @@ values! {
         pub opening: Option<Opening>,
         pub prelude: Prelude,
         pub turns: Vec<Turn>,
+        /// The run's first checkpoint.
+        pub opened_at: Option<GitOid>,
+        /// The name of a delegate's own worktree.
+        pub worktree: Option<String>,
         pub closing: Option<Closing>,
         /// The cursor for the turns before these, if there are any.
         pub before: Option<u32>,
@@ -29,7 +36,11 @@ values! {
         pub task: String,
         pub t: Millis,
         pub conversation: ConversationId,
+        /// The run that delegated this one, or whose signal started it.
+        pub parent: Option<RunId>,
         pub dispatched_by: Option<Who>,
+        /// Present for a delegate.
+        pub policy: Option<RunPolicy>,
         pub effort: Option<Effort>,
         pub names: Option<FrozenNames>,
     }
@@ -112,6 +123,8 @@ values! {
         pub exit_code: Option<i32>,
         pub environment: Option<EnvironmentKind>,
         pub reuse: Option<Reuse>,
+        /// Where a signal went.
+        pub landing: Option<Landing>,
     }
 
     #[derive(Copy, Eq)]
@@ -130,6 +143,11 @@ values! {
         pub pinned: Option<Locator>,
     }
 
+    pub struct ReplyEnded {
+        pub by: ReplyEnd,
+        pub t: Millis,
+    }
+
     /// Later releases may add kinds of note.
     pub enum Note {
         /// A failed attempt at a model call, or a failed step of the program.
@@ -143,8 +161,22 @@ values! {
             decision: Option<Decision>,
             at: Seq,
         },
-        /// A steer.
-        Arrived { from: Option<String>, said: Option<String>, by: Speaker, t: Millis, at: Seq },
+        /// A steer or a signal.
+        Arrived {
+            from: Option<String>,
+            said: Option<String>,
+            by: Speaker,
+            t: Millis,
+            /// Present for a signal, with the sender's run.
+            kind: Option<SignalKind>,
+            session: Option<RunId>,
+            handback: Option<HandbackNote>,
+            at: Seq,
+        },
+        AwaitingReply { on: String, until: Millis, t: Millis, ended: Option<ReplyEnded>, at: Seq },
+        Checkpointed { oid: GitOid, at: Seq },
+        /// Changes that the run's policy kept from landing.
+        Discarded { count: u32, at: Seq },
         /// The run has read outside text from here on: an operation's result or, with none, an event.
         Marked { operation: Option<OperationId>, at: Seq },
         Controlled { control: ControlId, action: ControlAction, by: Who, t: Millis, at: Seq },

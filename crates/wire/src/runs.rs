@@ -4,7 +4,7 @@ use kernel::model::Endpoint;
 use kernel::run::{Completion, Who};
 use kernel::{AgentId, ControlId, ConversationId, Locator, Millis, OperationId, RunId, Seq};
 
-use crate::{Approval, BudgetsAnswer, Control, Cost, values};
+use crate::{Approval, AwaitedReply, BudgetsAnswer, Control, Cost, values};
 
 values! {
     /// What runs now, what needs the owner, and what today has cost.
@@ -39,8 +39,9 @@ values! {
     pub struct RunSummary {
         pub run: RunId,
         pub agent: AgentId,
-        /// The agent's name when the run began.
+        /// Its mind's address when the run began.
         pub name: String,
+        pub parent: Option<RunId>,
         pub conversation: ConversationId,
         /// The start of the task's first line.
         pub task: String,
@@ -55,11 +56,15 @@ values! {
         pub last_seq: Seq,
         /// What an active run cannot go on without.
         pub held: Option<Held>,
+        pub waiting: Option<AwaitedReply>,
     }
 
     pub enum Held {
+        /// Its own, or that of a run that descends from it.
         Approval,
         Message,
+        /// A handback, or a review of its own work.
+        Delegates,
         Control(ControlId),
         Retry { at: Millis },
         /// A free worker, or the budget that other calls have reserved.

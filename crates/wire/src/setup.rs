@@ -5,7 +5,7 @@ use kernel::price::Price;
 use kernel::{AgentId, Locator, Scope, Seq};
 use serde_json::Value;
 
-use crate::values;
+use crate::{Mind, values};
 
 values! {
     pub struct Agent {
@@ -18,6 +18,8 @@ values! {
         pub model: Option<String>,
         /// The source of its own program. Absent when it runs the default one.
         pub program: Option<Locator>,
+        /// The lead comes first.
+        pub minds: Vec<Mind>,
     }
 
     pub struct ModelsAnswer {

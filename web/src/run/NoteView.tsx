@@ -19,6 +19,9 @@ const t = messages({
     "This run has read outside text. From here on, some grants ask first.",
     "此运行已读取外部文本。从这里开始，部分授权会先询问。",
   ],
+  awaiting: [(on: string) => `Waits for a reply from ${on}`, (on: string) => `等待 ${on} 的回复`],
+  checkpointed: [(oid: string) => `Checkpoint ${oid}`, (oid: string) => `检查点 ${oid}`],
+  discarded: [(count: number) => `Changes left out: ${count}`, (count: number) => `已丢弃的更改：${count}`],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
   steer: ["Steer", "引导"],
   retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
@@ -82,6 +85,9 @@ export function NoteView({ note }: { note: Note }): ReactNode {
         {t.withheld}
       </Callout>
     );
+  if ("awaiting_reply" in note) return <Callout>{t.awaiting(note.awaiting_reply.on)}</Callout>;
+  if ("checkpointed" in note) return <Callout>{t.checkpointed(note.checkpointed.oid)}</Callout>;
+  if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (
     <Callout tone="bad">
       <strong>{t.unreadable(note.unreadable.at)}</strong> {note.unreadable.cause}

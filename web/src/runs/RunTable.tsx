@@ -11,6 +11,7 @@ const t = messages({
   running: ["Running", "运行中"],
   approval: ["Needs approval", "等待批准"],
   message: ["Waits for a message", "等待消息"],
+  delegates: ["Waits for delegates", "等待受托者"],
   control: ["On hold", "已挂起"],
   retry: ["Waits to retry", "等待重试"],
   capacity: ["Queued", "排队中"],

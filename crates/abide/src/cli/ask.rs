@@ -24,13 +24,16 @@ pub struct Args {
     /// Go on with this conversation, or steer its active run
     #[arg(long, value_name = "ID")]
     conversation: Option<String>,
+    /// An agent, or AGENT/MIND [default: the first agent]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
 }
 
 pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
     let say = Command::Say {
         text: input::argument(args.text)?,
         conversation: args.conversation.map(Into::into),
-        agent: None,
+        agent: args.agent,
     };
     if !args.detach {
         let followed = follow::start(session, say, Manner::Own).await?;

@@ -33,6 +33,8 @@ pub enum Command {
     },
     /// Print a code that pairs the account that sends it
     Pair { name: String },
+    /// Say which agent its chats reach
+    Route { name: String, agent: String },
     /// Make an account a stranger again
     Unpair { name: String, account: String },
     /// Remove a channel and its key
@@ -66,6 +68,9 @@ impl Command {
                 session.warn_unless_lasting();
                 Ok(())
             }
+            Self::Route { name, agent } => {
+                session.change(Wire::RouteChannel { name, agent }, "Routed.").await
+            }
             Self::Unpair { name, account } => {
                 session.change(Wire::Unpair { name, account }, "Unpaired.").await
             }
@@ -75,7 +80,7 @@ impl Command {
 }
 
 fn list(answer: Answer) -> Result<()> {
-    let row = |Channel { name, kind, notifies, accounts, health, .. }| {
+    let row = |Channel { name, kind, agent, notifies, accounts, health, .. }| {
         let health = match health {
             Some(Health::Listening { name }) => format!("listening as {name}"),
             Some(Health::Degraded { reason }) => format!("degraded: {reason}"),
@@ -83,11 +88,11 @@ fn list(answer: Answer) -> Result<()> {
         };
         let accounts: Vec<String> =
             accounts.iter().map(|paired| format!("{} ({})", paired.name, paired.account)).collect();
-        [name, kind, if notifies { "yes" } else { "" }.into(), accounts.join(", "), health]
+        [name, kind, agent, if notifies { "yes" } else { "" }.into(), accounts.join(", "), health]
     };
     let channels = answer!(answer, Answer::Channels(all) => all.channels);
     terminal::table(
-        ["name", "kind", "notices", "paired", "health"],
+        ["name", "kind", "agent", "notices", "paired", "health"],
         channels.into_iter().map(row),
         "No channels. Add one with `abide channel add telegram`.",
     );

@@ -30,10 +30,16 @@ pub struct Args {
     /// Go on with this conversation, or with the latest one
     #[arg(long, short, value_name = "ID", num_args = 0..=1, default_missing_value = "", visible_alias = "continue", short_alias = 'c')]
     resume: Option<String>,
+    /// An agent, or AGENT/MIND [default: the first agent]
+    #[arg(long, value_name = "NAME", conflicts_with = "resume")]
+    agent: Option<String>,
 }
 
 pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     session.client(Mode::Serve).await?;
+    if args.agent.is_some() {
+        session.scope(args.agent.as_deref()).await?;
+    }
     // History comes from the ledger, so no second copy of it lies in a file. Longer messages are cut there.
     let earlier = runs(session, RunFilter { limit: Some(200), ..RunFilter::default() }).await?;
     for run in earlier.iter().rev().filter(|run| run.requested && !run.task.ends_with('…')) {
@@ -58,7 +64,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
                 continue;
             }
         };
-        if let Err(failure) = take(session, &line, &mut conversation).await {
+        if let Err(failure) = take(session, &line, &mut conversation, &args.agent).await {
             terminal::error(&failure.message);
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
@@ -73,7 +79,12 @@ pub fn is_command(line: &str) -> bool {
     name.is_some_and(|name| name.chars().all(char::is_alphabetic))
 }
 
-async fn take(session: &mut Session, line: &str, conversation: &mut Option<ConversationId>) -> Result<()> {
+async fn take(
+    session: &mut Session,
+    line: &str,
+    conversation: &mut Option<ConversationId>,
+    agent: &Option<String>,
+) -> Result<()> {
     // The host may have gone while the prompt was waiting, and the line must not be lost with it.
     if session.query(Query::Agents).await.is_err() {
         session.close().await;
@@ -90,7 +101,7 @@ async fn take(session: &mut Session, line: &str, conversation: &mut Option<Conve
         ("/compact", Some(conversation)) => Command::Compact { conversation },
         ("/stop", Some(conversation)) => return stop(session, conversation).await,
         _ if is_command(line) => return inform(session, line, conversation.as_ref()).await,
-        (_, conversation) => Command::Say { text: line.into(), conversation, agent: None },
+        (_, conversation) => Command::Say { text: line.into(), conversation, agent: agent.clone() },
     };
     let interrupt = follow::interrupts();
     let (run, id) = session.start(command).await?;

@@ -46,7 +46,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Within {
-    /// An agent's name or a run's id [default: the whole home]
+    /// An agent, AGENT/MIND, task_NUMBER, or the id of an episode or a run [default: the whole home]
     #[arg(long = "for", value_name = "SCOPE")]
     scope: Option<String>,
 }

@@ -44,7 +44,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Order {
-    /// `home`, an agent's name, or the id of a mind, request, run or operation (OPERATION#N for one attempt)
+    /// `home`, an agent, AGENT/MIND, task_NUMBER, or the id of a request, episode, run or operation (OPERATION#N for one attempt)
     target: String,
     #[arg(long)]
     reason: Option<String>,

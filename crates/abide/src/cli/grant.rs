@@ -49,7 +49,7 @@ pub enum Command {
         /// When it ends: a span such as 2h or 7d, or an RFC 3339 time
         #[arg(long, value_name = "TIME", value_parser = super::input::time)]
         until: Option<Millis>,
-        /// The agent that holds it [default: every agent]
+        /// The agent, or AGENT/MIND, that holds it [default: every agent]
         #[arg(long = "for", value_name = "AGENT")]
         holder: Option<String>,
         /// What it is for

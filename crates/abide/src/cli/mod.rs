@@ -4,6 +4,7 @@ mod agent;
 mod ask;
 mod channel;
 mod chat;
+mod checkpoint;
 mod config;
 mod control;
 mod doctor;
@@ -126,9 +127,12 @@ enum Command {
     /// Add, test, price and select models
     #[command(subcommand)]
     Model(model::Command),
-    /// Show or change the agent
+    /// Create, change, pause and remove agents and their minds
     #[command(subcommand)]
     Agent(agent::Command),
+    /// See what runs have changed on disk, and undo it
+    #[command(subcommand)]
+    Checkpoint(checkpoint::Command),
     /// Replace the program that the agent runs
     #[command(subcommand)]
     Program(agent::ProgramCommand),
@@ -230,6 +234,7 @@ impl Command {
             Self::Service(command) => command.run(session),
             Self::Model(command) => command.run(session).await,
             Self::Agent(command) => command.run(session).await,
+            Self::Checkpoint(command) => command.run(session).await,
             Self::Program(command) => command.run(session).await,
             Self::Config(command) => command.run(session).await,
             Self::Grant(command) => command.run(session).await,

@@ -30,6 +30,9 @@ pub enum Command {
         /// The conversation that it wakes [default: a new one]
         #[arg(long, value_name = "ID")]
         conversation: Option<String>,
+        /// Whom it wakes: an agent, or AGENT/MIND [default: the first agent]
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
     },
     /// Change what is given, and keep the rest
     Edit {
@@ -176,7 +179,8 @@ impl Command {
                     .change(Wire::Unsubscribe { subscription: subscription.into() }, "Unsubscribed.")
                     .await;
             }
-            Self::Add { task, when, conversation } => Wire::AddSource {
+            Self::Add { task, when, conversation, agent } => Wire::AddSource {
+                agent,
                 trigger: when.onto(None)?,
                 task,
                 conversation: conversation.map(Into::into),

@@ -90,18 +90,23 @@ impl Session {
         }
     }
 
-    /// `home`, an id, or an agent's name. With nothing, the home.
+    /// `home`, an id, an agent's name or a mind's address. With nothing, the home.
     pub async fn scope(&mut self, text: Option<&str>) -> Result<Scope> {
         let text = text.unwrap_or("home").trim();
         if let Some(scope) = Scope::parse(&text.to_lowercase()) {
             return Ok(scope);
         }
         let agents = answer!(self.query(Query::Agents).await?, Answer::Agents { agents } => agents);
-        match agents.into_iter().find(|agent| agent.name.to_lowercase() == text.to_lowercase()) {
-            Some(agent) => Ok(Scope::Agent(agent.id)),
+        let named = |agent: wire::Agent| {
+            let mind =
+                agent.minds.into_iter().find(|mind| mind.address.to_lowercase() == text.to_lowercase())?;
+            Some(if mind.lead { Scope::Agent(agent.id) } else { Scope::Mind(mind.id) })
+        };
+        match agents.into_iter().find_map(named) {
+            Some(scope) => Ok(scope),
             None => fail!(
                 NotFound,
-                "{text:?} is not `home`, an agent's name, or the id of a run or an operation."
+                "{text:?} is not `home`, an agent, a mind as AGENT/MIND, or the id of a run or an operation."
             ),
         }
     }
@@ -114,6 +119,7 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::Compact { .. }
         | Command::Decide { .. }
         | Command::Lift { .. }
+        | Command::RestoreCheckpoint { .. }
         | Command::FireSource { .. }
         | Command::LookUpEffect { .. }
         | Command::TestModel { .. }

@@ -115,11 +115,18 @@ async fn secret_entry(State(server): State<Arc<Server>>, body: Body) -> Response
     respond(enter.await)
 }
 
-/// Whatever the content looks like, a browser gets it as text and runs none of it.
+/// A stored image is served as one. Whatever other content looks like, a browser gets it as text. It runs none.
 async fn asset(State(server): State<Arc<Server>>, Path(locator): Path<String>) -> Response {
     match server.runtime.asset(locator.into()).await {
         Ok(text) => {
-            ([(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")], text).into_response()
+            let inert = [(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")];
+            match kernel::media::Image::from_url(&text) {
+                Some(image) => {
+                    (inert, [(header::CONTENT_TYPE, image.picture.media_type.clone())], image.bytes())
+                        .into_response()
+                }
+                None => (inert, text).into_response(),
+            }
         }
         Err(failure) => respond(Err(failure)),
     }

@@ -3,6 +3,8 @@
 mod channels;
 mod limits;
 mod living;
+mod minds;
+mod site;
 mod spine;
 mod wire;
 

@@ -61,6 +61,7 @@ impl Site {
 
     fn call(&self, args: Value) -> Invocation {
         Invocation {
+            tree: abide_capabilities::checkpoints::Tree::worktree(Default::default(), "unused"),
             args,
             workspace: self.path("work"),
             timeout: Duration::from_secs(120),

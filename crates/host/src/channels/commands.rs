@@ -81,20 +81,12 @@ fn stop(cx: &Cx, route: &Route, requested: Millis) -> Result<Option<String>> {
     let mut stopped = false;
     for run in runs::active_within(cx, &Scope::Home)? {
         if super::route_for(cx, &run)?.as_ref() == Some(route) {
-            let target = &Scope::Run(run.id);
             control::apply(
                 cx,
-                &Order {
-                    target,
-                    action: ControlAction::Abort,
-                    source: Who::Person,
-                    reason: None,
-                    requested,
-                    from: None,
-                },
+                &Order::new(&Scope::Run(run.id), ControlAction::Abort, Who::Person, None, requested),
             )?;
             stopped = true;
-            if run.source.is_some() {
+            if super::route_of(cx, &run.conversation)?.is_none() || run.source.is_some() {
                 super::outbound::report(
                     cx,
                     route.clone(),

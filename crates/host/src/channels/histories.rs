@@ -3,7 +3,7 @@
 
 use wire::Answer;
 
-use crate::{Cx, Result, agents, requests};
+use crate::{Cx, Result, minds, requests};
 
 pub struct Continued<'a> {
     pub agent: &'a str,
@@ -16,7 +16,7 @@ pub struct Continued<'a> {
 }
 
 pub fn say(cx: &Cx, continued: &Continued) -> Result<Answer> {
-    let agent = agents::named(cx, Some(continued.agent))?.id;
+    let agent = minds::at(cx, Some(continued.agent))?.id;
     let known = cx.value(
         "DELETE FROM histories WHERE digest = ?1 RETURNING conversation",
         (format!("{agent} {}", continued.before),),

@@ -11,7 +11,7 @@ use super::{Route, commands, outbound};
 use crate::cx::refusable;
 use crate::events::{self, Claim, Origin, Recorded};
 use crate::grants::approvals;
-use crate::{Cx, Result, access, agents, conversations, requests};
+use crate::{Cx, Result, access, conversations, questions, requests, runs};
 
 pub fn receive(cx: &Cx, channel: &ChannelId, incoming: &Incoming, received: Millis) -> Result<()> {
     let Incoming { key, account, name, address, group, sent, body } = incoming;
@@ -55,13 +55,23 @@ fn act_on(cx: &Cx, route: &Route, heard: &Heard, received: Millis) -> Result<Opt
         Heard::Text(text) => match commands::parse(text) {
             Some((name, argument)) => commands::run(cx, route, &name, argument, received)?,
             None => {
-                let conversation = current(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
+                let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
                 let started = requests::say(cx, None, Some(&conversation), text)?;
                 return Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None });
             }
         },
     };
     reply.map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply)).map(|()| None)
+}
+
+/// A message answers the latest question that was asked in its chat, whichever conversation asked it.
+fn addressed(db: &Db, route: &Route) -> Result<Option<ConversationId>> {
+    for question in questions::list(db)?.into_iter().rev() {
+        if super::route_for(db, &runs::get(db, &question.run)?)?.as_ref() == Some(route) {
+            return Ok(Some(question.conversation));
+        }
+    }
+    current(db, route)
 }
 
 /// Whether a message must go ahead of all others.
@@ -78,7 +88,7 @@ pub(super) fn current(db: &Db, route: &Route) -> Result<Option<ConversationId>> 
 
 /// The chat's earlier conversations keep their route, so their reminders still arrive.
 pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
-    let conversation = conversations::create(cx, &agents::named(cx, None)?.id)?.id;
+    let conversation = conversations::create(cx, &super::agent_of(cx, &route.channel)?.id)?.id;
     cx.run(
         "UPDATE routes SET \"current\" = false WHERE channel = ?1 AND address = ?2 AND \"current\"",
         (&route.channel, &route.address),

@@ -7,7 +7,7 @@ pub(crate) mod outbound;
 
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{ChannelId, ConversationId, Scope, fail};
+use kernel::{AgentId, ChannelId, ConversationId, Scope, fail};
 use serde::{Deserialize, Serialize};
 use store::{Db, table};
 use wire::{Account, NewChannel};
@@ -15,7 +15,7 @@ use wire::{Account, NewChannel};
 use crate::runs::Run;
 use crate::secrets::{self, Sealed};
 use crate::settings::{self, Settings};
-use crate::{Action, Cx, Result};
+use crate::{Action, Cx, Result, agents};
 
 table! {
     #[derive(PartialEq)]
@@ -56,7 +56,7 @@ pub fn set(cx: &Cx, new: &NewChannel, sealed: &[u8], listens: bool) -> Result<()
     let id = old.map_or_else(|| cx.mint(), |old| old.id);
     secrets::set(cx, &secret, sealed)?;
     cx.run(
-        "INSERT INTO channels VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET url = ?4, lookup_url = ?5, idempotent = ?6",
+        "INSERT INTO channels VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL) ON CONFLICT (id) DO UPDATE SET url = ?4, lookup_url = ?5, idempotent = ?6",
         (&id, &name, &new.kind, &new.url, &new.lookup_url, new.idempotent, secret),
     )?;
     cx.append(
@@ -65,6 +65,38 @@ pub fn set(cx: &Cx, new: &NewChannel, sealed: &[u8], listens: bool) -> Result<()
     )?;
     if !listens {
         pair(cx, &get(cx, &name)?, "", "its receiver", "")?;
+    }
+    Ok(())
+}
+
+/// The agent that a channel's chats reach.
+pub fn agent_of(db: &Db, channel: &ChannelId) -> Result<agents::Agent> {
+    agents::named(
+        db,
+        db.value::<Option<String>>("SELECT agent FROM channels WHERE id = ?1", (channel,))?
+            .flatten()
+            .as_deref(),
+    )
+}
+
+/// With no agent, to the home's first. The chats' earlier conversations keep their route.
+pub fn route(cx: &Cx, channel: &Channel, agent: Option<&AgentId>) -> Result<()> {
+    if Some(&agent_of(cx, &channel.id)?.id) != agent {
+        cx.run("UPDATE routes SET \"current\" = false WHERE channel = ?1", (&channel.id,))?;
+    }
+    cx.run("UPDATE channels SET agent = ?2 WHERE id = ?1", (&channel.id, agent))?;
+    cx.append(
+        Place::home(Who::Person),
+        &Record::ChannelRouted { channel: channel.id.clone(), agent: agent.cloned() },
+    )
+    .map(drop)
+}
+
+pub(crate) fn forget_agent(cx: &Cx, agent: &AgentId) -> Result<()> {
+    for channel in all(cx)? {
+        if agent_of(cx, &channel.id)?.id == *agent {
+            route(cx, &channel, None)?;
+        }
     }
     Ok(())
 }
@@ -157,6 +189,12 @@ pub(crate) fn route_of(db: &Db, conversation: &ConversationId) -> Result<Option<
         .map(|(channel, address)| Route { channel, address }))
 }
 
+/// Whether a conversation is in a chat that others than the owner can read.
+pub(crate) fn is_group(db: &Db, conversation: &ConversationId) -> Result<bool> {
+    let Some(Route { channel, address }) = route_of(db, conversation)? else { return Ok(false) };
+    Ok(!db.exists("SELECT 1 FROM accounts WHERE channel = ?1 AND address = ?2", (channel, address))?)
+}
+
 fn notified(db: &Db) -> Result<Option<String>> {
     Ok(Settings::load(db)?.text("notify.channel", &[Scope::Home]))
 }
@@ -170,7 +208,7 @@ fn route_to_owner(db: &Db) -> Result<Option<Route>> {
 /// Where a run's outputs go. With none, they are read in the terminal or the workbench.
 pub(crate) fn route_for(db: &Db, run: &Run) -> Result<Option<Route>> {
     match route_of(db, &run.conversation)? {
-        None if run.source.is_some() => route_to_owner(db),
+        None if run.woken => route_to_owner(db),
         route => Ok(route),
     }
 }
@@ -182,8 +220,10 @@ pub fn describe(db: &Db, channel: Channel, health: Option<wire::Health>) -> Resu
     )?;
     let accounts =
         rows.into_iter().map(|(account, name, paired)| Account { account, name, paired }).collect();
+    let agent = agent_of(db, &channel.id)?.name;
     let Channel { id, name, kind, url, secret, .. } = channel;
     Ok(wire::Channel {
+        agent,
         notifies: notified(db)?.as_ref() == Some(&name),
         id,
         name,

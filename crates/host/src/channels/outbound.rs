@@ -46,7 +46,7 @@ pub(crate) fn tell_owner(cx: &Cx, text: &str) -> Result<()> {
 
 pub(crate) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
     let run = runs::get(cx, &approval.run)?;
-    let Some(route) = super::route_for(cx, &run)? else { return Ok(()) };
+    let Some(route) = super::route_for(cx, &runs::get(cx, run.root())?)? else { return Ok(()) };
     let answers = [
         ("Allow once", Decision::AllowOnce),
         ("Allow always", Decision::AllowAlways),

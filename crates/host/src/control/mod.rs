@@ -49,12 +49,31 @@ pub struct Order<'a> {
     pub from: Option<&'a OperationId>,
 }
 
+impl<'a> Order<'a> {
+    /// One that no operation gives.
+    pub fn new(
+        target: &'a Scope,
+        action: ControlAction,
+        source: Who,
+        reason: Option<&'a str>,
+        requested: Millis,
+    ) -> Self {
+        Self { target, action, source, reason, requested, from: None }
+    }
+}
+
 pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
     let Order { target, action, ref source, reason, requested, .. } = *order;
     check(cx, order)?;
 
     // The signals go out before anything is written.
-    let (runs, doomed) = (runs::active_within(cx, target)?, covered(cx, order)?);
+    let mut runs = runs::active_within(cx, target)?;
+    if action == ControlAction::ShiftAttention {
+        // It is for the parent to turn its delegates, or not.
+        let all: Vec<_> = runs.iter().map(|run| run.id.clone()).collect();
+        runs.retain(|run| run.ancestors().all(|ancestor| !all.contains(ancestor)));
+    }
+    let doomed = covered(cx, order, &runs)?;
     let ids: std::collections::HashSet<&OperationId> = doomed.iter().map(|operation| &operation.id).collect();
     for operation in &doomed {
         operations::signal_stop(cx, operation, |other| ids.contains(&other.id))?;
@@ -110,8 +129,8 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
         {
             marks::mark(cx, run, Some(from))?;
         }
-        affect(cx, run, order)?;
     }
+    runs.iter().try_for_each(|run| affect(cx, run, order))?;
     if let Some(giver) = giver.filter(|_| action.lasts()) {
         let text = format!(
             "{source} has put a {} on {target}. To lift it: abide control lift {id}",
@@ -166,10 +185,13 @@ fn work_of(db: &Db, operation: &Operation) -> Result<String> {
 }
 
 /// The live operations that an order stops.
-fn covered(db: &Db, order: &Order) -> Result<Vec<Operation>> {
+fn covered(db: &Db, order: &Order, runs: &[Run]) -> Result<Vec<Operation>> {
     let mut live = match order.target {
         Scope::Operation(id) | Scope::Attempt { operation: id, .. } => vec![operations::get(db, id)?],
-        Scope::Run(run) => operations::live_in(db, run)?,
+        Scope::Run(id) => {
+            let family = [id].into_iter().chain(runs.iter().map(|run| &run.id).filter(|other| *other != id));
+            family.map(|run| operations::live_in(db, run)).collect::<Result<Vec<_>>>()?.concat()
+        }
         Scope::Home => operations::all_live(db)?,
         scope => {
             let mut within = Vec::new();
@@ -184,7 +206,9 @@ fn covered(db: &Db, order: &Order) -> Result<Vec<Operation>> {
             !matches!(order.target, Scope::Attempt { attempt, .. } if *attempt != operation.attempts);
         let stopped_by_action = match order.action {
             ControlAction::Mute => false,
-            ControlAction::ShiftAttention => matches!(operation.plan, Plan::Model(_)),
+            ControlAction::ShiftAttention => {
+                matches!(operation.plan, Plan::Model(_)) && runs.iter().any(|run| run.id == operation.run)
+            }
             ControlAction::Interrupt | ControlAction::Abort | ControlAction::Block | ControlAction::Pause => {
                 true
             }
@@ -217,7 +241,7 @@ fn affect(cx: &Cx, run: &Run, order: &Order) -> Result<()> {
         }
         ControlAction::Interrupt if !run.direct => {
             steps::interrupt(cx, run)?;
-            runs::set_phase(cx, &run.id, Phase::Listening)
+            runs::set_phase(cx, &run.id, Phase::Interrupted)
         }
         ControlAction::Block | ControlAction::Pause if !run.direct => steps::interrupt(cx, run),
         ControlAction::Abort | ControlAction::Interrupt | ControlAction::Block | ControlAction::Pause => {
@@ -232,14 +256,7 @@ fn affect(cx: &Cx, run: &Run, order: &Order) -> Result<()> {
 
 /// Aborts every run, and blocks the home so that none starts. Returns the block.
 pub fn stop_everything(cx: &Cx, requested: Millis) -> Result<ControlId> {
-    let order = |action| Order {
-        target: &Scope::Home,
-        action,
-        source: Who::Person,
-        reason: None,
-        requested,
-        from: None,
-    };
+    let order = |action| Order::new(&Scope::Home, action, Who::Person, None, requested);
     apply(cx, &order(ControlAction::Abort))?;
     apply(cx, &order(ControlAction::Block))
 }
@@ -256,7 +273,7 @@ pub(crate) fn given_by(db: &Db, agent: &AgentId) -> Result<Vec<(ControlId, Contr
     db.all("SELECT id, action, target FROM controls WHERE in_force AND agent = ?1 ORDER BY seq", (agent,))
 }
 
-/// What holds only a run or its request goes when that does.
+/// A control goes when its scope does.
 pub(crate) fn forget_scope(cx: &Cx, scope: &Scope) -> Result<()> {
     cx.column::<ControlId>("SELECT id FROM controls WHERE in_force AND (target = ?1 OR work = ?1)", (scope,))?
         .iter()
@@ -290,9 +307,9 @@ pub(crate) fn in_force(db: &Db, run: &Run, actions: &[ControlAction]) -> Result<
         .find(|control| actions.contains(&control.action) && run.scopes().contains(&control.target)))
 }
 
-/// Whether a block or a pause covers all of an agent's work.
-pub(crate) fn holds_agent(db: &Db, agent: &crate::agents::Agent) -> Result<bool> {
-    let scopes = [Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead.clone())];
+/// Whether a block or a pause covers all of a mind's work.
+pub(crate) fn holds_mind(db: &Db, mind: &crate::minds::Mind) -> Result<bool> {
+    let scopes = mind.scopes();
     Ok(all_in_force(db)?
         .iter()
         .any(|control| HOLDS.contains(&control.action) && scopes.contains(&control.target)))

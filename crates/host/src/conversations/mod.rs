@@ -5,13 +5,18 @@
 
 pub mod prompt;
 
+use std::borrow::Cow;
+
+use kernel::media::{self, Image};
 use kernel::model::{Part, Proposal, proposals};
-use kernel::{AgentId, ConversationId, Locator, OperationId, fail};
+use kernel::record::{Place, Record};
+use kernel::{AgentId, ConversationId, Locator, MindId, OperationId, fail};
 use store::sql::json;
 use store::{Db, table};
 
+use crate::minds::{self, Mind};
 use crate::settings::Settings;
-use crate::{Cx, Result};
+use crate::{Cx, Result, agents};
 
 const NO_RESULT: &str =
     "E_CANCELLED: This call was stopped before it gave a result. It may have done part of its work.";
@@ -21,14 +26,45 @@ table! {
     pub(crate) struct Conversation in "conversations" {
         pub id: ConversationId,
         pub agent: AgentId,
+        pub mind: MindId,
         pub began: String,
     }
 }
 
+/// With the agent's lead.
 pub(crate) fn create(cx: &Cx, agent: &AgentId) -> Result<Conversation> {
-    let conversation =
-        Conversation { id: cx.mint(), agent: agent.clone(), began: Settings::load(cx)?.day(cx.now).0 };
-    cx.run("INSERT INTO conversations VALUES (?1, ?2, ?3)", (&conversation.id, agent, &conversation.began))?;
+    create_with(cx, &minds::get(cx, &agents::get(cx, agent)?.lead)?)
+}
+
+pub(crate) fn create_with(cx: &Cx, mind: &Mind) -> Result<Conversation> {
+    let (id, began) = (cx.mint(), Settings::load(cx)?.day(cx.now).0);
+    cx.run("INSERT INTO conversations VALUES (?1, ?2, ?3, ?4)", (&id, &mind.agent, &mind.id, &began))?;
+    Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began })
+}
+
+/// The one that is named, if it can go on. With none, a new one with the mind at `address`.
+pub(crate) fn open(cx: &Cx, id: Option<&ConversationId>, address: Option<&str>) -> Result<Conversation> {
+    let Some(id) = id else { return create_with(cx, &minds::at(cx, address)?) };
+    let conversation = get(cx, id)?;
+    let mind = minds::get(cx, &conversation.mind)?;
+    if mind.gone {
+        fail!(
+            Conflict,
+            "That conversation was with {}, which has been removed. Begin a new one.",
+            mind.address
+        );
+    }
+    if address
+        .map(|address| minds::at(cx, Some(address)))
+        .transpose()?
+        .is_some_and(|named| named.id != mind.id)
+    {
+        fail!(
+            Conflict,
+            "That conversation is with {}. Leave the agent out, or begin a new one.",
+            mind.address
+        );
+    }
     Ok(conversation)
 }
 
@@ -63,6 +99,31 @@ pub(crate) fn add_message(cx: &Cx, id: &ConversationId, text: &Locator) -> Resul
     let entry = push(cx, id, "message", Some(text))?;
     grow(cx, id, entry, text)?;
     Ok(entry)
+}
+
+/// Stores images in a conversation, and names each on a line after `text`.
+pub(crate) fn with_images<'a>(
+    cx: &Cx,
+    id: &ConversationId,
+    place: Place,
+    operation: Option<&OperationId>,
+    text: &'a str,
+    images: &[Image],
+) -> Result<Cow<'a, str>> {
+    let mut text = Cow::Borrowed(text);
+    for image in images {
+        let stored = cx.put(id, &image.url())?;
+        text = format!("{text}\n{}", media::mention(&stored)).trim_start().to_owned().into();
+        cx.append(
+            place.clone(),
+            &Record::ImageStored {
+                operation: operation.cloned(),
+                image: stored,
+                picture: image.picture.clone(),
+            },
+        )?;
+    }
+    Ok(text)
 }
 
 pub(crate) fn await_reply(cx: &Cx, id: &ConversationId) -> Result<u32> {

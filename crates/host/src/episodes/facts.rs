@@ -9,15 +9,22 @@ use kernel::{EpisodeId, RunId, Seq, SourceId};
 use super::Responsibility;
 use crate::operations::ToolPlan;
 use crate::runs::{self, Run};
-use crate::{Cx, Result, effects};
+use crate::{Cx, Result, effects, notices, tasks};
 
 pub(crate) fn call_succeeded(cx: &Cx, run: &Run, plan: &ToolPlan, line: Seq) -> Result<()> {
     let needs = |right: Right| plan.needs.iter().any(|need| need.right == right);
     if needs(Right::Write) || needs(Right::Exec) || needs(Right::Send) {
         runs::note_change(cx, run)?;
     }
-    let Some(episode) = &run.episode else { return Ok(()) };
-    for open in super::open_in(cx, episode)? {
+    // The reply to an earlier message may have promised what this run does.
+    let mut episodes: Vec<EpisodeId> =
+        super::open_of(cx, &run.conversation)?.into_iter().map(|episode| episode.id).collect();
+    episodes.extend(run.episode.clone().filter(|own| !episodes.contains(own)));
+    // A delegate's file is made only once it is merged, which the parent sees by reading it.
+    let copy = crate::delegation::governing(cx, run)?.is_some_and(|delegation| delegation.worktree.is_some());
+    for open in
+        episodes.iter().map(|episode| super::open_in(cx, episode)).collect::<Result<Vec<_>>>()?.concat()
+    {
         let Some(subject) = &open.subject else { continue };
         let about_it = match &plan.subject {
             Some(called) => same_subject(&cx.text(called)?, &cx.text(subject)?),
@@ -25,10 +32,14 @@ pub(crate) fn call_succeeded(cx: &Cx, run: &Run, plan: &ToolPlan, line: Seq) -> 
         };
         match open.duty {
             // That a file can be read shows that it was made only if something ran that could have made it.
-            Duty::Make if about_it && (needs(Right::Write) || (needs(Right::Read) && open.run.is_some())) => {
+            Duty::Make
+                if about_it
+                    && !copy
+                    && (needs(Right::Write) || (needs(Right::Read) && open.run.is_some())) =>
+            {
                 close(cx, &open, Some(line))?
             }
-            Duty::Make if needs(Right::Exec) => {
+            Duty::Make if needs(Right::Exec) || (copy && needs(Right::Write)) => {
                 _ = cx.run("UPDATE responsibilities SET run = ?2 WHERE id = ?1", (open.id, &run.id))?
             }
             Duty::Observe if about_it && (needs(Right::Read) || needs(Right::Fetch)) => {
@@ -52,8 +63,8 @@ pub(crate) fn event_arrived(cx: &Cx, run: &Run, source: &SourceId, line: Seq) ->
         match open.duty {
             Duty::Deliver => {
                 _ = cx.run(
-                    "UPDATE responsibilities SET run = ?2, answered = false WHERE id = ?1",
-                    (open.id, &run.id),
+                    "UPDATE responsibilities SET run = ?2, answered = false, since = ?3 WHERE id = ?1",
+                    (open.id, &run.id, line),
                 )?
             }
             Duty::Observe | Duty::Make => close(cx, &open, Some(line))?,
@@ -65,8 +76,19 @@ pub(crate) fn event_arrived(cx: &Cx, run: &Run, source: &SourceId, line: Seq) ->
 /// A run that is stopped or fails leaves its responsibilities open.
 pub(crate) fn run_ended(cx: &Cx, run: &Run, completion: Completion, line: Seq) -> Result<()> {
     if completion == Completion::Done && run.reply.is_some() {
-        cx.run("UPDATE responsibilities SET answered = true WHERE run = ?1 AND closed_by IS NULL AND duty = 'deliver'", (&run.id,))?;
+        cx.run("UPDATE responsibilities SET answered = true WHERE run = ?1 AND closed_by IS NULL AND duty = 'deliver' AND since < ?2", (&run.id, run.replied))?;
         delivered(cx, &run.id, line)?;
+    }
+    // The owner knows of a stop, and is told of a source's failed run anyway.
+    if completion == Completion::Done || (completion != Completion::Stopped && run.source.is_none()) {
+        for owed in cx
+            .list::<Responsibility>("WHERE run = ?1 AND closed_by IS NULL AND duty = 'deliver'", (&run.id,))?
+        {
+            if owed.source.is_some() && !owed.answered {
+                let text = format!("This was due, and the agent has said nothing: {}", cx.text(&owed.what)?);
+                notices::tell(cx, &format!("unsaid {} {}", owed.id, run.id), Some(run), &text)?;
+            }
+        }
     }
     run.episode.as_ref().map_or(Ok(()), |episode| conclude(cx, episode))
 }
@@ -102,7 +124,11 @@ pub(super) fn conclude(cx: &Cx, id: &EpisodeId) -> Result<()> {
     let (episode, all) = (super::get(cx, id)?, super::responsibilities(cx, id)?);
     let worked_on =
         runs::active_in(cx, &episode.conversation)?.is_some_and(|run| run.episode.as_ref() == Some(id));
-    if episode.closed.is_some() || worked_on || all.iter().any(|it| it.closed_by.is_none()) {
+    if episode.closed.is_some()
+        || worked_on
+        || all.iter().any(|it| it.closed_by.is_none())
+        || !tasks::unfinished(cx, id)?.is_empty()
+    {
         return Ok(());
     }
     let handed_over =

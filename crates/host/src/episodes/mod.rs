@@ -6,12 +6,12 @@ pub(crate) mod offers;
 use kernel::episode::{Duty, EpisodeState};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{ConversationId, EpisodeId, Locator, Millis, RunId, Seq, SourceId, fail};
+use kernel::{ConversationId, EpisodeId, Locator, Millis, MindId, RunId, Scope, Seq, SourceId, fail};
 use store::{Db, table};
 
 use crate::events::sources;
 use crate::runs::{self, Run};
-use crate::{Cx, Result, notices, requests};
+use crate::{Cx, Result, conversations, notices, requests, tasks};
 
 /// How long an episode may stay open after it began, or after its last alarm is due.
 const LASTS_MS: Millis = 30 * 24 * 3_600_000;
@@ -41,6 +41,7 @@ table! {
         pub source: Option<SourceId>,
         pub is_reply: bool,
         run: Option<RunId>,
+        answered: bool,
         closed_by: Option<Seq>,
         withdrawn: bool,
     }
@@ -146,6 +147,21 @@ pub fn withdraw(cx: &Cx, by: Who, id: &EpisodeId, reason: Option<&str>) -> Resul
     give_up(cx, by, &episode, EpisodeState::Withdrawn, reason)
 }
 
+pub(crate) fn withdraw_within(cx: &Cx, scope: &Scope) -> Result<()> {
+    for episode in cx.list::<Episode>("WHERE closed IS NULL", ())? {
+        if Scope::Mind(mind_of(cx, &episode.id)?) == *scope {
+            give_up(
+                cx,
+                Who::Person,
+                &episode,
+                EpisodeState::Withdrawn,
+                Some("Whoever owed it was removed."),
+            )?;
+        }
+    }
+    Ok(())
+}
+
 /// Its alarms go with it. A lasting source stays, as others may listen to it.
 fn give_up(cx: &Cx, by: Who, episode: &Episode, state: EpisodeState, reason: Option<&str>) -> Result<()> {
     close(cx, by.clone(), episode, state, reason)?;
@@ -164,6 +180,7 @@ fn close(cx: &Cx, by: Who, episode: &Episode, state: EpisodeState, reason: Optio
         "UPDATE episodes SET state = ?2, closed = ?3, reason = ?4 WHERE id = ?1",
         (&episode.id, state, cx.now, &reason),
     )?;
+    crate::settings::forget_scope(cx, &Scope::Episode(episode.id.clone()))?;
     cx.append(Place::home(by), &Record::EpisodeClosed { episode: episode.id.clone(), state, reason })
         .map(drop)
 }
@@ -195,7 +212,35 @@ pub(crate) fn unkept(db: &Db, id: &EpisodeId) -> Result<Vec<String>> {
         let after = open.source.map_or(String::new(), |source| format!(", after {source} fires"));
         Ok(format!("#{} {}: {}{after}", open.id, kernel::name_of(&open.duty), db.text(&open.what)?))
     };
-    open_in(db, id)?.into_iter().filter(|open| !open.is_reply).map(words).collect()
+    let promised: Result<Vec<String>> =
+        open_in(db, id)?.into_iter().filter(|open| !open.is_reply).map(words).collect();
+    Ok([promised?, tasks::unfinished(db, id)?].concat())
+}
+
+/// An episode and those that it was split from, the latest first.
+pub(crate) fn line_of(db: &Db, episode: &Episode) -> Result<Vec<EpisodeId>> {
+    let (mut line, mut parent) = (vec![episode.id.clone()], episode.parent.clone());
+    while let Some(id) = parent {
+        parent = get(db, &id)?.parent;
+        line.push(id);
+    }
+    Ok(line)
+}
+
+/// Whether it goes back to something that a person asked for.
+pub(crate) fn is_requested(db: &Db, episode: &Episode) -> Result<bool> {
+    db.exists(
+        "SELECT 1 FROM responsibilities WHERE episode = ?1 AND is_reply",
+        (line_of(db, episode)?.last(),),
+    )
+}
+
+pub(crate) fn mind_of(db: &Db, id: &EpisodeId) -> Result<MindId> {
+    Ok(conversations::get(db, &get(db, id)?.conversation)?.mind)
+}
+
+pub fn purpose(db: &Db, id: &EpisodeId) -> Result<String> {
+    Ok(wire::reading::title_in(&db.text_start(&get(db, id)?.purpose, 1024)?.unwrap_or_default()))
 }
 
 /// The open episode that a run works on.

@@ -10,6 +10,9 @@ use crate::grants::marks;
 use crate::runs::Run;
 use crate::{Cx, Result, conversations};
 
+/// So that work which is passed round and round comes to an end.
+const MAX_HANDOVERS: usize = 8;
+
 /// With no responsibilities named, offers all that are open but the reply. With no receiver, to a new conversation.
 pub(crate) fn offer(
     cx: &Cx,
@@ -19,6 +22,9 @@ pub(crate) fn offer(
     to: Option<&ConversationId>,
     purpose: &str,
 ) -> Result<ConversationId> {
+    if super::line_of(cx, episode)?.len() > MAX_HANDOVERS {
+        fail!(NotAllowed, "This work has been handed over {MAX_HANDOVERS} times. Do it, or withdraw it.");
+    }
     let open: Vec<Seq> =
         super::open_in(cx, &episode.id)?.iter().filter(|open| !open.is_reply).map(|open| open.id).collect();
     let offered = if ids.is_empty() { open.clone() } else { ids.to_vec() };
@@ -28,8 +34,10 @@ pub(crate) fn offer(
             "Only open responsibilities of this episode can be offered, and its reply cannot. The action `list` shows them."
         );
     }
-    let receiver =
-        to.map_or_else(|| conversations::create(cx, &run.agent), |id| conversations::get(cx, id))?;
+    let receiver = to.map_or_else(
+        || conversations::create(cx, &run.agent),
+        |id| conversations::open(cx, Some(id), None),
+    )?;
     if receiver.agent != run.agent || receiver.id == run.conversation {
         fail!(NotFound, "The receiver must be another conversation of yours.");
     }
@@ -53,7 +61,7 @@ pub(crate) fn offer(
         "You are offered work: {purpose}\n{}\nTo take it on, call `episode` with the action `accept`. Until then it is not yours.",
         words.join("\n")
     );
-    sources::add(cx, run.who(), &Trigger::Alarm { at: cx.now + 1 }, &task, Some(&receiver.id))?;
+    sources::add(cx, run.who(), &Trigger::Alarm { at: cx.now + 1 }, &task, Some(&receiver.id), None)?;
     Ok(receiver.id)
 }
 

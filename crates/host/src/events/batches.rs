@@ -14,7 +14,7 @@ use crate::grants::marks;
 use crate::inputs::Body;
 use crate::runs::{self, Phase, Run, Start};
 use crate::settings::Settings;
-use crate::{Cx, Result, agents, control, conversations, episodes, questions};
+use crate::{Cx, Result, control, conversations, episodes, minds, notices, operations};
 
 /// Time for the rest of a burst to arrive.
 const GATHER_MS: Millis = 500;
@@ -51,10 +51,10 @@ pub(crate) fn deliver_due(cx: &Cx) -> Result<()> {
         let (conversation, active) = (conversations::get(cx, &id)?, runs::active_in(cx, &id)?);
         let held = match &active {
             Some(run) => {
-                control::in_force(cx, run, control::HOLDS)?.is_some()
-                    || (run.phase == Phase::Listening && questions::of(cx, run)?.is_none())
+                warn_if_stuck(cx, run)?;
+                control::in_force(cx, run, control::HOLDS)?.is_some() || run.phase == Phase::Interrupted
             }
-            None => control::holds_agent(cx, &agents::get(cx, &conversation.agent)?)?,
+            None => control::holds_mind(cx, &minds::get(cx, &conversation.mind)?)?,
         };
         if held {
             cx.run("UPDATE batches SET due = NULL, parked = true WHERE conversation = ?1", (&id,))?;
@@ -67,6 +67,28 @@ pub(crate) fn deliver_due(cx: &Cx) -> Result<()> {
             (&id, more.then_some(cx.now + BETWEEN_BATCHES_MS), cx.now),
         )?;
         deliver(cx, &conversation, active, &events)?;
+    }
+    Ok(())
+}
+
+/// A reminder must not go unheard because its conversation waits for the owner.
+fn warn_if_stuck(cx: &Cx, run: &Run) -> Result<()> {
+    let asks = operations::live_in(cx, &run.id)?.iter().any(|live| live.held() == Some(wire::Held::Approval));
+    if !asks && run.phase != Phase::Interrupted {
+        return Ok(());
+    }
+    let pending = "SELECT DISTINCT source FROM pending_events JOIN events ON seq = event WHERE conversation = ?1 AND kind = 'alarm'";
+    for id in cx.column::<SourceId>(pending, (&run.conversation,))? {
+        let source = sources::find(cx, &id)?;
+        if matches!(source.trigger(cx)?, Trigger::Alarm { .. }) {
+            let (task, awaited) = (cx.text(&source.task)?, if asks { "approval" } else { "message" });
+            notices::tell(
+                cx,
+                &format!("stuck {id}"),
+                Some(run),
+                &format!("An alarm is due, and its run waits for your {awaited}: {task}"),
+            )?;
+        }
     }
     Ok(())
 }
@@ -128,6 +150,7 @@ fn deliver(cx: &Cx, conversation: &Conversation, active: Option<Run>, events: &[
             run.place(Who::Host),
             &Record::SteerReceived { source: Speaker::Host, from: None, text: text.clone() },
         )?;
+        runs::note_woken(cx, &run.id)?;
         return hand_over(&run);
     }
     let run = runs::start(

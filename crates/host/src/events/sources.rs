@@ -12,7 +12,7 @@ use super::{Claim, Origin, Recorded, subscriptions, timing};
 use crate::runs::{self, Run, Start};
 use crate::settings::Settings;
 use crate::{
-    Action, Cx, Facts, Result, agents, control, conversations, episodes, notices, operations, secrets,
+    Action, Cx, Facts, Result, control, conversations, episodes, minds, notices, operations, secrets,
 };
 
 const MAX_SOURCES: i64 = 500;
@@ -55,18 +55,16 @@ impl Source {
     }
 }
 
-/// Its events wake `conversation`, or a new one.
+/// Its events wake `conversation`, or a new one with the mind at `address`.
 pub fn add(
     cx: &Cx,
     by: Who,
     trigger: &Trigger,
     task: &str,
     conversation: Option<&ConversationId>,
+    address: Option<&str>,
 ) -> Result<SourceId> {
-    let conversation = match conversation {
-        Some(id) => conversations::get(cx, id)?,
-        None => conversations::create(cx, &agents::named(cx, None)?.id)?,
-    };
+    let conversation = conversations::open(cx, conversation, address)?;
     if cx
         .value::<i64>("SELECT count(*) FROM sources WHERE agent = ?1 AND NOT gone", (&conversation.agent,))?
         >= Some(MAX_SOURCES)
@@ -179,8 +177,12 @@ pub(crate) fn fire_due(cx: &Cx) -> Result<()> {
 
 pub fn fire_now(cx: &Cx, id: &SourceId) -> Result<()> {
     let source = get(cx, id)?;
-    if !matches!(source.trigger(cx)?, Trigger::Alarm { .. } | Trigger::Schedule { .. }) {
-        fail!(NotSupported, "Only an alarm or a schedule can be fired by hand.");
+    match source.trigger(cx)? {
+        Trigger::Alarm { .. } => {
+            _ = cx.run("UPDATE sources SET next_at = NULL, gone = true WHERE id = ?1", (id,))?
+        }
+        Trigger::Schedule { .. } => {}
+        _ => fail!(NotSupported, "Only an alarm or a schedule can be fired by hand."),
     }
     fire(cx, &source, cx.now)
 }
@@ -207,7 +209,7 @@ fn start_check(cx: &Cx, source: &Source, command: &str) -> Result<()> {
     let running = runs::active_within(cx, &Scope::Agent(source.agent.clone()))?
         .iter()
         .any(|run| run.direct && run.source.as_ref() == Some(&source.id));
-    if running || control::holds_agent(cx, &agents::get(cx, &source.agent)?)? {
+    if running || control::holds_mind(cx, &minds::at(cx, Some(&source.agent.0))?)? {
         return Ok(());
     }
     let conversation = conversations::create(cx, &source.agent)?;

@@ -3,7 +3,7 @@
 use kernel::event::EventState;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{ConversationId, Seq, SourceId, SubscriptionId, fail};
+use kernel::{ConversationId, Scope, Seq, SourceId, SubscriptionId, fail};
 use store::Db;
 use wire::Subscription;
 
@@ -22,8 +22,8 @@ pub fn add(
     matching: Option<&str>,
 ) -> Result<()> {
     let agent = sources::get(cx, source)?.agent;
-    let conversation =
-        conversation.map_or_else(|| conversations::create(cx, &agent), |id| conversations::get(cx, id))?;
+    let conversation = conversation
+        .map_or_else(|| conversations::create(cx, &agent), |id| conversations::open(cx, Some(id), None))?;
     if conversation.agent != agent {
         fail!(NotFound, "That conversation is not one of this source's agent.");
     }
@@ -52,6 +52,21 @@ pub fn remove(cx: &Cx, by: Who, id: &SubscriptionId) -> Result<()> {
         fail!(NotFound, "There is no subscription {id}.");
     }
     cx.append(Place::home(by), &Record::Unsubscribed { subscription: id.clone() }).map(drop)
+}
+
+/// Called when an agent or a mind is removed. A source that woke nobody else goes with it.
+pub(crate) fn forget_scope(cx: &Cx, scope: &Scope) -> Result<()> {
+    // An alarm that has fired may still have an event on its way.
+    let of_mind = "SELECT s.id, s.source FROM subscriptions s JOIN conversations c ON c.id = s.conversation WHERE c.mind = ?1";
+    for (id, source) in cx.all::<(SubscriptionId, SourceId)>(of_mind, (scope,))? {
+        remove(cx, Who::Person, &id)?;
+        if of(cx, &source)?.is_empty() && !sources::find(cx, &source)?.gone {
+            sources::remove(cx, Who::Person, &source)?;
+        }
+    }
+    let mut own = sources::all(cx)?;
+    own.retain(|source| Scope::Agent(source.agent.clone()) == *scope);
+    own.iter().try_for_each(|source| sources::remove(cx, Who::Person, &source.id))
 }
 
 /// Called when a responsibility that waits for the source is taken over.

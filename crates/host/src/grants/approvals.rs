@@ -3,7 +3,7 @@
 use kernel::authority::{Decision, Mode, Need, Question, Right, Terms};
 use kernel::record::Record;
 use kernel::run::Who;
-use kernel::{Code, Failure, Millis, OperationId, Scope, fail};
+use kernel::{Code, Failure, Millis, OperationId, fail};
 use store::Db;
 
 use super::ruling;
@@ -15,7 +15,7 @@ use crate::{Cx, Facts, Result, runs};
 /// A question that comes up after an earlier one was allowed is asked together with it.
 pub(crate) fn request(cx: &Cx, operation: &Operation, mut questions: Vec<Question>) -> Result<()> {
     questions.extend(allowed(cx, &operation.id)?.into_iter().map(|need| Question { need, marked: false }));
-    if operation.role.is_work() {
+    if !operation.role.is_message() {
         crate::channels::outbound::ask_owner(
             cx,
             &describe(cx, cx.facts, (operation.id.clone(), questions.clone(), cx.now))?,
@@ -53,11 +53,18 @@ pub fn decide(cx: &Cx, id: &OperationId, decision: Decision) -> Result<()> {
     }
     for Question { need, marked } in questions.into_iter().filter(|_| decision == Decision::AllowAlways) {
         // Allowing writes for good must not also let outside text change the standing instructions.
-        let object = if need.right == Right::Write && !marked { "*".into() } else { need.object };
-        let holder = Scope::Agent(operation.agent.clone());
-        let terms =
-            Terms { holder, right: need.right, object, mode: Mode::Allow, when_marked: marked, until: None };
-        super::insert(cx, terms, Some("Allowed always, when asked"), None)?;
+        let object = if need.right == Right::Write && !marked { "*" } else { &need.object };
+        for holder in ruling::askers(cx, &runs::get(cx, &operation.run)?, &need)? {
+            let terms = Terms {
+                holder,
+                right: need.right,
+                object: object.into(),
+                mode: Mode::Allow,
+                when_marked: marked,
+                until: None,
+            };
+            super::insert(cx, terms, Some("Allowed always, when asked"), None)?;
+        }
     }
     operations::release_hold(cx, id)?;
     if decision == Decision::AllowAlways { reconsider(cx) } else { Ok(()) }
@@ -115,7 +122,8 @@ fn describe(
             ("model".into(), kernel::capability::RenderIntent::Generic, store::sql::json(&plan.prompt))
         }
     };
-    Ok(wire::Approval { operation: id, run: operation.run, tool, render, arguments, questions, t })
+    let ancestors = runs::get(db, &operation.run)?.ancestors().cloned().collect();
+    Ok(wire::Approval { operation: id, run: operation.run, ancestors, tool, render, arguments, questions, t })
 }
 
 pub fn pending(db: &Db, facts: &Facts) -> Result<Vec<wire::Approval>> {

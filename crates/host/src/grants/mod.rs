@@ -33,8 +33,8 @@ table! {
 
 /// A folder's path has had its links resolved by the caller.
 pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
-    if !matches!(terms.holder, Scope::Home | Scope::Agent(_)) {
-        fail!(Invalid, "A grant is held by the home or by an agent.");
+    if !matches!(terms.holder, Scope::Home | Scope::Agent(_) | Scope::Mind(_)) {
+        fail!(Invalid, "A grant is held by the home, an agent or a mind.");
     }
     runs::scopes_around(cx, &terms.holder)?;
     if terms.until.is_some_and(|until| until <= cx.now) {
@@ -141,6 +141,12 @@ fn remove(cx: &Cx, id: &GrantId) -> Result<()> {
         fail!(NotFound, "There is no grant {id}. `abide grant list` shows them.");
     }
     cx.append(Place::home(Who::Person), &Record::GrantRevoked { grant: id.clone() }).map(drop)
+}
+
+pub(crate) fn forget_scope(cx: &Cx, holder: &Scope) -> Result<()> {
+    cx.column::<GrantId>("SELECT id FROM grants WHERE holder = ?1", (holder,))?
+        .iter()
+        .try_for_each(|id| remove(cx, id))
 }
 
 pub(crate) fn revoke_for_secret(cx: &Cx, name: &str) -> Result<()> {

@@ -14,11 +14,25 @@ pub(crate) struct Ruling {
     pub questions: Vec<Question>,
 }
 
-/// Each need is met by one grant alone: the one that names it most closely, and of those the newest.
+/// The minds whose rights bind a run: its own, and that of each run that it descends from. Each is an agent
+/// and a mind. All must allow a thing, so no delegation and no signal widens a right.
+fn holders(run: &Run) -> Vec<[Scope; 2]> {
+    let mut holders = Vec::new();
+    for pair in run.scopes().windows(2) {
+        if let [agent @ Scope::Agent(_), mind] = pair {
+            holders.push([agent.clone(), mind.clone()]);
+        }
+    }
+    holders
+}
+
+/// For each holder, a need is met by one grant alone: the one that names it most closely, and of those the newest.
 pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Ruling> {
     let mut ruling = Ruling::default();
-    for need in needs {
-        let held = held(cx, run, need.right)?;
+    for (need, holder) in
+        needs.iter().flat_map(|need| holders(run).into_iter().map(move |holder| (need, holder)))
+    {
+        let held = held(cx, &holder, need.right)?;
         let Some(grant) = closest(&held, need) else {
             let Need { right, object } = need;
             let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
@@ -32,17 +46,35 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
         };
         if let Some(question) = question(cx, run, grant, need)?
             && !approvals::allowed(cx, operation)?.contains(need)
+            && !ruling.questions.contains(&question)
         {
             ruling.questions.push(question);
         }
-        ruling.grants.push(grant.id.clone());
+        if !ruling.grants.contains(&grant.id) {
+            ruling.grants.push(grant.id.clone());
+        }
     }
     Ok(ruling)
 }
 
+/// Who must be given a grant for a need not to be asked about again.
+pub(super) fn askers(cx: &Cx, run: &Run, need: &Need) -> Result<Vec<Scope>> {
+    let mut askers = Vec::new();
+    for holder in holders(run) {
+        let (held, [agent, mind]) = (held(cx, &holder, need.right)?, holder);
+        let Some(grant) = closest(&held, need) else { continue };
+        let asker = if grant.holder == mind { mind } else { agent };
+        if question(cx, run, grant, need)?.is_some() && !askers.contains(&asker) {
+            askers.push(asker);
+        }
+    }
+    Ok(askers)
+}
+
 /// The grant behind a right that has no object.
 pub(crate) fn grant_for(cx: &Cx, run: &Run, right: Right) -> Result<Option<GrantId>> {
-    Ok(closest(&held(cx, run, right)?, &Need::new(right, "*")).map(|grant| grant.id.clone()))
+    let own = [Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone())];
+    Ok(closest(&held(cx, &own, right)?, &Need::new(right, "*")).map(|grant| grant.id.clone()))
 }
 
 fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Question>> {
@@ -50,9 +82,9 @@ fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Que
     Ok((marked || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
 }
 
-fn held(cx: &Cx, run: &Run, right: Right) -> Result<Vec<Grant>> {
-    let clause = "WHERE \"right\" = ?1 AND holder IN (?2, ?3) AND (until IS NULL OR until > ?4)";
-    cx.list(clause, (right, Scope::Home, Scope::Agent(run.agent.clone()), cx.now))
+fn held(cx: &Cx, [agent, mind]: &[Scope; 2], right: Right) -> Result<Vec<Grant>> {
+    let clause = "WHERE \"right\" = ?1 AND holder IN (?2, ?3, ?4) AND (until IS NULL OR until > ?5)";
+    cx.list(clause, (right, Scope::Home, agent, mind, cx.now))
 }
 
 fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
@@ -68,6 +100,7 @@ fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
         (
             !grant.object.contains('*'),
             grant.object.len(),
+            matches!(grant.holder, Scope::Mind(_)),
             grant.holder != Scope::Home,
             grant.preset.is_none(),
             grant.seq,
@@ -77,13 +110,33 @@ fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
 
 /// Where an operation whose needs are met may go, redirects included.
 pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Reach> {
+    let each: Vec<Reach> = holders(run)
+        .iter()
+        .map(|holder| reach_of(cx, run, holder, operation, needs))
+        .collect::<Result<_>>()?;
+    let common = |list: fn(&Reach) -> &Vec<String>| {
+        let all_cover = |origin: &&String| {
+            each.iter().all(|reach| list(reach).iter().any(|pattern| covers_origin(pattern, origin)))
+        };
+        each.iter().flat_map(list).filter(all_cover).cloned().collect()
+    };
+    Ok(Reach { origins: common(|reach| &reach.origins), named: common(|reach| &reach.named) })
+}
+
+fn reach_of(
+    cx: &Cx,
+    run: &Run,
+    holder: &[Scope; 2],
+    operation: &OperationId,
+    needs: &[Need],
+) -> Result<Reach> {
     let mut reach = Reach::default();
     for need in needs.iter().filter(|need| matches!(need.right, Right::Fetch | Right::Send)) {
         reach.origins.push(need.object.clone());
         if approvals::allowed(cx, operation)?.contains(need) {
             reach.named.push(need.object.clone());
         }
-        let held = held(cx, run, need.right)?;
+        let held = held(cx, holder, need.right)?;
         for grant in &held {
             let exact = !grant.object.contains('*');
             // A pattern cannot be followed blindly if the owner wants to be asked about a part of it.
@@ -102,5 +155,13 @@ pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need])
 }
 
 pub(crate) fn folders(cx: &Cx, run: &Run, right: Right) -> Result<Vec<String>> {
-    Ok(held(cx, run, right)?.into_iter().map(|grant| grant.object).collect())
+    let each: Vec<Vec<Grant>> =
+        holders(run).iter().map(|holder| held(cx, holder, right)).collect::<Result<_>>()?;
+    let all_cover = |folder: &&String| {
+        each.iter()
+            .all(|held| held.iter().any(|grant| std::path::Path::new(folder).starts_with(&grant.object)))
+    };
+    let folders: std::collections::BTreeSet<&String> =
+        each.iter().flatten().map(|grant| &grant.object).filter(all_cover).collect();
+    Ok(folders.into_iter().cloned().collect())
 }

@@ -85,6 +85,23 @@ pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
     )
 }
 
+/// The host's own work on a delegate. Once that has ended, it comes after whatever is still stopping.
+pub(crate) fn admit_upkeep(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
+    let role = if run.phase == crate::runs::Phase::Ended { Role::Report } else { Role::Upkeep };
+    let before: Vec<OperationId> = super::live_in(cx, &run.id)?
+        .into_iter()
+        .filter(|live| !live.role.is_message())
+        .map(|live| live.id)
+        .collect();
+    admit(
+        cx,
+        run,
+        Keyed { step: None, key: "upkeep", digest: String::new(), role, route: None },
+        work,
+        &before,
+    )
+}
+
 /// The host's own use of a channel. Messages to one chat keep their order, and wait for no look-up.
 pub(crate) fn admit_message(cx: &Cx, run: &Run, role: Role, route: Route, work: &Work) -> Result<()> {
     let same_chat = |other: &Operation| {

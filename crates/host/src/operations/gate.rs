@@ -13,7 +13,7 @@ use crate::grants::ruling::{self, Ruling};
 use crate::models::Model;
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, channels, control, isolation, requests, secrets};
+use crate::{Cx, Result, channels, control, delegation, isolation, requests, secrets};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
@@ -48,6 +48,7 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     channels::outbound::permits(cx, run, operation)?;
     let settings = Settings::load(cx)?;
     requests::permits(&settings, run, operation)?;
+    delegation::permits(cx, run, operation)?;
     let (needs, model, tool) = match &operation.plan {
         Plan::Model(plan) => {
             let model = model::choose(cx, &settings, run, plan, operation.attempts + 1)?;

@@ -8,7 +8,7 @@ mod model;
 mod settle;
 mod tool;
 
-pub(crate) use admit::{admit_batch, admit_direct, admit_message};
+pub(crate) use admit::{admit_batch, admit_direct, admit_message, admit_upkeep};
 pub(crate) use background::{detach_due, next_detach};
 pub(crate) use enter::{enter_ready, next_retry};
 use kernel::authority::Need;
@@ -67,15 +67,22 @@ pub(crate) enum Role {
     Call,
     /// A call that has been answered with a reference. Its result comes as a message.
     Background,
+    /// The host prepares, checks or merges a delegate's work.
+    Upkeep,
     /// The host sends what the run has said.
     Delivery,
-    /// The host sends words of its own. No control holds them up, since they may be about one.
+    /// The host sends words of its own, or tidies up. No control holds that up, since it may be about one.
     Report,
 }
 
 impl Role {
     pub fn is_work(self) -> bool {
         matches!(self, Self::Call | Self::Background)
+    }
+
+    /// It outlives its run.
+    pub fn is_message(self) -> bool {
+        matches!(self, Self::Delivery | Self::Report)
     }
 }
 

@@ -126,7 +126,7 @@ pub(super) fn enter(
         };
         cx.append(operation.place(run.who()), &Record::ModelCalled(called))?;
     }
-    budgets::reserve(cx, run, &operation.id, &reservation)?;
+    budgets::reserve(cx, &operation.id, &reservation)?;
     enter::begin_attempt(cx, &mut operation, |entered| OperationEntered {
         model: Some((name, endpoint.clone())),
         ..entered
@@ -135,7 +135,12 @@ pub(super) fn enter(
     let key = secret
         .map(|name| secrets::release(cx, operation.place(Who::Host), &name, &operation.id, "model", target))
         .transpose()?;
-    enter::dispatch(cx, run, operation, Job::Model { endpoint, prompt: plan.prompt.clone(), key })
+    enter::dispatch(
+        cx,
+        run,
+        operation,
+        Job::Model { endpoint: endpoint.into(), prompt: plan.prompt.clone(), key },
+    )
 }
 
 pub(super) fn returned(

@@ -215,8 +215,12 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
 
     let run = runs::get(cx, &operation.run)?;
     effects::operation_settled(cx, &run, operation, state, line)?;
-    if run.phase == Phase::Ended || !operation.role.is_work() {
+    if run.phase == Phase::Ended || operation.role.is_message() {
         return Ok(());
+    }
+    if operation.role == Role::Upkeep {
+        let outcome = super::result(cx, &super::get(cx, id)?)?.outcome;
+        return crate::delegation::handback::upkeep_ended(cx, &run, outcome, operation.stopping);
     }
     if operation.role == Role::Background {
         return super::background::tell_result(cx, &run, id, line);

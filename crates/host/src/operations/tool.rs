@@ -18,7 +18,9 @@ use crate::cx::refusable;
 use crate::grants::{marks, ruling};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
-use crate::{Confinement, Cx, Job, Result, ToolJob, agents, conversations, episodes, models, secrets};
+use crate::{
+    Confinement, Cx, Job, Result, ToolJob, checkpoints, conversations, delegation, episodes, models, secrets,
+};
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
 const MAX_SHOWN_BYTES: usize = 24 << 10;
@@ -112,7 +114,12 @@ pub(super) fn plan(
         timeout_ms: timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
         proposal,
     };
-    cx.append(run.place(if run.direct { Who::Person } else { run.who() }), &Record::ToolCalled(called))?;
+    let author = match caller {
+        Caller::Owner if run.direct => Who::Person,
+        Caller::Owner => Who::Host,
+        Caller::Program | Caller::Model => run.who(),
+    };
+    cx.append(run.place(author), &Record::ToolCalled(called))?;
     Ok((Plan::Tool(plan), refusal))
 }
 
@@ -166,9 +173,11 @@ pub(super) fn enter(
     let release = |(name, target)| {
         secrets::release(cx, operation.place(Who::Host), name, &operation.id, &plan.capability, target)
     };
+    let (workspace, files) = checkpoints::files_for(cx, &clearance.settings, run, plan, &args)?;
     let job = ToolJob {
         capability: plan.capability.clone(),
-        workspace: agents::get(cx, &run.agent)?.workspace,
+        workspace,
+        files,
         timeout_ms: plan.timeout_ms,
         confinement: confinement(cx, run, plan, clearance)?,
         secrets: plan.needs.iter().filter_map(secret_in).map(release).collect::<Result<_>>()?,
@@ -229,11 +238,16 @@ fn stored_text(cx: &Cx, run: &Run, plan: &ToolPlan, args: &Value) -> Result<Opti
 
 fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Result<Option<Confinement>> {
     let Some(environment) = clearance.environment else { return Ok(None) };
+    let (mut readable, mut writable) =
+        (ruling::folders(cx, run, Right::FolderRead)?, ruling::folders(cx, run, Right::FolderWrite)?);
+    if !delegation::writes_freely(cx, run)? {
+        readable.append(&mut writable);
+    }
     Ok(Some(Confinement {
         agent: run.agent.clone(),
         environment,
-        readable: ruling::folders(cx, run, Right::FolderRead)?,
-        writable: ruling::folders(cx, run, Right::FolderWrite)?,
+        readable,
+        writable,
         network: has_network(plan),
         memory_bytes: clearance.settings.get::<u64>("isolation.memory_mib", &run.scopes()) << 20,
         processes: clearance.settings.get("isolation.processes", &run.scopes()),
@@ -254,7 +268,17 @@ pub(super) fn record(
 ) -> Result<()> {
     let run = runs::get(cx, &operation.run)?;
     let (text, error) = match result {
-        Ok(output) => (output.text.as_str().into(), None),
+        Ok(output) => (
+            conversations::with_images(
+                cx,
+                &run.conversation,
+                operation.place(Who::Host),
+                Some(&operation.id),
+                &output.text,
+                &output.images,
+            )?,
+            None,
+        ),
         Err(failure) => (
             std::borrow::Cow::Owned(format!("{}: {failure}", failure.code.as_str())),
             Some(cx.fault(&run.conversation, failure)?),
@@ -272,7 +296,7 @@ pub(super) fn record(
     {
         marks::mark(cx, &run, Some(&operation.id))?;
     }
-    if result.as_ref().is_ok_and(|output| output.fleeting) {
+    if result.as_ref().is_ok_and(|output| output.fleeting || !output.images.is_empty()) {
         cx.run("UPDATE operations SET share_key = NULL WHERE id = ?1", (&operation.id,))?;
     }
     if let Some(place) = plan.proposal {
@@ -293,6 +317,9 @@ pub(super) fn record(
         timing,
     };
     let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
+    if let Ok(output) = result {
+        checkpoints::record(cx, &run, operation, &output.checkpoints)?;
+    }
     if result.as_ref().is_ok_and(|output| output.exit_code.is_none_or(|code| code == 0))
         && operation.role.is_work()
     {

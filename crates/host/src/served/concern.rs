@@ -45,6 +45,7 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
             Ok(format!("Kept as {}.", concerns::keep(cx, call.run, concern, &text, revisit)?))
         }
         Args::Drop { concern } => {
+            crate::minds::must_lead(cx, call.run)?;
             concerns::remove(cx, call.run.who(), Some(&call.run.agent), &concern).map(|()| "Dropped.".into())
         }
     }

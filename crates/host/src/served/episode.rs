@@ -1,5 +1,6 @@
 //! `episode`: what the agent has promised, and the only ways to be rid of it.
 
+use kernel::authority::Right;
 use kernel::capability::{Effect, Offer};
 use kernel::episode::Duty;
 use kernel::{ConversationId, EpisodeId, Seq, SourceId, fail};
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use super::{Call, Served, descriptor};
 use crate::episodes::{self, Episode, Promise, offers};
-use crate::events::sources;
+use crate::events::{sources, subscriptions};
 use crate::runs::{self, Run};
 use crate::{Cx, Result};
 
@@ -16,27 +17,48 @@ use crate::{Cx, Result};
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Args {
     List,
-    Promise {
-        duty: Duty,
-        what: String,
-        subject: Option<String>,
-        source: Option<SourceId>,
-    },
-    Done {
-        episode: Option<EpisodeId>,
-    },
-    Withdraw {
-        episode: Option<EpisodeId>,
-        what: String,
-    },
-    Offer {
-        episode: Option<EpisodeId>,
-        what: String,
-        #[serde(default)]
-        responsibilities: Vec<Seq>,
-        to: Option<ConversationId>,
-    },
+    Promise { duty: Duty, what: String, subject: Option<String>, source: Option<SourceId> },
+    Done { episode: Option<EpisodeId> },
+    Withdraw { episode: Option<EpisodeId>, what: String },
     Accept,
+}
+
+#[derive(Deserialize)]
+struct Offering {
+    episode: Option<EpisodeId>,
+    what: String,
+    #[serde(default)]
+    responsibilities: Vec<Seq>,
+    to: Option<ConversationId>,
+}
+
+/// An offer wakes its receiver, so it takes the same right as an alarm.
+pub(super) fn offer() -> Served {
+    let text = json!({ "type": "string" });
+    let input = json!({
+        "type": "object",
+        "properties": {
+            "what": { "type": "string", "maxLength": 2000, "description": "The purpose" },
+            "responsibilities": { "type": "array", "items": { "type": "integer" } },
+            "episode": text,
+            "to": text,
+        },
+        "required": ["what"],
+    });
+    let description = "Passes some or all of what you have promised to another conversation of yours, which must accept it with `episode`.";
+    let perform = |cx: &Cx, call: Call| {
+        let (Offering { episode, what, responsibilities, to }, run) = (call.args()?, call.run);
+        crate::concerns::may_wake_again(cx, run)?;
+        let receiver =
+            offers::offer(cx, run, &chosen(cx, run, episode)?, &responsibilities, to.as_ref(), &what)?;
+        Ok(format!("Offered to {receiver}. It stays yours until that is accepted."))
+    };
+    Served {
+        descriptor: descriptor("offer", description, Offer::Catalogue, Effect::Govern, input),
+        right: Some(Right::Schedule),
+        subject: "what",
+        perform,
+    }
 }
 
 pub(super) fn tool() -> Served {
@@ -44,19 +66,17 @@ pub(super) fn tool() -> Served {
     let input = json!({
         "type": "object",
         "properties": {
-            "action": { "type": "string", "enum": ["list", "promise", "done", "withdraw", "offer", "accept"] },
-            "what": { "type": "string", "maxLength": 2000, "description": "The promise, the reason to withdraw, or the purpose of the offer" },
+            "action": { "type": "string", "enum": ["list", "promise", "done", "withdraw", "accept"] },
+            "what": { "type": "string", "maxLength": 2000, "description": "The promise, or the reason to withdraw" },
             "duty": { "type": "string", "enum": ["make", "observe", "deliver"] },
             "subject": { "type": "string", "description": "The file to make, or the file or address to observe" },
             "source": { "type": "string", "description": "The source whose event is to be observed, or is to come before the delivery" },
-            "responsibilities": { "type": "array", "items": { "type": "integer" } },
             "episode": text,
-            "to": text,
         },
         "required": ["action"],
     });
     let description = "Keeps track of what you have promised. The host closes a promise when it has recorded the fact, and `done` is refused while \
-                       one is open. `withdraw` gives the work up. `offer` passes some or all of it to another conversation, which must `accept`.";
+                       one is open. `withdraw` gives the work up. `accept` takes on what another conversation has offered.";
     Served {
         descriptor: descriptor("episode", description, Offer::Catalogue, Effect::Govern, input),
         right: None,
@@ -86,13 +106,15 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
                     "No fact could close that. `make` takes a subject, `observe` a subject or a source, and `deliver` at most a source."
                 );
             }
-            if source
-                .as_ref()
-                .map(|id| sources::get(cx, id))
-                .transpose()?
-                .is_some_and(|source| source.agent != run.agent)
+            if let Some(source) = &source
+                && subscriptions::of(cx, &sources::get(cx, source)?.id)?
+                    .iter()
+                    .all(|it| it.conversation != run.conversation)
             {
-                fail!(NotFound, "You have no source of that id.");
+                fail!(
+                    NotFound,
+                    "No source of that id wakes this conversation, so its event would never close the promise."
+                );
             }
             let episode = episodes::promise(
                 cx,
@@ -114,12 +136,6 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
         Args::Withdraw { episode, what } => {
             episodes::withdraw(cx, run.who(), &chosen(cx, run, episode)?.id, Some(&what))
                 .map(|()| "Withdrawn. That is not success: tell the person.".into())
-        }
-        Args::Offer { episode, what, responsibilities, to } => {
-            crate::concerns::may_wake_again(cx, run)?;
-            let receiver =
-                offers::offer(cx, run, &chosen(cx, run, episode)?, &responsibilities, to.as_ref(), &what)?;
-            Ok(format!("Offered to {receiver}. It stays yours until that is accepted."))
         }
         Args::Accept => offers::accept(cx, run)
             .and_then(|id| Ok(format!("Yours now, as {id}: {}", episodes::unkept(cx, &id)?.join("; ")))),

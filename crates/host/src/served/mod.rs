@@ -11,6 +11,7 @@ mod episode;
 mod operation;
 mod question;
 mod sources;
+mod team;
 
 use kernel::OperationId;
 use kernel::authority::{Need, Right};
@@ -47,8 +48,9 @@ pub(crate) struct Served {
 pub(crate) fn all() -> Vec<Served> {
     let mut all =
         vec![describe::tool(), call::tool(), control::tool(), environment::tool(), ask_secret::tool()];
-    all.extend([episode::tool(), question::tool(), concern::tool(), operation::tool()]);
+    all.extend([episode::tool(), episode::offer(), question::tool(), concern::tool(), operation::tool()]);
     all.extend(sources::tools());
+    all.extend(team::tools());
     all
 }
 

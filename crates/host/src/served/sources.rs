@@ -147,6 +147,7 @@ fn make(cx: &Cx, call: &Call, trigger: &Trigger) -> Result<SourceId> {
         trigger,
         &arg(call, "task").unwrap_or_default(),
         Some(&call.run.conversation),
+        None,
     )
 }
 

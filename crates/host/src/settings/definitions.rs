@@ -31,6 +31,8 @@ pub(crate) enum Kind {
 const HOME: &[&str] = &["home"];
 const AGENT: &[&str] = &["home", "agent"];
 const MIND: &[&str] = &["home", "agent", "mind"];
+const EPISODE: &[&str] = &["home", "agent", "mind", "episode"];
+const TASK: &[&str] = &["home", "agent", "mind", "episode", "task"];
 const RUN: &[&str] = &["home", "agent", "mind", "request", "run"];
 const ANY_COUNT: Kind = Kind::Count { min: 0, max: 1 << 50 };
 
@@ -63,7 +65,13 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.day.usd", Kind::Dollars, "10", MIND, "Dollars a day. It cannot bind a model with no known price."),
     limit("budget.day.tokens", ANY_COUNT, "50000000", MIND, "Tokens a day, input and output together."),
     limit("budget.day.calls", ANY_COUNT, "20000", MIND, "Model calls a day."),
-    limit("budget.run.usd", Kind::Dollars, "null", RUN, "Dollars for one run."),
+    limit("budget.episode.usd", Kind::Dollars, "null", EPISODE, "Dollars for one episode, over all its runs and days."),
+    limit("budget.episode.tokens", ANY_COUNT, "null", EPISODE, "Tokens for one episode."),
+    limit("budget.episode.calls", ANY_COUNT, "null", EPISODE, "Model calls for one episode."),
+    limit("budget.task.usd", Kind::Dollars, "null", TASK, "Dollars for one task, over all the runs that claim it."),
+    limit("budget.task.tokens", ANY_COUNT, "null", TASK, "Tokens for one task."),
+    limit("budget.task.calls", ANY_COUNT, "null", TASK, "Model calls for one task."),
+    limit("budget.run.usd", Kind::Dollars, "null", RUN, "Dollars for one run, with all the runs that it starts."),
     limit("budget.run.tokens", ANY_COUNT, "null", RUN, "Tokens for one run."),
     limit("budget.run.calls", ANY_COUNT, "null", RUN, "Model calls for one run."),
     limit("budget.background.usd", Kind::Dollars, "3", HOME, "Dollars a day for runs that no person's message started."),
@@ -73,6 +81,9 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.request.calls", Kind::Count { min: 1, max: 1000 }, "10", AGENT, "Model calls for a request before the agent accepts it as an episode."),
     limit("budget.concurrency", Kind::Count { min: 1, max: 100_000 }, "1024", AGENT, "Operations in flight at once. Others wait their turn."),
     limit("budget.queue", Kind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`."),
+    limit("delegation.depth", Kind::Count { min: 0, max: 8 }, "3", MIND, "How deep delegates may be nested. With 0, there are none."),
+    limit("delegation.fan_out", Kind::Count { min: 1, max: 32 }, "8", MIND, "Delegates that one run may have at work at once."),
+    preference("checkpoints", Kind::Choice(&["on", "off"]), r#""on""#, AGENT, "Whether changes to the workspace are committed, so that they can be seen and undone."),
     limit("cache.seconds", Kind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request."),
     limit("isolation.require", Kind::Set(&["files", "network", "processes", "resources"]), r#"["files","network","processes"]"#, AGENT, "What an environment must enforce before a command runs in it."),
     preference("isolation.environment", Kind::Choice(&["builtin", "bubblewrap", "unconfined"]), "null", AGENT, "The only environment to use. With none, the first that enforces enough."),

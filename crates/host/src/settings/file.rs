@@ -1,11 +1,12 @@
-//! Settings as TOML, for export and import. An agent's overrides go under `[agents.NAME]`.
+//! Settings as TOML, for export and import. An agent's overrides go under `[agents.NAME]`, and a
+//! mind's under `[agents."NAME/MIND"]`. The lead's own are under `[agents."NAME/"]`.
 
 use kernel::{Code, Failure, Scope, fail};
 use serde_json::Value;
 use store::Db;
 
 use super::{Override, Settings};
-use crate::{Cx, Result, agents};
+use crate::{Cx, Result, agents, minds, runs};
 
 const MAX_FILE_BYTES: usize = 256 << 10;
 
@@ -23,15 +24,19 @@ pub fn export(db: &Db) -> Result<String> {
             .filter(|found| found.scope == scope)
             // A limit that the home's has since undercut is written as it binds, or no import would take it.
             .map(|found| {
-                Ok(line(&found.key, &settings.describe(&found.key, &[Scope::Home, scope.clone()])?.value))
+                Ok(line(&found.key, &settings.describe(&found.key, &runs::scopes_around(db, &scope)?)?.value))
             })
             .collect()
     };
     let mut text = lines(Scope::Home)?;
-    for agent in agents::all(db)? {
-        let own = lines(Scope::Agent(agent.id))?;
+    let agents = agents::all(db)?.into_iter().map(|agent| (agent.name, Scope::Agent(agent.id)));
+    let minds = minds::all(db)?.into_iter().map(|mind| {
+        (format!("{}{}", mind.address, if mind.is_lead() { "/" } else { "" }), Scope::Mind(mind.id))
+    });
+    for (name, scope) in agents.chain(minds) {
+        let own = lines(scope)?;
         if !own.is_empty() {
-            text += &format!("\n[agents.\"{}\"]\n{own}", agent.name);
+            text += &format!("\n[agents.\"{name}\"]\n{own}");
         }
     }
     Ok(text)
@@ -57,12 +62,15 @@ pub fn import(cx: &Cx, file: &Value) -> Result<u32> {
     let mut values = Vec::new();
     flatten(&mut Vec::new(), file, &mut values);
     // The home's come first, as they bound the agents'.
-    values.sort_by_key(|(path, _)| path[0] == "agents");
+    values.sort_by_key(|(path, _)| (path[0] == "agents", path.get(1).is_some_and(|name| name.contains('/'))));
     for (index, (path, value)) in values.iter().enumerate() {
         if values[..index].iter().any(|(earlier, _)| earlier.join(".") == path.join(".")) {
             fail!(Conflict, "Nothing was imported: the file gives {} twice.", path.join("."));
         }
         let (scope, key) = match path.as_slice() {
+            [table, mind, key @ ..] if table == "agents" && mind.contains('/') => {
+                (Scope::Mind(minds::at(cx, Some(mind.trim_end_matches('/')))?.id), key)
+            }
             [table, agent, key @ ..] if table == "agents" => {
                 (Scope::Agent(agents::named(cx, Some(agent))?.id), key)
             }

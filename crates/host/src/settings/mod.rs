@@ -34,7 +34,10 @@ impl Settings {
 
     fn resolve(&self, definition: &Definition, scopes: &[Scope]) -> (Value, Option<&Override>) {
         let (mut value, mut origin) = (definition.default_value(), None);
-        for found in scopes.iter().filter_map(|scope| self.find(definition.key, scope)) {
+        // The limits of a run's ancestors bind it. Their preferences do not: its own scopes begin at its agent.
+        let own = scopes.iter().rposition(|scope| matches!(scope, Scope::Agent(_))).unwrap_or(0);
+        let binding = scopes.iter().enumerate().filter(|(at, _)| definition.limit || *at == 0 || *at >= own);
+        for found in binding.filter_map(|(_, scope)| self.find(definition.key, scope)) {
             if let (true, Value::Array(kept), Value::Array(more)) =
                 (found.scope != Scope::Home, &mut value, &found.value)
             {
@@ -121,6 +124,10 @@ pub fn list(db: &Db, scope: &Scope) -> Result<Vec<wire::Setting>> {
 
 /// With no value, removes the override.
 pub fn set(cx: &Cx, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
+    set_by(cx, Who::Person, scope, key, value)
+}
+
+pub(crate) fn set_by(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
     let definition = definitions::find(key)?;
     let (key, scopes) = (definition.key, runs::scopes_around(cx, scope)?);
     if !definition.scopes.contains(&scope.kind()) {
@@ -150,7 +157,7 @@ pub fn set(cx: &Cx, scope: &Scope, key: &str, value: Option<Value>) -> Result<()
             );
         }
     }
-    write(cx, Who::Person, scope, key, value)
+    write(cx, author, scope, key, value)
 }
 
 fn write(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {

@@ -10,7 +10,7 @@ use store::sql::json;
 use super::{State, Step};
 use crate::cx::refusable;
 use crate::runs::{self, Phase, Run};
-use crate::{Cx, Result, Token, inputs, operations, state};
+use crate::{Cx, Result, Token, delegation, inputs, operations, state};
 
 const MAX_STATE_CHANGES: usize = 64;
 const MAX_OUTPUTS: usize = 16;
@@ -102,7 +102,16 @@ fn go_on(cx: &Cx, run: &Run, step: &Step, next: &Next) -> Result<()> {
                     live.key
                 );
             }
-            return runs::end(cx, run, Completion::Done, None);
+            if delegation::is_delegating(cx, run)? {
+                fail!(
+                    Conflict,
+                    "A run cannot finish as done while a handback is still to come. Listen for it first."
+                );
+            }
+            return match delegation::find(cx, &run.id)? {
+                Some(delegation) => delegation::handback::submit(cx, run, &delegation),
+                None => runs::end(cx, run, Completion::Done, None),
+            };
         }
     };
     runs::set_phase(cx, &run.id, phase)

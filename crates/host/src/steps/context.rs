@@ -10,7 +10,8 @@ use crate::operations::Role;
 use crate::runs::Run;
 use crate::settings::Settings;
 use crate::{
-    Cx, Result, Token, agents, concerns, conversations, inputs, models, operations, questions, requests,
+    Cx, Result, Token, agents, channels, concerns, conversations, delegation, inputs, minds, models,
+    operations, questions, requests, signals,
 };
 
 pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &str) -> Result<Context> {
@@ -19,6 +20,11 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         live.iter().filter(|operation| operation.role == role).map(|operation| operation.id.clone()).collect()
     };
     let agent = agents::get(cx, &run.agent)?;
+    let own = minds::get(cx, &run.mind)?.instructions;
+    let instructions: Result<Vec<String>> =
+        [agent.instructions].iter().chain(&own).map(|text| cx.text(text)).collect();
+    // What the agent has on its mind is not for a group to read, nor part of a delegate's task.
+    let private = run.parent().is_none() && !channels::is_group(cx, &run.conversation)?;
     let conversation = conversations::get(cx, &run.conversation)?;
     let model =
         settings.text("model.default", &run.scopes()).map(|name| models::get(cx, &name)).transpose()?;
@@ -28,8 +34,14 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         attempt: token.attempt,
         now: cx.now,
         deadline,
-        agent: AgentContext { id: agent.id, name: agent.name, instructions: cx.text(&agent.instructions)? },
+        agent: AgentContext {
+            id: agent.id,
+            name: agent.name,
+            instructions: instructions?.join("\n\n").trim().into(),
+        },
         mind: run.mind.clone(),
+        address: run.address.clone(),
+        others: minds::others(cx, &run.mind)?,
         run: run.id.clone(),
         request: run.request.clone(),
         conversation: ConversationContext {
@@ -52,7 +64,9 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         background: ids(Role::Background),
         episode: run.episode.clone(),
         calls_left: requests::calls_left(&settings, run),
-        concerns: concerns::for_program(cx, &run.agent)?,
+        concerns: if private { concerns::for_program(cx, &run.agent)? } else { Vec::new() },
+        awaiting: signals::awaited(cx, &run.id)?.map(|reply| reply.on),
+        delegating: delegation::is_delegating(cx, run)?,
         question: questions::of(cx, run)?,
     })
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use store::{Db, table};
 
 use crate::runs::{self, Phase, Run};
-use crate::{Action, Cx, Result, Signal, Token, agents, control, inputs, notices, programs};
+use crate::{Action, Cx, Result, Signal, Token, control, inputs, notices, programs};
 
 /// On the wall clock, with what the step awaits on the spot. The VM has a tighter limit of its own.
 const DEADLINE_MS: Millis = 30_000;
@@ -54,7 +54,15 @@ impl Step {
 
 /// Gives each free mind the run that has been ready longest.
 pub(crate) fn begin_ready(cx: &Cx) -> Result<()> {
-    for mind in agents::minds(cx)? {
+    // A delegate that ends here makes its parent ready, whose mind may have been passed already.
+    while begin_some(cx)? {}
+    Ok(())
+}
+
+/// Says whether any run has ended.
+fn begin_some(cx: &Cx) -> Result<bool> {
+    let mut ended = false;
+    for mind in runs::minds_with_ready(cx)? {
         while !cx.exists("SELECT 1 FROM steps WHERE mind = ?1 AND state = 'running'", (&mind,))?
             && let Some(run) = runs::next_ready(cx, &mind)?
         {
@@ -65,13 +73,15 @@ pub(crate) fn begin_ready(cx: &Cx) -> Result<()> {
                     "This run has taken {MAX_STEPS_IN_A_RUN} steps, which is all that one may. Send a message to go on."
                 );
                 runs::end(cx, &run, Completion::Limit, Some(&reason))?;
+                ended = true;
             } else if let Err(failure) = cx.atomically(|| begin(cx, &run))? {
                 // One run whose records cannot be read must not hold up the others.
                 runs::end(cx, &run, Completion::Failed, Some(&failure.message))?;
+                ended = true;
             }
         }
     }
-    Ok(())
+    Ok(ended)
 }
 
 fn begin(cx: &Cx, run: &Run) -> Result<()> {

@@ -39,14 +39,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::Control { target, action, reason } => {
             let reason = reason.map(clean);
             rule(move |cx| {
-                let order = Order {
-                    target: &target,
-                    action,
-                    source: Who::Person,
-                    reason: reason.as_deref(),
-                    requested,
-                    from: None,
-                };
+                let order = Order::new(&target, action, Who::Person, reason.as_deref(), requested);
                 control::describe(cx, &control::apply(cx, &order)?).map(Answer::Control)
             })
         }
@@ -59,19 +52,16 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::DismissNotice { notice } => done(move |cx| notices::dismiss(cx, notice)),
 
-        Command::SetAgent { agent, name, instructions, workspace } => {
-            let (instructions, workspace) =
-                (instructions.map(clean), workspace.map(|path| folder(runtime, &path, true)).transpose()?);
-            done(move |cx| {
-                agents::change(
-                    cx,
-                    agents::named(cx, agent.as_deref())?,
-                    name.as_deref(),
-                    instructions.as_deref(),
-                    workspace.as_deref(),
-                )
-            })
+        Command::CreateAgent { name, instructions, workspace } => {
+            done(super::agents::create(runtime, name, instructions.map(clean), workspace)?)
         }
+        Command::SetAgent { agent, name, instructions, workspace } => {
+            done(super::agents::change(runtime, agent, name, instructions.map(clean), workspace)?)
+        }
+        Command::RemoveAgent { agent } => {
+            done(move |cx| host::minds::remove(cx, &host::minds::at(cx, Some(&agent))?))
+        }
+        Command::RestoreCheckpoint { oid } => rule(move |cx| host::checkpoints::restore(cx, &oid)),
         Command::AdoptProgram { agent, file, source } => {
             let source = clean(source);
             script::compile(&file, &source)?;
@@ -129,10 +119,13 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::SignInLink => rule(access::sign_in_link),
 
-        Command::AddSource { trigger, task, conversation } => {
+        Command::AddSource { trigger, task, conversation, agent } => {
             let (trigger, task) = (clean_trigger(runtime, trigger)?, clean(task));
             rule(move |cx| {
-                source(cx, &sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref())?)
+                source(
+                    cx,
+                    &sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref(), agent.as_deref())?,
+                )
             })
         }
         Command::ChangeSource { source: id, trigger, task, paused } => {
@@ -187,6 +180,9 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             kind.check(&link, new.idempotent)?;
             done(move |cx| channels::set(cx, &new, &sealed, kind.listens()))
         }
+        Command::RouteChannel { name, agent } => done(move |cx| {
+            channels::route(cx, &channels::get(cx, &name)?, Some(&agents::named(cx, Some(&agent))?.id))
+        }),
         Command::RemoveChannel { name } => done(move |cx| channels::remove(cx, &name)),
         Command::PairChannel { name } => {
             let channel = runtime.readers.with(|db| channels::get(db, &name))?;
@@ -214,7 +210,7 @@ fn clean_trigger(runtime: &Runtime, mut trigger: Trigger) -> Result<Trigger> {
 }
 
 /// A folder on the host's machine, with its links resolved, so that the rules can compare paths.
-fn folder(runtime: &Runtime, path: &str, create: bool) -> Result<String> {
+pub(super) fn folder(runtime: &Runtime, path: &str, create: bool) -> Result<String> {
     if !Path::new(path).is_absolute() {
         fail!(Invalid, "{path:?} is not an absolute path. Give the whole path, from /.");
     }

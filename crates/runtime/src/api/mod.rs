@@ -1,5 +1,6 @@
 //! The wire's commands and queries, and the few entrances that a browser needs before it is signed in.
 
+mod agents;
 mod commands;
 mod entrances;
 mod models;

@@ -1,10 +1,11 @@
 //! From a query to the reading that answers it.
 
+use capabilities::checkpoints;
 use host::conversations::prompt;
 use host::settings::{self, Settings};
 use kernel::{OperationId, Scope};
 use store::Db;
-use views::{cost, lines, rounds, runs};
+use views::{cost, lines, rounds, runs, tasks};
 use wire::{Answer, ModelsAnswer, PromptAnswer, Query, Secret, SecretsAnswer};
 
 use crate::{Result, Runtime};
@@ -72,6 +73,27 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             Answer::Channels(wire::ChannelsAnswer { channels, kinds: runtime.assembly.channel_kinds() })
         }
         Query::Effects => Answer::Effects { effects: host::effects::list(db)? },
+        Query::Inbox { address } => Answer::Inbox(host::signals::inbox(db, address.as_deref())?),
+        Query::Plans => Answer::Plans(tasks::plans(db, now)?),
+        Query::Evidence { run } => Answer::Evidence(tasks::evidence(db, run)?),
+        Query::CostOf { node } => Answer::CostOf(tasks::cost_of(db, node)?),
+        Query::Checkpoints { run, before } => {
+            Answer::Checkpoints(host::checkpoints::list(db, run.as_ref(), before)?)
+        }
+        Query::Changes { base, head } => Answer::Changes(wire::ChangesAnswer {
+            files: checkpoints::changes(&facts.checkpoints, &base, &head)?,
+            base,
+            head,
+        }),
+        Query::Patch { base, head, path } => {
+            let patch = checkpoints::patch(&facts.checkpoints, &base, &head, &path)?;
+            Answer::Patch { patch: runtime.vault.scrubber().text(&patch).into_owned() }
+        }
+        Query::Commit { oid } => {
+            let (run, at, previous) = host::checkpoints::announced(db, &oid)?;
+            let (parents, b3) = (checkpoints::parents(&facts.checkpoints, &oid)?, lines::hash_of(db, at)?);
+            Answer::Commit(wire::CommitAnswer { oid, run, at, previous, parents, b3 })
+        }
         Query::Environments => {
             Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
         }

@@ -73,7 +73,7 @@ async fn receive(
             && runtime.read(move |_, db| channels::is_paired(db, &channel, &account)).await?
         {
             // A file that cannot be saved must not hold up the messages behind it.
-            let note = save(&runtime, &incoming.key, file).await.map_or_else(
+            let note = save(&runtime, id.clone(), &incoming.key, file).await.map_or_else(
                 |failure| format!("could not be saved. {failure}"),
                 |path| format!("is in the workspace: {path}"),
             );
@@ -85,9 +85,10 @@ async fn receive(
     runtime.writer.submit(priority, move |cx| inbound::receive(cx, &id, &incoming, received)).await
 }
 
-async fn save(runtime: &Arc<Runtime>, key: &str, file: File) -> Result<String> {
-    let workspace =
-        std::path::PathBuf::from(runtime.read(|_, db| host::agents::named(db, None)).await?.workspace);
+async fn save(runtime: &Arc<Runtime>, channel: ChannelId, key: &str, file: File) -> Result<String> {
+    let workspace = std::path::PathBuf::from(
+        runtime.read(move |_, db| channels::agent_of(db, &channel)).await?.workspace,
+    );
     tokio::fs::create_dir_all(&workspace).await.map_err(cannot_use(&workspace))?;
     capabilities::messages::save(workspace, key, file).await
 }

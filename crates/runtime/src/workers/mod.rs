@@ -1,5 +1,6 @@
 //! Carries out the actions that a commit has released, and reports back to the writer.
 
+mod checkpointed;
 mod model;
 mod pull;
 mod step;

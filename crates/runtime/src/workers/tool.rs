@@ -1,6 +1,5 @@
 //! One attempt at a tool call.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use host::ToolJob;
 use kernel::capability::ToolOutput;
 use tokio_util::sync::CancellationToken;
 
+use super::checkpointed;
 use crate::drafts::{Drafting, Strand};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, bug};
@@ -36,15 +36,27 @@ async fn invoke(
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
     let (
-        ToolJob { capability, args, workspace, timeout_ms, stored, confinement, reach, route, secrets },
+        ToolJob {
+            capability,
+            args,
+            workspace,
+            files,
+            timeout_ms,
+            stored,
+            confinement,
+            reach,
+            route,
+            secrets,
+        },
         operation,
         run,
     ) = job;
     if let Some(locator) = stored {
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
     }
-    let workspace = PathBuf::from(workspace);
-    if !workspace.is_dir() {
+    let tree = checkpointed::tree(runtime, &files, &workspace);
+    let workspace = tree.folder.clone();
+    if files.worktree.is_none() && !workspace.is_dir() {
         std::fs::create_dir_all(&workspace).map_err(cannot_use(&workspace))?;
     }
     let sandbox = confinement.map(|confinement| Sandbox {
@@ -75,9 +87,15 @@ async fn invoke(
         route: route.transpose()?,
         args,
         workspace,
+        tree,
         cancel,
         sandbox,
     };
     let capability = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
-    capability.ok_or_else(|| bug("an admitted capability has no executor"))?.invoke(invocation).await
+    checkpointed::invoke(
+        &**capability.ok_or_else(|| bug("an admitted capability has no executor"))?,
+        invocation,
+        files,
+    )
+    .await
 }

@@ -70,6 +70,7 @@ impl World {
         });
         let facts = Facts {
             home: "/home".into(),
+            checkpoints: "/checkpoints".into(),
             catalogue: Catalogue::new([Arc::new(tool) as Arc<dyn Contract>]),
             environments: LazyLock::new(Vec::new),
             origin: None,
@@ -160,12 +161,8 @@ impl World {
                     .map(drop)
             }),
             (&Move::Control(action), _) => self.commit(|cx| {
-                let (target, reason) = (&Scope::Run(run), Some("Stop."));
-                control::apply(
-                    cx,
-                    &Order { target, action, source: Who::Person, reason, requested: cx.now, from: None },
-                )
-                .map(drop)
+                control::apply(cx, &Order::new(&Scope::Run(run), action, Who::Person, Some("Stop."), cx.now))
+                    .map(drop)
             }),
             (Move::Crash, _) => {
                 self.flying.clear();

@@ -130,8 +130,8 @@ impl Follower<'_> {
                     _ => self.stop().await?,
                 },
                 () = async { tokio::time::sleep_until(quiet.unwrap_or_else(tokio::time::Instant::now)).await }, if quiet.is_some() => {
-                    quiet = None;
-                    self.explain_hold().await?;
+                    // What a delegate waits for leaves no line in this run, so it is asked again and again.
+                    quiet = self.explain_hold().await?.then(|| tokio::time::Instant::now() + QUIET);
                 }
             }
         }
@@ -203,18 +203,33 @@ impl Follower<'_> {
             .map(drop)
     }
 
-    async fn explain_hold(&mut self) -> Result<()> {
-        let held = answer!(self.session.query(Query::Run { run: self.run.clone() }).await?, Answer::Run(run) => run.held);
+    /// Says whether the run waits for another.
+    async fn explain_hold(&mut self) -> Result<bool> {
+        let (held, waiting) = answer!(self.session.query(Query::Run { run: self.run.clone() }).await?, Answer::Run(run) => (run.held, run.waiting));
+        let on_others =
+            self.ask_for_descendants().await? || held == Some(Held::Delegates) || waiting.is_some();
         match &held {
             Some(Held::Message) => self.ask_for_message().await?,
-            Some(hold @ (Held::Control(_) | Held::Capacity)) if held != self.held => {
+            Some(hold @ (Held::Control(_) | Held::Capacity | Held::Delegates)) if held != self.held => {
                 self.screen.settle();
                 terminal::remark(format!("The run is {}.", super::view::held(hold)));
             }
             _ => {}
         }
         self.held = held;
-        Ok(())
+        Ok(on_others)
+    }
+
+    /// Says whether any run that descends from this one waits for approval.
+    async fn ask_for_descendants(&mut self) -> Result<bool> {
+        let mut approvals = answer!(self.session.query(Query::Approvals).await?, Answer::Approvals { approvals } => approvals);
+        self.open.retain(|open| approvals.iter().any(|approval| approval.operation == *open));
+        approvals.retain(|approval| approval.ancestors.contains(&self.run));
+        if let Some(first) = approvals.first().filter(|_| self.open.is_empty()) {
+            self.open.push(first.operation.clone());
+            self.ask_about(&first.operation).await?;
+        }
+        Ok(!approvals.is_empty())
     }
 
     /// The run has a question, or was interrupted.

@@ -2,6 +2,7 @@
 
 mod rounds;
 mod spending;
+mod team;
 
 use kernel::run::Completion;
 use kernel::{RunId, Seq, fail, name_of};
@@ -35,6 +36,11 @@ pub enum Command {
         completion: Option<Completion>,
         #[arg(long, value_name = "ID")]
         conversation: Option<String>,
+        /// Only the runs that this one started
+        #[arg(long, value_name = "RUN")]
+        parent: Option<String>,
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
         #[arg(long, default_value_t = 20)]
         limit: u32,
         #[arg(long, value_name = "SEQ")]
@@ -49,6 +55,18 @@ pub enum Command {
     Cost {
         /// Show only what these runs cost
         runs: Vec<String>,
+    },
+    /// The latest plans, with each task's state and cost
+    Plans,
+    /// A run's screenshots, and what it finished its tasks with
+    Evidence {
+        /// [default: the latest run]
+        run: Option<String>,
+    },
+    /// The signals between minds
+    Inbox {
+        /// Only those to this agent or mind
+        address: Option<String>,
     },
     /// Today's limits, and how much of each is used
     Budgets,
@@ -73,13 +91,10 @@ impl Command {
     pub async fn run(self, session: &mut Session) -> Result<()> {
         match self {
             Self::Rounds { run, before } => {
-                let run = match run {
-                    Some(run) => run.into(),
-                    None => latest(session).await?,
-                };
+                let run = or_latest(session, run).await?;
                 session.show(Query::Rounds { run, before, limit: None }, rounds::show).await
             }
-            Self::Runs { search, active, completion, conversation, limit, before } => {
+            Self::Runs { search, active, completion, conversation, parent, agent, limit, before } => {
                 let (active, search, conversation) =
                     (active.then_some(true), Some(search.join(" ")), conversation.map(Into::into));
                 let filter = RunFilter {
@@ -89,7 +104,8 @@ impl Command {
                     conversation,
                     limit: Some(limit),
                     before,
-                    ..RunFilter::default()
+                    parent: parent.map(Into::into),
+                    agent,
                 };
                 let show = |answer| {
                     let page = answer!(answer, Answer::Runs(page) => page);
@@ -107,6 +123,12 @@ impl Command {
                 let runs = runs.into_iter().map(Into::into).collect();
                 session.show(Query::RunCosts { runs }, spending::of_runs).await
             }
+            Self::Plans => session.show(Query::Plans, team::plans).await,
+            Self::Evidence { run } => {
+                let run = or_latest(session, run).await?;
+                session.show(Query::Evidence { run }, team::evidence).await
+            }
+            Self::Inbox { address } => session.show(Query::Inbox { address }, team::inbox).await,
             Self::Budgets => session.show(Query::Budgets, spending::budgets).await,
             Self::Shells => session.show(Query::Shells, spending::shells).await,
             Self::Ledger { run, kind, before } => {
@@ -126,9 +148,14 @@ impl Command {
     }
 }
 
-async fn latest(session: &mut Session) -> Result<RunId> {
-    match answer!(session.query(Query::Runs(RunFilter { limit: Some(1), ..RunFilter::default() })).await?, Answer::Runs(mut all) => all.runs.pop())
-    {
+/// The latest run is one that no other run has started.
+async fn or_latest(session: &mut Session, run: Option<String>) -> Result<RunId> {
+    if let Some(run) = run {
+        return Ok(run.into());
+    }
+    let filter = RunFilter { limit: Some(500), ..RunFilter::default() };
+    let runs = answer!(session.query(Query::Runs(filter)).await?, Answer::Runs(all) => all.runs);
+    match runs.into_iter().min_by_key(|run| run.parent.is_some()) {
         Some(latest) => Ok(latest.run),
         None => fail!(NotFound, "There are no runs yet. Try `abide ask hello`."),
     }
@@ -152,6 +179,7 @@ pub fn held(held: &Held) -> String {
     match held {
         Held::Approval => "waiting for approval".into(),
         Held::Message => "waiting for a message".into(),
+        Held::Delegates => "waiting for its delegates".into(),
         Held::Control(control) => format!("held by {control}"),
         Held::Retry { at } => format!("retrying at {}", terminal::time(*at)),
         Held::Capacity => "waiting for a worker or for reserved budget".into(),
@@ -159,7 +187,13 @@ pub fn held(held: &Held) -> String {
 }
 
 fn state(run: &RunSummary) -> String {
-    run.completion.as_ref().map(name_of).or(run.held.as_ref().map(held)).unwrap_or_else(|| "running".into())
+    let waiting = run.waiting.as_ref().map(|reply| format!("waiting for {}", reply.on));
+    run.completion
+        .as_ref()
+        .map(name_of)
+        .or(run.held.as_ref().map(held))
+        .or(waiting)
+        .unwrap_or_else(|| "running".into())
 }
 
 fn runs(runs: Vec<RunSummary>, if_empty: &str) {
@@ -167,6 +201,7 @@ fn runs(runs: Vec<RunSummary>, if_empty: &str) {
         [
             run.run.to_string(),
             terminal::time(run.started),
+            run.name.clone(),
             state(&run),
             run.turns.to_string(),
             spending::money(&run.cost),
@@ -174,7 +209,7 @@ fn runs(runs: Vec<RunSummary>, if_empty: &str) {
         ]
     };
     terminal::table(
-        ["run", "started", "state", "turns", "cost", "task"],
+        ["run", "started", "by", "state", "turns", "cost", "task"],
         runs.into_iter().map(row),
         if_empty,
     );
@@ -203,7 +238,7 @@ fn ledger(answer: Answer) -> Result<()> {
     Ok(())
 }
 
-fn older(things: &str, cursor: Option<Seq>) {
+pub fn older(things: &str, cursor: Option<Seq>) {
     if let Some(cursor) = cursor {
         terminal::remark(format!("For older {things}, add --before {cursor}"));
     }

@@ -17,6 +17,13 @@ pub(super) fn show(answer: Answer) -> Result<()> {
         .map(|opening| format!("{} in {}", terminal::time(opening.t), opening.conversation));
     heading(&rounds.run.0, &about.unwrap_or_default());
     rounds.opening.iter().for_each(|opening| indented("  › ", &opening.task));
+    if let Some(wire::Opening { parent: Some(parent), dispatched_by: Some(by), policy, .. }) = &rounds.opening
+    {
+        let policy = policy
+            .as_ref()
+            .map_or(String::new(), |policy| format!(", with the policy {}", serde_json::json!(policy)));
+        terminal::line(format!("  · Started by {by} in {parent}{policy}"));
+    }
     body(&rounds.prelude.calls, &rounds.prelude.notes);
     if let Some(before) = rounds.before {
         terminal::line(format!(
@@ -90,7 +97,7 @@ pub fn outcome(call: &Call) -> String {
         (Outcome::Waiting, ..) => "waiting".into(),
         (_, Some(code), _) => format!("failed, {}", code.as_str()),
         (_, None, Some(status)) => format!("exit {status}"),
-        (_, None, None) => "ok".into(),
+        (_, None, None) => call.landing.as_ref().map_or("ok".into(), name_of),
     }
 }
 
@@ -113,6 +120,14 @@ pub fn note(note: &Note) -> String {
             from.clone().unwrap_or_else(|| name_of(by)),
             said.as_deref().unwrap_or_default()
         ),
+        Note::AwaitingReply { on, ended: Some(ended), .. } => {
+            format!("Waited for {on}, until: {}", name_of(&ended.by))
+        }
+        Note::AwaitingReply { on, until, .. } => {
+            format!("Waiting for {on}, until {}.", terminal::time(*until))
+        }
+        Note::Checkpointed { oid, .. } => format!("Checkpoint {oid}"),
+        Note::Discarded { count, .. } => format!("Its policy left out {}.", counted(*count, "change")),
         Note::Marked { .. } => "From here on the conversation has read outside text.".into(),
         Note::Controlled { action, by, .. } => format!("Control by {by}: {}", name_of(action)),
         Note::Withheld { control, .. } => format!("A reply was withheld by the mute {control}."),

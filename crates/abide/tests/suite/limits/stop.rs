@@ -77,7 +77,7 @@ fn a_stop_of_what_does_not_exist_says_so() {
 
     assert_has(&site.fails(&["stop", "run_none"]), "There is no run");
     assert_has(&site.fails(&["control", "abort", &format!("{operation}#2")]), "no attempt 2");
-    assert_has(&site.fails(&["control", "abort", "nobody"]), "an agent's name");
+    assert_has(&site.fails(&["control", "abort", "nobody"]), "an agent, a mind");
     assert_eq!(site.rounds(run)["closing"], Value::Null);
 }
 

@@ -48,7 +48,7 @@ fn rounds_hold_what_the_writer_recorded() {
     let (opening, [first, second]) = (&rounds["opening"], [0, 1].map(|at| &rounds["turns"][at]));
     assert_eq!(
         json!([opening["task"], opening["dispatched_by"], opening["names"], rounds["closing"]["reply"]]),
-        json!(["Count\nand write", "person", { "agent": "abide" }, "Counted."])
+        json!(["Count\nand write", "person", { "agent": "abide", "resident": "abide" }, "Counted."])
     );
     assert_shows(first["notes"][0]["refused"]["error"]["message"].as_str().unwrap(), &["Too busy"]);
     let calls = &first["calls"];

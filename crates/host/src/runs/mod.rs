@@ -1,26 +1,33 @@
 //! Runs: when they start, what they wait for, and how they end.
 
+mod family;
+mod waiting;
+
+pub(crate) use family::{active_within, scopes_around};
 use kernel::control::ControlAction;
 use kernel::record::{Place, Record, RunStarted};
 use kernel::run::{Completion, FrozenNames, Speaker, Who};
-use kernel::{AgentId, ConversationId, EpisodeId, Locator, MindId, RequestId, RunId, Scope, SourceId, fail};
+use kernel::team::{NodeId, ReplyEnd};
+use kernel::{
+    AgentId, ConversationId, EpisodeId, Locator, MindId, RequestId, RunId, Scope, Seq, SourceId, fail,
+};
 use serde::{Deserialize, Serialize};
 use store::{Db, table};
-use wire::Held;
+pub use waiting::{any_working, held};
 
 use crate::conversations::Conversation;
 use crate::inputs::{self, Body};
 use crate::operations::{Operation, Role};
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 use crate::{
-    Cx, Result, agents, budgets, channels, control, episodes, events, notices, operations, questions,
-    requests, state, steps,
+    Cx, Result, agents, budgets, channels, control, delegation, episodes, events, minds, notices, operations,
+    questions, requests, signals, state, steps, tasks,
 };
 
 const MAX_UNREAD_MESSAGES: usize = 100;
 
 table! {
-    pub struct Run in "(SELECT runs.*, agents.name AS address FROM runs JOIN agents ON agents.id = runs.agent) AS runs" {
+    pub struct Run in "(SELECT runs.*, address FROM runs JOIN addressed_minds ON addressed_minds.id = runs.mind) AS runs" {
         pub id: RunId,
         pub agent: AgentId,
         pub mind: MindId,
@@ -33,7 +40,20 @@ table! {
         pub steps: u32,
         /// The last output that was delivered.
         pub reply: Option<Locator>,
+        pub replied: Seq,
+        pub task: Locator,
         pub episode: Option<EpisodeId>,
+        /// The task that it works on.
+        pub node: Option<NodeId>,
+        /// The scopes of the runs that it descends from, as they were when it began.
+        lineage: Vec<Scope>,
+        /// How many signals have led to it.
+        pub hops: u32,
+        /// No person's message started it, or any run that it descends from.
+        pub background: bool,
+        /// An event has reached it.
+        pub woken: bool,
+        pub completion: Option<Completion>,
         /// What woke it, if no person did.
         pub source: Option<SourceId>,
         pub changed: bool,
@@ -52,25 +72,27 @@ pub enum Phase {
     Waiting,
     /// For a message alone.
     Listening,
+    /// Only a person's word lets it go on.
+    Interrupted,
+    /// The host prepares, checks or merges this delegate's work.
+    Attended,
     Ended,
 }
 
 store::as_name!(Phase);
 
 impl Run {
-    pub(crate) fn scopes(&self) -> Vec<Scope> {
-        let mut scopes = vec![Scope::Home, Scope::Agent(self.agent.clone()), Scope::Mind(self.mind.clone())];
-        scopes.extend(self.request.clone().map(Scope::Request));
-        scopes.push(Scope::Run(self.id.clone()));
-        scopes
-    }
-
     pub(crate) fn place(&self, author: Who) -> Place {
         Place { run: Some(self.id.clone()), turn: self.turns, author }
     }
 
     pub(crate) fn who(&self) -> Who {
         Who::Address(self.address.clone())
+    }
+
+    /// It has ended, and not as done.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.completion.is_some_and(|completion| completion != Completion::Done)
     }
 }
 
@@ -81,34 +103,58 @@ pub(crate) struct Start<'a> {
     pub direct: bool,
     pub by: Who,
     pub source: Option<SourceId>,
+    /// Its rights, budgets and controls bind the new run too.
+    pub parent: Option<&'a Run>,
 }
 
 impl<'a> Start<'a> {
     /// A person's run, with a program and no request.
     pub fn of(conversation: &'a Conversation, task: Locator) -> Self {
-        Self { conversation, request: None, task, direct: false, by: Who::Person, source: None }
+        Self { conversation, request: None, task, direct: false, by: Who::Person, source: None, parent: None }
     }
 }
 
 /// `first` gives the run its first input or operation. A run that may not go on is still recorded, and
 /// ends at once with the reason.
 pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()>) -> Result<Run> {
-    let Start { conversation, request, task, direct, by, source } = start;
-    let (id, agent): (RunId, _) = (cx.mint(), agents::get(cx, &conversation.agent)?);
-    let phase = if direct { Phase::Waiting } else { Phase::Ready };
+    let Start { conversation, request, task, direct, by, source, parent } = start;
+    let (id, mind): (RunId, _) = (cx.mint(), minds::get(cx, &conversation.mind)?);
+    // A family spends as one episode, so the parent must have one first.
+    let parent =
+        parent.map(|parent| episodes::accept(cx, parent).and_then(|_| get(cx, &parent.id))).transpose()?;
+    let parent = parent.as_ref();
+    let row: &[&dyn store::sql::Param] = &[
+        &id,
+        &mind.agent,
+        &mind.id,
+        &conversation.id,
+        &request,
+        &direct,
+        if direct { &Phase::Waiting } else { &Phase::Ready },
+        &cx.head()?,
+        &task,
+        &source,
+        &parent.and_then(|parent| parent.episode.as_ref()),
+        &parent.map_or_else(Vec::new, |parent| parent.scopes().split_off(1)),
+        &parent.map_or(&id, Run::root),
+        &parent.map_or(0, |parent| parent.hops),
+        &parent.map_or(source.is_some(), |parent| parent.background),
+    ];
     cx.run(
-        "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, 0, NULL, NULL, ?9, false)",
-        (&id, &agent.id, &agent.lead, &conversation.id, &request, direct, phase, cx.head()?, source),
+        "INSERT INTO runs (id, agent, mind, conversation, request, direct, phase, since, task, source, episode, lineage, root, hops, background, woken)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?10 IS NOT NULL)",
+        row,
     )?;
     let (run, settings) = (get(cx, &id)?, Settings::load(cx)?);
     let started = RunStarted {
-        agent: agent.id,
+        agent: mind.agent.clone(),
         conversation: conversation.id.clone(),
         request,
         task,
         dispatched_by: by,
         effort: settings.get("model.effort", &run.scopes()),
-        names: FrozenNames { agent: agent.name },
+        names: FrozenNames { agent: agents::get(cx, &mind.agent)?.name, resident: mind.address },
+        parent: run.parent().cloned(),
     };
     cx.append(run.place(Who::Host), &Record::RunStarted(started))?;
 
@@ -118,6 +164,9 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
         end(cx, &run, Completion::Limit, Some(&reason))?;
     } else {
         first(&run)?;
+        if !direct && get(cx, &id)?.phase != Phase::Ended {
+            signals::read_notes(cx, &run)?;
+        }
     }
     Ok(run)
 }
@@ -129,17 +178,23 @@ pub(crate) fn steer(cx: &Cx, run: &Run, source: Speaker, author: Who, text: Loca
             "This run has {MAX_UNREAD_MESSAGES} messages that it has not read yet. Wait for it, or stop it."
         );
     }
+    let by_host = author == Who::Host;
     let from = if let Who::Address(address) = &author { Some(address.clone()) } else { None };
     let seq = cx.append(run.place(author), &Record::SteerReceived { source, from, text: text.clone() })?;
     if source == Speaker::User {
         questions::close(cx, run)?;
+        note_change(cx, run)?;
     }
+    signals::end_wait(cx, run, ReplyEnd::Left)?;
     give(cx, run, seq, &Body::Message { text, from: source })?;
+    if !by_host {
+        family::resume(cx, run)?;
+    }
     events::batches::unpark(cx)
 }
 
 /// Gives a run an input that ends any wait.
-pub(crate) fn give(cx: &Cx, run: &Run, cause: kernel::Seq, body: &Body) -> Result<()> {
+pub(crate) fn give(cx: &Cx, run: &Run, cause: Seq, body: &Body) -> Result<()> {
     inputs::add(cx, run, cause, body)?;
     if matches!(get(cx, &run.id)?.phase, Phase::Waiting | Phase::Listening) {
         set_phase(cx, &run.id, Phase::Ready)?;
@@ -158,11 +213,29 @@ pub(crate) fn set_phase(cx: &Cx, id: &RunId, phase: Phase) -> Result<()> {
 /// Called when a control is lifted. Each run is checked again before it steps.
 pub(crate) fn release_held(cx: &Cx) -> Result<()> {
     cx.run("UPDATE runs SET phase = 'ready' WHERE phase <> 'ended' AND phase = 'held'", ())?;
+    active_within(cx, &Scope::Home)?.iter().try_for_each(|run| tasks::release(cx, run))?;
+    signals::release(cx)?;
     events::batches::unpark(cx)
 }
 
 pub(crate) fn bind(cx: &Cx, id: &RunId, episode: &EpisodeId) -> Result<()> {
+    if get(cx, id)?.episode.is_none() {
+        budgets::carry_over(cx, id, &Scope::Episode(episode.clone()))?;
+    }
     cx.run("UPDATE runs SET episode = ?2 WHERE id = ?1", (id, episode)).map(drop)
+}
+
+pub(crate) fn bind_task(cx: &Cx, id: &RunId, node: &NodeId) -> Result<()> {
+    budgets::carry_over(cx, id, &Scope::Task(node.clone()))?;
+    cx.run("UPDATE runs SET node = ?2 WHERE id = ?1", (id, node)).map(drop)
+}
+
+pub(crate) fn raise_hops(cx: &Cx, id: &RunId, hops: u32) -> Result<()> {
+    cx.run("UPDATE runs SET hops = ?2 WHERE id = ?1 AND hops < ?2", (id, hops)).map(drop)
+}
+
+pub(crate) fn note_woken(cx: &Cx, id: &RunId) -> Result<()> {
+    cx.run("UPDATE runs SET woken = true WHERE id = ?1", (id,)).map(drop)
 }
 
 pub(crate) fn note_change(cx: &Cx, run: &Run) -> Result<()> {
@@ -183,16 +256,18 @@ pub(crate) fn open_turn(cx: &Cx, id: &RunId) -> Result<u32> {
 /// An output goes to the conversation's chat. One that nobody waits for goes wherever the owner is told things.
 pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
     let (text, place) = (cx.put(&run.conversation, said)?, run.place(run.who()));
-    if let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])? {
+    // What a run with a parent says reaches no person, so there is nothing to mute.
+    if let Some(mute) = control::in_force(cx, run, &[ControlAction::Mute])?.filter(|_| run.parent().is_none())
+    {
         return cx.append(place, &Record::OutputWithheld { text, control: mute.id }).map(drop);
     }
-    cx.run("UPDATE runs SET reply = ?2 WHERE id = ?1", (&run.id, &text))?;
+    cx.run("UPDATE runs SET reply = ?2, replied = ?3 WHERE id = ?1", (&run.id, &text, cx.head()? + 1))?;
     if let Some(route) = channels::route_for(cx, run)? {
         cx.append(place, &Record::OutputQueued { text, channel: route.channel.clone() })?;
         return channels::outbound::deliver(cx, run, route, said);
     }
     let line = cx.append(place, &Record::OutputDelivered { text })?;
-    if run.source.is_some() {
+    if run.woken {
         notices::tell(cx, &format!("output {line}"), Some(run), said)?;
     }
     Ok(())
@@ -200,31 +275,37 @@ pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
 
 /// Whatever the run still has in flight is cancelled. A late result is filed, and triggers nothing.
 pub(crate) fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&str>) -> Result<()> {
-    if cx.run("UPDATE runs SET phase = 'ended' WHERE id = ?1 AND phase <> 'ended'", (&run.id,))? == 0 {
+    if cx.run(
+        "UPDATE runs SET phase = 'ended', completion = ?2 WHERE id = ?1 AND phase <> 'ended'",
+        (&run.id, completion),
+    )? == 0
+    {
         return Ok(());
     }
     let run = get(cx, &run.id)?;
     steps::drop_open(cx, &run)?;
     // What it has said is still delivered, unless it was stopped.
     let doomed = |operation: &Operation| {
-        operation.role.is_work() || (operation.role == Role::Delivery && completion == Completion::Stopped)
+        !operation.role.is_message()
+            || (operation.role == Role::Delivery && completion == Completion::Stopped)
     };
     for operation in operations::live_in(cx, &run.id)?.into_iter().filter(doomed) {
         operations::cancel(cx, &operation.id)?;
     }
     questions::close(cx, &run)?;
+    signals::end_wait(cx, &run, ReplyEnd::Left)?;
     inputs::clear(cx, &run)?;
     state::clear(cx, &run)?;
     requests::close(cx, &run, completion)?;
-    for scope in run.scopes().iter().filter(|scope| matches!(scope, Scope::Request(_) | Scope::Run(_))) {
-        settings::forget_scope(cx, scope)?;
-        control::forget_scope(cx, scope)?;
-    }
     let stored = reason.map(|reason| cx.put(&run.conversation, reason)).transpose()?;
     let line = cx.append(
         run.place(Who::Host),
         &Record::RunEnded { completion, reply: run.reply.clone(), reason: stored },
     )?;
+    delegation::handback::run_ended(cx, &run, completion, reason)?;
+    signals::end_waits_on(cx, &run)?;
+    tasks::run_ended(cx, &run)?;
+    family::forget_scopes(cx, &run)?;
     episodes::facts::run_ended(cx, &run, completion, line)?;
     events::batches::unpark(cx)?;
     match (&run.source, reason) {
@@ -245,13 +326,12 @@ pub(crate) fn active_in(db: &Db, conversation: &ConversationId) -> Result<Option
     db.find("WHERE conversation = ?1 AND phase <> 'ended'", (conversation,))
 }
 
-pub(crate) fn active_within(db: &Db, scope: &Scope) -> Result<Vec<Run>> {
-    let mut runs: Vec<Run> = match scope {
-        Scope::Run(id) => db.list("WHERE id = ?1 AND phase <> 'ended'", (id,))?,
-        _ => db.list("WHERE phase <> 'ended' ORDER BY conversation", ())?,
-    };
-    runs.retain(|run| run.scopes().contains(scope));
-    Ok(runs)
+pub(crate) fn is_busy(db: &Db, mind: &MindId) -> Result<bool> {
+    db.exists("SELECT 1 FROM runs WHERE phase <> 'ended' AND +mind = ?1", (mind,))
+}
+
+pub(crate) fn minds_with_ready(db: &Db) -> Result<Vec<MindId>> {
+    db.column("SELECT DISTINCT mind FROM runs WHERE phase = 'ready'", ())
 }
 
 pub(crate) fn next_ready(db: &Db, mind: &MindId) -> Result<Option<Run>> {
@@ -267,44 +347,6 @@ pub(crate) fn count_active(db: &Db, agent: Option<&AgentId>) -> Result<i64> {
         .0)
 }
 
-/// Whether anything could go on with no word from a person.
-pub fn any_working(db: &Db) -> Result<bool> {
-    let active: Vec<Run> = db.list("WHERE phase <> 'ended' ORDER BY conversation", ())?;
-    Ok(!operations::all_live(db)?.is_empty()
-        || active.iter().any(|run| !matches!(run.phase, Phase::Held | Phase::Listening)))
-}
-
-/// What an active run cannot go on without.
-pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
-    let run = get(db, id)?;
-    match run.phase {
-        Phase::Held => {
-            Ok(control::in_force(db, &run, control::HOLDS)?.map(|control| Held::Control(control.id)))
-        }
-        Phase::Listening => Ok(Some(Held::Message)),
-        Phase::Waiting => Ok(operations::live_in(db, id)?.iter().find_map(operations::Operation::held)),
-        Phase::Ready | Phase::Stepping | Phase::Ended => Ok(None),
-    }
-}
-
-/// A scope and those around it, widest first. A scope that names nothing is not found.
-pub(crate) fn scopes_around(db: &Db, scope: &Scope) -> Result<Vec<Scope>> {
-    let mut scopes = match scope {
-        Scope::Home => return Ok(vec![Scope::Home]),
-        Scope::Agent(id) if agents::get(db, id)?.id == *id => vec![Scope::Home],
-        Scope::Agent(name) => {
-            fail!(NotFound, "{name} is a name. Give the agent's id, which `abide agent list` shows.")
-        }
-        Scope::Mind(id) => vec![Scope::Home, Scope::Agent(agents::of_mind(db, id)?)],
-        Scope::Request(id) => match db.find::<Run>("WHERE request = ?1 AND phase <> 'ended'", (id,))? {
-            Some(run) => vec![Scope::Home, Scope::Agent(run.agent), Scope::Mind(run.mind)],
-            None => fail!(NotFound, "No active run serves the request {id}."),
-        },
-        Scope::Run(id) => return Ok(get(db, id)?.scopes()),
-        Scope::Operation(id) | Scope::Attempt { operation: id, .. } => {
-            get(db, &operations::get(db, id)?.run)?.scopes()
-        }
-    };
-    scopes.push(scope.clone());
-    Ok(scopes)
+pub fn of_episode(db: &Db, episode: &EpisodeId) -> Result<Vec<RunId>> {
+    db.column("SELECT id FROM runs WHERE episode = ?1", (episode,))
 }

@@ -1,0 +1,123 @@
+//! The four values of a delegate's policy, and what becomes of its work.
+
+use super::*;
+
+fn delegating(terms: Value, child: Vec<Response>) -> Site {
+    let mut args = terms;
+    args["task"] = "Child".into();
+    let site = Site::with(cast(vec![("Lead", vec![delegate(args)]), ("Child", child)]));
+    site.put("old.txt", "old\n");
+    site
+}
+
+#[test]
+fn a_chat_reads_and_cannot_act_itself_or_through_a_delegate() {
+    let tries = [
+        ("read", json!({ "path": "old.txt" })),
+        ("write", json!({ "path": "new.txt", "content": "x" })),
+        ("exec", json!({ "command": "touch new.txt" })),
+        ("delegate", json!({ "task": "Write it" })),
+    ];
+    let site = delegating(json!({ "mode": "chat" }), vec![model::calls(&tries)]);
+
+    site.reply("Lead");
+
+    let results = said_by(&site.asked("Child", 1), "tool");
+    assert_has(&results[0], "old");
+    results[1..].iter().for_each(|result| assert_has(result, "may not act"));
+    assert_eq!(site.file("new.txt"), None);
+}
+
+#[test]
+fn only_what_the_write_policy_allows_is_merged() {
+    for (policy, new, discarded) in [("create", Some("new\n"), 1), ("none", None, 2)] {
+        let site =
+            delegating(json!({ "write": policy }), vec![shell("echo new > new.txt; echo x > old.txt")]);
+
+        site.reply("Lead");
+
+        assert_eq!((site.file("new.txt").as_deref(), site.file("old.txt").as_deref()), (new, Some("old\n")));
+        assert_eq!(site.notes(&site.run_on("Child"), "discarded")[0]["count"], discarded);
+    }
+}
+
+#[test]
+fn an_experiment_stays_on_its_branch_until_the_owner_restores_it() {
+    let site = delegating(json!({ "landing": "experiment" }), vec![write("old.txt", "tried\n")]);
+
+    assert_has(&site.reply("Lead"), "Its work is not merged.");
+
+    assert_eq!(site.file("old.txt").unwrap(), "old\n");
+    let kept = site.notes(&site.run_on("Child"), "checkpointed");
+    site.ok(&["checkpoint", "restore", &text(&kept[0]["oid"])]);
+    assert_eq!(site.file("old.txt").unwrap(), "tried\n");
+}
+
+#[test]
+fn work_that_never_passes_its_check_is_never_merged() {
+    let site = delegating(json!({ "admit": { "check": "echo no; false" } }), vec![write("old.txt", "bad\n")]);
+
+    let handback = site.handback(&site.say("Lead"));
+
+    assert_has(&text(&handback["handback"]["stopped"]["because"]), "sent back 3 times");
+    assert_eq!(site.file("old.txt").unwrap(), "old\n");
+}
+
+#[test]
+fn a_review_sees_the_delegates_files_and_sends_work_back_until_it_approves() {
+    let child =
+        [write("old.txt", "bad\n"), model::say("Done."), write("old.txt", "good\n"), model::say("Mended.")];
+    let lead = delegate(json!({ "task": "Child", "admit": "review" }));
+    let site = Site::with(model::serve(move |request| {
+        let (first, last, turn) =
+            (first_message(request), model::last_text(request), said_by(request, "assistant").len());
+        match (&first[..4], turn) {
+            ("Lead", 0) => lead.clone(),
+            ("Chil", _) => child[turn].clone(),
+            ("Revi", 0) => model::call("read", json!({ "path": "old.txt" })),
+            ("Revi", _) => model::say(if last.contains("good") { "APPROVED" } else { "It is bad." }),
+            _ => model::say(&last),
+        }
+    }));
+
+    let handback = site.handback(&site.say("Lead"));
+
+    assert_eq!(handback["handback"], json!({ "finished": { "verified_by": "abide/helper-2" } }));
+    assert_has(&model::last_text(&site.asked("Child", 2)), "It is bad.");
+    assert_eq!(site.file("old.txt").unwrap(), "good\n");
+}
+
+#[test]
+fn a_conflict_goes_back_to_the_parent_and_loses_neither_side() {
+    let edited = Gate::default();
+    let child =
+        vec![shell("echo theirs > old.txt; echo more > more.txt"), model::say("Done.").after(&edited)];
+    let site = delegating(json!({}), child);
+    let lead = site.say("Lead");
+    site.asked("Child", 1);
+
+    site.put("old.txt", "mine\n");
+    edited.open();
+
+    let because = text(&site.handback(&lead)["handback"]["stopped"]["because"]);
+    assert_has(&because, "conflicts with other changes to old.txt");
+    assert_has(&because, "+theirs");
+    assert_eq!((site.file("old.txt").unwrap(), site.file("more.txt")), ("mine\n".into(), None));
+    assert_eq!(site.changed_by(&site.run_on("Child")), ["added more.txt +1 -0", "modified old.txt +1 -1"]);
+}
+
+#[test]
+fn a_merge_keeps_what_changed_elsewhere_in_the_same_file() {
+    let edited = Gate::default();
+    let child = vec![shell("sed -i s/^1$/one/ old.txt"), model::say("Done.").after(&edited)];
+    let site = delegating(json!({}), child);
+    site.put("old.txt", "1\n2\n3\n4\n5\n");
+    let lead = site.say("Lead");
+    site.asked("Child", 1);
+
+    site.put("old.txt", "1\n2\n3\n4\nfive\n");
+    edited.open();
+
+    site.reply_of(&lead);
+    assert_eq!(site.file("old.txt").unwrap(), "one\n2\n3\n4\nfive\n");
+}

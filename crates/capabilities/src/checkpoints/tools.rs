@@ -1,0 +1,116 @@
+//! The operations on checkpoints. The host asks for them, or the owner; no model or program can.
+
+use futures_util::future::BoxFuture;
+use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::checkpoint::Checkpoints;
+use kernel::team::WritePolicy;
+use kernel::{Failure, GitOid};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Tree, failed};
+use crate::{Capability, Invocation, arguments};
+
+pub struct Tool {
+    descriptor: Descriptor,
+    work: fn(&Invocation) -> Result<ToolOutput, Failure>,
+}
+
+#[derive(Deserialize)]
+struct Worktree {
+    worktree: String,
+    base: Option<GitOid>,
+    #[serde(default)]
+    write: WritePolicy,
+    #[serde(default)]
+    merge: bool,
+}
+
+/// Each is given the tree that its worktree came from, or that it restores.
+pub fn all() -> [Tool; 3] {
+    let tool = |name: &str, description: &str, work| {
+        let effect = Effect::Write { domain: "workspace".into() };
+        let (name, description, input) = (name.into(), description.into(), json!({}));
+        Tool {
+            descriptor: Descriptor {
+                name,
+                description,
+                input,
+                effect,
+                render: RenderIntent::Generic,
+                offer: Offer::Owner,
+                isolated: false,
+                outside: false,
+            },
+            work,
+        }
+    };
+    [
+        tool("open_worktree", "Gives a delegate a copy of its parent's files.", open),
+        tool("close_worktree", "Merges a delegate's work, or leaves it on its branch.", close),
+        tool("restore_checkpoint", "Makes the workspace as it was at a checkpoint.", restore),
+    ]
+}
+
+fn open(call: &Invocation) -> Result<ToolOutput, Failure> {
+    let Worktree { worktree, .. } = arguments::parse(&call.args)?;
+    let base = Tree::worktree(call.tree.store.clone(), &worktree).branch_from(&call.tree, &call.cancel)?;
+    Ok(ToolOutput {
+        text: format!("From {base}."),
+        checkpoints: Checkpoints { before: Some(base), ..Checkpoints::default() },
+        ..ToolOutput::default()
+    })
+}
+
+fn close(call: &Invocation) -> Result<ToolOutput, Failure> {
+    let Worktree { worktree, base, write, merge } = arguments::parse(&call.args)?;
+    let worktree = Tree::worktree(call.tree.store.clone(), &worktree);
+    let Some(base) = base else {
+        worktree.remove_folder();
+        return Ok(ToolOutput { text: "It was never opened.".into(), ..ToolOutput::default() });
+    };
+    let head = worktree.close(&call.cancel)?;
+    let checkpoints =
+        if merge { call.tree.merge(&base, &head, write, &call.cancel)? } else { Checkpoints::default() };
+    let mut text = match &checkpoints.after {
+        Some(merged) => format!("Its work is merged, as the checkpoint {merged}."),
+        None if head == base => "It changed no file.".into(),
+        None => format!("Its work is not merged. It is kept in the checkpoint {head}."),
+    };
+    if checkpoints.discarded > 0 {
+        text += &format!(" Changes that its policy does not allow were left out: {}.", checkpoints.discarded);
+    }
+    Ok(ToolOutput { text, checkpoints, ..ToolOutput::default() })
+}
+
+fn restore(call: &Invocation) -> Result<ToolOutput, Failure> {
+    let checkpoints =
+        call.tree.restore(&call.args["oid"].as_str().unwrap_or_default().to_owned().into(), &call.cancel)?;
+    let undo = checkpoints
+        .before
+        .as_ref()
+        .map_or(String::new(), |before| format!(" To undo it: abide checkpoint restore {before}"));
+    Ok(ToolOutput { text: format!("Restored.{undo}"), checkpoints, ..ToolOutput::default() })
+}
+
+impl Contract for Tool {
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    /// Each has the same result if it is done again after a crash.
+    fn intent(&self, args: &Value) -> Result<Intent, Failure> {
+        Ok(Intent {
+            subject: args["worktree"].as_str().or(args["oid"].as_str()).map(Into::into),
+            read_only: true,
+            ..Intent::default()
+        })
+    }
+}
+
+impl Capability for Tool {
+    fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
+        let work = self.work;
+        Box::pin(async move { tokio::task::spawn_blocking(move || work(&call)).await.map_err(failed)? })
+    }
+}

@@ -1,0 +1,132 @@
+//! Which folder a call works in, and which checkpoints each run has made. The commits are the runtime's.
+
+use kernel::authority::Right;
+use kernel::checkpoint::Checkpoints;
+use kernel::program::Work;
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{GitOid, RunId, Seq, fail};
+use serde_json::{Value, json};
+use store::Db;
+use wire::{Answer, Checkpoint, CheckpointsAnswer, CommitAt};
+
+use crate::operations::{Operation, Plan, ToolPlan};
+use crate::runs::{self, Run};
+use crate::settings::Settings;
+use crate::{Changeable, Cx, Files, Result, agents, delegation, notices, requests};
+
+pub(crate) const OPEN_WORKTREE: &str = "open_worktree";
+pub(crate) const CLOSE_WORKTREE: &str = "close_worktree";
+const PAGE: usize = 100;
+
+/// A whole family works on the files of its first run's agent, so no signal or delegation opens another workspace.
+pub(crate) fn files_for(
+    db: &Db,
+    settings: &Settings,
+    run: &Run,
+    plan: &ToolPlan,
+    args: &Value,
+) -> Result<(String, Files)> {
+    let on_parent = [OPEN_WORKTREE, CLOSE_WORKTREE].contains(&plan.capability.as_str());
+    let parent = run.parent().filter(|_| on_parent).map(|parent| runs::get(db, parent)).transpose()?;
+    let worktree =
+        delegation::governing(db, parent.as_ref().unwrap_or(run))?.and_then(|delegation| delegation.worktree);
+    let agent = agents::get(db, &runs::get(db, run.root())?.agent)?;
+    let needs = |right: Right| plan.needs.iter().any(|need| need.right == right);
+    let wanted =
+        worktree.is_some() || (!run.direct && settings.get::<String>("checkpoints", &run.scopes()) == "on");
+    let after = match args["path"].as_str() {
+        _ if !wanted || !(needs(Right::Write) || needs(Right::Exec)) => None,
+        Some(path) if ["write", "edit"].contains(&plan.capability.as_str()) => {
+            Some(Changeable::File(path.into()))
+        }
+        _ => Some(Changeable::Anything),
+    };
+    let before = after.is_some() && opened_at(db, &run.id)?.is_none();
+    Ok((agent.workspace, Files { agent: agent.id, worktree, before, after }))
+}
+
+/// A merge changes the parent's files, so its checkpoint is the parent's.
+pub(crate) fn record(cx: &Cx, run: &Run, operation: &Operation, made: &Checkpoints) -> Result<()> {
+    let Checkpoints { before, after, discarded, failure } = made;
+    let merged = matches!(&operation.plan, Plan::Tool(plan) if plan.capability == CLOSE_WORKTREE);
+    let (owner, place) = match run.parent().filter(|_| merged) {
+        Some(parent) => (parent, runs::get(cx, parent)?.place(Who::Host)),
+        None => (&run.id, operation.place(Who::Host)),
+    };
+    if let Some(oid) = before
+        && opened_at(cx, owner)?.is_none()
+    {
+        announce(cx, &place, oid, &Record::CheckpointOpened { oid: oid.clone() })?;
+    }
+    if let Some(oid) = after {
+        announce(cx, &place, oid, &Record::CheckpointCommitted { oid: oid.clone() })?;
+    }
+    if *discarded > 0 {
+        cx.append(operation.place(Who::Host), &Record::ChangesDiscarded { count: *discarded })?;
+    }
+    let Some(failure) = failure else { return Ok(()) };
+    notices::tell(
+        cx,
+        &format!("checkpoints {} {}", run.agent, Settings::load(cx)?.day(cx.now).0),
+        Some(run),
+        failure,
+    )
+}
+
+fn announce(cx: &Cx, place: &Place, oid: &GitOid, record: &Record) -> Result<()> {
+    cx.run(
+        "INSERT INTO checkpoints VALUES (?1, ?2, ?3)",
+        (cx.append(place.clone(), record)?, &place.run, oid),
+    )
+    .map(drop)
+}
+
+/// It goes to the workspace that the checkpoint is of, or that its worktree was a copy of.
+pub fn restore(cx: &Cx, oid: &GitOid) -> Result<Answer> {
+    let agent = runs::get(cx, runs::get(cx, &announced(cx, oid)?.0)?.root())?.agent;
+    let work = Work::Tool { name: "restore_checkpoint".into(), args: json!({ "oid": oid }) };
+    requests::direct_for(cx, &agent, &format!("Restore {oid}"), &work)
+}
+
+/// A run's first checkpoint.
+pub fn opened_at(db: &Db, run: &RunId) -> Result<Option<GitOid>> {
+    db.value("SELECT oid FROM checkpoints WHERE run = ?1 ORDER BY seq LIMIT 1", (run,))
+}
+
+/// The run and the line that first announced a commit, and that run's checkpoint before it.
+pub fn announced(db: &Db, oid: &GitOid) -> Result<(RunId, Seq, Option<CommitAt>)> {
+    let Some((run, seq)) = db.optional::<(RunId, Seq)>(
+        "SELECT run, seq FROM checkpoints WHERE oid = ?1 ORDER BY seq LIMIT 1",
+        (oid,),
+    )?
+    else {
+        fail!(NotFound, "There is no checkpoint {oid}. `abide checkpoint list` shows them.");
+    };
+    let previous = previous(db, &run, seq)?;
+    Ok((run, seq, previous))
+}
+
+fn previous(db: &Db, run: &RunId, seq: Seq) -> Result<Option<CommitAt>> {
+    let found = db.optional(
+        "SELECT oid, seq FROM checkpoints WHERE run = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT 1",
+        (run, seq),
+    )?;
+    Ok(found.map(|(oid, seq)| CommitAt { oid, seq }))
+}
+
+pub fn list(db: &Db, run: Option<&RunId>, before: Option<Seq>) -> Result<CheckpointsAnswer> {
+    let of_run = if run.is_some() { "c.run = ?1 AND" } else { "" };
+    let page = format!(
+        "SELECT c.oid, c.run, c.seq, l.t FROM checkpoints c JOIN ledger l ON l.seq = c.seq WHERE {of_run} c.seq < ?2 ORDER BY c.seq DESC LIMIT ?3"
+    );
+    let shown = |(oid, run, at, t): (GitOid, RunId, Seq, _)| {
+        Ok(Checkpoint { previous: previous(db, &run, at)?.map(|it| it.oid), oid, run, at, t })
+    };
+    let checkpoints: Vec<Checkpoint> = db
+        .all(&page, (run, before.unwrap_or(Seq::MAX), PAGE as u32))?
+        .into_iter()
+        .map(shown)
+        .collect::<Result<_>>()?;
+    Ok(CheckpointsAnswer { before: checkpoints.get(PAGE - 1).map(|last| last.at), checkpoints })
+}

@@ -1,0 +1,187 @@
+//! From a delegate's "done" to its handback: the check or the review, then the merge.
+//! Meanwhile the run is attended by the host, and its program takes no step.
+
+use kernel::program::{Outcome, Work};
+use kernel::run::{Completion, Speaker, Who};
+use kernel::team::{Admit, HandbackNote, RunMode, RunPolicy, WorkLanding};
+use kernel::{RunId, Scope, name_of};
+use serde_json::json;
+
+use super::{Delegation, Stage, Terms};
+use crate::cx::refusable;
+use crate::runs::{self, Phase, Run};
+use crate::{Cx, Result, checkpoints, operations, signals, tasks};
+
+const MAX_RETURNS: u32 = 3;
+const CHECK_SECONDS: u32 = 1800;
+const APPROVAL: &str = "APPROVED";
+
+/// Called in place of ending a delegate as done.
+pub(crate) fn submit(cx: &Cx, run: &Run, delegation: &Delegation) -> Result<()> {
+    let run = &runs::get(cx, &run.id)?;
+    runs::set_phase(cx, &run.id, Phase::Attended)?;
+    match delegation.policy(cx)?.admit {
+        Admit::Standing => verified(cx, run, "standing"),
+        Admit::Check(command) => {
+            set_stage(cx, &run.id, Stage::Checking)?;
+            operations::admit_upkeep(
+                cx,
+                run,
+                &Work::Tool {
+                    name: "exec".into(),
+                    args: json!({ "command": command, "timeout": CHECK_SECONDS }),
+                },
+            )
+        }
+        Admit::Review => {
+            set_stage(cx, &run.id, Stage::Reviewing)?;
+            let task = format!(
+                "Review another mind's work; the files are as it left them. Begin your reply with {APPROVAL} if the task is met, and otherwise say what is wrong.\n\n# Its task\n{}\n\n# Its report\n{}",
+                cx.text(&run.task)?,
+                report(cx, run)?,
+            );
+            let terms = Terms {
+                policy: RunPolicy { mode: RunMode::Chat, ..RunPolicy::default() },
+                ..Terms::default()
+            };
+            match refusable(cx.atomically(|| super::begin(cx, run, &task, &terms))?)? {
+                Ok(reviewer) => tasks::share_claim(cx, run, &reviewer),
+                Err(failure) => runs::end(
+                    cx,
+                    run,
+                    Completion::Failed,
+                    Some(&format!("Nobody could review it. {failure}")),
+                ),
+            }
+        }
+    }
+}
+
+/// Called when an operation that the host asked for has settled. A check that was told to stop passes nothing.
+pub(crate) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) -> Result<()> {
+    let Some(delegation) = super::find(cx, &run.id)? else { return Ok(()) };
+    match (delegation.stage, outcome) {
+        (Stage::Checking, _) if stopped => {
+            send_back(cx, run, &delegation, "The check was stopped before its verdict.")
+        }
+        (Stage::Checking, Outcome::Output { exit_code: Some(0), .. }) => verified(cx, run, "check"),
+        (Stage::Checking, Outcome::Output { text, .. }) => {
+            send_back(cx, run, &delegation, &format!("The check failed:\n{text}"))
+        }
+        (Stage::Checking, Outcome::Failure(failure)) => {
+            send_back(cx, run, &delegation, &format!("The check gave no verdict. {failure}"))
+        }
+        (_, Outcome::Failure(failure)) => runs::end(cx, run, Completion::Failed, Some(&failure.message)),
+        (Stage::Closing, Outcome::Output { text, .. }) => {
+            set_stage(cx, &run.id, Stage::Closed)?;
+            runs::output(cx, run, &format!("{}\n\n{text}", report(cx, run)?))?;
+            runs::end(cx, run, Completion::Done, None)
+        }
+        _ => resume(cx, run),
+    }
+}
+
+fn send_back(cx: &Cx, run: &Run, delegation: &Delegation, why: &str) -> Result<()> {
+    if delegation.returned >= MAX_RETURNS {
+        return runs::end(
+            cx,
+            run,
+            Completion::Failed,
+            Some(&format!("Its work was sent back {MAX_RETURNS} times, and still does not pass. {why}")),
+        );
+    }
+    cx.run("UPDATE delegations SET returned = returned + 1 WHERE run = ?1", (&run.id,))?;
+    runs::steer(
+        cx,
+        run,
+        Speaker::Host,
+        Who::Host,
+        cx.put(&run.conversation, &format!("[From the host] Your work is not accepted yet. {why}"))?,
+    )?;
+    resume(cx, run)
+}
+
+fn resume(cx: &Cx, run: &Run) -> Result<()> {
+    set_stage(cx, &run.id, Stage::Working)?;
+    if run.phase == Phase::Interrupted { Ok(()) } else { runs::set_phase(cx, &run.id, Phase::Ready) }
+}
+
+fn verified(cx: &Cx, run: &Run, by: &str) -> Result<()> {
+    cx.run("UPDATE delegations SET verified_by = ?2, stage = 'closing' WHERE run = ?1", (&run.id, by))?;
+    match super::find(cx, &run.id)?.filter(Delegation::has_own_worktree) {
+        Some(delegation) => {
+            close_worktree(cx, run, &delegation, delegation.policy(cx)?.landing == WorkLanding::Ordinary)
+        }
+        None => runs::end(cx, run, Completion::Done, None),
+    }
+}
+
+fn close_worktree(cx: &Cx, run: &Run, delegation: &Delegation, merge: bool) -> Result<()> {
+    let args = json!({ "worktree": run.id, "base": checkpoints::opened_at(cx, &run.id)?, "write": delegation.policy(cx)?.write, "merge": merge });
+    operations::admit_upkeep(cx, run, &Work::Tool { name: checkpoints::CLOSE_WORKTREE.into(), args })
+}
+
+/// Called when any run ends. Its delegates end with it, and if it is one itself, it hands back.
+pub(crate) fn run_ended(cx: &Cx, run: &Run, completion: Completion, reason: Option<&str>) -> Result<()> {
+    let delegation = super::find(cx, &run.id)?;
+    // Whatever a delegate has started works in its worktree, or on its terms.
+    let doomed = match delegation {
+        Some(_) => runs::active_within(cx, &Scope::Run(run.id.clone()))?
+            .into_iter()
+            .map(|descendant| descendant.id)
+            .collect(),
+        None => super::children(cx, &run.id)?,
+    };
+    for child in doomed {
+        runs::end(
+            cx,
+            &runs::get(cx, &child)?,
+            Completion::Stopped,
+            Some("The run that started it has ended."),
+        )?;
+    }
+    let Some(delegation) = delegation else { return signals::run_ended(cx, run, reason) };
+    if delegation.has_own_worktree() && delegation.stage != Stage::Closed {
+        close_worktree(cx, run, &delegation, false)?;
+    }
+    let (parent, report) = (runs::get(cx, &delegation.parent)?, report(cx, run)?);
+    let (note, text) = match delegation.verified_by.filter(|_| completion == Completion::Done) {
+        Some(verified_by) => (
+            HandbackNote::Finished { verified_by: verified_by.clone() },
+            format!("{report}\n\nFinished, and verified by: {verified_by}."),
+        ),
+        None => {
+            let because = reason.map_or_else(|| name_of(&completion), Into::into);
+            (
+                HandbackNote::Stopped { because: because.clone() },
+                format!("It stopped without finishing: {because}"),
+            )
+        }
+    };
+    let reviewed = super::find(cx, &parent.id)?
+        .filter(|reviewed| reviewed.stage == Stage::Reviewing && parent.phase != Phase::Ended);
+    match (reviewed, &note) {
+        (Some(_), HandbackNote::Finished { .. })
+            if report.trim_start_matches(['*', '#', ' ']).starts_with(APPROVAL) =>
+        {
+            verified(cx, &parent, &run.address)
+        }
+        (Some(reviewed), _) => {
+            send_back(cx, &parent, &reviewed, &format!("{} reviewed it:\n{text}", run.address))
+        }
+        (None, _) => {
+            if matches!(note, HandbackNote::Finished { .. }) {
+                tasks::delegate_finished(cx, run, &text)?;
+            }
+            signals::hand_back(cx, run, &parent, &text, &note)
+        }
+    }
+}
+
+fn report(cx: &Cx, run: &Run) -> Result<String> {
+    runs::get(cx, &run.id)?.reply.map_or_else(|| Ok("It gave no report.".into()), |reply| cx.text(&reply))
+}
+
+fn set_stage(cx: &Cx, run: &RunId, stage: Stage) -> Result<()> {
+    cx.run("UPDATE delegations SET stage = ?2 WHERE run = ?1", (run, stage)).map(drop)
+}

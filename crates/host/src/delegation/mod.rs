@@ -1,0 +1,237 @@
+//! Delegation: a child run with a fresh context, no more rights than its parent, and its parent's budget.
+
+pub(crate) mod handback;
+
+use kernel::authority::Right;
+use kernel::program::Work;
+use kernel::record::Record;
+use kernel::run::{Speaker, Who};
+use kernel::team::{Admit, RunMode, RunPolicy, WritePolicy};
+use kernel::{Locator, RunId, Scope, fail};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use store::{Db, table};
+
+use crate::grants::marks;
+use crate::inputs::{self, Body};
+use crate::operations::{self, Operation, Plan};
+use crate::runs::{self, Phase, Run, Start};
+use crate::settings::{self, Settings};
+use crate::{Cx, Result, checkpoints, conversations, minds, tasks};
+
+table! {
+    pub(crate) struct Delegation in "delegations" {
+        pub run: RunId,
+        pub parent: RunId,
+        policy: Locator,
+        /// The worktree that it works in: its own, or for a chat its parent's.
+        pub worktree: Option<String>,
+        stage: Stage,
+        /// How often its work has been sent back.
+        returned: u32,
+        verified_by: Option<String>,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stage {
+    Opening,
+    Working,
+    Checking,
+    Reviewing,
+    Closing,
+    /// Its worktree is gone.
+    Closed,
+}
+
+store::as_name!(Stage);
+
+/// What a parent asks of a delegate, besides the task.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Terms {
+    pub to: Option<String>,
+    #[serde(flatten)]
+    pub policy: RunPolicy,
+    pub budget_usd: Option<f64>,
+    pub budget_tokens: Option<u64>,
+}
+
+impl Delegation {
+    pub fn policy(&self, db: &Db) -> Result<RunPolicy> {
+        db.parsed(&self.policy)
+    }
+
+    pub fn is_attended(&self) -> bool {
+        self.stage != Stage::Working
+    }
+
+    fn has_own_worktree(&self) -> bool {
+        self.worktree.as_ref() == Some(&self.run.0)
+    }
+}
+
+pub(crate) fn start(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<Run> {
+    let settings = Settings::load(cx)?;
+    let (depth, fan_out): (usize, usize) = (
+        settings.get("delegation.depth", &parent.scopes()),
+        settings.get("delegation.fan_out", &parent.scopes()),
+    );
+    if parent.ancestors().count() >= depth {
+        fail!(
+            NotAllowed,
+            "Delegates may be {depth} deep (delegation.depth), and you are that deep. Do this yourself."
+        );
+    }
+    if task.trim().is_empty() {
+        fail!(Invalid, "The task is empty. A delegate sees nothing else, so say all that it needs.");
+    }
+    if children(cx, &parent.id)?.len() >= fan_out {
+        fail!(
+            Conflict,
+            "You have {fan_out} delegates at work already (delegation.fan_out). Wait for a handback."
+        );
+    }
+    begin(cx, parent, task, terms)
+}
+
+fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<Run> {
+    let mind = match &terms.to {
+        Some(to) => minds::at(cx, Some(to))?,
+        None => minds::helper(cx, parent.who(), &parent.agent)?,
+    };
+    let mut policy = terms.policy.clone();
+    let around = governing(cx, parent)?;
+    if let Some(wider) = around.as_ref().map(|around| around.policy(cx)).transpose()? {
+        (policy.mode, policy.write) = (policy.mode.min(wider.mode), policy.write.min(wider.write));
+    }
+    if policy.mode == RunMode::Chat && matches!(policy.admit, Admit::Check(_)) {
+        fail!(Invalid, "A chat runs no command, so it can have no check.");
+    }
+    let conversation = conversations::create_with(cx, &mind)?;
+    let stored = cx.put(&conversation.id, &store::sql::json(&policy))?;
+    let start = Start {
+        by: parent.who(),
+        parent: Some(parent),
+        ..Start::of(&conversation, cx.put(&conversation.id, task)?)
+    };
+    let child = runs::start(cx, start, |child| {
+        let own = policy.mode == RunMode::Work;
+        let worktree = if own { Some(child.id.0.clone()) } else { around.and_then(|around| around.worktree) };
+        let stage = if own { Stage::Opening } else { Stage::Working };
+        cx.run(
+            "INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, 0, NULL)",
+            (&child.id, &parent.id, &stored, &worktree, stage),
+        )?;
+        marks::pass_on(cx, parent, &conversation.id)?;
+        let shares = [
+            ("budget.run.usd", terms.budget_usd.map(Into::into)),
+            ("budget.run.tokens", terms.budget_tokens.map(Into::into)),
+        ];
+        for (key, share) in shares.into_iter().filter(|(_, share)| share.is_some()) {
+            settings::set_by(cx, parent.who(), &Scope::Run(child.id.clone()), key, share)?;
+        }
+        let brief =
+            cx.put(&conversation.id, &format!("{task}\n\n[From the host] {}", briefing(parent, &policy)))?;
+        let line = cx.append(
+            child.place(Who::Host),
+            &Record::Delegated { policy: stored.clone(), worktree: worktree.filter(|_| own) },
+        )?;
+        inputs::add(cx, child, line, &Body::Message { text: brief, from: Speaker::Resident })?;
+        if !own {
+            return Ok(());
+        }
+        runs::set_phase(cx, &child.id, Phase::Attended)?;
+        operations::admit_upkeep(
+            cx,
+            child,
+            &Work::Tool { name: checkpoints::OPEN_WORKTREE.into(), args: json!({ "worktree": child.id }) },
+        )
+    })?;
+    match runs::get(cx, &child.id)? {
+        Run { phase: Phase::Ended, .. } => fail!(
+            Blocked,
+            "{} can take no work now: it is blocked, or too many runs are active.",
+            mind.address
+        ),
+        child => Ok(child),
+    }
+}
+
+fn briefing(parent: &Run, policy: &RunPolicy) -> String {
+    let files = match (policy.mode, policy.write) {
+        (RunMode::Chat, _) => "You may read, and may not act.",
+        (RunMode::Work, WritePolicy::None) => "You work in a copy of the files, and no change to it is kept.",
+        (RunMode::Work, WritePolicy::Create) => {
+            "You work in a copy of the files, and only new files are kept."
+        }
+        (RunMode::Work, WritePolicy::Full) => "You work in a copy of the files.",
+    };
+    let admit = match &policy.admit {
+        Admit::Standing => String::new(),
+        Admit::Check(command) => format!(" Your work must pass: {command}"),
+        Admit::Review => " Another mind will review your work.".into(),
+    };
+    format!("{} has delegated this to you. Your last reply is your report. {files}{admit}", parent.address)
+}
+
+pub(crate) fn find(db: &Db, run: &RunId) -> Result<Option<Delegation>> {
+    db.find("WHERE run = ?1", (run,))
+}
+
+/// The delegation whose policy binds a run: its own, or that of the nearest run that it descends from.
+pub(crate) fn governing(db: &Db, run: &Run) -> Result<Option<Delegation>> {
+    // The first of a family is never a delegate.
+    for id in run.ancestors().chain([&run.id]).rev().filter(|id| *id != run.root()) {
+        if let Some(delegation) = find(db, id)? {
+            return Ok(Some(delegation));
+        }
+    }
+    Ok(None)
+}
+
+/// The delegates of a run that have not handed back.
+pub(crate) fn children(db: &Db, parent: &RunId) -> Result<Vec<RunId>> {
+    db.column(
+        "SELECT run FROM delegations JOIN runs ON id = run WHERE parent = ?1 AND +phase <> 'ended'",
+        (parent,),
+    )
+}
+
+/// Whether a handback is still to come.
+pub(crate) fn is_delegating(db: &Db, run: &Run) -> Result<bool> {
+    Ok(run.episode.is_some() && (!children(db, &run.id)?.is_empty() || tasks::pending_for(db, run)?))
+}
+
+/// The gate's check of `mode` and `write`. What a command writes is dealt with when the work lands.
+pub(crate) fn permits(db: &Db, run: &Run, operation: &Operation) -> Result<()> {
+    let (Plan::Tool(plan), true) = (&operation.plan, operation.role.is_work()) else { return Ok(()) };
+    let needs = |right: Right| plan.needs.iter().any(|need| need.right == right);
+    // What it set up would outlive it, and fire outside its parent's rights and budget.
+    let lasting = needs(Right::Schedule) || (needs(Right::Control) && plan.capability != "operation");
+    if run.parent().is_some() && (lasting || plan.capability == "question") {
+        fail!(
+            NotAllowed,
+            "This run works for another mind, and may not use `{}`. Say in your reply what is needed.",
+            plan.capability
+        );
+    }
+    let Some(policy) = governing(db, run)?.map(|delegation| delegation.policy(db)).transpose()? else {
+        return Ok(());
+    };
+    if policy.mode == RunMode::Chat && !plan.read_only && plan.capability != "signal" {
+        fail!(NotAllowed, "This run is a chat: it may read and answer, and may not act.");
+    }
+    if policy.write == WritePolicy::None && needs(Right::Write) {
+        fail!(NotAllowed, "This run's policy lets it change no file.");
+    }
+    Ok(())
+}
+
+/// Whether a run's commands may change folders outside its worktree, where nothing could be discarded.
+pub(crate) fn writes_freely(db: &Db, run: &Run) -> Result<bool> {
+    Ok(governing(db, run)?
+        .map(|delegation| delegation.policy(db))
+        .transpose()?
+        .is_none_or(|policy| policy.write == WritePolicy::Full))
+}

@@ -1,0 +1,210 @@
+//! `signal`, `delegate` and `plan`: how a mind works with others.
+
+use kernel::capability::{Effect, Offer, RenderIntent};
+use kernel::team::{Landing, NodeId, SignalKind};
+use kernel::{fail, name_of};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Call, Served, descriptor, sources};
+use crate::delegation::{self, Terms};
+use crate::signals::{self, Send};
+use crate::tasks::{self, NewTask};
+use crate::{Cx, Result, minds, runs};
+
+const WAIT_SECONDS: u32 = 600;
+
+#[derive(Deserialize)]
+struct Signal {
+    to: String,
+    text: String,
+    #[serde(default)]
+    kind: SignalKind,
+    #[serde(default)]
+    wait: bool,
+    timeout: Option<u32>,
+}
+
+#[derive(Deserialize)]
+struct Delegate {
+    task: String,
+    node: Option<NodeId>,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+enum Plan {
+    List,
+    Resume,
+    Add { tasks: Vec<Planned> },
+    Claim { node: NodeId },
+    Finish { node: NodeId, evidence: String },
+    Drop { node: NodeId },
+}
+
+#[derive(Deserialize)]
+struct Planned {
+    title: String,
+    under: Option<Earlier>,
+    #[serde(default)]
+    after: Vec<Earlier>,
+    wait_minutes: Option<f64>,
+    deadline_minutes: Option<f64>,
+    delegate: Option<Terms>,
+}
+
+/// A task of the same list, counted from 1, or one that has its number.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Earlier {
+    Place(usize),
+    Node(NodeId),
+}
+
+pub(super) fn tools() -> [Served; 3] {
+    let (text, number) = (json!({ "type": "string" }), json!({ "type": "number" }));
+    let one_of = |names: &[&str]| json!({ "type": "string", "enum": names });
+    let check = json!({ "type": "object", "properties": { "check": text }, "required": ["check"] });
+    let terms = json!({
+        "to": text,
+        "mode": one_of(&["work", "chat"]),
+        "write": one_of(&["full", "create", "none"]),
+        "admit": { "anyOf": [one_of(&["standing", "review"]), check] },
+        "landing": one_of(&["ordinary", "experiment"]),
+        "budget_usd": number,
+        "budget_tokens": { "type": "integer" },
+    });
+    let object = |properties: Value, required: &[&str]| json!({ "type": "object", "properties": properties, "required": required });
+    let tool = |name, description, offer, render, input, subject, perform| {
+        let descriptor = kernel::capability::Descriptor {
+            render,
+            ..descriptor(name, description, offer, Effect::Govern, input)
+        };
+        Served { descriptor, right: None, subject, perform }
+    };
+
+    let signal_input = json!({
+        "action": one_of(&["send"]), "to": text, "text": text, "kind": one_of(&["message", "note"]),
+        "wait": { "type": "boolean" }, "timeout": { "type": "integer", "description": "Seconds" },
+    });
+    let mut delegate_input = terms.clone();
+    (delegate_input["task"], delegate_input["node"]) = (text.clone(), text.clone());
+    let earlier = json!({ "anyOf": [{ "type": "integer" }, text], "description": "A place in this list, from 1, or a task's number as a string" });
+    let planned = json!({
+        "title": text, "under": earlier, "after": { "type": "array", "items": earlier },
+        "wait_minutes": number, "deadline_minutes": number, "delegate": object(terms, &[]),
+    });
+    let plan_input = json!({
+        "action": one_of(&["list", "add", "claim", "finish", "drop", "resume"]),
+        "tasks": { "type": "array", "items": object(planned, &["title"]) }, "node": text, "evidence": { "type": "string", "minLength": 1 },
+    });
+    [
+        tool(
+            "signal",
+            "Writes to another mind. With wait, you wait for its reply. A note wakes nobody.",
+            Offer::Always,
+            RenderIntent::Signal,
+            object(signal_input, &["to", "text"]),
+            "to",
+            signal,
+        ),
+        tool(
+            "delegate",
+            "Gives a task to a helper, which sees only the task, works in a copy of the files, and hands back later. Its work is merged once it passes `admit`: its word, a review, or a check command.",
+            Offer::Always,
+            RenderIntent::Delegate,
+            object(delegate_input, &["task"]),
+            "task",
+            delegate,
+        ),
+        tool(
+            "plan",
+            "Keeps a tree of tasks for a big job. A task with `delegate` is given to a helper as soon as it is ready, side by side with others. Finish the rest yourself, with evidence. `resume` starts again what was stopped.",
+            Offer::Catalogue,
+            RenderIntent::Generic,
+            object(plan_input, &["action"]),
+            "action",
+            plan,
+        ),
+    ]
+}
+
+fn signal(cx: &Cx, call: Call) -> Result<String> {
+    let Signal { to, text, kind, wait, timeout } = call.args()?;
+    let wait_ms = wait.then(|| i64::from(timeout.unwrap_or(WAIT_SECONDS).clamp(1, 86_400)) * 1000);
+    let send = Send { to: &minds::at(cx, Some(&to))?, kind, text: &text, wait_ms, operation: call.operation };
+    Ok(match signals::send(cx, &runs::get(cx, &call.run.id)?, &send)? {
+        Landing::Delivered => "Delivered into its live run.",
+        Landing::Queued => "Queued. It will be read later.",
+        Landing::Knocked => "It has started a run on this.",
+    }
+    .into())
+}
+
+fn delegate(cx: &Cx, call: Call) -> Result<String> {
+    let Delegate { task, node, terms } = call.args()?;
+    node.iter().try_for_each(|node| tasks::must_own(cx, call.run, node))?;
+    let child = delegation::start(cx, call.run, &task, &terms)?;
+    node.map_or_else(|| tasks::share_claim(cx, call.run, &child), |node| tasks::claim(cx, &child, &node))?;
+    Ok(format!("{} is working on it, as {}. Its handback will come as a message.", child.address, child.id))
+}
+
+fn plan(cx: &Cx, call: Call) -> Result<String> {
+    let run = call.run;
+    let action = call.args()?;
+    if let Plan::Claim { node } | Plan::Finish { node, .. } | Plan::Drop { node } = &action {
+        tasks::must_own(cx, run, node)?;
+    }
+    match action {
+        Plan::List => {}
+        Plan::Resume => tasks::resume(cx, run)?,
+        Plan::Claim { node } => tasks::claim(cx, run, &node)?,
+        Plan::Finish { node, evidence } => tasks::finish(cx, run, &node, &evidence)?,
+        Plan::Drop { node } => tasks::drop_task(cx, run, &node)?,
+        Plan::Add { tasks: planned } => {
+            let mut added: Vec<NodeId> = Vec::new();
+            for Planned { title, under, after, wait_minutes, deadline_minutes, delegate } in planned {
+                let resolve = |earlier: Earlier| match earlier {
+                    Earlier::Node(node) => Ok(node),
+                    Earlier::Place(place) if (1..=added.len()).contains(&place) => {
+                        Ok(added[place - 1].clone())
+                    }
+                    Earlier::Place(place) => fail!(
+                        Invalid,
+                        "A task can name only those before it in the list, and {place} is not one."
+                    ),
+                };
+                let (under, after) = (
+                    under.map(resolve).transpose()?,
+                    after.into_iter().map(resolve).collect::<Result<Vec<_>>>()?,
+                );
+                let [not_before, deadline] = [wait_minutes, deadline_minutes]
+                    .map(|minutes| minutes.map(|minutes| sources::after(cx, minutes)));
+                added.push(tasks::add(
+                    cx,
+                    run,
+                    &NewTask {
+                        title: &title,
+                        under: under.as_ref(),
+                        after: &after,
+                        not_before,
+                        deadline,
+                        terms: delegate.as_ref(),
+                    },
+                )?);
+            }
+        }
+    }
+    let all = tasks::nearest(cx, run)?;
+    let line = |task: &tasks::Task| {
+        Ok(format!(
+            "{} {}: {}\n",
+            task.node,
+            name_of(&task.state(cx, &all, cx.now)?),
+            wire::reading::title_in(&cx.text(&task.title)?)
+        ))
+    };
+    all.iter().map(line).collect()
+}
