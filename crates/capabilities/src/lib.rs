@@ -87,6 +87,7 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(exec::Exec),
         Arc::new(files::Collect),
         Arc::new(fetch::Fetch),
+        Arc::new(search::Search),
         Arc::new(files::Instructions),
         Arc::new(messages::SendMessage),
         Arc::new(messages::SendFile),

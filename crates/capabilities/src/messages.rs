@@ -8,6 +8,7 @@ use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::channel::{Choice, Outgoing};
+use kernel::media::{Audio, Image};
 use kernel::{Code, Failure, OperationId, RunId, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,6 +29,8 @@ pub struct Route {
     pub address: String,
     pub operation: OperationId,
     pub run: RunId,
+    /// The voice note that the message is.
+    pub speech: Option<Audio>,
 }
 
 pub struct SendMessage;
@@ -82,7 +85,7 @@ async fn send(
     Message { text, markdown, choices }: Message,
     file: Option<File>,
 ) -> Result<ToolOutput, Failure> {
-    let Route { channel, link, address, operation, run } = route(call)?;
+    let Route { channel, link, address, operation, run, .. } = route(call)?;
     let message = Outgoing {
         key: operation.to_string(),
         run: run.clone(),
@@ -122,7 +125,14 @@ impl Contract for SendMessage {
 
 impl Capability for SendMessage {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        Box::pin(async move { send(&call, arguments::parse(&call.args)?, None).await })
+        Box::pin(async move {
+            let voice = route(&call)?.speech.clone().map(|Audio { format, bytes }| File {
+                name: format!("reply.{}", kernel::name_of(&format)),
+                bytes,
+                kind: FileKind::Voice,
+            });
+            send(&call, arguments::parse(&call.args)?, voice).await
+        })
     }
 }
 
@@ -160,11 +170,8 @@ impl Capability for SendFile {
                 if bytes.len() as u64 > MAX_FILE_BYTES {
                     fail!(TooLarge, "A file that is sent may hold 50 MB. Split or compress it.");
                 }
-                Ok(File {
-                    name: path.file_name().unwrap_or_default().to_string_lossy().into(),
-                    bytes,
-                    kind: FileKind::Document,
-                })
+                let kind = Image::from_bytes(&bytes).map_or(FileKind::Document, |_| FileKind::Image);
+                Ok(File { name: path.file_name().unwrap_or_default().to_string_lossy().into(), bytes, kind })
             });
             send(
                 &call,

@@ -2,6 +2,7 @@
 
 use kernel::capability::ToolOutput;
 use kernel::isolation::EnvironmentKind;
+use kernel::media::AudioFormat;
 use kernel::model::{AttemptFailure, Endpoint, Reply};
 use kernel::program::Context;
 use kernel::record::Prompt;
@@ -57,8 +58,27 @@ pub struct Dispatch {
 
 #[derive(Debug)]
 pub enum Job {
-    Model { endpoint: Box<Endpoint>, prompt: Prompt, key: Option<Sealed> },
+    Model(Box<ModelJob>),
     Tool(Box<ToolJob>),
+}
+
+#[derive(Debug)]
+pub struct ModelJob {
+    pub endpoint: Endpoint,
+    pub key: Option<Sealed>,
+    pub input: ModelInput,
+}
+
+#[derive(Debug)]
+pub enum ModelInput {
+    Prompt(Prompt),
+    /// The stored audio to transcribe.
+    Recording(Locator),
+    Speech {
+        text: String,
+        voice: String,
+        format: AudioFormat,
+    },
 }
 
 #[derive(Debug)]
@@ -69,7 +89,7 @@ pub struct ToolJob {
     pub workspace: String,
     pub files: Files,
     pub timeout_ms: u64,
-    /// The stored text that a `read` of a locator is about.
+    /// The stored text that a `read` of a locator is about, or the speech that a message carries.
     pub stored: Option<Locator>,
     pub confinement: Option<Confinement>,
     pub reach: Reach,

@@ -37,6 +37,7 @@ pub mod signals;
 pub mod state;
 pub mod steps;
 pub mod tasks;
+pub mod voice;
 
 pub use action::*;
 pub use cx::{Cx, Facts};

@@ -1,5 +1,6 @@
 //! What people ask for. Every message is a request, and opens a run or steers one.
 
+use kernel::media::Image;
 use kernel::program::{ModelCall, Work};
 use kernel::record::{Place, Record, RequestOutcome};
 use kernel::run::{Completion, Speaker, Who};
@@ -13,14 +14,19 @@ use crate::settings::Settings;
 use crate::{Cx, Result, agents, conversations, operations};
 
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_IMAGES: usize = 10;
 
 pub fn say(
     cx: &Cx,
     agent: Option<&str>,
     conversation: Option<&ConversationId>,
     text: &str,
+    images: &[Image],
 ) -> Result<Answer> {
-    if text.trim().is_empty() {
+    if images.len() > MAX_IMAGES {
+        fail!(TooLarge, "A message may hold {MAX_IMAGES} images.");
+    }
+    if text.trim().is_empty() && images.is_empty() {
         fail!(Invalid, "The message is empty. Say something.");
     }
     if text.len() > MAX_MESSAGE_BYTES {
@@ -30,7 +36,9 @@ pub fn say(
         );
     }
     let conversation = conversations::open(cx, conversation, agent)?;
-    let (request, text): (RequestId, _) = (cx.mint(), cx.put(&conversation.id, text)?);
+    let text =
+        conversations::with_images(cx, &conversation.id, Place::home(Who::Person), None, text, images)?;
+    let (request, text): (RequestId, _) = (cx.mint(), cx.put(&conversation.id, &text)?);
     let opened = Record::RequestOpened {
         request: request.clone(),
         conversation: conversation.id.clone(),
@@ -118,7 +126,7 @@ pub(crate) fn text(db: &store::Db, id: &RequestId) -> Result<kernel::Locator> {
     Ok(db.one::<(kernel::Locator,)>("SELECT text FROM requests WHERE id = ?1", (id,))?.0)
 }
 
-fn started(run: Run, steered: bool) -> Answer {
+pub(crate) fn started(run: Run, steered: bool) -> Answer {
     Answer::Started { run: run.id, conversation: run.conversation, steered }
 }
 

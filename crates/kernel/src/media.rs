@@ -1,4 +1,4 @@
-//! Images and audio. An image is stored as a `data:` URL, like any other text, and a message names it by its locator.
+//! Images and audio. Each is stored as a `data:` URL, like any other text, and a message names it by its locator.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -13,7 +13,7 @@ pub const MAX_IMAGE_BYTES: usize = 3840 << 10;
 /// Anthropic rejects a request that holds a longer side, and would in every later turn.
 const MAX_IMAGE_SIDE: usize = 8000;
 /// The most that OpenAI transcribes.
-pub const MAX_AUDIO_BYTES: usize = 25_000_000;
+const MAX_AUDIO_BYTES: usize = 25_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Picture {
@@ -90,6 +90,41 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Locator> {
     text.lines()
         .filter_map(|line| line.strip_prefix("[image ")?.strip_suffix(']'))
         .map(|locator| Locator(locator.into()))
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Audio {
+    pub format: AudioFormat,
+    pub bytes: Vec<u8>,
+}
+
+impl Audio {
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Failure> {
+        if bytes.len() > MAX_AUDIO_BYTES {
+            fail!(TooLarge, "A recording may hold 25 MB. Send a shorter one.");
+        }
+        Ok(Self { format: AudioFormat::of(&bytes)?, bytes })
+    }
+
+    pub fn from_base64(text: &str) -> Result<Self, Failure> {
+        match STANDARD.decode(text) {
+            Ok(bytes) => Self::from_bytes(bytes),
+            Err(error) => fail!(Invalid, "That audio is not base64: {error}."),
+        }
+    }
+
+    /// The inverse of [`Self::url`].
+    pub fn from_url(url: &str) -> Option<Self> {
+        Self::from_base64(url.strip_prefix("data:audio/")?.split_once(";base64,")?.1).ok()
+    }
+
+    pub fn url(&self) -> String {
+        format!("data:{};base64,{}", self.format.media_type(), self.base64())
+    }
+
+    pub fn base64(&self) -> String {
+        STANDARD.encode(&self.bytes)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

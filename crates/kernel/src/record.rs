@@ -113,6 +113,7 @@ pub enum Record {
     CheckpointOpened { oid: GitOid },
     CheckpointCommitted { oid: GitOid },
     ChangesDiscarded { count: u32 },
+    SpeechPlayed { operation: OperationId, ms: u32, whole: bool },
     TaskAdded { node: NodeId, episode: EpisodeId, title: Locator, after: Vec<NodeId> },
     TaskClaimed { node: NodeId },
     TaskFinished { node: NodeId, evidence: Locator },

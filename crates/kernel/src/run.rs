@@ -85,4 +85,14 @@ pub enum Purpose {
     Compaction,
     /// The reply goes to the caller alone.
     Aside,
+    /// A recording becomes text. Only the host asks for this.
+    Transcript,
+    /// A text is spoken, and the reply names the audio. Only the host asks for this.
+    Speech,
+}
+
+impl Purpose {
+    pub fn is_audio(self) -> bool {
+        matches!(self, Self::Transcript | Self::Speech)
+    }
 }

@@ -14,7 +14,7 @@ pub mod prices;
 mod reading;
 mod responses;
 
-pub use audio::{MAX_SPEECH_CHARS, Speech, Transcript};
+pub use audio::{Speech, Transcript};
 pub use client::Client;
 pub use encoding::{Body, encode};
 pub use reading::Delta;

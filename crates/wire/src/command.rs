@@ -19,8 +19,15 @@ values! {
     #[serde(deny_unknown_fields)]
     pub enum Command {
         /// A message, in a new conversation unless one is named. It steers that conversation's active run,
-        /// if there is one. Answers `started`.
-        Say { text: String, conversation: Option<ConversationId>, agent: Option<String> },
+        /// if there is one. Each image is a file's bytes in base64. Answers `started`.
+        Say { text: String, images: Option<Vec<String>>, conversation: Option<ConversationId>, agent: Option<String> },
+        /// `audio` is a file's bytes in base64. Answers `started`. That run's reply is the transcript, with a
+        /// last line that names its source, and is meant for `say`.
+        Transcribe { audio: String, agent: Option<String> },
+        /// Answers `started`. Each turn of that run is a piece of the speech, and says `[audio LOCATOR]`.
+        Speak { text: String, agent: Option<String> },
+        /// Records how much of one piece of speech was heard.
+        Played { operation: OperationId, ms: u32, whole: bool },
         /// Answers `started`.
         Compact { conversation: ConversationId },
         /// Answers `control`.

@@ -87,6 +87,7 @@ pub fn note_of(
         },
         Record::SignalWaitStarted { on, until } => Note::AwaitingReply { on, until, t, ended: None, at },
         Record::CheckpointCommitted { oid } => Note::Checkpointed { oid, at },
+        Record::SpeechPlayed { ms, whole, .. } => Note::Played { ms, whole, at },
         Record::ChangesDiscarded { count } => Note::Discarded { count, at },
         Record::StepFailed { error, .. } => Note::Refused { error: failure(&error)?, retry_at: None, at },
         Record::AttemptFailed { error, retry_at, .. } => {

@@ -177,6 +177,8 @@ values! {
         Checkpointed { oid: GitOid, at: Seq },
         /// Changes that the run's policy kept from landing.
         Discarded { count: u32, at: Seq },
+        /// How much of the turn's speech a client has played.
+        Played { ms: u32, whole: bool, at: Seq },
         /// The run has read outside text from here on: an operation's result or, with none, an event.
         Marked { operation: Option<OperationId>, at: Seq },
         Controlled { control: ControlId, action: ControlAction, by: Who, t: Millis, at: Seq },

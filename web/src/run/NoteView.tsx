@@ -22,6 +22,8 @@ const t = messages({
   awaiting: [(on: string) => `Waits for a reply from ${on}`, (on: string) => `等待 ${on} 的回复`],
   checkpointed: [(oid: string) => `Checkpoint ${oid}`, (oid: string) => `检查点 ${oid}`],
   discarded: [(count: number) => `Changes left out: ${count}`, (count: number) => `已丢弃的更改：${count}`],
+  played: ["Played to its end.", "已播放完毕。"],
+  cut: [(ms: number) => `Playback was stopped after ${ms} ms.`, (ms: number) => `播放在 ${ms} 毫秒后停止。`],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
   steer: ["Steer", "引导"],
   retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
@@ -87,6 +89,7 @@ export function NoteView({ note }: { note: Note }): ReactNode {
     );
   if ("awaiting_reply" in note) return <Callout>{t.awaiting(note.awaiting_reply.on)}</Callout>;
   if ("checkpointed" in note) return <Callout>{t.checkpointed(note.checkpointed.oid)}</Callout>;
+  if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (
     <Callout tone="bad">

@@ -18,6 +18,8 @@ const t = messages({
   waiting: ["Waiting for the model…", "等待模型…"],
   prompt: ["Prompt", "提示词"],
   compaction: ["Summary of earlier turns", "早先轮次的摘要"],
+  transcript: ["Transcript", "转写"],
+  speech: ["Speech", "语音"],
   aside: ["Aside", "旁路调用"],
   truncated: ["Cut off at the output cap", "达到输出上限而截断"],
   refused: ["The provider declined", "提供商拒绝回答"],

@@ -67,7 +67,7 @@ pub fn write(home: &Home) -> History {
 impl Author {
     fn say(&mut self, tx: &Tx, calls: u32) -> RunId {
         let text = format!("Please {} 会议记录", self.words(12));
-        let started = host::requests::say(&Cx::new(tx, &self.facts, &|_| {}), None, None, &text);
+        let started = host::requests::say(&Cx::new(tx, &self.facts, &|_| {}), None, None, &text, &[]);
         let Ok(Answer::Started { run, .. }) = started else { panic!("{started:?}") };
         self.calls_left.insert(run.clone(), calls);
         run

@@ -1,5 +1,6 @@
 //! `abide ask` and `abide wait`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use kernel::RunId;
@@ -17,7 +18,14 @@ use crate::{answer, terminal};
 #[command(after_help = "Examples:\n  abide ask 'Summarise notes.txt'\n  git diff | abide ask - --json")]
 pub struct Args {
     /// The message; - reads standard input
-    text: String,
+    #[arg(required_unless_present_any = ["image", "audio"])]
+    text: Option<String>,
+    /// Show the agent a PNG, JPEG, GIF or WebP file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    image: Vec<PathBuf>,
+    /// Add the transcript of a recording to the message
+    #[arg(long, value_name = "FILE")]
+    audio: Option<PathBuf>,
     /// Print the run's id as soon as it has one, and leave it running
     #[arg(long)]
     detach: bool,
@@ -30,8 +38,15 @@ pub struct Args {
 }
 
 pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
+    let images = args.image.iter().map(|path| input::image(path)).collect::<Result<_>>()?;
+    let mut text = Vec::from_iter(args.text.map(input::argument).transpose()?);
+    if let Some(path) = args.audio {
+        let transcribe = Command::Transcribe { audio: input::audio(&path)?, agent: args.agent.clone() };
+        text.push(result_of(session, transcribe).await?);
+    }
     let say = Command::Say {
-        text: input::argument(args.text)?,
+        text: text.join("\n"),
+        images: Some(images),
         conversation: args.conversation.map(Into::into),
         agent: args.agent,
     };
@@ -92,11 +107,14 @@ fn print(session: &mut Session, Followed { run, conversation, closing }: Followe
 
 /// Follows a run that the owner asked for directly, and prints its result.
 pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
+    result_of(session, command).await.map(terminal::line)
+}
+
+async fn result_of(session: &mut Session, command: Command) -> Result<String> {
     let Closing { completion, reply, reason, .. } =
         follow::start(session, command, Manner::Direct).await?.closing;
     if completion != Completion::Done {
         kernel::fail!(Failed, "{}", reason.unwrap_or_default());
     }
-    terminal::line(reply.unwrap_or_default());
-    Ok(())
+    Ok(reply.unwrap_or_default())
 }

@@ -17,6 +17,7 @@ use super::{control, input, model, news, view};
 use crate::{answer, terminal};
 
 const HELP: &str = "/new            Start a new conversation
+/image FILE     Attach an image to your next message
 /model [NAME]   List the models, or select one
 /status         What runs now, and what needs you
 /cost           What this conversation and this day have cost
@@ -55,6 +56,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
         news::show_as_it_comes(session.home.clone(), &status)?;
         terminal::remark("Type a message. /help lists the commands.");
     }
+    let mut images = Vec::new();
     loop {
         let line = match keyboard::line()? {
             Typed::Line(line) if !["/quit", "/exit"].contains(&line.to_lowercase().as_str()) => line,
@@ -64,7 +66,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
                 continue;
             }
         };
-        if let Err(failure) = take(session, &line, &mut conversation, &args.agent).await {
+        if let Err(failure) = take(session, &line, &mut conversation, &mut images, &args.agent).await {
             terminal::error(&failure.message);
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
@@ -83,6 +85,7 @@ async fn take(
     session: &mut Session,
     line: &str,
     conversation: &mut Option<ConversationId>,
+    images: &mut Vec<String>,
     agent: &Option<String>,
 ) -> Result<()> {
     // The host may have gone while the prompt was waiting, and the line must not be lost with it.
@@ -100,8 +103,21 @@ async fn take(
         ("/compact" | "/stop", None) => fail!(Conflict, "This conversation has not begun yet."),
         ("/compact", Some(conversation)) => Command::Compact { conversation },
         ("/stop", Some(conversation)) => return stop(session, conversation).await,
+        ("/image", _) => fail!(Invalid, "Name the file, as in: /image photo.png"),
+        (lower, _) if lower.starts_with("/image ") => {
+            // A terminal puts quotes around the path of a file that is dropped on it.
+            let path = line["/image ".len()..].trim().trim_matches(['\'', '"']);
+            images.push(input::image(path.as_ref())?);
+            terminal::remark("It goes with your next message.");
+            return Ok(());
+        }
         _ if is_command(line) => return inform(session, line, conversation.as_ref()).await,
-        (_, conversation) => Command::Say { text: line.into(), conversation, agent: agent.clone() },
+        (_, conversation) => Command::Say {
+            text: line.into(),
+            images: Some(std::mem::take(images)),
+            conversation,
+            agent: agent.clone(),
+        },
     };
     let interrupt = follow::interrupts();
     let (run, id) = session.start(command).await?;

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 
+use kernel::media::{Audio, Image};
 use kernel::{Code, Failure, fail};
 use runtime::Result;
 use runtime::home::cannot_use;
@@ -11,7 +12,7 @@ use wire::MAX_FRAME_BYTES;
 use crate::server::failed;
 
 /// `-` is standard input.
-pub fn file(path: &Path) -> Result<String> {
+fn bytes(path: &Path) -> Result<(Vec<u8>, String)> {
     let (source, name): (Box<dyn Read>, _) = match path.to_str() {
         Some("-") => (Box::new(std::io::stdin()), "Standard input".into()),
         _ => (Box::new(std::fs::File::open(path).map_err(cannot_use(path))?), path.display().to_string()),
@@ -25,6 +26,24 @@ pub fn file(path: &Path) -> Result<String> {
             MAX_FRAME_BYTES >> 20
         );
     }
+    Ok((bytes, name))
+}
+
+/// As the wire takes it.
+pub fn image(path: &Path) -> Result<String> {
+    let (bytes, name) = bytes(path)?;
+    Image::from_bytes(&bytes)
+        .map(|image| image.base64)
+        .map_err(|it| Failure::new(it.code, format!("{name}: {it}")))
+}
+
+/// As the wire takes it.
+pub fn audio(path: &Path) -> Result<String> {
+    Ok(Audio::from_bytes(bytes(path)?.0)?.base64())
+}
+
+pub fn file(path: &Path) -> Result<String> {
+    let (bytes, name) = bytes(path)?;
     let text = String::from_utf8(bytes)
         .map_err(|_| Failure::new(Code::Invalid, format!("{name} is not UTF-8 text. Save it as UTF-8.")))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))

@@ -116,6 +116,8 @@ impl Session {
 pub fn mode_for(command: &Command) -> Mode {
     match command {
         Command::Say { .. }
+        | Command::Transcribe { .. }
+        | Command::Speak { .. }
         | Command::Compact { .. }
         | Command::Decide { .. }
         | Command::Lift { .. }

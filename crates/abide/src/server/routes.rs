@@ -9,6 +9,7 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use kernel::media::{Audio, Image};
 use kernel::{Code, Failure};
 use runtime::Result;
 use serde::Deserialize;
@@ -47,7 +48,7 @@ pub(super) fn router(server: Arc<Server>) -> Router {
 }
 
 async fn harden(mut response: Response) -> Response {
-    let policy = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
+    let policy = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
     let headers = [
         ("content-security-policy", policy),
         ("x-content-type-options", "nosniff"),
@@ -115,15 +116,17 @@ async fn secret_entry(State(server): State<Arc<Server>>, body: Body) -> Response
     respond(enter.await)
 }
 
-/// A stored image is served as one. Whatever other content looks like, a browser gets it as text. It runs none.
+/// Stored images and audio are served as such. Whatever other content looks like, a browser gets it as text. It runs none.
 async fn asset(State(server): State<Arc<Server>>, Path(locator): Path<String>) -> Response {
     match server.runtime.asset(locator.into()).await {
         Ok(text) => {
             let inert = [(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")];
-            match kernel::media::Image::from_url(&text) {
-                Some(image) => {
-                    (inert, [(header::CONTENT_TYPE, image.picture.media_type.clone())], image.bytes())
-                        .into_response()
+            let image = Image::from_url(&text).map(|image| (image.picture.media_type.clone(), image.bytes()));
+            let audio =
+                || Audio::from_url(&text).map(|audio| (audio.format.media_type().into(), audio.bytes));
+            match image.or_else(audio) {
+                Some((media_type, bytes)) => {
+                    (inert, [(header::CONTENT_TYPE, media_type)], bytes).into_response()
                 }
                 None => (inert, text).into_response(),
             }

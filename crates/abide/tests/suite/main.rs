@@ -3,6 +3,7 @@
 mod channels;
 mod limits;
 mod living;
+mod media;
 mod minds;
 mod site;
 mod spine;

@@ -26,6 +26,7 @@ pub fn say(cx: &Cx, continued: &Continued) -> Result<Answer> {
         Some(&agent.0),
         known.as_ref(),
         if known.is_some() { continued.text } else { continued.whole },
+        &[],
     )?;
     if let Answer::Started { conversation, .. } = &started {
         let remember =

@@ -2,6 +2,7 @@
 
 use kernel::channel::{Heard, Incoming};
 use kernel::event::EventState;
+use kernel::media::{Audio, Image};
 use kernel::{ChannelId, ConversationId, Millis, RunId};
 use store::Db;
 use store::sql::json;
@@ -11,9 +12,21 @@ use super::{Route, commands, outbound};
 use crate::cx::refusable;
 use crate::events::{self, Claim, Origin, Recorded};
 use crate::grants::approvals;
-use crate::{Cx, Result, access, conversations, questions, requests, runs};
+use crate::{Cx, Result, access, conversations, questions, requests, runs, voice};
 
-pub fn receive(cx: &Cx, channel: &ChannelId, incoming: &Incoming, received: Millis) -> Result<()> {
+/// What a message carries for a model.
+pub enum Attached {
+    Image(Image),
+    Voice(Audio),
+}
+
+pub fn receive(
+    cx: &Cx,
+    channel: &ChannelId,
+    incoming: &Incoming,
+    attached: Option<&Attached>,
+    received: Millis,
+) -> Result<()> {
     let Incoming { key, account, name, address, group, sent, body } = incoming;
     let Some(found) = super::find(cx, channel)? else { return Ok(()) };
     let route = Route { channel: channel.clone(), address: address.clone() };
@@ -38,30 +51,48 @@ pub fn receive(cx: &Cx, channel: &ChannelId, incoming: &Incoming, received: Mill
         begin(cx, &route)?;
     }
     // Whatever is wrong with a message, its sender is told, and the next message is not held up.
-    let run = match refusable(cx.atomically(|| act_on(cx, &route, body, received))?)? {
+    let run = match refusable(cx.atomically(|| act_on(cx, &route, body, attached, received))?)? {
         Ok(run) => run,
         Err(failure) => outbound::report(cx, route, &failure.message).map(|()| None)?,
     };
     events::set_state(cx, event, EventState::Delivered, run.as_ref())
 }
 
-fn act_on(cx: &Cx, route: &Route, heard: &Heard, received: Millis) -> Result<Option<RunId>> {
-    let reply = match heard {
-        Heard::Choice(data) => {
+fn act_on(
+    cx: &Cx,
+    route: &Route,
+    heard: &Heard,
+    attached: Option<&Attached>,
+    received: Millis,
+) -> Result<Option<RunId>> {
+    let started = match (heard, attached) {
+        (Heard::Choice(data), _) => {
             let (decision, operation) = data.split_once(' ').unwrap_or_default();
             return approvals::decide(cx, &operation.to_owned().into(), kernel::from_name(decision)?)
                 .map(|()| None);
         }
-        Heard::Text(text) => match commands::parse(text) {
-            Some((name, argument)) => commands::run(cx, route, &name, argument, received)?,
-            None => {
-                let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
-                let started = requests::say(cx, None, Some(&conversation), text)?;
-                return Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None });
+        (_, Some(Attached::Voice(audio))) => {
+            voice::transcribe(cx, Some(&super::agent_of(cx, &route.channel)?.id.0), audio, Some(route))?
+        }
+        (Heard::Text(text), Some(Attached::Image(image))) => {
+            say(cx, route, text, std::slice::from_ref(image))?
+        }
+        (Heard::Text(text), None) => match commands::parse(text) {
+            Some((name, argument)) => {
+                let reply = commands::run(cx, route, &name, argument, received)?;
+                return reply
+                    .map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply))
+                    .map(|()| None);
             }
+            None => say(cx, route, text, &[])?,
         },
     };
-    reply.map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply)).map(|()| None)
+    Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None })
+}
+
+pub(crate) fn say(cx: &Cx, route: &Route, text: &str, images: &[Image]) -> Result<Answer> {
+    let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
+    requests::say(cx, None, Some(&conversation), text, images)
 }
 
 /// A message answers the latest question that was asked in its chat, whichever conversation asked it.
@@ -93,6 +124,13 @@ pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
         "UPDATE routes SET \"current\" = false WHERE channel = ?1 AND address = ?2 AND \"current\"",
         (&route.channel, &route.address),
     )?;
-    cx.run("INSERT INTO routes VALUES (?1, ?2, ?3, true)", (&conversation, &route.channel, &route.address))?;
-    Ok(conversation)
+    attach(cx, &conversation, route, true).map(|()| conversation)
+}
+
+pub(crate) fn attach(cx: &Cx, conversation: &ConversationId, route: &Route, current: bool) -> Result<()> {
+    cx.run(
+        "INSERT INTO routes VALUES (?1, ?2, ?3, ?4)",
+        (conversation, &route.channel, &route.address, current),
+    )
+    .map(drop)
 }

@@ -23,6 +23,18 @@ pub(crate) fn deliver(cx: &Cx, run: &Run, route: Route, text: &str) -> Result<()
     send(cx, run, Role::Delivery, route, text, &[])
 }
 
+/// `audio` is a locator.
+pub(crate) fn deliver_speech(cx: &Cx, run: &Run, route: Route, audio: &str) -> Result<()> {
+    let args = serde_json::json!({ "text": "", "markdown": false, "choices": [], "speech": audio });
+    operations::admit_message(
+        cx,
+        run,
+        Role::Delivery,
+        route,
+        &Work::Tool { name: "send_message".into(), args },
+    )
+}
+
 /// Tells a run's chat, if it has one, why the run gave no reply.
 pub(crate) fn report_on(cx: &Cx, run: &Run, reason: &str) -> Result<()> {
     super::route_of(cx, &run.conversation)?

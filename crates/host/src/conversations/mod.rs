@@ -141,7 +141,7 @@ fn push(cx: &Cx, id: &ConversationId, kind: &str, content: Option<&Locator>) -> 
 
 fn grow(cx: &Cx, id: &ConversationId, entry: u32, text: &Locator) -> Result<()> {
     // Vendors wrap each piece in a few tokens of their own.
-    let bytes = cx.size_of(text)? + 24;
+    let bytes = prompt::weight(cx, id, text)? + 24;
     cx.run(
         "UPDATE entries SET bytes_through = bytes_through + ?3 WHERE conversation = ?1 AND entry >= ?2",
         (id, entry, bytes),

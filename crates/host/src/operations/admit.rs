@@ -75,24 +75,27 @@ fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<(
     admit(cx, run, Keyed { step: Some(step), key, digest, role: Role::Call, route: None }, work, &before)
 }
 
+/// It comes after the run's other work. If some of that was refused, the run has ended, and nothing is added.
 pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
-    admit(
-        cx,
-        run,
-        Keyed { step: None, key: "direct", digest: String::new(), role: Role::Call, route: None },
-        work,
-        &[],
-    )
+    if crate::runs::get(cx, &run.id)?.phase == crate::runs::Phase::Ended {
+        return Ok(());
+    }
+    let keyed = Keyed { step: None, key: "direct", digest: String::new(), role: Role::Call, route: None };
+    admit(cx, run, keyed, work, &live_work(cx, run)?)
+}
+
+fn live_work(cx: &Cx, run: &Run) -> Result<Vec<OperationId>> {
+    Ok(super::live_in(cx, &run.id)?
+        .into_iter()
+        .filter(|live| !live.role.is_message())
+        .map(|live| live.id)
+        .collect())
 }
 
 /// The host's own work on a delegate. Once that has ended, it comes after whatever is still stopping.
 pub(crate) fn admit_upkeep(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
     let role = if run.phase == crate::runs::Phase::Ended { Role::Report } else { Role::Upkeep };
-    let before: Vec<OperationId> = super::live_in(cx, &run.id)?
-        .into_iter()
-        .filter(|live| !live.role.is_message())
-        .map(|live| live.id)
-        .collect();
+    let before = live_work(cx, run)?;
     admit(
         cx,
         run,

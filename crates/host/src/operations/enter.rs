@@ -96,7 +96,7 @@ pub(super) fn begin_attempt(
 
 pub(super) fn dispatch(cx: &Cx, run: &Run, operation: Operation, job: Job) -> Result<()> {
     let muted = control::in_force(cx, run, &[ControlAction::Mute])?.is_some();
-    let typing = if muted || !matches!(job, Job::Model { .. }) {
+    let typing = if muted || !matches!(job, Job::Model(_)) {
         None
     } else {
         crate::channels::route_of(cx, &run.conversation)?

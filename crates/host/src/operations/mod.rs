@@ -182,6 +182,11 @@ pub fn run_and_turn(db: &Db, id: &OperationId) -> Result<(RunId, u32)> {
     get(db, id).map(|operation| (operation.run, operation.turn))
 }
 
+/// Of a model call.
+pub fn purpose(db: &Db, id: &OperationId) -> Result<Option<Purpose>> {
+    Ok(if let Plan::Model(plan) = get(db, id)?.plan { Some(plan.purpose) } else { None })
+}
+
 /// By the key of a request of this step, or by id. Another run's operation is not found.
 pub(crate) fn resolve(db: &Db, run: &Run, step: &StepId, name: &str) -> Result<Operation> {
     match db.find("WHERE (step = ?1 AND key = ?2) OR (id = ?2 AND run = ?3)", (step, name, &run.id))? {

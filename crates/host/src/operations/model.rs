@@ -18,7 +18,7 @@ use crate::conversations::{self, prompt};
 use crate::models::{self, Model};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
-use crate::{Cx, Job, Result, secrets};
+use crate::{Cx, Job, ModelJob, Result, secrets, voice};
 
 const MAX_BLOCKS: usize = 256;
 const FIRST_BACKOFF_MS: u64 = 500;
@@ -28,6 +28,9 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let (id, length) = (&run.conversation, conversations::length(cx, &run.conversation)?);
     if !(1..=MAX_BLOCKS).contains(&call.blocks.len()) {
         fail!(Invalid, "A model call has 1 to {MAX_BLOCKS} blocks.");
+    }
+    if call.purpose.is_audio() && !run.direct {
+        fail!(Invalid, "Only the host asks for a transcript or for speech.");
     }
     let store = |block: &Block<String>| match *block {
         Block::Entries { from, to } | Block::Excerpt { from, to, .. } if from > to || to > length => {
@@ -65,13 +68,13 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
 fn candidates(settings: &Settings, run: &Run, plan: &ModelPlan) -> (Vec<String>, u32) {
     let scopes = run.scopes();
     let first = plan.model.clone().or_else(|| settings.text("model.default", &scopes));
-    // The owner's test of a model is of that model alone, and is not retried.
+    // What the owner asks of one model goes to that model alone, and a test of it is not retried.
     let fallback = settings
         .text("model.fallback", &scopes)
         .filter(|fallback| !run.direct && Some(fallback) != first.as_ref());
     (
         first.into_iter().chain(fallback).collect(),
-        if run.direct { 1 } else { settings.get("model.attempts", &scopes) },
+        if run.direct && !plan.purpose.is_audio() { 1 } else { settings.get("model.attempts", &scopes) },
     )
 }
 
@@ -97,7 +100,10 @@ pub(super) fn estimate(cx: &Cx, model: &Model, plan: &ModelPlan) -> Result<Estim
         model: model.name.clone(),
         binding: model.endpoint.binding(),
         price: models::price_of(cx, cx.facts, model)?.map(|(price, _)| price),
-        input: conversations::tokens_in(prompt::size(cx, &plan.prompt)?),
+        input: match plan.purpose {
+            Purpose::Transcript => plan.max_output.unwrap_or_default().into(),
+            _ => conversations::tokens_in(prompt::size(cx, &plan.prompt)?),
+        },
         max_output: plan.max_output.unwrap_or(u32::MAX).clamp(1, model.endpoint.max_output),
     })
 }
@@ -135,12 +141,8 @@ pub(super) fn enter(
     let key = secret
         .map(|name| secrets::release(cx, operation.place(Who::Host), &name, &operation.id, "model", target))
         .transpose()?;
-    enter::dispatch(
-        cx,
-        run,
-        operation,
-        Job::Model { endpoint: endpoint.into(), prompt: plan.prompt.clone(), key },
-    )
+    let input = voice::input(cx, &clearance.settings, run, plan)?;
+    enter::dispatch(cx, run, operation, Job::Model(Box::new(ModelJob { endpoint, key, input })))
 }
 
 pub(super) fn returned(
@@ -161,6 +163,9 @@ pub(super) fn returned(
     conversations::mint_call_ids(cx, &run.conversation, &mut parts)?;
     // A reply that comes after a stop is filed, and nothing is built on it.
     let wanted = !operation.stopping && stop != Stop::Partial;
+    if plan.purpose == Purpose::Speech {
+        parts = voice::keep_speech(cx, &run, &said(&parts), wanted)?;
+    }
     let entry = match plan.entry.filter(|_| wanted) {
         Some(entry) => {
             conversations::add_reply(cx, &run.conversation, entry, &binding, &parts, stop != Stop::Complete)?

@@ -234,9 +234,12 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
         );
     }
     if run.direct {
-        return match super::result(cx, &super::get(cx, id)?)?.outcome {
-            Outcome::Failure(failure) => runs::end(cx, &run, Completion::Failed, Some(&failure.message)),
-            Outcome::Reply { text, .. } | Outcome::Output { text, .. } => {
+        return match (super::result(cx, &super::get(cx, id)?)?.outcome, &operation.plan) {
+            (Outcome::Failure(failure), _) => runs::end(cx, &run, Completion::Failed, Some(&failure.message)),
+            (Outcome::Reply { text, .. }, Plan::Model(plan)) if plan.purpose.is_audio() => {
+                crate::voice::returned(cx, &run, plan, &text)
+            }
+            (Outcome::Reply { text, .. } | Outcome::Output { text, .. }, _) => {
                 runs::output(cx, &run, &text)?;
                 runs::end(cx, &run, Completion::Done, None)
             }

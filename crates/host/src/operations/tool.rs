@@ -75,7 +75,10 @@ pub(super) fn plan(
 ) -> Result<(Plan, Option<Failure>)> {
     let Asked { caller, name, args, proposal, flaw, route } = asked;
     let tool: String = name.chars().take(64).collect();
-    let (capability, reached) = crate::served::call::unwrap(&tool, &args);
+    let (capability, mut reached) = crate::served::call::unwrap(&tool, &args);
+    if capability == "search" && reached.is_object() {
+        reached.to_mut()["provider"] = search_provider(&Settings::load(cx)?, run);
+    }
     let listed = cx.facts.catalogue.find(capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
     let routed = refusable(intent.and_then(|intent| channels::outbound::bind(cx, run, intent, route)))?;
@@ -100,7 +103,7 @@ pub(super) fn plan(
     };
     let plan = ToolPlan {
         capability: capability.into(),
-        arguments: if capability == tool {
+        arguments: if *reached == args {
             called.arguments.clone()
         } else {
             cx.put(&run.conversation, &json(&reached))?
@@ -121,6 +124,12 @@ pub(super) fn plan(
     };
     cx.append(run.place(author), &Record::ToolCalled(called))?;
     Ok((Plan::Tool(plan), refusal))
+}
+
+/// Where a search goes is the owner's choice, whatever the caller has written.
+fn search_provider(settings: &Settings, run: &Run) -> Value {
+    let [kind, url] = ["search.provider", "search.url"].map(|key| settings.text(key, &run.scopes()));
+    kind.map_or(Value::Null, |kind| serde_json::json!({ "kind": kind, "url": url }))
 }
 
 /// Rights cover the whole workspace, since a command could reach any of it. Only one file is told apart.
@@ -227,8 +236,12 @@ fn reuse(cx: &Cx, operation: &mut Operation, plan: &ToolPlan, fresh_ms: i64) -> 
 
 /// A locator grants nothing: a run reads only what its own conversation holds.
 fn stored_text(cx: &Cx, run: &Run, plan: &ToolPlan, args: &Value) -> Result<Option<Locator>> {
-    let path = args["path"].as_str().filter(|path| plan.capability == "read" && path.starts_with("cas:"));
-    match path.map(|path| Locator(path.into())) {
+    let named = match plan.capability.as_str() {
+        "read" => args["path"].as_str().filter(|path| path.starts_with("cas:")),
+        "send_message" => args["speech"].as_str(),
+        _ => None,
+    };
+    match named.map(|path| Locator(path.into())) {
         Some(locator) if !cx.is_owned_by(&locator, &run.conversation)? => {
             fail!(NotFound, "This conversation holds nothing at {locator}.")
         }

@@ -264,7 +264,8 @@ pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
     cx.run("UPDATE runs SET reply = ?2, replied = ?3 WHERE id = ?1", (&run.id, &text, cx.head()? + 1))?;
     if let Some(route) = channels::route_for(cx, run)? {
         cx.append(place, &Record::OutputQueued { text, channel: route.channel.clone() })?;
-        return channels::outbound::deliver(cx, run, route, said);
+        channels::outbound::deliver(cx, run, route.clone(), said)?;
+        return crate::voice::answer_in_kind(cx, run, &route, said);
     }
     let line = cx.append(place, &Record::OutputDelivered { text })?;
     if run.woken {

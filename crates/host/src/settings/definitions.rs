@@ -21,6 +21,7 @@ pub(crate) enum Kind {
     Count { min: u64, max: u64 },
     Choice(&'static [&'static str]),
     Set(&'static [&'static str]),
+    Name,
     Model,
     Channel,
     TimeZone,
@@ -60,6 +61,9 @@ const fn limit(
 pub(crate) const ALL: &[Definition] = &[
     preference("model.default", Kind::Model, "null", RUN, "The model that agents think with."),
     preference("model.fallback", Kind::Model, "null", MIND, "The model to try when every attempt at the first one has failed."),
+    preference("model.transcription", Kind::Model, "null", MIND, "The model that turns recordings into text."),
+    preference("model.speech", Kind::Model, "null", MIND, "The model that speaks replies."),
+    preference("model.voice", Kind::Name, r#""alloy""#, MIND, "The speech model's name for the voice to use."),
     preference("model.effort", Kind::Choice(&["low", "medium", "high"]), "null", RUN, "How hard a reasoning model thinks. With none, its vendor decides."),
     preference("model.attempts", Kind::Count { min: 1, max: 100 }, "5", MIND, "How often one call is tried on one model, across restarts too."),
     limit("budget.day.usd", Kind::Dollars, "10", MIND, "Dollars a day. It cannot bind a model with no known price."),
@@ -83,6 +87,8 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.queue", Kind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`."),
     limit("delegation.depth", Kind::Count { min: 0, max: 8 }, "3", MIND, "How deep delegates may be nested. With 0, there are none."),
     limit("delegation.fan_out", Kind::Count { min: 1, max: 32 }, "8", MIND, "Delegates that one run may have at work at once."),
+    preference("search.provider", Kind::Choice(&["searxng", "brave"]), "null", AGENT, "Who searches the web. Brave takes the secret BRAVE_API_KEY."),
+    preference("search.url", Kind::Origin, "null", AGENT, "The origin of the search provider. SearXNG needs one."),
     preference("checkpoints", Kind::Choice(&["on", "off"]), r#""on""#, AGENT, "Whether changes to the workspace are committed, so that they can be seen and undone."),
     limit("cache.seconds", Kind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request."),
     limit("isolation.require", Kind::Set(&["files", "network", "processes", "resources"]), r#"["files","network","processes"]"#, AGENT, "What an environment must enforce before a command runs in it."),
@@ -119,7 +125,7 @@ impl Definition {
             Kind::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
             Kind::Choice(names) => json!({ "type": "string", "enum": names }),
             Kind::Set(names) => json!({ "type": "array", "items": { "type": "string", "enum": names } }),
-            Kind::Model | Kind::Channel | Kind::TimeZone | Kind::Address | Kind::Origin => {
+            Kind::Name | Kind::Model | Kind::Channel | Kind::TimeZone | Kind::Address | Kind::Origin => {
                 json!({ "type": "string" })
             }
         };
@@ -184,7 +190,7 @@ impl Definition {
                     format!("any of {}, or none", names.join(", ")),
                 )
             }
-            Kind::Model | Kind::Channel => (Some(json!(typed)), String::new()),
+            Kind::Name | Kind::Model | Kind::Channel => (Some(json!(typed)), String::new()),
             Kind::TimeZone => {
                 let zone = jiff::tz::TimeZone::get(&typed).ok();
                 (

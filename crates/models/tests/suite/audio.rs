@@ -1,11 +1,10 @@
 use abide_models::{Client, Speech, Transcript};
 use kernel::Code;
-use kernel::media::{AudioFormat, MAX_AUDIO_BYTES};
+use kernel::media::{Audio, AudioFormat};
 use kernel::model::{Api, AttemptFailure, Usage};
 use serde_json::json;
 use testkit::media::{self, recording};
-use testkit::{Gate, Response, Server, model};
-use tokio_util::sync::CancellationToken;
+use testkit::{Response, Server, model};
 
 use crate::vendor::{KEY, endpoint};
 
@@ -19,16 +18,14 @@ fn answering(response: Response) -> Server {
 
 async fn transcribe(server: &Server, audio: Vec<u8>) -> Result<Transcript, AttemptFailure> {
     let url = format!("{}/v1", server.origin);
-    Client::new().transcribe(&endpoint(Api::OpenaiChat), &url, Some(&KEY.into()), audio).await
+    Client::new()
+        .transcribe(&endpoint(Api::OpenaiChat), &url, Some(&KEY.into()), Audio::from_bytes(audio).unwrap())
+        .await
 }
 
-async fn speak(
-    server: &Server,
-    text: &str,
-    mut on: impl FnMut(&[u8]) + Send,
-) -> Result<Vec<u8>, AttemptFailure> {
+async fn speak(server: &Server, text: &str) -> Result<Audio, AttemptFailure> {
     let speech = Speech { text, voice: "alloy", format: AudioFormat::Ogg };
-    Client::new().speak(&endpoint(Api::OpenaiChat), &server.origin, Some(&KEY.into()), &speech, &mut on).await
+    Client::new().speak(&endpoint(Api::OpenaiChat), &server.origin, Some(&KEY.into()), &speech).await
 }
 
 #[tokio::test]
@@ -50,35 +47,7 @@ async fn a_recording_in_any_format_becomes_a_transcript() {
 }
 
 #[tokio::test]
-async fn speech_is_handed_over_as_it_arrives() {
-    assert_eq!(
-        speak(&faithful(), "Tea is ready.", |_| {}).await.unwrap(),
-        recording("opus", "Tea is ready.")
-    );
-
-    let (played, mut pieces) = (Gate::default(), Vec::new());
-    let server =
-        answering(Response::new(200, "audio/ogg").send(recording("opus", "one ")).wait(&played).send("two"));
-    let whole = speak(&server, "one two", |piece| {
-        pieces.extend_from_slice(piece);
-        played.open();
-    });
-    assert_eq!(whole.await.unwrap(), recording("opus", "one two"));
-    assert_eq!(pieces, recording("opus", "one two"));
-}
-
-#[tokio::test]
-async fn dropping_speech_hangs_up() {
-    let (hung_up, stop) = (Gate::default(), CancellationToken::new());
-    let server = answering(Response::new(200, "audio/ogg").send(recording("opus", "one")).hang(&hung_up));
-
-    assert!(stop.run_until_cancelled(speak(&server, "one two", |_| stop.cancel())).await.is_none());
-
-    tokio::task::spawn_blocking(move || hung_up.wait()).await.unwrap();
-}
-
-#[tokio::test]
-async fn failures_have_the_classes_of_model_calls_and_nothing_of_them_is_played() {
+async fn failures_have_the_classes_of_model_calls() {
     let late = json!({ "error": { "message": "slow down", "code": 429 } });
     for (response, code, wait) in [
         (model::error(401, &format!("bad key {KEY}")), Code::ModelKey, None),
@@ -91,25 +60,10 @@ async fn failures_have_the_classes_of_model_calls_and_nothing_of_them_is_played(
     ] {
         let server = answering(response);
         let heard = transcribe(&server, recording("wav", "hi")).await.unwrap_err();
-        let spoken = speak(&server, "hi", |piece| panic!("played {piece:?}")).await.unwrap_err();
+        let spoken = speak(&server, "hi").await.unwrap_err();
         for attempt in [heard, spoken] {
             assert_eq!((attempt.failure.code, attempt.retry_after_ms), (code, wait), "{attempt:?}");
             assert!(!attempt.failure.message.contains(KEY));
         }
     }
-}
-
-#[tokio::test]
-async fn what_no_server_takes_is_not_sent() {
-    let server = faithful();
-    let attempts = [
-        transcribe(&server, b"plain text".into()).await.unwrap_err(),
-        transcribe(&server, vec![0; MAX_AUDIO_BYTES + 1]).await.unwrap_err(),
-        speak(&server, " ", |_| {}).await.unwrap_err(),
-        speak(&server, &"a".repeat(4097), |_| {}).await.unwrap_err(),
-    ];
-    let expected =
-        [Code::NotSupported, Code::TooLarge, Code::Invalid, Code::TooLarge].map(|code| (code, true));
-    assert_eq!(attempts.map(|attempt| (attempt.failure.code, attempt.rejected)), expected);
-    assert!(server.requests().is_empty());
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use capabilities::channels::Link;
 use host::control::{self, Order};
 use host::events::{sources, subscriptions};
-use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings};
+use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings, voice};
 use kernel::authority::Right;
 use kernel::event::Trigger;
+use kernel::media::{Audio, Image};
 use kernel::program::Work;
 use kernel::run::Who;
 use kernel::{Scope, SourceId, fail};
@@ -31,10 +32,20 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
     let (scrubber, requested) = (runtime.vault.scrubber(), runtime.now());
     let clean = |text: String| scrubber.text(&text).into_owned();
     Ok(match command {
-        Command::Say { text, conversation, agent } => {
-            let text = clean(text);
-            rule(move |cx| requests::say(cx, agent.as_deref(), conversation.as_ref(), &text))
+        Command::Say { text, images, conversation, agent } => {
+            let images = images.iter().flatten().map(|image| Image::from_base64(image));
+            let (text, images) = (clean(text), images.collect::<Result<Vec<_>>>()?);
+            rule(move |cx| requests::say(cx, agent.as_deref(), conversation.as_ref(), &text, &images))
         }
+        Command::Transcribe { audio, agent } => {
+            let audio = Audio::from_base64(&audio)?;
+            rule(move |cx| voice::transcribe(cx, agent.as_deref(), &audio, None))
+        }
+        Command::Speak { text, agent } => {
+            let text = clean(text);
+            rule(move |cx| voice::speak(cx, agent.as_deref(), &text, None))
+        }
+        Command::Played { operation, ms, whole } => done(move |cx| voice::played(cx, &operation, ms, whole)),
         Command::Compact { conversation } => rule(move |cx| requests::compact(cx, &conversation)),
         Command::Control { target, action, reason } => {
             let reason = reason.map(clean);

@@ -3,6 +3,7 @@
 use capabilities::checkpoints;
 use host::conversations::prompt;
 use host::settings::{self, Settings};
+use kernel::run::Purpose;
 use kernel::{OperationId, Scope};
 use store::Db;
 use views::{cost, lines, rounds, runs, tasks};
@@ -102,6 +103,12 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
 
 fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
     let (prompt, endpoint) = lines::prompt(db, &operation)?;
+    if host::operations::purpose(db, &operation)?.is_some_and(Purpose::is_audio) {
+        kernel::fail!(
+            NotSupported,
+            "A transcript or a piece of speech has no prompt. Its run shows what was sent."
+        );
+    }
     let body = models::encode(&endpoint, &prompt::assemble(db, &prompt, &mut prompt::Entries::default())?)?;
     Ok(PromptAnswer { operation, endpoint, body: String::from_utf8_lossy(&body.bytes).into() })
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use capabilities::channels::{File, Inbox};
-use host::channels::{self, Channel, inbound};
+use capabilities::channels::{File, FileKind, Inbox};
+use host::channels::inbound::{self, Attached};
+use host::channels::{self, Channel};
 use kernel::ChannelId;
 use kernel::channel::{Heard, Incoming};
+use kernel::media::{Audio, Image};
 use wire::Health;
 
 use super::Open;
@@ -68,21 +70,32 @@ async fn receive(
     file: Option<File>,
 ) -> Result<()> {
     let (received, channel, account) = (runtime.now(), id.clone(), incoming.account.clone());
+    let mut attached = None;
     if let Heard::Text(text) = &mut incoming.body {
         if let Some(file) = file
             && runtime.read(move |_, db| channels::is_paired(db, &channel, &account)).await?
         {
-            // A file that cannot be saved must not hold up the messages behind it.
-            let note = save(&runtime, id.clone(), &incoming.key, file).await.map_or_else(
-                |failure| format!("could not be saved. {failure}"),
-                |path| format!("is in the workspace: {path}"),
-            );
-            *text = format!("{text}\n[The attached file {note}]").trim_start().into();
+            attached = match file.kind {
+                FileKind::Document => None,
+                FileKind::Image => Image::from_bytes(&file.bytes).ok().map(Attached::Image),
+                FileKind::Voice => Audio::from_bytes(file.bytes.clone()).ok().map(Attached::Voice),
+            };
+            if !matches!(attached, Some(Attached::Voice(_))) {
+                // A file that cannot be saved must not hold up the messages behind it.
+                let note = save(&runtime, id.clone(), &incoming.key, file).await.map_or_else(
+                    |failure| format!("could not be saved. {failure}"),
+                    |path| format!("is in the workspace: {path}"),
+                );
+                *text = format!("{text}\n[The attached file {note}]").trim_start().into();
+            }
         }
         runtime.vault.scrubber().in_place(text);
     }
     let priority = if inbound::is_urgent(&incoming) { Priority::Control } else { Priority::Ordinary };
-    runtime.writer.submit(priority, move |cx| inbound::receive(cx, &id, &incoming, received)).await
+    runtime
+        .writer
+        .submit(priority, move |cx| inbound::receive(cx, &id, &incoming, attached.as_ref(), received))
+        .await
 }
 
 async fn save(runtime: &Arc<Runtime>, channel: ChannelId, key: &str, file: File) -> Result<String> {

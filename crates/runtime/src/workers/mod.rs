@@ -96,7 +96,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
         }
         Action::Dispatch(dispatch) => {
             let (tracker, token) = match dispatch.job {
-                Job::Model { .. } => (&workers.models, workers.hang_up.child_token()),
+                Job::Model(_) => (&workers.models, workers.hang_up.child_token()),
                 Job::Tool(_) => (&workers.tools, CancellationToken::new()),
             };
             let stop = workers.listen(Signal::Cancel(dispatch.operation.clone()), token);
@@ -111,9 +111,9 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
     let _typing = typing.map(|route| runtime.listeners.show_typing(route));
     let took_us = || began.elapsed().as_micros() as u64;
     let report = match job {
-        Job::Model { endpoint, prompt, key } => {
+        Job::Model(job) => {
             let mut first_us = None;
-            let call = model::call(&runtime, (&endpoint, &prompt, key.as_ref()), &draft, &cancel, || {
+            let call = model::call(&runtime, &job, &draft, &cancel, || {
                 first_us = first_us.or_else(|| Some(took_us()))
             });
             let panicked = |_| {

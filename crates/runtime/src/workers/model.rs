@@ -5,11 +5,13 @@ use std::sync::Mutex;
 
 use host::conversations::prompt::{self, Entries};
 use host::secrets::Sealed;
+use host::{ModelInput, ModelJob};
+use kernel::media::Audio;
 use kernel::model::{AttemptFailure, Endpoint, Part, Reply, Stop};
 use kernel::record::Prompt;
-use kernel::{Code, ConversationId, Failure};
-use models::Delta;
+use kernel::{Code, ConversationId, Failure, Locator};
 use models::local::Step;
+use models::{Delta, Speech, Transcript};
 use tokio_util::sync::CancellationToken;
 
 use crate::drafts::{Drafting, Strand};
@@ -21,9 +23,15 @@ const RECENT_CONVERSATIONS: usize = 32;
 #[derive(Default)]
 pub(super) struct Recent(Mutex<VecDeque<(ConversationId, Entries)>>);
 
+enum Body<'a> {
+    Chat(models::Body),
+    Recording(Audio),
+    Speech(Speech<'a>),
+}
+
 pub(super) async fn call(
     runtime: &Runtime,
-    (endpoint, prompt, sealed): (&Endpoint, &Prompt, Option<&Sealed>),
+    ModelJob { endpoint, key: sealed, input }: &ModelJob,
     draft: &Drafting,
     cancel: &CancellationToken,
     mut on_content: impl FnMut() + Send,
@@ -35,11 +43,15 @@ pub(super) async fn call(
             Some(url) => url.clone(),
             None => runtime.assembly.engine.url(&progress).await?,
         };
-        Ok((
-            url,
-            sealed.map(|key| runtime.vault.unseal(key)).transpose()?,
-            encode(runtime, endpoint, prompt)?,
-        ))
+        let key = sealed.as_ref().map(|key| runtime.vault.unseal(key)).transpose()?;
+        let body = match input {
+            ModelInput::Prompt(prompt) => Body::Chat(encode(runtime, endpoint, prompt)?),
+            ModelInput::Recording(source) => Body::Recording(stored_audio(runtime, source)?),
+            ModelInput::Speech { text, voice, format } => {
+                Body::Speech(Speech { text, voice, format: *format })
+            }
+        };
+        Ok((url, key, body))
     };
     let stopped = || Err(Failure::new(Code::Cancelled, "This was stopped before it was sent."));
     let (url, key, body) =
@@ -53,9 +65,25 @@ pub(super) async fn call(
             Delta::Call => {}
         }
     };
-    let sent = cancel
-        .run_until_cancelled(runtime.assembly.models.send(endpoint, &url, key.as_ref(), body, &mut on))
-        .await;
+    let (models, key) = (&runtime.assembly.models, key.as_ref());
+    let whole = |text, usage, raw_usage| {
+        let parts = vec![Part::Text { text, opaque: None }];
+        Reply { parts, stop: Stop::Complete, usage, raw_usage, answered_by: None }
+    };
+    let send = async {
+        match body {
+            Body::Chat(body) => models.send(endpoint, &url, key, body, &mut on).await,
+            Body::Recording(audio) => {
+                let Transcript { text, usage, raw_usage } =
+                    models.transcribe(endpoint, &url, key, audio).await?;
+                Ok(whole(text, usage, raw_usage))
+            }
+            Body::Speech(speech) => {
+                Ok(whole(models.speak(endpoint, &url, key, &speech).await?.url(), None, None))
+            }
+        }
+    };
+    let sent = cancel.run_until_cancelled(send).await;
     let scrubber = runtime.vault.scrubber();
     match sent {
         None => Ok(partial(draft)),
@@ -76,6 +104,11 @@ pub(super) async fn call(
             Err(attempt)
         }
     }
+}
+
+pub(super) fn stored_audio(runtime: &Runtime, locator: &Locator) -> Result<Audio> {
+    Audio::from_url(&runtime.readers.with(|db| db.text(locator))?)
+        .ok_or_else(|| bug("stored audio is unreadable"))
 }
 
 /// What had been shown when the call was stopped.

@@ -51,7 +51,7 @@ async fn invoke(
         operation,
         run,
     ) = job;
-    if let Some(locator) = stored {
+    if let Some(locator) = stored.clone().filter(|_| route.is_none()) {
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
     }
     let tree = checkpointed::tree(runtime, &files, &workspace);
@@ -71,7 +71,8 @@ async fn invoke(
     });
     let route = route.map(|(channel, address, secret)| {
         let (channel, link) = crate::listeners::link(runtime, channel, &secret)?;
-        Ok(capabilities::messages::Route { channel, link, address, operation, run })
+        let speech = stored.map(|audio| super::model::stored_audio(runtime, &audio)).transpose()?;
+        Ok(capabilities::messages::Route { channel, link, address, operation, run, speech })
     });
     let progress = draft.clone();
     let invocation = Invocation {

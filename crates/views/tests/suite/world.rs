@@ -94,7 +94,7 @@ impl World {
             abide_views::index::prepare(cx)?;
             host::create_home(cx, "UTC", "/workspace")?;
             host::models::set(cx, "model", &endpoint, None)?;
-            host::requests::say(cx, None, None, "Go.")
+            host::requests::say(cx, None, None, "Go.", &[])
         });
         let Ok(wire::Answer::Started { run, .. }) = started else { panic!("{started:?}") };
         Self { run, ..world }
@@ -157,7 +157,7 @@ impl World {
                     .map_or(Ok(()), |it| host::grants::approvals::decide(cx, &it.operation, decision))
             }),
             (Move::Steer, _) => self.commit(|cx| {
-                host::requests::say(cx, None, Some(&host::runs::get(cx, &run)?.conversation), "Also.")
+                host::requests::say(cx, None, Some(&host::runs::get(cx, &run)?.conversation), "Also.", &[])
                     .map(drop)
             }),
             (&Move::Control(action), _) => self.commit(|cx| {

@@ -186,8 +186,10 @@ impl Follower<'_> {
             _ if chat::is_command(line) => chat::inform(self.session, line, Some(&self.conversation)).await,
             _ => {
                 let conversation = Some(self.conversation.clone());
-                let (run, _) =
-                    self.session.start(Command::Say { text: line.into(), conversation, agent: None }).await?;
+                let (run, _) = self
+                    .session
+                    .start(Command::Say { text: line.into(), images: None, conversation, agent: None })
+                    .await?;
                 match run == self.run {
                     true => self.screen.steered(line),
                     false => self.next = Some(run),

@@ -127,6 +127,8 @@ pub fn note(note: &Note) -> String {
             format!("Waiting for {on}, until {}.", terminal::time(*until))
         }
         Note::Checkpointed { oid, .. } => format!("Checkpoint {oid}"),
+        Note::Played { whole: true, .. } => "Played to its end.".into(),
+        Note::Played { ms, .. } => format!("Playback was stopped after {ms} ms."),
         Note::Discarded { count, .. } => format!("Its policy left out {}.", counted(*count, "change")),
         Note::Marked { .. } => "From here on the conversation has read outside text.".into(),
         Note::Controlled { action, by, .. } => format!("Control by {by}: {}", name_of(action)),

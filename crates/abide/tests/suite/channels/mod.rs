@@ -5,6 +5,7 @@ mod chat;
 mod commands;
 mod crashes;
 mod effects;
+mod media;
 mod pairing;
 mod setup;
 

@@ -1,0 +1,166 @@
+//! Transcripts and speech. Each is a run of its own, whose model calls are admitted, charged and stopped like
+//! any other. So a piece that comes late belongs to no later reply.
+
+use kernel::media::{Audio, AudioFormat};
+use kernel::model::Part;
+use kernel::program::{Block, ModelCall, Work};
+use kernel::record::Record;
+use kernel::run::{Completion, Purpose, Who};
+use kernel::{Locator, OperationId, fail};
+use wire::Answer;
+
+use crate::channels::{self, Route, inbound, outbound};
+use crate::conversations::{self, Conversation};
+use crate::cx::refusable;
+use crate::operations::{self, ModelPlan, Operation, Plan, State};
+use crate::runs::{self, Run, Start};
+use crate::settings::Settings;
+use crate::{Cx, ModelInput, Result, minds, requests};
+
+const MAX_SPOKEN_CHARS: usize = 16_000;
+/// The first piece is short, so that playback begins soon. A chat gets few, long notes.
+const FIRST_PIECE_CHARS: usize = 200;
+const PIECE_CHARS: usize = 1000;
+const NOTE_CHARS: usize = 4000;
+const DERIVED: &str = "[transcript of ";
+
+/// With a `route`, the transcript goes on as a message of that chat.
+pub fn transcribe(cx: &Cx, agent: Option<&str>, audio: &Audio, route: Option<&Route>) -> Result<Answer> {
+    let (conversation, model) = prepare(cx, agent, "model.transcription", route)?;
+    let source = cx.put(&conversation.id, &audio.url())?;
+    // Compressed speech takes about 4,000 bytes and 10 tokens a second.
+    let tokens = audio.bytes.len() / 400 + 100;
+    start(cx, &conversation, "Transcribe a recording", [call(Purpose::Transcript, &model, source.0, tokens)])
+}
+
+/// With a `route`, each piece is sent to that chat.
+pub fn speak(cx: &Cx, agent: Option<&str>, text: &str, route: Option<&Route>) -> Result<Answer> {
+    if !(1..=MAX_SPOKEN_CHARS).contains(&text.trim().chars().count()) {
+        fail!(Invalid, "Speech is made of 1 to {MAX_SPOKEN_CHARS} characters at once.");
+    }
+    let (conversation, model) = prepare(cx, agent, "model.speech", route)?;
+    let sizes = if route.is_some() { (NOTE_CHARS, NOTE_CHARS) } else { (FIRST_PIECE_CHARS, PIECE_CHARS) };
+    let spoken = |piece: &str| call(Purpose::Speech, &model, piece.into(), piece.len() * 3 / 2);
+    start(cx, &conversation, &format!("Speak: {}", text.trim()), pieces(text, sizes).map(spoken))
+}
+
+/// A voice note is answered by one, besides the text, if there is a model to speak it.
+pub(crate) fn answer_in_kind(cx: &Cx, run: &Run, route: &Route, said: &str) -> Result<()> {
+    let speaks = Settings::load(cx)?.text("model.speech", &run.scopes()).is_some();
+    if speaks && cx.text(&run.task)?.lines().next_back().is_some_and(|line| line.starts_with(DERIVED)) {
+        // What is too long to speak has arrived as text all the same.
+        let _ = refusable(speak(cx, Some(&run.address), said, Some(route)))?;
+    }
+    Ok(())
+}
+
+fn prepare(
+    cx: &Cx,
+    agent: Option<&str>,
+    setting: &str,
+    route: Option<&Route>,
+) -> Result<(Conversation, String)> {
+    let mind = minds::at(cx, agent)?;
+    let Some(model) = Settings::load(cx)?.text(setting, &mind.scopes()) else {
+        fail!(NotFound, "No model is chosen for that. Add one, then run: abide config set {setting} NAME");
+    };
+    let conversation = conversations::create_with(cx, &mind)?;
+    route.map(|route| inbound::attach(cx, &conversation.id, route, false)).transpose()?;
+    Ok((conversation, model))
+}
+
+fn call(purpose: Purpose, model: &str, input: String, tokens: usize) -> Work {
+    let (model, max_output) = (Some(model.into()), Some(tokens as u32));
+    Work::Model(ModelCall {
+        blocks: vec![Block::Text(input)],
+        purpose,
+        model,
+        max_output,
+        ..ModelCall::default()
+    })
+}
+
+fn start(
+    cx: &Cx,
+    conversation: &Conversation,
+    task: &str,
+    calls: impl IntoIterator<Item = Work>,
+) -> Result<Answer> {
+    let start = Start { direct: true, ..Start::of(conversation, cx.put(&conversation.id, task)?) };
+    let admit = |run: &Run| calls.into_iter().try_for_each(|call| operations::admit_direct(cx, run, &call));
+    Ok(requests::started(runs::start(cx, start, admit)?, false))
+}
+
+/// Cuts after a sentence where there is one, and otherwise after a word.
+fn pieces(text: &str, (first, later): (usize, usize)) -> impl Iterator<Item = &str> {
+    let (mut rest, mut size) = (text.trim(), first);
+    std::iter::from_fn(move || {
+        let end =
+            rest.char_indices().nth(std::mem::replace(&mut size, later)).map_or(rest.len(), |(most, _)| {
+                let after = |marks: &[&str]| {
+                    marks.iter().filter_map(|mark| Some(rest[..most].rfind(mark)? + mark.len())).max()
+                };
+                after(&[". ", "? ", "! ", "\n", "。", "？", "！"]).or_else(|| after(&[" "])).unwrap_or(most)
+            });
+        let piece = rest[..end].trim_end();
+        rest = rest[end..].trim_start();
+        (end > 0).then_some(piece)
+    })
+}
+
+/// What a model call is given.
+pub(crate) fn input(cx: &Cx, settings: &Settings, run: &Run, plan: &ModelPlan) -> Result<ModelInput> {
+    Ok(match (plan.purpose, &plan.prompt.blocks[..]) {
+        (Purpose::Transcript, [Block::Text(source)]) => ModelInput::Recording(Locator(cx.text(source)?)),
+        (Purpose::Speech, [Block::Text(text)]) => ModelInput::Speech {
+            text: cx.text(text)?,
+            voice: settings.get("model.voice", &run.scopes()),
+            // Chats show Opus as a voice note, and every browser plays MP3.
+            format: channels::route_of(cx, &run.conversation)?.map_or(AudioFormat::Mp3, |_| AudioFormat::Ogg),
+        },
+        _ => ModelInput::Prompt(plan.prompt.clone()),
+    })
+}
+
+/// A worker gives speech as a `data:` URL. The reply that is filed names it. After a stop, none is kept to be played.
+pub(crate) fn keep_speech(cx: &Cx, run: &Run, url: &str, wanted: bool) -> Result<Vec<Part>> {
+    let stored = wanted.then(|| cx.put(&run.conversation, url)).transpose()?;
+    Ok(stored.iter().map(|audio| Part::Text { text: format!("[audio {audio}]"), opaque: None }).collect())
+}
+
+/// Called when a transcript or a piece of speech has come.
+pub(crate) fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Result<()> {
+    let route = channels::route_of(cx, &run.conversation)?;
+    if let ModelInput::Recording(source) = input(cx, &Settings::load(cx)?, run, plan)? {
+        if said.is_empty() {
+            return runs::end(cx, run, Completion::Failed, Some("No words were heard in that recording."));
+        }
+        let transcript = format!("{said}\n{DERIVED}{source}]");
+        let passed_on = match &route {
+            Some(route) => refusable(cx.atomically(|| inbound::say(cx, route, &transcript, &[]).map(drop))?)?,
+            None => Ok(runs::output(cx, run, &transcript)?),
+        };
+        if let Err(failure) = passed_on {
+            return runs::end(cx, run, Completion::Failed, Some(&failure.message));
+        }
+    } else if let Some(route) = route {
+        outbound::deliver_speech(cx, run, route, said.trim_start_matches("[audio ").trim_end_matches(']'))?;
+    }
+    match operations::live_in(cx, &run.id)?.iter().any(|live| live.role.is_work()) {
+        true => Ok(()),
+        false => runs::end(cx, run, Completion::Done, None),
+    }
+}
+
+pub fn played(cx: &Cx, id: &OperationId, ms: u32, whole: bool) -> Result<()> {
+    let piece = operations::get(cx, id)?;
+    let Operation {
+        plan: Plan::Model(ModelPlan { purpose: Purpose::Speech, .. }),
+        state: State::Succeeded,
+        ..
+    } = piece
+    else {
+        fail!(Invalid, "{id} gave no speech, so nothing of it can have been played.");
+    };
+    cx.append(piece.place(Who::Person), &Record::SpeechPlayed { operation: id.clone(), ms, whole }).map(drop)
+}
