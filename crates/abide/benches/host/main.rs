@@ -1,5 +1,6 @@
 //! Benchmarks of the real binary: `cargo bench -p abide [-- NAME]`. `docs/performance.md` has the method.
 
+mod checkpoints;
 mod history;
 mod readings;
 mod stop;
@@ -10,7 +11,12 @@ use std::time::Duration;
 
 use testkit::{Home, Server};
 
-const ALL: [(&str, fn()); 3] = [("turn", turn::run), ("readings", readings::run), ("stop", stop::run)];
+const ALL: [(&str, fn()); 4] = [
+    ("turn", turn::run),
+    ("checkpoints", checkpoints::run),
+    ("readings", readings::run),
+    ("stop", stop::run),
+];
 
 fn main() -> ExitCode {
     let (flags, names): (Vec<String>, Vec<String>) =
