@@ -103,7 +103,7 @@ pub struct Files {
     /// Whose workspace it is, or is a copy of.
     pub agent: AgentId,
     pub worktree: Option<String>,
-    /// Its run has no checkpoint yet.
+    /// A checkpoint comes before the call.
     pub before: bool,
     pub after: Option<Changeable>,
 }

@@ -303,7 +303,7 @@ fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
         Scope::Home => String::new(),
         Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
         Scope::Request(_) | Scope::Run(_) => {
-            return Ok("It was set for this run alone. Send a message to go on.".into());
+            return Ok("It was set for this run alone. A new message, or a new delegate, may go on.".into());
         }
         other => format!(" --for {other}"),
     };

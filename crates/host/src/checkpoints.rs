@@ -5,12 +5,12 @@ use kernel::checkpoint::Checkpoints;
 use kernel::program::Work;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{GitOid, RunId, Seq, fail};
+use kernel::{GitOid, OperationId, RunId, Seq, fail};
 use serde_json::{Value, json};
 use store::Db;
 use wire::{Answer, Checkpoint, CheckpointsAnswer, CommitAt};
 
-use crate::operations::{Operation, Plan, ToolPlan};
+use crate::operations::{self, Role, ToolPlan};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
 use crate::{Changeable, Cx, Files, Result, agents, delegation, notices, requests};
@@ -24,7 +24,7 @@ pub(crate) fn files_for(
     db: &Db,
     settings: &Settings,
     run: &Run,
-    plan: &ToolPlan,
+    (role, plan): (Role, &ToolPlan),
     args: &Value,
 ) -> Result<(String, Files)> {
     let on_parent = [OPEN_WORKTREE, CLOSE_WORKTREE].contains(&plan.capability.as_str());
@@ -42,25 +42,24 @@ pub(crate) fn files_for(
         }
         _ => Some(Changeable::Anything),
     };
-    let before = after.is_some() && opened_at(db, &run.id)?.is_none();
+    // What a check leaves behind is no part of the work that it checks.
+    let before = after.is_some() && (role == Role::Upkeep || latest(db, &run.id)?.is_none());
+    let after = after.filter(|_| role != Role::Upkeep);
     Ok((agent.workspace, Files { agent: agent.id, worktree, before, after }))
 }
 
-/// A merge changes the parent's files, so its checkpoint is the parent's.
-pub(crate) fn record(cx: &Cx, run: &Run, operation: &Operation, made: &Checkpoints) -> Result<()> {
-    let Checkpoints { before, after, discarded, failure } = made;
-    let merged = matches!(&operation.plan, Plan::Tool(plan) if plan.capability == CLOSE_WORKTREE);
-    let (owner, place) = match run.parent().filter(|_| merged) {
-        Some(parent) => (parent, runs::get(cx, parent)?.place(Who::Host)),
-        None => (&run.id, operation.place(Who::Host)),
-    };
-    if let Some(oid) = before
-        && opened_at(cx, owner)?.is_none()
-    {
-        announce(cx, &place, oid, &Record::CheckpointOpened { oid: oid.clone() })?;
-    }
-    if let Some(oid) = after {
-        announce(cx, &place, oid, &Record::CheckpointCommitted { oid: oid.clone() })?;
+/// A merge changes the parent's files, so its checkpoints are the parent's.
+pub fn record(cx: &Cx, operation: &OperationId, made: &Checkpoints) -> Result<()> {
+    let (Checkpoints { own, changed, discarded, failure }, operation) =
+        (made, operations::get(cx, operation)?);
+    let run = &runs::get(cx, &operation.run)?;
+    own.iter().try_for_each(|oid| announce(cx, &run.id, operation.place(Who::Host), oid))?;
+    if let Some([before, after]) = changed {
+        let owner = runs::get(cx, run.parent().unwrap_or(&run.id))?;
+        if latest(cx, &owner.id)?.is_none() {
+            announce(cx, &owner.id, owner.place(Who::Host), before)?;
+        }
+        announce(cx, &owner.id, owner.place(Who::Host), after)?;
     }
     if *discarded > 0 {
         cx.append(operation.place(Who::Host), &Record::ChangesDiscarded { count: *discarded })?;
@@ -74,12 +73,17 @@ pub(crate) fn record(cx: &Cx, run: &Run, operation: &Operation, made: &Checkpoin
     )
 }
 
-fn announce(cx: &Cx, place: &Place, oid: &GitOid, record: &Record) -> Result<()> {
-    cx.run(
-        "INSERT INTO checkpoints VALUES (?1, ?2, ?3)",
-        (cx.append(place.clone(), record)?, &place.run, oid),
-    )
-    .map(drop)
+fn announce(cx: &Cx, run: &RunId, place: Place, oid: &GitOid) -> Result<()> {
+    let record = match latest(cx, run)? {
+        Some(latest) if latest == *oid => return Ok(()),
+        Some(_) => Record::CheckpointCommitted { oid: oid.clone() },
+        None => Record::CheckpointOpened { oid: oid.clone() },
+    };
+    cx.run("INSERT INTO checkpoints VALUES (?1, ?2, ?3)", (cx.append(place, &record)?, run, oid)).map(drop)
+}
+
+fn latest(db: &Db, run: &RunId) -> Result<Option<GitOid>> {
+    Ok(previous(db, run, Seq::MAX)?.map(|latest| latest.oid))
 }
 
 /// It goes to the workspace that the checkpoint is of, or that its worktree was a copy of.

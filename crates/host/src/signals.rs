@@ -12,10 +12,10 @@ use crate::grants::marks;
 use crate::inputs::{self, Body};
 use crate::minds::{self, Mind};
 use crate::runs::{self, Run, Start};
-use crate::{Cx, Result, control, conversations, delegation};
+use crate::{Cx, Result, control, conversations, delegation, tasks};
 
-/// How often a signal may lead to another. So minds that write back and forth come to an end.
-const MAX_HOPS: u32 = 16;
+/// From one mind to another within a family, and also how deep knocks may go. So every exchange comes to an end.
+const MAX_SIGNALS: usize = 16;
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_QUEUED: i64 = 100;
 
@@ -27,7 +27,6 @@ table! {
         kind: SignalKind,
         text: Locator,
         t: Millis,
-        hops: u32,
         consumed_by: Option<RunId>,
     }
 }
@@ -54,10 +53,11 @@ pub(crate) fn send(cx: &Cx, run: &Run, send: &Send) -> Result<Landing> {
     if to.id == run.mind {
         fail!(Invalid, "That is your own address.");
     }
-    if run.hops >= MAX_HOPS {
+    let sent = "SELECT id FROM signals WHERE origin = ?1 AND recipient = ?2 AND kind <> 'handback'";
+    if cx.column::<SignalId>(sent, (origin(run), &to.id))?.len().max(run.ancestors().count()) >= MAX_SIGNALS {
         fail!(
             NotAllowed,
-            "This exchange has gone back and forth {MAX_HOPS} times, which is all that it may. Finish with what you have."
+            "This exchange has gone back and forth {MAX_SIGNALS} times, which is all that it may. Finish with what you have."
         );
     }
     if wait_ms.is_some() && wait_of(cx, &run.id)?.is_some() {
@@ -102,6 +102,10 @@ pub(crate) fn send(cx: &Cx, run: &Run, send: &Send) -> Result<Landing> {
     Ok(landing)
 }
 
+fn origin(run: &Run) -> String {
+    format!("{} {}", run.root(), run.mind)
+}
+
 fn full(to: &Mind) -> Failure {
     Failure::new(
         Code::TooLarge,
@@ -138,21 +142,11 @@ fn enqueue(
         handback,
     };
     let seq = cx.append(run.place(run.who()), &Record::SignalEnqueued(enqueued))?;
-    let hops = run.hops + u32::from(kind != SignalKind::Handback);
     cx.run(
         "INSERT INTO signals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)",
-        (&id, seq, &run.id, to, kind, &text, cx.now, hops),
+        (&id, seq, &run.id, to, kind, &text, cx.now, origin(run)),
     )?;
-    Ok(Signal {
-        id,
-        sender: run.id.clone(),
-        recipient: to.clone(),
-        kind,
-        text,
-        t: cx.now,
-        hops,
-        consumed_by: None,
-    })
+    Ok(Signal { id, sender: run.id.clone(), recipient: to.clone(), kind, text, t: cx.now, consumed_by: None })
 }
 
 /// The recipient's run that is on the same matter: one that waits for the sender, or one of its family.
@@ -179,6 +173,7 @@ fn knock(cx: &Cx, signal: &Signal, to: &Mind) -> Result<bool> {
         |run| consume(cx, signal, run),
     )?;
     mark_read(cx, signal, &run.id)?;
+    tasks::share_claim(cx, &sender, &run)?;
     Ok(runs::get(cx, &run.id)?.phase != runs::Phase::Ended)
 }
 
@@ -192,7 +187,6 @@ fn consume(cx: &Cx, signal: &Signal, run: &Run) -> Result<()> {
     if marks::is_marked(cx, &sender)? {
         marks::mark(cx, run, None)?;
     }
-    runs::raise_hops(cx, &run.id, signal.hops)?;
     let line = cx.append(run.place(Who::Host), &Record::SignalConsumed { signal: signal.id.clone() })?;
     if wait_of(cx, &run.id)?.is_some_and(|wait| wait.mind == sender.mind) && signal.kind != SignalKind::Note {
         end_wait(cx, run, ReplyEnd::Reply)?;
@@ -238,13 +232,14 @@ pub(crate) fn release(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
-/// Called when a run ends. If the run that knocked still waits, the last reply is its answer.
+/// Called when a run ends. If the run that knocked is still active, the last reply is its answer.
 pub(crate) fn run_ended(cx: &Cx, run: &Run, reason: Option<&str>) -> Result<()> {
     let Some(parent) = run.parent().map(|parent| runs::get(cx, parent)).transpose()? else { return Ok(()) };
-    if wait_of(cx, &parent.id)?.is_none_or(|wait| wait.mind != run.mind) {
+    let reply = run.reply.as_ref().filter(|_| reason.is_none()).map(|reply| cx.text(reply)).transpose()?;
+    let waits = wait_of(cx, &parent.id)?.is_some_and(|wait| wait.mind == run.mind);
+    if !waits && (reply.is_none() || matches!(parent.phase, runs::Phase::Ended | runs::Phase::Attended)) {
         return Ok(());
     }
-    let reply = run.reply.as_ref().filter(|_| reason.is_none()).map(|reply| cx.text(reply)).transpose()?;
     let text = reply.unwrap_or_else(|| format!("It ended with no reply. {}", reason.unwrap_or_default()));
     consume(cx, &enqueue(cx, run, &parent.mind, SignalKind::Message, &text, None)?, &parent)
 }
@@ -318,7 +313,7 @@ pub fn inbox(db: &Db, address: Option<&str>) -> Result<InboxAnswer> {
         (&mind,),
     )?;
     let waiting =
-        db.list("WHERE consumed_by IS NULL AND (?1 IS NULL OR recipient = ?1) ORDER BY +seq", (&mind,))?;
+        db.list("WHERE consumed_by IS NULL AND (?1 IS NULL OR recipient = ?1) AND recipient IN (SELECT id FROM addressed_minds WHERE NOT gone) ORDER BY +seq", (&mind,))?;
     let all_shown = |signals: Vec<Signal>| signals.into_iter().map(shown).collect::<Result<_>>();
     Ok(InboxAnswer { waiting: all_shown(waiting)?, read: all_shown(read)? })
 }

@@ -161,7 +161,7 @@ pub(crate) fn claim(cx: &Cx, run: &Run, node: &NodeId) -> Result<()> {
 
 /// What is done for a claimant, such as a review, counts toward its task.
 pub(crate) fn share_claim(cx: &Cx, claimant: &Run, helper: &Run) -> Result<()> {
-    claimed_by(cx, &claimant.id)?.map_or(Ok(()), |node| record_claim(cx, helper, &node, false))
+    runs::get(cx, &claimant.id)?.node.map_or(Ok(()), |node| record_claim(cx, helper, &node, false))
 }
 
 fn record_claim(cx: &Cx, run: &Run, node: &NodeId, holds: bool) -> Result<()> {
@@ -175,6 +175,9 @@ pub(crate) fn finish(cx: &Cx, run: &Run, node: &NodeId, evidence: &str) -> Resul
     let (state, own) = (task.state(cx, &plan, cx.now)?, held_by(cx, &run.id)?.as_ref() == Some(node));
     if !(matches!(state, TaskState::Ready | TaskState::Stopped) || (own && state == TaskState::Claimed)) {
         fail!(Conflict, "Task {node} is {}, so you cannot finish it.", kernel::name_of(&state));
+    }
+    if own {
+        runs::leave_task(cx, &run.id)?;
     }
     record_finish(cx, run, &task, evidence)
 }

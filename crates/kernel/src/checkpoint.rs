@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::GitOid;
 
-/// What a call did to the checkpoints of the folder that it ran in.
+/// The checkpoints that were made for a call.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Checkpoints {
-    /// The folder as it was before the run first changed it.
-    pub before: Option<GitOid>,
-    /// Present if the call changed something.
-    pub after: Option<GitOid>,
+    /// Of the folder that the call's run works in.
+    pub own: Option<GitOid>,
+    /// Of the folder that a merge or a restore has changed, before and after.
+    pub changed: Option<[GitOid; 2]>,
     /// The changes that a policy kept from landing.
     pub discarded: u32,
     /// Why no checkpoint could be made. The call itself is none the worse for it.

@@ -141,8 +141,6 @@ CREATE TABLE runs (
     -- The scopes of the runs that it descends from, and the first of those runs, or itself.
     lineage TEXT NOT NULL,
     root TEXT NOT NULL,
-    -- The signals that have led to it.
-    hops INTEGER NOT NULL,
     -- No person's message started its family.
     background BOOLEAN NOT NULL,
     -- An event has reached it, so nobody may be watching for its replies.
@@ -422,9 +420,11 @@ CREATE TABLE signals (
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
     t BIGINT NOT NULL,
-    hops INTEGER NOT NULL,
+    -- The sender's family and mind.
+    origin TEXT NOT NULL,
     consumed_by TEXT
 );
+CREATE INDEX signals_by_origin ON signals (origin, recipient);
 CREATE INDEX signals_unread ON signals (recipient) WHERE consumed_by IS NULL;
 CREATE TABLE waits (run TEXT PRIMARY KEY REFERENCES runs (id), mind TEXT NOT NULL, until BIGINT NOT NULL, turn INTEGER NOT NULL);
 

@@ -13,15 +13,17 @@ use kernel::team::WritePolicy;
 use kernel::{Failure, GitOid, fail};
 use tokio_util::sync::CancellationToken;
 
-use super::{Open, Tree, commit, failed, oid, read};
-
-const MAX_CONFLICT_BYTES: usize = 8 << 10;
+use super::walk::walk;
+use super::{MAX_FILE_BYTES, Open, Tree, commit, failed, oid};
 
 impl Tree {
     /// Makes this worktree a copy of `from` as that is now. Doing it again starts it afresh.
     pub(super) fn branch_from(&self, from: &Tree, cancel: &CancellationToken) -> Result<GitOid, Failure> {
-        let (base, _) = from.checkpoint(None, "Before a delegation", cancel)?;
+        let (base, excludes) = from
+            .open(cancel)
+            .and_then(|from| Ok((from.checkpoint("Before a delegation")?, from.excludes())))?;
         self.remove_folder();
+        std::fs::write(self.exclude_file(), excludes).map_err(failed)?;
         std::fs::create_dir_all(&self.folder).map_err(failed)?;
         let open = self.open(cancel)?;
         open.repository.reference(&self.reference(), oid(&base)?, true, "").map_err(failed)?;
@@ -34,35 +36,53 @@ impl Tree {
         Ok(base)
     }
 
-    /// Ends this worktree, and returns the last checkpoint on its branch, which stays.
-    pub(super) fn close(&self, cancel: &CancellationToken) -> Result<GitOid, Failure> {
+    /// Ends this worktree, and returns the last checkpoint on its branch, which stays. With `as_checked`, that
+    /// is the last one so far. Also names the files that are too large for one; if there are any, the folder stays too.
+    pub(super) fn close(
+        &self,
+        as_checked: bool,
+        cancel: &CancellationToken,
+    ) -> Result<(GitOid, Vec<String>), Failure> {
+        let mut huge = Vec::new();
         if self.index_file().exists() {
-            self.checkpoint(None, "A delegate's work", cancel)?;
+            let open = self.open(cancel)?;
+            if !as_checked {
+                open.checkpoint("A delegate's work")?;
+            }
+            walk(&open, None, &mut |path, found| {
+                huge.extend((found.len() > MAX_FILE_BYTES).then(|| path.display().to_string()));
+                Ok(())
+            })?;
         }
-        self.remove_folder();
-        Ok(super::repository(&self.store)?
-            .refname_to_id(&self.reference())
-            .map_err(failed)?
-            .to_string()
-            .into())
+        if huge.is_empty() {
+            self.remove_folder();
+        }
+        let head = super::repository(&self.store)?.refname_to_id(&self.reference()).map_err(failed)?;
+        Ok((head.to_string().into(), huge))
     }
 
-    /// Merges what the policy allows of the changes from `base` to `head`.
+    /// Merges what the policy allows of the changes from `base` to `head`. With `whole`, that must be all of them.
     pub(super) fn merge(
         &self,
         base: &GitOid,
         head: &GitOid,
-        write: WritePolicy,
+        (write, whole): (WritePolicy, bool),
         cancel: &CancellationToken,
     ) -> Result<Checkpoints, Failure> {
         let open = self.open(cancel)?;
         let repository = &open.repository;
         let ((allowed, discarded), base_files) =
             (allowed(repository, base, head, write)?, commit(repository, base)?.tree_id());
+        if whole && discarded > 0 && allowed != base_files {
+            fail!(
+                Conflict,
+                "Its work passed with changes that its policy does not allow, and may not pass without them."
+            );
+        }
         if allowed == base_files {
             return Ok(Checkpoints { discarded, ..Checkpoints::default() });
         }
-        let (ours, _) = open.checkpoint("Before a merge")?;
+        let ours = open.checkpoint("Before a merge")?;
         let (tree, our_files) =
             (|id: Oid| repository.find_tree(id).map_err(failed), commit(repository, &ours)?.tree_id());
         let mut merged = repository
@@ -76,36 +96,33 @@ impl Tree {
                 .filter_map(|conflict| conflict.their.or(conflict.our));
             let paths: Vec<String> =
                 conflicts.take(100).map(|entry| String::from_utf8_lossy(&entry.path).into()).collect();
-            let patches: String =
-                paths.iter().filter_map(|path| read::patch(&self.store, base, head, path).ok()).collect();
-            fail!(
-                Conflict,
-                "Its work conflicts with other changes to {}, so none of it was merged. All of it is kept in the checkpoint {head}. Its changes there:\n{}",
-                paths.join(", "),
-                &patches[..patches.floor_char_boundary(MAX_CONFLICT_BYTES)],
-            );
+            fail!(Conflict, "Its work conflicts with other changes to {}.", paths.join(", "));
         }
         let files = merged.write_tree_to(repository).map_err(failed)?;
         open.files.still_wanted()?;
         open.write(Some(our_files), files)?;
-        let (after, _) = open.commit(files, "Merge a delegate's work", Some(commit(repository, head)?))?;
-        Ok(Checkpoints { before: Some(ours), after: Some(after), discarded, failure: None })
+        let after = open.commit(files, "Merge a delegate's work", Some(commit(repository, head)?))?;
+        Ok(Checkpoints { changed: Some([ours, after]), discarded, ..Checkpoints::default() })
     }
 
     /// What was there becomes a checkpoint first, so a restore can be undone.
     pub(super) fn restore(&self, to: &GitOid, cancel: &CancellationToken) -> Result<Checkpoints, Failure> {
         let open = self.open(cancel)?;
         let wanted = commit(&open.repository, to)?.tree_id();
-        let (before, _) = open.checkpoint("Before a restore")?;
+        let before = open.checkpoint("Before a restore")?;
         open.write(Some(commit(&open.repository, &before)?.tree_id()), wanted)?;
-        let (after, new) = open.commit(wanted, &format!("Restore {to}"), None)?;
-        Ok(Checkpoints { before: Some(before), after: new.then_some(after), ..Checkpoints::default() })
+        let after = open.commit(wanted, &format!("Restore {to}"), None)?;
+        Ok(Checkpoints { changed: Some([before, after]), ..Checkpoints::default() })
     }
 
     /// The index goes first, so that a crash cannot leave half a folder that passes for a whole one.
     pub(super) fn remove_folder(&self) {
         // What cannot be removed is only litter.
-        let _ = (std::fs::remove_file(self.index_file()), std::fs::remove_dir_all(&self.folder));
+        let _ = (
+            std::fs::remove_file(self.index_file()),
+            std::fs::remove_dir_all(&self.folder),
+            std::fs::remove_file(self.exclude_file()),
+        );
     }
 }
 
@@ -158,7 +175,7 @@ impl Open<'_> {
         for path in diff.deltas().filter_map(|delta| delta.new_file().path()) {
             let Ok(found) = dir.symlink_metadata(path) else { continue };
             let followed = from.as_ref().is_some_and(|from| from.get_path(path).is_ok());
-            if !found.is_dir() && (!followed || found.len() > super::MAX_FILE_BYTES) {
+            if !found.is_dir() && (!followed || found.len() > MAX_FILE_BYTES) {
                 fail!(
                     Conflict,
                     "{} is in the way, and has no checkpoint because it is ignored or huge. Nothing was changed.",
@@ -201,6 +218,11 @@ impl Open<'_> {
             FileMode::BlobExecutable => 0o777,
             _ => 0o666,
         };
-        dir.open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode))?.write_all(content)
+        // A crash leaves no half of a file under its name, and the next try replaces the draft.
+        let draft = path.with_file_name(".abide-merge.tmp");
+        let _ = dir.remove_file(&draft);
+        dir.open_with(&draft, OpenOptions::new().write(true).create_new(true).mode(mode))?
+            .write_all(content)?;
+        dir.rename(&draft, dir, path)
     }
 }

@@ -79,13 +79,13 @@ impl Tree {
         Self { folder: store.join("worktrees").join(name), branch: name.into(), store }
     }
 
-    /// The folder's checkpoint as it is now, and whether that is a new one. With `only`, just that file is looked at.
+    /// The folder's checkpoint as it is now. With `only`, just that file is looked at.
     pub fn checkpoint(
         &self,
         only: Option<&str>,
         message: &str,
         cancel: &CancellationToken,
-    ) -> Result<(GitOid, bool), Failure> {
+    ) -> Result<GitOid, Failure> {
         let open = self.open(cancel)?;
         match only.zip(open.head()) {
             Some((path, head)) => open.commit(open.scan_one(&head, path)?, message, None),
@@ -100,6 +100,11 @@ impl Tree {
     /// What each file was like when it was last read.
     fn index_file(&self) -> PathBuf {
         self.store.join("checkpoints.git").join(format!("index-{}", self.branch))
+    }
+
+    /// A worktree has no `.git`, so the `info/exclude` of its origin is kept here.
+    fn exclude_file(&self) -> PathBuf {
+        self.store.join("checkpoints.git").join(format!("exclude-{}", self.branch))
     }
 
     fn open(&self, cancel: &CancellationToken) -> Result<Open<'_>, Failure> {
@@ -123,20 +128,25 @@ impl Tree {
 }
 
 impl Open<'_> {
+    fn excludes(&self) -> Vec<u8> {
+        let own = || walk::content(&self.files, Path::new(".git/info/exclude"));
+        std::fs::read(self.tree.exclude_file()).ok().or_else(own).unwrap_or_default()
+    }
+
     fn head(&self) -> Option<Commit<'_>> {
         self.repository.find_reference(&self.tree.reference()).ok()?.peel_to_commit().ok()
     }
 
-    fn checkpoint(&self, message: &str) -> Result<(GitOid, bool), Failure> {
+    fn checkpoint(&self, message: &str) -> Result<GitOid, Failure> {
         self.commit(self.scan()?, message, None)
     }
 
-    fn commit(&self, files: Oid, message: &str, merged: Option<Commit>) -> Result<(GitOid, bool), Failure> {
+    fn commit(&self, files: Oid, message: &str, merged: Option<Commit>) -> Result<GitOid, Failure> {
         let parents: Vec<Commit> = self.head().into_iter().chain(merged).collect();
         if let [same] = &parents[..]
             && same.tree_id() == files
         {
-            return Ok((same.id().to_string().into(), false));
+            return Ok(same.id().to_string().into());
         }
         let (author, files) = (
             Signature::now("Abide", "abide@localhost").map_err(failed)?,
@@ -150,6 +160,6 @@ impl Open<'_> {
             &files,
             &parents.iter().collect::<Vec<_>>(),
         );
-        Ok((id.map_err(failed)?.to_string().into(), true))
+        Ok(id.map_err(failed)?.to_string().into())
     }
 }

@@ -56,7 +56,7 @@ impl Open<'_> {
         let mut unseen: HashMap<Vec<u8>, IndexEntry> =
             index.iter().map(|mut entry| (std::mem::take(&mut entry.path), entry)).collect();
         let (mut changed, mut files, mut new_bytes) = (Vec::new(), 0, 0);
-        walk(&self.files, None, &mut |path, found| {
+        walk(self, None, &mut |path, found| {
             files += 1;
             if unseen.remove(path.as_os_str().as_bytes()).is_none_or(|known| !is_unchanged(&known, found)) {
                 new_bytes += mode_of(found).map_or(0, |_| found.len());
@@ -132,7 +132,7 @@ impl Open<'_> {
         );
         let mut wanted = files.get_path(&path).is_ok();
         if !wanted {
-            walk(&self.files, Some(&path), &mut |_, _| {
+            walk(self, Some(&path), &mut |_, _| {
                 wanted = true;
                 Ok(())
             })?;

@@ -4,12 +4,14 @@ use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::checkpoint::Checkpoints;
 use kernel::team::WritePolicy;
-use kernel::{Failure, GitOid};
+use kernel::{Code, Failure, GitOid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Tree, failed};
+use super::{Tree, failed, read};
 use crate::{Capability, Invocation, arguments};
+
+const MAX_SHOWN_BYTES: usize = 20 << 10;
 
 pub struct Tool {
     descriptor: Descriptor,
@@ -24,6 +26,9 @@ struct Worktree {
     write: WritePolicy,
     #[serde(default)]
     merge: bool,
+    /// A check or a review has passed it.
+    #[serde(default)]
+    checked: bool,
 }
 
 /// Each is given the tree that its worktree came from, or that it restores.
@@ -57,39 +62,68 @@ fn open(call: &Invocation) -> Result<ToolOutput, Failure> {
     let base = Tree::worktree(call.tree.store.clone(), &worktree).branch_from(&call.tree, &call.cancel)?;
     Ok(ToolOutput {
         text: format!("From {base}."),
-        checkpoints: Checkpoints { before: Some(base), ..Checkpoints::default() },
+        checkpoints: Checkpoints { own: Some(base), ..Checkpoints::default() },
         ..ToolOutput::default()
     })
 }
 
 fn close(call: &Invocation) -> Result<ToolOutput, Failure> {
-    let Worktree { worktree, base, write, merge } = arguments::parse(&call.args)?;
+    let Worktree { worktree, base, write, merge, checked } = arguments::parse(&call.args)?;
     let worktree = Tree::worktree(call.tree.store.clone(), &worktree);
     let Some(base) = base else {
         worktree.remove_folder();
         return Ok(ToolOutput { text: "It was never opened.".into(), ..ToolOutput::default() });
     };
-    let head = worktree.close(&call.cancel)?;
-    let checkpoints =
-        if merge { call.tree.merge(&base, &head, write, &call.cancel)? } else { Checkpoints::default() };
-    let mut text = match &checkpoints.after {
-        Some(merged) => format!("Its work is merged, as the checkpoint {merged}."),
-        None if head == base => "It changed no file.".into(),
-        None => format!("Its work is not merged. It is kept in the checkpoint {head}."),
+    let (head, huge) = worktree.close(checked, &call.cancel)?;
+    let merged = merge.then(|| call.tree.merge(&base, &head, (write, checked), &call.cancel)).transpose();
+    let mut text = match &merged {
+        Ok(Some(Checkpoints { changed: Some([_, merged]), .. })) => {
+            format!("Its work is merged, as the checkpoint {merged}.")
+        }
+        Ok(_) if head == base => "It changed no file.".into(),
+        Ok(_) => format!("Its work is not merged. It is kept in the checkpoint {head}."),
+        Err(failure) if failure.code == Code::Conflict => {
+            format!(
+                "{failure} None of it was merged, and all of it is kept in the checkpoint {head}.\n{}",
+                differences(&worktree, &base, &head)?
+            )
+        }
+        Err(failure) => return Err(failure.clone()),
     };
+    let exit_code = merged.is_err().then_some(1);
+    let checkpoints = Checkpoints { own: Some(head), ..merged.ok().flatten().unwrap_or_default() };
     if checkpoints.discarded > 0 {
         text += &format!(" Changes that its policy does not allow were left out: {}.", checkpoints.discarded);
     }
-    Ok(ToolOutput { text, checkpoints, ..ToolOutput::default() })
+    if !huge.is_empty() {
+        text += &format!(
+            " Files over 10 MiB are never merged. These stay in {}: {}.",
+            worktree.folder.display(),
+            huge.join(", ")
+        );
+    }
+    Ok(ToolOutput { text, exit_code, checkpoints, ..ToolOutput::default() })
+}
+
+/// What a parent needs to do the work over: the files' names, and their differences as far as there is room.
+fn differences(tree: &Tree, base: &GitOid, head: &GitOid) -> Result<String, Failure> {
+    let paths: Vec<String> =
+        read::changes(&tree.store, base, head)?.into_iter().take(100).map(|file| file.path).collect();
+    let mut text = format!("It changed {}:\n", paths.join(", "));
+    for path in &paths {
+        let patch = read::patch(&tree.store, base, head, path)?;
+        text += &patch[..patch.floor_char_boundary(MAX_SHOWN_BYTES.saturating_sub(text.len()))];
+    }
+    Ok(text)
 }
 
 fn restore(call: &Invocation) -> Result<ToolOutput, Failure> {
     let checkpoints =
         call.tree.restore(&call.args["oid"].as_str().unwrap_or_default().to_owned().into(), &call.cancel)?;
     let undo = checkpoints
-        .before
+        .changed
         .as_ref()
-        .map_or(String::new(), |before| format!(" To undo it: abide checkpoint restore {before}"));
+        .map_or(String::new(), |[before, _]| format!(" To undo it: abide checkpoint restore {before}"));
     Ok(ToolOutput { text: format!("Restored.{undo}"), checkpoints, ..ToolOutput::default() })
 }
 

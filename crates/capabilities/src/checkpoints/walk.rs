@@ -8,7 +8,7 @@ use cap_std::fs::{Dir, Metadata};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use kernel::Failure;
 
-use super::MAX_FILE_BYTES;
+use super::{MAX_FILE_BYTES, Open};
 use crate::files::Workspace;
 
 const MAX_DEPTH: usize = 64;
@@ -24,12 +24,8 @@ struct Walk<'a> {
 }
 
 /// With `only`, visits just that path. What cannot be read is passed over.
-pub(super) fn walk<'a>(
-    files: &'a Workspace,
-    only: Option<&'a Path>,
-    visit: Visit<'a>,
-) -> Result<(), Failure> {
-    let rules = vec![rules_in(files, Path::new(""), ".git/info/exclude")];
+pub(super) fn walk<'a>(open: &'a Open, only: Option<&'a Path>, visit: Visit<'a>) -> Result<(), Failure> {
+    let (files, rules) = (&open.files, vec![rules_of(Path::new(""), &open.excludes())]);
     Walk { files, only, visit, rules }.folder(&files.dir, Path::new(""))
 }
 
@@ -40,10 +36,9 @@ pub(super) fn content(files: &Workspace, path: &Path) -> Option<Vec<u8>> {
     (bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes)
 }
 
-fn rules_in(files: &Workspace, folder: &Path, name: &str) -> Gitignore {
-    let Some(bytes) = content(files, &folder.join(name)) else { return Gitignore::empty() };
+fn rules_of(folder: &Path, bytes: &[u8]) -> Gitignore {
     let mut rules = GitignoreBuilder::new(folder);
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+    for line in String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').lines() {
         // Git too passes over a line that is no pattern.
         let _ = rules.add_line(None, line);
     }
@@ -53,11 +48,17 @@ fn rules_in(files: &Workspace, folder: &Path, name: &str) -> Gitignore {
 impl Walk<'_> {
     fn folder(&mut self, dir: &Dir, at: &Path) -> Result<(), Failure> {
         self.files.still_wanted()?;
-        self.rules.push(rules_in(self.files, at, ".gitignore"));
+        let ignore = content(self.files, &at.join(".gitignore"));
+        self.rules.push(ignore.map_or_else(Gitignore::empty, |bytes| rules_of(at, &bytes)));
         for entry in dir.entries().into_iter().flatten().flatten() {
             let name = entry.file_name();
             let path: PathBuf = at.join(&name);
-            if name.eq_ignore_ascii_case(".git") || self.only.is_some_and(|only| !only.starts_with(&path)) {
+            let is_draft =
+                name.to_str().is_some_and(|name| name.starts_with(".abide-") && name.ends_with(".tmp"));
+            if name.eq_ignore_ascii_case(".git")
+                || is_draft
+                || self.only.is_some_and(|only| !only.starts_with(&path))
+            {
                 continue;
             }
             let Ok(found) = entry.metadata() else { continue };

@@ -4,13 +4,13 @@
 use kernel::program::{Outcome, Work};
 use kernel::run::{Completion, Speaker, Who};
 use kernel::team::{Admit, HandbackNote, RunMode, RunPolicy, WorkLanding};
-use kernel::{RunId, Scope, name_of};
+use kernel::{Code, RunId, Scope, name_of};
 use serde_json::json;
 
 use super::{Delegation, Stage, Terms};
 use crate::cx::refusable;
 use crate::runs::{self, Phase, Run};
-use crate::{Cx, Result, checkpoints, operations, signals, tasks};
+use crate::{Cx, Result, checkpoints, control, inputs, operations, signals, tasks};
 
 const MAX_RETURNS: u32 = 3;
 const CHECK_SECONDS: u32 = 1800;
@@ -22,21 +22,11 @@ pub(crate) fn submit(cx: &Cx, run: &Run, delegation: &Delegation) -> Result<()> 
     runs::set_phase(cx, &run.id, Phase::Attended)?;
     match delegation.policy(cx)?.admit {
         Admit::Standing => verified(cx, run, "standing"),
-        Admit::Check(command) => {
-            set_stage(cx, &run.id, Stage::Checking)?;
-            operations::admit_upkeep(
-                cx,
-                run,
-                &Work::Tool {
-                    name: "exec".into(),
-                    args: json!({ "command": command, "timeout": CHECK_SECONDS }),
-                },
-            )
-        }
+        Admit::Check(_) => set_stage(cx, &run.id, Stage::Checking).and_then(|()| attend(cx, run)),
         Admit::Review => {
             set_stage(cx, &run.id, Stage::Reviewing)?;
             let task = format!(
-                "Review another mind's work; the files are as it left them. Begin your reply with {APPROVAL} if the task is met, and otherwise say what is wrong.\n\n# Its task\n{}\n\n# Its report\n{}",
+                "Review another mind's work; the files are as it left them. Begin your reply with a line that says only {APPROVAL} if the task is met, and otherwise say what is wrong.\n\n# Its task\n{}\n\n# Its report\n{}",
                 cx.text(&run.task)?,
                 report(cx, run)?,
             );
@@ -57,13 +47,31 @@ pub(crate) fn submit(cx: &Cx, run: &Run, delegation: &Delegation) -> Result<()> 
     }
 }
 
+/// Asks for the operation of a delegate's stage, unless it has one or is held. Called too when a control is
+/// lifted, so what a pause has cut short is done again.
+pub(crate) fn attend(cx: &Cx, run: &Run) -> Result<()> {
+    let run = &runs::get(cx, &run.id)?;
+    let idle = run.phase == Phase::Attended && operations::live_in(cx, &run.id)?.is_empty();
+    let Some(delegation) = super::find(cx, &run.id)?.filter(|_| idle) else { return Ok(()) };
+    let policy = delegation.policy(cx)?;
+    let (name, args) = match (delegation.stage, &policy.admit) {
+        _ if control::in_force(cx, run, control::HOLDS)?.is_some() => return Ok(()),
+        (Stage::Opening, _) => (checkpoints::OPEN_WORKTREE, json!({ "worktree": run.id })),
+        (Stage::Checking, Admit::Check(command)) => {
+            ("exec", json!({ "command": command, "timeout": CHECK_SECONDS }))
+        }
+        (Stage::Closing, _) => return close_worktree(cx, run, &delegation, true),
+        _ => return Ok(()),
+    };
+    operations::admit_upkeep(cx, run, &Work::Tool { name: name.into(), args })
+}
+
 /// Called when an operation that the host asked for has settled. A check that was told to stop passes nothing.
 pub(crate) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) -> Result<()> {
     let Some(delegation) = super::find(cx, &run.id)? else { return Ok(()) };
     match (delegation.stage, outcome) {
-        (Stage::Checking, _) if stopped => {
-            send_back(cx, run, &delegation, "The check was stopped before its verdict.")
-        }
+        (Stage::Checking, _) if stopped => attend(cx, run),
+        (_, Outcome::Failure(failure)) if failure.code == Code::Cancelled => attend(cx, run),
         (Stage::Checking, Outcome::Output { exit_code: Some(0), .. }) => verified(cx, run, "check"),
         (Stage::Checking, Outcome::Output { text, .. }) => {
             send_back(cx, run, &delegation, &format!("The check failed:\n{text}"))
@@ -72,8 +80,11 @@ pub(crate) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) 
             send_back(cx, run, &delegation, &format!("The check gave no verdict. {failure}"))
         }
         (_, Outcome::Failure(failure)) => runs::end(cx, run, Completion::Failed, Some(&failure.message)),
-        (Stage::Closing, Outcome::Output { text, .. }) => {
+        (Stage::Closing, Outcome::Output { text, exit_code }) => {
             set_stage(cx, &run.id, Stage::Closed)?;
+            if exit_code.is_some() {
+                return runs::end(cx, run, Completion::Failed, Some(&text));
+            }
             runs::output(cx, run, &format!("{}\n\n{text}", report(cx, run)?))?;
             runs::end(cx, run, Completion::Done, None)
         }
@@ -106,18 +117,23 @@ fn resume(cx: &Cx, run: &Run) -> Result<()> {
     if run.phase == Phase::Interrupted { Ok(()) } else { runs::set_phase(cx, &run.id, Phase::Ready) }
 }
 
+/// A message that came meanwhile may change everything, so it is read first.
 fn verified(cx: &Cx, run: &Run, by: &str) -> Result<()> {
+    if inputs::unread_messages(cx, &run.id)? > 0 {
+        return resume(cx, run);
+    }
     cx.run("UPDATE delegations SET verified_by = ?2, stage = 'closing' WHERE run = ?1", (&run.id, by))?;
     match super::find(cx, &run.id)?.filter(Delegation::has_own_worktree) {
-        Some(delegation) => {
-            close_worktree(cx, run, &delegation, delegation.policy(cx)?.landing == WorkLanding::Ordinary)
-        }
+        Some(_) => attend(cx, run),
         None => runs::end(cx, run, Completion::Done, None),
     }
 }
 
-fn close_worktree(cx: &Cx, run: &Run, delegation: &Delegation, merge: bool) -> Result<()> {
-    let args = json!({ "worktree": run.id, "base": checkpoints::opened_at(cx, &run.id)?, "write": delegation.policy(cx)?.write, "merge": merge });
+fn close_worktree(cx: &Cx, run: &Run, delegation: &Delegation, verified: bool) -> Result<()> {
+    let RunPolicy { write, admit, landing, .. } = delegation.policy(cx)?;
+    let (merge, checked) =
+        (verified && landing == WorkLanding::Ordinary, verified && admit != Admit::Standing);
+    let args = json!({ "worktree": run.id, "base": checkpoints::opened_at(cx, &run.id)?, "write": write, "merge": merge, "checked": checked });
     operations::admit_upkeep(cx, run, &Work::Tool { name: checkpoints::CLOSE_WORKTREE.into(), args })
 }
 
@@ -145,26 +161,38 @@ pub(crate) fn run_ended(cx: &Cx, run: &Run, completion: Completion, reason: Opti
         close_worktree(cx, run, &delegation, false)?;
     }
     let (parent, report) = (runs::get(cx, &delegation.parent)?, report(cx, run)?);
-    let (note, text) = match delegation.verified_by.filter(|_| completion == Completion::Done) {
+    let (note, text) = match delegation.verified_by.as_ref().filter(|_| completion == Completion::Done) {
         Some(verified_by) => (
             HandbackNote::Finished { verified_by: verified_by.clone() },
             format!("{report}\n\nFinished, and verified by: {verified_by}."),
         ),
         None => {
             let because = reason.map_or_else(|| name_of(&completion), Into::into);
-            (
-                HandbackNote::Stopped { because: because.clone() },
-                format!("It stopped without finishing: {because}"),
-            )
+            let kept = match delegation.has_own_worktree() {
+                true => format!(
+                    " Nothing was merged. The owner can see its work with: abide checkpoint show {}",
+                    run.id
+                ),
+                false => String::new(),
+            };
+            let text = format!("It stopped without finishing: {because}\n\nIts last words: {report}\n{kept}");
+            (HandbackNote::Stopped { because }, text.trim_end().into())
         }
     };
     let reviewed = super::find(cx, &parent.id)?
         .filter(|reviewed| reviewed.stage == Stage::Reviewing && parent.phase != Phase::Ended);
     match (reviewed, &note) {
         (Some(_), HandbackNote::Finished { .. })
-            if report.trim_start_matches(['*', '#', ' ']).starts_with(APPROVAL) =>
+            if report
+                .trim_start()
+                .lines()
+                .next()
+                .is_some_and(|line| line.trim_matches(['*', '#', ' ', '.', '!']) == APPROVAL) =>
         {
             verified(cx, &parent, &run.address)
+        }
+        (Some(_), HandbackNote::Stopped { because }) => {
+            runs::end(cx, &parent, Completion::Failed, Some(&format!("Nobody could review it. {because}")))
         }
         (Some(reviewed), _) => {
             send_back(cx, &parent, &reviewed, &format!("{} reviewed it:\n{text}", run.address))

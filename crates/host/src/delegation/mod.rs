@@ -3,21 +3,19 @@
 pub(crate) mod handback;
 
 use kernel::authority::Right;
-use kernel::program::Work;
 use kernel::record::Record;
 use kernel::run::{Speaker, Who};
 use kernel::team::{Admit, RunMode, RunPolicy, WritePolicy};
 use kernel::{Locator, RunId, Scope, fail};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use store::{Db, table};
 
 use crate::grants::marks;
 use crate::inputs::{self, Body};
-use crate::operations::{self, Operation, Plan};
+use crate::operations::{Operation, Plan};
 use crate::runs::{self, Phase, Run, Start};
 use crate::settings::{self, Settings};
-use crate::{Cx, Result, checkpoints, conversations, minds, tasks};
+use crate::{Cx, Result, conversations, minds, tasks};
 
 table! {
     pub(crate) struct Delegation in "delegations" {
@@ -142,11 +140,7 @@ fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<Run> {
             return Ok(());
         }
         runs::set_phase(cx, &child.id, Phase::Attended)?;
-        operations::admit_upkeep(
-            cx,
-            child,
-            &Work::Tool { name: checkpoints::OPEN_WORKTREE.into(), args: json!({ "worktree": child.id }) },
-        )
+        handback::attend(cx, child)
     })?;
     match runs::get(cx, &child.id)? {
         Run { phase: Phase::Ended, .. } => fail!(
@@ -165,7 +159,9 @@ fn briefing(parent: &Run, policy: &RunPolicy) -> String {
         (RunMode::Work, WritePolicy::Create) => {
             "You work in a copy of the files, and only new files are kept."
         }
-        (RunMode::Work, WritePolicy::Full) => "You work in a copy of the files.",
+        (RunMode::Work, WritePolicy::Full) => {
+            "You work in a copy of the files. Ignored files, and those over 10 MiB, are not handed back."
+        }
     };
     let admit = match &policy.admit {
         Admit::Standing => String::new(),

@@ -182,7 +182,8 @@ pub(super) fn enter(
     let release = |(name, target)| {
         secrets::release(cx, operation.place(Who::Host), name, &operation.id, &plan.capability, target)
     };
-    let (workspace, files) = checkpoints::files_for(cx, &clearance.settings, run, plan, &args)?;
+    let (workspace, files) =
+        checkpoints::files_for(cx, &clearance.settings, run, (operation.role, plan), &args)?;
     let job = ToolJob {
         capability: plan.capability.clone(),
         workspace,
@@ -330,9 +331,6 @@ pub(super) fn record(
         timing,
     };
     let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
-    if let Ok(output) = result {
-        checkpoints::record(cx, &run, operation, &output.checkpoints)?;
-    }
     if result.as_ref().is_ok_and(|output| output.exit_code.is_none_or(|code| code == 0))
         && operation.role.is_work()
     {

@@ -60,6 +60,7 @@ pub(super) fn resume(cx: &Cx, run: &Run) -> Result<()> {
             let attended =
                 delegation::find(cx, &member.id)?.is_some_and(|delegation| delegation.is_attended());
             super::set_phase(cx, &member.id, if attended { Phase::Attended } else { Phase::Ready })?;
+            delegation::handback::attend(cx, &member)?;
             tasks::release(cx, &member)?;
         }
     }

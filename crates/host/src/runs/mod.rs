@@ -47,8 +47,6 @@ table! {
         pub node: Option<NodeId>,
         /// The scopes of the runs that it descends from, as they were when it began.
         lineage: Vec<Scope>,
-        /// How many signals have led to it.
-        pub hops: u32,
         /// No person's message started it, or any run that it descends from.
         pub background: bool,
         /// An event has reached it.
@@ -137,12 +135,11 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
         &parent.and_then(|parent| parent.episode.as_ref()),
         &parent.map_or_else(Vec::new, |parent| parent.scopes().split_off(1)),
         &parent.map_or(&id, Run::root),
-        &parent.map_or(0, |parent| parent.hops),
         &parent.map_or(source.is_some(), |parent| parent.background),
     ];
     cx.run(
-        "INSERT INTO runs (id, agent, mind, conversation, request, direct, phase, since, task, source, episode, lineage, root, hops, background, woken)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?10 IS NOT NULL)",
+        "INSERT INTO runs (id, agent, mind, conversation, request, direct, phase, since, task, source, episode, lineage, root, background, woken)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?10 IS NOT NULL)",
         row,
     )?;
     let (run, settings) = (get(cx, &id)?, Settings::load(cx)?);
@@ -213,7 +210,10 @@ pub(crate) fn set_phase(cx: &Cx, id: &RunId, phase: Phase) -> Result<()> {
 /// Called when a control is lifted. Each run is checked again before it steps.
 pub(crate) fn release_held(cx: &Cx) -> Result<()> {
     cx.run("UPDATE runs SET phase = 'ready' WHERE phase <> 'ended' AND phase = 'held'", ())?;
-    active_within(cx, &Scope::Home)?.iter().try_for_each(|run| tasks::release(cx, run))?;
+    for run in active_within(cx, &Scope::Home)? {
+        delegation::handback::attend(cx, &run)?;
+        tasks::release(cx, &run)?;
+    }
     signals::release(cx)?;
     events::batches::unpark(cx)
 }
@@ -230,8 +230,9 @@ pub(crate) fn bind_task(cx: &Cx, id: &RunId, node: &NodeId) -> Result<()> {
     cx.run("UPDATE runs SET node = ?2 WHERE id = ?1", (id, node)).map(drop)
 }
 
-pub(crate) fn raise_hops(cx: &Cx, id: &RunId, hops: u32) -> Result<()> {
-    cx.run("UPDATE runs SET hops = ?2 WHERE id = ?1 AND hops < ?2", (id, hops)).map(drop)
+/// The task's limits no longer bind it, or what it goes on to start.
+pub(crate) fn leave_task(cx: &Cx, id: &RunId) -> Result<()> {
+    cx.run("UPDATE runs SET node = NULL WHERE id = ?1", (id,)).map(drop)
 }
 
 pub(crate) fn note_woken(cx: &Cx, id: &RunId) -> Result<()> {

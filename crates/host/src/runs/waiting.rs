@@ -34,6 +34,9 @@ pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
             return Ok(Some(Held::Approval));
         }
     }
+    if let Some(hold) = control::in_force(db, &run, control::HOLDS)? {
+        return Ok(Some(Held::Control(hold.id)));
+    }
     let asks = questions::of(db, &run)?.is_some();
     Ok(match run.phase {
         Phase::Listening | Phase::Attended if !asks && delegation::is_delegating(db, &run)? => {

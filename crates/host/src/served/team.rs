@@ -4,7 +4,7 @@ use kernel::capability::{Effect, Offer, RenderIntent};
 use kernel::team::{Landing, NodeId, SignalKind};
 use kernel::{fail, name_of};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Call, Served, descriptor, sources};
 use crate::delegation::{self, Terms};
@@ -30,7 +30,7 @@ struct Delegate {
     task: String,
     node: Option<NodeId>,
     #[serde(flatten)]
-    terms: Terms,
+    terms: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ struct Planned {
     after: Vec<Earlier>,
     wait_minutes: Option<f64>,
     deadline_minutes: Option<f64>,
-    delegate: Option<Terms>,
+    delegate: Option<Map<String, Value>>,
 }
 
 /// A task of the same list, counted from 1, or one that has its number.
@@ -143,10 +143,24 @@ fn signal(cx: &Cx, call: Call) -> Result<String> {
     .into())
 }
 
+/// A policy that is misspelt must not become the widest one. Its fields may also lie under `policy`.
+fn terms_in(mut given: Map<String, Value>) -> Result<Terms> {
+    given.retain(|_, value| !value.is_null());
+    if let Some(Value::Object(nested)) = given.get("policy").cloned() {
+        given.remove("policy");
+        given.extend(nested);
+    }
+    let known = json!(Terms::default());
+    if let Some(name) = given.keys().find(|name| known.get(name).is_none()) {
+        fail!(Invalid, "A delegate has no term `{name}`. The terms and their defaults are {known}.");
+    }
+    serde_json::from_value(given.into()).or_else(|error| fail!(Invalid, "The terms are wrong: {error}."))
+}
+
 fn delegate(cx: &Cx, call: Call) -> Result<String> {
     let Delegate { task, node, terms } = call.args()?;
     node.iter().try_for_each(|node| tasks::must_own(cx, call.run, node))?;
-    let child = delegation::start(cx, call.run, &task, &terms)?;
+    let child = delegation::start(cx, call.run, &task, &terms_in(terms)?)?;
     node.map_or_else(|| tasks::share_claim(cx, call.run, &child), |node| tasks::claim(cx, &child, &node))?;
     Ok(format!("{} is working on it, as {}. Its handback will come as a message.", child.address, child.id))
 }
@@ -191,7 +205,7 @@ fn plan(cx: &Cx, call: Call) -> Result<String> {
                         after: &after,
                         not_before,
                         deadline,
-                        terms: delegate.as_ref(),
+                        terms: delegate.map(terms_in).transpose()?.as_ref(),
                     },
                 )?);
             }

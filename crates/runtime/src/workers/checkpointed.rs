@@ -1,13 +1,21 @@
 //! Checkpoints around a call that may change files. The call goes ahead even if none can be made.
 
+use std::time::Duration;
+
 use capabilities::checkpoints::Tree;
 use capabilities::{Capability, Invocation};
+use futures_util::FutureExt;
 use host::{Changeable, Files};
-use kernel::GitOid;
+use kernel::OperationId;
 use kernel::capability::ToolOutput;
 use kernel::checkpoint::Checkpoints;
+use tokio_util::sync::CancellationToken;
 
+use crate::writer::Priority;
 use crate::{Result, Runtime, blocking};
+
+/// How long a stop waits for the checkpoint of what its command had done.
+const STOP_GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn tree(runtime: &Runtime, files: &Files, workspace: &str) -> Tree {
     let store = runtime.facts.checkpoints.clone();
@@ -17,31 +25,50 @@ pub(super) fn tree(runtime: &Runtime, files: &Files, workspace: &str) -> Tree {
     }
 }
 
+/// Each checkpoint is recorded by itself, so none is lost with a call that fails, or with the host.
 pub(super) async fn invoke(
+    runtime: &Runtime,
+    operation: &OperationId,
     capability: &dyn Capability,
     call: Invocation,
     files: Files,
 ) -> Result<ToolOutput> {
-    let Some(changeable) = files.after else { return capability.invoke(call).await };
     let (tree, cancel) = (call.tree.clone(), call.cancel.clone());
-    let checkpoint = async |only: Option<String>, message: String| -> Result<(GitOid, bool)> {
-        let (tree, cancel) = (tree.clone(), cancel.clone());
-        blocking(move || tree.checkpoint(only.as_deref(), &message, &cancel)).await
+    let record = |made: Checkpoints| {
+        let operation = operation.clone();
+        runtime.writer.submit(Priority::Report, move |cx| host::checkpoints::record(cx, &operation, &made))
     };
-    let before = match files.before {
-        true => checkpoint(None, "Before a run".into()).await.map(|(oid, _)| Some(oid)),
-        false => Ok(None),
+    let checkpoint = async |only: Option<String>, message: String, stop: CancellationToken| {
+        let tree = tree.clone();
+        let made = blocking(move || tree.checkpoint(only.as_deref(), &message, &stop)).await;
+        let failure = made.as_ref().err().filter(|_| !cancel.is_cancelled()).map(|it| it.message.clone());
+        Checkpoints { own: made.ok(), failure, ..Checkpoints::default() }
     };
-    let mut output = capability.invoke(call).await?;
-    let made = async {
-        let (before, only) =
-            (before?, if let Changeable::File(path) = changeable { Some(path) } else { None });
-        let (after, new) = checkpoint(only, format!("After {}", capability.descriptor().name)).await?;
-        Result::Ok(Checkpoints { before, after: new.then_some(after), ..Checkpoints::default() })
+    if files.before {
+        record(checkpoint(None, "Before a change".into(), cancel.clone()).await).await?;
+    }
+    let result = capability.invoke(call).await;
+    let made = match (files.after, &result) {
+        (None, Ok(output)) => output.checkpoints.clone(),
+        (Some(Changeable::File(path)), Ok(_)) => {
+            checkpoint(Some(path), format!("After {}", capability.descriptor().name), cancel.clone()).await
+        }
+        (Some(Changeable::Anything), _) => {
+            let stop = CancellationToken::new();
+            let mut after = std::pin::pin!(checkpoint(None, "After a command".into(), stop.clone()));
+            tokio::select! {
+                made = &mut after => made,
+                () = cancel.cancelled().then(|()| tokio::time::sleep(STOP_GRACE)) => {
+                    stop.cancel();
+                    after.await
+                }
+            }
+        }
+        (_, Err(_)) => Checkpoints::default(),
     };
-    output.checkpoints = made.await.unwrap_or_else(|failure: kernel::Failure| Checkpoints {
-        failure: (!cancel.is_cancelled()).then_some(failure.message),
-        ..Checkpoints::default()
-    });
-    Ok(output)
+    if made != Checkpoints::default() {
+        // It is queued at once, ahead of the call's result, and shares that commit if it can.
+        drop(record(made));
+    }
+    result
 }

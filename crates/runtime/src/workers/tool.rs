@@ -72,7 +72,14 @@ async fn invoke(
     let route = route.map(|(channel, address, secret)| {
         let (channel, link) = crate::listeners::link(runtime, channel, &secret)?;
         let speech = stored.map(|audio| super::model::stored_audio(runtime, &audio)).transpose()?;
-        Ok(capabilities::messages::Route { channel, link, address, operation, run, speech })
+        Ok(capabilities::messages::Route {
+            channel,
+            link,
+            address,
+            operation: operation.clone(),
+            run,
+            speech,
+        })
     });
     let progress = draft.clone();
     let invocation = Invocation {
@@ -94,6 +101,8 @@ async fn invoke(
     };
     let capability = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
     checkpointed::invoke(
+        runtime,
+        &operation,
         &**capability.ok_or_else(|| bug("an admitted capability has no executor"))?,
         invocation,
         files,

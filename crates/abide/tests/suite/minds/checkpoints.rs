@@ -115,3 +115,23 @@ fn no_hook_filter_or_setting_of_the_workspace_runs_in_the_host() {
     site.git(&["add", ".gitattributes"]);
     assert!(ran.exists(), "git itself does run the trap");
 }
+
+#[test]
+fn what_a_command_did_before_a_stop_or_a_crash_can_be_undone() {
+    for crash in [false, true] {
+        let mut site = Site::new();
+        site.put("precious", "kept\n");
+        let run = site.say(&exec("rm precious; echo gone; sleep 600"));
+        site.shown(&run, "gone");
+
+        if crash {
+            site.restart();
+        } else {
+            site.ok(&["stop", &run]);
+        }
+
+        site.closing(&run);
+        site.ok(&["checkpoint", "restore", &text(&site.rounds(&*run)["opened_at"])]);
+        assert_eq!(site.file("precious").unwrap(), "kept\n");
+    }
+}

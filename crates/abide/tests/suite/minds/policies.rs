@@ -101,7 +101,7 @@ fn a_conflict_goes_back_to_the_parent_and_loses_neither_side() {
 
     let because = text(&site.handback(&lead)["handback"]["stopped"]["because"]);
     assert_has(&because, "conflicts with other changes to old.txt");
-    assert_has(&because, "+theirs");
+    ["+theirs", "+more"].iter().for_each(|change| assert_has(&because, change));
     assert_eq!((site.file("old.txt").unwrap(), site.file("more.txt")), ("mine\n".into(), None));
     assert_eq!(site.changed_by(&site.run_on("Child")), ["added more.txt +1 -0", "modified old.txt +1 -1"]);
 }
@@ -120,4 +120,51 @@ fn a_merge_keeps_what_changed_elsewhere_in_the_same_file() {
 
     site.reply_of(&lead);
     assert_eq!(site.file("old.txt").unwrap(), "one\n2\n3\n4\nfive\n");
+}
+
+#[test]
+fn a_policy_may_be_nested_and_a_misspelt_one_is_refused() {
+    let site = delegating(json!({ "policy": { "write": "none" } }), vec![shell("echo x > old.txt")]);
+    site.reply("Lead");
+    assert_eq!(site.file("old.txt").unwrap(), "old\n");
+
+    assert_has(&delegating(json!({ "writes": "none" }), vec![]).reply("Lead"), "no term `writes`");
+}
+
+#[test]
+fn a_pause_during_a_check_costs_nothing_and_a_message_is_read_before_the_merge() {
+    let check = "echo checking; touch check.log; until [ -e go ]; do sleep 0.02; done";
+    let site = delegating(
+        json!({ "admit": { "check": check } }),
+        vec![write("old.txt", "new\n"), model::say("Done.")],
+    );
+    let (lead, child) = (site.say("Lead"), site.run_on("Child"));
+    site.shown(&child, "checking");
+
+    site.ok(&["agent", "pause", "abide"]);
+    site.ok(&["agent", "resume", "abide"]);
+    site.say_after(&child, "One more thing.");
+    std::fs::write(site.path.with_file_name("home-work/checkpoints/worktrees").join(&child).join("go"), "")
+        .unwrap();
+
+    assert_has(&site.reply_of(&lead), "verified by: check");
+    assert_eq!(model::last_text(&site.asked("Child", 2)), "One more thing.");
+    assert_eq!(site.file("old.txt").unwrap(), "new\n");
+}
+
+#[test]
+fn what_a_check_leaves_and_what_the_owner_excludes_is_not_merged_and_a_huge_file_is_kept() {
+    let work = shell("mkdir build; echo new | tee build/out > old.txt; truncate -s 11M huge");
+    let site = delegating(json!({ "admit": { "check": "touch check.log" } }), vec![work]);
+    site.put(".git/info/exclude", "build\n");
+    site.put("build/out", "mine\n");
+
+    let reply = site.reply("Lead");
+
+    assert_eq!(
+        ["old.txt", "build/out", "check.log"].map(|name| site.file(name).unwrap_or("none".into())),
+        ["new\n", "mine\n", "none"]
+    );
+    let folder = reply.split_once("These stay in ").unwrap().1.split_once(": huge").unwrap().0;
+    assert!(std::path::Path::new(folder).join("huge").exists());
 }

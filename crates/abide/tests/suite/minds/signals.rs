@@ -124,7 +124,7 @@ fn minds_that_wait_on_each_other_and_write_back_and_forth_come_to_an_end() {
         list(&all["runs"]).len() > 1 && list(&all["runs"]).iter().all(|run| run["completion"] == "done")
     };
     site.host.socket().until(&json!({ "runs": {} }), ended);
-    assert!((16..=20).contains(&site.lines("signal_enqueued").len()));
+    assert!((32..=36).contains(&site.lines("signal_enqueued").len()));
 }
 
 #[test]
