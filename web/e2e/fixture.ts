@@ -21,7 +21,11 @@ export const test = base.extend<{ browser: Browser; home: Home; page: Page }>({
     const page = await home.signIn(browser);
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("request", (request) => request.url().startsWith(home.origin) || faults.push(request.url()));
+    page.on(
+      "request",
+      (request) =>
+        [home.origin, "data:"].some((own) => request.url().startsWith(own)) || faults.push(request.url()),
+    );
     await provide(page);
     await page.close();
     expect(faults).toEqual([]);
@@ -41,4 +45,16 @@ export function press(within: Page | Locator, name: string): Promise<void> {
 /** Waits until the text is shown, and fails if it never is. */
 export function sees(within: Page | Locator, text: string | RegExp): Promise<void> {
   return within.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+/** The page as it is now needs no sideways scrolling on a phone. */
+export async function fitsPhone(page: Page): Promise<void> {
+  const desk = page.viewportSize()!;
+  await page.setViewportSize({ width: 375, height: 700 });
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+  await page.setViewportSize(desk);
+}
+
+export function follow(within: Page | Locator, name: string): Promise<void> {
+  return within.getByRole("link", { name, exact: true }).click();
 }

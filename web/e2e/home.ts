@@ -20,7 +20,15 @@ export function launchBrowser(): Promise<Browser> {
     .find(existsSync);
   if (!executablePath)
     throw new Error("There is no chromium on PATH. Install it, for example with apt-get install chromium.");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--use-fake-device-for-media-stream",
+      "--use-fake-ui-for-media-stream",
+    ],
+  });
 }
 
 /** A new home with a scripted model, served by the real binary. */
@@ -59,6 +67,10 @@ export class Home {
   /** Sends a message and waits for its run to end. */
   async ask(text: string): Promise<string> {
     return (JSON.parse(await this.abide("ask", text, "--json")) as { run: string }).run;
+  }
+
+  async query<Answer>(query: object | string): Promise<Answer> {
+    return Object.values(JSON.parse(await this.abide("query", JSON.stringify(query))))[0] as Answer;
   }
 
   /** Starts the host, on the port that it had before. */

@@ -14,12 +14,22 @@ export interface Reply {
 export class ScriptedModel {
   readonly requests: string[] = [];
   replies: Reply[] = [];
+  /** For runs in parallel: the replies to each conversation whose first message begins so. */
+  parts: Record<string, Reply[]> = {};
   private readonly server = createServer(async (request, response) => {
-    this.requests.push(await text(request));
-    const reply = this.replies.shift();
+    const body = await text(request);
+    this.requests.push(body);
+    const reply = (this.partFor(body) ?? this.replies).shift();
     if (reply) await stream(reply, this.requests.length, response);
     else response.writeHead(400).end(JSON.stringify({ error: { message: "The script has ended." } }));
   });
+
+  private partFor(body: string): Reply[] | undefined {
+    const { messages } = JSON.parse(body) as { messages: { role: string; content: unknown }[] };
+    // A signal begins with a line that names its sender.
+    const first = String(messages.find(({ role }) => role === "user")?.content).replace(/^\[A .*\n/, "");
+    return Object.entries(this.parts).find(([cue]) => first.startsWith(cue))?.[1];
+  }
 
   async listen(): Promise<string> {
     await once(this.server.listen(0, "127.0.0.1"), "listening");

@@ -10,7 +10,10 @@ test("every page fits a phone, in Chinese too, and shows no error", async ({ bro
   const paths = await page
     .locator(".sidebar nav a")
     .evaluateAll((links) => links.map((link) => link.getAttribute("href")!));
-  for (const path of [...paths, `/runs/${run}`, `/runs/${run}/time`, `/runs/${run}/lines`]) {
+  for (const path of [
+    ...paths,
+    ...["", "/tree", "/changes", "/evidence", "/time", "/lines"].map((tab) => `/runs/${run}${tab}`),
+  ]) {
     await page.goto(path);
     await page.locator("main:has(h1):not(:has(.loading))").waitFor();
     const found = [
@@ -92,7 +95,8 @@ test("the agent's instructions reach the model, and its run is found and verifie
   home,
   page,
 }) => {
-  await page.goto("/agent");
+  await page.goto("/agents");
+  await page.getByRole("link", { name: "Edit" }).click();
   await page.getByLabel("Standing instructions").fill("Answer in haiku.");
   await press(page, "Save");
   await sees(page, "Saved");

@@ -1,14 +1,20 @@
-import { MessagesSquare, PanelLeft, Plus } from "lucide-react";
+import { MessagesSquare, PanelLeft, Plus, Volume2, VolumeOff } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useParams } from "wouter";
-import { Empty, Loaded, More, When } from "../design/feedback";
+import { Empty, Loaded, More, Problem, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
+import { titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { NoModel } from "../overview/NoModel";
 import { RunState } from "../runs/RunTable";
-import { usePages, useReading } from "../wire/readings";
-import type { ConversationId } from "../wire/schema";
+import { useAddress } from "../shell/address";
+import { memberOf, MindOptions, useMembers } from "../team/minds";
+import { Speech } from "../voice/Speech";
+import { Unset, useUnset } from "../voice/Unset";
+import { variant } from "../wire/host";
+import { useCommand, usePages } from "../wire/readings";
+import type { ConversationId, RunId } from "../wire/schema";
 import { Composer } from "./Composer";
 import { Exchange } from "./Exchange";
 import "./chat.css";
@@ -17,6 +23,8 @@ const t = messages({
   conversations: ["Conversations", "对话列表"],
   fresh: ["New chat", "新对话"],
   none: ["Your conversations will be listed here.", "你的对话会显示在这里。"],
+  to: ["Talk to", "对话对象"],
+  aloud: ["Speak replies", "朗读回复"],
   compact: ["Compact", "压缩"],
   missing: ["This conversation has no messages", "这个对话还没有消息"],
   greeting: [(name: string) => `What should ${name} work on?`, (name: string) => `想让 ${name} 做什么？`],
@@ -27,17 +35,22 @@ const t = messages({
 });
 
 const RUNS_AT_ONCE = 15;
+const ALOUD = "abide.aloud";
 
 export function ChatPage(): ReactNode {
   const { conversation } = useParams<{ conversation?: string }>();
   const [listing, setListing] = useState(false);
+  const [aloud, setAloud] = useState(localStorage.getItem(ALOUD) === "true");
+  const [awaited, setAwaited] = useState<RunId>();
+  const expect = (run?: RunId): void => setAwaited(aloud ? run : undefined);
+  const several = useMembers().length > 1;
   const pages = usePages(
     (before) => ({ conversations: { before } }),
     (page) => page.before,
   );
   const all = pages.data?.flatMap((page) => page.conversations) ?? [];
   const current = all.find(({ id }) => id === conversation);
-  const title = conversation ? (current?.title ?? titles.chat) : t.fresh;
+  const title = conversation ? titled(current?.title ?? titles.chat) : t.fresh;
   return (
     <div className="chat" data-listing={listing}>
       <title>{`${title} · Abide`}</title>
@@ -59,9 +72,10 @@ export function ChatPage(): ReactNode {
                   aria-current={id === conversation ? "page" : undefined}
                   onClick={() => setListing(false)}
                 >
-                  <span className="clip">{title}</span>
-                  <span className="row muted small">
+                  <span className="clip">{titled(title)}</span>
+                  <span className="row wrap muted small notes">
                     <When t={latest.ended ?? latest.started} />
+                    {several && <span className="clip">{latest.name}</span>}
                     {latest.completion !== "done" && <RunState run={latest} />}
                   </span>
                 </Link>
@@ -81,40 +95,92 @@ export function ChatPage(): ReactNode {
           <PanelLeft />
         </button>
         <h1 className="clip grow">{title}</h1>
+        <button
+          className="quiet"
+          aria-label={t.aloud}
+          title={t.aloud}
+          aria-pressed={aloud}
+          onClick={() => {
+            localStorage.setItem(ALOUD, String(!aloud));
+            setAloud(!aloud);
+            setAwaited(undefined);
+          }}
+        >
+          {aloud ? <Volume2 /> : <VolumeOff />}
+        </button>
         {current?.latest.completion && (
           <CommandButton className="quiet" command={{ compact: { conversation: current.id } }}>
             {t.compact}
           </CommandButton>
         )}
       </header>
-      {conversation ? <Thread key={conversation} conversation={conversation} /> : <Fresh />}
+      {conversation ? (
+        <Thread key={conversation} conversation={conversation} awaited={awaited} onAwait={expect} />
+      ) : (
+        <Fresh onSent={expect} />
+      )}
     </div>
   );
 }
 
-function Fresh(): ReactNode {
-  const status = useReading("status").data;
+function Fresh({ onSent }: { onSent(run: RunId): void }): ReactNode {
+  const address = useAddress();
+  const members = useMembers();
+  const member = members.find(({ key }) => key === address.get("to")) ?? members[0];
   return (
     <section>
       <div className="thread fresh">
-        {status && (
+        {member && (
           <div className="stack">
-            <Empty icon={MessagesSquare} title={t.greeting(status.agent)} hint={t.hint} />
-            {!status.model && <NoModel />}
+            <Empty icon={MessagesSquare} title={t.greeting(member.address)} hint={t.hint}>
+              {members.length > 1 && (
+                <select
+                  aria-label={t.to}
+                  value={member.key}
+                  onChange={({ target }) => address.replace({ to: target.value })}
+                >
+                  <MindOptions />
+                </select>
+              )}
+            </Empty>
+            {!member.model && <NoModel />}
           </div>
         )}
       </div>
-      <Composer />
+      <Composer member={member} onSent={onSent} />
     </section>
   );
 }
 
-function Thread({ conversation }: { conversation: ConversationId }): ReactNode {
+function Thread({
+  conversation,
+  awaited,
+  onAwait,
+}: {
+  conversation: ConversationId;
+  /** The run whose reply is to be spoken. */
+  awaited?: RunId;
+  onAwait(run?: RunId): void;
+}): ReactNode {
   const pages = usePages(
     (before) => ({ runs: { conversation, before, limit: RUNS_AT_ONCE } }),
     (page) => page.before,
   );
   const runs = pages.data?.flatMap((page) => page.runs).reverse() ?? [];
+  const members = useMembers();
+  const latest = runs.at(-1);
+  const member = latest && memberOf(members, latest);
+  const mute = useUnset("model.speech", member);
+  const [warned, setWarned] = useState(false);
+  const speaking = useCommand();
+  const speech = variant(speaking.data, "started")?.run;
+
+  function speak(run: RunId, text: string): void {
+    if (run === awaited) onAwait();
+    setWarned(mute);
+    if (!mute) speaking.mutate({ speak: { text, agent: member?.key } });
+  }
+
   return (
     <section>
       <div className="thread">
@@ -123,7 +189,14 @@ function Thread({ conversation }: { conversation: ConversationId }): ReactNode {
           <Loaded reading={pages}>
             {() =>
               runs.length ? (
-                runs.map((run) => <Exchange key={run.run} run={run} />)
+                runs.map((run) => (
+                  <Exchange
+                    key={run.run}
+                    run={run}
+                    aloud={run.run === awaited}
+                    onSpeak={(text) => speak(run.run, text)}
+                  />
+                ))
               ) : (
                 <Empty icon={MessagesSquare} title={t.missing} />
               )
@@ -131,7 +204,16 @@ function Thread({ conversation }: { conversation: ConversationId }): ReactNode {
           </Loaded>
         </div>
       </div>
-      <Composer conversation={conversation} active={runs.findLast((run) => !run.completion)} />
+      <Composer
+        conversation={conversation}
+        member={member}
+        active={runs.findLast((run) => !run.completion)}
+        onSent={onAwait}
+      >
+        {warned && <Unset setting="model.speech" onClose={() => setWarned(false)} />}
+        <Problem error={speaking.error} />
+        {speech && <Speech key={speech} run={speech} />}
+      </Composer>
     </section>
   );
 }

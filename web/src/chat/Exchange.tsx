@@ -1,14 +1,19 @@
-import type { ReactNode } from "react";
+import { Volume2 } from "lucide-react";
+import { useEffect, useEffectEvent, type ReactNode } from "react";
 import { Link } from "wouter";
+import { Said } from "../content/Media";
 import { Loaded } from "../design/feedback";
 import { spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { QuestionOf } from "../living/Question";
+import { ActiveChildren, DescendantApprovals } from "../run/Family";
 import { HostMessage } from "../run/HostMessage";
+import { MindMessage } from "../run/MindMessage";
 import { Ending, Events, TurnBody } from "../run/TurnView";
+import { RunLink } from "../runs/RunLink";
 import { RunAge, RunState } from "../runs/RunTable";
-import { PAGE_TURNS, turnsBetween } from "../wire/rounds";
+import { isSignal, PAGE_TURNS, turnsBetween, type Rounds } from "../wire/rounds";
 import type { RunSummary } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
 
@@ -17,26 +22,38 @@ const t = messages({
     (n: number) => `Earlier turns (${n}) are on the run's page`,
     (n: number) => `更早的 ${n} 轮请在运行页面查看`,
   ],
+  delegated: ["Delegated task", "委托的任务"],
+  speak: ["Speak", "朗读"],
   unpriced: ["cost unknown", "费用未知"],
 });
 
 /** The default program reads AGENTS.md at the start of each run, which is no news in a chat. */
 const QUIET_TOOL = "workspace_instructions";
 
-/** One run, as a message and what came of it. */
-export function Exchange({ run }: { run: RunSummary }): ReactNode {
+/** One run, as a message and what came of it. With `aloud`, its reply is spoken as soon as it is there. */
+export function Exchange({
+  run,
+  aloud,
+  onSpeak,
+}: {
+  run: RunSummary;
+  aloud: boolean;
+  onSpeak(text: string): void;
+}): ReactNode {
   const cost = spent(run.cost);
+  const live = useRounds(run.run);
+  const reply = live.data?.closing?.reply;
+  const speak = useEffectEvent(onSpeak);
+  useEffect(() => {
+    if (aloud && reply) speak(reply);
+  }, [aloud, reply]);
   return (
-    <Loaded reading={useRounds(run.run)}>
+    <Loaded reading={live}>
       {(rounds) => {
         const skipped = Math.max(0, rounds.last - PAGE_TURNS);
         return (
           <article className="stack exchange">
-            {rounds.opening?.dispatched_by === "host" ? (
-              <HostMessage text={rounds.opening.task} at={rounds.opening.t} />
-            ) : (
-              <p className="message prose">{rounds.opening?.task ?? run.task}</p>
-            )}
+            <Task rounds={rounds} fallback={run.task} />
             <Events
               calls={rounds.prelude.calls.filter((call) => call.tool !== QUIET_TOOL)}
               notes={rounds.prelude.notes}
@@ -51,6 +68,8 @@ export function Exchange({ run }: { run: RunSummary }): ReactNode {
               <TurnBody key={turn.number} turn={turn} folded />
             ))}
             {run.held === "message" && <QuestionOf run={run.run} />}
+            {!run.completion && <ActiveChildren run={run.run} />}
+            <DescendantApprovals run={run.run} />
             <Ending rounds={rounds} />
             <footer className="row wrap muted small">
               {!rounds.closing && !run.completion && <RunState run={run} />}
@@ -58,10 +77,36 @@ export function Exchange({ run }: { run: RunSummary }): ReactNode {
                 {run.name} · <RunAge run={run} /> · {cost === words.unknown ? t.unpriced : cost}
               </span>
               <Link href={`/runs/${run.run}`}>{words.openRun}</Link>
+              {reply && (
+                <button className="quiet" onClick={() => onSpeak(reply)}>
+                  <Volume2 />
+                  {t.speak}
+                </button>
+              )}
             </footer>
           </article>
         );
       }}
     </Loaded>
+  );
+}
+
+function Task({ rounds: { opening, prelude }, fallback }: { rounds: Rounds; fallback: string }): ReactNode {
+  if (opening?.parent)
+    return (
+      !isSignal(opening.task, prelude) && (
+        <MindMessage
+          kind={t.delegated}
+          from={<RunLink run={opening.parent} by="name" />}
+          text={opening.task}
+          at={opening.t}
+        />
+      )
+    );
+  if (opening?.dispatched_by === "host") return <HostMessage text={opening.task} at={opening.t} />;
+  return (
+    <div className="message">
+      <Said text={opening?.task ?? fallback} />
+    </div>
   );
 }

@@ -1,6 +1,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { CheckpointView } from "../changes/Checkpoint";
 import { Dialog } from "../design/Dialog";
 import { Loaded, More } from "../design/feedback";
 import { CopyButton } from "../design/forms";
@@ -13,19 +14,21 @@ import { usePages, useSnapshot } from "../wire/readings";
 import type { Locator, OperationId } from "../wire/schema";
 import { parseObject } from "./changes";
 import { JsonTree } from "./JsonTree";
+import { assetUrl } from "./mentions";
 
 const t = messages({
   prompt: ["What went to the model", "发送给模型的内容"],
   original: ["The full original", "完整原文"],
   content: ["Stored content", "存储的内容"],
+  checkpoint: ["What a checkpoint changed", "检查点的更改"],
   tree: ["Structured", "结构化"],
   raw: ["Exact bytes", "原始字节"],
   bytes: [(n: string) => `${n} bytes`, (n: string) => `${n} 字节`],
 });
 
-const kinds = ["prompt", "original", "content"] as const;
+const kinds = ["prompt", "original", "content", "checkpoint"] as const;
 
-/** Opens a prompt or stored content over the present page, at an address of its own. */
+/** Opens a prompt, stored content or a checkpoint over the present page, at an address of its own. */
 export function InspectLink({
   kind,
   id,
@@ -45,7 +48,13 @@ export function Inspector(): ReactNode {
   return (
     id && (
       <Dialog key={id} wide title={t[kind]} onClose={() => address.replace({ [kind]: null, raw: null })}>
-        {kind === "prompt" ? <Prompt operation={id} /> : <Content locator={id} />}
+        {kind === "prompt" ? (
+          <Prompt operation={id} />
+        ) : kind === "checkpoint" ? (
+          <CheckpointView oid={id} />
+        ) : (
+          <Content locator={id} />
+        )}
       </Dialog>
     )
   );
@@ -97,11 +106,7 @@ function Content({ locator }: { locator: Locator }): ReactNode {
             <div className="row">
               <span className="muted small grow">{t.bytes(count(parts[0]?.bytes))}</span>
               {!pages.hasNextPage && <CopyButton text={text} />}
-              <a
-                className="button quiet"
-                href={`/asset/${encodeURIComponent(locator)}`}
-                download="content.txt"
-              >
+              <a className="button quiet" href={assetUrl(locator)} download="content.txt">
                 <Download />
                 {words.download}
               </a>

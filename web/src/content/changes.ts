@@ -1,7 +1,7 @@
 import { diffLines } from "diff";
 
 export interface ChangedLine {
-  sign: "+" | "-" | " ";
+  sign: "+" | "-" | " " | "@";
   text: string;
 }
 
@@ -36,4 +36,13 @@ export function changesIn(json: string): ChangedLine[] | undefined {
   });
   if (!parts) return [...signed("-", old), ...signed("+", next)];
   return parts.flatMap((part) => signed(part.added ? "+" : part.removed ? "-" : " ", part.value));
+}
+
+/** The lines of one file's unified diff, which may have been cut off. `@` marks those that are not the file's. */
+export function patchLines(patch: string): ChangedLine[] {
+  const start = patch.search(/^@@ /m);
+  return signed("@", start < 0 ? "" : patch.slice(start)).map((line) => {
+    const sign = line.text[0];
+    return sign === "+" || sign === "-" || sign === " " ? { sign, text: line.text.slice(1) } : line;
+  });
 }

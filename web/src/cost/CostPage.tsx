@@ -144,7 +144,7 @@ function Spending({
         <Shares title={t.byAgent} rows={by_agent} measure={measure} />
       </div>
       <Card title={t.byRun}>
-        <RunTable runs={by_run} />
+        <RunTable runs={by_run} ranked />
       </Card>
     </>
   );

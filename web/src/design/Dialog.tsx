@@ -1,4 +1,4 @@
-import { X } from "lucide-react";
+import { Plus, X } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { words } from "../i18n/vocabulary";
 
@@ -21,7 +21,13 @@ export function Dialog({
     return () => opener?.focus({ preventScroll: true });
   }, []);
   return (
-    <dialog ref={dialog} className={wide ? "wide" : undefined} aria-label={title} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      className={wide ? "wide" : undefined}
+      aria-label={title}
+      // React passes on the closing of a dialog inside this one.
+      onClose={({ target, currentTarget }) => target === currentTarget && onClose()}
+    >
       <header className="row">
         <h2 className="grow">{title}</h2>
         <button
@@ -62,5 +68,33 @@ export function DialogButton({
         </Dialog>
       )}
     </>
+  );
+}
+
+/** Opens the form that adds something: a page's main action or, when `quiet`, a card's. */
+export function AddButton({
+  label,
+  title = label,
+  quiet,
+  children,
+}: {
+  label: string;
+  title?: string;
+  quiet?: boolean;
+  children(close: () => void): ReactNode;
+}): ReactNode {
+  return (
+    <DialogButton
+      className={quiet ? "quiet" : "primary"}
+      title={title}
+      label={
+        <>
+          <Plus />
+          {label}
+        </>
+      }
+    >
+      {children}
+    </DialogButton>
   );
 }

@@ -148,15 +148,25 @@ export function ConfirmButton({
   command,
   label,
   consequence,
+  onDone,
 }: {
   command: Command;
   label: string;
   consequence: string;
+  onDone?(): void;
 }): ReactNode {
   return (
     <DialogButton label={label} title={label} className="quiet">
       {(close) => (
-        <CommandForm command={() => command} submit={label} danger onDone={close}>
+        <CommandForm
+          command={() => command}
+          submit={label}
+          danger
+          onDone={() => {
+            close();
+            onDone?.();
+          }}
+        >
           <p>{consequence}</p>
         </CommandForm>
       )}

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import type { CSSProperties, ReactNode } from "react";
 import { Link } from "wouter";
 
 export function Page({
@@ -91,6 +91,13 @@ export function Tabs({ tabs }: { tabs: { label: string; href: string; current: b
       ))}
     </nav>
   );
+}
+
+const MAX_INDENT = 6;
+
+/** Sets `--indent` for a row of a tree. */
+export function indented(depth: number): CSSProperties {
+  return { "--indent": `${Math.min(depth, MAX_INDENT) * 18}px` } as CSSProperties;
 }
 
 export interface Column<Row> {

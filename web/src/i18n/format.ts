@@ -84,3 +84,12 @@ export function firing(t: number): string {
 export function shortId(id: string): string {
   return id.replace(/^([a-z]+_).{4,}(.{6})$/, "$1…$2");
 }
+
+export function shortOid(oid: string): string {
+  return oid.slice(0, 8);
+}
+
+/** The first line of a message that is only an image names that image. */
+export function titled(line: string): string {
+  return line.startsWith("[image cas:") ? words.image : line;
+}

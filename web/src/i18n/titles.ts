@@ -17,12 +17,16 @@ export const titles = messages({
   grants: ["Grants", "授权"],
   secrets: ["Secrets", "密钥"],
   environments: ["Environments", "隔离环境"],
-  agent: ["Agent", "智能体"],
+  agents: ["Agents", "智能体"],
+  plans: ["Plans", "计划"],
+  inbox: ["Inbox", "收件箱"],
+  changes: ["Changes", "更改"],
   models: ["Models", "模型"],
   settings: ["Settings", "设置"],
 });
 
 export const groups = messages({
+  team: ["Team", "团队"],
   living: ["Always on", "常驻"],
   record: ["Record", "记录"],
   limits: ["Limits", "约束"],

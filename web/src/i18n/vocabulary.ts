@@ -33,6 +33,16 @@ export const words = messages({
   cacheRate: ["Cache hit rate", "缓存命中率"],
   openRun: ["Open run", "查看运行"],
   openChat: ["Open in chat", "在对话中打开"],
+  workspace: ["Workspace", "工作区"],
+  instructions: ["Standing instructions", "长期指令"],
+  evidence: ["Evidence", "证据"],
+  image: ["Image", "图片"],
+  transcript: ["Transcript", "转写"],
+  sender: ["Sender's run", "发送方的运行"],
+  mind: ["Mind", "心智"],
+  paused: ["Paused", "已暂停"],
+  pause: ["Pause", "暂停"],
+  resume: ["Resume", "恢复"],
   stop: ["Stop", "停止"],
   home: ["The whole home", "整个主目录"],
   person: ["You", "你"],
@@ -51,6 +61,12 @@ export const completions = messages({
   failed: ["Failed", "失败"],
   stopped: ["Stopped", "已停止"],
   limit: ["Met a limit", "达到限额"],
+});
+
+export const signalKinds = messages({
+  message: ["Message", "消息"],
+  note: ["Note", "留言"],
+  handback: ["Handback", "交回"],
 });
 
 export const actions = messages({

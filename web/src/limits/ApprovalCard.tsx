@@ -8,6 +8,7 @@ import { Badge, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { rights, words } from "../i18n/vocabulary";
+import { RunLink } from "../runs/RunLink";
 import type { Approval, Command, Decision } from "../wire/schema";
 import "./limits.css";
 
@@ -19,6 +20,7 @@ const t = messages({
     "This run has read outside text, which may be what asks for this.",
     "此运行读取过外部文本，这个请求可能来自那段文本。",
   ],
+  asker: ["Asked by", "请求方："],
   anything: ["any", "任意"],
   title: [(tool: string) => `Allow ${tool}?`, (tool: string) => `允许 ${tool} 吗？`],
 });
@@ -48,6 +50,11 @@ export function ApprovalCard({ approval, inRun }: { approval: Approval; inRun?: 
         )}
       </div>
       <div className="stack tight">
+        {!inRun && approval.ancestors.length > 0 && (
+          <p className="muted small clip">
+            {t.asker} <RunLink run={approval.run} by="name" /> · <RunLink run={approval.run} by="task" />
+          </p>
+        )}
         {questions.map(({ need }, index) => (
           <p key={index}>
             <Badge tone="warn">{rights[need.right]}</Badge>{" "}

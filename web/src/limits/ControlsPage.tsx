@@ -1,6 +1,6 @@
-import { OctagonPause, OctagonX, Plus } from "lucide-react";
+import { OctagonPause, OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
+import { AddButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
@@ -124,18 +124,7 @@ export function ControlsPage(): ReactNode {
       actions={
         <>
           <StopEverything />
-          <DialogButton
-            className="primary"
-            label={
-              <>
-                <Plus />
-                {t.add}
-              </>
-            }
-            title={t.add}
-          >
-            {(close) => <ControlForm onDone={close} />}
-          </DialogButton>
+          <AddButton label={t.add}>{(close) => <ControlForm onDone={close} />}</AddButton>
         </>
       }
     >

@@ -1,6 +1,6 @@
-import { Check, Plus, ShieldOff } from "lucide-react";
+import { Check, ShieldOff } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
+import { AddButton } from "../design/Dialog";
 import { Badge, Empty, Loaded, When } from "../design/feedback";
 import { CommandButton, CommandForm, ConfirmButton, Field, Options } from "../design/forms";
 import { Card, Page } from "../design/layout";
@@ -8,7 +8,7 @@ import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { rights, who, words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
-import type { Grant, GrantPreset, Mode, Right } from "../wire/schema";
+import type { Grant, GrantPreset, Mode, Right, Scope } from "../wire/schema";
 import { ScopeName, scopeOf, ScopeOptions } from "./scopes";
 
 const t = messages({
@@ -69,20 +69,7 @@ export function GrantsPage(): ReactNode {
     <Page
       title={titles.grants}
       about={t.about}
-      actions={
-        <DialogButton
-          className="primary"
-          label={
-            <>
-              <Plus />
-              {t.add}
-            </>
-          }
-          title={t.add}
-        >
-          {(close) => <GrantForm onDone={close} />}
-        </DialogButton>
-      }
+      actions={<AddButton label={t.add}>{(close) => <GrantForm onDone={close} />}</AddButton>}
     >
       <Loaded reading={useReading("grants")}>
         {({ preset: chosen, grants }) => (
@@ -130,7 +117,11 @@ export function GrantsPage(): ReactNode {
   );
 }
 
-function GrantRow({ grant: { id, terms, purpose, preset, given_by, given } }: { grant: Grant }): ReactNode {
+export function GrantRow({
+  grant: { id, terms, purpose, preset, given_by, given },
+}: {
+  grant: Grant;
+}): ReactNode {
   return (
     <div className="row">
       <div className="grow">
@@ -164,7 +155,7 @@ function GrantRow({ grant: { id, terms, purpose, preset, given_by, given } }: { 
   );
 }
 
-function GrantForm({ onDone }: { onDone(): void }): ReactNode {
+export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
   const [right, setRight] = useState<Right>("fetch");
   return (
     <CommandForm
@@ -173,7 +164,7 @@ function GrantForm({ onDone }: { onDone(): void }): ReactNode {
         grant: {
           purpose: entries.optional("purpose"),
           terms: {
-            holder: scopeOf(entries.text("holder")),
+            holder: holder ?? scopeOf(entries.text("holder")),
             right,
             object: entries.text("object"),
             mode: entries.text("mode") as Mode,
@@ -192,11 +183,13 @@ function GrantForm({ onDone }: { onDone(): void }): ReactNode {
         <input name="object" required autoCapitalize="off" placeholder={examples[right] ?? "*"} />
       </Field>
       <div className="columns narrow">
-        <Field label={t.holder}>
-          <select name="holder">
-            <ScopeOptions />
-          </select>
-        </Field>
+        {!holder && (
+          <Field label={t.holder}>
+            <select name="holder">
+              <ScopeOptions />
+            </select>
+          </Field>
+        )}
         <Field label={t.mode}>
           <select name="mode">
             <Options labels={modes} />

@@ -1,7 +1,7 @@
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { DialogButton } from "../design/Dialog";
+import { AddButton, DialogButton } from "../design/Dialog";
 import { Empty, Loaded, When } from "../design/feedback";
 import { CommandForm, ConfirmButton, CopyButton, Field } from "../design/forms";
 import { Card, Page, Table } from "../design/layout";
@@ -52,18 +52,7 @@ export function SecretsPage(): ReactNode {
           <DialogButton label={t.link} title={t.link}>
             {() => <LinkForm />}
           </DialogButton>
-          <DialogButton
-            className="primary"
-            label={
-              <>
-                <Plus />
-                {t.add}
-              </>
-            }
-            title={t.add}
-          >
-            {(close) => <SecretForm onDone={close} />}
-          </DialogButton>
+          <AddButton label={t.add}>{(close) => <SecretForm onDone={close} />}</AddButton>
         </>
       }
     >

@@ -2,13 +2,15 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { shortId } from "../i18n/format";
 import { words } from "../i18n/vocabulary";
-import { useReading } from "../wire/readings";
+import { useMembers } from "../team/minds";
 import type { Scope } from "../wire/schema";
 
 export function ScopeName({ scope }: { scope: Scope }): ReactNode {
-  const agents = useReading("agents").data?.agents;
+  const members = useMembers();
   if (scope === "home") return words.home;
-  if ("agent" in scope) return agents?.find(({ id }) => id === scope.agent)?.name ?? shortId(scope.agent);
+  if ("agent" in scope)
+    return members.find(({ key }) => key === scope.agent)?.address ?? shortId(scope.agent);
+  if ("mind" in scope) return members.find(({ id }) => id === scope.mind)?.address ?? shortId(scope.mind);
   if ("run" in scope)
     return (
       <Link className="mono" href={`/runs/${scope.run}`}>
@@ -24,15 +26,15 @@ export function ScopeName({ scope }: { scope: Scope }): ReactNode {
   );
 }
 
-/** The options of a select: the home and each agent. `scopeOf` reads the chosen one. */
+/** The options of a select: the home, each agent and each mind. `scopeOf` reads the chosen one. */
 export function ScopeOptions(): ReactNode {
-  const agents = useReading("agents").data?.agents ?? [];
+  const members = useMembers();
   return (
     <>
       <option value="home">{words.home}</option>
-      {agents.map(({ id, name }) => (
-        <option key={id} value={id}>
-          {words.agent}: {name}
+      {members.map(({ key, lead, address }) => (
+        <option key={key} value={key}>
+          {lead ? words.agent : words.mind}: {address}
         </option>
       ))}
     </>
@@ -41,5 +43,10 @@ export function ScopeOptions(): ReactNode {
 
 export function scopeOf(id: string): Scope {
   if (id.startsWith("run_")) return { run: id };
+  if (id.startsWith("mind_")) return { mind: id };
   return id.startsWith("agent_") ? { agent: id } : "home";
+}
+
+export function sameScope(a: Scope | null | undefined, b: Scope): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
 }

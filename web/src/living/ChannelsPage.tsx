@@ -1,8 +1,8 @@
-import { Plus, RadioTower } from "lucide-react";
+import { RadioTower } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
+import { AddButton, DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
-import { CommandButton, ConfirmButton, CopyButton } from "../design/forms";
+import { CommandButton, CommandForm, ConfirmButton, CopyButton, Field, Options } from "../design/forms";
 import { Card, Fact, Page } from "../design/layout";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -34,6 +34,11 @@ const t = messages({
   removing: [
     "Its key and its pairings go with it, and nothing more is sent through it.",
     "它的密钥和配对会一并删除，此后不再通过它发送任何内容。",
+  ],
+  route: ["Route to another agent", "转给其他智能体"],
+  routing: [
+    "Its chats go on with that agent, in new conversations.",
+    "它的聊天将由该智能体在新的对话中继续。",
   ],
   secret: ["Secret", "密钥"],
   accounts: ["Paired accounts", "已配对的账号"],
@@ -75,18 +80,7 @@ export function ChannelsPage(): ReactNode {
       about={t.about}
       actions={
         present && (
-          <DialogButton
-            className="primary"
-            title={t.add}
-            label={
-              <>
-                <Plus />
-                {t.add}
-              </>
-            }
-          >
-            {(close) => <ChannelForm present={present} onDone={close} />}
-          </DialogButton>
+          <AddButton label={t.add}>{(close) => <ChannelForm present={present} onDone={close} />}</AddButton>
         )
       }
     >
@@ -152,6 +146,12 @@ function ChannelCard({ channel }: { channel: Channel }): ReactNode {
       )}
       <dl className="facts">
         <Fact label={words.kind}>{kindName(kind)}</Fact>
+        <Fact label={words.agent}>
+          <div className="row">
+            {channel.agent}
+            <Routing channel={channel} />
+          </div>
+        </Fact>
         {url && (
           <Fact label={words.address}>
             <code>{url}</code>
@@ -184,6 +184,28 @@ function ChannelCard({ channel }: { channel: Channel }): ReactNode {
       {/* A new account has used the code up. */}
       {listens && <Pairing key={accounts.length} name={name} />}
     </section>
+  );
+}
+
+function Routing({ channel: { name, agent } }: { channel: Channel }): ReactNode {
+  const others = useReading("agents").data?.agents.filter((other) => other.name !== agent) ?? [];
+  return (
+    others.length > 0 && (
+      <DialogButton className="quiet" label={t.route} title={t.route}>
+        {(close) => (
+          <CommandForm
+            onDone={close}
+            command={(entries) => ({ route_channel: { name, agent: entries.text("agent") } })}
+          >
+            <Field label={words.agent} hint={t.routing}>
+              <select name="agent">
+                <Options labels={Object.fromEntries(others.map((other) => [other.id, other.name]))} />
+              </select>
+            </Field>
+          </CommandForm>
+        )}
+      </DialogButton>
+    )
   );
 }
 

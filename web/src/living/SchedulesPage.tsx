@@ -1,8 +1,8 @@
-import { CalendarClock, Plus } from "lucide-react";
+import { CalendarClock } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { DialogButton } from "../design/Dialog";
+import { AddButton, DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
 import { CommandButton, ConfirmButton, CopyButton } from "../design/forms";
 import { Card, Fact, Page } from "../design/layout";
@@ -10,6 +10,7 @@ import { count, firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { who, words } from "../i18n/vocabulary";
+import { ScopeName } from "../limits/scopes";
 import { useReading } from "../wire/readings";
 import type { Source } from "../wire/schema";
 import { SourceForm } from "./SourceForm";
@@ -29,10 +30,9 @@ const t = messages({
     "Add one here, or ask in the chat: “every weekday at eight, sum up my notes”.",
     "可以在这里添加，也可以在对话里说：“每个工作日八点，总结我的笔记”。",
   ],
-  paused: ["Paused", "已暂停"],
-  pause: ["Pause", "暂停"],
-  resume: ["Resume", "恢复"],
   fire: ["Fire now", "立即触发"],
+  instead: ["It fires now instead of later.", "立即触发，之后不再触发。"],
+  besides: ["It fires now, and still at its own times.", "立即触发一次，原定时间照常触发。"],
   removing: [
     "It never fires again, and a promise that waits for it is withdrawn.",
     "它将不再触发，等待它的承诺会被撤回。",
@@ -61,18 +61,9 @@ export function SchedulesPage(): ReactNode {
       title={titles.schedules}
       about={t.about(new Intl.DateTimeFormat().resolvedOptions().timeZone)}
       actions={
-        <DialogButton
-          className="primary"
-          title={t.adding}
-          label={
-            <>
-              <Plus />
-              {t.add}
-            </>
-          }
-        >
+        <AddButton label={t.add} title={t.adding}>
           {(close) => <SourceForm onDone={close} />}
-        </DialogButton>
+        </AddButton>
       }
     >
       <Loaded reading={useReading("sources")}>
@@ -101,15 +92,20 @@ function SourceCard({ source }: { source: Source }): ReactNode {
           <span className="row muted small">
             <Icon />
             {kinds[kind]}
-            {paused != null && <Badge tone="warn">{t.paused}</Badge>}
+            {paused != null && <Badge tone="warn">{words.paused}</Badge>}
           </span>
           <strong className="prose">{task}</strong>
         </div>
         {(kind === "alarm" || kind === "schedule") && (
-          <CommandButton command={{ fire_source: { source: id } }}>{t.fire}</CommandButton>
+          <CommandButton
+            command={{ fire_source: { source: id } }}
+            title={kind === "alarm" ? t.instead : t.besides}
+          >
+            {t.fire}
+          </CommandButton>
         )}
         <CommandButton command={{ change_source: { source: id, paused: paused == null } }}>
-          {paused == null ? t.pause : t.resume}
+          {paused == null ? words.pause : words.resume}
         </CommandButton>
         <DialogButton label={words.edit} title={words.edit}>
           {(close) => <SourceForm source={source} onDone={close} />}
@@ -140,6 +136,9 @@ function SourceCard({ source }: { source: Source }): ReactNode {
               <When t={last} /> · <Link href={`/events?source=${id}`}>{titles.events}</Link>
             </>
           )}
+        </Fact>
+        <Fact label={words.agent}>
+          <ScopeName scope={{ agent: source.agent }} />
         </Fact>
         <Fact label={t.maker}>{made_by === "person" || made_by === "host" ? who(made_by) : words.agent}</Fact>
         <Fact label={t.wakes}>

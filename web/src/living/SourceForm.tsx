@@ -5,6 +5,7 @@ import { CommandForm, Field, Options, type Entries } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { MindOptions } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { Source, Trigger } from "../wire/schema";
 import { ConversationField } from "./Subscriptions";
@@ -12,6 +13,7 @@ import { kindOf, kinds, timeOf, wallClock, type Kind } from "./triggers";
 
 const t = messages({
   task: ["What to do when it fires", "触发时要做什么"],
+  who: ["Agent or mind", "智能体或心智"],
   at: ["When", "时间"],
   atHint: ["In your browser's time zone.", "按你的浏览器所在时区。"],
   cron: ["Cron line", "Cron 表达式"],
@@ -62,6 +64,7 @@ function triggerOf(kind: Kind, entries: Entries, held: Held): Trigger {
 /** Adds a source or, given one, changes it. */
 export function SourceForm({ source, onDone }: { source?: Source; onDone(): void }): ReactNode {
   const [kind, setKind] = useState(source ? kindOf(source.trigger) : "schedule");
+  const [conversation, setConversation] = useState("");
   const held: Held = source ? Object.values(source.trigger)[0] : {};
   return (
     <CommandForm
@@ -70,7 +73,13 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
         const terms = { trigger: triggerOf(kind, entries, held), task: entries.text("task") };
         return source
           ? { change_source: { source: source.id, ...terms } }
-          : { add_source: { conversation: entries.optional("conversation"), ...terms } };
+          : {
+              add_source: {
+                conversation: entries.optional("conversation"),
+                agent: entries.optional("agent"),
+                ...terms,
+              },
+            };
       }}
     >
       {!source && (
@@ -95,7 +104,18 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
         </Field>
       )}
       {kind === "webhook" && <WebhookFields held={held} />}
-      {!source && <ConversationField />}
+      {!source && (
+        <div className="columns narrow">
+          <ConversationField onChange={setConversation} />
+          {!conversation && (
+            <Field label={t.who}>
+              <select name="agent">
+                <MindOptions />
+              </select>
+            </Field>
+          )}
+        </div>
+      )}
     </CommandForm>
   );
 }

@@ -30,10 +30,10 @@ function useRecentConversations(): Conversation[] {
   return useReading({ conversations: {} }).data?.conversations ?? [];
 }
 
-export function ConversationField(): ReactNode {
+export function ConversationField({ onChange }: { onChange?(conversation: string): void }): ReactNode {
   return (
     <Field label={t.conversation}>
-      <select name="conversation">
+      <select name="conversation" onChange={({ target }) => onChange?.(target.value)}>
         <option value="">{t.fresh}</option>
         {useRecentConversations().map(({ id, title }) => (
           <option key={id} value={id}>

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronRight, FilePen, FileText, Globe, SquareTerminal, Wrench } from "lucide-react";
+import { ChevronRight, FilePen, FileText, GitFork, Globe, Mail, SquareTerminal, Wrench } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { changesIn, type ChangedLine } from "../content/changes";
 import { Diff } from "../content/Diff";
 import { withoutColours } from "../content/inert";
 import { InspectLink } from "../content/Inspector";
+import { Pictures } from "../content/Media";
 import { Badge, Meter, Problem, Spinner } from "../design/feedback";
 import { duration } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -23,6 +24,9 @@ const t = messages({
   original: ["Full original", "完整原文"],
   shared: ["Shared with another call", "与其他调用共享"],
   cached: ["From the cache", "来自缓存"],
+  delivered: ["Delivered", "已送达"],
+  queued: ["Queued", "已排队"],
+  knocked: ["Started a run", "已发起运行"],
   exit: [(code: number) => `exit ${code}`, (code: number) => `退出码 ${code}`],
   cut: [(n: number) => `${n} more ${n === 1 ? "line" : "lines"}`, (n: number) => `还有 ${n} 行`],
 });
@@ -33,6 +37,8 @@ const LIVE_LINES = 14;
 function CallIcon({ call: { render, effect } }: { call: Call }): ReactNode {
   if (render === "terminal") return <SquareTerminal />;
   if (render === "diff") return <FilePen />;
+  if (render === "signal") return <Mail />;
+  if (render === "delegate") return <GitFork />;
   return effect === "egress" ? <Globe /> : effect === "read" ? <FileText /> : <Wrench />;
 }
 
@@ -57,6 +63,7 @@ export function CallView({
         <strong>{call.tool}</strong>
         <span className="mono clip grow muted">{call.subject}</span>
         {call.outcome === "failed" && <Badge tone="bad">{call.code ?? t.failed}</Badge>}
+        {call.landing && <Badge>{t[call.landing]}</Badge>}
         {call.exit_code != null && (
           <Badge tone={call.exit_code ? "bad" : "plain"}>{t.exit(call.exit_code)}</Badge>
         )}
@@ -74,6 +81,7 @@ export function CallView({
         )}
         <ChevronRight className="chevron" />
       </button>
+      {call.output && <Pictures text={call.output.head} />}
       {open && (
         <div className="stack tight">
           <Body

@@ -1,13 +1,16 @@
-import { Globe, Hand, OctagonPause, VolumeX } from "lucide-react";
+import { GitCommitHorizontal, Globe, Hand, Hourglass, OctagonPause, VolumeX } from "lucide-react";
 import type { ReactNode } from "react";
+import { InspectLink } from "../content/Inspector";
+import { Said } from "../content/Media";
 import { Callout, When } from "../design/feedback";
-import { elapsed, moment } from "../i18n/format";
+import { elapsed, moment, shortOid } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { actions, rights, who, words } from "../i18n/vocabulary";
+import { actions, rights, signalKinds, who, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { useReading } from "../wire/readings";
 import type { Note, OperationId } from "../wire/schema";
 import { HostMessage } from "./HostMessage";
+import { MindMessage } from "./MindMessage";
 
 const t = messages({
   allow_once: ["Allowed once", "已允许一次"],
@@ -19,9 +22,19 @@ const t = messages({
     "This run has read outside text. From here on, some grants ask first.",
     "此运行已读取外部文本。从这里开始，部分授权会先询问。",
   ],
-  awaiting: [(on: string) => `Waits for a reply from ${on}`, (on: string) => `等待 ${on} 的回复`],
-  checkpointed: [(oid: string) => `Checkpoint ${oid}`, (oid: string) => `检查点 ${oid}`],
-  discarded: [(count: number) => `Changes left out: ${count}`, (count: number) => `已丢弃的更改：${count}`],
+  awaiting: [
+    (on: string, until: string) => `Waits for a reply from ${on}, until ${until}`,
+    (on: string, until: string) => `等待 ${on} 的回复，至 ${until}`,
+  ],
+  reply: [(on: string) => `${on} replied`, (on: string) => `${on} 已回复`],
+  timeout: [(on: string) => `${on} did not reply in time`, (on: string) => `${on} 未按时回复`],
+  left: [(on: string) => `Stopped waiting for ${on}`, (on: string) => `已不再等待 ${on}`],
+  checkpoint: ["Checkpoint", "检查点"],
+  discarded: [
+    (n: number) =>
+      `${n} changed ${n === 1 ? "file was" : "files were"} discarded, since this run's policy does not allow that.`,
+    (n: number) => `此运行的策略不允许，已丢弃对 ${n} 个文件的更改。`,
+  ],
   played: ["Played to its end.", "已播放完毕。"],
   cut: [(ms: number) => `Playback was stopped after ${ms} ms.`, (ms: number) => `播放在 ${ms} 毫秒后停止。`],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
@@ -58,14 +71,25 @@ export function NoteView({ note }: { note: Note }): ReactNode {
     );
   }
   if ("arrived" in note) {
-    const { by, from, said, t: at } = note.arrived;
+    const { by, from, said, t: at, kind, session, handback } = note.arrived;
     if (by === "host") return <HostMessage text={said ?? words.unknown} at={at} />;
+    if (by !== "user")
+      return (
+        <MindMessage
+          kind={kind ? signalKinds[kind] : t.steer}
+          from={from ?? words.unknown}
+          run={session}
+          text={said ?? words.unknown}
+          at={at}
+          handback={handback}
+        />
+      );
     return (
       <div className="message">
         <p className="muted small">
-          {t.steer} · {by === "user" ? words.person : (from ?? who(by))} · <When t={at} />
+          {t.steer} · {words.person} · <When t={at} />
         </p>
-        <p className="prose">{said ?? words.unknown}</p>
+        <Said text={said ?? words.unknown} />
       </div>
     );
   }
@@ -87,8 +111,24 @@ export function NoteView({ note }: { note: Note }): ReactNode {
         {t.withheld}
       </Callout>
     );
-  if ("awaiting_reply" in note) return <Callout>{t.awaiting(note.awaiting_reply.on)}</Callout>;
-  if ("checkpointed" in note) return <Callout>{t.checkpointed(note.checkpointed.oid)}</Callout>;
+  if ("awaiting_reply" in note) {
+    const { on, until, t: began, ended } = note.awaiting_reply;
+    return (
+      <Callout tone={!ended || ended.by === "timeout" ? "warn" : "plain"} icon={Hourglass}>
+        {ended ? t[ended.by](on) : t.awaiting(on, moment(until))}
+        {ended && <span className="muted"> · {t.waited(elapsed(ended.t - began))}</span>}
+      </Callout>
+    );
+  }
+  if ("checkpointed" in note)
+    return (
+      <p className="row muted small">
+        <GitCommitHorizontal />
+        <InspectLink kind="checkpoint" id={note.checkpointed.oid}>
+          {t.checkpoint} <code>{shortOid(note.checkpointed.oid)}</code>
+        </InspectLink>
+      </p>
+    );
   if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (

@@ -1,37 +1,54 @@
 import { MessagesSquare, Square } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { RunChanges } from "../changes/ChangesPage";
 import { DialogButton } from "../design/Dialog";
 import { Loaded, More, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { Card, Page, Stat, Stats, Tabs } from "../design/layout";
-import { cacheRate, caveats, count, spent } from "../i18n/format";
-import { messages } from "../i18n/messages";
+import { cacheRate, caveats, count, spent, titled } from "../i18n/format";
+import { keysOf, messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { Lines } from "../ledger/Lines";
 import { ControlForm } from "../limits/ControlForm";
+import { RunLink } from "../runs/RunLink";
 import { RunAge, RunState } from "../runs/RunTable";
 import { useAddress } from "../shell/address";
 import { usePages, useReading } from "../wire/readings";
 import { pageOf, type Rounds } from "../wire/rounds";
 import type { RunId, RunSummary } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
+import { Evidence } from "./Evidence";
+import { DescendantApprovals, Family } from "./Family";
 import { pageTitle, TimeLens } from "./TimeLens";
 import { TurnList } from "./TurnList";
 
 const t = messages({
+  tree: ["Tree", "运行树"],
+  parent: ["Started by", "发起方："],
   lens: ["Time lens", "时间透镜"],
   lines: ["Raw lines", "原始记录"],
   control: ["Control…", "控制…"],
   controlTitle: ["Control this run", "控制此运行"],
 });
 
+const tabs = {
+  turns: words.turns,
+  tree: t.tree,
+  changes: titles.changes,
+  evidence: words.evidence,
+  time: t.lens,
+  lines: t.lines,
+};
+
 const TITLE_LENGTH = 90;
 
 export function RunPage({ run, tab }: { run: RunId; tab: string | undefined }): ReactNode {
   const summary = useReading({ run: { run } }).data;
   const live = useRounds(run);
-  const task = [...(summary?.task || words.run)];
+  const shown = keysOf(tabs).find((name) => name === tab) ?? "turns";
+  const task = [...titled(summary?.task || words.run)];
   return (
     <Page
       title={task.slice(0, TITLE_LENGTH).join("") + (task.length > TITLE_LENGTH ? "…" : "")}
@@ -40,6 +57,11 @@ export function RunPage({ run, tab }: { run: RunId; tab: string | undefined }): 
           <div className="row wrap small run-facts">
             <RunState run={summary} />
             {summary.name}
+            {summary.parent && (
+              <span>
+                {t.parent} <RunLink run={summary.parent} by="name" />
+              </span>
+            )}
             <When t={summary.started} />
             <code>{run}</code>
           </div>
@@ -48,20 +70,24 @@ export function RunPage({ run, tab }: { run: RunId; tab: string | undefined }): 
       actions={summary && <Actions run={summary} />}
     >
       {summary && <Totals run={summary} />}
+      <DescendantApprovals run={run} />
       <Tabs
-        tabs={[
-          { label: words.turns, href: `/runs/${run}`, current: tab !== "time" && tab !== "lines" },
-          { label: t.lens, href: `/runs/${run}/time`, current: tab === "time" },
-          { label: t.lines, href: `/runs/${run}/lines`, current: tab === "lines" },
-        ]}
+        tabs={keysOf(tabs).map((name) => ({
+          label: tabs[name],
+          href: name === "turns" ? `/runs/${run}` : `/runs/${run}/${name}`,
+          current: name === shown,
+        }))}
       />
-      {tab === "lines" ? (
-        <History run={run} />
-      ) : (
+      {shown === "tree" && <Family run={run} />}
+      {shown === "evidence" && <Evidence run={run} />}
+      {shown === "lines" && <History run={run} />}
+      {(shown === "turns" || shown === "time" || shown === "changes") && (
         <Loaded reading={live}>
           {(rounds) =>
-            tab === "time" ? (
+            shown === "time" ? (
               <Time rounds={rounds} load={live.load} />
+            ) : shown === "changes" ? (
+              <RunChanges run={run} openedAt={rounds.opened_at} />
             ) : (
               <TurnList rounds={rounds} load={live.load} />
             )

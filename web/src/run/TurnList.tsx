@@ -1,12 +1,15 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import { Markdown } from "../content/Markdown";
+import { Said } from "../content/Media";
 import { When } from "../design/feedback";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { completions, who, words } from "../i18n/vocabulary";
+import { RunLink } from "../runs/RunLink";
 import { useAddress } from "../shell/address";
-import { pageOf, PAGE_TURNS, type Rounds } from "../wire/rounds";
+import { isSignal, pageOf, PAGE_TURNS, type Rounds } from "../wire/rounds";
+import { Policy } from "./Policy";
 import { pageTitle, TimeLens } from "./TimeLens";
 import { Ending, Events, TurnCard } from "./TurnView";
 
@@ -67,7 +70,13 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
           <section className="card turn opening" aria-label={t.task}>
             <header className="row wrap small muted">
               <strong>{t.task}</strong>
-              <span className="grow">{opening.dispatched_by && who(opening.dispatched_by)}</span>
+              <span className="grow">
+                {opening.parent ? (
+                  <RunLink run={opening.parent} by="name" />
+                ) : (
+                  opening.dispatched_by && who(opening.dispatched_by)
+                )}
+              </span>
               {opening.effort && (
                 <span>
                   {t.effort}: {opening.effort}
@@ -76,7 +85,12 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
               <When t={opening.t} />
             </header>
             <div className="stack">
-              <Markdown text={opening.task} />
+              {opening.dispatched_by === "person" ? (
+                <Said text={opening.task}>{(typed) => <Markdown text={typed} />}</Said>
+              ) : (
+                !isSignal(opening.task, rounds.prelude) && <Markdown text={opening.task} />
+              )}
+              {opening.policy && <Policy policy={opening.policy} worktree={rounds.worktree} />}
               <Events {...rounds.prelude} folded />
             </div>
           </section>

@@ -1,6 +1,8 @@
 import { memo, useDeferredValue, type ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
 import { Markdown } from "../content/Markdown";
+import { Said, StoredAudio } from "../content/Media";
+import { mentioned } from "../content/mentions";
 import { Badge, Callout, Spinner } from "../design/feedback";
 import { count, duration, money } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -18,8 +20,6 @@ const t = messages({
   waiting: ["Waiting for the model…", "等待模型…"],
   prompt: ["Prompt", "提示词"],
   compaction: ["Summary of earlier turns", "早先轮次的摘要"],
-  transcript: ["Transcript", "转写"],
-  speech: ["Speech", "语音"],
   aside: ["Aside", "旁路调用"],
   truncated: ["Cut off at the output cap", "达到输出上限而截断"],
   refused: ["The provider declined", "提供商拒绝回答"],
@@ -77,8 +77,10 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
         </details>
       )}
       {said &&
-        (turn.purpose === "reply" ? (
+        (turn.purpose === "reply" || turn.purpose === "transcript" ? (
           <Markdown text={said} />
+        ) : turn.purpose === "speech" ? (
+          mentioned(said, "audio").map((locator) => <StoredAudio key={locator} locator={locator} />)
         ) : (
           <details className="aside">
             <summary>{t[turn.purpose]}</summary>
@@ -151,9 +153,12 @@ export function Ending({ rounds: { closing, turns, last } }: { rounds: Rounds })
     closing && (
       <>
         {closing.reply &&
-          ![...turns.values()].some((turn) => turn.said?.trim() === closing.reply?.trim()) && (
+          ![...turns.values()].some((turn) => turn.said?.trim() === closing.reply?.trim()) &&
+          (turns.get(last)?.purpose === "transcript" ? (
+            <Said text={closing.reply} />
+          ) : (
             <Markdown text={closing.reply} />
-          )}
+          ))}
         {closing.completion !== "done" && (
           <Callout
             tone={closing.completion === "failed" ? "bad" : closing.completion === "limit" ? "warn" : "plain"}

@@ -1,11 +1,14 @@
+import { CornerDownRight } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge, Spinner, When } from "../design/feedback";
-import { Table } from "../design/layout";
-import { caveats, count, elapsed, roughly, spent } from "../i18n/format";
+import { indented, Table } from "../design/layout";
+import { caveats, count, elapsed, roughly, spent, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
-import type { RunSummary } from "../wire/schema";
+import type { RunId, RunSummary } from "../wire/schema";
+import { nested } from "./nested";
+import { RunLink } from "./RunLink";
 
 const t = messages({
   running: ["Running", "运行中"],
@@ -15,13 +18,16 @@ const t = messages({
   control: ["On hold", "已挂起"],
   retry: ["Waits to retry", "等待重试"],
   capacity: ["Queued", "排队中"],
+  reply: [(on: string) => `Waits for ${on}`, (on: string) => `等待 ${on}`],
+  for: ["for", "发起方"],
   task: ["Task", "任务"],
 });
 
 const tones = { done: "good", failed: "bad", stopped: "plain", limit: "warn" } as const;
 
-export function RunState({ run: { completion, held } }: { run: RunSummary }): ReactNode {
+export function RunState({ run: { completion, held, waiting } }: { run: RunSummary }): ReactNode {
   if (completion) return <Badge tone={tones[completion]}>{completions[completion]}</Badge>;
+  if (waiting && held !== "approval") return <Badge tone="warn">{t.reply(waiting.on)}</Badge>;
   if (!held)
     return (
       <Badge tone="accent">
@@ -44,22 +50,42 @@ export function RunAge({ run: { started, ended } }: { run: RunSummary }): ReactN
   return elapsed((ended ?? now) - started);
 }
 
-export function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
+/** A run stands under its parent, unless the list is `ranked`. */
+export function RunTable({
+  runs,
+  ranked,
+  current,
+}: {
+  runs: RunSummary[];
+  ranked?: boolean;
+  current?: RunId;
+}): ReactNode {
   return (
     <Table
-      rows={runs}
+      rows={ranked ? runs.map((run) => ({ ...run, depth: 0 })) : nested(runs)}
       id={(run) => run.run}
       columns={[
         {
           title: t.task,
           kind: "main",
           cell: (run) => (
-            <>
-              <Link href={`/runs/${run.run}`}>{run.task || run.run}</Link>
-              <div className="muted small">
-                {run.name} · <When t={run.started} />
+            <div className="branch" style={indented(Math.max(run.depth - 1, 0))}>
+              {run.depth > 0 && <CornerDownRight />}
+              <div>
+                <Link href={`/runs/${run.run}`} aria-current={run.run === current || undefined}>
+                  {titled(run.task) || run.run}
+                </Link>
+                <div className="muted small">
+                  {run.name} · <When t={run.started} />
+                  {run.parent && run.depth === 0 && (
+                    <>
+                      {" "}
+                      · {t.for} <RunLink run={run.parent} by="name" />
+                    </>
+                  )}
+                </div>
               </div>
-            </>
+            </div>
           ),
         },
         { title: words.status, cell: (run) => <RunState run={run} /> },

@@ -8,7 +8,8 @@ import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { completions, words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
-import { usePages, useReading } from "../wire/readings";
+import { AgentOptions } from "../team/minds";
+import { usePages } from "../wire/readings";
 import { RunTable } from "./RunTable";
 
 const t = messages({
@@ -30,7 +31,6 @@ const t = messages({
 export function RunsPage(): ReactNode {
   const address = useAddress();
   const [search, state, agent] = ["search", "status", "agent"].map(address.get);
-  const agents = useReading("agents").data?.agents ?? [];
   const filter = {
     search: search?.trim() || null,
     agent,
@@ -64,9 +64,8 @@ export function RunsPage(): ReactNode {
           value={agent ?? ""}
           onChange={({ target }) => address.replace({ agent: target.value })}
         >
-          <Options
-            labels={{ "": t.anyAgent, ...Object.fromEntries(agents.map(({ id, name }) => [id, name])) }}
-          />
+          <option value="">{t.anyAgent}</option>
+          <AgentOptions />
         </select>
       </search>
       <Loaded reading={pages}>

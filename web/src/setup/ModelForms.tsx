@@ -63,6 +63,8 @@ export function ModelForm({
           key: entries.optional("key"),
           secret: entries.optional("key") ? null : model?.secret,
           tools: entries.text("tools") as ToolStyle,
+          // The host knows which models see, but the owner's word on this one stands.
+          vision: entries.text("model") === model?.endpoint.model ? model.endpoint.vision : null,
           context_tokens: entries.number("context"),
           max_output: entries.number("cap"),
         },

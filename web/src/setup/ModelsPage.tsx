@@ -1,6 +1,6 @@
-import { Check, Cpu, Plus } from "lucide-react";
+import { Check, Cpu } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
+import { AddButton, DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, Problem } from "../design/feedback";
 import { CommandButton, CommandForm, ConfirmButton, Field, FileButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
@@ -13,6 +13,7 @@ import { useCommand, useReading } from "../wire/readings";
 import type { Model, RunId } from "../wire/schema";
 import { Errand } from "./Errand";
 import { ModelForm, PriceForm, priceNames } from "./ModelForms";
+import { SettingRows } from "./SettingRow";
 
 const t = messages({
   about: ["The models that agents can call, and what they cost.", "智能体可以调用的模型及其价格。"],
@@ -29,6 +30,9 @@ const t = messages({
   endpoint: ["Endpoint", "端点"],
   engine: ["the local engine", "本地引擎"],
   limits: ["Tokens", "Token"],
+  images: ["Images", "图片"],
+  vision: ["It can see images", "可以识别图片"],
+  voice: ["Voice", "语音"],
   key: ["Key", "密钥"],
   price: ["Per million", "每百万价格"],
   unpriced: [
@@ -73,18 +77,9 @@ export function ModelsPage(): ReactNode {
       about={t.about}
       actions={
         models.data && (
-          <DialogButton
-            className="primary"
-            label={
-              <>
-                <Plus />
-                {t.add}
-              </>
-            }
-            title={t.add}
-          >
+          <AddButton label={t.add}>
             {(close) => <ModelForm presets={models.data.presets} onDone={close} />}
-          </DialogButton>
+          </AddButton>
         )
       }
     >
@@ -99,6 +94,9 @@ export function ModelsPage(): ReactNode {
             {all.map((model) => (
               <ModelCard key={model.name} model={model} selected={model.name === selected} />
             ))}
+            <Card title={t.voice}>
+              <SettingRows scope="home" keys={["model.transcription", "model.speech", "model.voice"]} />
+            </Card>
             <div className="columns">
               <Card title={t.local}>
                 <div className="padded stack">
@@ -142,6 +140,7 @@ export function ModelsPage(): ReactNode {
 
 function ModelCard({ model, selected }: { model: Model; selected: boolean }): ReactNode {
   const { name, endpoint, secret, price, priced_by } = model;
+  const seeing = useCommand();
   const [test, setTest] = useState<RunId>();
   return (
     <section className={`card padded stack ${selected ? "chosen" : ""}`} aria-label={name}>
@@ -185,6 +184,19 @@ function ModelCard({ model, selected }: { model: Model; selected: boolean }): Re
         </dd>
         <dt>{t.limits}</dt>
         <dd>{t.sizes(count(endpoint.context_tokens), count(endpoint.max_output))}</dd>
+        <dt>{t.images}</dt>
+        <dd>
+          <label className="check">
+            <input
+              type="checkbox"
+              role="switch"
+              checked={!!endpoint.vision}
+              disabled={seeing.isPending}
+              onChange={({ target }) => seeing.mutate({ set_model: { name, vision: target.checked } })}
+            />
+            {t.vision}
+          </label>
+        </dd>
         <dt>{t.key}</dt>
         <dd>{secret ? <code>{secret}</code> : words.none}</dd>
         <dt>{t.price}</dt>
@@ -199,6 +211,7 @@ function ModelCard({ model, selected }: { model: Model; selected: boolean }): Re
           {priced_by && <span className="muted"> ({t[priced_by]})</span>}
         </dd>
       </dl>
+      <Problem error={seeing.error} />
       {test && <Errand key={test} run={test} />}
     </section>
   );

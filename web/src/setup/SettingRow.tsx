@@ -1,9 +1,9 @@
 import { useState, type ReactNode } from "react";
-import { Problem } from "../design/feedback";
+import { Loaded, Problem } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { ScopeName } from "../limits/scopes";
-import { useCommand } from "../wire/readings";
+import { sameScope, ScopeName } from "../limits/scopes";
+import { useCommand, useReading } from "../wire/readings";
 import type { Scope, Setting } from "../wire/schema";
 import { shapeOf, valueOf, type Shape } from "./shape";
 import "./setup.css";
@@ -15,6 +15,25 @@ const t = messages({
   tightens: ["a narrower scope can only tighten it", "更小的范围只能收紧"],
 });
 
+const NAME_A_MODEL = ["model.default", "model.fallback", "model.transcription", "model.speech"];
+
+/** Some settings of one scope, as the rows of a card. */
+export function SettingRows({ scope, keys }: { scope: Scope; keys: string[] }): ReactNode {
+  return (
+    <Loaded reading={useReading({ settings: { scope } })}>
+      {({ settings }) => (
+        <div className="items">
+          {settings
+            .filter(({ key }) => keys.includes(key))
+            .map((setting) => (
+              <SettingRow key={setting.key} setting={setting} scope={scope} />
+            ))}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
 export function SettingRow({
   setting,
   scope,
@@ -25,7 +44,11 @@ export function SettingRow({
   onDone?(): void;
 }): ReactNode {
   const { key, origin, value } = setting;
-  const shape = shapeOf(setting);
+  const models = useReading("models").data?.models.map(({ name }) => name);
+  const shape: Shape =
+    models && NAME_A_MODEL.includes(key)
+      ? { input: "choice", options: models, nullable: true }
+      : shapeOf(setting);
   const [edited, setEdited] = useState(false);
   const sending = useCommand();
   const send = (next: unknown): void =>
@@ -69,7 +92,7 @@ export function SettingRow({
             {words.save}
           </button>
         ) : (
-          JSON.stringify(origin) === JSON.stringify(scope) && (
+          sameScope(origin, scope) && (
             <button type="button" className="quiet" onClick={() => send(null)}>
               {t.reset}
             </button>

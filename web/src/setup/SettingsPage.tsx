@@ -31,7 +31,7 @@ export function SettingsPage(): ReactNode {
   const search = address.get("search") ?? "";
   const scope = scopeOf(chosen);
   const shown = ({ key, description, scopes }: Setting): boolean =>
-    scopes.includes(scope === "home" ? "home" : "agent") &&
+    scopes.includes(scope === "home" ? "home" : Object.keys(scope)[0]!) &&
     `${key} ${description}`.toLowerCase().includes(search.trim().toLowerCase());
   const groupOf = ({ key }: Setting): string => (key.includes(".") ? key.split(".")[0]! : t.general);
   return (

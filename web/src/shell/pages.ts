@@ -5,10 +5,13 @@ import {
   ChartColumn,
   Cpu,
   Gauge,
+  GitCommitHorizontal,
   Hand,
   Handshake,
+  Inbox,
   KeyRound,
   LayoutDashboard,
+  ListChecks,
   ListTree,
   MessagesSquare,
   OctagonPause,
@@ -21,6 +24,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { lazy, type ComponentType } from "react";
+import { ChangesPage } from "../changes/ChangesPage";
 import { ChatPage } from "../chat/ChatPage";
 import { groups, titles } from "../i18n/titles";
 import { LedgerPage } from "../ledger/LedgerPage";
@@ -37,9 +41,11 @@ import { PromisesPage } from "../living/PromisesPage";
 import { SchedulesPage } from "../living/SchedulesPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { RunsPage } from "../runs/RunsPage";
-import { AgentPage } from "../setup/AgentPage";
 import { ModelsPage } from "../setup/ModelsPage";
 import { SettingsPage } from "../setup/SettingsPage";
+import { AgentsPage } from "../team/AgentsPage";
+import { InboxPage } from "../team/InboxPage";
+import { PlansPage } from "../team/PlansPage";
 
 // The chart library is as large as all the rest, and only this page needs it.
 const CostPage = lazy(async () => ({ default: (await import("../cost/CostPage")).CostPage }));
@@ -53,8 +59,15 @@ interface Entry {
   page: ComponentType;
 }
 
+export interface Section {
+  title?: string;
+  /** Its links are put away until the reader opens it, or is on one of its pages. */
+  folded?: boolean;
+  entries: Entry[];
+}
+
 /** The navigation and the routes both derive from this. */
-export const sections: { title?: string; entries: Entry[] }[] = [
+export const sections: Section[] = [
   {
     entries: [
       { href: "/", title: titles.overview, icon: LayoutDashboard, page: OverviewPage },
@@ -66,6 +79,14 @@ export const sections: { title?: string; entries: Entry[] }[] = [
         page: ChatPage,
       },
       { href: "/approvals", title: titles.approvals, icon: Hand, page: ApprovalsPage },
+    ],
+  },
+  {
+    title: groups.team,
+    entries: [
+      { href: "/agents", route: "/agents/:member?", title: titles.agents, icon: Bot, page: AgentsPage },
+      { href: "/plans", title: titles.plans, icon: ListChecks, page: PlansPage },
+      { href: "/inbox", title: titles.inbox, icon: Inbox, page: InboxPage },
     ],
   },
   {
@@ -82,12 +103,14 @@ export const sections: { title?: string; entries: Entry[] }[] = [
     title: groups.record,
     entries: [
       { href: "/runs", title: titles.runs, icon: ListTree, page: RunsPage },
+      { href: "/changes", title: titles.changes, icon: GitCommitHorizontal, page: ChangesPage },
       { href: "/cost", title: titles.cost, icon: ChartColumn, page: CostPage },
       { href: "/ledger", title: titles.ledger, icon: ScrollText, page: LedgerPage },
     ],
   },
   {
     title: groups.limits,
+    folded: true,
     entries: [
       { href: "/controls", title: titles.controls, icon: OctagonPause, page: ControlsPage },
       { href: "/budgets", title: titles.budgets, icon: Gauge, page: BudgetsPage },
@@ -98,8 +121,8 @@ export const sections: { title?: string; entries: Entry[] }[] = [
   },
   {
     title: groups.setup,
+    folded: true,
     entries: [
-      { href: "/agent", title: titles.agent, icon: Bot, page: AgentPage },
       { href: "/models", title: titles.models, icon: Cpu, page: ModelsPage },
       { href: "/settings", title: titles.settings, icon: Settings, page: SettingsPage },
     ],

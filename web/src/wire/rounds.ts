@@ -1,4 +1,4 @@
-import type { Draft, RoundsAnswer, Turn } from "./schema";
+import type { Draft, Prelude, RoundsAnswer, Turn } from "./schema";
 
 export const PAGE_TURNS = 50;
 
@@ -30,6 +30,11 @@ export function withPage(known: Rounds, page: RoundsAnswer): Rounds {
 /** The loaded turns from `first` to `last`, in order. */
 export function turnsBetween(rounds: Rounds, first: number, last: number): Turn[] {
   return Array.from({ length: last - first + 1 }, (_, index) => rounds.turns.get(first + index) ?? []).flat();
+}
+
+/** A run that a signal started has that signal both as its task and as a note. */
+export function isSignal(task: string, { notes }: Prelude): boolean {
+  return notes.some((note) => "arrived" in note && note.arrived.kind && note.arrived.said === task);
 }
 
 export function pageOf(turn: number): number {

@@ -1,0 +1,67 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { StoredAudio } from "../content/Media";
+import { Callout } from "../design/feedback";
+import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { useReading } from "../wire/readings";
+import type { Unsent } from "./unsent";
+
+const t = messages({
+  remove: [(name: string) => `Remove ${name}`, (name: string) => `移除 ${name}`],
+  recording: ["Send without the recording", "不附带录音"],
+  blind: [
+    (model: string) => `${model} is not set to see images.`,
+    (model: string) => `${model} 未设置为可以识别图片。`,
+  ],
+});
+
+/** What goes with the text of a message that is being written for `model`. */
+export function Attachments({
+  unsent: { images, sources },
+  model,
+  onChange,
+}: {
+  unsent: Unsent;
+  model?: string | null;
+  onChange(left: Partial<Unsent>): void;
+}): ReactNode {
+  const blind = useReading("models").data?.models.find((it) => it.name === model && !it.endpoint.vision);
+  if (images.length + sources.length === 0) return null;
+  return (
+    <>
+      {blind && images.length > 0 && (
+        <Callout tone="warn">
+          {t.blind(blind.name)} <Link href="/models">{titles.models}</Link>
+        </Callout>
+      )}
+      <div className="row wrap attachments">
+        {images.map(({ name, url }, index) => (
+          <div key={index} className="thumbnail">
+            <img src={url} alt={name} title={name} />
+            <button
+              aria-label={t.remove(name)}
+              onClick={() => onChange({ images: images.toSpliced(index, 1) })}
+            >
+              <X />
+            </button>
+          </div>
+        ))}
+        {sources.map((locator, index) => (
+          <div key={locator} className="row">
+            <StoredAudio locator={locator} />
+            <button
+              className="quiet"
+              aria-label={t.recording}
+              title={t.recording}
+              onClick={() => onChange({ sources: sources.toSpliced(index, 1) })}
+            >
+              <X />
+            </button>
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}

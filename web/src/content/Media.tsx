@@ -1,0 +1,69 @@
+import { Mic } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import type { Locator } from "../wire/schema";
+import { assetUrl, mentioned, without } from "./mentions";
+
+const t = messages({
+  missing: ["No such image is stored:", "没有存储这张图片："],
+  recording: ["Recording", "录音"],
+});
+
+export function StoredImage({ locator }: { locator: Locator }): ReactNode {
+  const [failed, setFailed] = useState(false);
+  return failed ? (
+    <span className="muted small">
+      {t.missing} <code>{locator}</code>
+    </span>
+  ) : (
+    <a className="picture" href={assetUrl(locator)} target="_blank" rel="noreferrer">
+      <img src={assetUrl(locator)} alt={words.image} loading="lazy" onError={() => setFailed(true)} />
+    </a>
+  );
+}
+
+export function StoredAudio({ locator }: { locator: Locator }): ReactNode {
+  return <audio controls preload="none" src={assetUrl(locator)} aria-label={t.recording} />;
+}
+
+/** The stored images that a person's message or a tool's result names. Never for what a model wrote. */
+export function Pictures({ text }: { text: string }): ReactNode {
+  const images = mentioned(text, "image");
+  return (
+    images.length > 0 && (
+      <div className="row wrap">
+        {images.map((locator) => (
+          <StoredImage key={locator} locator={locator} />
+        ))}
+      </div>
+    )
+  );
+}
+
+/** A person's message, with its images and the recordings that it is a transcript of. */
+export function Said({
+  text,
+  children = (typed) => <p className="prose">{typed}</p>,
+}: {
+  text: string;
+  children?(typed: string): ReactNode;
+}): ReactNode {
+  const sources = mentioned(text, "transcript of");
+  const typed = without(text, "image", "transcript of");
+  return (
+    <div className="stack tight">
+      {sources.length > 0 && (
+        <span className="row muted small">
+          <Mic />
+          {words.transcript}
+        </span>
+      )}
+      {typed && children(typed)}
+      {sources.map((locator) => (
+        <StoredAudio key={locator} locator={locator} />
+      ))}
+      <Pictures text={text} />
+    </div>
+  );
+}

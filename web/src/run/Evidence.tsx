@@ -1,0 +1,84 @@
+import { useQuery } from "@tanstack/react-query";
+import { Images } from "lucide-react";
+import type { ReactNode } from "react";
+import { InspectLink } from "../content/Inspector";
+import { StoredImage } from "../content/Media";
+import { Empty, Loaded } from "../design/feedback";
+import { Card } from "../design/layout";
+import { messages } from "../i18n/messages";
+import { RunLink } from "../runs/RunLink";
+import { ask } from "../wire/host";
+import { useSnapshot } from "../wire/readings";
+import type { EvidenceAnswer, EvidenceItem, RunId } from "../wire/schema";
+import { descendants } from "./Family";
+
+const t = messages({
+  empty: ["No evidence yet", "还没有证据"],
+  hint: [
+    "Screenshots that tools took, and what tasks were finished with, in this run and those that it started.",
+    "此运行及其发起的运行中，工具截取的图片和任务完成时提交的证据。",
+  ],
+  task: [(node: string) => `Task ${node} was finished with`, (node: string) => `任务 ${node} 的完成证据`],
+  open: ["Open", "打开"],
+});
+
+async function gather(top: RunId): Promise<EvidenceAnswer[]> {
+  const runs = [top, ...(await descendants(top)).map(({ run }) => run).reverse()];
+  const all = await Promise.all(runs.map((run) => ask({ evidence: { run } })));
+  return all.filter(({ items }) => items.length > 0);
+}
+
+export function Evidence({ run }: { run: RunId }): ReactNode {
+  const reading = useQuery({ queryKey: ["live", "gallery", run], queryFn: () => gather(run) });
+  return (
+    <Loaded reading={reading}>
+      {(found) =>
+        found.length ? (
+          found.map(({ run: of, items }) => (
+            <section key={of} className="card">
+              <header className="row">
+                <h2 className="clip">
+                  <RunLink run={of} by="task" />
+                </h2>
+              </header>
+              <div className="padded gallery">
+                {items.map((item) =>
+                  item.picture ? (
+                    <figure key={item.at}>
+                      <StoredImage locator={item.locator} />
+                      <figcaption className="muted small">
+                        {item.picture.width} × {item.picture.height}
+                      </figcaption>
+                    </figure>
+                  ) : (
+                    <Proof key={item.at} item={item} />
+                  ),
+                )}
+              </div>
+            </section>
+          ))
+        ) : (
+          <Card>
+            <Empty icon={Images} title={t.empty} hint={t.hint} />
+          </Card>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Proof({ item: { node, locator } }: { item: EvidenceItem }): ReactNode {
+  return (
+    <div className="stack tight proof">
+      <div className="row small">
+        <span className="muted grow">{node && t.task(node)}</span>
+        <InspectLink kind="content" id={locator}>
+          {t.open}
+        </InspectLink>
+      </div>
+      <Loaded reading={useSnapshot({ content: { locator } })}>
+        {({ text }) => <pre className="text bounded">{text}</pre>}
+      </Loaded>
+    </div>
+  );
+}

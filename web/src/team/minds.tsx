@@ -1,0 +1,51 @@
+import type { ReactNode } from "react";
+import { useReading } from "../wire/readings";
+import type { Agent, Mind, RunSummary, Scope } from "../wire/schema";
+
+export interface Member extends Mind {
+  agent: Agent;
+  /** A lead stands for its whole agent. */
+  scope: Scope;
+  /** The id of that scope. */
+  key: string;
+}
+
+export function membersOf(agent: Agent): Member[] {
+  return agent.minds.map((mind) =>
+    mind.lead
+      ? { ...mind, agent, scope: { agent: agent.id }, key: agent.id }
+      : { ...mind, agent, scope: { mind: mind.id }, key: mind.id },
+  );
+}
+
+/** Every mind of the home, with the first agent's lead first. */
+export function useMembers(): Member[] {
+  return useReading("agents").data?.agents.flatMap(membersOf) ?? [];
+}
+
+/** A mind's name inside its agent. A lead has none. */
+export function ownName(address: string): string | undefined {
+  return address.split("/")[1];
+}
+
+/** A run keeps the address that it began with, so its agent is found by id. */
+export function memberOf(members: Member[], run: RunSummary): Member | undefined {
+  const own = members.filter(({ agent }) => agent.id === run.agent);
+  return own.find(({ address }) => ownName(address) === ownName(run.name)) ?? own[0];
+}
+
+export function MindOptions(): ReactNode {
+  return useMembers().map(({ key, address }) => (
+    <option key={key} value={key}>
+      {address}
+    </option>
+  ));
+}
+
+export function AgentOptions(): ReactNode {
+  return useReading("agents").data?.agents.map(({ id, name }) => (
+    <option key={id} value={id}>
+      {name}
+    </option>
+  ));
+}
