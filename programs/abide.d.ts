@@ -42,6 +42,10 @@ declare module "abide" {
     model: { name: string; contextTokens: number; maxOutput: number; nativeTools: boolean } | null;
     /** The tools that a model may use. Those that are not `always` are meant for `describe` and `call`. */
     tools: { name: string; always: boolean }[];
+    /** The labels of the MCP servers. Their tools are in the catalogue as `LABEL_TOOL`, and not in `tools`. */
+    servers: string[];
+    /** The skills that this run has pinned. `describe` gives one's guide. Where there are many, descriptions are cut. */
+    skills: { name: string; description: string }[];
     /** What has happened since the last step, in order. Later releases may add kinds. */
     inputs: Input[];
     /** The ids of this run's operations that have no result yet. */
@@ -91,7 +95,7 @@ declare module "abide" {
     /** It was cut off or is not JSON, and the host will refuse it. */
     malformed: boolean;
     /** Null when no tool has that name. */
-    effect: "read" | "egress" | "spawn" | "govern" | "spend" | { write: { domain: string } } | null;
+    effect: "read" | "egress" | "spawn" | "govern" | "spend" | { write: { domain: string } } | { connector: { label: string } } | null;
   }
 
   export interface Failure {

@@ -8,11 +8,15 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 fn main() -> ExitCode {
     capabilities::isolation::supervisor_main();
     let cli = cli::Cli::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+    // The MCP library logs addresses and answers as they are, and either may hold a secret.
+    let logged = Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
+    tracing_subscriber::fmt().with_writer(std::io::stderr).finish().with(logged).init();
     let mut builder = if cli.is_host() {
         tokio::runtime::Builder::new_multi_thread()
     } else {

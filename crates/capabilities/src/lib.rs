@@ -7,6 +7,7 @@ mod exec;
 mod fetch;
 mod files;
 pub mod isolation;
+pub mod mcp;
 pub mod messages;
 pub mod search;
 pub mod skills;
@@ -33,6 +34,7 @@ pub trait Capability: Contract {
 
 /// One admitted call, with everything that admission allowed it.
 pub struct Invocation {
+    pub run: kernel::RunId,
     pub args: Value,
     pub workspace: PathBuf,
     /// The same folder, as it has checkpoints.

@@ -121,6 +121,10 @@ impl Contract for SendMessage {
     fn intent(&self, args: &Value) -> Result<Intent, Failure> {
         Ok(intent(&args["text"]))
     }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Message, "*"))
+    }
 }
 
 impl Capability for SendMessage {
@@ -153,6 +157,10 @@ impl Contract for SendFile {
         let mut intent = intent(&args["path"]);
         intent.needs.push(Need::new(Right::Read, arguments::parse::<FileArgs>(args)?.path));
         Ok(intent)
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Message, "*"))
     }
 }
 

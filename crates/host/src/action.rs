@@ -17,8 +17,13 @@ pub enum Action {
     Step(Box<Step>),
     Dispatch(Box<Dispatch>),
     Signal(Signal),
-    /// The channels or the file watches have changed.
+    /// The channels, the file watches, the outside shelves, the MCP servers or their secrets have changed.
     Listen,
+    /// The owner has answered a server's question.
+    Answer {
+        question: i64,
+        reply: kernel::mcp::Reply,
+    },
     /// No more may be shown of what this run has in flight.
     HideDrafts(RunId),
 }
@@ -95,6 +100,34 @@ pub struct ToolJob {
     pub reach: Reach,
     pub route: Option<(Channel, String, Sealed)>,
     pub secrets: Vec<Sealed>,
+    pub connector: Option<Connector>,
+    pub skill: Option<SkillPart>,
+}
+
+/// What a `describe` or a `read` of a skill gives.
+#[derive(Debug)]
+pub enum SkillPart {
+    /// `namesakes` describes a tool or a server of the same name.
+    Guide {
+        name: String,
+        digest: String,
+        description: String,
+        namesakes: Option<String>,
+    },
+    File {
+        name: String,
+        digest: String,
+        path: String,
+    },
+}
+
+/// The MCP server that a call goes to.
+#[derive(Debug)]
+pub struct Connector {
+    pub server: crate::mcp::Server,
+    /// The server's own name for the tool. Absent for a call about its resources and prompts.
+    pub tool: Option<String>,
+    pub read_only: bool,
 }
 
 /// The folder that a call works in, and the checkpoints to make of it.

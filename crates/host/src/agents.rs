@@ -89,6 +89,7 @@ pub fn remove(cx: &Cx, agent: &Agent) -> Result<()> {
     }
     channels::forget_agent(cx, &agent.id)?;
     concerns::forget_agent(cx, &agent.id)?;
+    crate::skills::forget_agent(cx, &agent.id)?;
     minds::of(cx, &agent.id)?.iter().try_for_each(|mind| retire(cx, &Scope::Mind(mind.id.clone())))?;
     retire(cx, &Scope::Agent(agent.id.clone()))?;
     cx.run("UPDATE agents SET removed = true WHERE id = ?1", (&agent.id,)).map(drop)
@@ -136,7 +137,8 @@ fn checked_name(db: &Db, name: &str, of: &AgentId) -> Result<String> {
 
 /// `path` has had its links resolved by the caller.
 pub(crate) fn outside_home(cx: &Cx, path: &str) -> Result<String> {
-    for (what, folder) in [("home", &cx.facts.home), ("checkpoints in", &cx.facts.checkpoints)] {
+    let crate::Facts { home, checkpoints, skills, .. } = cx.facts;
+    for (what, folder) in [("home", home), ("checkpoints in", checkpoints), ("skills in", skills)] {
         if Path::new(path).starts_with(folder) || folder.starts_with(path) {
             fail!(
                 NotAllowed,

@@ -21,6 +21,8 @@ pub struct Facts {
     pub home: PathBuf,
     /// The folder of the checkpoints and the worktrees.
     pub checkpoints: PathBuf,
+    /// The folder of the versions of skills.
+    pub skills: PathBuf,
     pub catalogue: Catalogue,
     /// The probe runs when they are first needed.
     pub environments: LazyLock<Vec<Environment>>,

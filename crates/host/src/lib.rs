@@ -21,6 +21,7 @@ pub mod events;
 pub mod grants;
 mod inputs;
 pub mod isolation;
+pub mod mcp;
 pub mod minds;
 pub mod models;
 pub mod notices;
@@ -34,6 +35,7 @@ pub mod secrets;
 mod served;
 pub mod settings;
 pub mod signals;
+pub mod skills;
 pub mod state;
 pub mod steps;
 pub mod tasks;
@@ -59,6 +61,7 @@ pub fn recover(cx: &Cx) -> Result<()> {
     settings::reconcile(cx)?;
     steps::recover(cx)?;
     operations::recover(cx)?;
+    mcp::questions::recover(cx)?;
     control::follow_up(cx)
 }
 

@@ -36,6 +36,8 @@ pub enum Right {
     Schedule,
     /// Send a reply or a file through a channel. The object is the channel's name.
     Message,
+    /// Use an MCP server. The object is its label, or the catalogue name of one of its tools.
+    Connector,
 }
 
 /// A right that an operation needs, on one object. The object is `*` where the right has none.

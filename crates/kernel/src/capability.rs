@@ -29,6 +29,7 @@ pub enum Effect {
     Read,
     Write { domain: String },
     Egress,
+    Connector { label: String },
     Spawn,
     Govern,
     Spend,
@@ -80,6 +81,11 @@ pub trait Contract: Send + Sync {
 
     /// `args` has already met the descriptor's schema.
     fn intent(&self, args: &Value) -> Result<Intent, Failure>;
+
+    /// What a plain use of it needs, by which the catalogue says whether it is allowed.
+    fn usual_need(&self) -> Option<Need> {
+        None
+    }
 }
 
 /// What a capability gives back. The host shortens `text` for the model and pins the original.

@@ -10,6 +10,7 @@ pub mod event;
 pub mod failure;
 pub mod ids;
 pub mod isolation;
+pub mod mcp;
 pub mod media;
 pub mod model;
 pub mod price;
@@ -17,6 +18,7 @@ pub mod program;
 pub mod record;
 pub mod run;
 pub mod scope;
+pub mod skill;
 pub mod team;
 pub mod units;
 

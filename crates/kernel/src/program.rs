@@ -39,6 +39,9 @@ pub struct Context {
     pub program: String,
     pub model: Option<ModelContext>,
     pub tools: Vec<ToolContext>,
+    /// The labels of the MCP servers. Their tools are in the catalogue, and not in `tools`.
+    pub servers: Vec<String>,
+    pub skills: Vec<SkillContext>,
     pub inputs: Vec<Input>,
     pub in_flight: Vec<OperationId>,
     pub background: Vec<OperationId>,
@@ -85,6 +88,12 @@ pub struct ModelContext {
     pub context_tokens: u32,
     pub max_output: u32,
     pub native_tools: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct SkillContext {
+    pub name: String,
+    pub description: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

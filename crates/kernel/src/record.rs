@@ -16,6 +16,7 @@ use crate::model::{Effort, Endpoint, Stop, Usage};
 use crate::price::Price;
 use crate::program::Block;
 use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
+use crate::skill::{self, Shelf, Verdict};
 use crate::team::{Landing, NodeId, ReplyEnd, SignalKind};
 use crate::{
     AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
@@ -121,6 +122,21 @@ pub enum Record {
     TaskDropped { node: NodeId },
     PlanResumed { episode: EpisodeId },
 
+    ServerSet { label: String, config: Locator },
+    ServerRemoved { label: String },
+    ToolsListed { label: String, new: u32, changed: u32, removed: u32 },
+    ServerAsked { label: String, text: Locator, form: Locator },
+    /// `accepted` is absent when the question was withdrawn.
+    ServerAnswered { question: i64, accepted: Option<bool> },
+
+    /// `from` is what the owner installed it from. With none, it was found on an outside shelf.
+    SkillShelved { name: String, digest: String, shelf: Shelf, from: Option<Locator> },
+    SkillRemoved { name: String, shelf: Shelf },
+    SkillAudited { name: String, digest: String, verdict: Verdict, findings: Locator },
+    /// Also when what cannot be loaded from it changes.
+    ShelfSet { path: String, unloadable: Locator },
+    ShelfRemoved { path: String },
+
     ChannelSet { channel: ChannelId, name: String, kind: String },
     ChannelRouted { channel: ChannelId, agent: Option<AgentId> },
     ChannelRemoved { channel: ChannelId },
@@ -149,6 +165,9 @@ pub struct RunStarted {
     pub effort: Option<Effort>,
     pub names: FrozenNames,
     pub parent: Option<RunId>,
+    /// The name, digest and shelf of each skill that it has pinned, as JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skills: Option<Locator>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -174,11 +193,16 @@ pub struct Fault {
 pub struct ToolCalled {
     pub operation: OperationId,
     pub tool: String,
+    /// The name that a `call` gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reached: Option<String>,
     pub subject: Option<Locator>,
     pub arguments: Locator,
     /// Absent when no tool has that name.
     pub effect: Option<Effect>,
     pub render: RenderIntent,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skill: Option<skill::Use>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use kernel::isolation::Environment;
 use models::local::Engine;
 
 use crate::Backlink;
-use crate::workers::PullModel;
+use crate::workers::{InstallSkill, PullModel};
 
 pub struct Assembly {
     pub clock: Box<dyn Fn() -> Millis + Send + Sync>,
@@ -42,6 +42,7 @@ impl Assembly {
         let engine = Arc::new(Engine::new(engine_dir, Arc::new(capabilities::isolation::supervised)));
         let (runtime, mut capabilities) = (Backlink::default(), capabilities::all());
         capabilities.push(Arc::new(PullModel::new(runtime.clone())));
+        capabilities.push(Arc::new(InstallSkill::new(runtime.clone())));
         Self {
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             channels: capabilities::channels::all(),

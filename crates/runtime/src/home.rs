@@ -107,8 +107,16 @@ impl Home {
         self.beside().join("checkpoints")
     }
 
+    pub(crate) fn skills(&self) -> PathBuf {
+        self.beside().join("skills")
+    }
+
     pub(crate) fn private_folder(&self, agent: &AgentId) -> PathBuf {
         self.beside().join("private").join(&agent.0)
+    }
+
+    pub(crate) fn server_folder(&self, server: &host::mcp::Server) -> PathBuf {
+        self.beside().join("servers").join(format!("{}-{}", server.label, server.seq))
     }
 }
 

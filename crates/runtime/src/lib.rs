@@ -8,6 +8,8 @@ pub mod home;
 mod listeners;
 mod readers;
 mod scrub;
+mod servers;
+mod skills;
 mod vault;
 mod workers;
 mod writer;
@@ -52,6 +54,8 @@ pub struct Runtime {
     readers: Readers,
     workers: Workers,
     listeners: listeners::Listeners,
+    servers: servers::Servers,
+    scanning: tokio::sync::Mutex<()>,
     /// The host is shutting down, and starts nothing more.
     draining: AtomicBool,
     drafts: Drafts,
@@ -72,6 +76,7 @@ impl Runtime {
         let facts = Facts {
             home: home.path.clone(),
             checkpoints: home.checkpoints(),
+            skills: home.skills(),
             catalogue: Catalogue::new(
                 assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
             ),
@@ -89,6 +94,8 @@ impl Runtime {
             workers: Workers::new(),
             writer: Writer::default(),
             listeners: listeners::Listeners::default(),
+            servers: servers::Servers::default(),
+            scanning: tokio::sync::Mutex::default(),
             draining: AtomicBool::new(false),
             drafts: Drafts::default(),
             watchers: feed::Watchers::default(),
@@ -112,6 +119,7 @@ impl Runtime {
         self.draining.store(true, Ordering::Relaxed);
         self.listeners.closing.cancel();
         self.workers.drain().await;
+        self.servers.stop_all().await;
         self.readers.clear();
         self.writer.close().await;
         self.assembly.engine.stop().await;
@@ -128,6 +136,10 @@ impl Runtime {
 
     fn now(&self) -> Millis {
         (self.assembly.clock)()
+    }
+
+    fn scrubbed<T: serde::Serialize + serde::de::DeserializeOwned>(&self, mut value: T) -> Result<T> {
+        self.vault.scrubber().value(&mut value).map(|()| value).map_err(bug)
     }
 
     async fn write<T: Send + 'static>(

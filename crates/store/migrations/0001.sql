@@ -505,6 +505,41 @@ CREATE TABLE routes (
 );
 CREATE UNIQUE INDEX routes_current ON routes (channel, address) WHERE "current";
 
+-- catalogue: when a call of each tool last succeeded.
+CREATE TABLE worked (name TEXT PRIMARY KEY, t BIGINT NOT NULL);
+
+-- mcp
+CREATE TABLE servers (label TEXT PRIMARY KEY, config TEXT NOT NULL, seq BIGINT NOT NULL, added BIGINT NOT NULL, listed BIGINT);
+CREATE TABLE server_tools (
+    name TEXT PRIMARY KEY,
+    server TEXT NOT NULL REFERENCES servers (label) ON DELETE CASCADE,
+    tool TEXT NOT NULL,
+    gone BOOLEAN NOT NULL
+);
+CREATE INDEX server_tools_by_server ON server_tools (server, name);
+CREATE TABLE server_questions (id INTEGER PRIMARY KEY, server TEXT NOT NULL, text TEXT NOT NULL, form TEXT NOT NULL, t BIGINT NOT NULL);
+
+-- skills: their files are in a folder beside the home, by digest.
+CREATE TABLE skills (
+    shelf TEXT NOT NULL,
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL REFERENCES skill_descriptions (digest),
+    source TEXT,
+    since BIGINT NOT NULL,
+    PRIMARY KEY (shelf, name)
+);
+CREATE TABLE skill_descriptions (digest TEXT PRIMARY KEY, description TEXT NOT NULL);
+CREATE TABLE skill_audits (
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    verdict TEXT NOT NULL,
+    findings TEXT NOT NULL,
+    PRIMARY KEY (name, digest)
+);
+CREATE TABLE outside_shelves (path TEXT PRIMARY KEY, unloadable TEXT NOT NULL);
+CREATE TABLE skill_pins (run TEXT PRIMARY KEY REFERENCES runs (id), pins TEXT NOT NULL);
+
 -- effects
 CREATE TABLE effects (
     operation TEXT PRIMARY KEY REFERENCES operations (id),

@@ -121,14 +121,18 @@ as_name!(
     kernel::event::EventState,
     kernel::record::RequestOutcome,
     kernel::run::Completion,
+    kernel::skill::Verdict,
     kernel::team::SignalKind,
     kernel::team::TaskState
 );
 as_json!(
     serde_json::Value,
+    kernel::mcp::Server,
+    kernel::mcp::Tool,
     kernel::model::Endpoint,
     kernel::price::Listing,
     kernel::price::Price,
+    kernel::skill::Shelf,
     Vec<kernel::authority::Question>,
     Vec<kernel::Scope>,
     Vec<(kernel::Scope, String)>

@@ -12,7 +12,7 @@ use store::{Result, Tx};
 use wire::Cost;
 
 use crate::cost::Sum;
-use crate::{UNREADABLE, search};
+use crate::{UNREADABLE, search, usage};
 
 /// Indexes of another layout are rebuilt, so they need no migrations.
 const LAYOUT: &str = include_str!("index.sql");
@@ -72,6 +72,9 @@ pub fn follow(tx: &Tx) -> Result<Vec<RunId>> {
 }
 
 fn fold(tx: &Tx, line: &Line) -> Result<()> {
+    if usage::fold::KINDS.contains(&line.kind.as_str()) {
+        return line.record().map_or(Ok(()), |record| usage::fold::line(tx, line, record));
+    }
     let indexed = ["run_started", "run_ended", "model_returned", "model_failed", "tool_result"]
         .contains(&line.kind.as_str());
     let Some(run) = line.run.as_ref().filter(|_| indexed) else { return Ok(()) };
@@ -93,6 +96,7 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
         }
         Record::RunEnded { completion, .. } => end(tx, run, (line.t, line.seq), completion),
         Record::ToolResult(result) => {
+            usage::fold::result(tx, &result)?;
             let Some(shell) = result.shell else { return Ok(()) };
             tx.run(
                 "INSERT INTO view_shells VALUES (?1, ?2, 1) ON CONFLICT (interpreter, class) DO UPDATE SET calls = view_shells.calls + 1",

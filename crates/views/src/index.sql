@@ -4,6 +4,10 @@ DROP TABLE IF EXISTS view_conversations;
 DROP TABLE IF EXISTS view_costs;
 DROP TABLE IF EXISTS view_shells;
 DROP TABLE IF EXISTS view_search;
+DROP TABLE IF EXISTS view_uses;
+DROP TABLE IF EXISTS view_use_days;
+DROP TABLE IF EXISTS view_labels;
+DROP TABLE IF EXISTS view_versions;
 
 CREATE TABLE view_cursor (seq BIGINT NOT NULL, layout TEXT NOT NULL);
 
@@ -47,3 +51,45 @@ CREATE TABLE view_shells (interpreter TEXT NOT NULL, class TEXT NOT NULL, calls 
 
 -- It holds no copy of the text. A row's id is its run's seq.
 CREATE VIRTUAL TABLE view_search USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
+
+-- A use of a skill, or of a server's tool. `server` is '' for a skill, and for a name that no server had.
+CREATE TABLE view_uses (
+    seq INTEGER PRIMARY KEY,
+    operation TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    server TEXT NOT NULL,
+    name TEXT NOT NULL,
+    part TEXT,
+    digest TEXT,
+    run TEXT NOT NULL,
+    resident TEXT NOT NULL,
+    t BIGINT NOT NULL,
+    outcome TEXT NOT NULL
+);
+CREATE INDEX view_uses_by_operation ON view_uses (operation);
+CREATE INDEX view_uses_by_name ON view_uses (kind, server, name, seq);
+
+CREATE TABLE view_use_days (
+    kind TEXT NOT NULL,
+    server TEXT NOT NULL,
+    name TEXT NOT NULL,
+    day TEXT NOT NULL,
+    uses INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    PRIMARY KEY (kind, server, name, day)
+);
+
+-- Every label that a server has had.
+CREATE TABLE view_labels (label TEXT PRIMARY KEY);
+
+-- `installed` and `source` are of the first line by which the owner installed that version.
+CREATE TABLE view_versions (
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    t BIGINT NOT NULL,
+    run TEXT,
+    installed BIGINT,
+    source TEXT,
+    PRIMARY KEY (name, digest)
+);

@@ -9,6 +9,7 @@ mod search;
 pub mod status;
 pub mod tasks;
 mod turn;
+pub mod usage;
 
 /// Stands for a name or a title that cannot be read.
 const UNREADABLE: &str = "(unreadable)";

@@ -20,6 +20,7 @@ values! {
         Source(Source),
         /// The person sends `/start CODE` to the bot.
         Pairing { code: String, until: Millis },
+        ServersAdded(ServersAdded),
 
         Status(Status),
         Runs(RunsAnswer),
@@ -45,6 +46,13 @@ values! {
         Control(Control),
         Secrets(SecretsAnswer),
         Environments(EnvironmentsAnswer),
+        Catalogue { entries: Vec<CatalogueEntry> },
+        McpHealth { servers: Vec<McpServer> },
+        Skills(SkillsAnswer),
+        SkillFile(SkillFileAnswer),
+        SkillUsage(SkillUsageAnswer),
+        McpUsage(McpUsageAnswer),
+        UsageExport(UsageExportAnswer),
         Sources { sources: Vec<Source> },
         Events(EventsAnswer),
         Promises(PromisesAnswer),

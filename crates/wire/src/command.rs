@@ -98,6 +98,32 @@ values! {
         WithdrawEpisode { episode: EpisodeId, reason: Option<String> },
         DropConcern { concern: ConcernId },
 
+        /// Adds an MCP server and grants it, or changes the one of that label. Nothing is started.
+        SetServer(crate::NewServer),
+        /// `json` is the text of a file with `mcpServers`. Answers `servers_added`.
+        ImportServers { json: String, agent: Option<String> },
+        /// Sets up Playwright's server under the label `browser`. With no `executable`, a Chromium or Chrome
+        /// on the host's machine is used. Answers `servers_added`.
+        AddBrowser { executable: Option<String>, agent: Option<String> },
+        /// Connects, and lists its tools. Answers `started`.
+        CheckServer { label: String },
+        /// Stops it, and removes its tools and grants. Its usage stays.
+        RemoveServer { label: String },
+        AnswerServer { question: i64, reply: kernel::mcp::Reply },
+
+        /// Installs and audits each skill in `source`: an absolute path on the host's machine, or the URL of an
+        /// archive or a git repository. With no `agent`, they are for all. Answers `started`.
+        InstallSkill { source: String, agent: Option<String> },
+        /// Takes it off the shelf of that agent, or of the home. Its usage stays.
+        RemoveSkill { name: String, agent: Option<String> },
+        /// Audits what the shelves hold under that name. With none, all that has no current audit.
+        AuditSkill { name: Option<String> },
+        /// Follows a folder of skills as an outside shelf, and audits what it holds now.
+        AddShelf { path: String },
+        RemoveShelf { path: String },
+        /// Looks at the outside shelves now. The host does so before each `say`, and once a minute.
+        ScanShelves,
+
         /// Adds a channel, or replaces the one of that name.
         SetChannel(NewChannel),
         /// Its chats go on with that agent, in new conversations.

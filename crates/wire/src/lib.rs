@@ -13,7 +13,10 @@ pub mod reading;
 mod rounds;
 mod runs;
 mod setup;
+mod skills;
 mod team;
+mod tools;
+mod usage;
 
 pub use answer::*;
 pub use command::*;
@@ -25,7 +28,10 @@ pub use query::*;
 pub use rounds::*;
 pub use runs::*;
 pub use setup::*;
+pub use skills::*;
 pub use team::*;
+pub use tools::*;
+pub use usage::*;
 
 /// Gives each item the derives that a wire value needs.
 macro_rules! values {

@@ -42,6 +42,14 @@ values! {
         Control { control: ControlId },
         Secrets,
         Environments,
+        Catalogue(crate::CatalogueFilter),
+        McpHealth { server: Option<String> },
+        Skills,
+        /// A text file of one version of a skill. The default is its SKILL.md.
+        SkillFile { digest: String, path: Option<String> },
+        SkillUsage { skill: Option<String>, before: Option<Seq> },
+        McpUsage { server: Option<String>, before: Option<Seq> },
+        UsageExport { what: crate::UsageKind, format: crate::ExportFormat, after: Option<Seq> },
         Sources,
         /// Newest first.
         Events { source: Option<String>, before: Option<Seq> },

@@ -90,6 +90,7 @@ export const rights = messages({
   send: ["Send to the web", "向网络发送数据"],
   secret_proxy: ["Use a secret in a header", "在请求头中使用密钥"],
   secret_release: ["Give a secret to a command", "把密钥交给命令"],
+  connector: ["Use an MCP server", "使用 MCP 服务器"],
   control: ["Stop or block its own work", "停止或阻止自己的工作"],
   schedule: ["Set alarms and schedules", "设置闹钟和日程"],
   message: ["Send through a channel", "通过渠道发送消息"],

@@ -62,6 +62,7 @@ const examples: Partial<Record<Right, string>> = {
   send: "https://api.example.com",
   secret_proxy: "NAME@https://api.example.com",
   secret_release: "NAME",
+  connector: "LABEL",
 };
 
 export function GrantsPage(): ReactNode {

@@ -36,6 +36,7 @@ pub fn write(home: &Home) -> History {
     let facts = Facts {
         home: home.path.clone(),
         checkpoints: "/checkpoints".into(),
+        skills: "/skills".into(),
         catalogue: Catalogue::new(capabilities::all().into_iter().map(|tool| tool as Arc<dyn Contract>)),
         environments: LazyLock::new(Vec::new),
         origin: None,

@@ -88,3 +88,8 @@ pub fn time(text: &str) -> Result<kernel::Millis, &'static str> {
     time.map(jiff::Timestamp::as_millisecond)
         .map_err(|_| "give a span such as 10m, 2h or 7d, or a time such as 2030-01-31T09:00")
 }
+
+/// A path as the host needs it, whose folder is another.
+pub fn whole(path: &Path) -> Result<String> {
+    Ok(std::path::absolute(path).map_err(cannot_use(path))?.to_string_lossy().into())
+}

@@ -2,6 +2,7 @@
 
 mod agent;
 mod ask;
+mod catalogue;
 mod channel;
 mod chat;
 mod checkpoint;
@@ -13,6 +14,7 @@ mod frames;
 mod grant;
 mod input;
 mod keyboard;
+mod mcp;
 mod model;
 mod news;
 mod promise;
@@ -21,6 +23,7 @@ mod secret;
 mod service;
 mod session;
 mod setup;
+mod skill;
 mod view;
 
 use std::net::SocketAddr;
@@ -118,6 +121,14 @@ enum Command {
     /// Reach the agent through Telegram, and let it reach you
     #[command(subcommand)]
     Channel(channel::Command),
+    /// List or search the tools and skills, and see which are set up, allowed and working
+    Catalogue(catalogue::Args),
+    /// Add MCP servers, the browser among them
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Install, audit and remove skills
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// What was sent, and what nobody knows the outcome of
     #[command(subcommand)]
     Effect(promise::EffectCommand),
@@ -230,6 +241,9 @@ impl Command {
             Self::Schedule(command) => command.run(session).await,
             Self::Promise(command) => command.run(session).await,
             Self::Channel(command) => command.run(session).await,
+            Self::Catalogue(args) => catalogue::run(session, args).await,
+            Self::Mcp(command) => command.run(session).await,
+            Self::Skill(command) => command.run(session).await,
             Self::Effect(command) => command.run(session).await,
             Self::Service(command) => command.run(session),
             Self::Model(command) => command.run(session).await,

@@ -124,6 +124,8 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::RestoreCheckpoint { .. }
         | Command::FireSource { .. }
         | Command::LookUpEffect { .. }
+        | Command::CheckServer { .. }
+        | Command::InstallSkill { .. }
         | Command::TestModel { .. }
         | Command::PullModel { .. }
         | Command::SecretLink { .. }

@@ -7,6 +7,7 @@ mod media;
 mod minds;
 mod site;
 mod spine;
+mod tools;
 mod wire;
 
 use testkit::{Home, Server};

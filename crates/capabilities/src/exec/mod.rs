@@ -85,6 +85,10 @@ impl Contract for Exec {
             ..Intent::default()
         })
     }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Exec, "*"))
+    }
 }
 
 impl Capability for Exec {

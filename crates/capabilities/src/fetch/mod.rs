@@ -82,6 +82,10 @@ impl Contract for Fetch {
             timeout_ms: Some(TIMEOUT_MS),
         })
     }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Fetch, "*"))
+    }
 }
 
 impl Capability for Fetch {

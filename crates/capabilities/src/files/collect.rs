@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
-use kernel::authority::Right;
+use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
@@ -61,6 +61,10 @@ impl Contract for Collect {
         let args: Args = arguments::parse(args)?;
         args.source()?;
         super::intent(Right::Write, args.path)
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Write, "*"))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
-use kernel::authority::Right;
+use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
@@ -33,7 +33,8 @@ impl Contract for Read {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
             name: "read".into(),
-            description: "Read a workspace file, a folder or a cas: locator. Lines count from 1.".into(),
+            description: "Read a workspace file, a folder, SKILL/PATH or a cas: locator. Lines count from 1."
+                .into(),
             input: arguments::schema::<Args>(),
             effect: Effect::Read,
             render: RenderIntent::Generic,
@@ -46,6 +47,10 @@ impl Contract for Read {
 
     fn intent(&self, args: &Value) -> Result<Intent, Failure> {
         super::intent(Right::Read, &arguments::parse::<Args>(args)?.path)
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Read, "*"))
     }
 }
 

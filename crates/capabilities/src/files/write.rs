@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
-use kernel::authority::Right;
+use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
@@ -38,6 +38,10 @@ impl Contract for Write {
 
     fn intent(&self, args: &Value) -> Result<Intent, Failure> {
         super::intent(Right::Write, arguments::parse::<Args>(args)?.path)
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Write, "*"))
     }
 }
 

@@ -16,6 +16,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use kernel::isolation::EnvironmentKind;
+
 use crate::fetch::html;
 pub(crate) use plan::{Ending, Plan};
 pub use probe::probe;
@@ -46,6 +48,15 @@ pub fn supervised(program: &Path) -> tokio::process::Command {
     let mut command = this_binary(RUN_PROGRAM);
     command.arg(program).stdin(Stdio::piped());
     command.into()
+}
+
+/// Whether a command may have Unix sockets there. A confined one may if the host's can be kept from it.
+pub(crate) fn has_unix_sockets(environment: EnvironmentKind) -> bool {
+    #[cfg(target_os = "linux")]
+    if environment != EnvironmentKind::Unconfined {
+        return linux::confines_unix_sockets(environment);
+    }
+    environment == EnvironmentKind::Unconfined
 }
 
 pub(crate) fn this_binary(mark: &str) -> Command {

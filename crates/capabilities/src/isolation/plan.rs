@@ -2,6 +2,7 @@
 
 use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
+use std::os::fd::RawFd;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -19,6 +20,10 @@ pub struct Plan {
     pub command: String,
     pub variables: Vec<(String, String)>,
     pub folder: PathBuf,
+    /// Descriptors of the host's, which become the command's standard input and output.
+    pub streams: Option<[RawFd; 2]>,
+    /// Only where [`super::has_unix_sockets`] says so.
+    pub unix_sockets: bool,
     #[cfg(target_os = "linux")]
     pub confinement: Option<linux::Confinement>,
 }
@@ -57,6 +62,8 @@ impl Plan {
             command: command.into(),
             variables,
             folder,
+            streams: None,
+            unix_sockets: false,
             #[cfg(target_os = "linux")]
             confinement: view.map(|view| linux::Confinement::new(view, sandbox)).transpose()?,
         })

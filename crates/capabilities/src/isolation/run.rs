@@ -17,7 +17,9 @@ pub async fn run(
     mut output: impl FnMut(&[u8]),
 ) -> Result<Ending, Failure> {
     let start = || {
-        io::Result::Ok((plan.to_line()?, tokio::process::Command::from(super::plan_supervisor()).spawn()?))
+        let mut supervisor = super::plan_supervisor();
+        plan.streams.into_iter().for_each(|streams| super::sys::pass_on(&mut supervisor, streams));
+        io::Result::Ok((plan.to_line()?, tokio::process::Command::from(supervisor).spawn()?))
     };
     let (line, mut supervisor) = match start() {
         Ok(started) => started,

@@ -25,7 +25,7 @@ pub fn run_plan() -> i32 {
         if plan.confinement.is_some() {
             return super::linux::run(&supervisor, plan);
         }
-        supervisor.run(shell(&plan))
+        supervisor.run(shell(&plan)?)
     };
     let ending = run().unwrap_or_else(|error: io::Error| Ending::Unstarted(error.to_string()));
     i32::from(serde_json::to_writer(io::stderr(), &ending).is_err())
@@ -46,12 +46,16 @@ pub fn run_program(mut args: impl Iterator<Item = OsString>) -> i32 {
     }
 }
 
-/// Both of its outputs are one pipe, which keeps them in order. It gets no other pipe to the host.
-pub fn shell(plan: &Plan) -> Command {
+/// Both of its outputs are one pipe, which keeps them in order. It gets no other pipe to the host, but
+/// for the plan's streams.
+pub fn shell(plan: &Plan) -> io::Result<Command> {
     let mut shell = Command::new("/bin/sh");
     shell.arg0("sh").args(["-c", "--", &plan.command]).current_dir(&plan.folder);
     shell.env_clear().envs(plan.variables.iter().cloned()).stdin(Stdio::null()).stderr(io::stdout());
-    shell
+    if let Some([input, output]) = plan.streams {
+        shell.stdin(sys::inherited(input)?).stdout(sys::inherited(output)?);
+    }
+    Ok(shell)
 }
 
 /// A descriptor, and what to do each time that it can be read.

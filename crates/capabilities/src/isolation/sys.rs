@@ -1,9 +1,9 @@
-//! The calls that have no safe wrapper. All but [`landlock_abi`] are for the supervisor alone, and
-//! rely on its having one thread.
+//! The calls that have no safe wrapper. All but [`landlock_abi`] and [`pass_on`] are for the supervisor
+//! alone, and rely on its having one thread.
 #![allow(unsafe_code)]
 
 use std::io;
-use std::os::fd::IntoRawFd;
+use std::os::fd::{BorrowedFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -43,6 +43,25 @@ pub fn close_inherited_on_exec() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Lets this one child inherit descriptors, under the same numbers.
+pub fn pass_on(command: &mut Command, descriptors: [RawFd; 2]) {
+    // SAFETY: `fcntl` takes no lock and allocates nothing, so it may follow a fork of many threads.
+    unsafe {
+        command.pre_exec(move || {
+            match descriptors.map(|descriptor| libc::fcntl(descriptor, libc::F_SETFD, 0)) {
+                [0, 0] => Ok(()),
+                _ => Err(io::Error::last_os_error()),
+            }
+        })
+    };
+}
+
+/// A copy of a descriptor that [`pass_on`] gave this process.
+pub fn inherited(descriptor: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: a supervisor never closes what it was passed.
+    unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()
 }
 
 /// Runs `step` in the child before its program starts. If it fails, so does the spawn.

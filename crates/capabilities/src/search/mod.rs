@@ -80,6 +80,10 @@ impl Contract for Search {
         let (provider, query) = args.parts()?;
         Ok(Intent { subject: Some(query.words.into()), ..Fetch.intent(&provider.request(&query)?)? })
     }
+
+    fn usual_need(&self) -> Option<kernel::authority::Need> {
+        Fetch.usual_need()
+    }
 }
 
 impl Capability for Search {

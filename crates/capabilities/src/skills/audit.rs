@@ -12,53 +12,14 @@
 
 use std::sync::LazyLock;
 
+use kernel::skill::Severity::{self, Danger, Note, Warning};
+use kernel::skill::{Audit, Finding, Verdict};
 use regex::bytes::{RegexSet, RegexSetBuilder};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::files::{Files, is_compiled};
 use super::guide::{self, Guide};
-use Severity::{Danger, Note, Warning};
 
 const MAX_FINDINGS: usize = 100;
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Audit {
-    /// Of the files that were read. The audit is stale for any other content.
-    pub digest: String,
-    pub verdict: Verdict,
-    /// The gravest first, and at most 100. A rule is reported once for a file.
-    pub findings: Vec<Finding>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// Nothing graver than a note was found.
-    Clean,
-    Caution,
-    Dangerous,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Danger,
-    Warning,
-    Note,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Finding {
-    pub severity: Severity,
-    /// A stable name, such as `runs-download`.
-    pub rule: String,
-    pub path: String,
-    /// From 1.
-    pub line: Option<usize>,
-    /// What was found, with the start of the line. Characters that cannot be seen are escaped.
-    pub message: String,
-}
 
 struct Rule {
     severity: Severity,
@@ -148,19 +109,17 @@ static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
     patterns.unicode(false).case_insensitive(true).build().expect("the patterns are valid")
 });
 
-impl Audit {
-    pub(super) fn of(files: &Files) -> Self {
-        let mut findings: Vec<_> = files.0.iter().flat_map(|(path, bytes)| in_file(path, bytes)).collect();
-        findings.extend(files.guide().iter().flat_map(in_front_matter));
-        findings.sort_by_key(|finding| finding.severity);
-        findings.truncate(MAX_FINDINGS);
-        let verdict = match findings.first().map(|finding| finding.severity) {
-            Some(Danger) => Verdict::Dangerous,
-            Some(Warning) => Verdict::Caution,
-            Some(Note) | None => Verdict::Clean,
-        };
-        Self { digest: files.digest(), verdict, findings }
-    }
+pub fn of(files: &Files) -> Audit {
+    let mut findings: Vec<_> = files.0.iter().flat_map(|(path, bytes)| in_file(path, bytes)).collect();
+    findings.extend(files.guide().iter().flat_map(in_front_matter));
+    findings.sort_by_key(|finding| finding.severity);
+    findings.truncate(MAX_FINDINGS);
+    let verdict = match findings.first().map(|finding| finding.severity) {
+        Some(Danger) => Verdict::Dangerous,
+        Some(Warning) => Verdict::Caution,
+        Some(Note) | None => Verdict::Clean,
+    };
+    Audit { digest: files.digest(), verdict, findings }
 }
 
 fn whole(severity: Severity, rule: &str, path: &str, message: &str) -> Finding {

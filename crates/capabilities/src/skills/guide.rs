@@ -1,10 +1,10 @@
 //! SKILL.md: YAML front matter, then the instructions.
 
+pub use kernel::skill::FILE;
 use serde_norway::{Mapping, Value};
 
 use super::Flaw;
 
-pub const FILE: &str = "SKILL.md";
 const MAX_FRONT_BYTES: usize = 16 << 10;
 const MAX_NAME_CHARS: usize = 64;
 

@@ -12,46 +12,14 @@ mod shelf;
 mod source;
 mod store;
 
+use kernel::skill::{Audit, Found, Skill, Unloadable};
 use kernel::{Code, Failure};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub use audit::{Audit, Finding, Severity, Verdict};
 pub use source::Source;
 pub use store::Store;
 
 /// What one source may hold, packed or unpacked.
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
 const MAX_SOURCE_ENTRIES: usize = 20_000;
-
-/// A version of a skill that is in the store.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Skill {
-    /// Lower-case letters, digits and single hyphens; at most 64 characters.
-    pub name: String,
-    pub description: String,
-    /// 32 hexadecimal digits, of the names and bytes of its files.
-    pub digest: String,
-    /// Its folder inside the source, or `.` for the source itself.
-    pub place: String,
-}
-
-/// A folder that has a SKILL.md and cannot be used.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Unloadable {
-    /// As in [`Skill::place`].
-    pub place: String,
-    /// The line of its SKILL.md, from 1, if the fault is in one.
-    pub line: Option<usize>,
-    pub cause: String,
-}
-
-/// The skills of one source. No two have one name.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Found {
-    pub skills: Vec<Skill>,
-    pub unloadable: Vec<Unloadable>,
-}
 
 /// Why one skill cannot be loaded.
 struct Flaw {

@@ -35,7 +35,7 @@ pub fn gather(store: &Store, root: &Path, links: Links) -> Result<Found, Failure
             Ok(names) => names,
             Err(error) if depth == 0 => return Err(unreadable(error)),
             Err(error) => {
-                found.refuse(place, Flaw::new(format!("The folder cannot be read: {error}.")));
+                refuse(&mut found, place, Flaw::new(format!("The folder cannot be read: {error}.")));
                 continue;
             }
         };
@@ -44,7 +44,7 @@ pub fn gather(store: &Store, root: &Path, links: Links) -> Result<Found, Failure
             let label = folder.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
             let loaded = Files::read(&real, &source).and_then(|files| {
                 (bytes, seen) = (bytes + files.bytes(), seen + files.0.len());
-                Ok((found.admit(&files, &label, &place)?, files))
+                Ok((admit(&found, &files, &label, &place)?, files))
             });
             match loaded {
                 Ok((Some(skill), files)) => {
@@ -52,7 +52,7 @@ pub fn gather(store: &Store, root: &Path, links: Links) -> Result<Found, Failure
                     found.skills.push(skill);
                 }
                 Ok((None, _)) => {}
-                Err(flaw) => found.refuse(place, flaw),
+                Err(flaw) => refuse(&mut found, place, flaw),
             }
         } else if depth < MAX_DEPTH {
             for name in names.into_iter().filter(|name| real.join(name).is_dir()) {
@@ -68,21 +68,19 @@ pub fn gather(store: &Store, root: &Path, links: Links) -> Result<Found, Failure
     Ok(found)
 }
 
-impl Found {
-    /// `None` for a second copy: a repository often has one for each host that it supports.
-    fn admit(&self, files: &Files, folder: &str, place: &str) -> Result<Option<Skill>, Flaw> {
-        let guide = files.guide()?;
-        let (name, digest) = (guide.name(folder)?, files.digest());
-        match self.skills.iter().find(|other| other.name == name) {
-            None => Ok(Some(Skill { name, description: guide.description, digest, place: place.into() })),
-            Some(other) if other.digest == digest => Ok(None),
-            Some(other) => {
-                Err(Flaw::new(format!("The skill in {} is named {name} too. Rename one.", other.place)))
-            }
+/// `None` for a second copy: a repository often has one for each host that it supports.
+fn admit(found: &Found, files: &Files, folder: &str, place: &str) -> Result<Option<Skill>, Flaw> {
+    let guide = files.guide()?;
+    let (name, digest) = (guide.name(folder)?, files.digest());
+    match found.skills.iter().find(|other| other.name == name) {
+        None => Ok(Some(Skill { name, description: guide.description, digest, place: place.into() })),
+        Some(other) if other.digest == digest => Ok(None),
+        Some(other) => {
+            Err(Flaw::new(format!("The skill in {} is named {name} too. Rename one.", other.place)))
         }
     }
+}
 
-    fn refuse(&mut self, place: String, Flaw { line, cause }: Flaw) {
-        self.unloadable.push(Unloadable { place, line, cause });
-    }
+fn refuse(found: &mut Found, place: String, Flaw { line, cause }: Flaw) {
+    found.unloadable.push(Unloadable { place, line, cause });
 }

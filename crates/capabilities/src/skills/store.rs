@@ -96,7 +96,7 @@ impl Store {
     }
 
     pub fn audit(&self, digest: &str) -> Result<Audit, Failure> {
-        Ok(Audit::of(&self.load(digest)?))
+        Ok(super::audit::of(&self.load(digest)?))
     }
 
     fn load(&self, digest: &str) -> Result<Files, Failure> {

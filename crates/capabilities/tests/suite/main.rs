@@ -61,6 +61,7 @@ impl Site {
 
     fn call(&self, args: Value) -> Invocation {
         Invocation {
+            run: kernel::RunId("run_1".into()),
             tree: abide_capabilities::checkpoints::Tree::worktree(Default::default(), "unused"),
             args,
             workspace: self.path("work"),

@@ -2,7 +2,8 @@ use std::io::{Cursor, Read, Write};
 use std::path::Path;
 use std::process::Command;
 
-use abide_capabilities::skills::{Found, Source, Store, Verdict};
+use abide_capabilities::skills::{Source, Store};
+use kernel::skill::{Found, Verdict};
 use kernel::{Code, Failure};
 use tar::EntryType;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};

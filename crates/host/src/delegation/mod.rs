@@ -221,6 +221,9 @@ pub(crate) fn permits(db: &Db, run: &Run, operation: &Operation) -> Result<()> {
     if policy.write == WritePolicy::None && needs(Right::Write) {
         fail!(NotAllowed, "This run's policy lets it change no file.");
     }
+    if policy.write != WritePolicy::Full && crate::mcp::may_write(db, plan)? {
+        fail!(NotAllowed, "That server can change files outside this run's copy, which its policy forbids.");
+    }
     Ok(())
 }
 

@@ -115,7 +115,8 @@ fn describe(
     let operation = operations::get(db, &id)?;
     let (tool, render, arguments) = match &operation.plan {
         Plan::Tool(plan) => {
-            let render = facts.catalogue.find(&plan.capability, Caller::Owner)?.descriptor().render;
+            let render = refusable(facts.catalogue.find(db, &plan.capability, Caller::Owner))?
+                .map_or(kernel::capability::RenderIntent::Generic, |tool| tool.descriptor().render);
             (plan.capability.clone(), render, db.text(&plan.arguments)?)
         }
         Plan::Model(plan) => {

@@ -35,7 +35,7 @@ pub(crate) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
 /// Whether outside text could be behind this need, so that the owner must be asked.
 pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
     let guarded = match need.right {
-        Right::Fetch | Right::Send | Right::Network | Right::Schedule => true,
+        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Connector => true,
         Right::Write => need.object == STANDING_INSTRUCTIONS,
         _ => false,
     };
@@ -43,17 +43,24 @@ pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
         && is_marked(db, run)?
         && !db.exists(
             "SELECT 1 FROM reached WHERE conversation = ?1 AND need = ?2",
-            (&run.conversation, need.to_string()),
+            (&run.conversation, place_of(need)),
         )?)
 }
 
-/// An origin that was used without asking is not new to this conversation.
+/// An origin or a server that was used without asking is not new to this conversation.
 pub(crate) fn note_reached(cx: &Cx, run: &Run, need: &Need) -> Result<()> {
-    if matches!(need.right, Right::Fetch | Right::Send) && !is_marked(cx, run)? {
+    if matches!(need.right, Right::Fetch | Right::Send | Right::Connector) && !is_marked(cx, run)? {
         cx.run(
             "INSERT INTO reached VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-            (&run.conversation, need.to_string()),
+            (&run.conversation, place_of(need)),
         )?;
     }
     Ok(())
+}
+
+fn place_of(need: &Need) -> String {
+    match need.right {
+        Right::Connector => Need::new(need.right, kernel::mcp::label_in(&need.object)).to_string(),
+        _ => need.to_string(),
+    }
 }

@@ -73,10 +73,15 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Send
             | Right::Control
             | Right::Schedule
-            | Right::Message,
+            | Right::Message
+            | Right::Connector,
             "*",
         ) => Ok("*".into()),
         (Right::Message, name) => Ok(crate::channels::get(cx, name)?.name),
+        (Right::Connector, name) if name.contains('_') => {
+            Ok(cx.facts.catalogue.find(cx, name, crate::catalogue::Caller::Model)?.descriptor().name.clone())
+        }
+        (Right::Connector, label) => Ok(crate::mcp::get(cx, label)?.label),
         (Right::Model, name) => Ok(models::get(cx, name)?.name),
         (Right::Fetch | Right::Send, text) => origin(text),
         (Right::FolderRead | Right::FolderWrite, path) => agents::outside_home(cx, path),
@@ -153,6 +158,13 @@ pub(crate) fn revoke_for_secret(cx: &Cx, name: &str) -> Result<()> {
     cx.list::<Grant>("WHERE \"right\" IN (?1, ?2)", (Right::SecretProxy, Right::SecretRelease))?
         .iter()
         .filter(|grant| grant.object.split('@').next().is_some_and(|named| named.eq_ignore_ascii_case(name)))
+        .try_for_each(|grant| revoke(cx, &grant.id))
+}
+
+pub(crate) fn revoke_for_server(cx: &Cx, label: &str) -> Result<()> {
+    cx.list::<Grant>("WHERE \"right\" = ?1", (Right::Connector,))?
+        .iter()
+        .filter(|grant| kernel::mcp::label_in(&grant.object) == label)
         .try_for_each(|grant| revoke(cx, &grant.id))
 }
 

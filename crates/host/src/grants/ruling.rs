@@ -1,7 +1,8 @@
 //! Whether grants cover what an operation needs.
 
 use kernel::authority::{Mode, Need, Question, Right, covers_origin};
-use kernel::{GrantId, OperationId, Scope, fail};
+use kernel::{GrantId, Millis, OperationId, Scope, fail};
+use store::Db;
 
 use super::{Grant, approvals, marks};
 use crate::runs::Run;
@@ -16,7 +17,7 @@ pub(crate) struct Ruling {
 
 /// The minds whose rights bind a run: its own, and that of each run that it descends from. Each is an agent
 /// and a mind. All must allow a thing, so no delegation and no signal widens a right.
-fn holders(run: &Run) -> Vec<[Scope; 2]> {
+pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
     let mut holders = Vec::new();
     for pair in run.scopes().windows(2) {
         if let [agent @ Scope::Agent(_), mind] = pair {
@@ -82,9 +83,26 @@ fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Que
     Ok((marked || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
 }
 
-fn held(cx: &Cx, [agent, mind]: &[Scope; 2], right: Right) -> Result<Vec<Grant>> {
+/// What the grants say to a need, in a conversation that has read no outside text.
+pub(crate) fn mode(db: &Db, holders: &[[Scope; 2]], need: &Need, now: Millis) -> Result<Option<Mode>> {
+    let mut mode = Mode::Allow;
+    for holder in holders {
+        match closest(&held_at(db, holder, need.right, now)?, need) {
+            None => return Ok(None),
+            Some(grant) if grant.mode == Mode::Ask => mode = Mode::Ask,
+            Some(_) => {}
+        }
+    }
+    Ok(Some(mode))
+}
+
+fn held(cx: &Cx, holder: &[Scope; 2], right: Right) -> Result<Vec<Grant>> {
+    held_at(cx, holder, right, cx.now)
+}
+
+fn held_at(db: &Db, [agent, mind]: &[Scope; 2], right: Right, now: Millis) -> Result<Vec<Grant>> {
     let clause = "WHERE \"right\" = ?1 AND holder IN (?2, ?3, ?4) AND (until IS NULL OR until > ?5)";
-    cx.list(clause, (right, Scope::Home, agent, mind, cx.now))
+    db.list(clause, (right, Scope::Home, agent, mind, now))
 }
 
 fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
@@ -92,6 +110,9 @@ fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
         |grant: &&Grant| match (need.right, grant.object.split_once('@'), need.object.split_once('@')) {
             (Right::SecretProxy, Some((granted, pattern)), Some((name, origin))) => {
                 granted.eq_ignore_ascii_case(name) && covers_origin(pattern, origin)
+            }
+            (Right::Connector, ..) => {
+                ["*", kernel::mcp::label_in(&need.object), &need.object].contains(&grant.object.as_str())
             }
             (Right::Fetch | Right::Send, ..) => covers_origin(&grant.object, &need.object),
             _ => grant.object == "*" || grant.object.eq_ignore_ascii_case(&need.object),

@@ -55,7 +55,7 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
             (vec![Need::new(Right::Model, &model.name)], Some((model, plan)), None)
         }
         Plan::Tool(plan) => {
-            (plan.needs.clone(), None, Some(cx.facts.catalogue.find(&plan.capability, Caller::Owner)?))
+            (plan.needs.clone(), None, Some(cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?))
         }
     };
 
@@ -66,7 +66,7 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         } else {
             ruling::rule(cx, run, &operation.id, &needs)?
         };
-    let isolated = tool.is_some_and(|tool| tool.descriptor().isolated);
+    let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated);
     let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
     let key = model.as_ref().and_then(|(model, _)| model.secret.as_deref());
     for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {

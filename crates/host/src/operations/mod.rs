@@ -129,6 +129,8 @@ pub(crate) struct ToolPlan {
     pub route: Option<crate::channels::Route>,
     /// The entry and position of the proposal that it answers.
     pub proposal: Option<(u32, u32)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skill: Option<kernel::skill::Use>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -262,7 +264,7 @@ pub(crate) fn result(cx: &Cx, operation: &Operation) -> Result<OperationResult> 
                 effect: cx
                     .facts
                     .catalogue
-                    .find(&call.name, Caller::Model)
+                    .find(cx, &call.name, Caller::Model)
                     .ok()
                     .map(|tool| tool.descriptor().effect.clone()),
             });

@@ -44,8 +44,11 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
         Block::Text(ref text) => cx.put(id, text).map(Block::Text),
     };
     call.output.as_ref().map(validator).transpose()?;
-    let tools: Result<Vec<_>> =
-        call.tools.iter().map(|name| Ok(cx.facts.catalogue.find(name, Caller::Model)?.for_model())).collect();
+    let tools: Result<Vec<_>> = call
+        .tools
+        .iter()
+        .map(|name| Ok(cx.facts.catalogue.find(cx, name, Caller::Model)?.for_model()))
+        .collect();
     let prompt = Prompt {
         conversation: id.clone(),
         instructions: cx.put(id, &call.instructions)?,

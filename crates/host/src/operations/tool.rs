@@ -18,8 +18,10 @@ use crate::cx::refusable;
 use crate::grants::{marks, ruling};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
+use crate::skills::pins;
 use crate::{
-    Confinement, Cx, Job, Result, ToolJob, checkpoints, conversations, delegation, episodes, models, secrets,
+    Confinement, Cx, Job, Result, SkillPart, ToolJob, checkpoints, conversations, delegation, episodes,
+    models, secrets,
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
@@ -79,7 +81,7 @@ pub(super) fn plan(
     if capability == "search" && reached.is_object() {
         reached.to_mut()["provider"] = search_provider(&Settings::load(cx)?, run);
     }
-    let listed = cx.facts.catalogue.find(capability, caller);
+    let listed = cx.facts.catalogue.find(cx, capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
     let routed = refusable(intent.and_then(|intent| channels::outbound::bind(cx, run, intent, route)))?;
     let ((Intent { subject, needs, read_only, shareable, background, timeout_ms }, route), refusal) =
@@ -92,7 +94,7 @@ pub(super) fn plan(
     } else {
         Some(format!("{capability} {}", subject.unwrap_or_default()).trim_end().into())
     };
-    let descriptor = listed.ok().map(|listed| listed.descriptor());
+    let descriptor = listed.as_ref().ok().map(|listed| listed.descriptor());
     let called = ToolCalled {
         operation: operation.clone(),
         subject: subject.map(|subject| cx.put(&run.conversation, &subject)).transpose()?,
@@ -100,6 +102,8 @@ pub(super) fn plan(
         effect: descriptor.map(|descriptor| descriptor.effect.clone()),
         render: descriptor.map_or(RenderIntent::Generic, |descriptor| descriptor.render),
         tool: tool.clone(),
+        reached: (capability != tool).then(|| capability.chars().take(64).collect()),
+        skill: pins::used_by(cx, run, capability, &reached)?,
     };
     let plan = ToolPlan {
         capability: capability.into(),
@@ -116,6 +120,7 @@ pub(super) fn plan(
         route,
         timeout_ms: timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
         proposal,
+        skill: called.skill.clone(),
     };
     let author = match caller {
         Caller::Owner if run.direct => Who::Person,
@@ -152,7 +157,8 @@ pub(super) fn enter(
     clearance: &Clearance,
 ) -> Result<()> {
     let args: Value = cx.parsed(&plan.arguments)?;
-    if let Some(perform) = cx.facts.catalogue.find(&plan.capability, Caller::Owner)?.perform {
+    let perform = cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?.perform;
+    if let Some(perform) = perform.filter(|_| plan.skill.is_none()) {
         enter::begin_attempt(cx, &mut operation, |entered| entered)?;
         let result = refusable(cx.atomically(|| {
             perform(cx, crate::served::Call { run, operation: &operation.id, args: &args })
@@ -184,7 +190,7 @@ pub(super) fn enter(
     };
     let (workspace, files) =
         checkpoints::files_for(cx, &clearance.settings, run, (operation.role, plan), &args)?;
-    let job = ToolJob {
+    let mut job = ToolJob {
         capability: plan.capability.clone(),
         workspace,
         files,
@@ -199,7 +205,12 @@ pub(super) fn enter(
         args,
         stored,
         reach,
+        connector: None,
+        skill: skill_part(cx, run, plan)?,
     };
+    if let Some(label) = crate::mcp::label_of(plan) {
+        crate::mcp::bind(cx, &operation, label, plan.read_only, &mut job)?;
+    }
     super::background::schedule(cx, run, &operation, plan, &clearance.settings)?;
     enter::dispatch(cx, run, operation, Job::Tool(Box::new(job)))
 }
@@ -250,6 +261,19 @@ fn stored_text(cx: &Cx, run: &Run, plan: &ToolPlan, args: &Value) -> Result<Opti
     }
 }
 
+fn skill_part(cx: &Cx, run: &Run, plan: &ToolPlan) -> Result<Option<SkillPart>> {
+    let Some(kernel::skill::Use { name, digest, part }) = plan.skill.clone() else { return Ok(None) };
+    Ok(Some(match plan.capability.as_str() {
+        "read" => SkillPart::File { path: cx.text(&part)?, name, digest },
+        _ => SkillPart::Guide {
+            description: crate::skills::description(cx, &digest)?,
+            namesakes: refusable(crate::served::describe::named(cx, run, &name))?.ok(),
+            name,
+            digest,
+        },
+    }))
+}
+
 fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Result<Option<Confinement>> {
     let Some(environment) = clearance.environment else { return Ok(None) };
     let (mut readable, mut writable) =
@@ -257,6 +281,8 @@ fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Re
     if !delegation::writes_freely(cx, run)? {
         readable.append(&mut writable);
     }
+    let folder = |pin: pins::Pin| cx.facts.skills.join(pin.digest).to_string_lossy().into_owned();
+    readable.extend(pins::of(cx, &run.id)?.into_iter().map(folder));
     Ok(Some(Confinement {
         agent: run.agent.clone(),
         environment,
@@ -301,14 +327,20 @@ pub(super) fn record(
     let (output, pinned) = keep(cx, &run, &text)?;
     let (exit_code, shell) =
         result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
-    let outside =
-        cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().outside);
+    let outside = cx
+        .facts
+        .catalogue
+        .find(cx, &plan.capability, Caller::Owner)
+        .is_ok_and(|tool| tool.descriptor().outside);
     // A refused redirect quotes the address that the server chose.
     let quotes = |failure: &Failure| failure.code == Code::NotAllowed && operation.state == State::Entered;
     if (outside && result.as_ref().err().is_none_or(quotes))
-        || (has_network(plan) && operation.state == State::Entered)
+        || ((has_network(plan) || crate::mcp::label_of(plan).is_some()) && operation.state == State::Entered)
     {
         marks::mark(cx, &run, Some(&operation.id))?;
+    }
+    if result.is_ok() {
+        crate::catalogue::listing::worked(cx, plan)?;
     }
     if result.as_ref().is_ok_and(|output| output.fleeting || !output.images.is_empty()) {
         cx.run("UPDATE operations SET share_key = NULL WHERE id = ?1", (&operation.id,))?;

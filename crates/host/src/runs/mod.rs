@@ -152,6 +152,7 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
         effort: settings.get("model.effort", &run.scopes()),
         names: FrozenNames { agent: agents::get(cx, &mind.agent)?.name, resident: mind.address },
         parent: run.parent().cloned(),
+        skills: crate::skills::pins::fix(cx, &run)?,
     };
     cx.append(run.place(Who::Host), &Record::RunStarted(started))?;
 

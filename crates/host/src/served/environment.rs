@@ -37,7 +37,7 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
             &call.run.scopes(),
         )));
     }
-    let isolated = |plan: &Plan| matches!(plan, Plan::Tool(plan) if cx.facts.catalogue.find(&plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().isolated));
+    let isolated = |plan: &Plan| matches!(plan, Plan::Tool(plan) if cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner).is_ok_and(|tool| tool.descriptor().isolated && tool.descriptor().effect == Effect::Spawn));
     let mut commands = operations::all_live(cx)?;
     commands.retain(|command| {
         command.agent == call.run.agent && command.state == State::Entered && isolated(&command.plan)

@@ -5,7 +5,7 @@ mod ask_secret;
 pub(crate) mod call;
 mod concern;
 mod control;
-mod describe;
+pub(crate) mod describe;
 mod environment;
 mod episode;
 mod operation;
@@ -80,5 +80,9 @@ impl Contract for Served {
             read_only: self.descriptor.effect == Effect::Read,
             ..Intent::default()
         })
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        self.right.map(|right| Need::new(right, "*"))
     }
 }

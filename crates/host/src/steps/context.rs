@@ -59,6 +59,8 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         tools: tools
             .map(|tool| ToolContext { name: tool.name.clone(), always: tool.offer == Offer::Always })
             .collect(),
+        servers: crate::mcp::labels(cx)?,
+        skills: crate::skills::pins::for_program(cx, &run.id)?,
         inputs: inputs::of_step(cx, run, &token.step)?,
         in_flight: ids(Role::Call),
         background: ids(Role::Background),

@@ -7,14 +7,13 @@ use host::control::{self, Order};
 use host::events::{sources, subscriptions};
 use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings, voice};
 use kernel::authority::Right;
-use kernel::event::Trigger;
 use kernel::media::{Audio, Image};
 use kernel::program::Work;
 use kernel::run::Who;
 use kernel::{Scope, SourceId, fail};
 use wire::{Answer, Command};
 
-use super::{Rule, entered, models};
+use super::{Rule, entered, mcp, models, skills};
 use crate::home::{cannot_use, resolved};
 use crate::workers::PullModel;
 use crate::{Result, Runtime};
@@ -131,7 +130,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::SignInLink => rule(access::sign_in_link),
 
         Command::AddSource { trigger, task, conversation, agent } => {
-            let (trigger, task) = (clean_trigger(runtime, trigger)?, clean(task));
+            let (trigger, task) = (runtime.scrubbed(trigger)?, clean(task));
             rule(move |cx| {
                 source(
                     cx,
@@ -141,7 +140,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::ChangeSource { source: id, trigger, task, paused } => {
             let (trigger, task) =
-                (trigger.map(|trigger| clean_trigger(runtime, trigger)).transpose()?, task.map(clean));
+                (trigger.map(|trigger| runtime.scrubbed(trigger)).transpose()?, task.map(clean));
             rule(move |cx| {
                 if trigger.is_some() || task.is_some() {
                     sources::change(cx, &id, trigger.as_ref(), task.as_deref())?;
@@ -175,6 +174,28 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::DropConcern { concern } => {
             done(move |cx| host::concerns::remove(cx, Who::Person, None, &concern))
         }
+
+        Command::SetServer(new) => mcp::set(runtime, new)?,
+        Command::ImportServers { json, agent } => mcp::import(runtime, &json, agent)?,
+        Command::AddBrowser { executable, agent } => mcp::add_browser(runtime, executable.as_deref(), agent)?,
+        Command::CheckServer { label } => rule(move |cx| mcp::check(cx, &label)),
+        Command::RemoveServer { label } => done(move |cx| host::mcp::remove(cx, &label)),
+        Command::AnswerServer { question, reply } => {
+            done(move |cx| host::mcp::questions::answer(cx, question, &reply))
+        }
+
+        Command::InstallSkill { source, agent } => skills::install(runtime, &source, agent)?,
+        Command::RemoveSkill { name, agent } => {
+            done(move |cx| host::skills::remove(cx, &name, agent.as_deref()))
+        }
+        Command::AuditSkill { name } => skills::audit(runtime, name.as_deref())?,
+        Command::AddShelf { path } => skills::add_shelf(runtime, &path)?,
+        Command::RemoveShelf { path } => {
+            let path = resolved(Path::new(&path))?;
+            done(move |cx| host::skills::outside::remove(cx, &path.to_string_lossy()))
+        }
+        // The scan has been recorded by now.
+        Command::ScanShelves => done(|_| Ok(())),
 
         Command::SetChannel(new) => {
             let kind = runtime.assembly.channel(&new.kind)?;
@@ -214,10 +235,6 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
 
 fn source(cx: &Cx, id: &SourceId) -> Result<Answer> {
     sources::describe(cx, cx.facts, sources::get(cx, id)?).map(Answer::Source)
-}
-
-fn clean_trigger(runtime: &Runtime, mut trigger: Trigger) -> Result<Trigger> {
-    runtime.vault.scrubber().value(&mut trigger).map(|()| trigger).map_err(crate::bug)
 }
 
 /// A folder on the host's machine, with its links resolved, so that the rules can compare paths.

@@ -3,8 +3,10 @@
 mod agents;
 mod commands;
 mod entrances;
+mod mcp;
 mod models;
 mod queries;
+mod skills;
 
 use std::sync::Arc;
 
@@ -40,6 +42,11 @@ impl Runtime {
 
     async fn carry_out(self: &Arc<Self>, key: Option<String>, command: Command) -> Result<Answer> {
         let keyed = key.map(|key| (key, self.vault.digest(&store::sql::json(&command))));
+        match command {
+            Command::Say { .. } => crate::skills::try_scan(self).await,
+            Command::ScanShelves | Command::AuditSkill { .. } => crate::skills::scan(self).await?,
+            _ => {}
+        }
         let (priority, rule) = match command {
             Command::Control { .. } | Command::StopEverything => {
                 (Priority::Control, commands::prepare(self, command)?)

@@ -51,6 +51,25 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             });
             Answer::Secrets(SecretsAnswer { secrets: secrets.collect(), uses: lines::secret_uses(db)? })
         }
+        Query::Catalogue(filter) => {
+            Answer::Catalogue { entries: host::catalogue::listing::list(db, facts, &filter, now)? }
+        }
+        Query::McpHealth { server } => {
+            Answer::McpHealth { servers: crate::servers::health(runtime, db, server.as_deref())? }
+        }
+        Query::Skills => Answer::Skills(host::skills::list(db)?),
+        Query::SkillFile { digest, path } => {
+            Answer::SkillFile(crate::skills::file(runtime, &digest, path.as_deref())?)
+        }
+        Query::SkillUsage { skill, before } => {
+            Answer::SkillUsage(views::usage::skills(db, skill.as_deref(), before)?)
+        }
+        Query::McpUsage { server, before } => {
+            Answer::McpUsage(views::usage::servers(db, server.as_deref(), before)?)
+        }
+        Query::UsageExport { what, format, after } => {
+            Answer::UsageExport(views::usage::export::page(db, what, format, after)?)
+        }
         Query::Sources => {
             let sources = host::events::sources::all(db)?
                 .into_iter()

@@ -1,4 +1,4 @@
-//! What waits for the world: a listener for each channel, and a watcher for each file watch.
+//! What waits for the world: a listener for each channel, a watcher for each file watch, and one for the outside shelves.
 
 mod channel;
 mod files;
@@ -40,6 +40,7 @@ struct Open {
 enum Wanted {
     Channel { channel: host::channels::Channel, key: Option<Vec<u8>> },
     Files(files::Watch),
+    Shelves,
 }
 
 impl Listeners {
@@ -72,6 +73,9 @@ pub(crate) fn link(
 pub(crate) async fn supervise(runtime: Arc<Runtime>) {
     let mut running: Vec<(Wanted, AbortOnDropHandle<()>)> = Vec::new();
     loop {
+        if let Err(failure) = crate::servers::stop_stale(&runtime).await {
+            tracing::error!("MCP servers that have changed cannot be stopped: {failure}");
+        }
         match runtime.read(wanted).await {
             Ok(wanted) => {
                 // One poller at a time: an old listener has gone before its successor starts.
@@ -89,6 +93,7 @@ pub(crate) async fn supervise(runtime: Arc<Runtime>) {
                             tokio::spawn(channel::listen(runtime.clone(), channel))
                         }
                         Wanted::Files(watch) => tokio::spawn(files::watch(runtime.clone(), watch)),
+                        Wanted::Shelves => tokio::spawn(crate::skills::keep_scanning(runtime.clone())),
                     };
                     running.push((new, AbortOnDropHandle::new(task)));
                 }
@@ -121,5 +126,6 @@ fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
             }));
         }
     }
+    wanted.extend(host::skills::outside::paths(db)?.first().map(|_| Wanted::Shelves));
     Ok(wanted)
 }

@@ -1,6 +1,7 @@
 //! Carries out the actions that a commit has released, and reports back to the writer.
 
 mod checkpointed;
+mod install;
 mod model;
 mod pull;
 mod step;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use host::{Action, Dispatch, Job, Report, Signal};
+pub(crate) use install::InstallSkill;
 use kernel::model::AttemptFailure;
 use kernel::{Code, Failure};
 pub(crate) use pull::PullModel;
@@ -89,6 +91,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
     match action {
         Action::Signal(signal) => workers.signal(&signal),
         Action::Listen => runtime.listeners.changed.notify_one(),
+        Action::Answer { question, reply } => runtime.servers.answer(question, reply),
         Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
             let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());

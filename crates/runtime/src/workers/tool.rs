@@ -47,12 +47,18 @@ async fn invoke(
             reach,
             route,
             secrets,
+            connector,
+            skill,
         },
         operation,
         run,
     ) = job;
     if let Some(locator) = stored.clone().filter(|_| route.is_none()) {
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
+    }
+    if let Some(part) = skill {
+        let store = runtime.skills();
+        return crate::blocking(move || crate::skills::read(&store, part, &args)).await;
     }
     let tree = checkpointed::tree(runtime, &files, &workspace);
     let workspace = tree.folder.clone();
@@ -77,7 +83,7 @@ async fn invoke(
             link,
             address,
             operation: operation.clone(),
-            run,
+            run: run.clone(),
             speech,
         })
     });
@@ -93,12 +99,16 @@ async fn invoke(
         origins: reach.origins,
         named: reach.named,
         route: route.transpose()?,
+        run,
         args,
         workspace,
         tree,
         cancel,
         sandbox,
     };
+    if let Some(connector) = connector {
+        return crate::servers::call(runtime, connector, invocation).await;
+    }
     let capability = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
     checkpointed::invoke(
         runtime,

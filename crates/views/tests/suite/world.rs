@@ -71,6 +71,7 @@ impl World {
         let facts = Facts {
             home: "/home".into(),
             checkpoints: "/checkpoints".into(),
+            skills: "/skills".into(),
             catalogue: Catalogue::new([Arc::new(tool) as Arc<dyn Contract>]),
             environments: LazyLock::new(Vec::new),
             origin: None,

@@ -3,6 +3,7 @@
 mod rounds;
 mod spending;
 mod team;
+mod usage;
 
 use kernel::run::Completion;
 use kernel::{RunId, Seq, fail, name_of};
@@ -70,6 +71,10 @@ pub enum Command {
     },
     /// Today's limits, and how much of each is used
     Budgets,
+    /// How each skill has been used
+    Skills(usage::Args),
+    /// How each MCP server has been used
+    Mcp(usage::Args),
     /// How commands have fared
     Shells,
     /// Raw lines of the ledger, newest first
@@ -130,6 +135,8 @@ impl Command {
             }
             Self::Inbox { address } => session.show(Query::Inbox { address }, team::inbox).await,
             Self::Budgets => session.show(Query::Budgets, spending::budgets).await,
+            Self::Skills(args) => usage::show(session, wire::UsageKind::Skills, args).await,
+            Self::Mcp(args) => usage::show(session, wire::UsageKind::Mcp, args).await,
             Self::Shells => session.show(Query::Shells, spending::shells).await,
             Self::Ledger { run, kind, before } => {
                 session

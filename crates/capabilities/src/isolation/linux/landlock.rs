@@ -15,6 +15,7 @@ use crate::isolation::view::View;
 
 pub const GOVERNS_TRUNCATION: i32 = 3;
 pub const SCOPES_SIGNALS: i32 = 6;
+pub const GOVERNS_UNIX_SOCKETS: i32 = 9;
 
 const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
@@ -32,9 +33,21 @@ pub fn abi() -> io::Result<i32> {
 }
 
 pub fn impose(command: &mut Command, abi: i32, view: &View) -> io::Result<()> {
-    let rules = rules(abi.into(), view).map_err(io::Error::other)?;
-    sys::before_exec(command, move || rules.try_clone()?.restrict_self().map(drop).map_err(io::Error::other));
+    restrict(command, rules(abi.into(), view).map_err(io::Error::other)?);
     Ok(())
+}
+
+/// For a command whose files a mount namespace confines. These sockets belong to the network's namespace.
+pub fn hide_abstract_sockets(command: &mut Command) -> io::Result<()> {
+    let scoped =
+        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::AbstractUnixSocket);
+    let rules = scoped.and_then(Ruleset::create).map_err(io::Error::other)?;
+    restrict(command, rules);
+    Ok(())
+}
+
+fn restrict(command: &mut Command, rules: RulesetCreated) {
+    sys::before_exec(command, move || rules.try_clone()?.restrict_self().map(drop).map_err(io::Error::other));
 }
 
 fn rules(abi: ABI, view: &View) -> Result<RulesetCreated, RulesetError> {
@@ -45,6 +58,8 @@ fn rules(abi: ABI, view: &View) -> Result<RulesetCreated, RulesetError> {
         ruleset = ruleset.scope(Scope::Signal | Scope::AbstractUnixSocket)?;
     }
     let mut rules = Rules { set: ruleset.create()?, abi, view };
+    // With no rule for them, only the sockets that the command itself has made can be reached.
+    let all = all & !AccessFs::ResolveUnix;
     for root in &view.roots {
         rules.allow_around_hidden(&root.real, if root.writable { all } else { read })?;
     }

@@ -76,14 +76,14 @@ impl Confinement {
 
 /// An error means that the command did not start.
 pub fn run(supervisor: &Supervisor, mut plan: Plan) -> io::Result<Ending> {
-    let mut command = shell(&plan);
+    let mut command = shell(&plan)?;
     match plan.confinement.replace(Confinement::InsideBubblewrap) {
         Some(Confinement::Builtin { abi, view, network, limits }) => {
             let _cgroups = limits.impose(&mut command, 0)?;
             landlock::impose(&mut command, abi, &view)?;
             sys::before_exec(&mut command, drop_privileges);
             let socket = metadata::impose(&mut command)?;
-            seccomp::impose(&mut command, network, Some(abi))?;
+            seccomp::impose(&mut command, (network, plan.unix_sockets), Some(abi))?;
             let child = supervisor.start(command)?;
             Ok(match metadata::Clerk::new(&socket, view) {
                 Some(clerk) => supervisor.watch(&child, Some((clerk.listener(), &|| clerk.serve()))),
@@ -92,16 +92,28 @@ pub fn run(supervisor: &Supervisor, mut plan: Plan) -> io::Result<Ending> {
         }
         Some(Confinement::Bubblewrap { program, view, network, limits }) => {
             let mut command = bubblewrap::command(&program, &view, network)?;
+            plan.streams.into_iter().for_each(|streams| sys::pass_on(&mut command, streams));
             let _cgroups = limits.impose(&mut command, bubblewrap::OWN_PROCESSES)?;
             bubblewrap::run(supervisor, command, &plan)
         }
         Some(Confinement::InsideBubblewrap) | None => {
             sys::before_exec(&mut command, drop_privileges);
+            if plan.unix_sockets {
+                landlock::hide_abstract_sockets(&mut command)?;
+            }
             // Without the network the namespace has a loopback of its own, which the command may use.
-            seccomp::impose(&mut command, true, None)?;
+            seccomp::impose(&mut command, (true, plan.unix_sockets), None)?;
             supervisor.run(command)
         }
     }
+}
+
+pub fn confines_unix_sockets(environment: EnvironmentKind) -> bool {
+    let needed = match environment {
+        EnvironmentKind::Builtin => landlock::GOVERNS_UNIX_SOCKETS,
+        _ => landlock::SCOPES_SIGNALS,
+    };
+    landlock::abi().is_ok_and(|abi| abi >= needed)
 }
 
 /// With no new privileges, not even root gets its capabilities back by starting a program.

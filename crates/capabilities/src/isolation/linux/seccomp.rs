@@ -33,8 +33,12 @@ const OTHER_METADATA_CALLS: &[c_long] = &[
     libc::SYS_futimesat,
 ];
 
-pub fn impose(command: &mut Command, internet: bool, landlock_abi: Option<i32>) -> io::Result<()> {
-    let mut forbidden = sockets(internet);
+pub fn impose(
+    command: &mut Command,
+    (internet, unix): (bool, bool),
+    landlock_abi: Option<i32>,
+) -> io::Result<()> {
+    let mut forbidden = sockets(internet, unix);
     // The keyring holds the owner's credentials. The rest is kernel surface that no tool needs.
     let needless =
         [libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key, libc::SYS_bpf, libc::SYS_syslog];
@@ -73,21 +77,20 @@ fn always(call: c_long) -> Refusal {
     (call, Vec::new())
 }
 
-/// No Unix socket can be pointed at a path: there are only connected pairs, and none for datagrams,
-/// which could still be sent elsewhere.
-fn sockets(internet: bool) -> Vec<Refusal> {
+/// Without `unix`, no Unix socket can be pointed at a path: there are only connected pairs, and none for
+/// datagrams, which could still be sent elsewhere.
+fn sockets(internet: bool, unix: bool) -> Vec<Refusal> {
     let mut refusals = vec![
         (libc::SYS_socketpair, vec![(0, Ne, libc::AF_UNIX)]),
         (libc::SYS_socketpair, vec![(1, SOCKET_TYPE, libc::SOCK_DGRAM)]),
         (libc::SYS_socketpair, vec![(1, SOCKET_TYPE, libc::SOCK_RAW)]),
     ];
+    let mut families = Vec::from_iter(unix.then_some(libc::AF_UNIX));
     if internet {
-        let other_families = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK].map(|it| (0, Ne, it));
-        refusals.push((libc::SYS_socket, other_families.into()));
+        families.extend([libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]);
         refusals.push((libc::SYS_socket, vec![(0, Eq, libc::AF_NETLINK), (2, Ne, libc::NETLINK_ROUTE)]));
-    } else {
-        refusals.push(always(libc::SYS_socket));
     }
+    refusals.push((libc::SYS_socket, families.into_iter().map(|family| (0, Ne, family)).collect()));
     refusals
 }
 

@@ -1,20 +1,24 @@
 //! The capabilities of a domain, as admission sees them.
 
+pub mod listing;
+
 use std::sync::{Arc, OnceLock};
 
 use kernel::capability::{Contract, Descriptor, Intent, Offer};
 use kernel::fail;
 use kernel::model::ToolContract;
 use serde_json::Value;
+use store::Db;
 
-use crate::Result;
 use crate::served::{self, Perform};
+use crate::{Result, mcp};
 
-pub struct Catalogue(Vec<Listed>);
+/// It holds what is built in. The tools of MCP servers are looked up in the store.
+pub struct Catalogue(Vec<Arc<Listed>>);
 
 pub(crate) struct Listed {
     contract: Arc<dyn Contract>,
-    validator: OnceLock<jsonschema::Validator>,
+    validator: OnceLock<Option<jsonschema::Validator>>,
     /// Set for a capability that the rules serve themselves, inside the transaction.
     pub perform: Option<Perform>,
 }
@@ -26,31 +30,31 @@ impl Catalogue {
             let perform = tool.perform;
             (Arc::new(tool) as Arc<dyn Contract>, Some(perform))
         });
-        Self(
-            outside
-                .chain(served)
-                .map(|(contract, perform)| Listed { contract, validator: OnceLock::new(), perform })
-                .collect(),
-        )
+        Self(outside.chain(served).map(|(contract, perform)| Listed::new(contract, perform)).collect())
     }
 
     /// A capability that is not for `caller` is not found, like one that does not exist.
-    pub(crate) fn find(&self, name: &str, caller: Caller) -> Result<&Listed> {
-        match self
-            .0
-            .iter()
-            .find(|listed| listed.descriptor().name == name && caller.may_see(listed.descriptor()))
-        {
-            Some(listed) => Ok(listed),
-            None => {
-                let names: Vec<&str> = self.offered(caller).map(|tool| tool.name.as_str()).collect();
-                fail!(UnknownTool, "There is no tool named {name:?}. The tools are: {}.", names.join(", "))
-            }
+    pub(crate) fn find(&self, db: &Db, name: &str, caller: Caller) -> Result<Arc<Listed>> {
+        let is_it = |tool: &Descriptor| tool.name == name && caller.may_see(tool);
+        if let Some(listed) = self.0.iter().find(|listed| is_it(listed.descriptor())) {
+            return Ok(listed.clone());
         }
+        if let Some(remote) = mcp::tools::find(db, name)? {
+            return Ok(Listed::new(Arc::new(remote), None));
+        }
+        if let Some(mcp::Server { label, .. }) = mcp::find(db, kernel::mcp::label_in(name))? {
+            fail!(UnknownTool, "There is no tool named {name:?}. Describe {label} for that server's tools.");
+        }
+        let names: Vec<&str> = self.offered(caller).map(|tool| tool.name.as_str()).collect();
+        fail!(UnknownTool, "There is no tool named {name:?}. The tools are: {}.", names.join(", "))
+    }
+
+    pub(crate) fn is_built_in(&self, name: &str) -> bool {
+        self.offered(Caller::Owner).any(|tool| tool.name == name)
     }
 
     pub(crate) fn offered(&self, caller: Caller) -> impl Iterator<Item = &Descriptor> {
-        self.0.iter().map(Listed::descriptor).filter(move |descriptor| caller.may_see(descriptor))
+        self.0.iter().map(|listed| listed.descriptor()).filter(move |descriptor| caller.may_see(descriptor))
     }
 }
 
@@ -72,6 +76,10 @@ impl Caller {
 }
 
 impl Listed {
+    fn new(contract: Arc<dyn Contract>, perform: Option<Perform>) -> Arc<Self> {
+        Arc::new(Self { contract, validator: OnceLock::new(), perform })
+    }
+
     pub fn descriptor(&self) -> &Descriptor {
         self.contract.descriptor()
     }
@@ -83,10 +91,9 @@ impl Listed {
 
     pub fn intent(&self, args: &Value) -> Result<Intent> {
         let Descriptor { name, input, .. } = self.descriptor();
-        let validator = self
-            .validator
-            .get_or_init(|| jsonschema::validator_for(input).expect("a descriptor has a valid schema"));
-        if let Err(error) = validator.validate(args) {
+        // A server's schema may be no valid one. The server is then left to check its own arguments.
+        let validator = self.validator.get_or_init(|| jsonschema::validator_for(input).ok());
+        if let Some(Err(error)) = validator.as_ref().map(|validator| validator.validate(args)) {
             let place = error.instance_path().to_string();
             fail!(
                 Invalid,

@@ -1,0 +1,166 @@
+//! Real servers, and the protocol's conformance scenarios. `scripts/mcp-servers` installs them.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use testkit::{Outcome, Response};
+
+use super::*;
+
+fn installed(path: &str) -> String {
+    let folder = std::env::var_os("ABIDE_TEST_MCP").map(PathBuf::from);
+    let folder =
+        folder.unwrap_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("mcp-servers"));
+    assert!(folder.join(path).exists(), "{path} is not in {}: run scripts/mcp-servers", folder.display());
+    folder.join(path).to_str().unwrap().into()
+}
+
+fn program(name: &str) -> String {
+    installed(&format!("node_modules/.bin/{name}"))
+}
+
+fn drive_everything(site: &Site) {
+    assert_eq!(site.call("all_echo", json!({ "message": "héllo" })), "Echo: héllo");
+    assert_has(&site.call("all_get-sum", json!({ "a": 2, "b": "3" })), "E_INVALID");
+    assert_has(&site.call("all_get-sum", json!({ "a": 2, "b": 3 })), "is 5");
+
+    let resources = site.call("mcp-all", json!({ "action": "resources" }));
+    let first: Value = serde_json::from_str(resources.lines().next().unwrap()).unwrap();
+    assert_has(&resources, "uriTemplate");
+    assert_has(
+        &site.call("mcp-all", json!({ "action": "read", "uri": first["uri"] })),
+        "# Everything Server",
+    );
+    let prompt = json!({ "action": "prompt", "name": "args-prompt", "arguments": { "city": "Oslo" } });
+    assert_has(&site.call("mcp-all", prompt), "Oslo");
+
+    let long =
+        site.say(&call("all_trigger-long-running-operation", json!({ "duration": 600, "steps": 6000 })));
+    site.shown(&long, " of 6000]");
+    site.ok(&["stop", &long]);
+
+    let asking = site.say(&call("all_trigger-elicitation-request", json!({})));
+    site.ok(&["mcp", "answer", &site.question("all")["id"].to_string(), "name=Dana", "check=yes"]);
+    assert_has(&site.reply_of(&asking), "Name: Dana");
+}
+
+#[test]
+#[ignore = "needs real MCP servers"]
+fn the_reference_server_works_over_stdio() {
+    let site = Site::new();
+    site.add(&["all", "--offline", "--", &program("mcp-server-everything")]);
+    drive_everything(&site);
+}
+
+struct Ended(Child);
+
+impl Drop for Ended {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs real MCP servers"]
+fn the_reference_server_works_over_http() {
+    let site = Site::new();
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut command = Command::new(program("mcp-server-everything"));
+    command.arg("streamableHttp").env("PORT", port.to_string()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut server = Ended(command.spawn().unwrap());
+    let mut said = BufReader::new(server.0.stderr.as_mut().unwrap()).lines();
+    assert!(said.any(|line| line.unwrap().contains("listening")));
+
+    site.add(&["all", "--url", &format!("http://127.0.0.1:{port}/mcp")]);
+
+    drive_everything(&site);
+}
+
+#[test]
+#[ignore = "needs real MCP servers"]
+fn the_file_server_reads_what_it_is_named_and_writes_once_it_may() {
+    let site = Site::new();
+    let note = site.file("notes/today.txt", "buy milk");
+    let folder = note.trim_end_matches("/today.txt");
+    site.add(&["files", "--", &program("mcp-server-filesystem"), folder]);
+    let write = || site.call("files_write_file", json!({ "path": note, "content": "bought" }));
+
+    assert_eq!(site.call("files_read_text_file", json!({ "path": note })), "buy milk");
+    assert_has(&write(), "E_FAILED");
+    site.ok(&["mcp", "change", "files", "--write", folder]);
+    assert_has(&write(), "Successfully");
+    assert_eq!(std::fs::read_to_string(&note).unwrap(), "bought");
+}
+
+#[test]
+#[ignore = "needs Chromium and the npm registry"]
+fn the_browser_opens_a_page_and_leaves_a_screenshot() {
+    drive_browser(&Site::new());
+}
+
+#[test]
+#[ignore = "needs bubblewrap, Chromium and the npm registry"]
+fn the_browser_works_under_bubblewrap_too() {
+    let site = Site::new();
+    site.ok(&["config", "set", "isolation.environment", "bubblewrap"]);
+    drive_browser(&site);
+}
+
+fn drive_browser(site: &Site) {
+    let page =
+        Server::new(|_| Response::new(200, "text/html").send("<title>Harbour</title><h1>High tide</h1>"));
+    site.ok(&["model", "vision", "scripted", "on"]);
+    assert_has(&site.run(&["mcp", "browser"]).stderr, "browser has");
+
+    let opened = site.say(&call("browser_browser_navigate", json!({ "url": page.origin })));
+    assert_has(&site.reply_of(&opened), "Page Title: Harbour");
+    let shot = site.say_after(&opened, &call("browser_browser_take_screenshot", json!({})));
+
+    site.host.socket().ended(&shot);
+    let shown = site.query(json!({ "evidence": { "run": shot } }))["items"][0].take();
+    assert_eq!([&shown["kind"], &shown["picture"]["width"]], [&json!("screenshot"), &json!(1280)]);
+    assert_has(&site.model.requests().pop().unwrap().text(), "data:image/png;base64,");
+}
+
+/// The scenario appends its server's URL to this script's arguments, and ends only once the client has hung up.
+const CLIENT: &str = r#"
+trap '"$ABIDE" mcp remove peer' EXIT
+"$ABIDE" mcp add peer --url "$1" || exit
+[ -z "$CALL" ] && exit
+run=$("$ABIDE" ask --detach "$CALL")
+until [ -z "$ASKS" ] || id=$("$ABIDE" mcp list | grep -o 'answer [0-9]*'); do
+  "$ABIDE" view runs --active --json | grep -q "$run" || exit 1
+done
+[ -z "$ASKS" ] || "$ABIDE" mcp $id
+"$ABIDE" wait "$run"
+"#;
+
+#[test]
+#[ignore = "needs the conformance suite"]
+fn the_client_scenarios_of_the_conformance_suite_pass() {
+    for (scenario, asked, asks, checks) in [
+        ("initialize", String::new(), "", 1),
+        ("tools_call", call("peer_add_numbers", json!({ "a": 2, "b": 3 })), "", 1),
+        (
+            "elicitation-sep1034-client-defaults",
+            call("peer_test_client_elicitation_defaults", json!({})),
+            "yes",
+            5,
+        ),
+        ("sse-retry", call("peer_test_reconnection", json!({})), "", 3),
+    ] {
+        let site = Site::new();
+        let client = format!("sh {}", site.file("client.sh", CLIENT));
+        let mut command = Command::new(installed("node/bin/node"));
+        command.args([&program("conformance"), "client", "--command", &client, "--scenario", scenario]);
+        command.env("ABIDE", env!("CARGO_BIN_EXE_abide")).env("ABIDE_HOME", &site.path);
+        command.env("CALL", asked).env("ASKS", asks).current_dir(site.scratch.path());
+
+        let outcome = Outcome::of(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+
+        let report = outcome.stdout + &outcome.stderr;
+        assert_has(&report, &format!("Passed: {checks}/{checks}, 0 failed"));
+    }
+}

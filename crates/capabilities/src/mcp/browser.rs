@@ -1,0 +1,62 @@
+//! Playwright's MCP server, set up to drive a browser that is on this machine already.
+
+use kernel::isolation::EnvironmentKind;
+use kernel::mcp::{Local, Server, Transport};
+use kernel::{Failure, fail};
+
+use crate::isolation::has_unix_sockets;
+
+pub const LABEL: &str = "browser";
+const PACKAGE: &str = "@playwright/mcp@0.0.86";
+const BROWSERS: &[&str] = &[
+    "chromium",
+    "chromium-browser",
+    "google-chrome-stable",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+pub fn server(executable: Option<&str>, environment: Option<EnvironmentKind>) -> Result<Server, Failure> {
+    if !environment.is_none_or(has_unix_sockets) {
+        let advice = match has_unix_sockets(EnvironmentKind::Bubblewrap) {
+            true => "Install bubblewrap, and run `abide config set isolation.environment bubblewrap`",
+            false => {
+                "That takes Linux 6.12. Run Playwright's server yourself, and add it with `abide mcp add --url`"
+            }
+        };
+        fail!(Isolation, "A browser needs Unix sockets, and this environment cannot confine them. {advice}.");
+    }
+    let found = match executable {
+        Some(named) => which::which(named).ok(),
+        None => BROWSERS.iter().find_map(|name| which::which(name).ok()),
+    };
+    let Some(browser) = found else {
+        fail!(
+            NotFound,
+            "No Chromium or Chrome was found. Install one, or name its program with --executable."
+        );
+    };
+    if which::which("npx").is_err() {
+        fail!(
+            NotFound,
+            "The browser's server needs Node.js, and npx is not on PATH. Install Node.js 20 or later."
+        );
+    }
+    // Chromium's own sandbox needs what Abide's takes away, and Abide's is around all of it.
+    let command = [
+        "npx",
+        "--yes",
+        "--prefer-offline",
+        PACKAGE,
+        "--headless",
+        "--isolated",
+        "--no-sandbox",
+        "--executable-path",
+    ];
+    let mut command = Vec::from(command.map(String::from));
+    command.push(browser.to_string_lossy().into());
+    // Chromium puts a socket there, whose whole path may have only 107 bytes.
+    let short = cfg!(target_os = "linux").then(|| ("TMPDIR".to_owned(), "/proc/self/cwd".to_owned()));
+    let transport = Transport::Stdio(Local { command, env: short.into_iter().collect(), ..Local::default() });
+    Ok(Server { transport, trusted: false, timeout_seconds: Some(120) })
+}

@@ -1,0 +1,205 @@
+//! The MCP servers that this host has started, and their ways back to the rules.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use capabilities::Invocation;
+use capabilities::mcp::{Asked, Health, Hooks, Launch, Server};
+use host::Connector;
+use kernel::capability::ToolOutput;
+use kernel::isolation::EnvironmentKind;
+use kernel::mcp::{Reply, Tool, fill};
+use kernel::{Code, Failure, Seq};
+use secrecy::ExposeSecret;
+use serde_json::Value;
+use store::Db;
+use store::sql::json;
+use tokio::sync::oneshot;
+use wire::{McpServer, ServerHealth};
+
+use crate::writer::Priority;
+use crate::{Result, Runtime, lock};
+
+const STOP_WITHIN: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(crate) struct Servers {
+    started: Mutex<HashMap<String, Started>>,
+    answers: Mutex<HashMap<Seq, oneshot::Sender<Reply>>>,
+}
+
+struct Started {
+    /// Of its settings and the values of its secrets. When either changes, it is another server.
+    digest: String,
+    environment: Option<EnvironmentKind>,
+    server: Arc<Server>,
+}
+
+impl Servers {
+    pub fn answer(&self, question: Seq, reply: Reply) {
+        if let Some(waiting) = lock(&self.answers).remove(&question) {
+            let _ = waiting.send(reply);
+        }
+    }
+
+    pub async fn stop_all(&self) {
+        let stopping: Vec<_> =
+            lock(&self.started).drain().map(|(_, started)| started.server.stop()).collect();
+        let _ = tokio::time::timeout(STOP_WITHIN, futures_util::future::join_all(stopping)).await;
+    }
+}
+
+fn digest(
+    runtime: &Runtime,
+    server: &host::mcp::Server,
+    secrets: &[(String, secrecy::SecretString)],
+) -> String {
+    let values: Vec<&str> = secrets.iter().map(|(_, value)| value.expose_secret()).collect();
+    runtime.vault.digest(&json(&(server.seq, &server.config, values)))
+}
+
+pub(crate) async fn call(
+    runtime: &Arc<Runtime>,
+    connector: Connector,
+    mut call: Invocation,
+) -> Result<ToolOutput> {
+    let Connector { server, tool, read_only } = connector;
+    let (digest, private) = (digest(runtime, &server, &call.secrets), runtime.home.server_folder(&server));
+    let sandbox =
+        call.sandbox.take().map(|sandbox| capabilities::Sandbox { private: private.clone(), ..sandbox });
+    let environment = sandbox.as_ref().map(|sandbox| sandbox.environment);
+    let shared = {
+        let mut started = lock(&runtime.servers.started);
+        // One that is replaced here ends with the last call that it has.
+        started.retain(|label, it| {
+            *label != server.label || (&it.digest, it.environment) == (&digest, environment)
+        });
+        let start = || {
+            let server = Server::new(&server.label, server.config.timeout_seconds, hooks(runtime, &server));
+            Started { digest, environment, server }
+        };
+        started.entry(server.label.clone()).or_insert_with(start).server.clone()
+    };
+    let mut transport = server.config.transport;
+    for template in transport.templates() {
+        let value = |name: &str| {
+            call.secrets.iter().find(|(given, _)| given == name).map(|(_, it)| it.expose_secret().into())
+        };
+        *template = fill(template, value);
+    }
+    let launch = Launch { transport, sandbox, folder: private.join("work") };
+    shared.call(launch, (tool.as_deref(), read_only), &call).await
+}
+
+/// Stops each server that was removed or changed, or whose secret was.
+pub(crate) async fn stop_stale(runtime: &Arc<Runtime>) -> Result<()> {
+    // These are taken first, so that none is newer than what is read.
+    let seen = |(label, it): (&String, &Started)| (label.clone(), it.digest.clone());
+    let seen: Vec<_> = lock(&runtime.servers.started).iter().map(seen).collect();
+    let stop = move |runtime: &Runtime, db: &Db| {
+        for (label, was) in seen.iter().filter(|(label, was)| current(runtime, db, label).as_ref() != Ok(was))
+        {
+            let mut started = lock(&runtime.servers.started);
+            for (_, stale) in started.extract_if(|other, it| other == label && it.digest == *was) {
+                drop(stale.server.stop());
+            }
+        }
+        Ok(())
+    };
+    runtime.read(stop).await
+}
+
+fn current(runtime: &Runtime, db: &Db, label: &str) -> Result<String> {
+    let server = host::mcp::get(db, label)?;
+    let unseal = |name: String| Ok((name.clone(), runtime.vault.unseal(&host::secrets::get(db, &name)?)?));
+    let secrets: Vec<_> = server.config.transport.secrets().into_iter().map(unseal).collect::<Result<_>>()?;
+    Ok(digest(runtime, &server, &secrets))
+}
+
+fn hooks(runtime: &Arc<Runtime>, server: &host::mcp::Server) -> Hooks {
+    let [listing, asking, changing] =
+        std::array::from_fn(|_| (Arc::downgrade(runtime), server.label.clone()));
+    let added = server.seq;
+    Hooks {
+        listed: Box::new(move |tools| Box::pin(listed(listing.clone(), added, tools))),
+        ask: Box::new(move |message, form| Box::pin(ask(asking.clone(), message, form))),
+        // Health is in no line of the ledger, but a page that shows it is stale all the same.
+        changed: Box::new(move || changing.0.upgrade().iter().for_each(|it| it.head.send_modify(|_| {}))),
+    }
+}
+
+fn upgrade(runtime: &Weak<Runtime>) -> Result<Arc<Runtime>> {
+    runtime.upgrade().ok_or_else(|| Failure::new(Code::Cancelled, "The host has shut down."))
+}
+
+async fn listed((runtime, label): (Weak<Runtime>, String), added: Seq, tools: Vec<Tool>) -> Result<()> {
+    let runtime = upgrade(&runtime)?;
+    let tools = runtime.scrubbed(tools)?;
+    runtime.write(move |cx| host::mcp::tools::listed(cx, &label, added, &tools)).await
+}
+
+async fn ask((runtime, label): (Weak<Runtime>, String), message: String, form: Value) -> Result<Asked> {
+    let runtime = upgrade(&runtime)?;
+    let asked = runtime.scrubbed((message, form))?;
+    let (remark, (tell, reply)) = (format!("The MCP server {label} asks: {:?}", asked.0), oneshot::channel());
+    // Its place is taken before the commit, so that no answer can come first.
+    let (asking, tell) = (runtime.clone(), Mutex::new(Some(tell)));
+    let put = move |cx: &host::Cx| {
+        let id = host::mcp::questions::ask(cx, &label, &asked.0, &asked.1)?;
+        lock(&asking.servers.answers).extend(lock(&tell).take().map(|tell| (id, tell)));
+        Ok(id)
+    };
+    let open = Open { id: runtime.write(put).await?, runtime };
+    Ok(Asked {
+        remark: format!("{remark}\nTo answer: abide mcp answer {}", open.id),
+        reply: Box::pin(async move {
+            let _open = open;
+            reply.await.ok()
+        }),
+    })
+}
+
+/// A question, for as long as its server waits for the answer.
+struct Open {
+    id: Seq,
+    runtime: Arc<Runtime>,
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        let id = self.id;
+        if lock(&self.runtime.servers.answers).remove(&id).is_some() {
+            drop(
+                self.runtime
+                    .writer
+                    .submit(Priority::Report, move |cx| host::mcp::questions::withdraw(cx, id)),
+            );
+        }
+    }
+}
+
+pub(crate) fn health(runtime: &Runtime, db: &Db, only: Option<&str>) -> Result<Vec<McpServer>> {
+    let servers = only.map_or_else(|| host::mcp::all(db), |label| Ok(vec![host::mcp::get(db, label)?]))?;
+    let scrubber = runtime.vault.scrubber();
+    let clean = |text: String| scrubber.text(&text).into_owned();
+    let describe = |host::mcp::Server { label, config, listed, .. }| {
+        let started = lock(&runtime.servers.started).get(&label).map(|started| started.server.clone());
+        Ok(McpServer {
+            health: match started.as_ref().map_or(Health::Idle, |server| server.health()) {
+                Health::Idle => ServerHealth::Idle,
+                Health::Starting => ServerHealth::Starting,
+                Health::Running { name } => ServerHealth::Running { name: clean(name) },
+                Health::Down { reason, failures } => ServerHealth::Down { reason: clean(reason), failures },
+            },
+            log: only.map(|_| started.map(|server| clean(server.log())).unwrap_or_default()),
+            missing_secrets: host::mcp::missing_secrets(db, &config)?,
+            tools: host::mcp::tools::count(db, &label)?,
+            questions: host::mcp::questions::open(db, &label)?,
+            label,
+            config,
+            listed,
+        })
+    };
+    servers.into_iter().map(describe).collect()
+}
