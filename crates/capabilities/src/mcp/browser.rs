@@ -51,6 +51,8 @@ pub fn server(executable: Option<&str>, environment: Option<EnvironmentKind>) ->
         "--headless",
         "--isolated",
         "--no-sandbox",
+        // A snapshot that nobody asked for goes to a file that no agent can read.
+        "--snapshot-mode=none",
         "--executable-path",
     ];
     let mut command = Vec::from(command.map(String::from));

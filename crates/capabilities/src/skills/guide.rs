@@ -63,7 +63,8 @@ impl Guide {
     /// The name in the format's spelling, so `PDF Tools` is `pdf-tools`. Without one, it is the folder's.
     pub fn name(&self, folder: &str) -> Result<String, Flaw> {
         let written = self.field("name").unwrap_or_else(|| folder.into());
-        let lower = written.to_lowercase();
+        // Some packages put the folders above it before the name.
+        let lower = if written.ends_with(&format!("/{folder}")) { folder } else { &written }.to_lowercase();
         let words: Vec<_> = lower.split([' ', '_', '-', ':', '.']).filter(|word| !word.is_empty()).collect();
         let name = words.join("-");
         let fits = (1..=MAX_NAME_CHARS).contains(&name.chars().count());

@@ -78,12 +78,13 @@ fn names(found: &Found) -> Vec<&str> {
 #[test]
 fn a_guide_as_people_save_it_loads_like_a_clean_one() {
     let utf16 = "\u{feff}".encode_utf16().chain(GUIDE.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let variants: [(&str, Vec<u8>); 10] = [
+    let variants: [(&str, Vec<u8>); 11] = [
         ("SKILL.md", GUIDE.into()),
         ("skill.md", GUIDE.into()),
         ("SKILL.md", format!("\u{feff}{}", GUIDE.replace('\n', "\r\n")).into()),
         ("SKILL.md", GUIDE.replace('\n', "\r").into()),
         ("SKILL.md", utf16),
+        ("SKILL.md", GUIDE.replace("pdf-tools", "office/pdf_tools").into()),
         ("SKILL.md", format!("\n\n{}\n\n", GUIDE.replace("---\n", "--- \n\n")).into()),
         ("SKILL.md", GUIDE.replace("name: pdf-tools", "Name: PDF Tools").into()),
         ("SKILL.md", GUIDE.replace("name: pdf-tools\n", "").into()),

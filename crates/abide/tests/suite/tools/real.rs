@@ -116,6 +116,8 @@ fn drive_browser(site: &Site) {
 
     let opened = site.say(&call("browser_browser_navigate", json!({ "url": page.origin })));
     assert_has(&site.reply_of(&opened), "Page Title: Harbour");
+    let read = site.say_after(&opened, &call("browser_browser_snapshot", json!({})));
+    assert_has(&site.reply_of(&read), "High tide");
     let shot = site.say_after(&opened, &call("browser_browser_take_screenshot", json!({})));
 
     site.host.socket().ended(&shot);

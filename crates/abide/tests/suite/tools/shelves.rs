@@ -33,6 +33,16 @@ fn an_edit_reaches_the_next_run_and_makes_the_audit_stale() {
 }
 
 #[test]
+fn a_host_looks_at_its_shelves_unasked() {
+    let (mut site, _) = linked();
+    site.skill("pdf", "The second way.");
+
+    site.restart();
+
+    site.host.socket().until(&json!("skills"), |all| all["skills"][0]["audit"]["state"] == "stale");
+}
+
+#[test]
 fn a_look_that_finds_no_change_writes_no_line() {
     let (site, _) = linked();
     let newest = || site.query(json!({ "ledger": {} }))["lines"][0]["seq"].take();
