@@ -49,7 +49,7 @@ test("markup from a model or a tool stays inert, and so does an asset", async ({
     .evaluateAll((links) => links.map((link) => (link as HTMLAnchorElement).href));
   expect(results).toHaveLength(2);
   for (const result of results) {
-    await page.goto(`/asset/${new URL(result).searchParams.get("content")}`);
+    await page.goto(`/asset/${new URL(result).searchParams.get("result")}`);
     expect(await page.evaluate(() => [document.contentType, document.title])).toEqual(["text/plain", ""]);
     await sees(page, "<script>");
   }

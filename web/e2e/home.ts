@@ -1,8 +1,8 @@
 import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { chromium, type Browser, type BrowserContextOptions, type Page } from "playwright-core";
@@ -67,6 +67,14 @@ export class Home {
   /** Sends a message and waits for its run to end. */
   async ask(text: string): Promise<string> {
     return (JSON.parse(await this.abide("ask", text, "--json")) as { run: string }).run;
+  }
+
+  /** Writes a file outside the home and the workspace, and returns its path. */
+  file(name: string, content: string): string {
+    const path = join(this.folder, "files", name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
   }
 
   async query<Answer>(query: object | string): Promise<Answer> {

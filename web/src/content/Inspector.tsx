@@ -14,10 +14,12 @@ import { usePages, useSnapshot } from "../wire/readings";
 import type { Locator, OperationId } from "../wire/schema";
 import { parseObject } from "./changes";
 import { JsonTree } from "./JsonTree";
+import { Pictures } from "./Media";
 import { assetUrl } from "./mentions";
 
 const t = messages({
   prompt: ["What went to the model", "发送给模型的内容"],
+  result: ["What the call gave", "调用的结果"],
   original: ["The full original", "完整原文"],
   content: ["Stored content", "存储的内容"],
   checkpoint: ["What a checkpoint changed", "检查点的更改"],
@@ -26,7 +28,7 @@ const t = messages({
   bytes: [(n: string) => `${n} bytes`, (n: string) => `${n} 字节`],
 });
 
-const kinds = ["prompt", "original", "content", "checkpoint"] as const;
+const kinds = ["prompt", "result", "original", "content", "checkpoint"] as const;
 
 /** Opens a prompt, stored content or a checkpoint over the present page, at an address of its own. */
 export function InspectLink({
@@ -53,7 +55,7 @@ export function Inspector(): ReactNode {
         ) : kind === "checkpoint" ? (
           <CheckpointView oid={id} />
         ) : (
-          <Content locator={id} />
+          <Content locator={id} ofTool={kind === "result"} />
         )}
       </Dialog>
     )
@@ -91,7 +93,7 @@ function Prompt({ operation }: { operation: OperationId }): ReactNode {
   );
 }
 
-function Content({ locator }: { locator: Locator }): ReactNode {
+function Content({ locator, ofTool }: { locator: Locator; ofTool: boolean }): ReactNode {
   const pages = usePages(
     (offset) => ({ content: { locator, offset } }),
     (page) => page.next,
@@ -111,6 +113,7 @@ function Content({ locator }: { locator: Locator }): ReactNode {
                 {words.download}
               </a>
             </div>
+            {ofTool && <Pictures text={text} />}
             <pre className="text">{text}</pre>
             <More pages={pages} />
           </>

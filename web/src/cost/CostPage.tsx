@@ -1,7 +1,7 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
-import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { Link } from "wouter";
+import { DayChart } from "../design/DayChart";
 import { Callout, Empty, Loaded, Meter } from "../design/feedback";
 import { Options } from "../design/forms";
 import { Card, Page, Stat, Stats, Table } from "../design/layout";
@@ -14,6 +14,7 @@ import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Cost, CostAnswer } from "../wire/schema";
 import { lastDays } from "./days";
+import { PeriodChoice, usePeriod } from "./Period";
 
 const t = messages({
   about: ["What model calls have cost, from the ledger.", "根据账本统计的模型调用费用。"],
@@ -23,7 +24,6 @@ const t = messages({
   byModel: ["By model", "按模型"],
   byRun: ["Costliest runs", "花费最高的运行"],
   measure: ["Measure", "指标"],
-  period: ["Period", "时间范围"],
   setPrice: ["Set a price", "设置价格"],
   empty: ["Nothing has been spent", "还没有花费"],
   emptyHint: ["Charts appear after the first model call.", "第一次模型调用之后会显示图表。"],
@@ -33,14 +33,12 @@ const t = messages({
   command_not_found: ["Not found", "找不到命令"],
   syntax: ["Syntax errors", "语法错误"],
   encoding: ["Encoding errors", "编码错误"],
-  days: [(n: number) => `${n} days`, (n: number) => `${n} 天`],
   unpriced: [
     (n: string) => `Calls with no known price: ${n}. Their cost is missing from these sums.`,
     (n: string) => `有 ${n} 次调用价格未知，其费用未计入这些合计。`,
   ],
 });
 
-const PERIODS = [14, 30, 90, 365];
 const FAILURES = ["command_not_found", "syntax", "encoding"] as const;
 type Measure = "spent" | "tokens";
 
@@ -92,7 +90,7 @@ function Spending({
   const today = useReading("status").data?.budgets.day;
   const measure: Measure =
     (address.get("measure") ?? (total.spent ? "spent" : "tokens")) === "tokens" ? "tokens" : "spent";
-  const period = PERIODS.find((days) => String(days) === address.get("days")) ?? 30;
+  const period = usePeriod();
   return (
     <>
       <Stats>
@@ -121,17 +119,7 @@ function Spending({
             >
               <Options labels={{ spent: words.cost, tokens: words.tokens }} />
             </select>
-            <select
-              aria-label={t.period}
-              value={period}
-              onChange={({ target }) => address.replace({ days: target.value })}
-            >
-              {PERIODS.map((days) => (
-                <option key={days} value={days}>
-                  {t.days(days)}
-                </option>
-              ))}
-            </select>
+            <PeriodChoice />
           </>
         }
       >
@@ -162,47 +150,20 @@ function details(cost: Cost): string {
 }
 
 function Days({ days, measure }: { days: [string, Cost | undefined][]; measure: Measure }): ReactNode {
-  const costs = new Map(days);
-  const axis = { axisLine: false, tickLine: false, tick: { fill: "var(--muted)", fontSize: 11 } };
   return (
-    <BarChart
-      responsive
-      style={{ width: "100%", height: 220 }}
-      data={days.map(([day, cost]) => ({ day, value: cost?.[measure] }))}
-    >
-      <CartesianGrid vertical={false} stroke="var(--line)" />
-      <XAxis {...axis} dataKey="day" minTickGap={24} tickFormatter={(day: string) => day.slice(5)} />
-      <YAxis
-        {...axis}
-        width="auto"
-        allowDecimals={false}
-        tickFormatter={(value: number) => (measure === "spent" ? money(value) : roughly(value))}
-      />
-      <Tooltip
-        cursor={{ fill: "var(--sunken)" }}
-        isAnimationActive={false}
-        content={({ label }) => {
-          const cost = costs.get(String(label));
-          return (
-            cost && (
-              <div className="card padded small" style={{ maxWidth: 240 }}>
-                <strong>
-                  {label} · {spent(cost)}
-                </strong>
-                <p className="muted">{details(cost)}</p>
-              </div>
-            )
-          );
-        }}
-      />
-      <Bar
-        dataKey="value"
-        fill="var(--accent)"
-        radius={[3, 3, 0, 0]}
-        maxBarSize={36}
-        isAnimationActive={false}
-      />
-    </BarChart>
+    <DayChart
+      days={days}
+      series={[{ colour: "var(--accent)", of: (cost) => cost[measure] }]}
+      format={measure === "spent" ? money : roughly}
+      tip={(day, cost) => (
+        <>
+          <strong>
+            {day} · {spent(cost)}
+          </strong>
+          <p className="muted">{details(cost)}</p>
+        </>
+      )}
+    />
   );
 }
 

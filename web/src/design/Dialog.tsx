@@ -48,11 +48,13 @@ export function DialogButton({
   label,
   title,
   className,
+  wide,
   children,
 }: {
   label: ReactNode;
   title: string;
   className?: string;
+  wide?: boolean;
   children(close: () => void): ReactNode;
 }): ReactNode {
   const [open, setOpen] = useState(false);
@@ -63,7 +65,7 @@ export function DialogButton({
         {label}
       </button>
       {open && (
-        <Dialog title={title} onClose={close}>
+        <Dialog title={title} wide={wide} onClose={close}>
           {children(close)}
         </Dialog>
       )}

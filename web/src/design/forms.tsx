@@ -50,6 +50,10 @@ export class Entries {
     return String(this.data.get(name) ?? "");
   }
 
+  all(name: string): string[] {
+    return this.data.getAll(name).map(String);
+  }
+
   text(name: string): string {
     return this.exact(name).trim();
   }
@@ -68,12 +72,15 @@ export function CommandForm({
   command,
   submit = words.save,
   danger,
+  beside,
   onDone,
   children,
 }: {
   command(entries: Entries): Command;
   submit?: string;
   danger?: boolean;
+  /** Another way out, next to the button that submits. */
+  beside?: ReactNode;
   onDone?(answer: Answer): void;
   children: ReactNode;
 }): ReactNode {
@@ -96,6 +103,7 @@ export function CommandForm({
           {sending.isPending && <Spinner />}
           {submit}
         </button>
+        {beside}
         <span role="status">
           {sending.isSuccess && !onDone && (
             <Badge tone="good">

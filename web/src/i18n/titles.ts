@@ -12,6 +12,10 @@ export const titles = messages({
   runs: ["Runs", "运行"],
   cost: ["Cost", "费用"],
   ledger: ["Ledger", "账本"],
+  catalogue: ["Catalogue", "工具目录"],
+  servers: ["MCP servers", "MCP 服务器"],
+  skills: ["Skills", "技能"],
+  usage: ["Usage", "使用情况"],
   controls: ["Controls", "控制"],
   budgets: ["Budgets", "预算"],
   grants: ["Grants", "授权"],
@@ -29,6 +33,7 @@ export const groups = messages({
   team: ["Team", "团队"],
   living: ["Always on", "常驻"],
   record: ["Record", "记录"],
+  tools: ["Tools", "工具"],
   limits: ["Limits", "约束"],
   setup: ["Set-up", "配置"],
 });

@@ -15,6 +15,7 @@ import { UnknownEffects } from "../living/EffectsPage";
 import { Question } from "../living/Question";
 import { Upcoming } from "../living/SchedulesPage";
 import { RunTable } from "../runs/RunTable";
+import { ServerQuestions } from "../tools/ServerQuestions";
 import { useReading } from "../wire/readings";
 import { NoModel } from "./NoModel";
 
@@ -94,6 +95,7 @@ export function OverviewPage(): ReactNode {
               {approvals.map((approval) => (
                 <ApprovalCard key={approval.operation} approval={approval} />
               ))}
+              <ServerQuestions />
               <Problem error={promises.error ?? effects.error} />
               {questions.map((question) => (
                 <Question key={question.run} question={question} />

@@ -102,7 +102,7 @@ export function CallView({
           )}
           <footer className="row wrap small">
             {call.output_at && (
-              <InspectLink kind="content" id={call.output_at}>
+              <InspectLink kind="result" id={call.output_at}>
                 {call.output?.cut ? t.cut(call.output.cut) : t.result}
               </InspectLink>
             )}

@@ -7,6 +7,7 @@ import { Badge, Callout, Spinner } from "../design/feedback";
 import { count, duration, money } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
+import { ServerQuestions } from "../tools/ServerQuestions";
 import { useDraft } from "../wire/drafts";
 import type { Rounds } from "../wire/rounds";
 import type { Note, Prelude, Turn } from "../wire/schema";
@@ -65,6 +66,7 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
   const draft = useDeferredValue(useDraft(turn.operation));
   const said = live ? draft?.said : turn.said;
   const thought = live ? draft?.thought : turn.thought;
+  const waiting = turn.calls.filter(({ outcome }) => outcome === "waiting");
   // A failed attempt came before the words of the attempt that succeeded.
   const failed = (note: Note): boolean => "refused" in note && note.refused.retry_at != null;
   return (
@@ -99,6 +101,7 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
         </div>
       )}
       <Events calls={turn.calls} notes={turn.notes.filter((note) => !failed(note))} folded={folded} />
+      {waiting.length > 0 && <ServerQuestions tools={waiting.map((call) => reached(call).tool)} />}
     </>
   );
 });

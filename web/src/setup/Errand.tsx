@@ -8,16 +8,22 @@ import type { Rounds } from "../wire/rounds";
 import type { RunId } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
 
-/** The progress and outcome of a run that a command started. Key it by `run`. */
-export function Errand({ run }: { run: RunId }): ReactNode {
+/** The progress and outcome of a run that a command started. Key it by `run`. A `neutral` one may end well with bad news. */
+export function Errand({ run, neutral }: { run: RunId; neutral?: boolean }): ReactNode {
   return (
     <div role="status">
-      <Loaded reading={useRounds(run)}>{(rounds) => <Outcome rounds={rounds} />}</Loaded>
+      <Loaded reading={useRounds(run)}>{(rounds) => <Outcome rounds={rounds} neutral={neutral} />}</Loaded>
     </div>
   );
 }
 
-function Outcome({ rounds: { run, prelude, closing } }: { rounds: Rounds }): ReactNode {
+function Outcome({
+  rounds: { run, prelude, closing },
+  neutral,
+}: {
+  rounds: Rounds;
+  neutral?: boolean;
+}): ReactNode {
   const progress = useDraft(prelude.calls.at(-1)?.operation)?.progress;
   const link = (
     <Link className="small nowrap" href={`/runs/${run}`}>
@@ -27,7 +33,11 @@ function Outcome({ rounds: { run, prelude, closing } }: { rounds: Rounds }): Rea
   if (closing) {
     const done = closing.completion === "done";
     return (
-      <Callout tone={done ? "good" : "bad"} icon={done ? Check : undefined} action={link}>
+      <Callout
+        tone={!done ? "bad" : neutral ? "plain" : "good"}
+        icon={done && !neutral ? Check : undefined}
+        action={link}
+      >
         <strong>{completions[closing.completion]}</strong>
         <p className="prose">{closing.reason ?? closing.reply}</p>
       </Callout>

@@ -104,9 +104,19 @@ export function SettingRow({
   );
 }
 
-function Input({ label, shape, value }: { label: string; shape: Shape; value: unknown }): ReactNode {
+export function Input({
+  name = "value",
+  label,
+  shape,
+  value,
+}: {
+  name?: string;
+  label: string;
+  shape: Shape;
+  value: unknown;
+}): ReactNode {
   const text = [value ?? []].flat().join(", ");
-  const named = { name: "value", "aria-label": label };
+  const named = { name, "aria-label": label };
   const typed = {
     ...named,
     className: "grow",
@@ -120,21 +130,23 @@ function Input({ label, shape, value }: { label: string; shape: Shape; value: un
       return (
         <select {...named} className="grow" defaultValue={text}>
           {shape.nullable && <option value="">{words.none}</option>}
-          {shape.options.map((option) => (
-            <option key={option}>{option}</option>
+          {shape.options.map((option, index) => (
+            <option key={option} value={option}>
+              {shape.titles?.[index] ?? option}
+            </option>
           ))}
         </select>
       );
     case "choices":
-      return shape.options.map((option) => (
+      return shape.options.map((option, index) => (
         <label key={option} className="check">
           <input
-            name="value"
+            name={name}
             type="checkbox"
             value={option}
             defaultChecked={[value].flat().includes(option)}
           />
-          {option}
+          {shape.titles?.[index] ?? option}
         </label>
       ));
     case "number":

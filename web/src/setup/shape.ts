@@ -11,7 +11,11 @@ interface Schema {
 /** The word that the host reads as "no value". A null would remove the override instead. */
 export const NONE = "none";
 
-export type Shape = { nullable: boolean } & (
+export type Shape = {
+  nullable: boolean;
+  /** What the options are called, in their order. */
+  titles?: string[];
+} & (
   | { input: "choice" | "choices"; options: string[] }
   | { input: "number"; step: 1 | "any"; min?: number; max?: number }
   | { input: "switch" | "text" | "list" }

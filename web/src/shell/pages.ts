@@ -1,8 +1,10 @@
 import {
+  BookOpen,
   Bot,
   Box,
   CalendarClock,
   ChartColumn,
+  ChartNoAxesColumn,
   Cpu,
   Gauge,
   GitCommitHorizontal,
@@ -15,11 +17,13 @@ import {
   ListTree,
   MessagesSquare,
   OctagonPause,
+  Plug,
   RadioTower,
   ScrollText,
   Send,
   Settings,
   ShieldCheck,
+  Wrench,
   Zap,
   type LucideIcon,
 } from "lucide-react";
@@ -46,9 +50,13 @@ import { SettingsPage } from "../setup/SettingsPage";
 import { AgentsPage } from "../team/AgentsPage";
 import { InboxPage } from "../team/InboxPage";
 import { PlansPage } from "../team/PlansPage";
+import { CataloguePage } from "../tools/CataloguePage";
+import { ServersPage } from "../tools/ServersPage";
+import { SkillsPage } from "../tools/SkillsPage";
 
-// The chart library is as large as all the rest, and only this page needs it.
+// The chart library is as large as all the rest, and only these pages need it.
 const CostPage = lazy(async () => ({ default: (await import("../cost/CostPage")).CostPage }));
+const UsagePage = lazy(async () => ({ default: (await import("../usage/UsagePage")).UsagePage }));
 
 interface Entry {
   href: string;
@@ -106,6 +114,22 @@ export const sections: Section[] = [
       { href: "/changes", title: titles.changes, icon: GitCommitHorizontal, page: ChangesPage },
       { href: "/cost", title: titles.cost, icon: ChartColumn, page: CostPage },
       { href: "/ledger", title: titles.ledger, icon: ScrollText, page: LedgerPage },
+    ],
+  },
+  {
+    title: groups.tools,
+    folded: true,
+    entries: [
+      { href: "/catalogue", title: titles.catalogue, icon: Wrench, page: CataloguePage },
+      { href: "/servers", title: titles.servers, icon: Plug, page: ServersPage },
+      { href: "/skills", route: "/skills/:name?", title: titles.skills, icon: BookOpen, page: SkillsPage },
+      {
+        href: "/usage",
+        route: "/usage/:what?",
+        title: titles.usage,
+        icon: ChartNoAxesColumn,
+        page: UsagePage,
+      },
     ],
   },
   {

@@ -1,6 +1,10 @@
 import type { ReactNode } from "react";
+import { Field } from "../design/forms";
+import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 import type { Agent, Mind, RunSummary, Scope } from "../wire/schema";
+
+const t = messages({ for: ["For", "适用于"], all: ["All agents", "全部智能体"] });
 
 export interface Member extends Mind {
   agent: Agent;
@@ -48,4 +52,16 @@ export function AgentOptions(): ReactNode {
       {name}
     </option>
   ));
+}
+
+/** The entry `agent` of a form: one agent, or none for all. */
+export function AudienceField(): ReactNode {
+  return (
+    <Field label={t.for}>
+      <select name="agent">
+        <option value="">{t.all}</option>
+        <AgentOptions />
+      </select>
+    </Field>
+  );
 }

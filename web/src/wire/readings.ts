@@ -42,9 +42,12 @@ host.onPush((push) => {
   if ("head" in push) void refresh();
 });
 
-/** An answer that follows the ledger. The interval covers what the clock alone changes, such as the day. */
-export function useReading<const Q extends Query>(query: Q): UseQueryResult<AnswerTo<Q>> {
-  return useQuery({ queryKey: ["live", query], queryFn: () => ask(query), refetchInterval: 60_000 });
+/** An answer that follows the ledger. The interval covers what changes with no line, such as the day. */
+export function useReading<const Q extends Query>(
+  query: Q,
+  intervalMs = 60_000,
+): UseQueryResult<AnswerTo<Q>> {
+  return useQuery({ queryKey: ["live", query], queryFn: () => ask(query), refetchInterval: intervalMs });
 }
 
 /** An answer that is read once each time it is shown. */

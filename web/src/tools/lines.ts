@@ -1,0 +1,33 @@
+/** How a value is typed in a text box, an item to a line. */
+export interface Lined<Value> {
+  write(value: Value): string;
+  /** Gives nothing if a line is not of this form. */
+  read(text: string): Value | undefined;
+}
+
+function linesOf(text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+export const list: Lined<string[]> = { write: (items) => items.join("\n"), read: linesOf };
+
+export function pairs(between: "=" | ": "): Lined<Record<string, string>> {
+  return {
+    write: (all) => list.write(Object.entries(all).map((pair) => pair.join(between))),
+    read(text) {
+      const found = linesOf(text).map((line) => [line, line.indexOf(between.trim())] as const);
+      if (found.some(([, at]) => at < 1)) return undefined;
+      return Object.fromEntries(
+        found.map(([line, at]) => [line.slice(0, at).trim(), line.slice(at + 1).trim()]),
+      );
+    },
+  };
+}
+
+/** What was not edited stays exactly as it was: an imported value may be empty, or hold a line break. */
+export function edited<Value>(form: Lined<Value>, text: string, held: Value): Value {
+  return text.replaceAll("\r\n", "\n") === form.write(held) ? held : form.read(text)!;
+}
