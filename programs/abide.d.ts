@@ -35,6 +35,10 @@ declare module "abide" {
     awaiting: string | null;
     /** A handback is still to come, as a message. Until then the run cannot finish as done. */
     delegating: boolean;
+    /** There are memories that this run may be given. */
+    remembers: boolean;
+    /** The name of the person who has spoken here and is not the owner. The run has only their rights. */
+    guest: string | null;
     /** `length` counts entries, and `began` is the owner's date at the first. */
     conversation: { id: string; length: number; began: string };
     /** The revision of this program. */
@@ -159,5 +163,7 @@ declare module "abide" {
   export type Block =
     | { entries: { from: number; to: number } }
     | { excerpt: { from: number; to: number; bytes: number } }
-    | { text: string };
+    | { text: string }
+    /** The hits of a `recall` of this conversation, by its operation, less those corrected or erased since. */
+    | { found: string };
 }

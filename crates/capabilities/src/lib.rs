@@ -3,12 +3,15 @@
 mod arguments;
 pub mod channels;
 pub mod checkpoints;
+mod convert;
+pub mod documents;
 mod exec;
-mod fetch;
+pub mod fetch;
 mod files;
 pub mod isolation;
 pub mod mcp;
 pub mod messages;
+pub mod pgvector;
 pub mod search;
 pub mod skills;
 

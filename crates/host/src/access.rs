@@ -1,6 +1,6 @@
 //! Codes that let a browser in: one-time links, and the sessions that they open.
 
-use kernel::{Millis, Scope, fail};
+use kernel::{ChannelId, Millis, PersonId, Scope, fail};
 use store::Db;
 use wire::Answer;
 
@@ -43,15 +43,31 @@ pub fn enter_secret(cx: &Cx, name: &str, code: &str, sealed: &[u8]) -> Result<()
 
 const PAIRING_CHARACTERS: usize = 12;
 
-/// Short enough to type on a phone.
-pub fn pairing_code(cx: &Cx, channel: &kernel::ChannelId) -> Result<Answer> {
+/// Short enough to type on a phone. With no channel it works on any, and with no person it makes the owner.
+pub fn pairing_code(
+    cx: &Cx,
+    channel: Option<&ChannelId>,
+    person: Option<&PersonId>,
+) -> Result<(String, Millis)> {
     let code = cx.code::<PAIRING_CHARACTERS>();
-    keep(cx, &code, &format!("pair {channel}"), LINK_MS)?;
-    Ok(Answer::Pairing { code, until: cx.now + LINK_MS })
+    keep(cx, &code, &format!("pair {}", store::sql::json(&(channel, person))), LINK_MS)?;
+    Ok((code, cx.now + LINK_MS))
 }
 
-pub(crate) fn pair(cx: &Cx, channel: &kernel::ChannelId, code: &str) -> Result<bool> {
-    Ok(crate::cx::refusable(redeem(cx, &format!("pair {channel}"), &code.trim().to_lowercase()))?.is_ok())
+/// Uses a code up, if it is good, and says whose account it makes.
+pub(crate) fn pair(cx: &Cx, channel: &ChannelId, code: &str) -> Result<Option<Option<PersonId>>> {
+    let code = code.trim().to_lowercase();
+    let purpose: Option<String> =
+        cx.value("SELECT purpose FROM passes WHERE digest = ?1 AND until > ?2", (digest(&code), cx.now))?;
+    let terms = purpose.as_ref().and_then(|it| {
+        serde_json::from_str::<(Option<ChannelId>, Option<PersonId>)>(it.strip_prefix("pair ")?).ok()
+    });
+    let Some((purpose, (only, person))) = purpose.zip(terms) else { return Ok(None) };
+    let known = person.as_ref().is_none_or(|person| crate::people::get(cx, &person.0).is_ok());
+    if only.is_some_and(|only| only != *channel) || !known {
+        return Ok(None);
+    }
+    redeem(cx, &purpose, &code).map(|()| Some(person))
 }
 
 /// Called when a secret is set: an older link, which a model may have read, must not replace it.

@@ -26,6 +26,8 @@ pub enum Action {
     },
     /// No more may be shown of what this run has in flight.
     HideDrafts(RunId),
+    /// Text has been erased, and must go from memory and from the store's file too.
+    Scrub,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -102,6 +104,7 @@ pub struct ToolJob {
     pub secrets: Vec<Sealed>,
     pub connector: Option<Connector>,
     pub skill: Option<SkillPart>,
+    pub errand: Option<crate::retrieval::errands::Errand>,
 }
 
 /// What a `describe` or a `read` of a skill gives.

@@ -67,7 +67,7 @@ fn accounts(run: &Run, day: &str) -> Vec<(Scope, String)> {
         let account = match scope {
             Scope::Home | Scope::Agent(_) | Scope::Mind(_) => (scope, day.into()),
             Scope::Episode(_) | Scope::Task(_) | Scope::Run(_) => (scope, String::new()),
-            Scope::Request(_) | Scope::Operation(_) | Scope::Attempt { .. } => continue,
+            Scope::Person(_) | Scope::Request(_) | Scope::Operation(_) | Scope::Attempt { .. } => continue,
         };
         if !accounts.contains(&account) {
             accounts.push(account);
@@ -214,6 +214,10 @@ pub(crate) fn reserve(cx: &Cx, operation: &OperationId, reservation: &Reservatio
 pub(crate) fn reservation(db: &Db, operation: &OperationId) -> Result<Reservation> {
     db.find("WHERE operation = ?1", (operation,))?
         .ok_or_else(|| store::sql::damaged(format!("{operation} has no reservation")))
+}
+
+pub(crate) fn is_reserved(db: &Db, operation: &OperationId) -> Result<bool> {
+    db.exists("SELECT 1 FROM reservations WHERE operation = ?1", (operation,))
 }
 
 /// Charges the reported usage or, where there is none, the reservation.

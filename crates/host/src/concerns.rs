@@ -32,6 +32,9 @@ pub(crate) fn keep(
     revisit: Option<Millis>,
 ) -> Result<ConcernId> {
     minds::must_lead(cx, run)?;
+    if !run.audience.is_owner() {
+        fail!(NotAllowed, "Concerns are kept only from the owner's own conversations. Use `remember`.");
+    }
     let all = of(cx, &run.agent)?;
     let text = cx.put(&run.agent, words)?;
     let old = all.iter().find(|old| id.as_ref().map_or(old.text == text, |id| old.id == *id));

@@ -17,19 +17,24 @@ mod cx;
 mod delegation;
 pub mod effects;
 pub mod episodes;
+pub mod erasure;
 pub mod events;
 pub mod grants;
 mod inputs;
 pub mod isolation;
+pub mod materials;
 pub mod mcp;
+pub mod memory;
 pub mod minds;
 pub mod models;
 pub mod notices;
 pub mod operations;
+pub mod people;
 pub mod programs;
 pub mod questions;
 pub mod receipts;
 pub mod requests;
+pub mod retrieval;
 pub mod runs;
 pub mod secrets;
 mod served;
@@ -76,6 +81,7 @@ pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
     operations::detach_due(cx)?;
     signals::time_out(cx)?;
     tasks::advance(cx)?;
+    retrieval::providers::prepare_due(cx)?;
     steps::begin_ready(cx)?;
     // A run that ends instead of stepping may have left a message to send, and a delegate needs its worktree.
     operations::enter_ready(cx)?;
@@ -89,6 +95,7 @@ pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
         episodes::next_lapse,
         signals::next_timeout,
         tasks::next_due,
+        retrieval::providers::next_due,
     ];
     timers.iter().filter_map(|timer| timer(cx).transpose()).try_fold(None, |soonest: Option<Millis>, at| {
         at.map(|at| Some(soonest.map_or(at, |other| other.min(at))))

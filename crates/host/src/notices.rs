@@ -9,7 +9,7 @@ use crate::runs::Run;
 use crate::{Cx, Result};
 
 /// The owner is told of each `topic` once.
-pub(crate) fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Result<()> {
+pub fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Result<()> {
     if cx.exists("SELECT 1 FROM notices WHERE topic = ?1", (topic,))? {
         return Ok(());
     }

@@ -23,6 +23,17 @@ pub fn say(
     text: &str,
     images: &[Image],
 ) -> Result<Answer> {
+    say_as(cx, None, (agent, conversation), text, images)
+}
+
+/// With no person, it is the owner who speaks.
+pub(crate) fn say_as(
+    cx: &Cx,
+    person: Option<&kernel::PersonId>,
+    (agent, conversation): (Option<&str>, Option<&ConversationId>),
+    text: &str,
+    images: &[Image],
+) -> Result<Answer> {
     if images.len() > MAX_IMAGES {
         fail!(TooLarge, "A message may hold {MAX_IMAGES} images.");
     }
@@ -52,15 +63,21 @@ pub fn say(
 
     crate::events::sources::answered(cx, &conversation.agent)?;
 
-    if let Some(run) = runs::active_in(cx, &conversation.id)? {
-        runs::steer(cx, &run, Speaker::User, Who::Person, text)?;
-        return Ok(started(run, true));
-    }
-    let start = Start { request: Some(request), ..Start::of(&conversation, text.clone()) };
-    let run = runs::start(cx, start, |run| {
-        inputs::add(cx, run, seq, &Body::Message { text, from: Speaker::User })
-    })?;
-    Ok(started(run, false))
+    conversations::admit_guest(cx, &conversation.id, person)?;
+
+    let (start, message) =
+        (Start::of(&conversation, text.clone()), Body::Message { text: text.clone(), from: Speaker::User });
+    let (run, steered) = match runs::active_in(cx, &conversation.id)? {
+        Some(run) => runs::steer(cx, &run, Speaker::User, Who::Person, text.clone()).map(|()| (run, true))?,
+        None => (
+            runs::start(cx, Start { request: Some(request), ..start }, |run| {
+                inputs::add(cx, run, seq, &message)
+            })?,
+            false,
+        ),
+    };
+    crate::memory::witness(cx, &run, Some(crate::people::name_of(cx, person)?), &text)?;
+    Ok(started(run, steered))
 }
 
 pub fn compact(cx: &Cx, id: &ConversationId) -> Result<Answer> {

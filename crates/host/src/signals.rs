@@ -209,11 +209,16 @@ fn consume(cx: &Cx, signal: &Signal, run: &Run) -> Result<()> {
     )
 }
 
-/// Called when a run starts: it reads the notes that wait for its mind.
+/// Called when a run starts: it reads the notes that wait for its mind, from runs of the same audience.
 pub(crate) fn read_notes(cx: &Cx, run: &Run) -> Result<()> {
     let notes: Vec<Signal> = cx
         .list("WHERE recipient = ?1 AND consumed_by IS NULL AND kind = 'note' ORDER BY +seq", (&run.mind,))?;
-    notes.iter().try_for_each(|note| consume(cx, note, run))
+    for note in notes {
+        if runs::get(cx, &note.sender)?.audience == run.audience {
+            consume(cx, &note, run)?;
+        }
+    }
+    Ok(())
 }
 
 /// Called when a control is lifted. A message becomes a note if its sender was stopped meanwhile, or was a

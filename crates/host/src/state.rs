@@ -51,3 +51,29 @@ pub(crate) fn write(cx: &Cx, run: &Run, change: &StateChange) -> Result<()> {
 pub(crate) fn clear(cx: &Cx, run: &Run) -> Result<()> {
     cx.run("DELETE FROM state WHERE owner = ?1", (&run.id,)).map(drop)
 }
+
+pub(crate) fn forget(cx: &Cx, conversation: &kernel::ConversationId) -> Result<()> {
+    cx.run("DELETE FROM state WHERE owner = ?1", (conversation,)).map(drop)
+}
+
+/// Takes erased text out of what programs have saved: in one conversation and for all their conversations, or anywhere.
+pub(crate) fn redact(
+    cx: &Cx,
+    conversation: Option<&str>,
+    redact: impl Fn(&str) -> Option<String>,
+) -> Result<()> {
+    let saved: Vec<(String, String, String)> = match conversation {
+        None => cx.all("SELECT owner, key, value FROM state", ())?,
+        Some(id) => cx.all(
+            "SELECT owner, key, value FROM state WHERE owner IN (SELECT ?1 UNION SELECT agent FROM conversations WHERE id = ?1
+             UNION SELECT mind FROM conversations WHERE id = ?1 UNION SELECT id FROM runs WHERE conversation = ?1 AND phase <> 'ended')",
+            (id,),
+        )?,
+    };
+    for (owner, key, value) in saved {
+        if let Some(left) = redact(&value) {
+            cx.run("UPDATE state SET value = ?3 WHERE owner = ?1 AND key = ?2", (owner, key, left))?;
+        }
+    }
+    Ok(())
+}

@@ -9,7 +9,8 @@ use kernel::run::{Completion, Purpose, Who};
 use kernel::{Locator, OperationId, fail};
 use wire::Answer;
 
-use crate::channels::{self, Route, inbound, outbound};
+use crate::channels::inbound::{self, Sender};
+use crate::channels::{self, Route, outbound};
 use crate::conversations::{self, Conversation};
 use crate::cx::refusable;
 use crate::operations::{self, ModelPlan, Operation, Plan, State};
@@ -24,9 +25,10 @@ const PIECE_CHARS: usize = 1000;
 const NOTE_CHARS: usize = 4000;
 const DERIVED: &str = "[transcript of ";
 
-/// With a `route`, the transcript goes on as a message of that chat.
-pub fn transcribe(cx: &Cx, agent: Option<&str>, audio: &Audio, route: Option<&Route>) -> Result<Answer> {
-    let (conversation, model) = prepare(cx, agent, "model.transcription", route)?;
+/// With a `sender`, the transcript goes on as a message of that chat.
+pub fn transcribe(cx: &Cx, agent: Option<&str>, audio: &Audio, sender: Option<Sender>) -> Result<Answer> {
+    let (conversation, model) = prepare(cx, agent, "model.transcription", sender.map(|it| it.route))?;
+    conversations::admit_guest(cx, &conversation.id, sender.and_then(|it| it.person))?;
     let source = cx.put(&conversation.id, &audio.url())?;
     // Compressed speech takes about 4,000 bytes and 10 tokens a second.
     let tokens = audio.bytes.len() / 400 + 100;
@@ -47,11 +49,16 @@ pub fn speak(cx: &Cx, agent: Option<&str>, text: &str, route: Option<&Route>) ->
 /// A voice note is answered by one, besides the text, if there is a model to speak it.
 pub(crate) fn answer_in_kind(cx: &Cx, run: &Run, route: &Route, said: &str) -> Result<()> {
     let speaks = Settings::load(cx)?.text("model.speech", &run.scopes()).is_some();
-    if speaks && cx.text(&run.task)?.lines().next_back().is_some_and(|line| line.starts_with(DERIVED)) {
+    if speaks && source_of(&cx.text(&run.task)?).is_some() {
         // What is too long to speak has arrived as text all the same.
         let _ = refusable(speak(cx, Some(&run.address), said, Some(route)))?;
     }
     Ok(())
+}
+
+/// The recording that a text is the transcript of.
+pub(crate) fn source_of(text: &str) -> Option<Locator> {
+    Some(Locator(text.lines().next_back()?.strip_prefix(DERIVED)?.strip_suffix(']')?.into()))
 }
 
 fn prepare(
@@ -137,7 +144,9 @@ pub(crate) fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Resu
         }
         let transcript = format!("{said}\n{DERIVED}{source}]");
         let passed_on = match &route {
-            Some(route) => refusable(cx.atomically(|| inbound::say(cx, route, &transcript, &[]).map(drop))?)?,
+            Some(route) => refusable(cx.atomically(|| {
+                inbound::say(cx, Sender { route, person: run.guest.as_ref() }, &transcript, &[]).map(drop)
+            })?)?,
             None => Ok(runs::output(cx, run, &transcript)?),
         };
         if let Err(failure) = passed_on {
@@ -146,10 +155,7 @@ pub(crate) fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Resu
     } else if let Some(route) = route {
         outbound::deliver_speech(cx, run, route, said.trim_start_matches("[audio ").trim_end_matches(']'))?;
     }
-    match operations::live_in(cx, &run.id)?.iter().any(|live| live.role.is_work()) {
-        true => Ok(()),
-        false => runs::end(cx, run, Completion::Done, None),
-    }
+    runs::end_if_idle(cx, run)
 }
 
 pub fn played(cx: &Cx, id: &OperationId, ms: u32, whole: bool) -> Result<()> {

@@ -36,6 +36,14 @@ pub enum Right {
     Schedule,
     /// Send a reply or a file through a channel. The object is the channel's name.
     Message,
+    /// Search and read memory and materials.
+    Recall,
+    /// Keep and correct memories.
+    Remember,
+    /// Erase a memory and its copies, for good.
+    Forget,
+    /// Send a query to a retrieval provider outside. The object is its name.
+    Provider,
     /// Use an MCP server. The object is its label, or the catalogue name of one of its tools.
     Connector,
 }

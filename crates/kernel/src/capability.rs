@@ -101,6 +101,8 @@ pub struct ToolOutput {
     /// The host stores each, and names it at the end of `text`.
     pub images: Vec<crate::media::Image>,
     pub checkpoints: crate::checkpoint::Checkpoints,
+    /// The host makes `text` of it.
+    pub brought: Option<crate::memory::Brought>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

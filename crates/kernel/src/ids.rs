@@ -44,8 +44,12 @@ names! {
     ControlId = "ctl";
     ConversationId = "chat";
     GrantId = "grant";
+    MaterialId = "material";
+    MemoryId = "memory";
     MindId = "mind";
     OperationId = "op";
+    PersonId = "person";
+    ProviderId = "provider";
     RequestId = "req";
     RunId = "run";
     SecretId = "secret";

@@ -12,6 +12,7 @@ pub mod ids;
 pub mod isolation;
 pub mod mcp;
 pub mod media;
+pub mod memory;
 pub mod model;
 pub mod price;
 pub mod program;
@@ -20,6 +21,7 @@ pub mod run;
 pub mod scope;
 pub mod skill;
 pub mod team;
+pub mod text;
 pub mod units;
 
 pub use failure::{Code, Failure};

@@ -35,6 +35,8 @@ pub struct Context {
     pub awaiting: Option<String>,
     /// A handback is still to come.
     pub delegating: bool,
+    pub remembers: bool,
+    pub guest: Option<String>,
     pub conversation: ConversationContext,
     pub program: String,
     pub model: Option<ModelContext>,
@@ -262,4 +264,6 @@ pub enum Block<T> {
         bytes: u32,
     },
     Text(T),
+    /// The hits of a `recall`. The host turns it into text, so no recorded prompt has one.
+    Found(OperationId),
 }

@@ -12,6 +12,7 @@ use crate::control::ControlAction;
 use crate::episode::{Duty, EpisodeState};
 use crate::isolation::EnvironmentKind;
 use crate::media::Picture;
+use crate::memory::{Match, ProviderKind};
 use crate::model::{Effort, Endpoint, Stop, Usage};
 use crate::price::Price;
 use crate::program::Block;
@@ -20,8 +21,8 @@ use crate::skill::{self, Shelf, Verdict};
 use crate::team::{Landing, NodeId, ReplyEnd, SignalKind};
 use crate::{
     AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
-    Millis, MindId, OperationId, RequestId, RunId, Scope, SecretId, SignalId, SourceId, StepId,
-    SubscriptionId, UsdMicros,
+    MaterialId, MemoryId, Millis, MindId, OperationId, PersonId, ProviderId, RequestId, RunId, Scope,
+    SecretId, Seq, SignalId, SourceId, StepId, SubscriptionId, UsdMicros,
 };
 
 /// A variant's name is the line's kind.
@@ -113,6 +114,23 @@ pub enum Record {
     /// The folder as it was before the run first changed it.
     CheckpointOpened { oid: GitOid },
     CheckpointCommitted { oid: GitOid },
+    PersonAdded { person: PersonId, name: Locator },
+    Remembered { memories: Vec<(MemoryId, Locator)> },
+    MemoryRevised { memory: MemoryId, revision: u32, text: Locator },
+    MaterialAdded { material: MaterialId, source: Locator },
+    MaterialRevised { material: MaterialId, revision: u32, fragments: Vec<Locator> },
+    ProviderAdded { provider: ProviderId, name: String, kind: ProviderKind, agent: Option<AgentId>, public_only: bool },
+    ProviderRemoved { provider: ProviderId },
+    Embedded { operation: OperationId, charge: Charge },
+    /// What a search returned to its caller.
+    Retrieved(Retrieved),
+    /// Which of those hits went to a model, each as its source and fragment.
+    RetrievalGiven { operation: OperationId, hits: Vec<(String, u32)> },
+    /// The ids of memories, materials, conversations or people.
+    Erased { what: Vec<String> },
+    /// Some of this run's text went with the erasure of that line.
+    TextErased { by: Seq },
+    ErasureEnded { began: Seq },
     ChangesDiscarded { count: u32 },
     SpeechPlayed { operation: OperationId, ms: u32, whole: bool },
     TaskAdded { node: NodeId, episode: EpisodeId, title: Locator, after: Vec<NodeId> },
@@ -141,7 +159,7 @@ pub enum Record {
     ChannelRouted { channel: ChannelId, agent: Option<AgentId> },
     ChannelRemoved { channel: ChannelId },
     ChannelListening { channel: ChannelId, secret: SecretId },
-    AccountPaired { channel: ChannelId, account: Locator, paired: bool },
+    AccountPaired { channel: ChannelId, account: Locator, person: Option<PersonId>, paired: bool },
     EffectSettled { operation: OperationId, applied: bool },
 }
 
@@ -317,9 +335,18 @@ impl Record {
         match self {
             Self::ModelReturned(returned) => Some(&returned.charge),
             Self::ModelFailed(failed) => failed.charge.as_ref(),
+            Self::Embedded { charge, .. } => Some(charge),
             _ => None,
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Retrieved {
+    pub operation: OperationId,
+    pub hits: Vec<Match>,
+    /// What each provider did.
+    pub providers: Locator,
 }
 
 /// Where a line belongs, and who wrote it.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::team::NodeId;
-use crate::{AgentId, EpisodeId, Id, MindId, OperationId, RequestId, RunId};
+use crate::{AgentId, EpisodeId, Id, MindId, OperationId, PersonId, RequestId, RunId};
 
 /// From widest to narrowest.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -15,12 +15,17 @@ pub enum Scope {
     Home,
     Agent(AgentId),
     Mind(MindId),
+    /// Only grants are held by one.
+    Person(PersonId),
     Request(RequestId),
     Episode(EpisodeId),
     Task(NodeId),
     Run(RunId),
     Operation(OperationId),
-    Attempt { operation: OperationId, attempt: u32 },
+    Attempt {
+        operation: OperationId,
+        attempt: u32,
+    },
 }
 
 impl Scope {
@@ -29,6 +34,7 @@ impl Scope {
             Self::Home => "home",
             Self::Agent(_) => "agent",
             Self::Mind(_) => "mind",
+            Self::Person(_) => "person",
             Self::Request(_) => "request",
             Self::Episode(_) => "episode",
             Self::Task(_) => "task",
@@ -53,6 +59,7 @@ impl Scope {
         Some(match prefix {
             AgentId::PREFIX => Self::Agent(id.into()),
             MindId::PREFIX => Self::Mind(id.into()),
+            PersonId::PREFIX => Self::Person(id.into()),
             RequestId::PREFIX => Self::Request(id.into()),
             EpisodeId::PREFIX => Self::Episode(id.into()),
             "task" => Self::Task(rest.to_owned().try_into().ok()?),
@@ -69,6 +76,7 @@ impl fmt::Display for Scope {
             Self::Home => f.write_str("home"),
             Self::Agent(id) => id.fmt(f),
             Self::Mind(id) => id.fmt(f),
+            Self::Person(id) => id.fmt(f),
             Self::Request(id) => id.fmt(f),
             Self::Episode(id) => id.fmt(f),
             Self::Task(node) => write!(f, "task_{node}"),

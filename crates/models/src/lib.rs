@@ -4,6 +4,7 @@ mod anthropic;
 mod audio;
 mod chat;
 mod client;
+mod embeddings;
 mod encoding;
 mod failures;
 mod http;

@@ -109,6 +109,7 @@ impl Runtime {
         writer::spawn(runtime.clone(), store, lock)?;
         if mode == Mode::Serve {
             tokio::spawn(listeners::supervise(runtime.clone()));
+            tokio::spawn(listeners::chores::run(runtime.clone()));
         }
         Ok(runtime)
     }

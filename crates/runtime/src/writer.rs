@@ -140,6 +140,9 @@ struct Committed {
 
 fn serve(runtime: &Arc<Runtime>, mut store: Store) {
     let (mut owed, mut wake_at): (Vec<Queued>, _) = (Vec::new(), (runtime.mode == Mode::Serve).then_some(0));
+    if runtime.mode != Mode::Read {
+        scrub(runtime, &mut store);
+    }
     let timer =
         |at: Millis| Duration::from_millis(at.saturating_sub(runtime.now()).clamp(0, MAX_SLEEP_MS) as u64);
     while let Some(jobs) = runtime.writer.next(wake_at.map(timer)) {
@@ -148,7 +151,13 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
         batch.sort_by_key(|(priority, _)| *priority != Priority::Control);
         match commit(runtime, &mut store, &mut batch) {
             Ok(committed) => {
-                committed.actions.into_iter().for_each(|action| crate::workers::perform(runtime, action));
+                let (scrubs, others): (Vec<_>, Vec<_>) =
+                    committed.actions.into_iter().partition(|it| matches!(it, Action::Scrub));
+                let erased = !scrubs.is_empty();
+                scrubs.into_iter().chain(others).for_each(|action| crate::workers::perform(runtime, action));
+                if erased {
+                    scrub(runtime, &mut store);
+                }
                 batch.iter_mut().for_each(|(_, job)| job.answer(Ok(())));
                 runtime.watchers.notify(&committed.touched);
                 runtime
@@ -174,6 +183,18 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
                 wake_at = Some(runtime.now() + RETRY_MS);
             }
         }
+    }
+}
+
+/// An erasure is answered only after this.
+fn scrub(runtime: &Runtime, store: &mut Store) {
+    if let Err(failure) = store.scrub_if_owed() {
+        let text = format!(
+            "Erased text may still lie in the store's file, until the next erasure or start. {failure}"
+        );
+        drop(runtime.writer.submit(Priority::Ordinary, move |cx| {
+            host::notices::tell(cx, &format!("scrub {}", cx.now), None, &text)
+        }));
     }
 }
 

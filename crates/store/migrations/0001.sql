@@ -24,9 +24,14 @@ CREATE TABLE content (
     -- Finds the same text of the same owner again.
     fingerprint BIGINT NOT NULL,
     salt BYTEA NOT NULL,
+    -- The line of the erasure that has taken all or part of the text.
+    erased BIGINT,
     text TEXT NOT NULL
 );
 CREATE INDEX content_by_owner ON content (owner, fingerprint);
+-- Erased bytes may still lie in the file.
+CREATE TABLE scrub (owed BOOLEAN NOT NULL);
+INSERT INTO scrub VALUES (false);
 
 -- agents
 CREATE TABLE agents (
@@ -79,8 +84,17 @@ CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     agent TEXT NOT NULL REFERENCES agents (id),
     mind TEXT NOT NULL REFERENCES minds (id),
-    began TEXT NOT NULL
+    began TEXT NOT NULL,
+    -- Who receives its replies.
+    audience TEXT NOT NULL,
+    -- Someone other than the owner has spoken in it, and its runs have only that person's rights.
+    guest TEXT,
+    -- The conversation of its family's first run, and when a run last began there.
+    root TEXT NOT NULL,
+    active BIGINT NOT NULL,
+    erased BOOLEAN NOT NULL
 );
+CREATE INDEX conversations_by_root ON conversations (root);
 CREATE TABLE entries (
     conversation TEXT NOT NULL REFERENCES conversations (id),
     entry INTEGER NOT NULL,
@@ -152,6 +166,7 @@ CREATE TABLE runs (
     changed BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX runs_active ON runs (conversation) WHERE phase <> 'ended';
+CREATE INDEX runs_by_conversation ON runs (conversation);
 CREATE INDEX runs_by_family ON runs (root) WHERE phase <> 'ended';
 CREATE INDEX runs_by_episode ON runs (episode) WHERE episode IS NOT NULL;
 CREATE INDEX runs_ready ON runs (mind, since) WHERE phase = 'ready';
@@ -322,6 +337,8 @@ CREATE TABLE sources (
     "trigger" TEXT NOT NULL,
     task TEXT NOT NULL,
     made_by TEXT NOT NULL,
+    -- The conversation that it was made for.
+    made_in TEXT NOT NULL,
     epoch INTEGER NOT NULL,
     -- An alarm that has fired, or any source that was removed. Its events may still be read.
     gone BOOLEAN NOT NULL DEFAULT false,
@@ -360,6 +377,7 @@ CREATE TABLE events (
     run TEXT,
     UNIQUE (source, sequence)
 );
+CREATE INDEX events_by_run ON events (run) WHERE run IS NOT NULL;
 CREATE INDEX events_by_key ON events (source, key);
 CREATE TABLE pending_events (conversation TEXT NOT NULL, event BIGINT NOT NULL, PRIMARY KEY (conversation, event));
 CREATE TABLE batches (conversation TEXT PRIMARY KEY, due BIGINT, parked BOOLEAN NOT NULL, last BIGINT NOT NULL);
@@ -476,6 +494,9 @@ CREATE TABLE concerns (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agent
 -- questions
 CREATE TABLE questions (run TEXT PRIMARY KEY REFERENCES runs (id), text TEXT NOT NULL, until BIGINT NOT NULL);
 
+-- people
+CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL);
+
 -- channels
 CREATE TABLE channels (
     id TEXT PRIMARY KEY,
@@ -494,6 +515,8 @@ CREATE TABLE accounts (
     name TEXT NOT NULL,
     address TEXT NOT NULL,
     paired BIGINT NOT NULL,
+    -- With none, the owner's.
+    person TEXT REFERENCES people (id),
     PRIMARY KEY (channel, account)
 );
 CREATE TABLE routes (
@@ -558,3 +581,71 @@ CREATE INDEX effects_unknown ON effects (operation) WHERE doubted AND applied IS
 
 -- channels: which conversation a stateless chat app's history stands for.
 CREATE TABLE histories (digest TEXT PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations (id));
+
+-- memory
+CREATE TABLE memories (id TEXT PRIMARY KEY, agent TEXT NOT NULL, name TEXT, kind TEXT NOT NULL, review BOOLEAN NOT NULL);
+CREATE UNIQUE INDEX memories_by_name ON memories (name, agent) WHERE name IS NOT NULL;
+CREATE TABLE evidence (memory TEXT NOT NULL, revision INTEGER NOT NULL, source TEXT NOT NULL, PRIMARY KEY (memory, revision, source));
+CREATE INDEX evidence_by_source ON evidence (source);
+
+-- materials
+CREATE TABLE materials (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL REFERENCES agents (id),
+    kind TEXT NOT NULL,
+    source TEXT NOT NULL,
+    folder TEXT,
+    audience TEXT NOT NULL,
+    follow BOOLEAN NOT NULL,
+    original TEXT,
+    -- Empty for a file that has left its folder.
+    stamp TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    media TEXT,
+    failure TEXT,
+    read BIGINT
+);
+CREATE INDEX materials_by_folder ON materials (folder);
+
+-- retrieval: no id is used twice, since a provider outside may still hold it.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    corpus TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    source TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    fragment INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    speaker TEXT,
+    at BIGINT NOT NULL,
+    until BIGINT,
+    thread TEXT,
+    place BIGINT NOT NULL,
+    run TEXT,
+    marked BOOLEAN NOT NULL,
+    "current" BOOLEAN NOT NULL,
+    outdated BOOLEAN NOT NULL
+);
+CREATE INDEX passages_by_source ON passages (source, revision, fragment);
+CREATE INDEX passages_by_thread ON passages (thread, place) WHERE thread IS NOT NULL;
+CREATE INDEX passages_by_shelf ON passages (agent, corpus, audience) WHERE "current";
+CREATE VIRTUAL TABLE passage_words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE TABLE providers (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    secret TEXT,
+    agent TEXT,
+    public_only BOOLEAN NOT NULL,
+    binding TEXT,
+    through BIGINT NOT NULL,
+    failure TEXT,
+    run TEXT,
+    due BIGINT
+);
+CREATE TABLE vectors (passage INTEGER PRIMARY KEY, agent TEXT NOT NULL, audience TEXT NOT NULL, corpus TEXT NOT NULL, vector BYTEA NOT NULL);
+CREATE TABLE removals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL, PRIMARY KEY (provider, passage));
+CREATE TABLE retrievals (operation TEXT PRIMARY KEY, conversation TEXT NOT NULL, line BIGINT NOT NULL, given BOOLEAN NOT NULL);
+CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, PRIMARY KEY (source, conversation));

@@ -28,7 +28,7 @@ impl Tx<'_> {
         let salt = self.random::<16>().to_vec();
         let locator = locator_of(&salt, text.as_bytes());
         self.run(
-            "INSERT INTO content VALUES (?1, ?2, ?3, ?4, ?5)",
+            "INSERT INTO content VALUES (?1, ?2, ?3, ?4, NULL, ?5)",
             (&locator, owner, fingerprint, salt, text),
         )?;
         Ok(locator)

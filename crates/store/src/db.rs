@@ -20,12 +20,18 @@ impl Db {
     }
 
     pub fn all<T: Row>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each(sql, params, |row| all.push(row)).map(|()| all)
+    }
+
+    /// For more rows than should be held at once.
+    pub fn each<T: Row>(&self, sql: &str, params: impl Params, mut visit: impl FnMut(T)) -> Result<()> {
         let mut statement = self.bound(sql, params)?;
-        let (mut rows, mut all) = (statement.raw_query(), Vec::new());
+        let mut rows = statement.raw_query();
         while let Some(row) = rows.next().map_err(storage)? {
-            all.push(T::read(row)?);
+            visit(T::read(row)?);
         }
-        Ok(all)
+        Ok(())
     }
 
     /// The first column of every row.

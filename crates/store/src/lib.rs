@@ -2,6 +2,7 @@
 
 mod content;
 mod db;
+pub mod erase;
 pub mod ledger;
 mod open;
 pub mod sql;

@@ -112,6 +112,7 @@ pub fn json(value: &impl serde::Serialize) -> String {
 as_text!(kernel::Scope => ToString::to_string, kernel::Scope::parse);
 as_text!(kernel::run::Who => ToString::to_string, |text| Some(text.to_owned().into()));
 as_text!(kernel::team::NodeId => ToString::to_string, |text| text.to_owned().try_into().ok());
+as_text!(kernel::memory::Audience => |audience| audience.0.clone(), |text| Some(Self(text.into())));
 as_name!(
     kernel::authority::Mode,
     kernel::authority::Right,
@@ -119,6 +120,12 @@ as_name!(
     kernel::episode::Duty,
     kernel::episode::EpisodeState,
     kernel::event::EventState,
+    kernel::memory::Corpus,
+    kernel::memory::MaterialKind,
+    kernel::memory::Media,
+    kernel::memory::MemoryKind,
+    kernel::memory::MemoryOrigin,
+    kernel::memory::ProviderKind,
     kernel::record::RequestOutcome,
     kernel::run::Completion,
     kernel::skill::Verdict,
@@ -166,7 +173,11 @@ wrappers!(
     GitOid,
     GrantId,
     Locator,
+    MaterialId,
+    MemoryId,
     MindId,
+    PersonId,
+    ProviderId,
     OperationId,
     RequestId,
     RunId,

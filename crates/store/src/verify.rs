@@ -63,11 +63,13 @@ fn fault_in(
         return Ok(Some("it does not match its hash".into()));
     }
     for locator in locators_in(&line.payload.text()).filter(|locator| checked.insert(locator.clone())) {
-        let stored: Option<(Bytes, Bytes)> =
-            db.optional("SELECT salt, text FROM content WHERE locator = ?1", (&locator,))?;
+        let stored: Option<(Bytes, Bytes, Option<Seq>)> =
+            db.optional("SELECT salt, text, erased FROM content WHERE locator = ?1", (&locator,))?;
         match stored {
             None => return Ok(Some(format!("its content {locator} is missing"))),
-            Some((salt, text)) if locator_of(&salt.0, &text.0) != locator => {
+            Some((.., Some(by)))
+                if db.exists("SELECT 1 FROM ledger WHERE seq = ?1 AND kind = 'erased'", (by,))? => {}
+            Some((salt, text, _)) if locator_of(&salt.0, &text.0) != locator => {
                 return Ok(Some(format!("its content {locator} was changed")));
             }
             Some(_) => {}

@@ -72,11 +72,22 @@ pub fn follow(tx: &Tx) -> Result<Vec<RunId>> {
 }
 
 fn fold(tx: &Tx, line: &Line) -> Result<()> {
+    if line.kind == "erasure_ended" {
+        return search::compact(tx);
+    }
     if usage::fold::KINDS.contains(&line.kind.as_str()) {
         return line.record().map_or(Ok(()), |record| usage::fold::line(tx, line, record));
     }
-    let indexed = ["run_started", "run_ended", "model_returned", "model_failed", "tool_result"]
-        .contains(&line.kind.as_str());
+    let indexed = [
+        "run_started",
+        "run_ended",
+        "model_returned",
+        "model_failed",
+        "embedded",
+        "text_erased",
+        "tool_result",
+    ]
+    .contains(&line.kind.as_str());
     let Some(run) = line.run.as_ref().filter(|_| indexed) else { return Ok(()) };
     let Ok(record) = line.record() else { return fold_unreadable(tx, run, line) };
     if let Some(charge) = record.charge() {
@@ -93,6 +104,10 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
                 &task,
                 request.is_some(),
             )
+        }
+        Record::TextErased { .. } => {
+            let seq: Option<Seq> = tx.value("SELECT seq FROM view_runs WHERE run = ?1", (run,))?;
+            seq.map_or(Ok(()), |seq| search::index(tx, seq, &search::texts_of(tx, run, line.seq)?))
         }
         Record::RunEnded { completion, .. } => end(tx, run, (line.t, line.seq), completion),
         Record::ToolResult(result) => {

@@ -7,7 +7,7 @@ use kernel::{Failure, Locator, RunId, Seq};
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
-use wire::{Closing, Prelude, RoundsAnswer};
+use wire::{Closing, Note, Prelude, RoundsAnswer};
 
 use crate::page_size;
 use crate::turn::Fold;
@@ -55,8 +55,16 @@ pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
 }
 
 fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> Result<RoundsAnswer> {
+    let erased = host::conversations::is_erased(db, run)?;
     let turn = |number: u32| {
-        Ok(Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?))
+        let mut fold =
+            Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?);
+        for note in fold.turn.notes.iter_mut().filter(|_| erased) {
+            if let Note::Unreadable { at, .. } = *note {
+                *note = Note::Erased { at };
+            }
+        }
+        Ok(fold)
     };
     let Fold { opening, worktree, turn: before_first, .. } = turn(0)?;
     Ok(RoundsAnswer {

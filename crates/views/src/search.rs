@@ -1,6 +1,7 @@
 //! Full-text search over what was asked and answered in each run.
 
 use kernel::record::Record;
+use kernel::text::spaced;
 use kernel::{Locator, RunId, Seq};
 use store::ledger::Line;
 use store::{Db, Result, Tx};
@@ -14,6 +15,11 @@ pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
         words.push('\n');
     }
     tx.run("INSERT OR REPLACE INTO view_search (rowid, text) VALUES (?1, ?2)", (run_seq, words)).map(drop)
+}
+
+/// Words that were replaced stay in the index until this merges them away.
+pub(crate) fn compact(tx: &Tx) -> Result<()> {
+    tx.run("INSERT INTO view_search (view_search) VALUES ('optimize')", ()).map(drop)
 }
 
 pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator>> {
@@ -40,16 +46,4 @@ pub(crate) fn query(words: &str) -> String {
         .map(|word| format!("\"{}\"*", spaced(word).replace(['"', '\0'], " ")))
         .collect();
     phrases.join(" ")
-}
-
-/// Chinese and Japanese have no spaces, so each of their characters is indexed as a word.
-fn spaced(text: &str) -> String {
-    let mut spaced = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => spaced.extend([' ', character, ' ']),
-            _ => spaced.push(character),
-        }
-    }
-    spaced
 }

@@ -1,7 +1,9 @@
 //! The fold of one turn's lines.
 
 use kernel::model::Part;
-use kernel::record::{Charge, ModelFailed, ModelReturned, OperationEntered, Record, ToolCalled, ToolResult};
+use kernel::record::{
+    Charge, ModelFailed, ModelReturned, OperationEntered, Record, Retrieved, ToolCalled, ToolResult,
+};
 use kernel::run::{Purpose, Speaker, Timing};
 use kernel::{Millis, OperationId, SignalId, UsdMicros};
 use store::ledger::Line;
@@ -84,6 +86,10 @@ impl Fold {
             Record::SignalLanded { operation, landing, .. } => {
                 self.call(&operation).ok_or_else(|| damaged("this landing's call is unreadable"))?.landing =
                     Some(landing);
+            }
+            Record::Retrieved(Retrieved { operation, hits, providers }) => {
+                let found = host::retrieval::hits::found(db, &hits, db.parsed(&providers)?)?;
+                self.turn.notes.push(Note::Found { operation, found, at });
             }
             Record::SignalConsumed { signal } => self.turn.notes.push(arrived(db, &signal, line)?),
             Record::SignalWaitEnded { by } => {

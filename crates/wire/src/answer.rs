@@ -22,6 +22,17 @@ values! {
         Pairing { code: String, until: Millis },
         ServersAdded(ServersAdded),
 
+        Remembered { added: Vec<kernel::MemoryId>, revised: u32 },
+        Forgotten(Forgotten),
+        Material(Material),
+
+        Search(Found),
+        Memories(MemoriesAnswer),
+        Memory(Memory),
+        Materials { materials: Vec<Material> },
+        Fragments(FragmentsAnswer),
+        Providers { providers: Vec<Provider> },
+        People { people: Vec<Person> },
         Status(Status),
         Runs(RunsAnswer),
         Run(RunSummary),

@@ -130,7 +130,24 @@ values! {
         RouteChannel { name: String, agent: String },
         RemoveChannel { name: String },
         /// A code that pairs the account that sends it, once. Answers `pairing`.
-        PairChannel { name: String },
+        PairChannel { name: String, person: Option<String> },
+        /// Up to 1,000 at once. Answers `remembered`.
+        Remember { agent: Option<String>, memories: Vec<crate::NewMemory> },
+        /// Makes a new revision. With nothing to change, it confirms a memory that is marked for review.
+        ReviseMemory { id: String, text: Option<String>, until: Option<kernel::Millis>, audience: Option<String> },
+        /// Answers `started`. That run's prelude gets a note `found`.
+        Recall(crate::Search),
+        /// Erases a memory, a material, a conversation or a person, by its id, for good. Answers `forgotten`.
+        Forget { id: String },
+        /// It reads nothing yet. Answers `material`.
+        AddMaterial(crate::NewMaterial),
+        /// Answers `started`.
+        ReadMaterial { material: kernel::MaterialId },
+        AddProvider(crate::NewProvider),
+        /// What an outside provider holds stays there.
+        RemoveProvider { name: String },
+        /// The host also does this by itself. Answers `started`.
+        PrepareProvider { name: String },
         Unpair { name: String, account: String },
         /// Says what became of an unknown effect, or corrects what was said before.
         SettleEffect { operation: OperationId, applied: bool },

@@ -60,6 +60,16 @@ values! {
         /// The signals to one address, or to all.
         Inbox { address: Option<String> },
         Plans,
+        /// Asks the full text alone. The command `recall` asks every provider.
+        Search(crate::Search),
+        Memories(crate::MemoryFilter),
+        /// By its id, or the one that it was imported under.
+        Memory { id: String },
+        /// Those that were added, or the files of a folder.
+        Materials { folder: Option<kernel::MaterialId> },
+        Fragments { material: kernel::MaterialId, revision: Option<u32>, from: Option<u32> },
+        Providers,
+        People,
         Evidence { run: RunId },
         CostOf { node: NodeId },
         /// The checkpoints that runs have made, newest first, 100 at a time.

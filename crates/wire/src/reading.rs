@@ -88,6 +88,8 @@ pub fn note_of(
         Record::SignalWaitStarted { on, until } => Note::AwaitingReply { on, until, t, ended: None, at },
         Record::CheckpointCommitted { oid } => Note::Checkpointed { oid, at },
         Record::SpeechPlayed { ms, whole, .. } => Note::Played { ms, whole, at },
+        Record::RetrievalGiven { operation, hits } => Note::Given { operation, hits, at },
+        Record::TextErased { .. } => Note::Erased { at },
         Record::ChangesDiscarded { count } => Note::Discarded { count, at },
         Record::StepFailed { error, .. } => Note::Refused { error: failure(&error)?, retry_at: None, at },
         Record::AttemptFailed { error, retry_at, .. } => {
@@ -107,6 +109,9 @@ pub fn note_of(
 
 /// The start of the first line that has any text, with an ellipsis if there is more.
 pub fn title_in(text: &str) -> String {
+    let text = ["\n[image cas:", "\n[transcript of cas:"]
+        .iter()
+        .fold(text, |text, mark| text.split(mark).next().unwrap_or(text));
     let title: String = text.trim().lines().next().unwrap_or_default().chars().take(160).collect();
     if title.len() < text.trim().len() { title + "…" } else { title }
 }

@@ -177,6 +177,12 @@ values! {
         Checkpointed { oid: GitOid, at: Seq },
         /// Changes that the run's policy kept from landing.
         Discarded { count: u32, at: Seq },
+        /// What a search returned to its caller.
+        Found { operation: OperationId, found: crate::Found, at: Seq },
+        /// Which hits of that search went to the model, each as its source and fragment.
+        Given { operation: OperationId, hits: Vec<(String, u32)>, at: Seq },
+        /// Some of this run's text has been erased, and reads `[erased]`.
+        Erased { at: Seq },
         /// How much of the turn's speech a client has played.
         Played { ms: u32, whole: bool, at: Seq },
         /// The run has read outside text from here on: an operation's result or, with none, an event.

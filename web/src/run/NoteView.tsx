@@ -41,6 +41,9 @@ const t = messages({
   steer: ["Steer", "引导"],
   retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
   waited: [(time: string) => `waited ${time}`, (time: string) => `等待了 ${time}`],
+  found: [(count: number) => `Found: ${count}`, (count: number) => `找到：${count}`],
+  given: [(count: number) => `Given to the model: ${count}`, (count: number) => `提供给模型：${count}`],
+  erased: ["Some of this run's text has been erased.", "此运行的部分文本已被抹除。"],
   unreadable: [(seq: number) => `Line ${seq} cannot be read.`, (seq: number) => `第 ${seq} 行无法读取。`],
 });
 
@@ -130,6 +133,9 @@ export function NoteView({ note }: { note: Note }): ReactNode {
       </p>
     );
   if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
+  if ("found" in note) return <Callout>{t.found(note.found.found.hits.length)}</Callout>;
+  if ("given" in note) return <Callout>{t.given(note.given.hits.length)}</Callout>;
+  if ("erased" in note) return <Callout>{t.erased}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (
     <Callout tone="bad">

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod history;
+mod memory;
 mod readings;
 mod stop;
 mod turn;
@@ -11,11 +12,13 @@ use std::time::Duration;
 
 use testkit::{Home, Server};
 
-const ALL: [(&str, fn()); 4] = [
+const ALL: [(&str, fn()); 6] = [
     ("turn", turn::run),
     ("checkpoints", checkpoints::run),
     ("readings", readings::run),
     ("stop", stop::run),
+    ("recall", memory::recall),
+    ("search", memory::search),
 ];
 
 fn main() -> ExitCode {

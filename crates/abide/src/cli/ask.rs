@@ -110,7 +110,7 @@ pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
     result_of(session, command).await.map(terminal::line)
 }
 
-async fn result_of(session: &mut Session, command: Command) -> Result<String> {
+pub async fn result_of(session: &mut Session, command: Command) -> Result<String> {
     let Closing { completion, reply, reason, .. } =
         follow::start(session, command, Manner::Direct).await?.closing;
     if completion != Completion::Done {

@@ -32,7 +32,12 @@ pub enum Command {
         idempotent: bool,
     },
     /// Print a code that pairs the account that sends it
-    Pair { name: String },
+    Pair {
+        name: String,
+        /// Whose account it is, if not yours. They get none of your rights or memories
+        #[arg(long, value_name = "NAME")]
+        person: Option<String>,
+    },
     /// Say which agent its chats reach
     Route { name: String, agent: String },
     /// Make an account a stranger again
@@ -58,10 +63,11 @@ impl Command {
                     )
                     .await
             }
-            Self::Pair { name } => {
-                let pairing = session.command(Wire::PairChannel { name }).await?;
+            Self::Pair { name, person } => {
+                let whom = person.clone().unwrap_or("you".into());
+                let pairing = session.command(Wire::PairChannel { name, person }).await?;
                 session.print(pairing, |pairing| {
-                    terminal::remark("Within 15 minutes, send this to the bot in a private chat. That account then speaks as you.");
+                    terminal::remark(format!("Within 15 minutes, send this to the bot in a private chat. That account then speaks as {whom}."));
                     terminal::line(answer!(pairing, Answer::Pairing { code, .. } => format!("/start {code}")));
                     Ok(())
                 })?;
@@ -97,4 +103,18 @@ fn list(answer: Answer) -> Result<()> {
         "No channels. Add one with `abide channel add telegram`.",
     );
     Ok(())
+}
+
+pub async fn people(session: &mut Session) -> Result<()> {
+    let row = |wire::Person { id, name, accounts, memories, .. }| {
+        let accounts: Vec<String> =
+            accounts.iter().map(|it| format!("{} {} ({})", it.channel, it.account, it.name)).collect();
+        [name, id.map(|id| id.0).unwrap_or_default(), memories.to_string(), accounts.join(", ")]
+    };
+    let show = |answer| {
+        let people = answer!(answer, Answer::People { people } => people);
+        terminal::table(["name", "id", "memories", "accounts"], people.into_iter().map(row), "");
+        Ok(())
+    };
+    session.show(Query::People, show).await
 }

@@ -22,6 +22,8 @@ const RIGHTS: &str = "Rights, and their objects:
   model NAME           Sending prompts to a model
   schedule             Alarms, schedules, watches, webhooks and concerns
   message CHANNEL      Replies and files through a channel
+  recall, remember, forget   Searching memory, adding to it, and erasing from it
+  provider NAME        Sending queries to a retrieval provider outside
   control              Stopping its own work
 
 Examples:
@@ -49,7 +51,7 @@ pub enum Command {
         /// When it ends: a span such as 2h or 7d, or an RFC 3339 time
         #[arg(long, value_name = "TIME", value_parser = super::input::time)]
         until: Option<Millis>,
-        /// The agent, or AGENT/MIND, that holds it [default: every agent]
+        /// The agent, AGENT/MIND or person's id that holds it [default: every agent]
         #[arg(long = "for", value_name = "AGENT")]
         holder: Option<String>,
         /// What it is for

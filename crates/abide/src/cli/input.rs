@@ -38,6 +38,11 @@ pub fn image(path: &Path) -> Result<String> {
 }
 
 /// As the wire takes it.
+pub fn upload(path: &Path) -> Result<String> {
+    Ok(base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes(path)?.0))
+}
+
+/// As the wire takes it.
 pub fn audio(path: &Path) -> Result<String> {
     Ok(Audio::from_bytes(bytes(path)?.0)?.base64())
 }

@@ -14,7 +14,9 @@ mod frames;
 mod grant;
 mod input;
 mod keyboard;
+mod material;
 mod mcp;
+mod memory;
 mod model;
 mod news;
 mod promise;
@@ -144,6 +146,16 @@ enum Command {
     /// See what runs have changed on disk, and undo it
     #[command(subcommand)]
     Checkpoint(checkpoint::Command),
+    /// Search, import, correct and export what agents remember
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Give an agent documents to search and read
+    #[command(subcommand)]
+    Material(material::Command),
+    /// List the people who can reach the agents, and their accounts
+    People,
+    /// Erase a memory, a material, a conversation or a person, with every copy
+    Forget(memory::forget::Args),
     /// Replace the program that the agent runs
     #[command(subcommand)]
     Program(agent::ProgramCommand),
@@ -249,6 +261,10 @@ impl Command {
             Self::Model(command) => command.run(session).await,
             Self::Agent(command) => command.run(session).await,
             Self::Checkpoint(command) => command.run(session).await,
+            Self::Memory(command) => command.run(session).await,
+            Self::Material(command) => command.run(session).await,
+            Self::People => channel::people(session).await,
+            Self::Forget(args) => memory::forget::run(session, args).await,
             Self::Program(command) => command.run(session).await,
             Self::Config(command) => command.run(session).await,
             Self::Grant(command) => command.run(session).await,

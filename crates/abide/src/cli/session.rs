@@ -119,6 +119,9 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::Transcribe { .. }
         | Command::Speak { .. }
         | Command::Compact { .. }
+        | Command::Recall(_)
+        | Command::ReadMaterial { .. }
+        | Command::PrepareProvider { .. }
         | Command::Decide { .. }
         | Command::Lift { .. }
         | Command::RestoreCheckpoint { .. }

@@ -4,6 +4,7 @@ mod channels;
 mod limits;
 mod living;
 mod media;
+mod memory;
 mod minds;
 mod site;
 mod spine;

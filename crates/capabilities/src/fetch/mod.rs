@@ -2,7 +2,6 @@
 
 mod address;
 mod exchange;
-pub mod html;
 mod reply;
 
 use std::collections::BTreeMap;

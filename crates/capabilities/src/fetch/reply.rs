@@ -5,8 +5,8 @@ use kernel::Failure;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LAST_MODIFIED};
 use reqwest::{Method, Response};
 
+use super::MAX_BYTES;
 use super::exchange::not_fetched;
-use super::{MAX_BYTES, html};
 
 pub async fn text(mut response: Response, method: &Method) -> Result<String, Failure> {
     let header = |name: &_| response.headers().get::<&reqwest::header::HeaderName>(name)?.to_str().ok();
@@ -30,7 +30,7 @@ pub async fn text(mut response: Response, method: &Method) -> Result<String, Fai
         parts.find_map(|it| Encoding::for_label(it.strip_prefix("charset=")?.trim_matches('"').as_ref()));
     let (text, ..) = charset.unwrap_or(UTF_8).decode(&body);
     let text = match media_type {
-        "text/html" | "application/xhtml+xml" => html::to_text(&text).await?,
+        "text/html" | "application/xhtml+xml" => crate::convert::html(&text).await?,
         _ if text.contains('\0') => {
             format!("[{} bytes of type {media_type}, which is not text.]", body.len())
         }

@@ -18,7 +18,7 @@ use std::process::{Command, Stdio};
 
 use kernel::isolation::EnvironmentKind;
 
-use crate::fetch::html;
+use crate::convert;
 pub(crate) use plan::{Ending, Plan};
 pub use probe::probe;
 pub(crate) use run::run;
@@ -33,7 +33,7 @@ pub fn supervisor_main() {
     let code = match args.next().as_ref().and_then(|mark| mark.to_str()) {
         Some(RUN_PLAN) => supervisor::run_plan(),
         Some(RUN_PROGRAM) => supervisor::run_program(args),
-        Some(html::CONVERT) => html::convert(),
+        Some(format @ (convert::HTML | convert::PDF)) => convert::convert(format),
         _ => return,
     };
     std::process::exit(code)

@@ -1,6 +1,7 @@
 //! The capabilities of a domain, as admission sees them.
 
 pub mod listing;
+pub(crate) mod passages;
 
 use std::sync::{Arc, OnceLock};
 
@@ -28,7 +29,7 @@ impl Catalogue {
         let outside = contracts.into_iter().map(|contract| (contract, None));
         let served = served::all().into_iter().map(|tool| {
             let perform = tool.perform;
-            (Arc::new(tool) as Arc<dyn Contract>, Some(perform))
+            (Arc::new(tool) as Arc<dyn Contract>, perform)
         });
         Self(outside.chain(served).map(|(contract, perform)| Listed::new(contract, perform)).collect())
     }

@@ -1,6 +1,7 @@
 //! The slash commands of a chat. The host answers them, with no model.
 
 use kernel::control::ControlAction;
+use kernel::memory::Audience;
 use kernel::run::Who;
 use kernel::{Millis, Scope, fail};
 use wire::Unit;
@@ -12,7 +13,8 @@ use crate::{Cx, Result, budgets, episodes, grants, models, requests, runs};
 
 const HELP: &str = "/new starts a new conversation\n/stop stops what runs in this chat, and /stop all everything\n\
                     /status says what runs and what is owed\n/cost says what today has cost\n\
-                    /model lists the models, and /model NAME selects one\n/compact replaces the conversation with a summary";
+                    /model lists the models, and /model NAME selects one\n/compact replaces the conversation with a summary\n\
+                    /link joins another account of yours to this one";
 
 /// A path such as /etc/hosts is a message, not a command.
 pub(super) fn parse(text: &str) -> Option<(String, &str)> {
@@ -24,12 +26,26 @@ pub(super) fn parse(text: &str) -> Option<(String, &str)> {
 /// Returns what to answer, unless a run will.
 pub(super) fn run(
     cx: &Cx,
-    route: &Route,
+    inbound::Sender { route, person }: inbound::Sender,
     name: &str,
     argument: &str,
     received: Millis,
 ) -> Result<Option<String>> {
+    let about_the_home =
+        ["model", "cost", "status"].contains(&name) || (name == "stop" && !argument.is_empty());
+    if person.is_some() && about_the_home {
+        fail!(NotAllowed, "Only the owner can do that.");
+    }
     Ok(Some(match (name, inbound::current(cx, route)?) {
+        ("link", _) if super::accounts::audience(cx, route)? != Audience::of(person) => {
+            "Ask for that in your private chat.".into()
+        }
+        ("link", _) => {
+            let (code, _) = crate::access::pairing_code(cx, None, person)?;
+            format!(
+                "Within 15 minutes, send this from your other account. It then speaks as you.\n\n/start {code}"
+            )
+        }
         ("start", _) => format!("You are paired. Write to your agent here.\n\n{HELP}"),
         ("help", _) => HELP.into(),
         ("new", _) => inbound::begin(cx, route).map(|_| "A new conversation.".into())?,

@@ -3,16 +3,23 @@
 use kernel::channel::{Heard, Incoming};
 use kernel::event::EventState;
 use kernel::media::{Audio, Image};
-use kernel::{ChannelId, ConversationId, Millis, RunId};
+use kernel::{ChannelId, ConversationId, Millis, PersonId, RunId};
 use store::Db;
 use store::sql::json;
 use wire::Answer;
 
-use super::{Route, commands, outbound};
+use super::{Route, accounts, commands, outbound};
 use crate::cx::refusable;
 use crate::events::{self, Claim, Origin, Recorded};
 use crate::grants::approvals;
 use crate::{Cx, Result, access, conversations, questions, requests, runs, voice};
+
+/// Who writes, and in which chat. With no person, it is the owner.
+#[derive(Clone, Copy)]
+pub struct Sender<'a> {
+    pub route: &'a Route,
+    pub person: Option<&'a PersonId>,
+}
 
 /// What a message carries for a model.
 pub enum Attached {
@@ -32,12 +39,12 @@ pub fn receive(
     let route = Route { channel: channel.clone(), address: address.clone() };
     if let (Heard::Text(text), false) = (body, group)
         && let Some(code) = text.strip_prefix("/start ")
-        && access::pair(cx, channel, code)?
+        && let Some(person) = access::pair(cx, channel, code)?
     {
-        super::pair(cx, &found, account, name, address)?;
-    } else if !super::is_paired(cx, channel, account)? {
-        return Ok(());
+        accounts::pair(cx, &found, [account, name, address], person.as_ref())?;
     }
+    let Some(person) = accounts::speaker(cx, channel, account)? else { return Ok(()) };
+    let sender = Sender { route: &route, person: person.as_ref() };
 
     let claim =
         Claim { key, kind: "message", payload: &json(&(account, address, body)), occurred: *sent, received };
@@ -51,7 +58,7 @@ pub fn receive(
         begin(cx, &route)?;
     }
     // Whatever is wrong with a message, its sender is told, and the next message is not held up.
-    let run = match refusable(cx.atomically(|| act_on(cx, &route, body, attached, received))?)? {
+    let run = match refusable(cx.atomically(|| act_on(cx, sender, body, attached, received))?)? {
         Ok(run) => run,
         Err(failure) => outbound::report(cx, route, &failure.message).map(|()| None)?,
     };
@@ -60,39 +67,43 @@ pub fn receive(
 
 fn act_on(
     cx: &Cx,
-    route: &Route,
+    sender: Sender,
     heard: &Heard,
     attached: Option<&Attached>,
     received: Millis,
 ) -> Result<Option<RunId>> {
+    let route = sender.route;
     let started = match (heard, attached) {
+        (Heard::Choice(_), _) if sender.person.is_some() => {
+            kernel::fail!(NotAllowed, "Only the owner can answer that.")
+        }
         (Heard::Choice(data), _) => {
             let (decision, operation) = data.split_once(' ').unwrap_or_default();
             return approvals::decide(cx, &operation.to_owned().into(), kernel::from_name(decision)?)
                 .map(|()| None);
         }
         (_, Some(Attached::Voice(audio))) => {
-            voice::transcribe(cx, Some(&super::agent_of(cx, &route.channel)?.id.0), audio, Some(route))?
+            voice::transcribe(cx, Some(&super::agent_of(cx, &route.channel)?.id.0), audio, Some(sender))?
         }
         (Heard::Text(text), Some(Attached::Image(image))) => {
-            say(cx, route, text, std::slice::from_ref(image))?
+            say(cx, sender, text, std::slice::from_ref(image))?
         }
         (Heard::Text(text), None) => match commands::parse(text) {
             Some((name, argument)) => {
-                let reply = commands::run(cx, route, &name, argument, received)?;
+                let reply = commands::run(cx, sender, &name, argument, received)?;
                 return reply
                     .map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply))
                     .map(|()| None);
             }
-            None => say(cx, route, text, &[])?,
+            None => say(cx, sender, text, &[])?,
         },
     };
     Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None })
 }
 
-pub(crate) fn say(cx: &Cx, route: &Route, text: &str, images: &[Image]) -> Result<Answer> {
+pub(crate) fn say(cx: &Cx, Sender { route, person }: Sender, text: &str, images: &[Image]) -> Result<Answer> {
     let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
-    requests::say(cx, None, Some(&conversation), text, images)
+    requests::say_as(cx, person, (None, Some(&conversation)), text, images)
 }
 
 /// A message answers the latest question that was asked in its chat, whichever conversation asked it.
@@ -128,6 +139,7 @@ pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
 }
 
 pub(crate) fn attach(cx: &Cx, conversation: &ConversationId, route: &Route, current: bool) -> Result<()> {
+    conversations::set_audience(cx, conversation, &accounts::audience(cx, route)?)?;
     cx.run(
         "INSERT INTO routes VALUES (?1, ?2, ?3, ?4)",
         (conversation, &route.channel, &route.address, current),

@@ -1,5 +1,6 @@
 //! Channels, the accounts that are paired on them, and which chat each conversation belongs to.
 
+pub mod accounts;
 mod commands;
 pub mod histories;
 pub mod inbound;
@@ -64,7 +65,7 @@ pub fn set(cx: &Cx, new: &NewChannel, sealed: &[u8], listens: bool) -> Result<()
         &Record::ChannelSet { channel: id.clone(), name: name.clone(), kind: new.kind.clone() },
     )?;
     if !listens {
-        pair(cx, &get(cx, &name)?, "", "its receiver", "")?;
+        accounts::pair(cx, &get(cx, &name)?, ["", "its receiver", ""], None)?;
     }
     Ok(())
 }
@@ -114,48 +115,10 @@ pub fn remove(cx: &Cx, name: &str) -> Result<()> {
     cx.append(Place::home(Who::Person), &Record::ChannelRemoved { channel: channel.id }).map(drop)
 }
 
-fn pair(cx: &Cx, channel: &Channel, account: &str, name: &str, address: &str) -> Result<()> {
-    cx.run(
-        "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (channel, account) DO UPDATE SET name = ?3, address = ?4",
-        (&channel.id, account, name, address, cx.now),
-    )?;
-    cx.append(
-        Place::home(Who::Person),
-        &Record::AccountPaired {
-            channel: channel.id.clone(),
-            account: cx.put(&channel.id, account)?,
-            paired: true,
-        },
-    )?;
-    if notified(cx)?.is_none() {
-        settings::set(cx, &Scope::Home, "notify.channel", Some(channel.name.as_str().into()))?;
-    }
-    Ok(())
-}
-
-/// Nothing more goes to that account's own chat, not even a reminder that it had asked for.
-pub fn unpair(cx: &Cx, name: &str, account: &str) -> Result<()> {
-    let channel = get(cx, name)?.id;
-    let Some(address) = cx.value::<String>(
-        "DELETE FROM accounts WHERE channel = ?1 AND account = ?2 RETURNING address",
-        (&channel, account),
-    )?
-    else {
-        fail!(
-            NotFound,
-            "No account {account:?} is paired on {name}. `abide channel list` shows those that are."
-        );
-    };
-    cx.run("DELETE FROM routes WHERE channel = ?1 AND address = ?2", (&channel, address))?;
-    cx.append(
-        Place::home(Who::Person),
-        &Record::AccountPaired { account: cx.put(&channel, account)?, channel, paired: false },
-    )
-    .map(drop)
-}
-
-pub fn is_paired(db: &Db, channel: &ChannelId, account: &str) -> Result<bool> {
-    db.exists("SELECT 1 FROM accounts WHERE channel = ?1 AND account = ?2", (channel, account))
+/// Its chat's next message begins another.
+pub(crate) fn forget_conversation(cx: &Cx, conversation: &ConversationId) -> Result<()> {
+    cx.run("DELETE FROM histories WHERE conversation = ?1", (conversation,))?;
+    cx.run("DELETE FROM routes WHERE conversation = ?1", (conversation,)).map(drop)
 }
 
 /// Releases a channel's key to its listener, on the record.
@@ -189,26 +152,20 @@ pub(crate) fn route_of(db: &Db, conversation: &ConversationId) -> Result<Option<
         .map(|(channel, address)| Route { channel, address }))
 }
 
-/// Whether a conversation is in a chat that others than the owner can read.
-pub(crate) fn is_group(db: &Db, conversation: &ConversationId) -> Result<bool> {
-    let Some(Route { channel, address }) = route_of(db, conversation)? else { return Ok(false) };
-    Ok(!db.exists("SELECT 1 FROM accounts WHERE channel = ?1 AND address = ?2", (channel, address))?)
-}
-
 fn notified(db: &Db) -> Result<Option<String>> {
     Ok(Settings::load(db)?.text("notify.channel", &[Scope::Home]))
 }
 
-/// The private chat of the account that was paired first, on the channel that notifies.
-fn route_to_owner(db: &Db) -> Result<Option<Route>> {
-    let first = "SELECT channel, address FROM accounts JOIN channels ON id = channel WHERE channels.name = ?1 ORDER BY paired LIMIT 1";
+/// The private chat of the owner's account that was paired first, on the channel that notifies.
+pub(super) fn route_to_owner(db: &Db) -> Result<Option<Route>> {
+    let first = "SELECT channel, address FROM accounts JOIN channels ON id = channel WHERE channels.name = ?1 AND person IS NULL ORDER BY paired LIMIT 1";
     Ok(db.optional(first, (notified(db)?,))?.map(|(channel, address)| Route { channel, address }))
 }
 
 /// Where a run's outputs go. With none, they are read in the terminal or the workbench.
 pub(crate) fn route_for(db: &Db, run: &Run) -> Result<Option<Route>> {
     match route_of(db, &run.conversation)? {
-        None if run.woken => route_to_owner(db),
+        None if run.woken && run.audience.is_owner() => route_to_owner(db),
         route => Ok(route),
     }
 }

@@ -58,7 +58,10 @@ pub(crate) fn tell_owner(cx: &Cx, text: &str) -> Result<()> {
 
 pub(crate) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
     let run = runs::get(cx, &approval.run)?;
-    let Some(route) = super::route_for(cx, &runs::get(cx, run.root())?)? else { return Ok(()) };
+    let asked_in = super::route_for(cx, &runs::get(cx, run.root())?)?;
+    // A guest must neither read nor answer what is the owner's to decide.
+    let route = if run.guest.is_some() { super::route_to_owner(cx)? } else { asked_in };
+    let Some(route) = route else { return Ok(()) };
     let answers = [
         ("Allow once", Decision::AllowOnce),
         ("Allow always", Decision::AllowAlways),

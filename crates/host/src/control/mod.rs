@@ -146,6 +146,9 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
 fn check(db: &Db, order: &Order) -> Result<()> {
     let Order { target, action, reason, .. } = *order;
     runs::scopes_around(db, target)?;
+    if let Scope::Person(_) = target {
+        fail!(NotSupported, "A person cannot be stopped or held. Unpair their account, or name a run.");
+    }
     let narrow = matches!(target, Scope::Operation(_) | Scope::Attempt { .. });
     if narrow && matches!(action, ControlAction::ShiftAttention | ControlAction::Pause | ControlAction::Mute)
     {

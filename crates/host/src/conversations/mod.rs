@@ -4,13 +4,17 @@
 //! So a message that comes in the meantime lands after them, and no selection can hold half of a pair.
 
 pub mod prompt;
+mod standing;
 
 use std::borrow::Cow;
 
 use kernel::media::{self, Image};
+use kernel::memory::Audience;
 use kernel::model::{Part, Proposal, proposals};
 use kernel::record::{Place, Record};
 use kernel::{AgentId, ConversationId, Locator, MindId, OperationId, fail};
+pub use standing::is_erased;
+pub(crate) use standing::{admit_guest, close, drop_opaque, run_began, set_audience, with_descendants};
 use store::sql::json;
 use store::{Db, table};
 
@@ -28,6 +32,8 @@ table! {
         pub agent: AgentId,
         pub mind: MindId,
         pub began: String,
+        pub audience: Audience,
+        erased: bool,
     }
 }
 
@@ -38,8 +44,12 @@ pub(crate) fn create(cx: &Cx, agent: &AgentId) -> Result<Conversation> {
 
 pub(crate) fn create_with(cx: &Cx, mind: &Mind) -> Result<Conversation> {
     let (id, began) = (cx.mint(), Settings::load(cx)?.day(cx.now).0);
-    cx.run("INSERT INTO conversations VALUES (?1, ?2, ?3, ?4)", (&id, &mind.agent, &mind.id, &began))?;
-    Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began })
+    let audience = Audience::of(None);
+    cx.run(
+        "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?1, ?6, false)",
+        (&id, &mind.agent, &mind.id, &began, &audience, cx.now),
+    )?;
+    Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began, audience, erased: false })
 }
 
 /// The one that is named, if it can go on. With none, a new one with the mind at `address`.
@@ -47,6 +57,9 @@ pub(crate) fn open(cx: &Cx, id: Option<&ConversationId>, address: Option<&str>) 
     let Some(id) = id else { return create_with(cx, &minds::at(cx, address)?) };
     let conversation = get(cx, id)?;
     let mind = minds::get(cx, &conversation.mind)?;
+    if conversation.erased {
+        fail!(Conflict, "That conversation has been erased. Begin a new one.");
+    }
     if mind.gone {
         fail!(
             Conflict,

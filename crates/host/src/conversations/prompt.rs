@@ -33,6 +33,7 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
                 let range = known.range(db, &prompt.conversation, from, to)?;
                 entries.push(Arc::new(Entry::Message(excerpt(&range, bytes as usize).into())));
             }
+            Block::Found(_) => {}
             Block::Text(ref text) => {
                 entries.push(Arc::new(Entry::Message(shown(db, &prompt.conversation, db.text(text)?)?)));
             }
@@ -60,6 +61,7 @@ pub(crate) fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
             Block::Excerpt { from, to, bytes } => {
                 super::bytes(db, &prompt.conversation, from, to)?.min(bytes.into())
             }
+            Block::Found(_) => 0,
             Block::Text(ref text) => weight(db, &prompt.conversation, text)?,
         };
     }

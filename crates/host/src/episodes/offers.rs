@@ -38,8 +38,8 @@ pub(crate) fn offer(
         || conversations::create(cx, &run.agent),
         |id| conversations::open(cx, Some(id), None),
     )?;
-    if receiver.agent != run.agent || receiver.id == run.conversation {
-        fail!(NotFound, "The receiver must be another conversation of yours.");
+    if receiver.agent != run.agent || receiver.id == run.conversation || receiver.audience != run.audience {
+        fail!(NotFound, "The receiver must be another conversation of yours, with the same people.");
     }
     let stored = cx.put(&receiver.id, purpose)?;
     for id in &offered {

@@ -169,3 +169,19 @@ pub fn list(db: &Db, source: Option<&str>, before: Option<Seq>) -> Result<Events
         .collect::<Result<_>>()?;
     Ok(EventsAnswer { before: events.get(PAGE - 1).map(|last| last.at), events })
 }
+
+/// The payloads of the events that reached these runs, each with its owner.
+pub(crate) fn payloads_of(db: &Db, runs: &[RunId]) -> Result<Vec<(String, Locator)>> {
+    let of = |run| db.all("SELECT source, payload FROM events WHERE run = ?1", (run,));
+    Ok(runs.iter().map(of).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The payloads of an account's messages, which begin with its id.
+pub(crate) fn payloads_from(
+    db: &Db,
+    channel: &kernel::ChannelId,
+    account: &str,
+) -> Result<Vec<(String, Locator)>> {
+    let theirs = "SELECT owner, locator FROM content WHERE owner = ?1 AND substr(text, 1, length(?2)) = ?2";
+    db.all(theirs, (channel, format!("[{},", store::sql::json(&account))))
+}

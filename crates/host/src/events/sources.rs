@@ -76,8 +76,8 @@ pub fn add(
     }
     let id: SourceId = cx.mint();
     cx.run(
-        "INSERT INTO sources (id, agent, \"trigger\", task, made_by, epoch) VALUES (?1, ?2, '', '', ?3, 0)",
-        (&id, &conversation.agent, &by),
+        "INSERT INTO sources (id, agent, \"trigger\", task, made_by, made_in, epoch) VALUES (?1, ?2, '', '', ?3, ?4, 0)",
+        (&id, &conversation.agent, &by, &conversation.id),
     )?;
     define(cx, by.clone(), &get(cx, &id)?, trigger.clone(), task)?;
     subscriptions::add(cx, by, &id, Some(&conversation.id), None, None)?;

@@ -69,6 +69,31 @@ pub(crate) fn forget_scope(cx: &Cx, scope: &Scope) -> Result<()> {
     own.iter().try_for_each(|source| sources::remove(cx, Who::Person, &source.id))
 }
 
+/// The sources that were made for it go too, unless they wake another. Returns their texts, each with its owner.
+pub(crate) fn forget_conversation(
+    cx: &Cx,
+    conversation: &ConversationId,
+) -> Result<Vec<(String, kernel::Locator)>> {
+    let own = cx.column("SELECT id FROM subscriptions WHERE conversation = ?1", (conversation,))?;
+    own.iter().try_for_each(|id| remove(cx, Who::Person, id))?;
+    for source in cx.column("SELECT id FROM sources WHERE made_in = ?1 AND NOT gone", (conversation,))? {
+        if of(cx, &source)?.is_empty() {
+            sources::remove(cx, Who::Person, &source)?;
+        }
+    }
+    // A trigger is still read, for the events that are kept.
+    let texts = "SELECT owner, locator FROM sources CROSS JOIN content ON owner = id WHERE made_in = ?1 AND gone AND locator <> \"trigger\"";
+    cx.all(texts, (conversation,))
+}
+
+/// The sources that wake a conversation of this audience.
+pub(crate) fn heard_by(db: &Db, audience: &kernel::memory::Audience) -> Result<Vec<SourceId>> {
+    db.column(
+        "SELECT source FROM subscriptions JOIN conversations c ON c.id = conversation WHERE audience = ?1",
+        (audience,),
+    )
+}
+
 /// Called when a responsibility that waits for the source is taken over.
 pub(crate) fn redirect(
     cx: &Cx,

@@ -33,8 +33,8 @@ table! {
 
 /// A folder's path has had its links resolved by the caller.
 pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
-    if !matches!(terms.holder, Scope::Home | Scope::Agent(_) | Scope::Mind(_)) {
-        fail!(Invalid, "A grant is held by the home, an agent or a mind.");
+    if !matches!(terms.holder, Scope::Home | Scope::Agent(_) | Scope::Mind(_) | Scope::Person(_)) {
+        fail!(Invalid, "A grant is held by the home, an agent, a mind or a person.");
     }
     runs::scopes_around(cx, &terms.holder)?;
     if terms.until.is_some_and(|until| until <= cx.now) {
@@ -74,6 +74,10 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Control
             | Right::Schedule
             | Right::Message
+            | Right::Recall
+            | Right::Remember
+            | Right::Forget
+            | Right::Provider
             | Right::Connector,
             "*",
         ) => Ok("*".into()),
@@ -82,6 +86,7 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             Ok(cx.facts.catalogue.find(cx, name, crate::catalogue::Caller::Model)?.descriptor().name.clone())
         }
         (Right::Connector, label) => Ok(crate::mcp::get(cx, label)?.label),
+        (Right::Provider, name) => Ok(crate::retrieval::providers::get(cx, name)?.name),
         (Right::Model, name) => Ok(models::get(cx, name)?.name),
         (Right::Fetch | Right::Send, text) => origin(text),
         (Right::FolderRead | Right::FolderWrite, path) => agents::outside_home(cx, path),
@@ -93,7 +98,18 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
                 "Name the secret and where it may go, such as GITHUB_TOKEN@https://api.github.com."
             ),
         },
-        (Right::Read | Right::Write | Right::Exec | Right::Network | Right::Control | Right::Schedule, _) => {
+        (
+            Right::Read
+            | Right::Write
+            | Right::Exec
+            | Right::Network
+            | Right::Control
+            | Right::Schedule
+            | Right::Recall
+            | Right::Remember
+            | Right::Forget,
+            _,
+        ) => {
             fail!(Invalid, "The right `{}` has no narrower object than *.", name_of(&right))
         }
     }

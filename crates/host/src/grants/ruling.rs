@@ -16,7 +16,7 @@ pub(crate) struct Ruling {
 }
 
 /// The minds whose rights bind a run: its own, and that of each run that it descends from. Each is an agent
-/// and a mind. All must allow a thing, so no delegation and no signal widens a right.
+/// and a mind. All must allow a thing, so no delegation and no signal widens a right. A guest is one more.
 pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
     let mut holders = Vec::new();
     for pair in run.scopes().windows(2) {
@@ -24,6 +24,7 @@ pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
             holders.push([agent.clone(), mind.clone()]);
         }
     }
+    holders.extend(run.guest.clone().map(|guest| [Scope::Person(guest.clone()), Scope::Person(guest)]));
     holders
 }
 
@@ -37,11 +38,16 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
         let Some(grant) = closest(&held, need) else {
             let Need { right, object } = need;
             let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
+            let whose = if let [Scope::Person(guest), _] = &holder {
+                format!(" --for {guest}")
+            } else {
+                String::new()
+            };
             // A model chose the object, and the owner may paste this line into a shell.
             let object = object.replace('\'', r"'\''");
             fail!(
                 NotAllowed,
-                "No grant allows `{need}`. The owner can give one: abide grant add {} '{object}'",
+                "No grant allows `{need}`. The owner can give one: abide grant add {} '{object}'{whose}",
                 kernel::name_of(right)
             );
         };
@@ -102,7 +108,13 @@ fn held(cx: &Cx, holder: &[Scope; 2], right: Right) -> Result<Vec<Grant>> {
 
 fn held_at(db: &Db, [agent, mind]: &[Scope; 2], right: Right, now: Millis) -> Result<Vec<Grant>> {
     let clause = "WHERE \"right\" = ?1 AND holder IN (?2, ?3, ?4) AND (until IS NULL OR until > ?5)";
-    db.list(clause, (right, Scope::Home, agent, mind, now))
+    // Of the home's grants, a guest has only those that it takes to talk and be remembered.
+    let talk = matches!(
+        right,
+        Right::Model | Right::Message | Right::Recall | Right::Remember | Right::Forget | Right::Provider
+    );
+    let widest = if talk || !matches!(agent, Scope::Person(_)) { &Scope::Home } else { agent };
+    db.list(clause, (right, widest, agent, mind, now))
 }
 
 fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {

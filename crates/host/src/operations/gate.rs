@@ -52,10 +52,16 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     let (needs, model, tool) = match &operation.plan {
         Plan::Model(plan) => {
             let model = model::choose(cx, &settings, run, plan, operation.attempts + 1)?;
-            (vec![Need::new(Right::Model, &model.name)], Some((model, plan)), None)
+            (vec![Need::new(Right::Model, &model.name)], Some(model), None)
         }
         Plan::Tool(plan) => {
-            (plan.needs.clone(), None, Some(cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?))
+            let embedder = plan.needs.iter().find(|need| need.right == Right::Model);
+            let embedder = embedder.map(|need| crate::models::get(cx, &need.object)).transpose()?;
+            (
+                plan.needs.clone(),
+                embedder,
+                Some(cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?),
+            )
         }
     };
 
@@ -68,7 +74,7 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         };
     let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated);
     let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
-    let key = model.as_ref().and_then(|(model, _)| model.secret.as_deref());
+    let key = model.as_ref().and_then(|model| model.secret.as_deref());
     for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {
         secrets::get(cx, name)?;
     }
@@ -81,8 +87,8 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         if tool.is_none_or(|tool| tool.perform.is_none()) && !budgets::has_free_worker(cx, &settings, run)? {
             return Ok(Verdict::Wait(Hold::Worker));
         }
-        if let Some((mut model, plan)) = model {
-            match budgets::room(cx, &settings, run, model::estimate(cx, &model, plan)?)? {
+        if let Some(mut model) = model {
+            match budgets::room(cx, &settings, run, model::estimate(cx, &model, &operation.plan)?)? {
                 Room::Reserved => return Ok(Verdict::Wait(Hold::Budget)),
                 Room::Enough { reservation, max_output } => {
                     model.endpoint.max_output = max_output;

@@ -129,6 +129,8 @@ pub(crate) struct ToolPlan {
     pub route: Option<crate::channels::Route>,
     /// The entry and position of the proposal that it answers.
     pub proposal: Option<(u32, u32)>,
+    /// Present for an errand: the tokens that it may embed.
+    pub errand: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skill: Option<kernel::skill::Use>,
 }

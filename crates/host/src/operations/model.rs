@@ -32,6 +32,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     if call.purpose.is_audio() && !run.direct {
         fail!(Invalid, "Only the host asks for a transcript or for speech.");
     }
+    let mut recalled = Vec::new();
     let store = |block: &Block<String>| match *block {
         Block::Entries { from, to } | Block::Excerpt { from, to, .. } if from > to || to > length => {
             fail!(
@@ -39,9 +40,13 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
                 "The conversation has {length} entries, so a block cannot run from {from} to {to}."
             )
         }
-        Block::Entries { from, to } => Ok(Block::Entries { from, to }),
-        Block::Excerpt { from, to, bytes } => Ok(Block::Excerpt { from, to, bytes }),
-        Block::Text(ref text) => cx.put(id, text).map(Block::Text),
+        Block::Entries { from, to } => Ok(Some(Block::Entries { from, to })),
+        Block::Excerpt { from, to, bytes } => Ok(Some(Block::Excerpt { from, to, bytes })),
+        Block::Text(ref text) => cx.put(id, text).map(Block::Text).map(Some),
+        Block::Found(ref search) => {
+            let text = crate::retrieval::hits::block(cx, run, search, &mut recalled)?;
+            text.map(|text| cx.put(id, &text).map(Block::Text)).transpose()
+        }
     };
     call.output.as_ref().map(validator).transpose()?;
     let tools: Result<Vec<_>> = call
@@ -53,7 +58,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
         conversation: id.clone(),
         instructions: cx.put(id, &call.instructions)?,
         tools: cx.put(&run.agent, &json(&tools?))?,
-        blocks: call.blocks.iter().map(store).collect::<Result<_>>()?,
+        blocks: call.blocks.iter().map(store).filter_map(Result::transpose).collect::<Result<_>>()?,
         output: call.output.as_ref().map(|schema| cx.put(id, &json(schema))).transpose()?,
         effort: call.effort.or(Settings::load(cx)?.get("model.effort", &run.scopes())),
     };
@@ -98,16 +103,19 @@ pub(super) fn choose(
     }
 }
 
-pub(super) fn estimate(cx: &Cx, model: &Model, plan: &ModelPlan) -> Result<Estimate> {
+pub(super) fn estimate(cx: &Cx, model: &Model, plan: &Plan) -> Result<Estimate> {
+    let cap = |plan: &ModelPlan| plan.max_output.unwrap_or(u32::MAX).clamp(1, model.endpoint.max_output);
+    let (input, max_output) = match plan {
+        Plan::Tool(plan) => (plan.errand.unwrap_or_default(), 0),
+        Plan::Model(plan) if plan.purpose == Purpose::Transcript => (cap(plan).into(), cap(plan)),
+        Plan::Model(plan) => (conversations::tokens_in(prompt::size(cx, &plan.prompt)?), cap(plan)),
+    };
     Ok(Estimate {
         model: model.name.clone(),
         binding: model.endpoint.binding(),
         price: models::price_of(cx, cx.facts, model)?.map(|(price, _)| price),
-        input: match plan.purpose {
-            Purpose::Transcript => plan.max_output.unwrap_or_default().into(),
-            _ => conversations::tokens_in(prompt::size(cx, &plan.prompt)?),
-        },
-        max_output: plan.max_output.unwrap_or(u32::MAX).clamp(1, model.endpoint.max_output),
+        input,
+        max_output,
     })
 }
 

@@ -166,6 +166,8 @@ pub(crate) fn recover(cx: &Cx) -> Result<()> {
             Plan::Tool(plan)
                 if plan.read_only && !operation.stopping && operation.attempts < MAX_READ_ATTEMPTS =>
             {
+                let run = runs::get(cx, &operation.run)?;
+                crate::retrieval::errands::charge(cx, &run, &operation, kernel::memory::Spent::Tokens(None))?;
                 cx.run(
                     "UPDATE operations SET state = 'queued', execution = NULL WHERE id = ?1",
                     (&operation.id,),
@@ -241,7 +243,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
             }
             (Outcome::Reply { text, .. } | Outcome::Output { text, .. }, _) => {
                 runs::output(cx, &run, &text)?;
-                runs::end(cx, &run, Completion::Done, None)
+                runs::end_if_idle(cx, &run)
             }
         };
     }

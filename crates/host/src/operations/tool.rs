@@ -16,6 +16,7 @@ use crate::catalogue::Caller;
 use crate::channels::{self, Route};
 use crate::cx::refusable;
 use crate::grants::{marks, ruling};
+use crate::retrieval::errands;
 use crate::runs::{self, Run};
 use crate::settings::Settings;
 use crate::skills::pins;
@@ -83,6 +84,11 @@ pub(super) fn plan(
     }
     let listed = cx.facts.catalogue.find(cx, capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
+    let mut errand = None;
+    let intent = intent.and_then(|mut intent| {
+        errand = errands::plan(cx, run, capability, &reached, &mut intent.needs)?;
+        Ok(intent)
+    });
     let routed = refusable(intent.and_then(|intent| channels::outbound::bind(cx, run, intent, route)))?;
     let ((Intent { subject, needs, read_only, shareable, background, timeout_ms }, route), refusal) =
         match routed {
@@ -120,6 +126,7 @@ pub(super) fn plan(
         route,
         timeout_ms: timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
         proposal,
+        errand,
         skill: called.skill.clone(),
     };
     let author = match caller {
@@ -158,7 +165,7 @@ pub(super) fn enter(
 ) -> Result<()> {
     let args: Value = cx.parsed(&plan.arguments)?;
     let perform = cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?.perform;
-    if let Some(perform) = perform.filter(|_| plan.skill.is_none()) {
+    if let Some(perform) = perform.filter(|_| plan.skill.is_none() && plan.errand.is_none()) {
         enter::begin_attempt(cx, &mut operation, |entered| entered)?;
         let result = refusable(cx.atomically(|| {
             perform(cx, crate::served::Call { run, operation: &operation.id, args: &args })
@@ -190,7 +197,10 @@ pub(super) fn enter(
     };
     let (workspace, files) =
         checkpoints::files_for(cx, &clearance.settings, run, (operation.role, plan), &args)?;
+    let errand =
+        plan.errand.map(|_| errands::job(cx, (run, &operation), (plan, &args), clearance.model.as_ref()));
     let mut job = ToolJob {
+        errand: errand.transpose()?,
         capability: plan.capability.clone(),
         workspace,
         files,
@@ -307,6 +317,8 @@ pub(super) fn record(
     timing: Timing,
 ) -> Result<()> {
     let run = runs::get(cx, &operation.run)?;
+    let filed = plan.errand.map(|_| errands::file(cx, (&run, operation), plan, result)).transpose()?;
+    let result = filed.as_ref().unwrap_or(result);
     let (text, error) = match result {
         Ok(output) => (
             conversations::with_images(

@@ -91,6 +91,7 @@ pub(crate) fn scopes_around(db: &Db, scope: &Scope) -> Result<Vec<Scope>> {
         Scope::Agent(name) => {
             fail!(NotFound, "{name} is a name. Give the agent's id, which `abide agent list` shows.")
         }
+        Scope::Person(id) => crate::people::get(db, &id.0).map(|_| vec![Scope::Home])?,
         Scope::Mind(id) => return Ok(minds::get(db, id)?.scopes().into()),
         Scope::Request(id) => match db.find::<Run>("WHERE request = ?1 AND phase <> 'ended'", (id,))? {
             Some(run) => vec![Scope::Home, Scope::Agent(run.agent), Scope::Mind(run.mind)],

@@ -27,13 +27,16 @@ use crate::{
 const MAX_UNREAD_MESSAGES: usize = 100;
 
 table! {
-    pub struct Run in "(SELECT runs.*, address FROM runs JOIN addressed_minds ON addressed_minds.id = runs.mind) AS runs" {
+    pub struct Run in "(SELECT runs.*, address, audience, guest FROM runs CROSS JOIN addressed_minds m ON m.id = runs.mind CROSS JOIN conversations c ON c.id = conversation) AS runs" {
         pub id: RunId,
         pub agent: AgentId,
         pub mind: MindId,
         pub address: String,
         pub conversation: ConversationId,
         pub request: Option<RequestId>,
+        pub audience: kernel::memory::Audience,
+        /// The person whose rights bind it, if not the owner.
+        pub guest: Option<kernel::PersonId>,
         pub direct: bool,
         pub phase: Phase,
         pub turns: u32,
@@ -121,6 +124,7 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
     let parent =
         parent.map(|parent| episodes::accept(cx, parent).and_then(|_| get(cx, &parent.id))).transpose()?;
     let parent = parent.as_ref();
+    crate::conversations::run_began(cx, &conversation.id, parent.map(|parent| &parent.conversation))?;
     let row: &[&dyn store::sql::Param] = &[
         &id,
         &mind.agent,
@@ -264,6 +268,7 @@ pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
         return cx.append(place, &Record::OutputWithheld { text, control: mute.id }).map(drop);
     }
     cx.run("UPDATE runs SET reply = ?2, replied = ?3 WHERE id = ?1", (&run.id, &text, cx.head()? + 1))?;
+    crate::memory::witness(cx, run, None, &text)?;
     if let Some(route) = channels::route_for(cx, run)? {
         cx.append(place, &Record::OutputQueued { text, channel: route.channel.clone() })?;
         channels::outbound::deliver(cx, run, route.clone(), said)?;
@@ -274,6 +279,14 @@ pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
         notices::tell(cx, &format!("output {line}"), Some(run), said)?;
     }
     Ok(())
+}
+
+/// A run with no program is done once its last operation is.
+pub(crate) fn end_if_idle(cx: &Cx, run: &Run) -> Result<()> {
+    match operations::live_in(cx, &run.id)?.iter().any(|live| live.role.is_work()) {
+        true => Ok(()),
+        false => end(cx, run, Completion::Done, None),
+    }
 }
 
 /// Whatever the run still has in flight is cancelled. A late result is filed, and triggers nothing.

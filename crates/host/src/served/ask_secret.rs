@@ -15,12 +15,15 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("ask_secret", description, Offer::Catalogue, Effect::Govern, input),
         right: None,
         subject: "name",
-        perform,
+        perform: Some(perform),
     }
 }
 
 fn perform(cx: &Cx, call: Call) -> Result<String> {
     let name = call.args["name"].as_str().unwrap_or_default();
+    if !call.run.audience.is_owner() {
+        kernel::fail!(NotAllowed, "Only the owner is asked for a secret, and in a private chat.");
+    }
     // The model reads the link, so the link must not be able to replace a value that the owner has set.
     if secrets::find(cx, name)?.is_some() {
         return Ok(format!(

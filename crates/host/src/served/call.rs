@@ -24,7 +24,7 @@ pub(super) fn tool() -> Served {
         ),
         right: None,
         subject: "name",
-        perform: |_, _| fail!(Invalid, "`call` cannot call itself. Name the tool that you want."),
+        perform: Some(|_, _| fail!(Invalid, "`call` cannot call itself. Name the tool that you want.")),
     }
 }
 

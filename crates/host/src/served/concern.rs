@@ -34,7 +34,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("concern", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Schedule),
         subject: "text",
-        perform,
+        perform: Some(perform),
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("control", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Control),
         subject: "action",
-        perform,
+        perform: Some(perform),
     }
 }
 

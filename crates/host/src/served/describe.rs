@@ -27,7 +27,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("describe", description, Offer::Always, Effect::Read, input),
         right: None,
         subject: "name",
-        perform,
+        perform: Some(perform),
     }
 }
 
@@ -55,7 +55,7 @@ pub(crate) fn named(cx: &Cx, run: &Run, name: &str) -> Result<String> {
     Ok(format!("{tool}The MCP server {name} has:\n{}", list(cx, run, entries)?))
 }
 
-fn list(cx: &Cx, run: &Run, entries: Vec<listing::Entry>) -> Result<String> {
+pub(crate) fn list(cx: &Cx, run: &Run, entries: Vec<listing::Entry>) -> Result<String> {
     Ok(lines(&listing::assess(cx, cx.facts, (&ruling::holders(run), cx.now), entries)?))
 }
 

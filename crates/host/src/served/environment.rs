@@ -25,7 +25,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("environment", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Control),
         subject: "action",
-        perform,
+        perform: Some(perform),
     }
 }
 

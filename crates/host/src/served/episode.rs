@@ -57,7 +57,7 @@ pub(super) fn offer() -> Served {
         descriptor: descriptor("offer", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Schedule),
         subject: "what",
-        perform,
+        perform: Some(perform),
     }
 }
 
@@ -81,7 +81,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("episode", description, Offer::Catalogue, Effect::Govern, input),
         right: None,
         subject: "action",
-        perform,
+        perform: Some(perform),
     }
 }
 

@@ -8,6 +8,7 @@ mod control;
 pub(crate) mod describe;
 mod environment;
 mod episode;
+mod memory;
 mod operation;
 mod question;
 mod sources;
@@ -42,7 +43,8 @@ pub(crate) struct Served {
     right: Option<Right>,
     /// The argument that says what a call is about.
     subject: &'static str,
-    pub perform: Perform,
+    /// Absent for an errand, which a worker runs.
+    pub perform: Option<Perform>,
 }
 
 pub(crate) fn all() -> Vec<Served> {
@@ -51,6 +53,7 @@ pub(crate) fn all() -> Vec<Served> {
     all.extend([episode::tool(), episode::offer(), question::tool(), concern::tool(), operation::tool()]);
     all.extend(sources::tools());
     all.extend(team::tools());
+    all.extend(memory::tools());
     all
 }
 

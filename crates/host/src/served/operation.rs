@@ -20,7 +20,7 @@ pub(super) fn tool() -> Served {
         descriptor: descriptor("operation", description, Offer::Catalogue, Effect::Govern, input),
         right: Some(Right::Control),
         subject: "action",
-        perform,
+        perform: Some(perform),
     }
 }
 

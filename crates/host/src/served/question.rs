@@ -18,9 +18,9 @@ pub(super) fn tool() -> Served {
         ),
         right: None,
         subject: "text",
-        perform: |cx, call| {
+        perform: Some(|cx, call| {
             questions::ask(cx, call.run, call.args["text"].as_str().unwrap_or_default())?;
             Ok("Asked. The person's next message is the answer.".into())
-        },
+        }),
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn tools() -> [Served; 6] {
             descriptor: descriptor(name, description, Offer::Catalogue, Effect::Govern, input),
             right: Some(Right::Schedule),
             subject: "task",
-            perform,
+            perform: Some(perform),
         }
     };
     let managing = json!({ "type": "object", "properties": { "action": { "type": "string", "enum": ["list", "remove"] }, "source": text }, "required": ["action"] });
@@ -84,7 +84,7 @@ pub(super) fn tools() -> [Served; 6] {
             ),
             right: Some(Right::Control),
             subject: "action",
-            perform: manage,
+            perform: Some(manage),
         },
         Served {
             descriptor: descriptor(
@@ -96,7 +96,7 @@ pub(super) fn tools() -> [Served; 6] {
             ),
             right: None,
             subject: "",
-            perform: |cx, _| Ok(Settings::load(cx)?.local(cx.now)),
+            perform: Some(|cx, _| Ok(Settings::load(cx)?.local(cx.now))),
         },
     ]
 }
@@ -165,7 +165,8 @@ fn line(cx: &Cx, id: &SourceId) -> Result<String> {
 
 fn manage(cx: &Cx, call: Call) -> Result<String> {
     let mut own = sources::all(cx)?;
-    own.retain(|source| source.agent == call.run.agent);
+    let heard = crate::events::subscriptions::heard_by(cx, &call.run.audience)?;
+    own.retain(|source| source.agent == call.run.agent && heard.contains(&source.id));
     if call.args["action"] == "list" {
         return Ok(own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()?.join("\n"));
     }

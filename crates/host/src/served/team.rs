@@ -77,12 +77,12 @@ pub(super) fn tools() -> [Served; 3] {
         "budget_tokens": { "type": "integer" },
     });
     let object = |properties: Value, required: &[&str]| json!({ "type": "object", "properties": properties, "required": required });
-    let tool = |name, description, offer, render, input, subject, perform| {
+    let tool = |name, description, offer, render, input, subject, perform: super::Perform| {
         let descriptor = kernel::capability::Descriptor {
             render,
             ..descriptor(name, description, offer, Effect::Govern, input)
         };
-        Served { descriptor, right: None, subject, perform }
+        Served { descriptor, right: None, subject, perform: Some(perform) }
     };
 
     let signal_input = json!({

@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Choice(&'static [&'static str]),
     Set(&'static [&'static str]),
     Name,
+    Policy,
     Model,
     Channel,
     TimeZone,
@@ -61,6 +62,7 @@ const fn limit(
 pub(crate) const ALL: &[Definition] = &[
     preference("model.default", Kind::Model, "null", RUN, "The model that agents think with."),
     preference("model.fallback", Kind::Model, "null", MIND, "The model to try when every attempt at the first one has failed."),
+    preference("model.embedding", Kind::Model, "null", HOME, "The model that makes vectors for retrieval. A change prepares every provider anew."),
     preference("model.transcription", Kind::Model, "null", MIND, "The model that turns recordings into text."),
     preference("model.speech", Kind::Model, "null", MIND, "The model that speaks replies."),
     preference("model.voice", Kind::Name, r#""alloy""#, MIND, "The speech model's name for the voice to use."),
@@ -87,6 +89,10 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.queue", Kind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`."),
     limit("delegation.depth", Kind::Count { min: 0, max: 8 }, "3", MIND, "How deep delegates may be nested. With 0, there are none."),
     limit("delegation.fan_out", Kind::Count { min: 1, max: 32 }, "8", MIND, "Delegates that one run may have at work at once."),
+    preference("retrieval.memory", Kind::Policy, "null", AGENT, "The providers that search memory. With none, all of them in parallel."),
+    preference("retrieval.materials", Kind::Policy, "null", AGENT, "The providers for a search of materials alone."),
+    preference("retrieval.catalogue", Kind::Policy, "null", AGENT, "The providers that search the catalogue."),
+    preference("retention.days", Kind::Count { min: 0, max: 36_500 }, "null", HOME, "A conversation that has been still for longer is erased. What was remembered from it stays."),
     preference("search.provider", Kind::Choice(&["searxng", "brave"]), "null", AGENT, "Who searches the web. Brave takes the secret BRAVE_API_KEY."),
     preference("search.url", Kind::Origin, "null", AGENT, "The origin of the search provider. SearXNG needs one."),
     preference("checkpoints", Kind::Choice(&["on", "off"]), r#""on""#, AGENT, "Whether changes to the workspace are committed, so that they can be seen and undone."),
@@ -125,7 +131,13 @@ impl Definition {
             Kind::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
             Kind::Choice(names) => json!({ "type": "string", "enum": names }),
             Kind::Set(names) => json!({ "type": "array", "items": { "type": "string", "enum": names } }),
-            Kind::Name | Kind::Model | Kind::Channel | Kind::TimeZone | Kind::Address | Kind::Origin => {
+            Kind::Name
+            | Kind::Policy
+            | Kind::Model
+            | Kind::Channel
+            | Kind::TimeZone
+            | Kind::Address
+            | Kind::Origin => {
                 json!({ "type": "string" })
             }
         };
@@ -191,6 +203,10 @@ impl Definition {
                 )
             }
             Kind::Name | Kind::Model | Kind::Channel => (Some(json!(typed)), String::new()),
+            Kind::Policy => (
+                kernel::memory::Policy::parse(&typed).map(|policy| policy.to_string().into()),
+                "providers joined by one of and, then and or, such as 'text and vectors'".into(),
+            ),
             Kind::TimeZone => {
                 let zone = jiff::tz::TimeZone::get(&typed).ok();
                 (

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use store::{Db, table};
 
+use crate::retrieval::providers;
 use crate::runs::{self, Phase};
 use crate::{Cx, Result, models, notices};
 
@@ -144,6 +145,15 @@ pub(crate) fn set_by(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Opti
     let mut value = value.map(|value| definition.read(&value)).transpose()?;
     if let (Kind::Model, Some(Value::String(name))) = (&definition.kind, &mut value) {
         *name = models::get(cx, name)?.name;
+    }
+    if let (Kind::Policy, Some(Value::String(policy))) = (&definition.kind, &value) {
+        let named = kernel::memory::Policy::parse(policy).into_iter().flat_map(|policy| policy.providers);
+        named
+            .filter(|name| name != providers::TEXT)
+            .try_for_each(|name| providers::get(cx, &name).map(drop))?;
+    }
+    if definition.key == "model.embedding" {
+        providers::nudge(cx, kernel::memory::Corpus::Memory)?;
     }
     if let (Kind::Channel, Some(Value::String(name))) = (&definition.kind, &mut value) {
         *name = crate::channels::get(cx, name)?.name;

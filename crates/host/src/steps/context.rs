@@ -10,8 +10,8 @@ use crate::operations::Role;
 use crate::runs::Run;
 use crate::settings::Settings;
 use crate::{
-    Cx, Result, Token, agents, channels, concerns, conversations, delegation, inputs, minds, models,
-    operations, questions, requests, signals,
+    Cx, Result, Token, agents, concerns, conversations, delegation, inputs, minds, models, operations,
+    questions, requests, signals,
 };
 
 pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &str) -> Result<Context> {
@@ -23,8 +23,8 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
     let own = minds::get(cx, &run.mind)?.instructions;
     let instructions: Result<Vec<String>> =
         [agent.instructions].iter().chain(&own).map(|text| cx.text(text)).collect();
-    // What the agent has on its mind is not for a group to read, nor part of a delegate's task.
-    let private = run.parent().is_none() && !channels::is_group(cx, &run.conversation)?;
+    // What the agent has on its mind is not for others to read, nor part of a delegate's task.
+    let private = run.parent().is_none() && run.audience.is_owner();
     let conversation = conversations::get(cx, &run.conversation)?;
     let model =
         settings.text("model.default", &run.scopes()).map(|name| models::get(cx, &name)).transpose()?;
@@ -69,6 +69,8 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         concerns: if private { concerns::for_program(cx, &run.agent)? } else { Vec::new() },
         awaiting: signals::awaited(cx, &run.id)?.map(|reply| reply.on),
         delegating: delegation::is_delegating(cx, run)?,
+        remembers: run.parent().is_none() && crate::memory::any_for(cx, &run.agent, &run.audience)?,
+        guest: run.guest.as_ref().map(|guest| crate::people::name_of(cx, Some(guest))).transpose()?,
         question: questions::of(cx, run)?,
     })
 }

@@ -15,8 +15,14 @@ use super::{Progress, Step, catalog, unwritable};
 use crate::http::{self, IDLE};
 
 const REQUIRED: [&str; 3] = ["config.json", "tokenizer.json", "tokenizer_config.json"];
-const OPTIONAL: [&str; 4] =
-    ["generation_config.json", "special_tokens_map.json", "added_tokens.json", "tokenizer.model"];
+const OPTIONAL: [&str; 6] = [
+    "generation_config.json",
+    "modules.json",
+    "1_Pooling/config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "tokenizer.model",
+];
 
 struct Repository<'a> {
     http: reqwest::Client,

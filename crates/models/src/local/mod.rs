@@ -45,6 +45,8 @@ pub struct Pulled {
     pub name: String,
     /// Why this is not the best model that the machine could run.
     pub note: Option<String>,
+    /// Otherwise it is an embedding model.
+    pub chats: bool,
 }
 
 pub struct Engine {
@@ -167,8 +169,8 @@ impl Engine {
             }
             facts = ollama.show(model).await?;
         }
-        let Some(facts) = facts.filter(|facts| facts.chats) else {
-            fail!(NotSupported, "Ollama cannot chat with {model}; pull a chat model.");
+        let Some(facts) = facts.filter(|facts| facts.chats || facts.embeds) else {
+            fail!(NotSupported, "Ollama can neither chat nor embed with {model}; pull another model.");
         };
         // The OpenAI format cannot set a context length, so a derived model carries it.
         let context_tokens = catalog::context(memory).min(facts.context.unwrap_or(u32::MAX));
@@ -184,7 +186,7 @@ impl Engine {
             context_tokens,
             max_output: context_tokens / if facts.tools { 4 } else { 8 },
         };
-        Ok(Pulled { endpoint, name, note: None })
+        Ok(Pulled { endpoint, name, note: None, chats: facts.chats })
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Ollama {
 /// What Ollama declares about a model.
 pub struct Facts {
     pub chats: bool,
+    pub embeds: bool,
     pub tools: bool,
     pub vision: bool,
     pub context: Option<u32>,
@@ -63,6 +64,7 @@ impl Ollama {
         let context = info[format!("{}.context_length", text(&info["general.architecture"]))].as_u64();
         Ok(Some(Facts {
             chats: abilities.is_empty() || abilities.contains(&"completion".into()),
+            embeds: abilities.contains(&"embedding".into()),
             tools: abilities.contains(&"tools".into()),
             vision: abilities.contains(&"vision".into()),
             context: context.and_then(|tokens| tokens.try_into().ok()),

@@ -5,7 +5,10 @@ use std::path::Path;
 use capabilities::channels::Link;
 use host::control::{self, Order};
 use host::events::{sources, subscriptions};
-use host::{Cx, access, agents, channels, grants, notices, programs, requests, secrets, settings, voice};
+use host::{
+    Cx, access, agents, channels, grants, memory, notices, programs, requests, retrieval, secrets, settings,
+    voice,
+};
 use kernel::authority::Right;
 use kernel::media::{Audio, Image};
 use kernel::program::Work;
@@ -216,20 +219,51 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             channels::route(cx, &channels::get(cx, &name)?, Some(&agents::named(cx, Some(&agent))?.id))
         }),
         Command::RemoveChannel { name } => done(move |cx| channels::remove(cx, &name)),
-        Command::PairChannel { name } => {
+        Command::PairChannel { name, person } => {
             let channel = runtime.readers.with(|db| channels::get(db, &name))?;
             if !runtime.assembly.channel(&channel.kind)?.listens() {
                 fail!(NotSupported, "{name} only sends, so there is nobody to pair.");
             }
-            rule(move |cx| access::pairing_code(cx, &channel.id))
+            rule(move |cx| {
+                let person = person.as_deref().map(|name| host::people::ensure(cx, name)).transpose()?;
+                let (code, until) = access::pairing_code(cx, Some(&channel.id), person.as_ref())?;
+                Ok(Answer::Pairing { code, until })
+            })
         }
-        Command::Unpair { name, account } => done(move |cx| channels::unpair(cx, &name, &account)),
+        Command::Unpair { name, account } => done(move |cx| channels::accounts::unpair(cx, &name, &account)),
         Command::SettleEffect { operation, applied } => {
             done(move |cx| host::effects::settle(cx, Who::Person, &operation, applied))
         }
         Command::LookUpEffect { operation } => done(move |cx| host::effects::look_up(cx, &operation)),
 
-        Command::Reindex => done(|cx| views::index::rebuild(cx)),
+        Command::Remember { agent, mut memories } => {
+            memories.iter_mut().for_each(|memory| scrubber.in_place(&mut memory.text));
+            rule(move |cx| memory::import(cx, agent.as_deref(), &memories))
+        }
+        Command::ReviseMemory { id, text, until, audience } => {
+            let text = text.map(clean);
+            done(move |cx| {
+                let audience =
+                    audience.as_deref().map(|name| host::people::audience(cx, name)).transpose()?;
+                memory::revise(
+                    cx,
+                    None,
+                    &id,
+                    &memory::Change { text: text.as_deref(), until, audience, evidence: &[] },
+                )
+            })
+        }
+        Command::Recall(mut search) => {
+            scrubber.in_place(&mut search.text);
+            rule(move |cx| retrieval::errands::search(cx, &search))
+        }
+        Command::Forget { id } => rule(move |cx| host::erasure::forget(cx, None, &id).map(Answer::Forgotten)),
+        Command::AddMaterial(new) => super::memory::add_material(new)?,
+        Command::ReadMaterial { material } => rule(move |cx| host::materials::read(cx, &material)),
+        Command::AddProvider(new) => super::memory::add_provider(runtime, new)?,
+        Command::RemoveProvider { name } => done(move |cx| retrieval::providers::remove(cx, &name)),
+        Command::PrepareProvider { name } => rule(move |cx| retrieval::providers::prepare(cx, &name)),
+        Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| retrieval::text::rebuild(cx))),
     })
 }
 

@@ -4,6 +4,7 @@ mod agents;
 mod commands;
 mod entrances;
 mod mcp;
+mod memory;
 mod models;
 mod queries;
 mod skills;

@@ -94,6 +94,17 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         }
         Query::Effects => Answer::Effects { effects: host::effects::list(db)? },
         Query::Inbox { address } => Answer::Inbox(host::signals::inbox(db, address.as_deref())?),
+        Query::Search(search) => Answer::Search(host::retrieval::hits::search(db, &search, now)?),
+        Query::Memories(filter) => Answer::Memories(host::memory::list(db, &filter)?),
+        Query::Memory { id } => Answer::Memory(host::memory::describe(db, &id)?),
+        Query::Materials { folder } => {
+            Answer::Materials { materials: host::materials::list(db, folder.as_ref())? }
+        }
+        Query::Fragments { material, revision, from } => {
+            Answer::Fragments(host::materials::fragments(db, &material.0, revision, from)?)
+        }
+        Query::Providers => Answer::Providers { providers: host::retrieval::providers::list(db)? },
+        Query::People => Answer::People { people: host::people::list(db)? },
         Query::Plans => Answer::Plans(tasks::plans(db, now)?),
         Query::Evidence { run } => Answer::Evidence(tasks::evidence(db, run)?),
         Query::CostOf { node } => Answer::CostOf(tasks::cost_of(db, node)?),
@@ -122,6 +133,9 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
 
 fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
     let (prompt, endpoint) = lines::prompt(db, &operation)?;
+    if host::conversations::is_erased(db, &host::operations::run_and_turn(db, &operation)?.0)? {
+        kernel::fail!(NotFound, "That conversation has been erased, and its prompts with it.");
+    }
     if host::operations::purpose(db, &operation)?.is_some_and(Purpose::is_audio) {
         kernel::fail!(
             NotSupported,

@@ -40,7 +40,9 @@ pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
     let inbox = Inbox {
         is_paired: Box::new(move |account| {
             let (runtime, id) = asking.clone();
-            Box::pin(async move { runtime.read(move |_, db| channels::is_paired(db, &id, &account)).await })
+            Box::pin(async move {
+                runtime.read(move |_, db| Ok(channels::accounts::speaker(db, &id, &account)?.is_some())).await
+            })
         }),
         receive: Box::new(move |incoming, file| {
             Box::pin(receive(receiving.0.clone(), receiving.1.clone(), incoming, file))
@@ -73,14 +75,18 @@ async fn receive(
     let mut attached = None;
     if let Heard::Text(text) = &mut incoming.body {
         if let Some(file) = file
-            && runtime.read(move |_, db| channels::is_paired(db, &channel, &account)).await?
+            && let Some(guest) =
+                runtime.read(move |_, db| channels::accounts::speaker(db, &channel, &account)).await?
         {
             attached = match file.kind {
                 FileKind::Document => None,
                 FileKind::Image => Image::from_bytes(&file.bytes).ok().map(Attached::Image),
                 FileKind::Voice => Audio::from_bytes(file.bytes.clone()).ok().map(Attached::Voice),
             };
-            if !matches!(attached, Some(Attached::Voice(_))) {
+            if guest.is_some() && attached.is_none() {
+                *text =
+                    format!("{text}\n[A file was attached. Only the owner's are kept.]").trim_start().into();
+            } else if guest.is_none() && !matches!(attached, Some(Attached::Voice(_))) {
                 // A file that cannot be saved must not hold up the messages behind it.
                 let note = save(&runtime, id.clone(), &incoming.key, file).await.map_or_else(
                     |failure| format!("could not be saved. {failure}"),

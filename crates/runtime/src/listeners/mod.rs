@@ -1,6 +1,7 @@
 //! What waits for the world: a listener for each channel, a watcher for each file watch, and one for the outside shelves.
 
 mod channel;
+pub(crate) mod chores;
 mod files;
 
 use std::collections::HashMap;

@@ -1,6 +1,7 @@
 //! Carries out the actions that a commit has released, and reports back to the writer.
 
 mod checkpointed;
+mod errands;
 mod install;
 mod model;
 mod pull;
@@ -92,6 +93,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
         Action::Signal(signal) => workers.signal(&signal),
         Action::Listen => runtime.listeners.changed.notify_one(),
         Action::Answer { question, reply } => runtime.servers.answer(question, reply),
+        Action::Scrub => workers.entries.clear(),
         Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
             let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());

@@ -1,7 +1,7 @@
 //! One attempt at a model call.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use host::conversations::prompt::{self, Entries};
 use host::secrets::Sealed;
@@ -20,8 +20,17 @@ use crate::{Result, Runtime, bug, lock};
 const RECENT_CONVERSATIONS: usize = 32;
 
 /// The entries of the conversations that were sent last, so that a turn reads only what is new.
+/// The `Arc` is replaced by each erasure, so that what was read before one is not put back after it.
 #[derive(Default)]
-pub(super) struct Recent(Mutex<VecDeque<(ConversationId, Entries)>>);
+pub(super) struct Recent(Mutex<(Conversations, Arc<()>)>);
+
+type Conversations = VecDeque<(ConversationId, Entries)>;
+
+impl Recent {
+    pub fn clear(&self) {
+        *lock(&self.0) = (VecDeque::new(), Arc::default());
+    }
+}
 
 enum Body<'a> {
     Chat(models::Body),
@@ -120,14 +129,18 @@ fn partial(draft: &Drafting) -> Reply {
 
 fn encode(runtime: &Runtime, endpoint: &Endpoint, prompt: &Prompt) -> Result<models::Body> {
     let recent = &runtime.workers.entries.0;
-    let known = {
-        let mut recent = lock(recent);
-        recent.iter().position(|(id, _)| *id == prompt.conversation).and_then(|at| recent.remove(at))
+    let (known, era) = {
+        let (recent, era) = &mut *lock(recent);
+        (
+            recent.iter().position(|(id, _)| *id == prompt.conversation).and_then(|at| recent.remove(at)),
+            era.clone(),
+        )
     };
     let mut entries = known.map(|(_, entries)| entries).unwrap_or_default();
     let request = runtime.readers.with(|db| prompt::assemble(db, prompt, &mut entries))?;
+    if let (recent, now) = &mut *lock(recent)
+        && Arc::ptr_eq(now, &era)
     {
-        let mut recent = lock(recent);
         recent.truncate(RECENT_CONVERSATIONS - 1);
         recent.push_front((prompt.conversation.clone(), entries));
     }

@@ -40,15 +40,25 @@ impl PullModel {
         let Some(pulled) = call.cancel.run_until_cancelled(pull).await else {
             fail!(Cancelled, "The download was stopped.")
         };
-        let Pulled { endpoint, name, note } = pulled?;
-        let text = format!(
-            "{}Agents think with {name}, which has a context of {} tokens.",
-            note.map_or(String::new(), |note| note + "\n"),
-            endpoint.context_tokens
-        );
+        let Pulled { endpoint, name, note, chats } = pulled?;
+        let (setting, role) = match chats {
+            true => (
+                "model.default",
+                format!(
+                    "Agents think with {name}, which has a context of {} tokens.",
+                    endpoint.context_tokens
+                ),
+            ),
+            false => (
+                "model.embedding",
+                format!("Vectors are made with {name}. To search by them: abide memory provider add vectors"),
+            ),
+        };
+        let text = note.map_or(String::new(), |note| note + "\n") + &role;
         runtime
             .write(move |cx| {
-                host::models::set(cx, &name, &endpoint, None).and_then(|()| host::models::select(cx, &name))
+                host::models::set(cx, &name, &endpoint, None)?;
+                host::settings::set(cx, &kernel::Scope::Home, setting, Some(name.as_str().into()))
             })
             .await?;
         Ok(ToolOutput { text, ..ToolOutput::default() })

@@ -49,6 +49,7 @@ async fn invoke(
             secrets,
             connector,
             skill,
+            errand,
         },
         operation,
         run,
@@ -106,6 +107,9 @@ async fn invoke(
         cancel,
         sandbox,
     };
+    if let Some(errand) = errand {
+        return super::errands::run(runtime, errand, invocation).await;
+    }
     if let Some(connector) = connector {
         return crate::servers::call(runtime, connector, invocation).await;
     }

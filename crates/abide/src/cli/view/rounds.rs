@@ -129,6 +129,16 @@ pub fn note(note: &Note) -> String {
         Note::Checkpointed { oid, .. } => format!("Checkpoint {oid}"),
         Note::Played { whole: true, .. } => "Played to its end.".into(),
         Note::Played { ms, .. } => format!("Playback was stopped after {ms} ms."),
+        Note::Found { found, .. } => format!(
+            "Found {}; coverage is {}.",
+            counted(found.hits.len() as u32, "hit"),
+            name_of(&found.coverage)
+        ),
+        Note::Given { hits, .. } => format!(
+            "The model was given {}.",
+            hits.iter().map(|(source, _)| &**source).collect::<Vec<_>>().join(", ")
+        ),
+        Note::Erased { .. } => "Some of this run's text has been erased.".into(),
         Note::Discarded { count, .. } => format!("Its policy left out {}.", counted(*count, "change")),
         Note::Marked { .. } => "From here on the conversation has read outside text.".into(),
         Note::Controlled { action, by, .. } => format!("Control by {by}: {}", name_of(action)),

@@ -7,6 +7,7 @@ mod crashes;
 mod effects;
 mod media;
 mod pairing;
+mod people;
 mod setup;
 
 use serde_json::{Value, json};

@@ -1,49 +1,58 @@
-//! HTML as readable text.
+//! HTML and PDF as readable text.
 //!
-//! A crafted page can make any conforming parser take quadratic time and memory. So the work is done
+//! A crafted document can make any conforming parser take quadratic time and memory. So the work is done
 //! by this binary run again, which has limits of its own and can be killed.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::process::Stdio;
 
 use kernel::{Failure, fail};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 
-use super::MAX_BYTES;
 use crate::isolation;
 
-pub const CONVERT: &str = "--convert-html";
+pub const HTML: &str = "--convert-html";
+pub const PDF: &str = "--convert-pdf";
 
+const MAX_TEXT_BYTES: usize = 10 << 20;
 const CPU_SECONDS: u64 = 10;
 const MEMORY_BYTES: u64 = 1 << 30;
 const MAX_DEPTH: usize = 1000;
 const COLUMNS: usize = 200;
 
-pub async fn to_text(html: &str) -> Result<String, Failure> {
+pub async fn html(html: &str) -> Result<String, Failure> {
     if nests_too_deep(html) {
         fail!(
             TooLarge,
             "The page nests over {MAX_DEPTH} levels deep, so it cannot be read. Try another source."
         );
     }
+    apart(HTML, html.as_bytes(), "The page is too complex to turn into text. Try another source.").await
+}
+
+pub async fn pdf(pdf: &[u8]) -> Result<String, Failure> {
+    apart(PDF, pdf, "The PDF is damaged, encrypted or too complex to turn into text.").await
+}
+
+async fn apart(format: &str, document: &[u8], refusal: &str) -> Result<String, Failure> {
     let convert = async {
-        let mut command = tokio::process::Command::from(isolation::this_binary(CONVERT));
+        let mut command = tokio::process::Command::from(isolation::this_binary(format));
         command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut converter = command.kill_on_drop(true).spawn()?;
         // It prints nothing until it has read everything. If it dies first, its status says so.
-        let _ = converter.stdin.take().expect("it is piped").write_all(html.as_bytes()).await;
+        let _ = converter.stdin.take().expect("it is piped").write_all(document).await;
         converter.wait_with_output().await
     };
     match convert.await {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(_) => fail!(TooLarge, "The page is too complex to turn into text. Try another source."),
-        Err(error) => fail!(Failed, "The page could not be turned into text: {error}."),
+        Ok(_) => fail!(TooLarge, "{refusal}"),
+        Err(error) => fail!(Failed, "It could not be turned into text: {error}."),
     }
 }
 
 /// The whole life of the converting process.
-pub fn convert() -> i32 {
+pub fn convert(format: &str) -> i32 {
     for (resource, limit) in
         [(Resource::Cpu, CPU_SECONDS), (Resource::Data, MEMORY_BYTES), (Resource::Core, 0)]
     {
@@ -52,9 +61,14 @@ pub fn convert() -> i32 {
     }
     // Raw mode puts each cell on a line of its own, where a laid-out table would break up its words.
     let style = html2text::config::plain().raw_mode(true).allow_width_overflow().no_link_wrapping();
-    let Ok(mut text) = style.string_from_read(io::stdin().lock(), COLUMNS) else { return 1 };
-    if text.len() > 2 * MAX_BYTES {
-        text.truncate(text.floor_char_boundary(2 * MAX_BYTES));
+    let mut document = Vec::new();
+    let text = io::stdin().read_to_end(&mut document).ok().and_then(|_| match format {
+        PDF => pdf_extract::extract_text_from_mem(&document).ok(),
+        _ => style.string_from_read(&document[..], COLUMNS).ok(),
+    });
+    let Some(mut text) = text else { return 1 };
+    if text.len() > MAX_TEXT_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
         text += "\n[The text is cut here, at 10 MiB.]";
     }
     i32::from(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()).is_err())

@@ -1,0 +1,158 @@
+//! How well memory is searched, on LoCoMo, and how fast, on 100,000 memories.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use testkit::{Home, Response, Server};
+
+use crate::{judge, percentile, show};
+
+const MEMORIES: usize = 100_000;
+const DIMENSIONS: usize = 384;
+
+struct Conversation {
+    turns: Vec<Value>,
+    /// Each with the turns that hold its answer.
+    questions: Vec<(String, HashSet<String>)>,
+}
+
+fn locomo() -> Vec<Conversation> {
+    let folder = std::env::var("ABIDE_TEST_DATA")
+        .expect("ABIDE_TEST_DATA names the folder that holds locomo/")
+        + "/locomo";
+    let mut files: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+        .iter()
+        .map(|file| conversation(&serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()))
+        .collect()
+}
+
+fn conversation(data: &Value) -> Conversation {
+    let (mut turns, text) = (Vec::new(), |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    for (number, session) in
+        (1..).map_while(|number| Some((number, data[format!("session_{number}")].as_array()?)))
+    {
+        let at = jiff::civil::DateTime::strptime(
+            "%I:%M %p on %d %B, %Y",
+            text(&data[format!("session_{number}_date_time")]),
+        )
+        .unwrap();
+        turns.extend(session.iter().map(|turn| {
+            let said = format!("{} {}", text(&turn["text"]), text(&turn["blip_caption"]));
+            json!({ "id": turn["dia_id"], "text": said, "speaker": turn["speaker"], "at": format!("{at}Z") })
+        }));
+    }
+    let question = |asked: &Value| {
+        let exists = |id: &&Value| turns.iter().any(|turn| turn["id"] == **id);
+        let evidence: HashSet<String> =
+            asked["evidence"].as_array()?.iter().filter(exists).map(text).collect();
+        (asked["category"].as_u64()? <= 4 && !evidence.is_empty())
+            .then(|| (text(&asked["question"]), evidence))
+    };
+    Conversation { questions: data["qa"].as_array().unwrap().iter().filter_map(question).collect(), turns }
+}
+
+fn import(home: &Home, turns: impl Iterator<Item = Value>) {
+    let file = home.scratch.path().join("memories.jsonl");
+    std::fs::write(&file, turns.map(|turn| format!("{turn}\n")).collect::<String>()).unwrap();
+    home.ok(&["memory", "import", file.to_str().unwrap()]);
+}
+
+fn bare_home() -> Home {
+    Home::bare(env!("CARGO_BIN_EXE_abide"))
+}
+
+/// Each conversation is imported into a home of its own, since a word's weight depends on all that a home holds.
+pub fn recall() {
+    let (conversations, cache) = (locomo(), tempfile::tempdir().unwrap());
+    let (mut by_words, mut hybrid) = (Vec::new(), Vec::new());
+    for Conversation { turns, questions } in &conversations {
+        let home = bare_home();
+        let mut serve = home.command(&["serve", "--listen", "127.0.0.1:0"]);
+        serve.env("XDG_CACHE_HOME", cache.path());
+        let _host = home.start(serve);
+        import(&home, turns.iter().cloned());
+        let share = |(question, evidence): &(String, HashSet<String>)| {
+            let found = home.run(&["memory", "search", "--limit", "10", "--json", "--", question]).json();
+            assert_eq!(found["coverage"], "complete");
+            let hits = found["hits"].as_array().unwrap().iter();
+            hits.filter(|hit| evidence.contains(hit["id"].as_str().unwrap())).count() as f64
+                / evidence.len() as f64
+        };
+        by_words.extend(questions.iter().map(share));
+        home.ok(&["model", "pull", "sentence-transformers/all-MiniLM-L6-v2"]);
+        home.ok(&["memory", "provider", "add", "vectors"]);
+        hybrid.extend(questions.iter().map(share));
+    }
+    show("questions", by_words.len() as f64, "");
+    for (what, shares, target) in
+        [("with no embeddings", by_words, 0.73), ("with all-MiniLM-L6-v2", hybrid, 0.78)]
+    {
+        let recall = shares.iter().sum::<f64>() / shares.len() as f64;
+        let verdict = if recall >= target { "met" } else { "MISSED" };
+        println!("  {:<44}{recall:>10.3}     target {target}: {verdict}", format!("recall@10 {what}"));
+    }
+}
+
+/// It answers at once, with a vector that follows from the text, so that only the host's own time is measured.
+fn embedder() -> Server {
+    Server::new(|request| {
+        let item = |(index, input): (usize, &Value)| {
+            let mut bytes = [0; DIMENSIONS];
+            blake3::Hasher::new().update(input.to_string().as_bytes()).finalize_xof().fill(&mut bytes);
+            json!({ "index": index, "embedding": bytes.map(|byte| byte as i8)[..] })
+        };
+        let data: Vec<Value> =
+            request.json()["input"].as_array().unwrap().iter().enumerate().map(item).collect();
+        Response::json(200, &json!({ "data": data, "usage": { "prompt_tokens": 1 } }))
+    })
+}
+
+pub fn search() {
+    let (conversations, home, embedder) = (locomo(), bare_home(), embedder());
+    let turns = conversations.iter().flat_map(|it| &it.turns).cycle().take(MEMORIES).enumerate();
+    let (host, began) = (home.serve(), Instant::now());
+    import(&home, turns.map(|(id, turn)| json!({ "id": id, "text": turn["text"], "speaker": turn["speaker"], "at": turn["at"] })));
+    show("importing 100,000 memories", began.elapsed().as_secs_f64(), "s");
+    let (mut socket, questions) = (host.socket(), conversations.iter().flat_map(|it| &it.questions));
+    let mut time = |ask: &dyn Fn(&mut testkit::Socket, Value) -> Value| -> Vec<Duration> {
+        let one = |(question, _): &(String, _)| {
+            let began = Instant::now();
+            assert!(ask(&mut socket, json!({ "text": question }))["hits"][9].is_object());
+            began.elapsed()
+        };
+        questions.clone().step_by(3).map(one).collect()
+    };
+
+    let by_words = time(&|socket, search| socket.query(&json!({ "search": search }))["search"].take());
+    judge("a full-text search, median", percentile(&by_words, 50), "ms", 20.0);
+    show("a full-text search, p99", percentile(&by_words, 99), "ms");
+
+    home.ok(&[
+        "model",
+        "add",
+        "small",
+        "--api",
+        "openai-chat",
+        "--url",
+        &format!("{}/v1", embedder.origin),
+        "--model",
+        "small",
+    ]);
+    home.ok(&["config", "set", "model.embedding", "small"]);
+    home.ok(&["memory", "provider", "add", "vectors"]);
+    let hybrid = time(&|socket, search| {
+        let run = socket.command(&json!({ "recall": search }))["started"]["run"].take();
+        socket.ended(run.as_str().unwrap())["prelude"]["notes"][0]["found"]["found"].take()
+    });
+    show("a hybrid search, median", percentile(&hybrid, 50), "ms");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", host.child.id())).unwrap_or_default();
+    for (what, field) in [("the host's memory", "VmRSS:"), ("the host's memory, at its peak", "VmHWM:")] {
+        let kib = status
+            .lines()
+            .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+        kib.into_iter().for_each(|kib| show(what, kib / 1024.0, "MiB"));
+    }
+}

@@ -1,0 +1,112 @@
+//! What one person tells the agent reaches no other, and no group.
+
+use testkit::model;
+use testkit::telegram::message;
+
+use super::*;
+use crate::memory::files_with;
+use crate::site::{assert_has, call, exec};
+
+const ELI: i64 = 9;
+
+impl Bot {
+    /// Dana is the owner, and Eli a guest.
+    fn with_guest(model: &Server) -> Self {
+        let bot = Self::paired(model);
+        let code =
+            bot.home.run(&["channel", "pair", "telegram", "--person", "Eli", "--json"]).json()["code"].take();
+        bot.from(ELI, ELI, &format!("/start {}", code.as_str().unwrap()));
+        bot
+    }
+
+    fn from(&self, account: i64, chat: i64, text: &str) -> Sent {
+        let next = self.telegram.state().sent.len();
+        let text =
+            if chat == GROUP { format!("@{} {text}", testkit::telegram::BOT_NAME) } else { text.into() };
+        self.telegram.post(message(account, chat, &text));
+        let sent = self.telegram.sent(next);
+        self.settled();
+        sent
+    }
+}
+
+#[test]
+fn a_private_fact_is_in_no_request_for_a_group_or_another_person() {
+    let model = model::obedient();
+    let bot = Bot::with_guest(&model);
+    bot.home.ok(&["memory", "add", "The party is on Friday.", "--for", "everyone"]);
+    bot.home.ok(&["agent", "create", "abide/scout"]);
+    let keep = [
+        call("remember", json!({ "text": "The party gift is a kayak." })),
+        call("concern", json!({ "action": "keep", "text": "Hide the kayak." })),
+        call("alarm", json!({ "in_minutes": 60, "task": "Wrap the kayak" })),
+        format!("signal {}", json!({ "to": "abide/scout", "text": "Mind the kayak.", "kind": "note" })),
+    ];
+    bot.from(DANA, DANA, &keep.join("\n"));
+    bot.from(ELI, ELI, &call("remember", json!({ "text": "My party costume is a walrus." })));
+    let pry = [
+        call("recall", json!({ "query": "party gift costume", "limit": 15 })),
+        call("sources", json!({ "action": "list" })),
+        format!("signal {}", json!({ "to": "abide/scout", "text": "Anything?", "wait": true })),
+    ];
+
+    for (account, chat, own) in
+        [(ELI, ELI, [false, true]), (DANA, GROUP, [false, false]), (DANA, DANA, [true, false])]
+    {
+        bot.from(account, chat, "/new");
+        let before = model.requests().len();
+        bot.from(account, chat, &pry.join("\n"));
+
+        let sent: String = model.requests()[before..].iter().map(|request| request.text()).collect();
+        assert_eq!(["kayak", "walrus"].map(|secret| sent.contains(secret)), own, "{account} in {chat}");
+        assert_has(&sent, "on Friday");
+    }
+}
+
+#[test]
+fn a_guest_has_none_of_the_owners_rights_until_given_one() {
+    let model = model::obedient();
+    let bot = Bot::with_guest(&model);
+    let eli = bot.home.query(json!("people"))["people"][1]["id"].as_str().unwrap().to_owned();
+
+    assert_has(&bot.from(ELI, ELI, &exec("echo ran")).text, &format!("--for {eli}"));
+    assert_has(&bot.from(ELI, ELI, "/stop all").text, "Only the owner");
+    bot.from(ELI, GROUP, "hello");
+    assert_has(&bot.from(DANA, GROUP, &exec("echo ran")).text, "No grant allows");
+
+    bot.home.ok(&["grant", "add", "exec", "--ask", "--for", &eli]);
+    let next = bot.telegram.state().sent.len();
+    bot.telegram.say(ELI, &exec("echo ran"));
+    let question = bot.telegram.sent(next);
+    assert_eq!((question.chat, question.buttons.len()), (DANA, 3));
+}
+
+#[test]
+fn a_second_account_is_linked_by_a_code_from_the_first_and_never_by_its_name() {
+    let bot = Bot::with_guest(&model::obedient());
+    assert_has(&bot.from(ELI, GROUP, "/link").text, "private chat");
+    let link = bot.from(ELI, ELI, "/link").text;
+
+    bot.from(STRANGER, STRANGER, link.lines().last().unwrap());
+
+    let people = bot.home.query(json!("people"))["people"].take();
+    assert_eq!([0, 1].map(|person| people[person]["accounts"].as_array().unwrap().len()), [1, 2]);
+    assert_has(&bot.home.ok(&["people"]), "Eli");
+}
+
+#[test]
+fn a_person_is_forgotten_with_all_that_they_said_anywhere() {
+    let bot = Bot::with_guest(&model::serve(|_| model::say("Noted.")));
+    bot.from(ELI, ELI, "walrus1");
+    bot.from(ELI, GROUP, "walrus2");
+    bot.from(DANA, GROUP, "kayak");
+    bot.home.ok(&["memory", "add", "walrus3", "--for", "eli"]);
+
+    bot.home.ok(&["forget", bot.home.query(json!("people"))["people"][1]["id"].as_str().unwrap()]);
+
+    assert_eq!(files_with(&bot.home.path, "walrus"), Vec::<std::path::PathBuf>::new());
+    assert_has(&bot.home.ok(&["memory", "search", "kayak"]), "kayak");
+    assert_eq!(bot.from(DANA, GROUP, "Still there?").text, "Noted.");
+    assert_eq!(bot.home.query(json!("channels"))["channels"][0]["accounts"].as_array().unwrap().len(), 1);
+    bot.home.ok(&["verify"]);
+}

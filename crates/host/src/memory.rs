@@ -1,0 +1,289 @@
+//! Memories: experiences, assertions and know-how. Each revision is a passage, with what it rests on.
+
+use kernel::memory::{Audience, Corpus, MemoryKind, MemoryOrigin};
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{AgentId, Locator, MemoryId, Millis, fail};
+use store::{Db, table};
+use wire::{Answer, MemoriesAnswer, MemoryFilter, MemoryRevision, NewMemory};
+
+use crate::grants::marks;
+use crate::retrieval::{self, Passage};
+use crate::runs::Run;
+use crate::{Cx, Result, agents, people};
+
+const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_AT_ONCE: usize = 1000;
+const PAGE: u32 = 100;
+
+table! {
+    pub(crate) struct Memory in "memories" {
+        pub id: MemoryId,
+        /// The id that it was imported under.
+        name: Option<String>,
+        kind: MemoryKind,
+        /// Something that it rests on has been corrected or erased.
+        review: bool,
+    }
+}
+
+/// The next revision of a memory, or its first.
+#[derive(Default)]
+pub struct Change<'a> {
+    pub text: Option<&'a str>,
+    pub until: Option<Millis>,
+    pub audience: Option<Audience>,
+    /// Memories and materials.
+    pub evidence: &'a [String],
+}
+
+fn stored(cx: &Cx, id: &MemoryId, text: &str) -> Result<Locator> {
+    if !(1..=MAX_TEXT_BYTES).contains(&text.trim().len()) {
+        fail!(
+            Invalid,
+            "A memory holds 1 byte to {} KiB of text. Add a longer one as a material.",
+            MAX_TEXT_BYTES >> 10
+        );
+    }
+    cx.put(id, text.trim())
+}
+
+fn insert(cx: &Cx, first: &Passage, name: Option<&str>, kind: MemoryKind) -> Result<()> {
+    cx.run("INSERT INTO memories VALUES (?1, ?2, ?3, ?4, false)", (&first.source, &first.agent, name, kind))?;
+    retrieval::add(cx, first)
+}
+
+/// The owner's. One whose `id` is known is revised if it differs. Those with a speaker are read as one talk, in order.
+pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<Answer> {
+    if memories.len() > MAX_AT_ONCE {
+        fail!(TooLarge, "A command takes {MAX_AT_ONCE} memories. Send them in parts.");
+    }
+    let (agent, mut added, mut revised) = (agents::named(cx, agent)?.id, Vec::new(), 0);
+    for NewMemory { id: name, text, speaker, at, until, kind, origin, audience } in memories {
+        if [name, speaker].into_iter().flatten().any(|word| !(1..=256).contains(&word.len())) {
+            fail!(Invalid, "A memory's id and its speaker each hold 1 to 256 bytes.");
+        }
+        let audience = audience.as_deref().map(|name| people::audience(cx, name)).transpose()?;
+        if let Some(known) = cx.find::<Memory>("WHERE name = ?1 AND agent = ?2", (name, &agent))? {
+            // Against the first revision too, so that importing again undoes no correction.
+            let stored = stored(cx, &known.id, text)?;
+            if retrieval::of(cx, &known.id.0)?.iter().all(|revision| revision.text != stored) {
+                revise(
+                    cx,
+                    None,
+                    &known.id.0,
+                    &Change { text: Some(text), until: *until, audience, evidence: &[] },
+                )?;
+                revised += 1;
+            }
+            continue;
+        }
+        let id: MemoryId = cx.mint();
+        let first = Passage::new(Corpus::Memory, &agent, &id.0, stored(cx, &id, text)?, at.unwrap_or(cx.now));
+        let first = Passage {
+            audience: audience.unwrap_or(first.audience.clone()),
+            origin: origin.unwrap_or_default(),
+            thread: speaker.as_ref().map(|_| agent.0.clone()),
+            speaker: speaker.clone(),
+            until: *until,
+            ..first
+        };
+        let usual = if speaker.is_some() { MemoryKind::Experience } else { MemoryKind::Assertion };
+        insert(cx, &first, name.as_deref(), kind.unwrap_or(usual))?;
+        added.push((id, first.text));
+    }
+    let answer = Answer::Remembered { added: added.iter().map(|(id, _)| id.clone()).collect(), revised };
+    if !added.is_empty() {
+        cx.append(Place::home(Who::Person), &Record::Remembered { memories: added })?;
+    }
+    Ok(answer)
+}
+
+/// It is for the run's own audience, and no wider. What is known already is not kept twice.
+pub(crate) fn remember(
+    cx: &Cx,
+    run: &Run,
+    (kind, origin): (MemoryKind, MemoryOrigin),
+    change: &Change,
+) -> Result<String> {
+    let (id, text): (MemoryId, _) = (cx.mint(), change.text.unwrap_or_default());
+    let within = retrieval::Within::of(run, vec![Corpus::Memory], origin, cx.now);
+    for (like, _) in retrieval::hits::by_words(cx, &within, text)?.passages.into_iter().take(10) {
+        if let Some(like) = retrieval::get(cx, like)?.filter(|like| like.until == change.until)
+            && cx.text(&like.text)? == text.trim()
+        {
+            return Ok(like.source);
+        }
+    }
+    let first = Passage::new(Corpus::Memory, &run.agent, &id.0, stored(cx, &id, text)?, cx.now);
+    let first = Passage {
+        audience: run.audience.clone(),
+        origin,
+        until: change.until,
+        ..written_by(cx, run, first)?
+    };
+    insert(cx, &first, None, kind)?;
+    rest_on(cx, Some(run), &first, change.evidence)?;
+    cx.append(run.place(run.who()), &Record::Remembered { memories: vec![(id.clone(), first.text)] })?;
+    Ok(id.0)
+}
+
+fn written_by(db: &Db, run: &Run, passage: Passage) -> Result<Passage> {
+    Ok(Passage { run: Some(run.id.clone()), marked: marks::is_marked(db, run)?, ..passage })
+}
+
+/// What is said in a conversation with a person is an experience. `speaker` is absent for the agent.
+pub(crate) fn witness(cx: &Cx, run: &Run, speaker: Option<String>, text: &Locator) -> Result<()> {
+    if run.direct || run.parent().is_some() {
+        return Ok(());
+    }
+    let id: MemoryId = cx.mint();
+    let said =
+        written_by(cx, run, Passage::new(Corpus::Conversations, &run.agent, &id.0, text.clone(), cx.now))?;
+    let said = Passage {
+        audience: run.audience.clone(),
+        marked: said.marked && speaker.is_none(),
+        speaker: speaker.or_else(|| Some(run.address.clone())),
+        thread: Some(run.conversation.0.clone()),
+        ..said
+    };
+    insert(cx, &said, None, MemoryKind::Experience)
+}
+
+fn rest_on(cx: &Cx, run: Option<&Run>, revision: &Passage, evidence: &[String]) -> Result<()> {
+    for source in evidence {
+        let known =
+            |it: &Passage| it.agent == revision.agent && run.is_none_or(|run| it.is_for(&run.audience));
+        if !retrieval::of(cx, source)?.iter().any(known) {
+            fail!(NotFound, "{source} is no memory or material of yours, so it cannot be evidence.");
+        }
+    }
+    for source in evidence.iter().chain(run.map(|run| &run.id.0)) {
+        cx.run(
+            "INSERT INTO evidence VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+            (&revision.source, revision.revision, source),
+        )?;
+    }
+    Ok(())
+}
+
+/// With no run, it is the owner who does it. A change of nothing confirms the memory.
+pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result<()> {
+    let (memory, old) = latest(cx, run, name)?;
+    if old.corpus == Corpus::Conversations {
+        fail!(
+            NotSupported,
+            "That is what was said, which cannot be changed. Remember what holds now, or forget it."
+        );
+    }
+    let text = change.text.map_or(Ok(old.text.clone()), |text| stored(cx, &memory.id, text))?;
+    let corrected = text != old.text;
+    let next = Passage {
+        revision: old.revision + 1,
+        at: if corrected && memory.kind != MemoryKind::Experience { cx.now } else { old.at },
+        until: change.until.or(old.until.filter(|_| !corrected)),
+        audience: change.audience.clone().unwrap_or(old.audience.clone()),
+        marked: old.marked && run.is_some() && !corrected,
+        run: None,
+        text,
+        ..old.clone()
+    };
+    let next = run.map_or(Ok(next.clone()), |run| {
+        written_by(cx, run, next.clone()).map(|it| Passage { marked: it.marked || next.marked, ..it })
+    })?;
+    retrieval::retire(cx, &old.source)?;
+    retrieval::add(cx, &next)?;
+    rest_on(cx, run, &next, change.evidence)?;
+    cx.run("UPDATE memories SET review = false WHERE id = ?1", (&memory.id,))?;
+    if corrected || next.until != old.until {
+        doubt(cx, &old.source)?;
+        old.run
+            .iter()
+            .filter(|told| run.is_none_or(|run| run.id != **told))
+            .try_for_each(|told| retrieval::outdate(cx, &told.0))?;
+    } else {
+        let kept = "INSERT INTO evidence SELECT memory, ?3, source FROM evidence WHERE memory = ?1 AND revision = ?2 ON CONFLICT DO NOTHING";
+        cx.run(kept, (&memory.id, old.revision, next.revision))?;
+    }
+    let place = run.map_or(Place::home(Who::Person), |run| run.place(run.who()));
+    cx.append(place, &Record::MemoryRevised { memory: memory.id, revision: next.revision, text: next.text })
+        .map(drop)
+}
+
+/// Marks for review what rests on a source that has been corrected or erased, and returns it.
+pub(crate) fn doubt(cx: &Cx, source: &str) -> Result<Vec<MemoryId>> {
+    let resting = "UPDATE memories SET review = true WHERE id IN (SELECT e.memory FROM evidence e JOIN passages p
+                   ON p.source = e.memory AND p.revision = e.revision WHERE e.source = ?1 AND p.\"current\") RETURNING id";
+    cx.column(resting, (source,))
+}
+
+/// By its id, or the one that it was imported under. A run may change only what is for its own audience.
+pub(crate) fn latest(db: &Db, run: Option<&Run>, name: &str) -> Result<(Memory, Passage)> {
+    let mut named: Vec<Memory> = db.list("WHERE id = ?1 OR name = ?1", (name.trim(),))?;
+    if named.len() > 1 {
+        fail!(
+            Conflict,
+            "Several agents have a memory imported as {name:?}. Use the id that begins with memory_."
+        );
+    }
+    let own = |it: &Passage| {
+        run.is_none_or(|run| {
+            it.agent == run.agent
+                && (it.audience == run.audience || run.audience.is_owner() && it.is_for(&run.audience))
+        })
+    };
+    if let Some(memory) = named.pop()
+        && let Some(latest) = retrieval::of(db, &memory.id.0)?.pop().filter(own)
+    {
+        return Ok((memory, latest));
+    }
+    fail!(NotFound, "There is no memory {name:?} that can be changed from here.")
+}
+
+/// Its texts are the caller's to erase.
+pub(crate) fn delete(cx: &Cx, id: &str) -> Result<()> {
+    cx.run("DELETE FROM memories WHERE id = ?1", (id,))?;
+    cx.run("DELETE FROM evidence WHERE memory = ?1", (id,)).map(drop)
+}
+
+pub(crate) fn name_of(db: &Db, id: &str) -> Result<Option<String>> {
+    Ok(db.value("SELECT name FROM memories WHERE id = ?1", (id,))?.flatten())
+}
+
+/// What a model must know before it relies on a memory.
+pub(crate) fn caveat(db: &Db, id: &str) -> Result<Option<String>> {
+    Ok(db
+        .exists("SELECT 1 FROM memories WHERE id = ?1 AND review", (id,))?
+        .then(|| "its evidence has changed".into()))
+}
+
+pub(crate) fn any_for(db: &Db, agent: &AgentId, audience: &Audience) -> Result<bool> {
+    let any = "SELECT 1 FROM passages WHERE agent = ?1 AND corpus = 'memory' AND audience IN ('everyone', ?2) AND \"current\"";
+    db.exists(any, (agent, audience))
+}
+
+pub fn describe(db: &Db, name: &str) -> Result<wire::Memory> {
+    let (Memory { id, name, kind, review }, latest) = latest(db, None, name)?;
+    let revision = |it: Passage| {
+        let evidence =
+            db.column("SELECT source FROM evidence WHERE memory = ?1 AND revision = ?2", (&id, it.revision))?;
+        let Passage { revision, at, until, audience, run, marked, .. } = it;
+        Ok(MemoryRevision { text: db.text(&it.text)?, revision, at, until, audience, run, marked, evidence })
+    };
+    let revisions = retrieval::of(db, &id.0)?.into_iter().rev().map(revision).collect::<Result<_>>()?;
+    let Passage { agent, corpus, origin, speaker, .. } = latest;
+    Ok(wire::Memory { id, name, agent, corpus, kind, origin, speaker, review, revisions })
+}
+
+pub fn list(db: &Db, filter: &MemoryFilter) -> Result<MemoriesAnswer> {
+    let agent = agents::named(db, filter.agent.as_deref())?.id;
+    let page = "SELECT p.id, p.source FROM passages p WHERE p.id < ?1 AND +p.agent = ?2 AND +p.corpus = ?3 AND +p.\"current\"
+                AND EXISTS (SELECT 1 FROM memories m WHERE m.id = p.source AND (m.review OR NOT ?4)) ORDER BY p.id DESC LIMIT ?5";
+    let corpus = filter.within.unwrap_or(Corpus::Memory);
+    let page: Vec<(i64, String)> =
+        db.all(page, (filter.before.unwrap_or(i64::MAX), agent, corpus, filter.review == Some(true), PAGE))?;
+    Ok(MemoriesAnswer {
+        before: page.get(PAGE as usize - 1).map(|(last, _)| *last),
+        memories: page.iter().map(|(_, id)| describe(db, id)).collect::<Result<_>>()?,
+    })
+}

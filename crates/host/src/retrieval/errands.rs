@@ -1,0 +1,288 @@
+//! The operations that go to providers or read materials: what each needs, what its worker is given, and
+//! what is made of its report. An embedding is reserved and charged like any model call.
+
+use kernel::authority::{Need, Right};
+use kernel::capability::ToolOutput;
+use kernel::memory::{Brought, Corpus, Haul, Manner, MemoryOrigin, Spent};
+use kernel::model::Endpoint;
+use kernel::program::Work;
+use kernel::record::Record;
+use kernel::run::Who;
+use kernel::{Code, Failure};
+use serde::Deserialize;
+use serde_json::Value;
+use store::Db;
+use wire::{Answer, Search};
+
+use super::providers::{self, Batch, PREPARE, Provider, TEXT};
+use super::{Within, hits};
+use crate::budgets::{self, Reservation};
+use crate::cx::refusable;
+use crate::materials::{self, READ, Reading};
+use crate::models::Model;
+use crate::operations::{self, Operation, ToolPlan};
+use crate::runs::Run;
+use crate::secrets::{self, Sealed};
+use crate::settings::Settings;
+use crate::{Cx, Result, catalogue, conversations, requests};
+
+pub(crate) const RECALL: &str = "recall";
+pub(crate) const OWNERS_SEARCH: &str = "search_memory";
+const USUAL_HITS: usize = 8;
+const CATALOGUE_HITS: usize = 20;
+/// Of a passage, for its vector.
+const EMBEDDED_CHARACTERS: u32 = 2000;
+
+#[derive(Debug)]
+pub enum Errand {
+    Search {
+        query: String,
+        within: Within,
+        limit: usize,
+        manner: Manner,
+        peers: Vec<Peer>,
+        embedder: Option<Embedder>,
+    },
+    Prepare {
+        peer: Box<Added>,
+        batch: Batch,
+        texts: Vec<String>,
+        embedder: Option<Embedder>,
+    },
+    Read(Reading),
+}
+
+#[derive(Debug)]
+pub enum Peer {
+    Text,
+    Added(Box<Added>),
+    /// The policy names it, and it cannot be asked.
+    Unusable {
+        name: String,
+        reason: String,
+    },
+}
+
+#[derive(Debug)]
+pub struct Added {
+    pub provider: Provider,
+    pub model: Model,
+    pub connection: Option<Sealed>,
+}
+
+#[derive(Debug)]
+pub struct Embedder {
+    pub endpoint: Endpoint,
+    pub key: Option<Sealed>,
+}
+
+#[derive(Deserialize)]
+struct Recall {
+    query: String,
+    #[serde(rename = "in")]
+    corpora: Option<Vec<Corpus>>,
+    #[serde(default)]
+    origin: MemoryOrigin,
+    limit: Option<usize>,
+}
+
+/// The owner's search through every provider that the policy names. Its run's page has the hits.
+pub fn search(cx: &Cx, search: &Search) -> Result<Answer> {
+    let work = Work::Tool { name: OWNERS_SEARCH.into(), args: serde_json::json!(search) };
+    requests::direct_for(cx, &hits::of_owner(cx, search, cx.now)?.0.agent, "Search memory", &work)
+}
+
+/// The query, the scope and the number of hits, if the call is a search.
+fn search_in(cx: &Cx, run: &Run, capability: &str, args: &Value) -> Result<Option<(String, Within, usize)>> {
+    let wrong = |error| Failure::new(Code::Invalid, format!("The arguments are wrong: {error}."));
+    let given = |key: &str| args[key].as_str().filter(|text| !text.trim().is_empty());
+    let (query, within, limit) = match (capability, given("search").filter(|_| given("name").is_none())) {
+        (OWNERS_SEARCH, _) => {
+            let search = Search::deserialize(args).map_err(wrong)?;
+            let (within, limit) = hits::of_owner(cx, &search, cx.now)?;
+            (search.text, within, limit)
+        }
+        (RECALL, _) => {
+            let Recall { query, corpora, origin, limit } = Recall::deserialize(args).map_err(wrong)?;
+            let corpora =
+                corpora.unwrap_or_else(|| vec![Corpus::Memory, Corpus::Conversations, Corpus::Materials]);
+            (query, Within::of(run, corpora, origin, cx.now), limit.unwrap_or(USUAL_HITS))
+        }
+        ("describe", Some(query)) => (
+            query.into(),
+            Within::of(run, vec![Corpus::Catalogue], MemoryOrigin::Real, cx.now),
+            CATALOGUE_HITS,
+        ),
+        _ => return Ok(None),
+    };
+    hits::check(&query, &within).map(|()| Some((query, within, limit)))
+}
+
+fn texts_of(db: &Db, batch: &Batch) -> Result<Vec<String>> {
+    let text = |passage: &super::Passage| {
+        let speaker = passage.speaker.as_ref().map_or(String::new(), |speaker| format!("{speaker}: "));
+        Ok(speaker + &db.text_start(&passage.text, EMBEDDED_CHARACTERS)?.unwrap_or_default())
+    };
+    batch.passages.iter().map(text).collect()
+}
+
+/// If the call is an errand, adds the rights that it needs, and returns the tokens that it would embed.
+pub(crate) fn plan(
+    cx: &Cx,
+    run: &Run,
+    capability: &str,
+    args: &Value,
+    needs: &mut Vec<Need>,
+) -> Result<Option<u64>> {
+    let (asked, bytes) = match (capability, search_in(cx, run, capability, args)?) {
+        (READ, _) => return Ok(Some(0)),
+        (PREPARE, _) => {
+            let provider = providers::get(cx, args["provider"].as_str().unwrap_or_default())?;
+            let batch = provider.batch(cx, &providers::embedding(cx, &Settings::load(cx)?)?)?;
+            (vec![provider], texts_of(cx, &batch)?.iter().map(String::len).sum())
+        }
+        (_, Some((query, within, _))) => {
+            let (named, mut asked) =
+                (providers::policy(cx, &Settings::load(cx)?, &within)?.providers, providers::all(cx)?);
+            asked.retain(|provider| named.contains(&provider.name));
+            if capability == "describe" {
+                // With words alone, the catalogue is searched as it lies, and needs no index.
+                if asked.is_empty() {
+                    return Ok(None);
+                }
+                catalogue::passages::put_up(cx, run)?;
+            }
+            (asked, query.len())
+        }
+        (_, None) => return Ok(None),
+    };
+    if let Ok(model) = refusable(providers::embedding(cx, &Settings::load(cx)?))?
+        && !asked.is_empty()
+        && bytes > 0
+    {
+        needs.push(Need::new(Right::Model, model.name));
+    }
+    needs.extend(
+        asked.into_iter().filter(|it| it.secret.is_some()).map(|it| Need::new(Right::Provider, it.name)),
+    );
+    Ok(Some(conversations::tokens_in(bytes as u64)))
+}
+
+/// Called when an errand enters. It reaches only what the gate has cleared.
+pub(crate) fn job(
+    cx: &Cx,
+    (run, operation): (&Run, &Operation),
+    (plan, args): (&ToolPlan, &Value),
+    reserved: Option<&(Model, Reservation)>,
+) -> Result<Errand> {
+    let settings = Settings::load(cx)?;
+    let release = |name: &str, target: &str| {
+        secrets::release(cx, operation.place(Who::Host), name, &operation.id, &plan.capability, target)
+    };
+    let added = |name: &str| {
+        let (provider, model) = (providers::get(cx, name)?, providers::embedding(cx, &settings)?);
+        let cleared = provider.secret.is_none() || plan.needs.contains(&Need::new(Right::Provider, name));
+        if !cleared || reserved.is_some_and(|(reserved, _)| reserved.name != model.name) {
+            kernel::fail!(Conflict, "The providers have changed since this was asked for.");
+        }
+        let connection = provider.secret.as_deref().map(|secret| release(secret, name)).transpose()?;
+        Ok(Box::new(Added { provider, model, connection }))
+    };
+    let mut embedder = None;
+    if let Some((Model { endpoint, secret, .. }, reservation)) = reserved {
+        budgets::reserve(cx, &operation.id, reservation)?;
+        let target = endpoint.url.as_deref().unwrap_or("the local engine");
+        let key = secret.as_deref().map(|name| release(name, target)).transpose()?;
+        embedder = Some(Embedder { endpoint: endpoint.clone(), key });
+    }
+    if let Some((query, within, limit)) = search_in(cx, run, &plan.capability, args)? {
+        let policy = providers::policy(cx, &settings, &within)?;
+        let peer = |name: String| {
+            Ok(match name.as_str() {
+                TEXT => Peer::Text,
+                _ => refusable(added(&name))?
+                    .map_or_else(|failure| Peer::Unusable { name, reason: failure.message }, Peer::Added),
+            })
+        };
+        let peers = policy.providers.into_iter().map(peer).collect::<Result<_>>()?;
+        return Ok(Errand::Search { query, within, limit, manner: policy.manner, peers, embedder });
+    }
+    if plan.capability == READ {
+        return materials::reading(cx, args).map(Errand::Read);
+    }
+    let peer = added(args["provider"].as_str().unwrap_or_default())?;
+    let batch = peer.provider.batch(cx, &peer.model)?;
+    Ok(Errand::Prepare { texts: texts_of(cx, &batch)?, peer, batch, embedder })
+}
+
+/// Closes the reservation of an attempt, if it had one.
+pub(crate) fn charge(cx: &Cx, run: &Run, operation: &Operation, spent: Spent) -> Result<()> {
+    match spent {
+        _ if !budgets::is_reserved(cx, &operation.id)? => Ok(()),
+        Spent::Nothing => budgets::release(cx, run, &operation.id),
+        Spent::Tokens(usage) => {
+            let charge = budgets::settle(cx, run, &operation.id, usage)?;
+            cx.append(
+                operation.place(Who::Host),
+                &Record::Embedded { operation: operation.id.clone(), charge },
+            )
+            .map(drop)
+        }
+    }
+}
+
+/// Charges an errand and files what it has brought. Returns the call's result.
+pub(crate) fn file(
+    cx: &Cx,
+    call: (&Run, &Operation),
+    plan: &ToolPlan,
+    result: &Result<ToolOutput>,
+) -> Result<Result<ToolOutput>> {
+    let brought = result.as_ref().ok().and_then(|output| output.brought.as_ref());
+    charge(cx, call.0, call.1, brought.map_or(Spent::Tokens(None), |brought| brought.embedding))?;
+    let Some(brought) = brought else { return Ok(result.clone()) };
+    Ok(refusable(text_of(cx, call, plan, brought))?.map(|text| ToolOutput { text, ..ToolOutput::default() }))
+}
+
+fn text_of(
+    cx: &Cx,
+    (run, operation): (&Run, &Operation),
+    plan: &ToolPlan,
+    brought: &Brought,
+) -> Result<String> {
+    let args: Value = cx.parsed(&plan.arguments)?;
+    let (text, next) = match &brought.haul {
+        Haul::Found { hits, consulted } => {
+            let Some((_, within, limit)) = search_in(cx, run, &plan.capability, &args)? else {
+                return Ok(String::new());
+            };
+            let (hits, caveat) = hits::record(cx, (run, operation), (&within, limit), hits, consulted)?;
+            let lines = hits::lines(cx, run, &hits)?;
+            let text = match (plan.capability.as_str(), hits.is_empty(), caveat.is_empty()) {
+                (_, true, true) => "No hits.".into(),
+                (_, true, false) => {
+                    "Nothing was found in what could be searched, and there may be more.".into()
+                }
+                ("describe", ..) => catalogue::passages::listed(cx, run, &hits)?,
+                (OWNERS_SEARCH, ..) => format!("Hits: {}.", hits.len()),
+                _ if plan.proposal.is_none() => lines.into_iter().map(|(.., line)| line).collect(),
+                _ => hits::give(cx, run, &operation.id, &lines)
+                    .map(|()| lines.into_iter().map(|(.., line)| line).collect())?,
+            };
+            (caveat + &text, None)
+        }
+        Haul::Prepared(done) => {
+            let (name, batch) =
+                (args["provider"].as_str().unwrap_or_default(), args["batch"].as_u64().unwrap_or(0));
+            providers::prepared(cx, name, batch as u32, done)?
+        }
+        Haul::Read { documents, present, more } => {
+            let again = Work::Tool { name: READ.into(), args: args.clone() };
+            (materials::file(cx, &args, documents, present)?, more.then_some(again))
+        }
+    };
+    if let Some(work) = next.filter(|_| !operation.stopping) {
+        operations::admit_direct(cx, run, &work)?;
+    }
+    Ok(text)
+}

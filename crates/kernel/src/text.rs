@@ -1,0 +1,18 @@
+//! Text as a full-text index needs it.
+
+/// Chinese and Japanese have no spaces between their words.
+pub fn is_ideograph(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+}
+
+/// Makes each such character a word.
+pub fn spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for character in text.chars() {
+        match is_ideograph(character) {
+            true => spaced.extend([' ', character, ' ']),
+            false => spaced.push(character),
+        }
+    }
+    spaced
+}
