@@ -6,6 +6,7 @@ import { CommandButton } from "../design/forms";
 import { titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
+import { ForgetButton, Receipt } from "../memory/Forget";
 import { NoModel } from "../overview/NoModel";
 import { RunState } from "../runs/RunTable";
 import { useAddress } from "../shell/address";
@@ -26,6 +27,11 @@ const t = messages({
   to: ["Talk to", "对话对象"],
   aloud: ["Speak replies", "朗读回复"],
   compact: ["Compact", "压缩"],
+  erase: ["Erase", "清除"],
+  erasing: [
+    "All that was said and done in this conversation is erased, and it cannot go on. What was remembered from it is marked for review. Its costs stay.",
+    "这个对话中的全部内容都会被清除，且无法继续。从中记下的记忆会被标为待复核，费用记录仍然保留。",
+  ],
   missing: ["This conversation has no messages", "这个对话还没有消息"],
   greeting: [(name: string) => `What should ${name} work on?`, (name: string) => `想让 ${name} 做什么？`],
   hint: [
@@ -113,6 +119,9 @@ export function ChatPage(): ReactNode {
             {t.compact}
           </CommandButton>
         )}
+        {conversation && (
+          <ForgetButton id={conversation} label={t.erase} consequence={t.erasing} after="/chat" />
+        )}
       </header>
       {conversation ? (
         <Thread key={conversation} conversation={conversation} awaited={awaited} onAwait={expect} />
@@ -132,6 +141,7 @@ function Fresh({ onSent }: { onSent(run: RunId): void }): ReactNode {
       <div className="thread fresh">
         {member && (
           <div className="stack">
+            <Receipt />
             <Empty icon={MessagesSquare} title={t.greeting(member.address)} hint={t.hint}>
               {members.length > 1 && (
                 <select

@@ -27,8 +27,8 @@ const t = messages({
   unpriced: ["cost unknown", "费用未知"],
 });
 
-/** The default program reads AGENTS.md at the start of each run, which is no news in a chat. */
-const QUIET_TOOL = "workspace_instructions";
+/** The default program reads AGENTS.md and searches memory at the start of each run, which is no news in a chat. */
+const QUIET_TOOLS = ["workspace_instructions", "recall"];
 
 /** One run, as a message and what came of it. With `aloud`, its reply is spoken as soon as it is there. */
 export function Exchange({
@@ -55,7 +55,9 @@ export function Exchange({
           <article className="stack exchange">
             <Task rounds={rounds} fallback={run.task} />
             <Events
-              calls={rounds.prelude.calls.filter((call) => call.tool !== QUIET_TOOL)}
+              calls={rounds.prelude.calls.filter(
+                (call) => !QUIET_TOOLS.includes(call.tool) || call.outcome === "failed",
+              )}
               notes={rounds.prelude.notes}
               folded
             />

@@ -161,7 +161,7 @@ export function ConfirmButton({
   command: Command;
   label: string;
   consequence: string;
-  onDone?(): void;
+  onDone?(answer: Answer): void;
 }): ReactNode {
   return (
     <DialogButton label={label} title={label} className="quiet">
@@ -170,9 +170,9 @@ export function ConfirmButton({
           command={() => command}
           submit={label}
           danger
-          onDone={() => {
+          onDone={(answer) => {
             close();
-            onDone?.();
+            onDone?.(answer);
           }}
         >
           <p>{consequence}</p>

@@ -25,6 +25,10 @@ export const titles = messages({
   plans: ["Plans", "计划"],
   inbox: ["Inbox", "收件箱"],
   changes: ["Changes", "更改"],
+  memory: ["Memory", "记忆"],
+  materials: ["Materials", "资料"],
+  providers: ["Providers", "检索源"],
+  people: ["People", "成员"],
   models: ["Models", "模型"],
   settings: ["Settings", "设置"],
 });
@@ -32,6 +36,7 @@ export const titles = messages({
 export const groups = messages({
   team: ["Team", "团队"],
   living: ["Always on", "常驻"],
+  knowledge: ["Knowledge", "知识"],
   record: ["Record", "记录"],
   tools: ["Tools", "工具"],
   limits: ["Limits", "约束"],

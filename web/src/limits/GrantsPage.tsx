@@ -7,6 +7,7 @@ import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { rights, who, words } from "../i18n/vocabulary";
+import { useGuests } from "../memory/audiences";
 import { useReading } from "../wire/readings";
 import type { Grant, GrantPreset, Mode, Right, Scope } from "../wire/schema";
 import { ScopeName, scopeOf, ScopeOptions } from "./scopes";
@@ -21,6 +22,7 @@ const t = messages({
   inUse: ["In use", "使用中"],
   list: ["Grants in force", "生效中的授权"],
   holder: ["For", "授予"],
+  guest: ["Person", "成员"],
   right: ["Right", "权限"],
   object: ["On", "对象"],
   mode: ["Mode", "方式"],
@@ -63,6 +65,7 @@ const examples: Partial<Record<Right, string>> = {
   secret_proxy: "NAME@https://api.example.com",
   secret_release: "NAME",
   connector: "LABEL",
+  provider: "NAME",
 };
 
 export function GrantsPage(): ReactNode {
@@ -158,6 +161,7 @@ export function GrantRow({
 
 export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
   const [right, setRight] = useState<Right>("fetch");
+  const guests = useGuests();
   return (
     <CommandForm
       onDone={onDone}
@@ -188,6 +192,11 @@ export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }
           <Field label={t.holder}>
             <select name="holder">
               <ScopeOptions />
+              {guests.map(({ audience, name }) => (
+                <option key={audience} value={audience}>
+                  {t.guest}: {name}
+                </option>
+              ))}
             </select>
           </Field>
         )}

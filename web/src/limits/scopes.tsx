@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { shortId } from "../i18n/format";
 import { words } from "../i18n/vocabulary";
+import { useGuests } from "../memory/audiences";
 import { useMembers } from "../team/minds";
 import type { Scope } from "../wire/schema";
 
@@ -11,6 +12,7 @@ export function ScopeName({ scope }: { scope: Scope }): ReactNode {
   if ("agent" in scope)
     return members.find(({ key }) => key === scope.agent)?.address ?? shortId(scope.agent);
   if ("mind" in scope) return members.find(({ id }) => id === scope.mind)?.address ?? shortId(scope.mind);
+  if ("person" in scope) return <GuestName id={scope.person} />;
   if ("run" in scope)
     return (
       <Link className="mono" href={`/runs/${scope.run}`}>
@@ -24,6 +26,10 @@ export function ScopeName({ scope }: { scope: Scope }): ReactNode {
         : shortId(Object.values(scope)[0]!)}
     </code>
   );
+}
+
+function GuestName({ id }: { id: string }): ReactNode {
+  return useGuests().find((guest) => guest.id === id)?.name ?? shortId(id);
 }
 
 /** The options of a select: the home, each agent and each mind. `scopeOf` reads the chosen one. */
@@ -43,6 +49,7 @@ export function ScopeOptions(): ReactNode {
 
 export function scopeOf(id: string): Scope {
   if (id.startsWith("run_")) return { run: id };
+  if (id.startsWith("person_")) return { person: id };
   if (id.startsWith("mind_")) return { mind: id };
   return id.startsWith("agent_") ? { agent: id } : "home";
 }

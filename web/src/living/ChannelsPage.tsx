@@ -4,14 +4,15 @@ import { AddButton, DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
 import { CommandButton, CommandForm, ConfirmButton, CopyButton, Field, Options } from "../design/forms";
 import { Card, Fact, Page } from "../design/layout";
-import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { useGuests } from "../memory/audiences";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Channel } from "../wire/schema";
 import { ChannelForm, kindName } from "./ChannelForm";
+import { PairingCode, UnpairButton, type Code } from "./Pairing";
 
 const t = messages({
   about: [
@@ -47,15 +48,6 @@ const t = messages({
     "无。配对之前，机器人不理会任何人。",
   ],
   pair: ["Pair an account", "配对账号"],
-  pairing: [
-    (at: string) => `Send this to the bot by ${at}. It works once, and whoever sends it speaks as you.`,
-    (at: string) => `请在 ${at} 之前把这条消息发给机器人。它只能使用一次，发送者将以你的身份说话。`,
-  ],
-  unpair: ["Unpair", "取消配对"],
-  unpairing: [
-    "That account becomes a stranger again, and gets no more messages.",
-    "该账号将重新成为陌生人，也不会再收到消息。",
-  ],
   apps: ["Chat apps", "聊天应用"],
   appsAbout: [
     "An app that speaks OpenAI's chat API needs no channel. Give it these:",
@@ -117,6 +109,10 @@ export function ChannelsPage(): ReactNode {
 function ChannelCard({ channel }: { channel: Channel }): ReactNode {
   const { name, kind, url, secret, notifies, accounts, health } = channel;
   const listens = kind !== "webhook";
+  const guests = useGuests();
+  const guestAt = (account: string): string | undefined =>
+    guests.find((guest) => guest.accounts.some((own) => own.channel === name && own.account === account))
+      ?.name;
   return (
     <section className="card padded stack" aria-label={name}>
       <div className="row">
@@ -130,7 +126,7 @@ function ChannelCard({ channel }: { channel: Channel }): ReactNode {
             <Badge tone="bad">{t.degraded}</Badge>
           )}
           {notifies && <Badge tone="accent">{t.notifies}</Badge>}
-          {!notifies && (!listens || accounts.length > 0) && (
+          {!notifies && (!listens || accounts.some(({ account }) => !guestAt(account))) && (
             <CommandButton command={{ set_setting: { key: "notify.channel", value: name } }}>
               {t.notify}
             </CommandButton>
@@ -168,14 +164,10 @@ function ChannelCard({ channel }: { channel: Channel }): ReactNode {
                 <p>
                   <bdi>{holder}</bdi>{" "}
                   <span className="muted">
-                    · <code>{account}</code> · <When t={paired} />
+                    · <code>{account}</code> · {guestAt(account) ?? words.person} · <When t={paired} />
                   </span>
                 </p>
-                <ConfirmButton
-                  command={{ unpair: { name, account } }}
-                  label={t.unpair}
-                  consequence={t.unpairing}
-                />
+                <UnpairButton channel={name} account={account} />
               </div>
             ))}
           </Fact>
@@ -210,16 +202,10 @@ function Routing({ channel: { name, agent } }: { channel: Channel }): ReactNode 
 }
 
 function Pairing({ name }: { name: string }): ReactNode {
-  const [pairing, setPairing] = useState<{ code: string; until: number }>();
-  const message = `/start ${pairing?.code}`;
+  const [pairing, setPairing] = useState<Code>();
   return (
     <>
-      {pairing && (
-        <Callout tone="accent" action={<CopyButton text={message} />}>
-          <code role="status">{message}</code>
-          <p className="muted small">{t.pairing(moment(pairing.until))}</p>
-        </Callout>
-      )}
+      {pairing && <PairingCode code={pairing} />}
       <div>
         <CommandButton
           command={{ pair_channel: { name } }}

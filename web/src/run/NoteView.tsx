@@ -1,4 +1,4 @@
-import { GitCommitHorizontal, Globe, Hand, Hourglass, OctagonPause, VolumeX } from "lucide-react";
+import { Eraser, GitCommitHorizontal, Globe, Hand, Hourglass, OctagonPause, VolumeX } from "lucide-react";
 import type { ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
 import { Said } from "../content/Media";
@@ -7,6 +7,7 @@ import { elapsed, moment, shortOid } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { actions, rights, signalKinds, who, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
+import { FoundNote, GivenNote } from "../memory/Found";
 import { useReading } from "../wire/readings";
 import type { Note, OperationId } from "../wire/schema";
 import { HostMessage } from "./HostMessage";
@@ -41,13 +42,32 @@ const t = messages({
   steer: ["Steer", "引导"],
   retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
   waited: [(time: string) => `waited ${time}`, (time: string) => `等待了 ${time}`],
-  found: [(count: number) => `Found: ${count}`, (count: number) => `找到：${count}`],
-  given: [(count: number) => `Given to the model: ${count}`, (count: number) => `提供给模型：${count}`],
-  erased: ["Some of this run's text has been erased.", "此运行的部分文本已被抹除。"],
+  erased: [
+    "Some of this run's text has been erased, and reads [erased].",
+    "此运行的部分文本已被清除，显示为 [erased]。",
+  ],
   unreadable: [(seq: number) => `Line ${seq} cannot be read.`, (seq: number) => `第 ${seq} 行无法读取。`],
 });
 
-export function NoteView({ note }: { note: Note }): ReactNode {
+/** `among` holds the notes of the same turn, since some of them are shown as one. */
+export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactNode {
+  if ("found" in note) {
+    const { operation, found } = note.found;
+    const given = among
+      .filter((other) => "given" in other)
+      .find((other) => other.given.operation === operation);
+    return <FoundNote found={found} given={given?.given.hits} />;
+  }
+  if ("given" in note) {
+    const { operation, hits } = note.given;
+    return (
+      !among.some((other) => "found" in other && other.found.operation === operation) && (
+        <GivenNote given={hits} />
+      )
+    );
+  }
+  if ("erased" in note)
+    return note === among.find((other) => "erased" in other) && <Callout icon={Eraser}>{t.erased}</Callout>;
   if ("refused" in note) {
     const { error, retry_at } = note.refused;
     return (
@@ -133,9 +153,6 @@ export function NoteView({ note }: { note: Note }): ReactNode {
       </p>
     );
   if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
-  if ("found" in note) return <Callout>{t.found(note.found.found.hits.length)}</Callout>;
-  if ("given" in note) return <Callout>{t.given(note.given.hits.length)}</Callout>;
-  if ("erased" in note) return <Callout>{t.erased}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (
     <Callout tone="bad">

@@ -55,7 +55,10 @@ export function Events({ calls, notes, folded }: Prelude & { folded: boolean }):
         />
       ),
     })),
-    ...notes.map((note, index) => ({ at: lineOf(note), view: <NoteView key={index} note={note} /> })),
+    ...notes.map((note, index) => ({
+      at: lineOf(note),
+      view: <NoteView key={index} note={note} among={notes} />,
+    })),
   ]
     .sort((a, b) => a.at - b.at)
     .map(({ view }) => view);

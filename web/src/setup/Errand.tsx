@@ -17,7 +17,7 @@ export function Errand({ run, neutral }: { run: RunId; neutral?: boolean }): Rea
   );
 }
 
-function Outcome({
+export function Outcome({
   rounds: { run, prelude, closing },
   neutral,
 }: {

@@ -15,7 +15,13 @@ const t = messages({
   tightens: ["a narrower scope can only tighten it", "更小的范围只能收紧"],
 });
 
-const NAME_A_MODEL = ["model.default", "model.fallback", "model.transcription", "model.speech"];
+const NAME_A_MODEL = [
+  "model.default",
+  "model.fallback",
+  "model.embedding",
+  "model.transcription",
+  "model.speech",
+];
 
 /** Some settings of one scope, as the rows of a card. */
 export function SettingRows({ scope, keys }: { scope: Scope; keys: string[] }): ReactNode {

@@ -53,7 +53,7 @@ export function App(): ReactNode {
 function Workbench(): ReactNode {
   const state = useSyncExternalStore(host.onState, () => host.state);
   const [path] = useLocation();
-  const view = path.split("/", /^\/(runs|agents|skills)/.test(path) ? 3 : 2).join("/");
+  const view = path.split("/", /^\/(runs|agents|skills|memory|materials)/.test(path) ? 3 : 2).join("/");
   useEffect(() => host.start(), []);
   useEffect(() => {
     scrollTo(0, 0);

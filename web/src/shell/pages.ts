@@ -2,10 +2,13 @@ import {
   BookOpen,
   Bot,
   Box,
+  Brain,
   CalendarClock,
   ChartColumn,
   ChartNoAxesColumn,
   Cpu,
+  Database,
+  FolderOpen,
   Gauge,
   GitCommitHorizontal,
   Hand,
@@ -23,6 +26,7 @@ import {
   Send,
   Settings,
   ShieldCheck,
+  Users,
   Wrench,
   Zap,
   type LucideIcon,
@@ -43,6 +47,10 @@ import { EffectsPage } from "../living/EffectsPage";
 import { EventsPage } from "../living/EventsPage";
 import { PromisesPage } from "../living/PromisesPage";
 import { SchedulesPage } from "../living/SchedulesPage";
+import { MaterialsPage } from "../memory/MaterialsPage";
+import { MemoryPage } from "../memory/MemoryPage";
+import { PeoplePage } from "../memory/PeoplePage";
+import { ProvidersPage } from "../memory/ProvidersPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { RunsPage } from "../runs/RunsPage";
 import { ModelsPage } from "../setup/ModelsPage";
@@ -114,6 +122,22 @@ export const sections: Section[] = [
       { href: "/changes", title: titles.changes, icon: GitCommitHorizontal, page: ChangesPage },
       { href: "/cost", title: titles.cost, icon: ChartColumn, page: CostPage },
       { href: "/ledger", title: titles.ledger, icon: ScrollText, page: LedgerPage },
+    ],
+  },
+  {
+    title: groups.knowledge,
+    folded: true,
+    entries: [
+      { href: "/memory", route: "/memory/:id?", title: titles.memory, icon: Brain, page: MemoryPage },
+      {
+        href: "/materials",
+        route: "/materials/:id?",
+        title: titles.materials,
+        icon: FolderOpen,
+        page: MaterialsPage,
+      },
+      { href: "/people", title: titles.people, icon: Users, page: PeoplePage },
+      { href: "/providers", title: titles.providers, icon: Database, page: ProvidersPage },
     ],
   },
   {

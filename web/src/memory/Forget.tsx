@@ -1,0 +1,70 @@
+import { Eraser } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { useHistoryState } from "wouter/use-browser-location";
+import { Callout } from "../design/feedback";
+import { ConfirmButton } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { variant } from "../wire/host";
+import { cache } from "../wire/readings";
+import type { Forgotten } from "../wire/schema";
+
+const t = messages({
+  forget: ["Forget", "遗忘"],
+  final: [
+    "This cannot be undone. Backups, and what a model's vendor has received, are out of reach.",
+    "此操作无法撤销。备份以及模型提供商已收到的内容不在清除范围内。",
+  ],
+  erased: ["Erased.", "已清除。"],
+  counts: [
+    (texts: number, runs: number) => `Stored texts changed: ${texts}. Runs that held them: ${runs}.`,
+    (texts: number, runs: number) => `改动了 ${texts} 段已存文本，涉及 ${runs} 次运行。`,
+  ],
+  review: [
+    (n: number) => `Review the memories that rested on it (${n})`,
+    (n: number) => `复核以它为依据的 ${n} 条记忆`,
+  ],
+});
+
+/** Erases something for good, and goes to `after`, where a `Receipt` says what went. */
+export function ForgetButton({
+  id,
+  label = t.forget,
+  consequence,
+  after,
+}: {
+  id: string;
+  label?: string;
+  consequence: string;
+  after: string;
+}): ReactNode {
+  const [, navigate] = useLocation();
+  return (
+    <ConfirmButton
+      command={{ forget: { id } }}
+      label={label}
+      consequence={`${consequence} ${t.final}`}
+      onDone={(answer) => {
+        // This page's own copies go too.
+        void cache.resetQueries();
+        navigate(after, { replace: true, state: { forgotten: variant(answer, "forgotten") } });
+      }}
+    />
+  );
+}
+
+export function Receipt(): ReactNode {
+  const forgotten = useHistoryState<{ forgotten?: Forgotten } | null>()?.forgotten;
+  return (
+    forgotten && (
+      <Callout tone="good" icon={Eraser}>
+        <p role="status">
+          <strong>{t.erased}</strong> {t.counts(forgotten.texts, forgotten.runs.length)}
+        </p>
+        {forgotten.review.length > 0 && (
+          <Link href="/memory?review=1">{t.review(forgotten.review.length)}</Link>
+        )}
+      </Callout>
+    )
+  );
+}

@@ -1,0 +1,92 @@
+import { useState, type ReactNode } from "react";
+import { base64In, dataUrl } from "../content/dataUrl";
+import { CommandForm, Field, Options } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { variant } from "../wire/host";
+import type { Material } from "../wire/schema";
+import { OwnerField, ToldField } from "./audiences";
+
+/** In base64, this fits a frame of the wire. */
+const MAX_UPLOAD_MIB = 5;
+
+const t = messages({
+  submit: ["Add and read", "添加并读取"],
+  path: ["Full path on the host's machine", "宿主机器上的完整路径"],
+  file: ["File", "文件"],
+  media: ["Plain text, Markdown, HTML or PDF.", "支持纯文本、Markdown、HTML 和 PDF。"],
+  follow: ["Keep this folder in step", "让此文件夹保持同步"],
+  heavy: [
+    `An upload may hold ${MAX_UPLOAD_MIB} MiB. Put this file on the host's machine, and add its path.`,
+    `上传的文件最大 ${MAX_UPLOAD_MIB} MiB。请把它放到宿主机器上，再添加其路径。`,
+  ],
+  unread: ["The browser has not read this file. Choose it again.", "浏览器尚未读到此文件，请重新选择。"],
+});
+
+const sources = messages({
+  path: ["A file or a folder", "文件或文件夹"],
+  page: ["A web page", "网页"],
+  upload: ["An upload", "上传文件"],
+});
+
+export function MaterialForm({ onDone }: { onDone(material: Material): void }): ReactNode {
+  const [kind, setKind] = useState("path");
+  const [upload, setUpload] = useState<{ source: string; upload: string }>();
+
+  async function take(input: HTMLInputElement): Promise<void> {
+    const file = input.files?.[0];
+    if (!file) return;
+    if (file.size > MAX_UPLOAD_MIB << 20) input.setCustomValidity(t.heavy);
+    else {
+      input.setCustomValidity(t.unread);
+      const url = await dataUrl(file).catch(() => undefined);
+      if (input.files?.[0] !== file) return;
+      if (url) {
+        setUpload({ source: file.name, upload: base64In(url) });
+        input.setCustomValidity("");
+      }
+    }
+    input.reportValidity();
+  }
+
+  return (
+    <CommandForm
+      submit={t.submit}
+      onDone={(answer) => onDone(variant(answer, "material")!)}
+      command={(entries) => ({
+        add_material: {
+          source: entries.text("source"),
+          follow: entries.text("follow") !== "",
+          audience: entries.text("audience"),
+          agent: entries.optional("agent"),
+          ...(kind === "upload" && upload),
+        },
+      })}
+    >
+      <Field label={words.kind}>
+        <select value={kind} onChange={({ target }) => setKind(target.value)}>
+          <Options labels={sources} />
+        </select>
+      </Field>
+      {kind === "upload" ? (
+        <Field key={kind} label={t.file} hint={t.media}>
+          <input type="file" required onChange={({ target }) => take(target)} />
+        </Field>
+      ) : (
+        <Field key={kind} label={kind === "page" ? words.address : t.path} hint={t.media}>
+          <input name="source" type={kind === "page" ? "url" : "text"} required autoCapitalize="off" />
+        </Field>
+      )}
+      {kind === "path" && (
+        <label className="check">
+          <input name="follow" type="checkbox" />
+          {t.follow}
+        </label>
+      )}
+      <div className="columns narrow">
+        <ToldField />
+        <OwnerField />
+      </div>
+    </CommandForm>
+  );
+}
