@@ -85,7 +85,7 @@ values! {
         SignInLink,
 
         /// Its events wake the conversation that is named, or a new one of `agent`. Answers `source`.
-        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId>, agent: Option<String> },
+        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId>, agent: Option<String>, paused: Option<bool> },
         /// Changes the values that are given. Answers `source`.
         ChangeSource { source: SourceId, trigger: Option<Trigger>, task: Option<String>, paused: Option<bool> },
         /// Fires an alarm now instead of later, or a schedule besides its own times.

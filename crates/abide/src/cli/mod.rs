@@ -12,6 +12,7 @@ mod doctor;
 mod follow;
 mod frames;
 mod grant;
+mod import;
 mod input;
 mod keyboard;
 mod material;
@@ -168,6 +169,8 @@ enum Command {
     /// Store keys that agents can use and never see
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Bring an agent over from OpenClaw or Hermes
+    Import(import::Args),
     /// Send a wire query, and print the answer
     #[command(after_help = "Example:\n  abide query '{\"rounds\":{\"run\":\"run_…\"}}'")]
     Query {
@@ -269,6 +272,7 @@ impl Command {
             Self::Config(command) => command.run(session).await,
             Self::Grant(command) => command.run(session).await,
             Self::Secret(command) => command.run(session).await,
+            Self::Import(args) => import::run(session, args).await,
             Self::Query { frame } => frames::query(session, frame).await,
             Self::Send { frame } => frames::command(session, frame).await,
             Self::Verify => doctor::verify(session).await,

@@ -184,6 +184,7 @@ impl Command {
                 trigger: when.onto(None)?,
                 task,
                 conversation: conversation.map(Into::into),
+                paused: None,
             },
             Self::Pause { source } => change(source, None, None, Some(true)),
             Self::Resume { source } => change(source, None, None, Some(false)),

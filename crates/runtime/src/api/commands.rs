@@ -132,13 +132,15 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::SignInLink => rule(access::sign_in_link),
 
-        Command::AddSource { trigger, task, conversation, agent } => {
+        Command::AddSource { trigger, task, conversation, agent, paused } => {
             let (trigger, task) = (runtime.scrubbed(trigger)?, clean(task));
             rule(move |cx| {
-                source(
-                    cx,
-                    &sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref(), agent.as_deref())?,
-                )
+                let id =
+                    sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref(), agent.as_deref())?;
+                if paused == Some(true) {
+                    sources::pause(cx, Who::Person, &id, Some("It has not been turned on yet."))?;
+                }
+                source(cx, &id)
             })
         }
         Command::ChangeSource { source: id, trigger, task, paused } => {
