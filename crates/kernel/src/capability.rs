@@ -105,6 +105,12 @@ pub struct ToolOutput {
     pub brought: Option<crate::memory::Brought>,
 }
 
+impl From<String> for ToolOutput {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShellUse {
     pub interpreter: String,

@@ -137,7 +137,7 @@ async fn exec(call: Invocation) -> Result<ToolOutput, Failure> {
             text += if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
             let hint = if signal == libc::SIGKILL { " It may have run out of memory." } else { "" };
             text += &format!("The command was ended by signal {signal}.{hint}");
-            Ok(ToolOutput { text, ..ToolOutput::default() })
+            Ok(text.into())
         }
         Ending::Stopped if call.cancel.is_cancelled() => {
             fail!(Cancelled, "The command was cancelled. {}", output.so_far())

@@ -37,17 +37,17 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
 }
 
 /// File calls block, so they get a thread. It is awaited to its end, even after a cancel.
-fn in_workspace(
+fn in_workspace<T: Into<ToolOutput> + Send + 'static>(
     call: Invocation,
-    work: impl FnOnce(&Workspace, &Value) -> Result<String, Failure> + Send + 'static,
+    work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
 ) -> BoxFuture<'static, Result<ToolOutput, Failure>> {
     Box::pin(async move {
         let deadline = Instant::now().checked_add(call.timeout);
         let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
-        let text = tokio::task::spawn_blocking(job)
+        let output = tokio::task::spawn_blocking(job)
             .await
             .map_err(|error| Failure::new(Code::Failed, format!("The file tool broke off: {error}.")))??;
-        Ok(ToolOutput { text, ..ToolOutput::default() })
+        Ok(output.into())
     })
 }
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::media::{Image, MAX_IMAGE_BYTES};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -33,8 +34,9 @@ impl Contract for Read {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
             name: "read".into(),
-            description: "Read a workspace file, a folder, SKILL/PATH or a cas: locator. Lines count from 1."
-                .into(),
+            description:
+                "Read a workspace file or image, a folder, SKILL/PATH or a cas: locator. Lines count from 1."
+                    .into(),
             input: arguments::schema::<Args>(),
             effect: Effect::Read,
             render: RenderIntent::Generic,
@@ -66,22 +68,31 @@ pub fn lines(text: &str, args: &Value) -> Result<ToolOutput, Failure> {
     Ok(ToolOutput { text: String::from_utf8_lossy(&bytes).into_owned(), ..ToolOutput::default() })
 }
 
-fn read(workspace: &Workspace, args: &Value) -> Result<String, Failure> {
+fn read(workspace: &Workspace, args: &Value) -> Result<ToolOutput, Failure> {
     let args: Args = arguments::parse(args)?;
     let path = workspace.locate(&args.path)?;
     let still_wanted = || workspace.still_wanted();
     if workspace.dir.is_dir(&path) {
-        return Ok(super::plain(&select(list(workspace, &path)?.as_bytes(), &args, still_wanted)?));
+        return Ok(super::plain(&select(list(workspace, &path)?.as_bytes(), &args, still_wanted)?).into());
     }
     let mut file = BufReader::with_capacity(64 << 10, workspace.open_file(&path)?);
     if file.fill_buf().map_err(|error| explain(&path, error))?.contains(&0) {
+        if Image::from_bytes(file.buffer()).is_ok() {
+            let mut bytes = Vec::new();
+            std::io::Read::read_to_end(
+                &mut std::io::Read::take(file, MAX_IMAGE_BYTES as u64 + 1),
+                &mut bytes,
+            )
+            .map_err(|error| explain(&path, error))?;
+            return Ok(ToolOutput { images: vec![Image::from_bytes(&bytes)?], ..ToolOutput::default() });
+        }
         fail!(
             NotSupported,
             "{} is binary or UTF-16, not UTF-8 text. Use a command to inspect it.",
             args.path
         );
     }
-    Ok(super::plain(&select(file, &args, still_wanted)?))
+    Ok(super::plain(&select(file, &args, still_wanted)?).into())
 }
 
 fn list(workspace: &Workspace, path: &Path) -> Result<String, Failure> {

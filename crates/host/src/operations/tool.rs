@@ -170,7 +170,7 @@ pub(super) fn enter(
         let result = refusable(cx.atomically(|| {
             perform(cx, crate::served::Call { run, operation: &operation.id, args: &args })
         })?)?
-        .map(|text| ToolOutput { text, ..ToolOutput::default() });
+        .map(ToolOutput::from);
         return record(cx, &super::get(cx, &operation.id)?, plan, &result, None, Timing::Measured);
     }
 

@@ -241,7 +241,7 @@ pub(crate) fn file(
     let brought = result.as_ref().ok().and_then(|output| output.brought.as_ref());
     charge(cx, call.0, call.1, brought.map_or(Spent::Tokens(None), |brought| brought.embedding))?;
     let Some(brought) = brought else { return Ok(result.clone()) };
-    Ok(refusable(text_of(cx, call, plan, brought))?.map(|text| ToolOutput { text, ..ToolOutput::default() }))
+    Ok(refusable(text_of(cx, call, plan, brought))?.map(ToolOutput::from))
 }
 
 fn text_of(

@@ -61,7 +61,7 @@ impl PullModel {
                 host::settings::set(cx, &kernel::Scope::Home, setting, Some(name.as_str().into()))
             })
             .await?;
-        Ok(ToolOutput { text, ..ToolOutput::default() })
+        Ok(text.into())
     }
 }
 

@@ -58,3 +58,16 @@ fn what_is_no_image_or_cannot_be_seen_gives_a_clear_error() {
 
     assert!(site.model.requests().is_empty());
 }
+
+#[test]
+fn reading_an_image_in_the_workspace_shows_it() {
+    let (model, png) =
+        (model::script([model::call("read", json!({ "path": "a" })), model::say("Seen.")]), media::png(3, 2));
+    let home = crate::home(&model);
+    home.ok(&["model", "vision", "scripted", "on"]);
+    std::fs::write(home.workspace.join("a"), &png).unwrap();
+
+    home.ask("Look at a");
+
+    assert_eq!(media::images(&model.request(1)), [url(&png)]);
+}
