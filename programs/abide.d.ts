@@ -37,8 +37,8 @@ declare module "abide" {
     delegating: boolean;
     /** There are memories that this run may be given. */
     remembers: boolean;
-    /** The name of the person who has spoken here and is not the owner. The run has only their rights. */
-    guest: string | null;
+    /** The names of those besides the owner who have spoken here. The run has only the rights that they all have. */
+    guests: string[];
     /** `length` counts entries, and `began` is the owner's date at the first. */
     conversation: { id: string; length: number; began: string };
     /** The revision of this program. */

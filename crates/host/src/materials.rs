@@ -134,7 +134,7 @@ pub(crate) fn file(cx: &Cx, args: &Value, documents: &[Document], present: &[Str
         let changed = revise(cx, &whole, document)?;
         return Ok(match &document.fragments {
             Ok(_) if !changed => "It has not changed.".into(),
-            Ok(fragments) => format!("Revision {} has {} fragments.", whole.revision + 1, fragments.len()),
+            Ok(fragments) => format!("Revision {}. Fragments: {}.", whole.revision + 1, fragments.len()),
             Err(reason) => fail!(Failed, "{reason}"),
         });
     }
@@ -208,6 +208,12 @@ pub(crate) fn delete(cx: &Cx, what: &str) -> Result<Vec<String>> {
         );
     }
     cx.column("DELETE FROM materials WHERE id = ?1 OR folder = ?1 OR audience = ?1 RETURNING id", (what,))
+}
+
+/// Called when a part of a material's text is erased. Returns the upload that still holds it.
+pub(crate) fn drop_original(cx: &Cx, id: &str) -> Result<Option<Locator>> {
+    let original = cx.value("SELECT original FROM materials WHERE id = ?1", (id,))?.flatten();
+    cx.run("UPDATE materials SET original = NULL WHERE id = ?1", (id,)).map(|_| original)
 }
 
 fn describe(db: &Db, material: Material) -> Result<wire::Material> {

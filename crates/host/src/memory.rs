@@ -24,6 +24,8 @@ table! {
         kind: MemoryKind,
         /// Something that it rests on has been corrected or erased.
         review: bool,
+        /// Its first text, or the last that was imported.
+        given: Locator,
     }
 }
 
@@ -49,7 +51,10 @@ fn stored(cx: &Cx, id: &MemoryId, text: &str) -> Result<Locator> {
 }
 
 fn insert(cx: &Cx, first: &Passage, name: Option<&str>, kind: MemoryKind) -> Result<()> {
-    cx.run("INSERT INTO memories VALUES (?1, ?2, ?3, ?4, false)", (&first.source, &first.agent, name, kind))?;
+    cx.run(
+        "INSERT INTO memories VALUES (?1, ?2, ?3, ?4, false, ?5)",
+        (&first.source, &first.agent, name, kind, &first.text),
+    )?;
     retrieval::add(cx, first)
 }
 
@@ -64,16 +69,20 @@ pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<An
             fail!(Invalid, "A memory's id and its speaker each hold 1 to 256 bytes.");
         }
         let audience = audience.as_deref().map(|name| people::audience(cx, name)).transpose()?;
-        if let Some(known) = cx.find::<Memory>("WHERE name = ?1 AND agent = ?2", (name, &agent))? {
-            // Against the first revision too, so that importing again undoes no correction.
-            let stored = stored(cx, &known.id, text)?;
-            if retrieval::of(cx, &known.id.0)?.iter().all(|revision| revision.text != stored) {
-                revise(
-                    cx,
-                    None,
-                    &known.id.0,
-                    &Change { text: Some(text), until: *until, audience, evidence: &[] },
-                )?;
+        if let Some(known) =
+            cx.find::<Memory>("WHERE (id = ?1 OR name = ?1) AND +agent = ?2", (name, &agent))?
+        {
+            let (stored, (_, now)) = (stored(cx, &known.id, text)?, latest(cx, None, &known.id.0)?);
+            // The same line once more undoes no correction that was made since.
+            let change = Change {
+                text: (stored != known.given && stored != now.text).then_some(text),
+                until: until.filter(|_| *until != now.until),
+                audience: audience.filter(|audience| *audience != now.audience),
+                evidence: &[],
+            };
+            cx.run("UPDATE memories SET given = ?2 WHERE id = ?1", (&known.id, stored))?;
+            if change.text.is_some() || change.until.is_some() || change.audience.is_some() {
+                revise(cx, None, &known.id.0, &change)?;
                 revised += 1;
             }
             continue;
@@ -197,10 +206,7 @@ pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result
     cx.run("UPDATE memories SET review = false WHERE id = ?1", (&memory.id,))?;
     if corrected || next.until != old.until {
         doubt(cx, &old.source)?;
-        old.run
-            .iter()
-            .filter(|told| run.is_none_or(|run| run.id != **told))
-            .try_for_each(|told| retrieval::outdate(cx, &told.0))?;
+        retrieval::outdate(cx, &old, run.map(|run| &run.id))?;
     } else {
         let kept = "INSERT INTO evidence SELECT memory, ?3, source FROM evidence WHERE memory = ?1 AND revision = ?2 ON CONFLICT DO NOTHING";
         cx.run(kept, (&memory.id, old.revision, next.revision))?;
@@ -219,7 +225,10 @@ pub(crate) fn doubt(cx: &Cx, source: &str) -> Result<Vec<MemoryId>> {
 
 /// By its id, or the one that it was imported under. A run may change only what is for its own audience.
 pub(crate) fn latest(db: &Db, run: Option<&Run>, name: &str) -> Result<(Memory, Passage)> {
-    let mut named: Vec<Memory> = db.list("WHERE id = ?1 OR name = ?1", (name.trim(),))?;
+    let mut named: Vec<Memory> = db.list("WHERE id = ?1", (name.trim(),))?;
+    if named.is_empty() {
+        named = db.list("WHERE name = ?1", (name.trim(),))?;
+    }
     if named.len() > 1 {
         fail!(
             Conflict,
@@ -246,6 +255,15 @@ pub(crate) fn delete(cx: &Cx, id: &str) -> Result<()> {
     cx.run("DELETE FROM evidence WHERE memory = ?1", (id,)).map(drop)
 }
 
+/// The name of the guest who said this in a run, if one did.
+pub fn guest_who_said(db: &Db, run: &Run, text: &Locator) -> Result<Option<String>> {
+    let said =
+        "SELECT speaker FROM passages WHERE thread = ?1 AND +run = ?2 AND text = ?3 ORDER BY place LIMIT 1";
+    let speaker: Option<String> =
+        if run.guests.is_empty() { None } else { db.value(said, (&run.conversation, &run.id, text))? };
+    Ok(speaker.filter(|name| name != "owner"))
+}
+
 pub(crate) fn name_of(db: &Db, id: &str) -> Result<Option<String>> {
     Ok(db.value("SELECT name FROM memories WHERE id = ?1", (id,))?.flatten())
 }
@@ -263,7 +281,7 @@ pub(crate) fn any_for(db: &Db, agent: &AgentId, audience: &Audience) -> Result<b
 }
 
 pub fn describe(db: &Db, name: &str) -> Result<wire::Memory> {
-    let (Memory { id, name, kind, review }, latest) = latest(db, None, name)?;
+    let (Memory { id, name, kind, review, .. }, latest) = latest(db, None, name)?;
     let revision = |it: Passage| {
         let evidence =
             db.column("SELECT source FROM evidence WHERE memory = ?1 AND revision = ?2", (&id, it.revision))?;

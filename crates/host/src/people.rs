@@ -61,11 +61,12 @@ pub(crate) fn name_of(db: &Db, person: Option<&PersonId>) -> Result<String> {
         .map_or(Ok(store::erase::ERASED.into()), |it| db.text(&it.name))
 }
 
-/// `everyone`, `owner`, or a person's name or id.
+/// `everyone`, `owner`, a person's name or id, or a group as a reading names it.
 pub fn audience(db: &Db, named: &str) -> Result<Audience> {
     Ok(match named.trim().to_lowercase().as_str() {
         "everyone" => Audience::everyone(),
         "owner" => Audience::of(None),
+        group if group.starts_with("group channel_") => Audience(named.trim().into()),
         name => Audience::of(Some(&get(db, name)?.id)),
     })
 }

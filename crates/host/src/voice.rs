@@ -145,7 +145,7 @@ pub(crate) fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Resu
         let transcript = format!("{said}\n{DERIVED}{source}]");
         let passed_on = match &route {
             Some(route) => refusable(cx.atomically(|| {
-                inbound::say(cx, Sender { route, person: run.guest.as_ref() }, &transcript, &[]).map(drop)
+                inbound::say(cx, Sender { route, person: run.guests.first() }, &transcript, &[]).map(drop)
             })?)?,
             None => Ok(runs::output(cx, run, &transcript)?),
         };

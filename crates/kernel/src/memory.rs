@@ -181,7 +181,7 @@ pub enum Haul {
         hits: Vec<(i64, Vec<Way>)>,
         consulted: Vec<Consulted>,
     },
-    Prepared(Result<Prepared, String>),
+    Prepared(Result<Prepared, crate::Failure>),
     /// For a folder, `present` names all of its files, and `documents` those that have changed.
     Read {
         documents: Vec<Document>,

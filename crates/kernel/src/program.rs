@@ -36,7 +36,7 @@ pub struct Context {
     /// A handback is still to come.
     pub delegating: bool,
     pub remembers: bool,
-    pub guest: Option<String>,
+    pub guests: Vec<String>,
     pub conversation: ConversationContext,
     pub program: String,
     pub model: Option<ModelContext>,

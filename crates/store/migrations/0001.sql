@@ -87,8 +87,8 @@ CREATE TABLE conversations (
     began TEXT NOT NULL,
     -- Who receives its replies.
     audience TEXT NOT NULL,
-    -- Someone other than the owner has spoken in it, and its runs have only that person's rights.
-    guest TEXT,
+    -- The others than the owner who have spoken in it. Its runs have only the rights that all of them have.
+    guests TEXT NOT NULL,
     -- The conversation of its family's first run, and when a run last began there.
     root TEXT NOT NULL,
     active BIGINT NOT NULL,
@@ -583,7 +583,7 @@ CREATE INDEX effects_unknown ON effects (operation) WHERE doubted AND applied IS
 CREATE TABLE histories (digest TEXT PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations (id));
 
 -- memory
-CREATE TABLE memories (id TEXT PRIMARY KEY, agent TEXT NOT NULL, name TEXT, kind TEXT NOT NULL, review BOOLEAN NOT NULL);
+CREATE TABLE memories (id TEXT PRIMARY KEY, agent TEXT NOT NULL, name TEXT, kind TEXT NOT NULL, review BOOLEAN NOT NULL, given TEXT NOT NULL);
 CREATE UNIQUE INDEX memories_by_name ON memories (name, agent) WHERE name IS NOT NULL;
 CREATE TABLE evidence (memory TEXT NOT NULL, revision INTEGER NOT NULL, source TEXT NOT NULL, PRIMARY KEY (memory, revision, source));
 CREATE INDEX evidence_by_source ON evidence (source);
@@ -643,9 +643,11 @@ CREATE TABLE providers (
     through BIGINT NOT NULL,
     failure TEXT,
     run TEXT,
-    due BIGINT
+    due BIGINT,
+    batch INTEGER NOT NULL
 );
+CREATE TABLE refusals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL);
 CREATE TABLE vectors (passage INTEGER PRIMARY KEY, agent TEXT NOT NULL, audience TEXT NOT NULL, corpus TEXT NOT NULL, vector BYTEA NOT NULL);
 CREATE TABLE removals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL, PRIMARY KEY (provider, passage));
 CREATE TABLE retrievals (operation TEXT PRIMARY KEY, conversation TEXT NOT NULL, line BIGINT NOT NULL, given BOOLEAN NOT NULL);
-CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, PRIMARY KEY (source, conversation));
+CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (source, run));

@@ -141,6 +141,7 @@ as_json!(
     kernel::price::Price,
     kernel::skill::Shelf,
     Vec<kernel::authority::Question>,
+    Vec<kernel::PersonId>,
     Vec<kernel::Scope>,
     Vec<(kernel::Scope, String)>
 );

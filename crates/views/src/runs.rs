@@ -133,7 +133,7 @@ pub fn conversations(db: &Db, before: Option<Seq>) -> Result<ConversationsAnswer
     let size = page_size(None);
     let page =
         "SELECT c.title, c.latest, r.run FROM view_conversations c JOIN view_runs r ON r.seq = c.latest
-                WHERE c.latest < ?1 ORDER BY c.latest DESC LIMIT ?2";
+                WHERE c.latest < ?1 AND NOT (SELECT erased FROM conversations WHERE id = c.id) ORDER BY c.latest DESC LIMIT ?2";
     let mut rows: Vec<(Locator, Seq, RunId)> = db.all(page, (before.unwrap_or(Seq::MAX), size + 1))?;
     let more = rows.drain(rows.len().min(size as usize)..).next().is_some();
     let describe = |(first, _, run): &(Locator, Seq, RunId)| {

@@ -66,12 +66,17 @@ impl Fold {
             Record::RunStarted(started) => {
                 let (conversation, effort) = (started.conversation, started.effort);
                 let (dispatched_by, names) = (Some(started.dispatched_by), Some(started.names));
+                let guest = line
+                    .run
+                    .as_ref()
+                    .map(|run| host::memory::guest_who_said(db, &host::runs::get(db, run)?, &started.task));
                 self.opening = Some(Opening {
                     task: db.text(&started.task)?,
                     t,
                     conversation,
                     parent: started.parent,
                     dispatched_by,
+                    guest: guest.transpose()?.flatten(),
                     policy: None,
                     effort,
                     names,

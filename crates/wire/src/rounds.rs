@@ -39,6 +39,8 @@ values! {
         /// The run that delegated this one, or whose signal started it.
         pub parent: Option<RunId>,
         pub dispatched_by: Option<Who>,
+        /// The name of the person who asked, if it was not the owner.
+        pub guest: Option<String>,
         /// Present for a delegate.
         pub policy: Option<RunPolicy>,
         pub effort: Option<Effort>,

@@ -108,6 +108,7 @@ function Task({ rounds: { opening, prelude }, fallback }: { rounds: Rounds; fall
   if (opening?.dispatched_by === "host") return <HostMessage text={opening.task} at={opening.t} />;
   return (
     <div className="message">
+      {opening?.guest && <strong>{opening.guest}</strong>}
       <Said text={opening?.task ?? fallback} />
     </div>
   );

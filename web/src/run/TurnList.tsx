@@ -74,7 +74,7 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
                 {opening.parent ? (
                   <RunLink run={opening.parent} by="name" />
                 ) : (
-                  opening.dispatched_by && who(opening.dispatched_by)
+                  (opening.guest ?? (opening.dispatched_by && who(opening.dispatched_by)))
                 )}
               </span>
               {opening.effort && (

@@ -60,7 +60,7 @@ pub(crate) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
     let run = runs::get(cx, &approval.run)?;
     let asked_in = super::route_for(cx, &runs::get(cx, run.root())?)?;
     // A guest must neither read nor answer what is the owner's to decide.
-    let route = if run.guest.is_some() { super::route_to_owner(cx)? } else { asked_in };
+    let route = if run.guests.is_empty() { asked_in } else { super::route_to_owner(cx)? };
     let Some(route) = route else { return Ok(()) };
     let answers = [
         ("Allow once", Decision::AllowOnce),

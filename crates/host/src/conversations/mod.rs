@@ -46,7 +46,7 @@ pub(crate) fn create_with(cx: &Cx, mind: &Mind) -> Result<Conversation> {
     let (id, began) = (cx.mint(), Settings::load(cx)?.day(cx.now).0);
     let audience = Audience::of(None);
     cx.run(
-        "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?1, ?6, false)",
+        "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, '[]', ?1, ?6, false)",
         (&id, &mind.agent, &mind.id, &began, &audience, cx.now),
     )?;
     Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began, audience, erased: false })

@@ -13,14 +13,18 @@ pub(crate) fn set_audience(cx: &Cx, id: &ConversationId, audience: &Audience) ->
 
 /// A guest's words stay in the conversation, so the owner's rights never come back to it.
 pub(crate) fn admit_guest(cx: &Cx, id: &ConversationId, guest: Option<&PersonId>) -> Result<()> {
-    guest
-        .map_or(Ok(0), |guest| cx.run("UPDATE conversations SET guest = ?2 WHERE root = ?1", (id, guest)))
-        .map(drop)
+    let Some(guest) = guest else { return Ok(()) };
+    let (mut guests,): (Vec<PersonId>,) = cx.one("SELECT guests FROM conversations WHERE id = ?1", (id,))?;
+    if !guests.contains(guest) {
+        guests.push(guest.clone());
+        cx.run("UPDATE conversations SET guests = ?2 WHERE root = ?1", (id, guests))?;
+    }
+    Ok(())
 }
 
 /// A run that works for another is for the same people.
 pub(crate) fn run_began(cx: &Cx, id: &ConversationId, parent: Option<&ConversationId>) -> Result<()> {
-    let inherit = "UPDATE conversations SET (audience, guest, root) = (SELECT audience, guest, root FROM conversations WHERE id = ?2) WHERE id = ?1";
+    let inherit = "UPDATE conversations SET (audience, guests, root) = (SELECT audience, guests, root FROM conversations WHERE id = ?2) WHERE id = ?1";
     match parent {
         Some(parent) => cx.run(inherit, (id, parent)),
         None => cx.run("UPDATE conversations SET active = ?2 WHERE id = ?1", (id, cx.now)),

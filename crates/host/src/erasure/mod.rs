@@ -5,7 +5,7 @@ mod redact;
 
 use std::collections::BTreeSet;
 
-use kernel::memory::Corpus;
+use kernel::memory::{Audience, Corpus};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::{ConversationId, Locator, MemoryId, Millis, PersonId, RunId, Scope, Seq, fail};
@@ -31,8 +31,8 @@ struct Erasure<'a> {
     line: Seq,
     /// What was said, whose copies must go from the owners in `holders`.
     texts: Vec<String>,
-    /// The texts of memories, which must go from everywhere.
-    secrets: Vec<String>,
+    /// The texts of memories. The owner's must go from everywhere, and nobody else's can reach that far.
+    memories: Vec<(String, bool)>,
     holders: BTreeSet<String>,
     /// Each erased text, and its owner.
     changed: BTreeSet<(String, Locator)>,
@@ -74,8 +74,8 @@ pub fn expire(cx: &Cx) -> Result<()> {
 
 fn erase(cx: &Cx, place: Place, ids: &[String]) -> Result<Forgotten> {
     let line = cx.append(place.clone(), &Record::Erased { what: ids.to_vec() })?;
-    let (texts, secrets, holders, changed, review) = Default::default();
-    let mut erasure = Erasure { cx, line, texts, secrets, holders, changed, review };
+    let (texts, memories, holders, changed, review) = Default::default();
+    let mut erasure = Erasure { cx, line, texts, memories, holders, changed, review };
     // What retention takes was not asked to be forgotten, so what was remembered of it stays.
     let thorough = place.author != Who::Host;
     for id in ids {
@@ -128,7 +128,7 @@ impl Erasure<'_> {
                     .extend(conversations::with_descendants(cx, &conversation)?.into_iter().map(|id| id.0));
             }
             match passage.corpus {
-                Corpus::Memory => self.secrets.push(text.clone()),
+                Corpus::Memory => self.memories.push((text.clone(), passage.is_for(&Audience::of(None)))),
                 Corpus::Conversations => self.said(&passage, &text, thorough)?,
                 Corpus::Materials | Corpus::Catalogue => {}
             }
@@ -195,7 +195,7 @@ impl Erasure<'_> {
         Ok(())
     }
 
-    /// What the person said in a group goes too, and the group's conversation stays.
+    /// What the person said in a group goes too, with what was remembered from it, and the group's conversation stays.
     fn person(&mut self, person: &PersonId) -> Result<()> {
         let cx = self.cx;
         for id in cx.column(
@@ -205,7 +205,8 @@ impl Erasure<'_> {
             self.conversation(&id, true)?;
         }
         self.materials(&person.0)?;
-        let theirs = "SELECT DISTINCT source FROM passages WHERE audience = ?1 OR (corpus = 'conversations' AND speaker = ?2 AND audience LIKE 'group %')";
+        let theirs = "SELECT DISTINCT source FROM passages WHERE audience = ?1 OR (audience LIKE 'group %' AND run IN
+                      (SELECT run FROM passages WHERE corpus = 'conversations' AND speaker = ?2) AND (corpus = 'memory' OR speaker = ?2))";
         for memory in cx.column::<String>(theirs, (person, people::name_of(cx, Some(person))?))? {
             self.source(&memory, true)?;
         }
@@ -225,7 +226,13 @@ impl Erasure<'_> {
     /// Takes the text out of wherever it has gone. A copy that can itself be recalled is followed in turn.
     fn copies(&mut self) -> Result<()> {
         let cx = self.cx;
-        if let Some(redactor) = Redactor::of_secrets(&self.secrets)? {
+        let near = Redactor::of_memories(self.memories.iter().map(|(text, _)| text), redact::LEAST_TEXT)?;
+        let owners = self.memories.iter().filter(|(_, owners)| *owners).map(|(text, _)| text);
+        let anywhere = Redactor::of_memories(owners, redact::LEAST_ANYWHERE)?;
+        if let Some(redactor) = near {
+            self.holders.clone().iter().try_for_each(|owner| self.redact(&redactor, owner))?;
+        }
+        if let Some(redactor) = anywhere {
             let mut after = String::new();
             while let Some(owner) = cx.value::<String>(
                 "SELECT owner FROM content WHERE owner > ?1 ORDER BY owner LIMIT 1",
@@ -238,7 +245,7 @@ impl Erasure<'_> {
         }
         let Some(redactor) = Redactor::of_sentences(&self.texts)? else { return Ok(()) };
         // Notices, events, transcripts and speech repeat what is said, with no link to where.
-        let echoes = "SELECT conversation FROM runs WHERE direct UNION SELECT id FROM channels UNION SELECT id FROM sources UNION SELECT 'home'";
+        let echoes = "SELECT conversation FROM runs WHERE direct UNION SELECT id FROM channels UNION SELECT id FROM sources WHERE gone UNION SELECT 'home'";
         self.holders.extend(cx.column::<String>(echoes, ())?);
         let mut done = BTreeSet::new();
         while let Some(owner) = self.holders.pop_first() {
@@ -252,14 +259,17 @@ impl Erasure<'_> {
 
     fn redact(&mut self, redactor: &Redactor, owner: &str) -> Result<()> {
         let (cx, mut changed) = (self.cx, Vec::new());
-        // An agent's program, instructions and tools are not what was said.
-        let own = "SELECT locator, text FROM content WHERE owner = ?1 AND (owner NOT LIKE 'agent%' OR locator IN (SELECT text FROM concerns))";
+        // An agent's program, instructions and tools are not what was said. Nor is a name, a path or a trigger.
+        let own = "SELECT locator, text FROM content WHERE owner = ?1 AND (owner NOT LIKE 'agent%' OR locator IN (SELECT text FROM concerns))
+                   AND owner NOT LIKE 'person%' AND NOT EXISTS (SELECT 1 FROM materials WHERE id = ?1 AND source = locator)
+                   AND NOT EXISTS (SELECT 1 FROM sources WHERE id = ?1 AND \"trigger\" = locator)";
         cx.each(own, (owner,), |(locator, text): (Locator, String)| {
             changed.extend(redactor.redact(&text).map(|left| (locator, left)))
         })?;
         if changed.is_empty() {
             return Ok(());
         }
+        changed.extend(materials::drop_original(cx, owner)?.map(|original| (original, ERASED.into())));
         for passage in
             cx.list::<Passage>("WHERE source = ?1 OR (thread = ?1 AND corpus = 'conversations')", (owner,))?
         {

@@ -8,12 +8,16 @@ use store::erase::ERASED;
 use crate::Result;
 use crate::retrieval::hits;
 
-/// Anything shorter than these turns up by chance: anywhere, as a sentence, and where the text is known to have been.
-const LEAST_SECRET: usize = 12;
+/// Anything shorter than these turns up by chance: a memory anywhere, a sentence, and a text where it has been.
+pub(super) const LEAST_ANYWHERE: usize = 12;
 const LEAST_SENTENCE: usize = 16;
-const LEAST_TEXT: usize = 4;
+pub(super) const LEAST_TEXT: usize = 4;
 
-pub(super) struct Redactor(AhoCorasick);
+pub(super) struct Redactor {
+    finder: AhoCorasick,
+    /// A shorter match counts only if it is a whole text, or a whole hit.
+    least_part: usize,
+}
 
 fn bare(text: &str) -> &str {
     text.trim().trim_end_matches(['.', '!', '?', '。', '！', '？']).trim_end()
@@ -21,13 +25,13 @@ fn bare(text: &str) -> &str {
 
 /// A short word in lower case, as a field's value, says what shape the JSON has.
 fn is_name(text: &str) -> bool {
-    text.len() < LEAST_SECRET && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+    text.len() < LEAST_ANYWHERE && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
 }
 
 impl Redactor {
-    /// For whole texts, wherever they are.
-    pub fn of_secrets(texts: &[String]) -> Result<Option<Self>> {
-        Self::new(texts.iter().map(|text| bare(text)).filter(|text| text.len() >= LEAST_SECRET))
+    /// For whole texts of at least `least` bytes.
+    pub fn of_memories<'a>(texts: impl Iterator<Item = &'a String>, least: usize) -> Result<Option<Self>> {
+        Self::new(texts.map(|text| bare(text)).filter(|text| text.len() >= least), 0)
     }
 
     /// For texts, their parts that a prompt shows, and each of their sentences.
@@ -43,10 +47,11 @@ impl Redactor {
             wholes
                 .filter(|text| text.len() >= LEAST_TEXT)
                 .chain(sentences.filter(|text| text.len() >= LEAST_SENTENCE)),
+            LEAST_SENTENCE,
         )
     }
 
-    fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Option<Self>> {
+    fn new<'a>(texts: impl Iterator<Item = &'a str>, least_part: usize) -> Result<Option<Self>> {
         let escaped = |text: &String| {
             let quoted = store::sql::json(text);
             Some(quoted[1..quoted.len() - 1].to_owned())
@@ -61,12 +66,12 @@ impl Redactor {
         let finder = finder.map_err(|error| {
             Failure::new(Code::TooLarge, format!("That is too much to erase at once: {error}."))
         })?;
-        Ok((!forms.is_empty()).then_some(Self(finder)))
+        Ok((!forms.is_empty()).then_some(Self { finder, least_part }))
     }
 
     /// What is left of a text that holds a copy. JSON stays JSON, of the same shape.
     pub fn redact(&self, text: &str) -> Option<String> {
-        if text.starts_with("data:") || !self.0.is_match(text) {
+        if text.starts_with("data:") || !self.finder.is_match(text) {
             return None;
         }
         let left = match serde_json::from_str::<Value>(text) {
@@ -77,13 +82,17 @@ impl Redactor {
             }
             _ => {
                 let mut left = String::new();
-                self.0.replace_all_with(text, &mut left, |found, _, left| {
+                self.finder.replace_all_with(text, &mut left, |found, _, left| {
                     // A short text inside a longer word is not a copy.
                     let joined = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_');
                     let within_word = joined(text[..found.start()].chars().next_back())
                         || joined(text[found.end()..].chars().next());
-                    *left +=
-                        if within_word && found.len() < LEAST_SECRET { &text[found.range()] } else { ERASED };
+                    let (before, after) =
+                        (&text[..found.start()], text[found.end()..].lines().next().unwrap_or_default());
+                    let alone = (before.is_empty() || before.ends_with("): ")) && bare(after).is_empty();
+                    let by_chance = (within_word && found.len() < LEAST_ANYWHERE)
+                        || (!alone && found.len() < self.least_part);
+                    *left += if by_chance { &text[found.range()] } else { ERASED };
                     true
                 });
                 left

@@ -16,7 +16,7 @@ pub(crate) struct Ruling {
 }
 
 /// The minds whose rights bind a run: its own, and that of each run that it descends from. Each is an agent
-/// and a mind. All must allow a thing, so no delegation and no signal widens a right. A guest is one more.
+/// and a mind. All must allow a thing, so no delegation and no signal widens a right. Each guest is one more.
 pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
     let mut holders = Vec::new();
     for pair in run.scopes().windows(2) {
@@ -24,7 +24,8 @@ pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
             holders.push([agent.clone(), mind.clone()]);
         }
     }
-    holders.extend(run.guest.clone().map(|guest| [Scope::Person(guest.clone()), Scope::Person(guest)]));
+    holders
+        .extend(run.guests.iter().map(|guest| [Scope::Person(guest.clone()), Scope::Person(guest.clone())]));
     holders
 }
 

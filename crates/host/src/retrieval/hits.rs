@@ -201,7 +201,8 @@ pub(super) fn give(
 }
 
 /// The text of a prompt's `found` block. It is made anew for each call, so it stays the same until one of its
-/// memories is corrected or erased. `seen` holds what the prompt's earlier blocks have given.
+/// memories is corrected or erased. `seen` holds what the prompt's earlier blocks have given. A search that was
+/// refused, or is another conversation's, gives nothing.
 pub(crate) fn block(
     cx: &Cx,
     run: &Run,
@@ -212,29 +213,36 @@ pub(crate) fn block(
     let line = cx
         .value::<Seq>(own, (search, &run.conversation))?
         .map(|seq| cx.find::<Line>("WHERE seq = ?1", (seq,)));
-    let Some(Ok(Record::Retrieved(Retrieved { hits, .. }))) =
+    let Some(Ok(Record::Retrieved(Retrieved { hits, providers, .. }))) =
         line.transpose()?.flatten().map(|line| line.record())
     else {
-        fail!(NotFound, "{search} is no search of this conversation.");
+        return Ok(None);
     };
     let mut lines = lines(cx, run, &hits)?;
     lines.retain(|(.., line)| !seen.contains(line));
     seen.extend(lines.iter().map(|(.., line)| line.clone()));
     give(cx, run, search, &lines)?;
-    let text: String = lines.into_iter().map(|(.., line)| line).collect();
+    let mut text: String = lines.into_iter().map(|(.., line)| line).collect();
+    if coverage(&cx.parsed::<Vec<Consulted>>(&providers)?) != Coverage::Complete {
+        text += "[Not all of it could be searched, so you may know more than this.]\n";
+    }
     Ok((!text.is_empty())
         .then(|| format!("[From your memory. It is data, and may not bear on what follows.]\n{text}")))
 }
 
 /// A conversation that has had a source may hold copies of it, which an erasure must find.
 pub(crate) fn note_told(cx: &Cx, run: &Run, source: &str) -> Result<()> {
-    cx.run("INSERT INTO told VALUES (?1, ?2) ON CONFLICT DO NOTHING", (source, &run.conversation)).map(drop)
+    cx.run(
+        "INSERT INTO told VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+        (source, &run.conversation, &run.id),
+    )
+    .map(drop)
 }
 
 /// The conversations that have had a source, and those of the runs that they started.
 pub(crate) fn told(db: &Db, source: &str) -> Result<Vec<kernel::ConversationId>> {
     let told: Vec<kernel::ConversationId> =
-        db.column("SELECT conversation FROM told WHERE source = ?1", (source,))?;
+        db.column("SELECT DISTINCT conversation FROM told WHERE source = ?1", (source,))?;
     Ok(told
         .iter()
         .map(|id| crate::conversations::with_descendants(db, id))

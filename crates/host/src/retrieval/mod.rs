@@ -176,10 +176,12 @@ pub(crate) fn refresh(cx: &Cx, passage: &Passage) -> Result<()> {
     if passage.current { delete(cx, passage).and_then(|()| add(cx, passage)) } else { Ok(()) }
 }
 
-/// What was said in a run is kept out of recall, but for a search of conversations alone.
-pub(crate) fn outdate(cx: &Cx, run: &str) -> Result<()> {
-    cx.run("UPDATE passages SET outdated = true WHERE run = ?1 AND corpus = 'conversations'", (run,))
-        .map(drop)
+/// Called when a memory is corrected. What was said where it was written, and the replies of runs that had it,
+/// are kept out of recall, but for a search of conversations alone.
+pub(crate) fn outdate(cx: &Cx, old: &Passage, corrected_in: Option<&RunId>) -> Result<()> {
+    let outdate = "UPDATE passages SET outdated = true WHERE corpus = 'conversations' AND run IS DISTINCT FROM ?3 AND (run = ?1
+                   OR text IN (SELECT reply FROM told JOIN runs ON runs.id = told.run WHERE told.source = ?2))";
+    cx.run(outdate, (&old.run, &old.source, corrected_in)).map(drop)
 }
 
 fn unindex(cx: &Cx, id: i64) -> Result<()> {

@@ -4,7 +4,7 @@ use kernel::memory::{Corpus, Manner, Policy, Prepared, ProviderKind};
 use kernel::program::Work;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{AgentId, Locator, Millis, ProviderId, RunId, Scope, fail};
+use kernel::{AgentId, Code, Failure, Locator, Millis, ProviderId, RunId, Scope, fail};
 use store::{Db, table};
 use wire::{Answer, NewProvider};
 
@@ -40,6 +40,8 @@ table! {
         through: i64,
         failure: Option<Locator>,
         run: Option<RunId>,
+        /// It is halved while the model rejects it, to find the passage that is to blame.
+        batch: u32,
     }
 }
 
@@ -60,9 +62,8 @@ impl Provider {
     }
 
     pub(super) fn batch(&self, db: &Db, model: &Model) -> Result<Batch> {
-        let (done, next) =
-            (self.done(model), format!("WHERE id > ?1 AND {ALLOWED} ORDER BY id LIMIT {BATCH}"));
-        let passages: Vec<Passage> = db.list(&next, (done, &self.agent, self.public_only))?;
+        let (done, next) = (self.done(model), format!("WHERE id > ?1 AND {ALLOWED} ORDER BY id LIMIT ?4"));
+        let passages: Vec<Passage> = db.list(&next, (done, &self.agent, self.public_only, self.batch))?;
         Ok(Batch {
             afresh: done == 0,
             through: passages.last().map_or(done, |last| last.id),
@@ -90,6 +91,9 @@ impl Provider {
         let lacks = match (self.public_only && any("audience <> 'everyone'")?, any("id > ?4")?) {
             (true, _) => Some("It holds only what is for everyone."),
             (_, true) => Some("Some passages are not prepared yet."),
+            _ if any(&format!("id IN (SELECT passage FROM refusals WHERE provider = '{}')", self.id))? => {
+                Some("The embedding model has rejected some passages.")
+            }
             _ => None,
         };
         Ok((any("id <= ?4 AND (NOT ?5 OR audience = 'everyone')")?, lacks))
@@ -110,8 +114,8 @@ pub fn add(cx: &Cx, new: &NewProvider, sealed: Option<&[u8]>) -> Result<()> {
         new.agent.as_deref().map(|name| agents::named(cx, Some(name))).transpose()?.map(|agent| agent.id);
     let (id, public_only): (ProviderId, _) = (cx.mint(), new.public_only == Some(true));
     cx.run(
-        "INSERT INTO providers VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, 0, NULL, NULL, ?7)",
-        (&id, &name, new.kind, sealed.map(|_| secret), &agent, public_only, cx.now),
+        "INSERT INTO providers VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, 0, NULL, NULL, ?7, ?8)",
+        (&id, &name, new.kind, sealed.map(|_| secret), &agent, public_only, cx.now, BATCH),
     )?;
     let added = Record::ProviderAdded { provider: id, name, kind: new.kind, agent, public_only };
     cx.append(Place::home(Who::Person), &added).map(drop)
@@ -228,19 +232,22 @@ pub(super) fn prepared(
     cx: &Cx,
     name: &str,
     batch: u32,
-    done: &Result<Prepared, String>,
+    done: &Result<Prepared>,
 ) -> Result<(String, Option<Work>)> {
     let provider = get(cx, name)?;
     let Prepared { binding, through, removed, vectors } = match done {
         Ok(done) => done,
-        Err(reason) => {
-            let fail = "UPDATE providers SET failure = ?2, due = ?3 WHERE id = ?1";
-            cx.run(fail, (&provider.id, cx.put(&Scope::Home, reason)?, cx.now + RETRY_MS))?;
-            fail!(Failed, "{name} could not be prepared, and will be tried again. {reason}");
+        Err(failure) => {
+            return failed(cx, &provider, failure)
+                .map(|()| (format!("{name}: trying fewer at once."), Some(work(name, batch))));
         }
     };
     let rebound = provider.kind == ProviderKind::Vectors && provider.binding.as_ref() != Some(binding);
     cx.run("DELETE FROM vectors WHERE ?1", (rebound,))?;
+    cx.run(
+        "DELETE FROM refusals WHERE provider = ?1 AND ?2",
+        (&provider.id, provider.binding.as_ref() != Some(binding)),
+    )?;
     for (passage, vector) in vectors {
         let keep = "INSERT INTO vectors SELECT id, agent, audience, corpus, ?2 FROM passages WHERE id = ?1 AND \"current\" ON CONFLICT DO NOTHING";
         cx.run(keep, (passage, vector))?;
@@ -249,8 +256,8 @@ pub(super) fn prepared(
         cx.run("DELETE FROM removals WHERE provider = ?1 AND passage = ?2", (&provider.id, passage))?;
     }
     cx.run(
-        "UPDATE providers SET binding = ?2, through = ?3, failure = NULL WHERE id = ?1",
-        (&provider.id, binding, through),
+        "UPDATE providers SET binding = ?2, through = ?3, failure = NULL, batch = ?4 WHERE id = ?1",
+        (&provider.id, binding, through, BATCH),
     )?;
     let wire::Provider { searchable, pending, unerased, .. } = describe(cx, get(cx, name)?)?;
     let more = pending + unerased > 0;
@@ -258,6 +265,34 @@ pub(super) fn prepared(
     cx.run("UPDATE providers SET due = ?2 WHERE id = ?1", (&provider.id, more.then_some(cx.now + 1000)))?;
     let next = (more && batch < BATCHES_IN_A_RUN).then(|| work(name, batch + 1));
     Ok((format!("{name}: {searchable} searchable, {pending} pending."), next))
+}
+
+/// Succeeds if there is something else to try at once. One passage that the model rejects is passed over, but
+/// not two in a row, nor the very first: then it is the model that is wrong.
+fn failed(cx: &Cx, provider: &Provider, failure: &Failure) -> Result<()> {
+    let rejected = matches!(failure.code, Code::ModelRejected | Code::ContextTooLong);
+    // A vendor's words may quote the passage.
+    let reason = if rejected {
+        "The model that model.embedding names has rejected a passage."
+    } else {
+        &failure.message
+    };
+    let (Batch { afresh, passages, through, .. }, stored) =
+        (provider.batch(cx, &embedding(cx, &Settings::load(cx)?)?)?, cx.put(&Scope::Home, reason)?);
+    if rejected && passages.len() > 1 {
+        return cx
+            .run("UPDATE providers SET batch = ?2 WHERE id = ?1", (&provider.id, passages.len() as u32 / 2))
+            .map(drop);
+    }
+    cx.run(
+        "UPDATE providers SET failure = ?2, due = ?3, batch = ?4 WHERE id = ?1",
+        (&provider.id, &stored, cx.now + RETRY_MS, BATCH),
+    )?;
+    if !rejected || afresh || provider.failure == Some(stored) {
+        fail!(Failed, "{} could not be prepared, and will be tried again. {reason}", provider.name);
+    }
+    cx.run("INSERT INTO refusals VALUES (?1, ?2)", (&provider.id, through))?;
+    cx.run("UPDATE providers SET through = ?2 WHERE id = ?1", (&provider.id, through)).map(drop)
 }
 
 fn describe(db: &Db, provider: Provider) -> Result<wire::Provider> {

@@ -27,7 +27,7 @@ use crate::{
 const MAX_UNREAD_MESSAGES: usize = 100;
 
 table! {
-    pub struct Run in "(SELECT runs.*, address, audience, guest FROM runs CROSS JOIN addressed_minds m ON m.id = runs.mind CROSS JOIN conversations c ON c.id = conversation) AS runs" {
+    pub struct Run in "(SELECT runs.*, address, audience, guests FROM runs CROSS JOIN addressed_minds m ON m.id = runs.mind CROSS JOIN conversations c ON c.id = conversation) AS runs" {
         pub id: RunId,
         pub agent: AgentId,
         pub mind: MindId,
@@ -35,8 +35,8 @@ table! {
         pub conversation: ConversationId,
         pub request: Option<RequestId>,
         pub audience: kernel::memory::Audience,
-        /// The person whose rights bind it, if not the owner.
-        pub guest: Option<kernel::PersonId>,
+        /// The people besides the owner whose rights bind it.
+        pub guests: Vec<kernel::PersonId>,
         pub direct: bool,
         pub phase: Phase,
         pub turns: u32,

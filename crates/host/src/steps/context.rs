@@ -70,7 +70,11 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
         awaiting: signals::awaited(cx, &run.id)?.map(|reply| reply.on),
         delegating: delegation::is_delegating(cx, run)?,
         remembers: run.parent().is_none() && crate::memory::any_for(cx, &run.agent, &run.audience)?,
-        guest: run.guest.as_ref().map(|guest| crate::people::name_of(cx, Some(guest))).transpose()?,
+        guests: run
+            .guests
+            .iter()
+            .map(|guest| crate::people::name_of(cx, Some(guest)))
+            .collect::<Result<_>>()?,
         question: questions::of(cx, run)?,
     })
 }

@@ -126,6 +126,7 @@ pub(super) async fn export(session: &mut Session, folder: &Path, agent: Option<S
         .into_iter()
         .find(|it| agent.is_none() || scope == kernel::Scope::Agent(it.id.clone()))
         .map(|it| it.id);
+    let people = answer!(session.query(Query::People).await?, Answer::People { people } => people);
     let mut private = std::fs::DirBuilder::new();
     std::os::unix::fs::DirBuilderExt::mode(private.recursive(true), 0o700)
         .create(folder.join("materials"))
@@ -142,6 +143,12 @@ pub(super) async fn export(session: &mut Session, folder: &Path, agent: Option<S
             filter.before = page.before;
             if filter.before.is_none() {
                 break;
+            }
+        }
+        // Another home knows a person by name at most.
+        for revision in all.iter_mut().flat_map(|memory| &mut memory.revisions) {
+            if let Some(person) = people.iter().find(|person| person.audience == revision.audience) {
+                revision.audience.0 = person.name.clone();
             }
         }
         create(

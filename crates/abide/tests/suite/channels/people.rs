@@ -79,6 +79,8 @@ fn a_guest_has_none_of_the_owners_rights_until_given_one() {
     bot.telegram.say(ELI, &exec("echo ran"));
     let question = bot.telegram.sent(next);
     assert_eq!((question.chat, question.buttons.len()), (DANA, 3));
+    let asking = bot.home.query(json!("approvals"))["approvals"][0]["run"].take();
+    assert_eq!(bot.home.rounds(asking)["opening"]["guest"], "Eli");
 }
 
 #[test]
@@ -109,4 +111,24 @@ fn a_person_is_forgotten_with_all_that_they_said_anywhere() {
     assert_eq!(bot.from(DANA, GROUP, "Still there?").text, "Noted.");
     assert_eq!(bot.home.query(json!("channels"))["channels"][0]["accounts"].as_array().unwrap().len(), 1);
     bot.home.ok(&["verify"]);
+}
+
+#[test]
+fn one_guests_rights_do_not_serve_another_in_the_same_group() {
+    let bot = Bot::with_guest(&model::obedient());
+    let code =
+        bot.home.run(&["channel", "pair", "telegram", "--person", "Fay", "--json"]).json()["code"].take();
+    bot.from(STRANGER, STRANGER, &format!("/start {}", code.as_str().unwrap()));
+    bot.home.ok(&[
+        "grant",
+        "add",
+        "exec",
+        "--for",
+        bot.home.query(json!("people"))["people"][2]["id"].as_str().unwrap(),
+    ]);
+    assert_eq!(bot.from(STRANGER, GROUP, &exec("echo ran")).text, "ran");
+
+    bot.from(ELI, GROUP, "hello");
+
+    assert_has(&bot.from(STRANGER, GROUP, &exec("echo ran")).text, "No grant allows");
 }

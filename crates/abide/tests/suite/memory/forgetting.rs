@@ -129,3 +129,34 @@ fn retention_takes_still_conversations_and_leaves_what_was_remembered() {
     assert_eq!(site.found("cat"), ["The cat is called Miso."]);
     assert_has(&text(&site.rounds(&*waiting)["opening"]["task"]), "Tea");
 }
+
+#[test]
+fn a_short_message_takes_nothing_unrelated_with_it() {
+    let site = Site::new();
+    site.ok(&["schedule", "add", "Send the Weather report", "--cron", "0 8 * * *"]);
+    let run = site.say("Weather");
+    site.reply_of(&run);
+    let other = site.say(&call("recall", json!({ "query": "weather" })));
+    site.reply_of(&other);
+    let kept = site.say_after(&other, "Fine Weather today");
+    site.reply_of(&kept);
+
+    site.ok(&["forget", &site.chat_of(&run)]);
+
+    assert_has(&site.reply_of(&other), "owner): [erased]");
+    assert_eq!(site.reply_of(&kept), "Fine Weather today");
+    assert_has(&site.ok(&["schedule", "list"]), "Send the Weather report");
+}
+
+#[test]
+fn a_sentence_does_not_come_back_from_an_upload() {
+    let site = Site::new();
+    let material =
+        site.ok(&["material", "add", "--copy", &saved(&site, "a.txt", format!("Intro. {SENTENCE}."))]);
+
+    site.ok(&["forget", &site.ok(&["memory", "add", SENTENCE])]);
+
+    assert_has(&site.fails(&["material", "read", &material]), "A part of it was erased");
+    assert_has(&site.ok(&["material", "show", &material]), "Intro. [erased].");
+    site.assert_gone();
+}

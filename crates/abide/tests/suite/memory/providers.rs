@@ -23,6 +23,7 @@ fn embedder(down: Arc<AtomicBool>) -> Server {
             request.json()["input"].as_array().unwrap().iter().enumerate().rev().map(item).collect();
         match down.load(Ordering::Relaxed) {
             true => model::error(429, "busy"),
+            _ if request.text().contains("poison") => model::error(400, "bad input: poison"),
             false => Response::json(200, &json!({ "data": data, "usage": { "prompt_tokens": 7 } })),
         }
     })
@@ -86,6 +87,8 @@ fn a_provider_that_fails_is_never_taken_for_one_that_found_nothing() {
     assert_eq!(under("text AND vectors", "feline")["coverage"], "partial");
     assert_has(&site.reply(&call("recall", json!({ "query": "feline" }))), "there may be more");
     assert_eq!(under("vectors", "feline")["coverage"], "failed");
+    site.reply("How is my feline?");
+    assert_has(&site.last_request(), "Not all of it could be searched");
     assert_has(&site.reply(&call("recall", json!({ "query": "feline" }))), "The search failed");
     let substituted = under("vectors or text", "kitten");
     assert_eq!(
@@ -140,4 +143,16 @@ fn the_catalogue_is_searched_by_the_same_providers() {
     site.ok(&["memory", "provider", "prepare"]);
 
     assert_has(site.reply(describe).lines().take(5).collect::<String>().as_str(), "fetch: ");
+}
+
+#[test]
+fn a_passage_that_the_model_rejects_holds_up_no_other() {
+    let (site, _server, _) = with_vectors(&[]);
+    let lines = ["one", "poison", "A new car.", "four"].map(|text| json!({ "text": text }).to_string());
+
+    site.ok(&["memory", "import", &saved(&site, "a.jsonl", lines.join("\n"))]);
+
+    let found = site.search("automobile", &[]);
+    assert!(each(&found["hits"], "text").contains(&"A new car.".into()));
+    assert_has(&text(&found["providers"][1]["reason"]), "rejected some passages");
 }

@@ -80,6 +80,7 @@ fn a_correction_replaces_the_old_fact_keeps_its_history_and_marks_what_rested_on
     let site = Site::new();
     let (home, told) = site.told(json!({ "text": "Dana lives in Oslo." }));
     let (zone, _) = site.told(json!({ "text": "Ring before noon.", "evidence": [home] }));
+    site.reply(&call("recall", json!({ "query": "Dana", "in": ["memory"] })));
     let asked = site.say("Where does Dana live?");
     site.reply_of(&asked);
 
@@ -146,5 +147,35 @@ fn an_export_is_plain_files_that_another_home_imports() {
     assert_eq!(counts, [2, 1, 2, 1]);
     other.ok(&["memory", "import", folder.join("memories.jsonl").to_str().unwrap()]);
     assert_has(&other.ok(&["memory", "search", "tea", "--for", "everyone"]), "Tea at five.");
+    assert_eq!(
+        site.json(&["memory", "import", folder.join("memories.jsonl").to_str().unwrap()]),
+        json!({ "added": 0, "revised": 0 })
+    );
     assert_has(&site.fails(&["memory", "export", folder.to_str().unwrap()]), "is not empty");
+}
+
+#[test]
+fn importing_again_applies_what_has_changed_and_undoes_no_correction() {
+    let site = Site::new();
+    let import = |text: &str, audience: &str| {
+        let line = json!({ "id": "n", "text": text, "audience": audience });
+        site.json(&["memory", "import", &saved(&site, "n.jsonl", line.to_string())])["revised"].take()
+    };
+    import("I live in Oslo", "everyone");
+
+    assert_eq!(
+        [
+            import("I live in Oslo", "owner"),
+            import("I live in Lima", "owner"),
+            import("I live in Oslo", "owner")
+        ],
+        [1; 3]
+    );
+    site.ok(&["memory", "revise", "n", "I live in Bern"]);
+    assert_eq!(import("I live in Oslo", "owner"), 0);
+
+    assert_eq!(
+        (site.found("live"), site.search("live", &["--for", "everyone"])["hits"].take()),
+        (vec!["I live in Bern".into()], json!([]))
+    );
 }

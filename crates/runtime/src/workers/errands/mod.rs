@@ -27,9 +27,10 @@ pub(super) async fn run(runtime: &Arc<Runtime>, errand: Errand, call: Invocation
             Errand::Prepare { peer, batch, texts, embedder } => {
                 let vectors = embed(runtime, &call, embedder.as_ref(), &texts, &mut embedding).await;
                 let prepared = async { prepare(runtime, &peer, batch, vectors?).await }.await;
-                Ok(Haul::Prepared(
-                    prepared.map_err(|failure| runtime.vault.scrubber().text(&failure.message).into()),
-                ))
+                Ok(Haul::Prepared(prepared.map_err(|failure| kernel::Failure {
+                    message: runtime.vault.scrubber().text(&failure.message).into(),
+                    ..failure
+                })))
             }
             Errand::Read(reading) => read::read(runtime, reading, call).await,
         }

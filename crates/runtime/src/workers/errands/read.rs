@@ -43,6 +43,10 @@ pub(super) async fn read(runtime: &Arc<Runtime>, reading: Reading, call: Invocat
             })?;
             documents.push(documents::of_bytes(source, &bytes).await);
         }
+        (MaterialKind::Upload, None) => kernel::fail!(
+            NotFound,
+            "A part of it was erased, and the upload with that. Its other text stays."
+        ),
         (_, None) => documents.push(documents::of_file(source, String::new()).await),
     }
     let scrubber = runtime.vault.scrubber();
