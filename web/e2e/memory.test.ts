@@ -130,7 +130,7 @@ test("vectors are added and find by meaning, and their failure is never shown as
 }) => {
   let down = false;
   const url = await service((_, body) => {
-    if (down) return [400, { error: { message: "Out of order." } }];
+    if (down) return [503, { error: { message: "Out of order." } }];
     const data = (JSON.parse(body).input as string[]).map((text, index) => ({
       index,
       embedding: [Number(/kitten|feline/.test(text)), 0.1],

@@ -268,12 +268,12 @@ pub(super) fn prepared(
 }
 
 /// Succeeds if there is something else to try at once. One passage that the model rejects is passed over, but
-/// not two in a row, nor the very first: then it is the model that is wrong.
+/// not two in a row, nor the very first: then it is the model that is wrong, and both are tried again.
 fn failed(cx: &Cx, provider: &Provider, failure: &Failure) -> Result<()> {
     let rejected = matches!(failure.code, Code::ModelRejected | Code::ContextTooLong);
     // A vendor's words may quote the passage.
     let reason = if rejected {
-        "The model that model.embedding names has rejected a passage."
+        "The model that model.embedding names has rejected a passage. Check its account and its address."
     } else {
         &failure.message
     };
@@ -288,6 +288,11 @@ fn failed(cx: &Cx, provider: &Provider, failure: &Failure) -> Result<()> {
         "UPDATE providers SET failure = ?2, due = ?3, batch = ?4 WHERE id = ?1",
         (&provider.id, &stored, cx.now + RETRY_MS, BATCH),
     )?;
+    if rejected && provider.failure.as_ref() == Some(&stored) {
+        let pardon = "DELETE FROM refusals WHERE provider = ?1 AND passage = ?2";
+        let pardoned = cx.run(pardon, (&provider.id, provider.through))? as i64;
+        cx.run("UPDATE providers SET through = through - ?2 WHERE id = ?1", (&provider.id, pardoned))?;
+    }
     if !rejected || afresh || provider.failure == Some(stored) {
         fail!(Failed, "{} could not be prepared, and will be tried again. {reason}", provider.name);
     }

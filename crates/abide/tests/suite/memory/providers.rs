@@ -156,3 +156,16 @@ fn a_passage_that_the_model_rejects_holds_up_no_other() {
     assert!(each(&found["hits"], "text").contains(&"A new car.".into()));
     assert_has(&text(&found["providers"][1]["reason"]), "rejected some passages");
 }
+
+#[test]
+fn a_model_that_rejects_everything_costs_no_passage() {
+    let (site, _server, _) = with_vectors(&[]);
+    let lines = ["poison one", "poison two"].map(|text| json!({ "text": text }).to_string());
+
+    assert_has(
+        &site.fails(&["memory", "import", &saved(&site, "a.jsonl", lines.join("\n"))]),
+        "has rejected",
+    );
+
+    assert_eq!(site.query(json!("providers"))["providers"][1]["pending"], 2);
+}
