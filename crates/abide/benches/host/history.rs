@@ -152,7 +152,7 @@ fn continuation(step: &Step) -> serde_json::Value {
         _ => {
             let blocks = json!([{ "entries": { "from": 0, "to": step.context.conversation.length } }]);
             ask(
-                json!({ "key": "next", "model": { "instructions": "Help.", "blocks": blocks, "tools": ["read"] } }),
+                json!({ "key": "next", "accept": step.context.calls_left == Some(0), "model": { "instructions": "Help.", "blocks": blocks, "tools": ["read"] } }),
             )
         }
     }
