@@ -52,6 +52,12 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
         fail!(NotFound, "You have nothing of that id. The action `list` shows what you have.");
     };
     let (action, reason) = (kernel::from_name(&action)?, reason.as_deref());
+    // A reason is read by the runs that it reaches, and by their chats.
+    if reason.is_some()
+        && runs::active_within(cx, &target)?.iter().any(|other| other.audience != run.audience)
+    {
+        fail!(NotAllowed, "That work is for other people than this chat's. Leave the reason out.");
+    }
     let order = Order {
         target: &target,
         action,

@@ -132,3 +132,17 @@ fn one_guests_rights_do_not_serve_another_in_the_same_group() {
 
     assert_has(&bot.from(STRANGER, GROUP, &exec("echo ran")).text, "No grant allows");
 }
+
+#[test]
+fn the_reason_of_a_control_does_not_reach_another_audience() {
+    let model = model::serve(crate::site::obey_or_hang);
+    let bot = Bot::with_guest(&model);
+    bot.telegram.say(ELI, "hang");
+    model.request(0);
+    let theirs = bot.home.query(json!({ "runs": { "active": true } }))["runs"][0]["run"].take();
+
+    let abort = call("control", json!({ "action": "abort", "target": theirs, "reason": "kayak" }));
+
+    assert_has(&bot.home.ok(&["ask", &abort]), "Leave the reason out");
+    assert_eq!(bot.home.rounds(theirs)["closing"], Value::Null);
+}
