@@ -34,6 +34,7 @@ pub mod programs;
 pub mod questions;
 pub mod receipts;
 pub mod requests;
+pub mod restores;
 pub mod retrieval;
 pub mod runs;
 pub mod secrets;

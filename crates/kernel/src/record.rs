@@ -82,6 +82,11 @@ pub enum Record {
     ControlLifted { control: ControlId },
     OwnerTold { text: Locator },
     NoticeDismissed { notice: i64 },
+    BackedUp { path: String, taken: Millis },
+    /// Nothing is known of the time from `taken` to this line.
+    Restored { taken: Millis },
+    /// The owner has decided about a family that a restore held.
+    HoldEnded { released: bool },
 
     SourceSet { source: SourceId, epoch: u32, trigger: Locator, task: Locator },
     SourcePaused { source: SourceId, paused: bool },

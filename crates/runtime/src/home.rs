@@ -9,6 +9,8 @@ use kernel::{AgentId, Code, Failure};
 
 use crate::Result;
 
+pub(crate) const STORE_FILE: &str = "abide.db";
+
 #[derive(Debug, Clone)]
 pub struct Home {
     pub path: PathBuf,
@@ -28,7 +30,7 @@ impl Home {
     }
 
     pub fn store(&self) -> PathBuf {
-        self.path.join("abide.db")
+        self.path.join(STORE_FILE)
     }
 
     /// Refuses a home that a newer release has written, and leaves it untouched.
@@ -36,9 +38,15 @@ impl Home {
         store::Store::version(&self.store()).map(drop)
     }
 
+    /// A store of an older format is backed up before it is migrated.
+    pub(crate) fn open_store(&self, _held: &Lock) -> Result<store::Store> {
+        crate::backup::before_migration(self, store::Store::FORMAT, jiff::Timestamp::now().as_millisecond())?;
+        store::Store::open(&self.store())
+    }
+
     /// Where the owner wants the host to listen.
-    pub fn listen_address(&self, _held: &Lock) -> Result<String> {
-        Ok(host::settings::Settings::load(store::Store::open(&self.store())?.db())?
+    pub fn listen_address(&self, held: &Lock) -> Result<String> {
+        Ok(host::settings::Settings::load(self.open_store(held)?.db())?
             .get("server.listen", &[kernel::Scope::Home]))
     }
 
@@ -88,7 +96,7 @@ impl Home {
     }
 
     /// What agents may touch lies beside the home, never inside it.
-    fn beside(&self) -> PathBuf {
+    pub fn beside(&self) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
         path.push("-work");
         path.into()

@@ -2,6 +2,7 @@
 
 mod api;
 mod assembly;
+pub mod backup;
 mod drafts;
 mod feed;
 pub mod home;
@@ -56,6 +57,7 @@ pub struct Runtime {
     listeners: listeners::Listeners,
     servers: servers::Servers,
     scanning: tokio::sync::Mutex<()>,
+    backing_up: Arc<tokio::sync::Mutex<()>>,
     /// The host is shutting down, and starts nothing more.
     draining: AtomicBool,
     drafts: Drafts,
@@ -72,7 +74,7 @@ impl Runtime {
         assembly: Assembly,
         origin: Option<String>,
     ) -> Result<Arc<Self>> {
-        let mut store = Store::open(&home.store())?;
+        let mut store = home.open_store(&lock)?;
         let facts = Facts {
             home: home.path.clone(),
             checkpoints: home.checkpoints(),
@@ -96,6 +98,7 @@ impl Runtime {
             listeners: listeners::Listeners::default(),
             servers: servers::Servers::default(),
             scanning: tokio::sync::Mutex::default(),
+            backing_up: Arc::default(),
             draining: AtomicBool::new(false),
             drafts: Drafts::default(),
             watchers: feed::Watchers::default(),
@@ -131,7 +134,9 @@ impl Runtime {
         self.head.subscribe()
     }
 
+    /// It waits for a backup that is being made.
     pub async fn is_working(self: &Arc<Self>) -> Result<bool> {
+        drop(self.backing_up.lock().await);
         self.read(|_, db| host::runs::any_working(db)).await
     }
 
@@ -172,7 +177,10 @@ fn prepare(store: &mut Store, home: &Home, facts: &Facts, mode: Mode, now: Milli
         )?;
     }
     if mode != Mode::Read {
-        host::recover(&cx)?;
+        match tx.take_mark()? {
+            Some(mark) => host::restores::recover(&cx, &mark, &home.beside())?,
+            None => host::recover(&cx)?,
+        }
         views::index::follow(&tx)?;
     }
     tx.commit()

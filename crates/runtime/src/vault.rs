@@ -12,7 +12,7 @@ use crate::home::Home;
 use crate::scrub::Scrubber;
 use crate::{Result, bug, lock};
 
-const KEY_FILE: &str = "master.key";
+pub(crate) const KEY_FILE: &str = "master.key";
 const NONCE_BYTES: usize = 24;
 
 pub(crate) struct Vault {

@@ -32,6 +32,8 @@ CREATE INDEX content_by_owner ON content (owner, fingerprint);
 -- Erased bytes may still lie in the file.
 CREATE TABLE scrub (owed BOOLEAN NOT NULL);
 INSERT INTO scrub VALUES (false);
+-- Only a backup has a row.
+CREATE TABLE copied (taken BIGINT NOT NULL, beside TEXT NOT NULL);
 
 -- agents
 CREATE TABLE agents (
@@ -212,7 +214,7 @@ CREATE TABLE operations (
     plan TEXT NOT NULL,
     turn INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('queued', 'entered', 'succeeded', 'failed', 'cancelled', 'unknown')),
-    hold TEXT CHECK (hold IN ('order', 'approval', 'retry', 'worker', 'budget')),
+    hold TEXT CHECK (hold IN ('order', 'approval', 'retry', 'worker', 'budget', 'restore')),
     retry_at BIGINT,
     attempts INTEGER NOT NULL,
     -- The operation whose worker does the work: itself, unless the work is shared.
@@ -288,6 +290,9 @@ CREATE TABLE covered (
     PRIMARY KEY (control, operation)
 );
 CREATE INDEX covered_running ON covered (operation) WHERE seen = 'running';
+
+-- restores: `seq` is the line of the restore.
+CREATE TABLE held_families (root TEXT PRIMARY KEY REFERENCES runs (id), seq BIGINT NOT NULL, taken BIGINT NOT NULL);
 
 -- grants
 CREATE TABLE grants (

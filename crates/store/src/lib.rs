@@ -1,6 +1,7 @@
 //! One SQLite file: the state, the ledger's hash chain and the content that it names.
 
 mod content;
+pub mod copy;
 mod db;
 pub mod erase;
 pub mod ledger;

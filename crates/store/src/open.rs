@@ -17,6 +17,8 @@ pub struct Store {
 }
 
 impl Store {
+    pub const FORMAT: usize = MIGRATIONS.len();
+
     /// Opens the one writing connection, and creates or migrates the store.
     pub fn open(path: &Path) -> Result<Self> {
         let version = Self::version(path)?;
@@ -51,7 +53,7 @@ impl Store {
     }
 }
 
-fn connect(path: &Path, flags: OpenFlags) -> Result<Db> {
+pub(crate) fn connect(path: &Path, flags: OpenFlags) -> Result<Db> {
     let connection =
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX).map_err(storage)?;
     connection.busy_timeout(Duration::from_secs(10)).map_err(storage)?;

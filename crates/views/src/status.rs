@@ -19,6 +19,7 @@ pub fn status(db: &Db, facts: &Facts, now: Millis) -> Result<Status> {
         approvals: host::grants::approvals::pending(db, facts)?,
         notices: host::notices::open(db)?,
         holds: host::control::holds(db)?,
+        held: Some(host::restores::count_held(db)? as u32).filter(|held| *held > 0),
         today: cost::of_day(db, &budgets.day)?,
         budgets,
     })

@@ -40,6 +40,8 @@ values! {
         RunHistory(LinesAnswer),
         Ledger(LinesAnswer),
         Verify(Verification),
+        BackedUp(Backup),
+        Backups(BackupsAnswer),
         Prompt(PromptAnswer),
         Content(ContentAnswer),
         RunCosts(RunCostsAnswer),

@@ -154,6 +154,12 @@ values! {
         /// Asks the receiver about an unknown effect.
         LookUpEffect { operation: OperationId },
 
+        /// Writes a backup to a new file, at an absolute path on the host's machine. Answers `backed_up`.
+        BackUp { path: String, with_key: Option<bool> },
+        /// Lets work that a restore holds go on. With no `run`, all of it.
+        ReleaseHeld { run: Option<kernel::RunId> },
+        /// Ends work that a restore holds, without doing it. With no `run`, all of it.
+        DropHeld { run: Option<kernel::RunId> },
         /// Folds the ledger into new indexes.
         Reindex,
     }

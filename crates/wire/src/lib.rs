@@ -3,6 +3,7 @@
 //! A doc comment here becomes a description in the published JSON Schema.
 
 mod answer;
+mod backups;
 mod command;
 mod cost;
 mod frame;
@@ -20,6 +21,7 @@ mod tools;
 mod usage;
 
 pub use answer::*;
+pub use backups::*;
 pub use command::*;
 pub use cost::*;
 pub use frame::*;

@@ -20,6 +20,8 @@ values! {
         /// The home's raw lines, newest first.
         Ledger(LineFilter),
         Verify,
+        /// The latest backup, the gap that each restore has left, and the work that is held.
+        Backups,
         /// The body that a model call sent.
         Prompt { operation: OperationId },
         /// Up to 256 KiB of stored content, from a byte offset.

@@ -19,6 +19,8 @@ values! {
         pub notices: Vec<Notice>,
         /// The blocks, pauses and mutes in force.
         pub holds: Vec<Control>,
+        /// How many runs a restore holds, if any. The query `backups` lists them.
+        pub held: Option<u32>,
         pub today: Cost,
         pub budgets: BudgetsAnswer,
     }
@@ -69,6 +71,8 @@ values! {
         Retry { at: Millis },
         /// A free worker, or the budget that other calls have reserved.
         Capacity,
+        /// The owner's word, since it was pending in a backup that was taken then.
+        Restore { taken: Millis },
     }
 
     pub struct ConversationsAnswer {

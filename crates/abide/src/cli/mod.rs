@@ -2,6 +2,7 @@
 
 mod agent;
 mod ask;
+mod backup;
 mod catalogue;
 mod channel;
 mod chat;
@@ -187,6 +188,13 @@ enum Command {
     },
     /// Print the wire's JSON Schema
     Schema,
+    /// Save the home to one file, also while the host runs
+    Backup(backup::Backup),
+    /// Make a home from a backup
+    Restore(backup::Restore),
+    /// Release or drop the work that a restore holds
+    #[command(subcommand)]
+    Held(backup::HeldCommand),
     /// Check the ledger's hash chain, and name the first bad line
     Verify,
     /// Rebuild the indexes from the ledger
@@ -275,6 +283,9 @@ impl Command {
             Self::Import(args) => import::run(session, args).await,
             Self::Query { frame } => frames::query(session, frame).await,
             Self::Send { frame } => frames::command(session, frame).await,
+            Self::Backup(args) => backup::backup(session, args).await,
+            Self::Restore(args) => backup::restore(session, args).await,
+            Self::Held(command) => command.run(session).await,
             Self::Verify => doctor::verify(session).await,
             Self::Reindex => session.change(wire::Command::Reindex, "The indexes are rebuilt.").await,
             Self::Doctor => doctor::run(session).await,

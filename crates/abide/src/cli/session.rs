@@ -124,6 +124,7 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::PrepareProvider { .. }
         | Command::Decide { .. }
         | Command::Lift { .. }
+        | Command::ReleaseHeld { .. }
         | Command::RestoreCheckpoint { .. }
         | Command::FireSource { .. }
         | Command::LookUpEffect { .. }

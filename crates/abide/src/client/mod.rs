@@ -151,11 +151,17 @@ fn take_lock(home: &Home) -> Result<Option<Lock>> {
     Ok(lock)
 }
 
-/// For `abide serve`. It waits for a passing command, and for a background host that is about to exit.
 pub async fn lock_for_serving(home: &Home) -> Result<Lock> {
+    let lock = lock_alone(home).await?;
+    home.check_format().map(|()| lock)
+}
+
+/// It waits for a passing command, and for a background host that is about to exit.
+pub async fn lock_alone(home: &Home) -> Result<Lock> {
     let began = Instant::now();
     loop {
-        if let Some(lock) = take_lock(home)? {
+        if let Some(lock) = home.try_lock()? {
+            Presence::withdraw(home);
             return Ok(lock);
         }
         match Presence::read(home) {

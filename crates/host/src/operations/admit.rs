@@ -105,20 +105,23 @@ pub(crate) fn admit_upkeep(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
     )
 }
 
-/// The host's own use of a channel. Messages to one chat keep their order, and wait for no look-up.
+/// The host's own use of a channel. Messages to one chat keep their order, and wait for no look-up
+/// and for no other run that a restore holds.
 pub(crate) fn admit_message(cx: &Cx, run: &Run, role: Role, route: Route, work: &Work) -> Result<()> {
     let same_chat = |other: &Operation| {
         !other.role.is_work()
             && other.hold != Some(Hold::Approval)
             && matches!(&other.plan, Plan::Tool(plan) if !plan.read_only && plan.route.as_ref() == Some(&route))
     };
-    let before: Vec<OperationId> = cx
-        .list("WHERE settled IS NULL AND role IN ('delivery', 'report') ORDER BY +seq DESC", ())?
-        .into_iter()
-        .filter(same_chat)
-        .take(1)
-        .map(|other| other.id)
-        .collect();
+    let mut before = Vec::new();
+    let messages =
+        cx.list("WHERE settled IS NULL AND role IN ('delivery', 'report') ORDER BY +seq DESC", ())?;
+    for other in messages.into_iter().filter(same_chat) {
+        if other.run == run.id || !crate::restores::holds(cx, &crate::runs::get(cx, &other.run)?, &other)? {
+            before.push(other.id);
+            break;
+        }
+    }
     admit(
         cx,
         run,

@@ -13,7 +13,7 @@ use crate::grants::ruling::{self, Ruling};
 use crate::models::Model;
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, channels, control, delegation, isolation, requests, secrets};
+use crate::{Cx, Result, channels, control, delegation, isolation, requests, restores, secrets};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
@@ -77,6 +77,9 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     let key = model.as_ref().and_then(|model| model.secret.as_deref());
     for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {
         secrets::get(cx, name)?;
+    }
+    if stage == Stage::Entry && restores::holds(cx, run, operation)? {
+        return Ok(Verdict::Wait(Hold::Restore));
     }
     if !questions.is_empty() {
         return Ok(Verdict::Ask { grants, questions });

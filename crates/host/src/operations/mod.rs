@@ -95,6 +95,7 @@ pub(crate) enum Hold {
     Retry,
     Worker,
     Budget,
+    Restore,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -157,7 +158,7 @@ impl Operation {
 
     pub fn held(&self) -> Option<Held> {
         match self.hold? {
-            Hold::Order => None,
+            Hold::Order | Hold::Restore => None,
             Hold::Approval => Some(Held::Approval),
             Hold::Retry => self.retry_at.map(|at| Held::Retry { at }),
             Hold::Worker | Hold::Budget => Some(Held::Capacity),

@@ -19,6 +19,9 @@ pub fn any_working(db: &Db) -> Result<bool> {
 /// What an active run cannot go on without.
 pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
     let run = super::get(db, id)?;
+    if let Some(taken) = crate::restores::held_since(db, &run)?.filter(|_| run.phase != Phase::Ended) {
+        return Ok(Some(Held::Restore { taken }));
+    }
     let own = |run: &RunId| Ok(operations::live_in(db, run)?.iter().find_map(Operation::held));
     match run.phase {
         Phase::Ready | Phase::Stepping | Phase::Ended => return Ok(None),

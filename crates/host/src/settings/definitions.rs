@@ -28,6 +28,7 @@ pub(crate) enum Kind {
     TimeZone,
     Address,
     Origin,
+    Folder,
 }
 
 const HOME: &[&str] = &["home"];
@@ -103,6 +104,9 @@ pub(crate) const ALL: &[Definition] = &[
     limit("isolation.processes", Kind::Count { min: 8, max: 1 << 20 }, "1024", AGENT, "Processes and threads for one command, where that can be enforced."),
     preference("tools.wait_seconds", Kind::Count { min: 1, max: 86_400 }, "120", AGENT, "How long a model waits for a command before it is given a reference and goes on."),
     preference("notify.channel", Kind::Channel, "null", HOME, "The channel for notices, and for messages that belong to no chat."),
+    preference("backup.folder", Kind::Folder, "null", HOME, "Where a running host keeps scheduled backups. With none, it makes none."),
+    preference("backup.hours", Kind::Count { min: 1, max: 8760 }, "24", HOME, "The time from one scheduled backup to the next."),
+    preference("backup.keep", Kind::Count { min: 1, max: 10_000 }, "7", HOME, "How many scheduled backups are kept. Older ones are deleted."),
     preference("server.listen", Kind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start."),
     preference("server.public_origin", Kind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com."),
     preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins."),
@@ -137,6 +141,7 @@ impl Definition {
             | Kind::Channel
             | Kind::TimeZone
             | Kind::Address
+            | Kind::Folder
             | Kind::Origin => {
                 json!({ "type": "string" })
             }
@@ -217,6 +222,10 @@ impl Definition {
             Kind::Address => (
                 typed.parse::<std::net::SocketAddr>().ok().map(|_| json!(typed)),
                 "an IP address and a port, such as 127.0.0.1:7117".into(),
+            ),
+            Kind::Folder => (
+                typed.starts_with('/').then(|| json!(typed)),
+                "the absolute path of a folder, such as /var/backups/abide".into(),
             ),
             Kind::Origin => (
                 crate::grants::origin_of(&typed).map(Value::from),

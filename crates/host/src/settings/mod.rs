@@ -173,6 +173,9 @@ pub(crate) fn set_by(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Opti
 fn write(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
     let changed = Record::SettingChanged { scope: scope.clone(), key: key.into(), value: value.clone() };
     let seq = cx.append(Place::home(author), &changed)?;
+    if key.starts_with("backup.") {
+        cx.act(crate::Action::Listen);
+    }
     cx.run("DELETE FROM settings WHERE scope = ?1 AND key = ?2", (scope, key))?;
     if let Some(value) = value {
         cx.run("INSERT INTO settings VALUES (?1, ?2, ?3, ?4)", (scope, key, value, seq))?;

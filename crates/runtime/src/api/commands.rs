@@ -265,6 +265,9 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::AddProvider(new) => super::memory::add_provider(runtime, new)?,
         Command::RemoveProvider { name } => done(move |cx| retrieval::providers::remove(cx, &name)),
         Command::PrepareProvider { name } => rule(move |cx| retrieval::providers::prepare(cx, &name)),
+        Command::BackUp { .. } => return Err(crate::bug("a backup is no rule")),
+        Command::ReleaseHeld { run } => done(move |cx| host::restores::release(cx, run.as_ref())),
+        Command::DropHeld { run } => done(move |cx| host::restores::abandon(cx, run.as_ref())),
         Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| retrieval::text::rebuild(cx))),
     })
 }

@@ -16,6 +16,7 @@ use host::Cx;
 use kernel::{Code, Locator, fail};
 use wire::{Answer, Command, Query};
 
+use crate::backup::Contents;
 use crate::scrub::MIN_SECRET_BYTES;
 use crate::writer::Priority;
 use crate::{Result, Runtime, blocking};
@@ -46,6 +47,13 @@ impl Runtime {
         match command {
             Command::Say { .. } => crate::skills::try_scan(self).await,
             Command::ScanShelves | Command::AuditSkill { .. } => crate::skills::scan(self).await?,
+            Command::BackUp { path, with_key } => {
+                let contents = if with_key == Some(true) { Contents::WithKey } else { Contents::WithoutKey };
+                return self
+                    .back_up(kernel::run::Who::Person, path.into(), contents)
+                    .await
+                    .map(Answer::BackedUp);
+            }
             _ => {}
         }
         let (priority, rule) = match command {

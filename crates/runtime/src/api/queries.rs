@@ -21,6 +21,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::RunHistory { run, after } => Answer::RunHistory(lines::of_run(db, &run, after)?),
         Query::Ledger(filter) => Answer::Ledger(lines::of_home(db, &filter)?),
         Query::Verify => Answer::Verify(lines::verify(db)?),
+        Query::Backups => Answer::Backups(host::restores::describe(db)?),
         Query::Prompt { operation } => Answer::Prompt(sent(db, operation)?),
         Query::Content { locator, offset } => Answer::Content(lines::content(db, &locator, offset)?),
         Query::RunCosts { runs } => Answer::RunCosts(cost::of_runs(db, &runs)?),

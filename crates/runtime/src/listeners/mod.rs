@@ -1,4 +1,5 @@
-//! What waits for the world: a listener for each channel, a watcher for each file watch, and one for the outside shelves.
+//! What waits for the world: a listener for each channel, a watcher for each file watch, one for the outside
+//! shelves, and the schedule of backups.
 
 mod channel;
 pub(crate) mod chores;
@@ -19,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use wire::Health;
 
+use crate::backup::schedule::Schedule;
 use crate::{Result, Runtime, lock};
 
 /// Services show typing for about five seconds.
@@ -42,6 +44,7 @@ enum Wanted {
     Channel { channel: host::channels::Channel, key: Option<Vec<u8>> },
     Files(files::Watch),
     Shelves,
+    Backups(Schedule),
 }
 
 impl Listeners {
@@ -95,6 +98,7 @@ pub(crate) async fn supervise(runtime: Arc<Runtime>) {
                         }
                         Wanted::Files(watch) => tokio::spawn(files::watch(runtime.clone(), watch)),
                         Wanted::Shelves => tokio::spawn(crate::skills::keep_scanning(runtime.clone())),
+                        Wanted::Backups(schedule) => tokio::spawn(schedule.follow(runtime.clone())),
                     };
                     running.push((new, AbortOnDropHandle::new(task)));
                 }
@@ -128,5 +132,7 @@ fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
         }
     }
     wanted.extend(host::skills::outside::paths(db)?.first().map(|_| Wanted::Shelves));
+    let settings = host::settings::Settings::load(db)?;
+    wanted.extend(Schedule::of(db, &settings)?.map(Wanted::Backups));
     Ok(wanted)
 }

@@ -212,7 +212,9 @@ impl Follower<'_> {
             self.ask_for_descendants().await? || held == Some(Held::Delegates) || waiting.is_some();
         match &held {
             Some(Held::Message) => self.ask_for_message().await?,
-            Some(hold @ (Held::Control(_) | Held::Capacity | Held::Delegates)) if held != self.held => {
+            Some(hold @ (Held::Control(_) | Held::Capacity | Held::Delegates | Held::Restore { .. }))
+                if held != self.held =>
+            {
                 self.screen.settle();
                 terminal::remark(format!("The run is {}.", super::view::held(hold)));
             }

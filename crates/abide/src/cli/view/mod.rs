@@ -190,6 +190,7 @@ pub fn held(held: &Held) -> String {
         Held::Control(control) => format!("held by {control}"),
         Held::Retry { at } => format!("retrying at {}", terminal::time(*at)),
         Held::Capacity => "waiting for a worker or for reserved budget".into(),
+        Held::Restore { .. } => "held since a restore".into(),
     }
 }
 
@@ -277,6 +278,12 @@ pub fn needs_you(status: &Status) {
             name_of(&hold.action),
             hold.target,
             hold.id
+        ));
+    }
+    if let Some(held) = status.held {
+        terminal::line(format!(
+            "! Held since a restore: {}. See `abide held list`.",
+            terminal::counted(held, "run")
         ));
     }
     if !status.approvals.is_empty() {

@@ -1,0 +1,209 @@
+//! A backup is a `.tar.gz` of a manifest, a copy of the store, and the folder beside the home.
+
+mod folder;
+mod restore;
+pub(crate) mod schedule;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use kernel::run::Who;
+use kernel::{Code, Failure, Millis, fail};
+pub use restore::{Restored, restore};
+use serde::{Deserialize, Serialize};
+use store::Store;
+use store::copy::Mark;
+use wire::{Backup, Verification};
+
+use crate::home::{Home, STORE_FILE, cannot_use, resolved};
+use crate::vault::KEY_FILE;
+use crate::{Result, Runtime, blocking};
+
+const MANIFEST: &str = "backup.json";
+/// What the folder beside the home is called in a backup.
+const BESIDE: &str = "work";
+const STAMP: &str = "%Y%m%dT%H%M%SZ";
+const SUFFIX: &str = ".tar.gz";
+
+/// The first file of a backup.
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    abide: String,
+    taken: Millis,
+    verification: Verification,
+    /// Tells whether a key is the one that sealed the secrets. Absent if there are none.
+    key_digest: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Contents {
+    StoreAlone,
+    WithoutKey,
+    WithKey,
+}
+
+impl Runtime {
+    pub(crate) async fn back_up(
+        self: &Arc<Self>,
+        by: Who,
+        path: PathBuf,
+        contents: Contents,
+    ) -> Result<Backup> {
+        let (turn, runtime) = (self.backing_up.clone().lock_owned().await, self.clone());
+        let backup = blocking(move || {
+            let _turn = turn;
+            write(&runtime.home, &path, contents, runtime.now())
+        })
+        .await?;
+        let (path, taken) = (backup.path.clone(), backup.taken);
+        // A home whose disk is full can still be saved to another.
+        if let Err(failure) =
+            self.write(move |cx| host::restores::backed_up(cx, by.clone(), &path, taken)).await
+        {
+            tracing::error!("{} is made, but not recorded: {failure}", backup.path);
+        }
+        Ok(backup)
+    }
+}
+
+/// Keeps a store as it is, if it is about to be brought up to `format`.
+pub(crate) fn before_migration(home: &Home, format: usize, now: Millis) -> Result<()> {
+    let (had, folder) = (Store::version(&home.store())?, home.path.join("backups"));
+    if !(1..format).contains(&had) {
+        return Ok(());
+    }
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(cannot_use(&folder))?;
+    let path = folder.join(format!("format-{had}-{}{SUFFIX}", stamp(now)));
+    write(home, &path, Contents::StoreAlone, now).map(drop).map_err(|failure| Failure {
+        message: format!(
+            "The store must be backed up before its format changes, so nothing was changed. {failure}"
+        ),
+        ..failure
+    })
+}
+
+fn stamp(t: Millis) -> String {
+    jiff::Timestamp::from_millisecond(t).unwrap_or_default().strftime(STAMP).to_string()
+}
+
+fn digest_of(key: &str) -> String {
+    let key = key.trim_start_matches('\u{feff}').trim();
+    blake3::Hash::from(blake3::derive_key("abide 2026 backup key digest", key.as_bytes())).to_string()
+}
+
+/// The file appears whole or not at all, and only the owner can read it.
+fn write(home: &Home, path: &Path, contents: Contents, taken: Millis) -> Result<Backup> {
+    if !path.is_absolute() {
+        fail!(Invalid, "{} is not an absolute path. Give the whole path, from /.", path.display());
+    }
+    let path = resolved(path)?;
+    if path.starts_with(home.beside()) {
+        fail!(NotAllowed, "Agents can reach {}. Keep backups elsewhere.", home.beside().display());
+    }
+    let (Some(folder), Some(name), false) = (path.parent(), path.file_name(), path.exists()) else {
+        fail!(Conflict, "{} exists already. Name a new file.", path.display());
+    };
+    let scratch = tempfile::Builder::new().prefix(&format!(".{}.", name.display())).tempdir_in(folder);
+    let scratch = scratch.map_err(cannot_use(folder))?;
+    let draft = || tempfile::NamedTempFile::new_in(&scratch).map_err(cannot_use(folder));
+
+    // The store comes first. What it refers to is never changed or removed, so all of that is still there.
+    let (copy, mark) = (draft()?, Mark { taken, beside: home.beside().to_string_lossy().into() });
+    Store::copy(&home.store(), copy.path(), &mark).map_err(|failure| match failure.retry {
+        true => Failure::new(
+            Code::Failed,
+            format!("The store cannot be copied to {}. Is that disk full?", folder.display()),
+        ),
+        false => failure,
+    })?;
+    let (db, key) = (Store::reader(copy.path())?, home.key(KEY_FILE)?);
+    let manifest = Manifest {
+        abide: env!("CARGO_PKG_VERSION").into(),
+        taken,
+        verification: views::lines::verify(&db)?,
+        key_digest: db.exists("SELECT 1 FROM secrets", ())?.then(|| digest_of(&key)),
+    };
+    drop(db);
+
+    let (file, mut left_out) = (draft()?, Vec::new());
+    let mut pack = || {
+        let mut archive =
+            Archive(tar::Builder::new(GzEncoder::new(BufWriter::new(&file), Compression::fast())));
+        let own = |size: usize| header(tar::EntryType::Regular, 0o600, size as u64, taken / 1000);
+        let json = serde_json::to_vec_pretty(&manifest)?;
+        archive.add(own(json.len()), MANIFEST.as_ref(), &json[..])?;
+        if contents == Contents::WithKey {
+            archive.add(own(key.len()), KEY_FILE.as_ref(), key.as_bytes())?;
+        }
+        archive.add(
+            own(fs::metadata(copy.path())?.len() as usize),
+            STORE_FILE.as_ref(),
+            File::open(copy.path())?,
+        )?;
+        if contents != Contents::StoreAlone {
+            folder::pack(&mut archive, &home.beside(), &mut left_out)?;
+        }
+        archive.0.into_inner()?.finish()?.flush()?;
+        file.as_file().sync_all()?;
+        Ok(file.as_file().metadata()?.len())
+    };
+    let bytes = pack().map_err(cannot_use(&path))?;
+    file.persist_noclobber(&path).map_err(|failed| cannot_use(&path)(failed.error))?;
+    File::open(folder).and_then(|folder| folder.sync_all()).map_err(cannot_use(folder))?;
+    left_out.truncate(20);
+    Ok(Backup {
+        path: path.to_string_lossy().into(),
+        bytes,
+        taken,
+        verification: manifest.verification,
+        left_out,
+    })
+}
+
+struct Archive<W: Write>(tar::Builder<W>);
+
+impl<W: Write> Archive<W> {
+    /// Exactly as many bytes as the header says, even of a file that is being written.
+    fn add(&mut self, mut header: tar::Header, name: &Path, bytes: impl Read) -> io::Result<()> {
+        let size = header.size()?;
+        self.0.append_data(&mut header, name, bytes.chain(io::repeat(0)).take(size))
+    }
+}
+
+fn header(kind: tar::EntryType, mode: u32, size: u64, changed_seconds: i64) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(kind);
+    header.set_mode(mode);
+    header.set_size(size);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(changed_seconds.max(0) as u64);
+    header
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_store_of_an_older_format_is_backed_up_and_that_backup_restores() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [home, other] = ["home", "other"].map(|name| Home::at(&scratch.path().join(name)).unwrap());
+        let (_lock, backups) = (home.try_lock().unwrap(), home.path.join("backups"));
+
+        before_migration(&home, Store::FORMAT, 0).unwrap();
+        drop(Store::open(&home.store()).unwrap());
+        before_migration(&home, Store::FORMAT, 0).unwrap();
+        assert!(!backups.exists());
+
+        before_migration(&home, Store::FORMAT + 1, 0).unwrap();
+        let file = backups.join(format!("format-{}-19700101T000000Z.tar.gz", Store::FORMAT));
+        restore(&other, &other.try_lock().unwrap().unwrap(), &file, None, false).unwrap();
+        assert_eq!(Store::version(&other.store()).unwrap(), Store::FORMAT);
+    }
+}
