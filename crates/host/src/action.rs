@@ -17,8 +17,8 @@ pub enum Action {
     Step(Box<Step>),
     Dispatch(Box<Dispatch>),
     Signal(Signal),
-    /// The channels, the file watches, the outside shelves, the MCP servers, their secrets or the backups'
-    /// schedule have changed.
+    /// The channels, the file watches, the outside shelves, the MCP servers, their secrets, or the
+    /// settings of backups or traces have changed.
     Listen,
     /// The owner has answered a server's question.
     Answer {

@@ -10,6 +10,7 @@ pub mod budgets;
 pub mod catalogue;
 pub mod channels;
 pub mod checkpoints;
+pub mod clock;
 pub mod concerns;
 pub mod control;
 pub mod conversations;

@@ -71,6 +71,13 @@ pub(crate) fn release(
     Ok(Sealed { name: name.to_owned(), ..secret })
 }
 
+/// Releases a secret to the exporter of traces, on the record.
+pub fn release_for_traces(cx: &Cx, name: &str, target: &str) -> Result<Sealed> {
+    let secret = get(cx, name)?;
+    let released = Record::TracesAuthorised { secret: secret.id.clone(), target: target.into() };
+    cx.append(Place::home(Who::Host), &released).map(|_| secret)
+}
+
 pub(crate) fn find(db: &Db, name: &str) -> Result<Option<Sealed>> {
     db.find("WHERE lower(name) = lower(?1)", (name,))
 }

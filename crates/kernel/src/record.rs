@@ -87,6 +87,7 @@ pub enum Record {
     Restored { taken: Millis },
     /// The owner has decided about a family that a restore held.
     HoldEnded { released: bool },
+    TracesAuthorised { secret: SecretId, target: String },
 
     SourceSet { source: SourceId, epoch: u32, trigger: Locator, task: Locator },
     SourcePaused { source: SourceId, paused: bool },

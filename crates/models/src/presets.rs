@@ -75,7 +75,7 @@ pub fn sees(model: &str) -> bool {
 }
 
 /// The hosted preset at the endpoint's address, whichever API the endpoint uses there.
-pub(crate) fn serving(endpoint: &Endpoint) -> Option<&'static Preset> {
+pub fn serving(endpoint: &Endpoint) -> Option<&'static Preset> {
     let host = endpoint.url.as_deref()?.split('/').nth(2)?;
     let serves =
         |preset: &Preset| preset.url.split('/').nth(2).is_some_and(|own| own.eq_ignore_ascii_case(host));

@@ -7,6 +7,7 @@ mod drafts;
 mod feed;
 pub mod home;
 mod listeners;
+mod observe;
 mod readers;
 mod scrub;
 mod servers;
@@ -134,6 +135,13 @@ impl Runtime {
         self.head.subscribe()
     }
 
+    /// Returns once the store's file has turned out to be damaged. Writing on could only make that worse.
+    pub async fn damaged(&self) -> kernel::Failure {
+        let mut damage = self.writer.damage.subscribe();
+        let found = damage.wait_for(Option::is_some).await.map(|damage| damage.clone());
+        found.ok().flatten().expect("the writer holds the sender")
+    }
+
     /// It waits for a backup that is being made.
     pub async fn is_working(self: &Arc<Self>) -> Result<bool> {
         drop(self.backing_up.lock().await);
@@ -177,6 +185,7 @@ fn prepare(store: &mut Store, home: &Home, facts: &Facts, mode: Mode, now: Milli
         )?;
     }
     if mode != Mode::Read {
+        host::clock::check(&cx)?;
         match tx.take_mark()? {
             Some(mark) => host::restores::recover(&cx, &mark, &home.beside())?,
             None => host::recover(&cx)?,

@@ -2,8 +2,10 @@
 //! actions are released only after the commit.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use host::{Action, Cx};
 use kernel::{Code, Failure, Millis, RunId};
@@ -43,6 +45,7 @@ impl<T: Send, F: Fn(&Cx) -> Result<T> + Send> Job for Rule<F, T> {
     fn run(&mut self, cx: &Cx) -> Result<()> {
         match cx.atomically(|| (self.rule)(cx))? {
             Err(failure) if failure.code == Code::Storage && failure.retry => return Err(failure),
+            Err(failure) if store::is_file_damage(&failure) => return Err(failure),
             result => self.result = Some(result),
         }
         Ok(())
@@ -71,6 +74,18 @@ pub(crate) struct Writer {
     queue: Mutex<Queue>,
     wake: Condvar,
     closed: watch::Sender<bool>,
+    pub counts: Counts,
+    /// Set once a transaction has met damage in the store's file.
+    pub damage: watch::Sender<Option<Failure>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub commits: AtomicU64,
+    pub failures: AtomicU64,
+    pub busy_us: AtomicU64,
+    /// The last attempt to start new work failed.
+    pub stalled: AtomicBool,
 }
 
 impl Writer {
@@ -149,7 +164,12 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
         let failing = !owed.is_empty();
         let mut batch: Vec<Queued> = owed.drain(..).chain(jobs).collect();
         batch.sort_by_key(|(priority, _)| *priority != Priority::Control);
-        match commit(runtime, &mut store, &mut batch) {
+        let (began, counts) = (Instant::now(), &runtime.writer.counts);
+        let result = commit(runtime, &mut store, &mut batch);
+        counts.commits.fetch_add(1, Relaxed);
+        counts.failures.fetch_add(result.is_err().into(), Relaxed);
+        counts.busy_us.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
+        match result {
             Ok(committed) => {
                 let (scrubs, others): (Vec<_>, Vec<_>) =
                     committed.actions.into_iter().partition(|it| matches!(it, Action::Scrub));
@@ -166,7 +186,9 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
                 wake_at = committed.wake_at;
             }
             Err(failure) => {
-                if !failing {
+                if store::is_file_damage(&failure) {
+                    runtime.writer.damage.send_replace(Some(failure.clone()));
+                } else if !failing {
                     tracing::error!("{failure}");
                 }
                 for (priority, job) in batch.iter_mut().filter(|(priority, _)| *priority != Priority::Report)
@@ -202,13 +224,20 @@ fn commit(runtime: &Runtime, store: &mut Store, batch: &mut [Queued]) -> Result<
     let tx = store.begin(runtime.now(), vault::random()?)?;
     let urgent = |signal: &host::Signal| runtime.workers.signal(signal);
     let cx = Cx::new(&tx, &runtime.facts, &urgent);
+    // Whatever is wrong there must not keep a stop from being signalled.
+    let _ = cx.atomically(|| host::clock::check(&cx))?;
     for (_, job) in batch {
         job.run(&cx)?;
     }
     let mut wake_at = None;
-    if runtime.mode == Mode::Serve && !runtime.draining.load(std::sync::atomic::Ordering::Relaxed) {
+    if runtime.mode == Mode::Serve && !runtime.draining.load(Relaxed) {
         // Whatever keeps new work from starting must not keep a stop or a result from being recorded.
-        wake_at = cx.atomically(|| host::advance(&cx))?.unwrap_or_else(|failure| {
+        let advanced = cx.atomically(|| host::advance(&cx))?;
+        if advanced.as_ref().is_err_and(store::is_file_damage) {
+            advanced.clone()?;
+        }
+        runtime.writer.counts.stalled.store(advanced.is_err(), Relaxed);
+        wake_at = advanced.unwrap_or_else(|failure| {
             tracing::error!("No new work can start: {failure}");
             Some(tx.now + 20 * RETRY_MS)
         });

@@ -6,6 +6,8 @@ use rusqlite::{CachedStatement, Connection, ErrorCode};
 use crate::Result;
 use crate::sql::{Column, Params, Row, Table};
 
+const FILE_DAMAGED: &str = "The store cannot be read: its file is damaged";
+
 pub struct Db(pub(crate) Connection);
 
 impl Db {
@@ -89,10 +91,19 @@ pub(crate) fn storage(error: rusqlite::Error) -> Failure {
             format!("The store cannot be written ({error}). Free some disk space."),
         )
         .retryable(),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Failure::new(
+            Code::Storage,
+            format!("{FILE_DAMAGED} ({error}). Restore a backup: abide restore FILE --replace"),
+        ),
         _ => damaged(error),
     }
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Failure {
     Failure::new(Code::Storage, format!("The store cannot be read: {cause}. Run `abide verify`."))
+}
+
+/// Whether SQLite has found the file itself unsound, and not only a row in it.
+pub fn is_file_damage(failure: &Failure) -> bool {
+    failure.code == Code::Storage && failure.message.starts_with(FILE_DAMAGED)
 }

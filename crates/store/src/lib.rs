@@ -10,7 +10,7 @@ pub mod sql;
 mod tx;
 pub mod verify;
 
-pub use db::Db;
+pub use db::{Db, is_file_damage};
 pub use open::Store;
 pub use tx::Tx;
 

@@ -18,8 +18,28 @@ pub struct Verified {
     pub fault: Option<String>,
 }
 
+impl Default for Verified {
+    fn default() -> Self {
+        Self { seq: 0, hash: Bytes(BEFORE_FIRST.to_vec()), fault: None }
+    }
+}
+
+/// What is wrong with the file's own structure, in any table.
+pub fn damage(db: &Db) -> Option<String> {
+    match db.value::<String>("PRAGMA quick_check(1)", ()) {
+        Ok(found) => {
+            found.filter(|found| found != "ok").map(|found| found.lines().last().unwrap_or_default().into())
+        }
+        Err(failure) => Some(failure.message),
+    }
+}
+
 pub fn verify(db: &Db) -> Result<Verified> {
-    let mut good = Verified { seq: 0, hash: Bytes(BEFORE_FIRST.to_vec()), fault: None };
+    verify_after(db, Verified::default())
+}
+
+/// Checks the lines that follow those which were found good.
+pub fn verify_after(db: &Db, mut good: Verified) -> Result<Verified> {
     loop {
         let mut page = db.list::<Line>("WHERE seq > ?1 ORDER BY seq LIMIT ?2", (good.seq, PAGE as u32));
         if page.is_err() {

@@ -175,21 +175,28 @@ impl Server {
         self.log.0.lock().unwrap().clone()
     }
 
+    pub fn count(&self) -> usize {
+        self.log.0.lock().unwrap().len()
+    }
+
     /// Waits for the request with this number.
     pub fn request(&self, number: usize) -> Request {
-        self.until(|requests| requests.len() > number).swap_remove(number)
+        self.wait(|requests| requests.len() > number, |requests| requests[number].clone())
     }
 
     pub fn until(&self, enough: impl Fn(&[Request]) -> bool) -> Vec<Request> {
-        let requests = self
+        self.wait(enough, <[_]>::to_vec)
+    }
+
+    fn wait<T>(&self, enough: impl Fn(&[Request]) -> bool, take: impl Fn(&[Request]) -> T) -> T {
+        let (requests, _) = self
             .log
             .1
             .wait_timeout_while(self.log.0.lock().unwrap(), PATIENCE, |requests| !enough(requests))
-            .unwrap()
-            .0
-            .clone();
-        assert!(enough(&requests), "the awaited request never came; there were {}", requests.len());
-        requests
+            .unwrap();
+        let (taken, count) = (enough(&requests).then(|| take(&requests)), requests.len());
+        drop(requests);
+        taken.unwrap_or_else(|| panic!("the awaited request never came; there were {count}"))
     }
 }
 

@@ -61,6 +61,17 @@ pub fn view(db: &Db) -> Result<CostAnswer> {
     Ok(CostAnswer { total: total.0, by_agent, by_model, by_day, by_run: runs::costliest(db)? })
 }
 
+/// By the agent's present name, and the model.
+pub fn by_agent_and_model(db: &Db) -> Result<Vec<((String, String), Cost)>> {
+    let names: BTreeMap<AgentId, String> = host::agents::names(db)?.into_iter().collect();
+    let mut sums: BTreeMap<(String, String), Sum> = BTreeMap::new();
+    db.each("SELECT agent, model, cost FROM view_costs", (), |(agent, model, cost): (AgentId, _, _)| {
+        let sum = sums.entry((names.get(&agent).cloned().unwrap_or(agent.0), model)).or_default();
+        *sum = sum.clone() + cost;
+    })?;
+    Ok(sums.into_iter().map(|(key, Sum(cost))| (key, cost)).collect())
+}
+
 pub fn of_day(db: &Db, day: &str) -> Result<Cost> {
     Ok(db
         .column("SELECT cost FROM view_costs WHERE day = ?1", (day,))?

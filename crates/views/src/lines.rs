@@ -56,6 +56,7 @@ pub fn verify(db: &Db) -> Result<Verification> {
         lines: good.seq as u64,
         head: good.hash.hex(),
         first_bad: good.fault.map(|cause| BadLine { seq: good.seq + 1, cause }),
+        damage: store::verify::damage(db),
     })
 }
 

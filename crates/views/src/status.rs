@@ -24,3 +24,31 @@ pub fn status(db: &Db, facts: &Facts, now: Millis) -> Result<Status> {
         budgets,
     })
 }
+
+/// For a monitor.
+pub struct Counts {
+    pub active: u64,
+    pub ended: Vec<(&'static str, u64)>,
+    pub operations: Vec<(&'static str, u64)>,
+    pub for_owner: Vec<(&'static str, u64)>,
+}
+
+pub fn counts(db: &Db) -> Result<Counts> {
+    let count =
+        |rows: &str| db.one::<(u64,)>(&format!("SELECT count(*) FROM {rows}"), ()).map(|(count,)| count);
+    let each = |rows: &str, names: &[&'static str]| -> Result<Vec<_>> {
+        names.iter().map(|name| Ok((*name, count(&format!("{rows} = '{name}'"))?))).collect()
+    };
+    Ok(Counts {
+        active: count("view_runs WHERE completion IS NULL")?,
+        ended: each("view_runs WHERE completion", &["done", "failed", "stopped", "limit"])?,
+        operations: each("operations WHERE settled IS NULL AND state", &["queued", "entered"])?,
+        for_owner: vec![
+            ("approval", count("approvals WHERE NOT allowed")?),
+            ("question", count("questions")?),
+            ("unknown_effect", count("effects WHERE doubted AND applied IS NULL")?),
+            ("held_run", host::restores::count_held(db)? as u64),
+            ("notice", count("notices WHERE NOT dismissed")?),
+        ],
+    })
+}

@@ -113,6 +113,8 @@ values! {
         /// The hash of the last of them.
         pub head: String,
         pub first_bad: Option<BadLine>,
+        /// What is wrong with the store's file, apart from the ledger.
+        pub damage: Option<String>,
     }
 
     pub struct BadLine {

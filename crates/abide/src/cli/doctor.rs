@@ -29,6 +29,9 @@ enum Level {
 
 fn verdict(verification: &Verification) -> Result<String, String> {
     match &verification.first_bad {
+        None if let Some(damage) = &verification.damage => Err(format!(
+            "The ledger verifies, but the store's file is damaged ({damage}). Stop the host, and restore a backup: abide restore FILE --replace"
+        )),
         None => {
             Ok(format!("All {} lines verify. The last hash is {}.", verification.lines, verification.head))
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod hooks;
+mod monitoring;
 mod openai;
 pub mod presence;
 mod routes;
@@ -93,15 +94,17 @@ pub async fn serve(home: Home, lock: Lock, listen: Option<SocketAddr>, backgroun
 
     // Without this a small frame would wait for the acknowledgement of the one before.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let mut result = Ok(());
     tokio::select! {
         served = axum::serve(listener, routes::router(server.clone())).into_future() => served.map_err(failed("The server failed"))?,
         () = server.until_idle(), if background => {}
+        damage = server.runtime.damaged() => result = Err(damage),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
     Presence::withdraw(&home);
     server.runtime.close().await;
-    Ok(())
+    result
 }
 
 impl Server {

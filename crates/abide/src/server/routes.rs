@@ -30,11 +30,13 @@ pub(super) fn router(server: Arc<Server>) -> Router {
             get(async || ([(header::CONTENT_TYPE, "application/schema+json")], wire::schema())),
         )
         .route("/api/session", get(async || StatusCode::NO_CONTENT))
+        .route("/metrics", get(super::monitoring::metrics))
         .route("/v1/models", get(super::openai::models))
         .route("/v1/chat/completions", post(super::openai::complete))
         .route("/asset/{locator}", get(asset))
         .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
         .route_layer(from_fn_with_state(server.clone(), access::check_credentials))
+        .route("/health", get(super::monitoring::health))
         .route("/signin", get(access::sign_in))
         .route("/api/secret-entry", post(secret_entry).layer(DefaultBodyLimit::max(128 << 10)))
         .route(

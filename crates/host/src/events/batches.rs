@@ -43,6 +43,11 @@ pub(crate) fn unpark(cx: &Cx) -> Result<()> {
     cx.run("UPDATE batches SET due = ?1, parked = false WHERE parked", (cx.now,)).map(drop)
 }
 
+/// The clock has gone back.
+pub(crate) fn bring_forward(cx: &Cx) -> Result<()> {
+    cx.run("UPDATE batches SET due = ?1 WHERE due > ?1", (cx.now,)).map(drop)
+}
+
 pub(crate) fn deliver_due(cx: &Cx) -> Result<()> {
     for id in cx.column::<ConversationId>(
         "SELECT conversation FROM batches WHERE due <= ?1 ORDER BY due",

@@ -175,6 +175,15 @@ pub(crate) fn fire_due(cx: &Cx) -> Result<()> {
     Ok(())
 }
 
+/// The clock has gone back. A firing that comes round again has the key of the first, so it is a duplicate.
+pub(crate) fn bring_forward(cx: &Cx) -> Result<()> {
+    for source in cx.list::<Source>("WHERE next_at IS NOT NULL", ())? {
+        let next = timing::next(&source.trigger(cx)?, cx.now).unwrap_or_default();
+        cx.run("UPDATE sources SET next_at = ?2 WHERE id = ?1 AND next_at > ?2", (&source.id, next))?;
+    }
+    Ok(())
+}
+
 pub fn fire_now(cx: &Cx, id: &SourceId) -> Result<()> {
     let source = get(cx, id)?;
     match source.trigger(cx)? {

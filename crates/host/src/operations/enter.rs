@@ -35,6 +35,13 @@ pub(crate) fn next_retry(db: &Db) -> Result<Option<Millis>> {
     Ok(db.value("SELECT min(retry_at) FROM operations WHERE settled IS NULL AND state = 'queued' AND hold = 'retry'", ())?.flatten())
 }
 
+/// The clock has gone back by so much. Each wait keeps what was left of it.
+pub(crate) fn bring_forward(cx: &Cx, by: Millis) -> Result<()> {
+    let shift =
+        "UPDATE operations SET retry_at = retry_at - ?1, detach_at = detach_at - ?1 WHERE settled IS NULL";
+    cx.run(shift, (by,)).map(drop)
+}
+
 /// Returns what the operation now waits for, if it does.
 fn try_enter(cx: &Cx, id: &OperationId) -> Result<Option<Hold>> {
     let operation = super::get(cx, id)?;

@@ -10,7 +10,7 @@ mod tool;
 
 pub(crate) use admit::{admit_batch, admit_direct, admit_message, admit_upkeep};
 pub(crate) use background::{detach_due, next_detach};
-pub(crate) use enter::{enter_ready, next_retry};
+pub(crate) use enter::{bring_forward, enter_ready, next_retry};
 use kernel::authority::Need;
 use kernel::model::{Part, Stop, Usage, proposals, said};
 use kernel::program::{OperationResult, Outcome, Proposed};

@@ -31,7 +31,7 @@ impl Run {
         self.ancestors().next_back()
     }
 
-    pub(crate) fn root(&self) -> &RunId {
+    pub fn root(&self) -> &RunId {
         self.ancestors().next().unwrap_or(&self.id)
     }
 

@@ -29,6 +29,7 @@ pub(crate) enum Kind {
     Address,
     Origin,
     Folder,
+    Url,
 }
 
 const HOME: &[&str] = &["home"];
@@ -107,6 +108,8 @@ pub(crate) const ALL: &[Definition] = &[
     preference("backup.folder", Kind::Folder, "null", HOME, "Where a running host keeps scheduled backups. With none, it makes none."),
     preference("backup.hours", Kind::Count { min: 1, max: 8760 }, "24", HOME, "The time from one scheduled backup to the next."),
     preference("backup.keep", Kind::Count { min: 1, max: 10_000 }, "7", HOME, "How many scheduled backups are kept. Older ones are deleted."),
+    preference("traces.url", Kind::Url, "null", HOME, "An OTLP/HTTP receiver for OpenTelemetry traces. With none, none are sent."),
+    preference("traces.text", Kind::Choice(&["on", "off"]), r#""off""#, HOME, "Whether traces hold messages, and the arguments and results of tools."),
     preference("server.listen", Kind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start."),
     preference("server.public_origin", Kind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com."),
     preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins."),
@@ -142,6 +145,7 @@ impl Definition {
             | Kind::TimeZone
             | Kind::Address
             | Kind::Folder
+            | Kind::Url
             | Kind::Origin => {
                 json!({ "type": "string" })
             }
@@ -227,6 +231,17 @@ impl Definition {
                 typed.starts_with('/').then(|| json!(typed)),
                 "the absolute path of a folder, such as /var/backups/abide".into(),
             ),
+            Kind::Url => {
+                let plain = |url: &url::Url| {
+                    ["http", "https"].contains(&url.scheme())
+                        && url.username().is_empty()
+                        && url.password().is_none()
+                };
+                (
+                    url::Url::parse(&typed).ok().filter(plain).map(|_| json!(typed)),
+                    "an http or https address with no password, such as http://localhost:4318".into(),
+                )
+            }
             Kind::Origin => (
                 crate::grants::origin_of(&typed).map(Value::from),
                 "an origin, such as https://abide.example.com".into(),

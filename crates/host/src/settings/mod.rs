@@ -173,7 +173,7 @@ pub(crate) fn set_by(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Opti
 fn write(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Value>) -> Result<()> {
     let changed = Record::SettingChanged { scope: scope.clone(), key: key.into(), value: value.clone() };
     let seq = cx.append(Place::home(author), &changed)?;
-    if key.starts_with("backup.") {
+    if key.starts_with("backup.") || key.starts_with("traces.") {
         cx.act(crate::Action::Listen);
     }
     cx.run("DELETE FROM settings WHERE scope = ?1 AND key = ?2", (scope, key))?;

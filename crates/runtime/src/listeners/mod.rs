@@ -1,5 +1,5 @@
 //! What waits for the world: a listener for each channel, a watcher for each file watch, one for the outside
-//! shelves, and the schedule of backups.
+//! shelves, the schedule of backups and the export of traces.
 
 mod channel;
 pub(crate) mod chores;
@@ -21,6 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 use wire::Health;
 
 use crate::backup::schedule::Schedule;
+use crate::observe::traces::Export;
 use crate::{Result, Runtime, lock};
 
 /// Services show typing for about five seconds.
@@ -45,6 +46,7 @@ enum Wanted {
     Files(files::Watch),
     Shelves,
     Backups(Schedule),
+    Traces(Export),
 }
 
 impl Listeners {
@@ -99,6 +101,7 @@ pub(crate) async fn supervise(runtime: Arc<Runtime>) {
                         Wanted::Files(watch) => tokio::spawn(files::watch(runtime.clone(), watch)),
                         Wanted::Shelves => tokio::spawn(crate::skills::keep_scanning(runtime.clone())),
                         Wanted::Backups(schedule) => tokio::spawn(schedule.follow(runtime.clone())),
+                        Wanted::Traces(export) => tokio::spawn(export.follow(runtime.clone())),
                     };
                     running.push((new, AbortOnDropHandle::new(task)));
                 }
@@ -134,5 +137,6 @@ fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
     wanted.extend(host::skills::outside::paths(db)?.first().map(|_| Wanted::Shelves));
     let settings = host::settings::Settings::load(db)?;
     wanted.extend(Schedule::of(db, &settings)?.map(Wanted::Backups));
+    wanted.extend(Export::of(db, &settings)?.map(Wanted::Traces));
     Ok(wanted)
 }

@@ -2,8 +2,13 @@
 
 mod backup;
 #[cfg(target_os = "linux")]
+mod clock;
+mod damage;
+#[cfg(target_os = "linux")]
 mod full_disk;
 mod held;
+mod kills;
+mod monitoring;
 
 use std::path::Path;
 

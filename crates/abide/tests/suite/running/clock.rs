@@ -1,0 +1,162 @@
+//! The host's wall clock is moved from outside, by a library that is loaded into it.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::*;
+
+const HOUR: i64 = 3_600_000;
+const SHIFT: &str = r#"
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    int result = syscall(SYS_clock_gettime, clock, now);
+    char seconds[32] = {0};
+    if (clock == CLOCK_REALTIME && readlink(LINK, seconds, sizeof seconds - 1) > 0) now->tv_sec += atol(seconds);
+    return result;
+}
+"#;
+
+struct Shifted(Site);
+
+impl Shifted {
+    fn new(model: Server) -> Self {
+        let home = crate::home(&model);
+        home.ok(&["config", "set", "time_zone", "UTC"]);
+        let [source, library, link] = ["shift.c", "shift.so", "shift"].map(|name| scratch(&home, name));
+        std::fs::write(&source, SHIFT).unwrap();
+        let mut compile = Command::new("cc");
+        compile.args(["-shared", "-fPIC", &format!("-DLINK={link:?}"), &source, "-o", &library]);
+        assert!(compile.status().unwrap().success());
+        let mut serve = home.command(&["serve"]);
+        serve.env("LD_PRELOAD", library);
+        Self(Site { host: home.start(serve), home, model })
+    }
+
+    /// The host looks at its timers twice a minute, and whenever anything is written.
+    fn set_clock(&self, t: i64) {
+        let seconds = (t - jiff::Timestamp::now().as_millisecond()).div_euclid(1000) + 1;
+        let [draft, link] = ["shift.new", "shift"].map(|name| scratch(&self.0, name));
+        std::os::unix::fs::symlink(seconds.to_string(), &draft).unwrap();
+        std::fs::rename(draft, link).unwrap();
+        let change = json!({ "set_setting": { "key": "cache.seconds", "value": 0 } });
+        assert_eq!(self.0.host.socket().command(&change), "done");
+    }
+
+    fn next_firing(&self) -> i64 {
+        self.0.query(json!("sources"))["sources"][0]["next"][0].as_i64().unwrap()
+    }
+
+    fn idle(&self) {
+        self.0.host.socket().until(&json!("status"), |status| status["active"] == json!([]));
+    }
+
+    /// Skips each wait between attempts, until `down_for` has passed. Returns when the next attempt is due.
+    fn sit_out(&self, kind: &str, down_for: i64) -> i64 {
+        let (mut socket, mut due, mut began) = (self.0.host.socket(), 0, None);
+        loop {
+            let retry = |page: &Value| {
+                let payload: Value = serde_json::from_str(page["lines"][0]["payload"].as_str()?).ok()?;
+                Some(payload["retry_at"].as_i64().expect("it has given up"))
+            };
+            let page = socket.until(&json!({ "ledger": { "kind": kind } }), |page| retry(page) > Some(due));
+            due = retry(&page).unwrap();
+            if due - *began.get_or_insert(due) > down_for {
+                return due;
+            }
+            self.set_clock(due);
+        }
+    }
+}
+
+#[test]
+fn a_schedule_fires_once_for_a_jump_ahead_and_neither_twice_nor_never_for_a_jump_back() {
+    let shifted = Shifted::new(model::obedient());
+    let site = &shifted.0;
+    shifted.set_clock(2_000_000_000_000);
+    site.ok(&["schedule", "add", "Report.", "--cron", "0 8 * * *"]);
+    let morning = shifted.next_firing();
+
+    shifted.set_clock(morning);
+    shifted.idle();
+    shifted.set_clock(morning - HOUR);
+    shifted.set_clock(morning);
+    shifted.idle();
+    assert_eq!((site.model.requests().len(), shifted.next_firing()), (1, morning + 24 * HOUR));
+
+    shifted.set_clock(morning + 365 * 24 * HOUR + HOUR);
+    shifted.idle();
+    assert_eq!(site.model.requests().len(), 2);
+    shifted.set_clock(morning + 25 * HOUR);
+    assert_eq!(shifted.next_firing(), morning + 48 * HOUR);
+
+    assert_eq!(site.notices().iter().filter(|notice| notice.contains("clock has gone back")).count(), 2);
+    site.ok(&["verify"]);
+}
+
+#[test]
+fn a_jump_back_neither_stretches_a_retry_nor_refills_a_budget() {
+    let busy = model::error(429, "Slow down.").header("retry-after", "600");
+    let shifted = Shifted::new(model::script([model::say("One."), busy, model::say("Two.")]));
+    let (site, noon) = (&shifted.0, 24 * HOUR * 23_000 + 12 * HOUR);
+    site.set("budget.day.calls", "2");
+    shifted.set_clock(noon);
+    site.reply("hi");
+    shifted.set_clock(noon + 1000 * HOUR);
+    let run = site.say("hi");
+    site.held(&run, |held| held["retry"].is_object());
+
+    shifted.set_clock(noon);
+    shifted.set_clock(noon + 600_000);
+
+    assert_eq!(site.reply_of(&run), "Two.");
+    assert_eq!(site.closing(&site.say("hi"))["completion"], "limit");
+}
+
+#[test]
+fn a_model_that_is_down_for_an_hour_fails_a_run_plainly_or_is_waited_for_at_no_cost() {
+    let up = Arc::new(AtomicBool::new(false));
+    let serving = up.clone();
+    let shifted = Shifted::new(model::serve(move |_| match serving.load(Relaxed) {
+        true => model::say("Back."),
+        false => model::error(503, "Down for repairs."),
+    }));
+    let site = &shifted.0;
+    site.set("model.attempts", "1");
+    assert_has(&text(&site.closing(&site.say("hi"))["reason"]), "Down for repairs");
+    site.set("model.attempts", "100");
+    let run = site.say("hi");
+    site.held(&run, |held| held["retry"].is_object());
+
+    let due = shifted.sit_out("model_failed", HOUR);
+    up.store(true, Relaxed);
+    shifted.set_clock(due);
+
+    assert_eq!(site.reply_of(&run), "Back.");
+    assert!(site.model.requests().len() < 72, "it asks about once a minute");
+    assert_eq!(site.query(json!("cost_view"))["total"]["calls"], 1);
+}
+
+#[test]
+fn a_message_arrives_once_at_a_receiver_that_was_down_for_an_hour() {
+    let up = Arc::new(AtomicBool::new(false));
+    let serving = up.clone();
+    let receiver =
+        Server::new(move |_| Response::new(if serving.load(Relaxed) { 204 } else { 429 }, "text/plain"));
+    let shifted = Shifted::new(model::obedient());
+    add_webhook(&shifted.0, &receiver);
+    shifted.0.ok(&["schedule", "add", "Report.", "--at", "1s"]);
+
+    let due = shifted.sit_out("attempt_failed", HOUR);
+    let refused = receiver.requests().len();
+    up.store(true, Relaxed);
+    shifted.set_clock(due);
+
+    shifted.0.host.socket().until(&json!("effects"), |all| all["effects"][0]["state"] == "confirmed");
+    assert_eq!(receiver.requests().len(), refused + 1);
+}
