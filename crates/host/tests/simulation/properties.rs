@@ -197,6 +197,10 @@ impl Witness {
                 let agent = self.scopes[&run()].iter().rev().nth(1).unwrap().clone();
                 self.work.insert(called.operation, (agent, called.tool, db.text(&called.arguments).unwrap()));
             }
+            Record::ModelReturned(returned) => {
+                let own = returned.took_us == u64::from(returned.attempt);
+                property!("only the attempt in flight counts", own, "{returned:?}");
+            }
             Record::StepCommitted { step, .. } => self.may_start(&run(), &step),
             Record::OperationEntered(entered) => self.entered(db, &run(), &entered),
             Record::ToolResult(result) => return result.error.map(|error| error.code.as_str()),

@@ -113,7 +113,7 @@ impl Workers {
         }
     }
 
-    /// How an attempt will end is decided as it begins.
+    /// How an attempt will end is decided as it begins. A model's report gives its attempt as the time it took.
     fn attempt(&mut self, dispatch: &Dispatch, dice: &mut Dice) -> Report {
         let busy = Failure::new(Code::Failed, "Busy.").retryable();
         match &dispatch.job {
@@ -140,7 +140,7 @@ impl Workers {
                         Ok(Reply { parts, stop: Stop::Complete, usage, raw_usage: None, answered_by: None })
                     }
                 };
-                Report::Model { result, first_us: None, took_us: 1 }
+                Report::Model { result, first_us: None, took_us: dispatch.attempt.into() }
             }
             Job::Tool(job) => {
                 let result = match dice.below(20) {
