@@ -2,6 +2,7 @@
 //!
 //! Everything here waits on an event. The one timeout only turns a hang into a failure.
 
+pub mod fuzz;
 mod home;
 pub mod http;
 pub mod media;

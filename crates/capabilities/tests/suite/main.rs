@@ -3,6 +3,7 @@ mod contracts;
 mod exec;
 mod fetch;
 mod files;
+mod fuzz;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod search;

@@ -1,6 +1,7 @@
 mod audio;
 mod engine;
 mod failures;
+mod fuzz;
 mod images;
 mod json_tools;
 mod prices;

@@ -1,5 +1,6 @@
 //! Moving in from another agent host.
 
+mod fuzz;
 mod hermes;
 mod openclaw;
 mod steps;

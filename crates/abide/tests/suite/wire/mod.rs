@@ -3,6 +3,7 @@
 mod access;
 mod damage;
 mod frames;
+mod fuzz;
 mod inert;
 mod readings;
 mod watching;

@@ -195,6 +195,24 @@ mod tests {
     }
 
     #[test]
+    fn fuzzed_markdown_splits_into_parts_that_fit_and_rejoin() {
+        let samples = [
+            "# A\n\n> *b* **c ~~d~~**\n\n1. [e](http://f) `g`\n   - ![h](i)",
+            "```j\n<k>\n```\n| l | m |\n|-|-|\n| 🇫🇷 | &amp; |",
+        ];
+        testkit::fuzz::each_text(&samples, 1000, |source| {
+            let styled = render(source);
+            let parts = styled.split(16);
+            assert!(parts.iter().all(|part| part.plain.encode_utf16().count() <= 16));
+            let visible = |text: &str| text.split_whitespace().collect::<String>();
+            assert_eq!(
+                parts.iter().map(|part| visible(&part.plain)).collect::<String>(),
+                visible(styled.text())
+            );
+        });
+    }
+
+    #[test]
     fn markdown_becomes_the_tags_that_telegram_has() {
         for (source, html) in [
             ("# Plan\r\n\r\n*a* **b** ~~c~~", "<b>Plan</b>\n\n<i>a</i> <b>b</b> <s>c</s>"),

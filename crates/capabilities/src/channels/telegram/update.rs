@@ -201,3 +201,30 @@ impl Message {
         self.chat.r#type != "private"
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fuzzed_entities_never_add_to_a_message() {
+        let user = json!({ "id": 1, "is_bot": true, "first_name": "B", "username": "bot" });
+        let entity =
+            |kind, offset, length| json!({ "type": kind, "offset": offset, "length": length, "user": user });
+        let entities = [entity("bot_command", 0, 7), entity("mention", 11, 4), entity("text_mention", 17, 1)];
+        let message = json!({
+            "message_id": 1, "date": 1, "from": user, "chat": { "id": 2, "type": "group" },
+            "text": "/go@bot 😀 @bot, B", "entities": entities,
+        });
+        let bot: User = serde_json::from_value(user).unwrap();
+        assert!(serde_json::from_value::<Message>(message.clone()).unwrap().text_for(&bot).is_some());
+        testkit::fuzz::each(&[message.to_string()], 2000, |bytes| {
+            let Ok(message) = serde_json::from_slice::<Message>(bytes) else { return };
+            let units = |text: &str| text.encode_utf16().count();
+            assert!(message.text_for(&bot).is_none_or(|text| units(&text) <= units(&message.text)));
+            message.incoming(String::new(), &bot, Heard::Text(String::new()));
+        });
+    }
+}
