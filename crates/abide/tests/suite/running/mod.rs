@@ -9,6 +9,7 @@ mod full_disk;
 mod held;
 mod kills;
 mod monitoring;
+mod packages;
 
 use std::path::Path;
 
