@@ -28,11 +28,11 @@ struct Author {
     facts: Facts,
     /// The model calls that each run has yet to make.
     calls_left: HashMap<RunId, u32>,
-    random: u64,
+    words: Words,
 }
 
 /// The long run's turns are spread over the year, so that its lines do not lie together on disk.
-pub fn write(home: &Home) -> History {
+pub fn write(home: &Home, lines: i64) -> History {
     let facts = Facts {
         home: home.path.clone(),
         checkpoints: "/checkpoints".into(),
@@ -44,7 +44,7 @@ pub fn write(home: &Home) -> History {
         built_in_price: |_| None,
         price_keys: |_| Vec::new(),
     };
-    let mut author = Author { facts, calls_left: HashMap::new(), random: 1 };
+    let mut author = Author { facts, calls_left: HashMap::new(), words: Words(1) };
     let mut store = Store::open(&home.path.join("abide.db")).unwrap();
     let (now, mut long, mut small, mut parked) =
         (jiff::Timestamp::now().as_millisecond(), None, Vec::new(), Vec::new());
@@ -55,7 +55,7 @@ pub fn write(home: &Home) -> History {
         let long = long.get_or_insert_with(|| author.say(&tx, LONG_TURNS));
         let leave = LONG_TURNS - (i64::from(LONG_TURNS) * day / DAYS) as u32;
         parked = author.work(&tx, parked, long, leave);
-        while tx.head().unwrap() < LINES * day / DAYS {
+        while tx.head().unwrap() < lines * day / DAYS {
             small.extend((0..SMALL_RUNS_AT_ONCE as u32).map(|number| author.say(&tx, 1 + number % 2)));
             parked = author.work(&tx, parked, long, leave);
         }
@@ -67,7 +67,7 @@ pub fn write(home: &Home) -> History {
 
 impl Author {
     fn say(&mut self, tx: &Tx, calls: u32) -> RunId {
-        let text = format!("Please {} 会议记录", self.words(12));
+        let text = format!("Please {} 会议记录", self.words.next(12));
         let started = host::requests::say(&Cx::new(tx, &self.facts, &|_| {}), None, None, &text, &[]);
         let Ok(Answer::Started { run, .. }) = started else { panic!("{started:?}") };
         self.calls_left.insert(run.clone(), calls);
@@ -108,11 +108,11 @@ impl Author {
 
     fn report(&mut self, work: &Dispatch) -> Report {
         if let Job::Tool(_) = work.job {
-            let text = (0..20).map(|_| self.words(6) + "\n").collect();
+            let text = (0..20).map(|_| self.words.next(6) + "\n").collect();
             return Report::Tool { result: Ok(ToolOutput { text, ..ToolOutput::default() }), took_us: 900 };
         }
-        let mut parts = vec![Part::Text { text: self.words(40), opaque: None }];
-        let arguments = json!({ "path": self.words(1) }).to_string();
+        let mut parts = vec![Part::Text { text: self.words.next(40), opaque: None }];
+        let arguments = json!({ "path": self.words.next(1) }).to_string();
         let left = self.calls_left.get_mut(&work.run).unwrap();
         *left -= 1;
         if *left > 0 {
@@ -120,17 +120,21 @@ impl Author {
             parts.push(Part::Call(Proposal { id, name, arguments, malformed: None, opaque: None }));
         }
         let usage =
-            Usage { input: 1000 + self.random % 4000, output: 80, cached: Some(800), cache_write: None };
+            Usage { input: 1000 + self.words.0 % 4000, output: 80, cached: Some(800), cache_write: None };
         let reply =
             Reply { parts, stop: Stop::Complete, usage: Some(usage), raw_usage: None, answered_by: None };
         Report::Model { result: Ok(reply), first_us: Some(400_000), took_us: 2_000_000 }
     }
+}
 
-    /// As in real text, a few words are very common and most are rare.
-    fn words(&mut self, count: usize) -> String {
+/// As in real text, a few words are very common and most are rare.
+pub struct Words(pub u64);
+
+impl Words {
+    pub fn next(&mut self, count: usize) -> String {
         let word = |_| {
-            self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            format!("w{}x", 20_000f64.powf((self.random >> 40) as f64 / f64::from(1 << 24)) as u32)
+            self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            format!("w{}x", 20_000f64.powf((self.0 >> 40) as f64 / f64::from(1 << 24)) as u32)
         };
         (0..count).map(word).collect::<Vec<_>>().join(" ")
     }

@@ -92,7 +92,7 @@ pub fn recall() {
     {
         let recall = shares.iter().sum::<f64>() / shares.len() as f64;
         let verdict = if recall >= target { "met" } else { "MISSED" };
-        println!("  {:<44}{recall:>10.3}     target {target}: {verdict}", format!("recall@10 {what}"));
+        println!("  {:<52}{recall:>10.3}     target {target}: {verdict}", format!("recall@10 {what}"));
     }
 }
 
@@ -148,11 +148,6 @@ pub fn search() {
         socket.ended(run.as_str().unwrap())["prelude"]["notes"][0]["found"]["found"].take()
     });
     show("a hybrid search, median", percentile(&hybrid, 50), "ms");
-    let status = std::fs::read_to_string(format!("/proc/{}/status", host.child.id())).unwrap_or_default();
-    for (what, field) in [("the host's memory", "VmRSS:"), ("the host's memory, at its peak", "VmHWM:")] {
-        let kib = status
-            .lines()
-            .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
-        kib.into_iter().for_each(|kib| show(what, kib / 1024.0, "MiB"));
-    }
+    show("the host's memory", crate::memory_of(&host, "VmRSS"), "MiB");
+    show("the host's memory, at its peak", crate::memory_of(&host, "VmHWM"), "MiB");
 }

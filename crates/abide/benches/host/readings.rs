@@ -12,7 +12,7 @@ const SAMPLES: usize = 21;
 
 pub fn run() {
     let home = home(&model::script([]));
-    let History { long, small } = history::write(&home);
+    let History { long, small } = history::write(&home, LINES);
     let host = home.serve();
     let bytes = std::fs::metadata(home.path.join("abide.db")).unwrap().len();
     show(&format!("store, with {} small runs", small.len()), bytes as f64 / f64::from(1 << 20), "MiB");
