@@ -23,7 +23,10 @@ pub(super) fn background_host(home: &Home, lock: Lock, earlier: Option<Child>) -
         fail!(
             Failed,
             "The host could not start: {}",
-            log.lines().last().unwrap_or("it gave no reason.").trim_start_matches("error: ")
+            log.lines()
+                .last()
+                .unwrap_or("it gave no reason. Is the home's disk full?")
+                .trim_start_matches("error: ")
         );
     }
     let mut host = Command::new(std::env::current_exe().map_err(failed("Cannot find this program"))?);

@@ -105,10 +105,7 @@ fn unpack(source: File, own: &Path, work: &Path) -> io::Result<Manifest> {
             _ => return Err(foreign()),
         };
         // The library's own message leaves out the cause, such as a full disk.
-        let caused = |error: io::Error| match std::error::Error::source(&error) {
-            Some(cause) => io::Error::other(format!("{}: {cause}", path.display())),
-            None => error,
-        };
+        let caused = |error| io::Error::other(format!("{}: {}", path.display(), models::cause(&error)));
         if !entry.unpack_in(into).map_err(caused)? {
             return Err(foreign());
         }

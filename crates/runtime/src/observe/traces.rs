@@ -30,7 +30,7 @@ pub(crate) struct Export {
     with_text: bool,
     /// The line that named the receiver. Nothing from before it is sent.
     since: Seq,
-    /// The line that asked for text. Nor is any text from before that.
+    /// The line that asked for text. No span that ended before it has any.
     text_since: Seq,
     headers: Option<Vec<u8>>,
 }
@@ -133,14 +133,13 @@ impl Export {
     }
 }
 
-/// After a restore the file may be of another history.
+/// After a restore the file is missing, or of another history. What the backup holds was the old host's to send.
 fn cursor(runtime: &Runtime, db: &Db) -> Result<Option<Seq>> {
     let text = std::fs::read_to_string(runtime.home.path.join(CURSOR_FILE)).unwrap_or_default();
-    let Some((Ok(seq), hash)) = text.split_once(' ').map(|(seq, hash)| (seq.parse(), hash)) else {
-        return Ok(None);
-    };
-    let restored = host::restores::describe(db)?.gaps.first().map(|gap| gap.after);
-    Ok(views::lines::hash_of(db, seq).is_ok_and(|own| own == hash).then_some(seq).or(restored))
+    let own = text.split_once(' ').and_then(|(seq, hash)| {
+        seq.parse().ok().filter(|seq| views::lines::hash_of(db, *seq).is_ok_and(|own| own == hash))
+    });
+    Ok(own.max(host::restores::describe(db)?.gaps.first().map(|gap| gap.after)))
 }
 
 /// `NAME=VALUE,NAME=VALUE`, with percent escapes in the values.

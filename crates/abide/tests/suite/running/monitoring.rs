@@ -100,6 +100,19 @@ fn spans_outlast_a_receiver_that_is_away_and_a_host_that_is_killed() {
     assert_has(&text(&told["notices"][0]["text"]), "answered 401");
 }
 
+#[test]
+fn a_restored_home_does_not_send_its_history_again() {
+    let (mut site, (receiver, _)) = (Site::new(), receiver());
+    site.set("traces.url", &receiver.origin);
+    let earlier = site.say("before");
+    sent(&receiver, 0, &earlier);
+    let (file, from) = (back_up(&site, "traced.tar.gz"), receiver.count());
+
+    let _old = move_on(&mut site, &file);
+
+    assert!(!sent(&receiver, from, &site.say("after")).contains(&earlier));
+}
+
 const DECODE: &str = r#"
 import json, sys
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
