@@ -46,6 +46,8 @@ pub enum Right {
     Provider,
     /// Use an MCP server. The object is its label, or the catalogue name of one of its tools.
     Connector,
+    /// Adopt, roll back or remove one of the agent's own programs.
+    Program,
 }
 
 /// A right that an operation needs, on one object. The object is `*` where the right has none.

@@ -1,6 +1,8 @@
 //! The vocabulary that every other crate shares. Nothing here does I/O.
 
+pub mod artifact;
 pub mod authority;
+pub mod blueprint;
 pub mod capability;
 pub mod channel;
 pub mod checkpoint;

@@ -51,7 +51,8 @@ pub struct Local {
 }
 
 /// One tool, in the server's own words.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ServerTool")]
 pub struct Tool {
     pub name: String,
     pub description: String,

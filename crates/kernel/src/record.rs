@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::authority::{Decision, Question, Terms};
+use crate::authority::{Decision, Need, Question, Terms};
 use crate::capability::{Effect, RenderIntent, ShellUse};
 use crate::control::ControlAction;
 use crate::episode::{Duty, EpisodeState};
@@ -20,7 +20,7 @@ use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
 use crate::skill::{self, Shelf, Verdict};
 use crate::team::{Landing, NodeId, ReplyEnd, SignalKind};
 use crate::{
-    AgentId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
+    AgentId, ArtifactId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
     MaterialId, MemoryId, Millis, MindId, OperationId, PersonId, ProviderId, RequestId, RunId, Scope,
     SecretId, Seq, SignalId, SourceId, StepId, SubscriptionId, UsdMicros,
 };
@@ -35,7 +35,16 @@ pub enum Record {
     MindSet { mind: MindId, agent: AgentId, name: String, instructions: Option<Locator> },
     /// An agent or a mind.
     Removed { scope: Scope },
-    ProgramBound { agent: AgentId, source: Option<Locator> },
+    CandidateWritten { agent: AgentId, source: Locator },
+    BuildEnded { candidate: Seq, artifact: Option<ArtifactId>, report: Locator },
+    /// With no artifact, the program is removed.
+    ProgramAdopted { holder: Scope, name: String, artifact: Option<ArtifactId> },
+    ProgramRolledBack { adoption: Seq },
+    ProgramBound { holder: Scope, name: String, artifact: Option<ArtifactId> },
+    ArtifactTrusted { agent: AgentId, artifact: ArtifactId, need: Need, trusted: bool },
+    PublisherTrusted { agent: AgentId, name: String, need: Need, trusted: bool },
+    StateConverted { agent: AgentId, key: String, version: u32, values: u32 },
+    StateEdited { agent: AgentId, key: String },
     SettingChanged { scope: Scope, key: String, value: Option<Value> },
     ModelSet { name: String, endpoint: Endpoint, key: Option<String> },
     ModelRemoved { name: String },

@@ -1,4 +1,4 @@
-//! Text as a full-text index needs it.
+//! Text as an index or a message needs it.
 
 /// Chinese and Japanese have no spaces between their words.
 pub fn is_ideograph(character: char) -> bool {
@@ -15,4 +15,12 @@ pub fn spaced(text: &str) -> String {
         }
     }
     spaced
+}
+
+/// A message may quote text of any length, with any characters.
+pub fn one_line(text: &str) -> String {
+    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut line: String = chars.by_ref().take(1000).collect();
+    line.extend(chars.next().map(|_| '…'));
+    line
 }

@@ -1,95 +1,166 @@
-//! TypeScript to bytecode. Nothing here evaluates the module.
+//! TypeScript to a manifest and bytecode.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::thread;
 
-use kernel::{Code, Failure};
+use kernel::artifact::{Diagnostic, Files, Kind, Manifest, Source};
 use oxc::allocator::Allocator;
+use oxc::ast::AstKind;
+use oxc::ast_visit::Visit;
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
-use oxc::diagnostics::{Diagnostics, OxcDiagnostic};
-use oxc::parser::{ParseOptions, Parser};
-use oxc::semantic::SemanticBuilder;
-use oxc::span::SourceType;
+use oxc::semantic::{Scoping, SemanticBuilder};
 use oxc::transformer::{TransformOptions, Transformer};
 use rquickjs::context::intrinsic::{Eval, RegExpCompiler};
 use rquickjs::module::WriteOptions;
-use rquickjs::{CatchResultExt, CaughtError, Context, Module, Runtime};
+use rquickjs::{CatchResultExt, CaughtError, Context, Runtime};
 
-use crate::places::{MODULE, Origins, Problem, offset_of};
-use crate::{fault, screen};
+use crate::modules::{self, MAX_SOURCE_BYTES, Module, Read, passed};
+use crate::places::{self, Checked, Origins, Problem, module_name, none_of, offset_of};
+use crate::{Limits, describe, screen, vm};
 
-const MAX_SOURCE_BYTES: usize = 256 << 10;
 const MAX_PROBLEMS: usize = 20;
 const BASE_STACK: usize = 16 << 20;
 /// More than the parser takes for one level of any construct.
 const STACK_PER_LEVEL: usize = if cfg!(debug_assertions) { 8 << 10 } else { 4 << 10 };
 
-/// A compiled module. Only [`compile`] makes one, so the VM can trust its bytecode.
+/// Compiled modules. Only [`compile`] makes them, so the VM can trust their bytecode.
 #[derive(Debug)]
 pub struct Program {
-    pub(crate) file: String,
-    pub(crate) bytecode: Vec<u8>,
-    pub(crate) origins: Origins,
+    /// Its `uses` has every member that the source names, of the interface or not.
+    pub manifest: Manifest,
+    /// The entry is the first.
+    pub(crate) units: Vec<Unit>,
+    pub(crate) order: Vec<usize>,
 }
 
-/// Compiles one ES module. A failure holds one `FILE:LINE:COLUMN: message` to a line.
-pub fn compile(file: &str, source: &str) -> Result<Program, Failure> {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let report = |mut problems: Vec<Problem>| {
-        problems.sort_by_key(|problem| problem.offset);
-        let lines = problems.iter().take(MAX_PROBLEMS).map(|problem| problem.line(file, source));
-        fault(lines.collect::<Vec<_>>().join("\n"))
+#[derive(Debug)]
+pub(crate) struct Unit {
+    pub file: String,
+    pub bytecode: Vec<u8>,
+    pub origins: Origins,
+    /// The values that it names and does not declare, each with its offset.
+    pub globals: Vec<(String, u32)>,
+}
+
+/// Evaluates nothing.
+pub fn compile(source: &Source) -> Result<Program, Vec<Diagnostic>> {
+    let levels = source.files.values().flat_map(|text| text.bytes()).filter(|byte| !byte.is_ascii_alphanumeric());
+    let compiled = on_deep_stack(levels.count(), || translate(&source.entry, &|path| source.files.get(path).cloned()));
+    compiled.unwrap_or_else(|| Err(vec![Problem::new(&source.entry, 0, "The compiler failed on this source.")])).map_err(|problems| placed(source, problems))
+}
+
+/// Compiles, and then loads every module in a VM that has no host.
+pub fn build(source: &Source, limits: Limits) -> Result<Program, Vec<Diagnostic>> {
+    let program = compile(source)?;
+    let load = || {
+        let mut problems = Vec::new();
+        for unit in &program.units {
+            let unknown = unit.globals.iter().filter(|(name, _)| !vm::has_global(name));
+            let advice = "a program has the language, its own files and `host`, and nothing else";
+            problems.extend(unknown.map(|(name, at)| Problem::new(&unit.file, *at, format!("There is no `{name}`; {advice}."))));
+        }
+        none_of(problems)?;
+        vm::load(&program, limits).map_err(|(place, message)| vec![load_problem(source, place, message)])
     };
-    if source.len() > MAX_SOURCE_BYTES {
-        let message = format!("The source is larger than {} KiB; shorten it.", MAX_SOURCE_BYTES >> 10);
-        return Err(report(vec![Problem::new(0, message)]));
-    }
-    screen::brackets(source).map_err(|problem| report(vec![problem]))?;
+    on_deep_stack(0, load).unwrap_or(Ok(())).map_err(|problems| placed(source, problems)).map(|()| program)
+}
 
-    // The parser recurses without a limit, but each level consumes a mark or a space. The stack is
-    // address space only, until it is used.
-    let levels = source.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
-    let compiler = thread::Builder::new().stack_size(BASE_STACK + levels * STACK_PER_LEVEL);
-    let compiled = thread::scope(|scope| {
-        compiler.spawn_scoped(scope, || translate(file, source)).map(|thread| thread.join())
+fn load_problem(source: &Source, place: Option<(String, places::Place)>, message: String) -> Problem {
+    if let Some((file, place)) = place {
+        return Problem::new(&file, offset_of(&source.files[&file], place), message);
+    }
+    // The VM gives no place for an import that finds nothing.
+    let missing = message.split_once("Could not find export '").and_then(|(_, rest)| rest.split_once('\''));
+    let import = missing.and_then(|(name, _)| {
+        source.files.iter().find_map(|(file, text)| {
+            let named = |at: &usize| text[*at..].split(['"', '\'']).next().is_some_and(|names| name == "default" || names.contains(name));
+            let at = text.match_indices("import ").map(|(at, _)| at).find(named)?;
+            Some(Problem::new(file, at as u32, format!("That file exports no `{name}`; export it, or mend this import.")))
+        })
     });
-    match compiled {
-        Ok(Ok(outcome)) => outcome.map_err(report),
-        Ok(Err(_)) => Err(report(vec![Problem::new(0, "The compiler failed on this source.")])),
-        Err(error) => Err(Failure::new(Code::Failed, format!("The compiler could not start: {error}."))),
-    }
+    import.unwrap_or_else(|| Problem::new(&source.entry, 0, message))
 }
 
-fn translate(file: &str, source: &str) -> Result<Program, Vec<Problem>> {
-    let (javascript, origins) = strip_types(source)?;
-    let bytecode = assemble(javascript).map_err(|(message, trace)| {
-        let offset = origins.of_trace(&trace).map_or(0, |place| offset_of(source, place));
-        vec![Problem::new(offset, message)]
-    })?;
-    Ok(Program { file: file.into(), bytecode, origins })
+/// The files that `entry` leads to, as far as they can be followed.
+pub fn imported(entry: &str, read: Read) -> Files {
+    let follow = || {
+        let mut seen = Vec::new();
+        drop(modules::parse_all(&Allocator::default(), entry, read, &mut seen));
+        seen.into_iter().collect()
+    };
+    on_deep_stack(MAX_SOURCE_BYTES, follow).unwrap_or_default()
 }
 
-fn strip_types(source: &str) -> Result<(String, Origins), Vec<Problem>> {
-    let path = Path::new("program.ts");
+/// The parser recurses without a limit, but each level consumes a mark or a space. The stack is address
+/// space only, until it is used.
+fn on_deep_stack<T: Send>(levels: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
+    let compiler = thread::Builder::new().stack_size(BASE_STACK + levels.min(MAX_SOURCE_BYTES) * STACK_PER_LEVEL);
+    thread::scope(|scope| compiler.spawn_scoped(scope, work).ok()?.join().ok())
+}
+
+fn placed(source: &Source, mut problems: Vec<Problem>) -> Vec<Diagnostic> {
+    problems.sort_by(|a, b| (&a.file, a.offset).cmp(&(&b.file, b.offset)));
+    problems.dedup_by(|a, b| (&a.file, a.offset) == (&b.file, b.offset));
+    let place = |it: &Problem| {
+        Diagnostic::at(&it.file, source.files.get(&it.file).map_or("", String::as_str), it.offset as usize, &it.message)
+    };
+    problems.iter().take(MAX_PROBLEMS).map(place).collect()
+}
+
+fn translate(entry: &str, read: Read) -> Checked<Program> {
     let allocator = Allocator::default();
-    // The VM would refuse a bad regular expression too, but without its place.
-    let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
-    let parsed =
-        Parser::new(&allocator, source, SourceType::ts().with_module(true)).with_options(options).parse();
-    passed(&parsed.diagnostics)?;
-    let mut program = parsed.program;
-    none_of(screen::tree(&program))?;
-
-    let checked =
-        SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(&program);
-    passed(&checked.diagnostics)?;
-    let scoping = checked.semantic.into_scoping();
-    let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
-    passed(&transformer.build_with_scoping(scoping, &mut program).diagnostics)?;
-    if !screen::has_default_export(&program) {
-        let message = "There is no default export; add `export default function step(input, host) { … }`.";
-        return Err(vec![Problem::new(0, message)]);
+    let mut modules = modules::parse_all(&allocator, entry, read, &mut Vec::new())?;
+    let (order, mut manifest) = (modules::order(&modules)?, describe::manifest(&modules)?);
+    let mut members = BTreeSet::new();
+    let stripped = modules.iter_mut().map(|module| strip_types(&allocator, module, &mut members));
+    let (mut units, javascript): (Vec<Unit>, Vec<String>) = stripped.collect::<Checked<_>>()?;
+    manifest.uses = members.into_iter().collect();
+    if screen::has_default_export(&modules[0].program) {
+        manifest.kind = Kind::Program;
+    } else if manifest.functions.is_empty() {
+        let message = "There is no default export and no managed function; add `export default function step(context, host) { … }`, or `/** @managed ID */` before an exported function.";
+        return Err(vec![Problem::new(entry, 0, message)]);
     }
+    assemble(&mut units, &order, &javascript).map_err(|(index, message, trace)| {
+        let Unit { file, origins, .. } = &units[index];
+        let place = places::innermost(&trace).and_then(|(_, place)| origins.of(place));
+        vec![Problem::new(file, place.map_or(0, |place| offset_of(modules[index].program.source_text, place)), message)]
+    })?;
+    Ok(Program { manifest, units, order })
+}
+
+struct Names<'s> {
+    scoping: &'s Scoping,
+    members: &'s mut BTreeSet<String>,
+    globals: Vec<(String, u32)>,
+}
+
+impl<'a> Visit<'a> for Names<'_> {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        match node {
+            AstKind::IdentifierName(name) => _ = self.members.insert(name.name.to_string()),
+            AstKind::IdentifierReference(name) if name.name != "arguments" => {
+                let reference = name.reference_id.get().map(|id| self.scoping.get_reference(id));
+                if reference.is_some_and(|it| it.is_value() && it.symbol_id().is_none()) {
+                    self.globals.push((name.name.to_string(), name.span.start));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn strip_types<'a>(allocator: &'a Allocator, module: &mut Module<'a>, members: &mut BTreeSet<String>) -> Checked<(Unit, String)> {
+    let (path, Module { file, program, .. }) = (Path::new("program.ts"), module);
+    let checked = SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(program);
+    passed(file, &checked.diagnostics)?;
+    let scoping = checked.semantic.into_scoping();
+    let mut names = Names { scoping: &scoping, members, globals: Vec::new() };
+    names.visit_program(program);
+    let globals = names.globals;
+    let transformer = Transformer::new(allocator, path, &TransformOptions::default());
+    passed(file, &transformer.build_with_scoping(scoping, program).diagnostics)?;
 
     let options = CodegenOptions {
         comments: CommentOptions::disabled(),
@@ -97,42 +168,28 @@ fn strip_types(source: &str) -> Result<(String, Origins), Vec<Problem>> {
         indent_width: 0,
         ..CodegenOptions::default()
     };
-    let generated = Codegen::new().with_options(options).build(&program);
+    let generated = Codegen::new().with_options(options).build(program);
     let tokens = generated.map.iter().flat_map(|map| map.get_tokens());
-    let pairs =
-        tokens.map(|at| ((at.get_dst_line(), at.get_dst_col()), (at.get_src_line(), at.get_src_col())));
+    let pairs = tokens.map(|at| ((at.get_dst_line(), at.get_dst_col()), (at.get_src_line(), at.get_src_col())));
     let origins = Origins(pairs.collect());
-    Ok((generated.code, origins))
+    Ok((Unit { file: file.clone(), bytecode: Vec::new(), origins, globals }, generated.code))
 }
 
-fn passed(diagnostics: &Diagnostics) -> Result<(), Vec<Problem>> {
-    let problem = |error: &OxcDiagnostic| {
-        // Of two labels, such as a declaration and its duplicate, the later one is the mistake.
-        let label = error.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
-        Problem::new(label.map_or(0, |label| label.offset() as usize), error.message.as_ref())
-    };
-    none_of(diagnostics.errors().map(problem).collect())
-}
-
-fn none_of(problems: Vec<Problem>) -> Result<(), Vec<Problem>> {
-    if problems.is_empty() { Ok(()) } else { Err(problems) }
-}
-
-/// Fails with a message and a stack trace.
-fn assemble(javascript: String) -> Result<Vec<u8>, (String, String)> {
-    let untraced = |error: rquickjs::Error| (error.to_string(), String::new());
+/// Fails with a module, a message and a stack trace.
+fn assemble(units: &mut [Unit], order: &[usize], javascript: &[String]) -> Result<(), (usize, String, String)> {
+    let untraced = |error: rquickjs::Error| (0, error.to_string(), String::new());
     let runtime = Runtime::new().map_err(untraced)?;
     runtime.set_max_stack_size(BASE_STACK / 2);
     let context = Context::custom::<(Eval, RegExpCompiler)>(&runtime).map_err(untraced)?;
     context.with(|ctx| {
-        let options = WriteOptions { strip_source: true, ..WriteOptions::default() };
-        let bytecode =
-            Module::declare(ctx.clone(), MODULE, javascript).and_then(|module| module.write(options));
-        bytecode.catch(&ctx).map_err(|error| match error {
-            CaughtError::Exception(error) => {
-                (error.message().unwrap_or_default(), error.stack().unwrap_or_default())
-            }
-            other => (other.to_string(), String::new()),
-        })
+        for &index in order {
+            let options = WriteOptions { strip_source: true, ..WriteOptions::default() };
+            let module = rquickjs::Module::declare(ctx.clone(), module_name(index), &*javascript[index]);
+            units[index].bytecode = module.and_then(|module| module.write(options)).catch(&ctx).map_err(|error| match error {
+                CaughtError::Exception(error) => (index, error.message().unwrap_or_default(), error.stack().unwrap_or_default()),
+                other => (index, other.to_string(), String::new()),
+            })?;
+        }
+        Ok(())
     })
 }

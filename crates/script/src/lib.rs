@@ -1,14 +1,18 @@
-//! Compiles a TypeScript module to QuickJS bytecode, and runs it in a fresh VM that holds only the
-//! language and the functions that the caller passes in.
+//! Compiles TypeScript modules to descriptors and QuickJS bytecode, and runs them in a fresh VM that holds
+//! only the language and the functions that the caller passes in.
 
+mod comments;
 mod compile;
+mod describe;
 mod guard;
 mod json;
+mod modules;
 mod places;
+mod schema;
 mod screen;
 mod vm;
 
-pub use compile::{Program, compile};
+pub use compile::{Program, build, compile, imported};
 pub use guard::Limits;
 pub use vm::run;
 

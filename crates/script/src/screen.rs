@@ -1,7 +1,7 @@
-//! What a program may not contain: imports that remain at run time, and deep nesting.
+//! What a program may not contain: imports that are not plain, and deep nesting.
 
 use oxc::ast::AstKind;
-use oxc::ast::ast::{ImportDeclarationSpecifier, Program, Statement, TSModuleReference};
+use oxc::ast::ast::{Program, Statement, TSModuleReference};
 use oxc::ast_visit::Visit;
 use oxc::span::GetSpan;
 
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 1000;
 
 /// Runs before the parser, which backtracks at `(` and `<` and so is slow on deep nests of them.
 /// It reads strings and comments as code; the parser's stack does not depend on it.
-pub fn brackets(source: &str) -> Result<(), Problem> {
+pub fn brackets(file: &str, source: &str) -> Result<(), Problem> {
     let mut open = Vec::new();
     for (offset, byte) in source.bytes().enumerate() {
         match byte {
@@ -29,43 +29,43 @@ pub fn brackets(source: &str) -> Result<(), Problem> {
         }
         if open.len() > MAX_BRACKETS {
             let message = format!("Brackets are nested more than {MAX_BRACKETS} deep; flatten this code.");
-            return Err(Problem::new(offset, message));
+            return Err(Problem::new(file, offset as u32, message));
         }
         let ambiguous = || open.windows(2).filter(|pair| pair[0] == b'<' && pair[1] != b'<').count();
         if matches!(byte, b'(' | b'[' | b'{') && ambiguous() > MAX_AMBIGUOUS {
             let message =
                 format!("Type arguments are nested more than {MAX_AMBIGUOUS} deep; name the inner types.");
-            return Err(Problem::new(offset, message));
+            return Err(Problem::new(file, offset as u32, message));
         }
     }
     Ok(())
 }
 
-pub fn tree(program: &Program<'_>) -> Vec<Problem> {
-    let mut screen = Screen::default();
+pub fn tree(file: &str, program: &Program<'_>) -> Vec<Problem> {
+    let mut screen = Screen { file, depth: 0, too_deep: false, problems: Vec::new() };
     screen.visit_program(program);
     screen.problems
 }
 
-#[derive(Default)]
-struct Screen {
+struct Screen<'f> {
+    file: &'f str,
     depth: usize,
     too_deep: bool,
     problems: Vec<Problem>,
 }
 
-impl<'a> Visit<'a> for Screen {
+impl<'a> Visit<'a> for Screen<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         self.depth += 1;
         let message = if self.depth > MAX_DEPTH && !self.too_deep {
             self.too_deep = true;
             format!("This code is nested or chained more than {MAX_DEPTH} deep; split it up.")
-        } else if imports_a_value(node) {
-            "A program cannot import at run time; use `import type`, or put the code in this file.".into()
+        } else if imports_as_it_runs(node) {
+            "A program cannot import at run time; use `import … from` at the top of the file.".into()
         } else {
             return;
         };
-        self.problems.push(Problem::new(node.span().start as usize, message));
+        self.problems.push(Problem::new(self.file, node.span().start, message));
     }
 
     fn leave_node(&mut self, _: AstKind<'a>) {
@@ -73,20 +73,9 @@ impl<'a> Visit<'a> for Screen {
     }
 }
 
-fn imports_a_value(node: AstKind<'_>) -> bool {
+fn imports_as_it_runs(node: AstKind<'_>) -> bool {
     match node {
         AstKind::ImportExpression(_) => true,
-        AstKind::ImportDeclaration(import) if import.import_kind.is_value() => {
-            let is_type = |name: &ImportDeclarationSpecifier<'_>| match name {
-                ImportDeclarationSpecifier::ImportSpecifier(name) => name.import_kind.is_type(),
-                _ => false,
-            };
-            import.specifiers.as_ref().is_none_or(|names| names.is_empty() || !names.iter().all(is_type))
-        }
-        AstKind::ExportFromDeclaration(export) if export.export_kind.is_value() => {
-            export.specifiers.is_empty() || export.specifiers.iter().any(|name| name.export_kind.is_value())
-        }
-        AstKind::ExportAllDeclaration(export) => export.export_kind.is_value(),
         AstKind::TSImportEqualsDeclaration(import) => {
             import.import_kind.is_value()
                 && matches!(import.module_reference, TSModuleReference::ExternalModuleReference(_))

@@ -134,6 +134,7 @@ as_name!(
 );
 as_json!(
     serde_json::Value,
+    kernel::authority::Need,
     kernel::mcp::Server,
     kernel::mcp::Tool,
     kernel::model::Endpoint,
@@ -164,6 +165,7 @@ macro_rules! wrappers {
 
 wrappers!(
     AgentId,
+    ArtifactId,
     ChannelId,
     ConcernId,
     EpisodeId,

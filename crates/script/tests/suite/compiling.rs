@@ -1,5 +1,7 @@
-use abide_script::{Program, compile};
+use abide_script::Program;
 use kernel::Code;
+
+use crate::compile;
 
 fn refusal(source: &str) -> String {
     let failure = compile("a.ts", source).map(drop).unwrap_err();

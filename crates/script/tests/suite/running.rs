@@ -3,10 +3,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use abide_script::{Limits, compile, run};
+use abide_script::{Limits, run};
 use kernel::failure::Origin;
 use kernel::{Code, Failure};
 use serde_json::{Value, json};
+
+use crate::compile;
 
 const ROOMY: Limits = Limits { memory_bytes: 64 << 20, time: Duration::from_secs(60) };
 const BRIEF: Limits = Limits { time: Duration::from_millis(50), ..ROOMY };
@@ -26,7 +28,7 @@ fn module(source: &str, limits: Limits) -> Result<Value, Failure> {
         Ok(json!([name, serde_json::from_str::<Value>(arguments).unwrap()]).to_string())
     };
     let step = move || {
-        run(&program, r#"{"n":2}"#, &["echo", "refuse", "interrupt", "slow"], host, limits, interrupt)
+        run((&program, None), r#"{"n":2}"#, &["echo", "refuse", "interrupt", "slow"], host, limits, interrupt)
     };
     let text = thread::Builder::new().stack_size(2 << 20).spawn(step).unwrap().join().unwrap()?;
     Ok(serde_json::from_str(&text).unwrap())
@@ -76,7 +78,7 @@ fn the_vm_holds_the_language_and_nothing_else() {
 fn nothing_survives_a_run() {
     let program = compile("a.ts", "let n = 0; export default () => [++n, globalThis.m ??= n, m++]").unwrap();
     for _ in 0..2 {
-        let result = run(&program, "null", &[], |_, _| unreachable!(), ROOMY, Arc::default());
+        let result = run((&program, None), "null", &[], |_, _| unreachable!(), ROOMY, Arc::default());
         assert_eq!(result.as_deref(), Ok("[1,1,1]"));
     }
 }
