@@ -3,6 +3,16 @@
  *
  * A program's default export is called once for each step, in a fresh VM with no I/O. It sees what is
  * new, asks for operations, and says what to wait for. Only the state that it saves outlives the call.
+ *
+ * Structured comments before exports declare the rest:
+ * - `@managed ID` makes a function `(input, host: Calls)` a tool. `@expose model, workbench, blueprint` says whom it
+ *   is offered to, and `@needs TOOL, …` what it may call. With no needs it is pure.
+ * - `@state KEY` before a type declares state, with `@scope agent|mind|conversation`, `@version N`,
+ *   `@visibility private|owner|model` and `@edit program, owner`. `@settings KEY` declares what the owner may set.
+ * - `@convert KEY` marks a function `(old: Saved)` that brings a value of another version to this one.
+ * - A field may have `@default JSON`, `@integer`, `@minimum N` and `@maximum N`.
+ *
+ * A program imports its own files, and the default program's step from "abide/default".
  */
 declare module "abide" {
   export type Step = (context: Context, host: Host) => Continuation | Promise<Continuation>;
@@ -80,7 +90,7 @@ declare module "abide" {
     operation: string;
     key: string;
     reply?: Reply;
-    output?: { text: string; exitCode: number | null };
+    output?: Output;
     failure?: Failure;
   }
 
@@ -116,12 +126,40 @@ declare module "abide" {
   /** A call that the host refuses throws an error with a `code`. */
   export interface Host {
     state<T>(scope: StateScope, key: string): T | null;
+    /** The program's declared settings, as they were when the step began. */
+    settings<T>(): T;
     /** An estimate of the tokens in the entries from `from` up to `to`. */
     tokens(from: number, to: number): number;
     /** Admits an operation now, and returns its id. A retry of this step gets the same one. */
     start(request: Request): string;
     /** Waits up to two seconds for a result. After that it is null, and comes as an input. */
     result(operation: string): Result | null;
+  }
+
+  /** A managed function's host. What it refuses, and a call that fails, throws an error with a `code`. */
+  export interface Calls {
+    /**
+     * Calls a tool that `@needs` names, and waits. A function gives what it returns, and any other tool an `Output`.
+     * The tool `model` takes `{ prompt, instructions?, output? }`. After a crash the function runs again, and is
+     * given the same results for the same calls.
+     */
+    call<T = Output>(name: string, args: { [name: string]: Json }): T;
+    /** State that this program declares. */
+    state<T>(key: string): T | null;
+    /** It is saved when the function returns, and not if it throws. */
+    save(key: string, value: unknown): void;
+    settings<T>(): T;
+  }
+
+  export interface Output {
+    text: string;
+    exitCode: number | null;
+  }
+
+  /** What a converter is given. The version is 0 for a value that was saved with no declaration. */
+  export interface Saved<T = Json> {
+    value: T;
+    version: number;
   }
 
   /** It commits whole or not at all. */

@@ -8,12 +8,14 @@ pub mod documents;
 mod exec;
 pub mod fetch;
 mod files;
+mod formats;
 pub mod isolation;
 pub mod mcp;
 pub mod messages;
 pub mod pgvector;
 pub mod search;
 pub mod skills;
+pub mod sources;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -93,6 +95,7 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(files::Collect),
         Arc::new(fetch::Fetch),
         Arc::new(search::Search),
+        Arc::new(formats::Convert),
         Arc::new(files::Instructions),
         Arc::new(messages::SendMessage),
         Arc::new(messages::SendFile),

@@ -48,8 +48,9 @@ pub struct Token {
 pub struct Step {
     pub token: Token,
     pub context: Context,
-    /// The file name and source of the agent's own program. Absent for the default one.
-    pub source: Option<(String, Locator)>,
+    /// Both are absent for the default program.
+    pub artifact: Option<kernel::ArtifactId>,
+    pub settings: Option<Value>,
 }
 
 #[derive(Debug)]
@@ -106,6 +107,7 @@ pub struct ToolJob {
     pub connector: Option<Connector>,
     pub skill: Option<SkillPart>,
     pub errand: Option<crate::retrieval::errands::Errand>,
+    pub program: Option<crate::programs::jobs::Job>,
 }
 
 /// What a `describe` or a `read` of a skill gives.

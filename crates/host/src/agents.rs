@@ -105,6 +105,7 @@ pub(crate) fn retire(cx: &Cx, scope: &Scope) -> Result<()> {
     }
     episodes::withdraw_within(cx, scope)?;
     events::subscriptions::forget_scope(cx, scope)?;
+    programs::forget_scope(cx, scope)?;
     grants::forget_scope(cx, scope)?;
     settings::forget_scope(cx, scope)?;
     control::forget_scope(cx, scope)?;
@@ -137,8 +138,10 @@ fn checked_name(db: &Db, name: &str, of: &AgentId) -> Result<String> {
 
 /// `path` has had its links resolved by the caller.
 pub(crate) fn outside_home(cx: &Cx, path: &str) -> Result<String> {
-    let crate::Facts { home, checkpoints, skills, .. } = cx.facts;
-    for (what, folder) in [("home", home), ("checkpoints in", checkpoints), ("skills in", skills)] {
+    let crate::Facts { home, checkpoints, skills, providers, .. } = cx.facts;
+    for (what, folder) in
+        [("home", home), ("checkpoints in", checkpoints), ("skills in", skills), ("providers in", providers)]
+    {
         if Path::new(path).starts_with(folder) || folder.starts_with(path) {
             fail!(
                 NotAllowed,
@@ -183,12 +186,14 @@ pub fn names(db: &Db) -> Result<Vec<(AgentId, String)>> {
 pub fn list(db: &Db) -> Result<Vec<wire::Agent>> {
     let settings = Settings::load(db)?;
     let describe = |agent: Agent| {
-        let model = settings
-            .text("model.default", &[Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead)]);
+        let model = settings.text(
+            "model.default",
+            &[Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead.clone())],
+        );
         Ok(wire::Agent {
             ready: model.is_some(),
             instructions: db.text(&agent.instructions)?,
-            program: programs::bound(db, &agent.id)?.map(|(_, source)| source),
+            program: programs::main_of(db, &agent.id, &agent.lead)?,
             minds: minds::list(db, &settings, &agent.id)?,
             id: agent.id,
             name: agent.name,

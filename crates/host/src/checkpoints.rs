@@ -36,7 +36,7 @@ pub(crate) fn files_for(
     let wanted =
         worktree.is_some() || (!run.direct && settings.get::<String>("checkpoints", &run.scopes()) == "on");
     let after = match args["path"].as_str() {
-        _ if !wanted || !(needs(Right::Write) || needs(Right::Exec)) => None,
+        _ if !wanted || plan.program.is_some() || !(needs(Right::Write) || needs(Right::Exec)) => None,
         Some(path) if ["write", "edit"].contains(&plan.capability.as_str()) => {
             Some(Changeable::File(path.into()))
         }

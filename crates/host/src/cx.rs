@@ -23,6 +23,8 @@ pub struct Facts {
     pub checkpoints: PathBuf,
     /// The folder of the versions of skills.
     pub skills: PathBuf,
+    /// The folder of the providers that have been built.
+    pub providers: PathBuf,
     pub catalogue: Catalogue,
     /// The probe runs when they are first needed.
     pub environments: LazyLock<Vec<Environment>>,

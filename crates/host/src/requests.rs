@@ -95,7 +95,11 @@ pub fn direct(cx: &Cx, task: &str, work: &Work) -> Result<Answer> {
 }
 
 pub(crate) fn direct_for(cx: &Cx, agent: &AgentId, task: &str, work: &Work) -> Result<Answer> {
-    let conversation = conversations::create(cx, agent)?;
+    direct_with(cx, &crate::minds::get(cx, &agents::get(cx, agent)?.lead)?, task, work)
+}
+
+pub(crate) fn direct_with(cx: &Cx, mind: &crate::minds::Mind, task: &str, work: &Work) -> Result<Answer> {
+    let conversation = conversations::create_with(cx, mind)?;
     let start = Start { direct: true, ..Start::of(&conversation, cx.put(&conversation.id, task)?) };
     Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
 }

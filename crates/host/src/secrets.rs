@@ -47,6 +47,7 @@ pub fn revoke(cx: &Cx, name: &str) -> Result<()> {
     cx.run("DELETE FROM secrets WHERE id = ?1", (&id,))?;
     cx.act(crate::Action::Listen);
     grants::revoke_for_secret(cx, &name)?;
+    crate::programs::trust::forget_secret(cx, &name)?;
     cx.append(Place::home(Who::Person), &Record::SecretRevoked { secret: id, name }).map(drop)
 }
 

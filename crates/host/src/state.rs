@@ -1,7 +1,7 @@
 //! A program's saved state. The host binds the owner: a program names only a kind of scope.
 
-use kernel::fail;
 use kernel::program::{Context, StateChange, StateScope};
+use kernel::{AgentId, fail};
 use store::Db;
 
 use crate::runs::Run;
@@ -18,18 +18,56 @@ pub fn read(db: &Db, context: &Context, scope: StateScope, key: &str) -> Result<
         StateScope::Mind => &context.mind.0,
         StateScope::Agent => &context.agent.id.0,
     };
+    value(db, owner, key)
+}
+
+pub fn value(db: &Db, owner: &str, key: &str) -> Result<Option<String>> {
     db.value("SELECT value FROM state WHERE owner = ?1 AND key = ?2", (owner, key))
 }
 
-pub(crate) fn write(cx: &Cx, run: &Run, change: &StateChange) -> Result<()> {
-    let StateChange { scope, key, value } = change;
-    let owner = match scope {
+pub(crate) fn owner(run: &Run, scope: StateScope) -> &str {
+    match scope {
         StateScope::Run => &run.id.0,
         StateScope::Conversation => &run.conversation.0,
         StateScope::Mind => &run.mind.0,
-        StateScope::Agent => crate::minds::must_lead(cx, run).map(|()| &run.agent.0)?,
-    };
-    let text = value.to_string();
+        StateScope::Agent => &run.agent.0,
+    }
+}
+
+/// Selects the ids of an agent's owners of that kind.
+fn owners(scope: StateScope) -> &'static str {
+    match scope {
+        StateScope::Run => "SELECT id FROM runs WHERE agent = ?1",
+        StateScope::Conversation => "SELECT id FROM conversations WHERE agent = ?1",
+        StateScope::Mind => "SELECT id FROM minds WHERE agent = ?1",
+        StateScope::Agent => "SELECT id FROM agents WHERE id = ?1",
+    }
+}
+
+pub(crate) fn is_owner(db: &Db, agent: &AgentId, scope: StateScope, owner: &str) -> Result<bool> {
+    db.exists(&format!("{} AND id = ?2", owners(scope)), (agent, owner))
+}
+
+/// Each owner that has a value of that key, with the value.
+pub(crate) fn saved(db: &Db, agent: &AgentId, scope: StateScope, key: &str) -> Result<Vec<(String, String)>> {
+    db.all(
+        &format!(
+            "SELECT owner, value FROM state WHERE key = ?2 AND owner IN ({}) ORDER BY owner",
+            owners(scope)
+        ),
+        (agent, key),
+    )
+}
+
+pub(crate) fn write(cx: &Cx, run: &Run, StateChange { scope, key, value }: &StateChange) -> Result<()> {
+    if *scope == StateScope::Agent {
+        crate::minds::must_lead(cx, run)?;
+    }
+    put(cx, owner(run, *scope), key, &value.to_string())
+}
+
+/// `text` is JSON, and null removes the key.
+pub(crate) fn put(cx: &Cx, owner: &str, key: &str, text: &str) -> Result<()> {
     if key.len() > MAX_KEY_BYTES || text.len() > MAX_VALUE_BYTES {
         fail!(
             TooLarge,
@@ -37,7 +75,7 @@ pub(crate) fn write(cx: &Cx, run: &Run, change: &StateChange) -> Result<()> {
             MAX_VALUE_BYTES >> 10
         );
     }
-    if value.is_null() {
+    if text == "null" {
         return cx.run("DELETE FROM state WHERE owner = ?1 AND key = ?2", (owner, key)).map(drop);
     }
     cx.run(

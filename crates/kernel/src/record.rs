@@ -20,9 +20,9 @@ use crate::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
 use crate::skill::{self, Shelf, Verdict};
 use crate::team::{Landing, NodeId, ReplyEnd, SignalKind};
 use crate::{
-    AgentId, ArtifactId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId, Locator,
-    MaterialId, MemoryId, Millis, MindId, OperationId, PersonId, ProviderId, RequestId, RunId, Scope,
-    SecretId, Seq, SignalId, SourceId, StepId, SubscriptionId, UsdMicros,
+    AgentId, ArtifactId, ChannelId, Code, ConcernId, ControlId, ConversationId, EpisodeId, GitOid, GrantId,
+    Locator, MaterialId, MemoryId, Millis, MindId, OperationId, PersonId, ProviderId, RequestId, RunId,
+    Scope, SecretId, Seq, SignalId, SourceId, StepId, SubscriptionId, UsdMicros,
 };
 
 /// A variant's name is the line's kind.

@@ -119,6 +119,10 @@ impl Home {
         self.beside().join("skills")
     }
 
+    pub(crate) fn providers(&self) -> PathBuf {
+        self.beside().join("providers")
+    }
+
     pub(crate) fn private_folder(&self, agent: &AgentId) -> PathBuf {
         self.beside().join("private").join(&agent.0)
     }

@@ -8,6 +8,7 @@ mod feed;
 pub mod home;
 mod listeners;
 mod observe;
+pub mod programs;
 mod readers;
 mod scrub;
 mod servers;
@@ -57,6 +58,7 @@ pub struct Runtime {
     workers: Workers,
     listeners: listeners::Listeners,
     servers: servers::Servers,
+    programs: programs::Programs,
     scanning: tokio::sync::Mutex<()>,
     backing_up: Arc<tokio::sync::Mutex<()>>,
     /// The host is shutting down, and starts nothing more.
@@ -80,12 +82,13 @@ impl Runtime {
             home: home.path.clone(),
             checkpoints: home.checkpoints(),
             skills: home.skills(),
+            providers: home.providers(),
             catalogue: Catalogue::new(
                 assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
             ),
             environments: std::sync::LazyLock::new(assembly.probe),
             origin,
-            default_program: workers::default_revision(),
+            default_program: programs::default_revision(),
             built_in_price: models::prices::listed,
             price_keys: models::prices::keys,
         };
@@ -98,6 +101,7 @@ impl Runtime {
             writer: Writer::default(),
             listeners: listeners::Listeners::default(),
             servers: servers::Servers::default(),
+            programs: programs::Programs::default(),
             scanning: tokio::sync::Mutex::default(),
             backing_up: Arc::default(),
             draining: AtomicBool::new(false),

@@ -98,11 +98,17 @@ pub(crate) async fn stop_stale(runtime: &Arc<Runtime>) -> Result<()> {
     let seen = |(label, it): (&String, &Started)| (label.clone(), it.digest.clone());
     let seen: Vec<_> = lock(&runtime.servers.started).iter().map(seen).collect();
     let stop = move |runtime: &Runtime, db: &Db| {
-        for (label, was) in seen.iter().filter(|(label, was)| current(runtime, db, label).as_ref() != Ok(was))
-        {
+        for (label, was) in &seen {
+            let now = current(runtime, db, label);
+            if now.as_ref().is_ok_and(|(digest, _)| digest == was) {
+                continue;
+            }
             let mut started = lock(&runtime.servers.started);
             for (_, stale) in started.extract_if(|other, it| other == label && it.digest == *was) {
-                drop(stale.server.stop());
+                // A provider that has been replaced ends with the last call that it has.
+                if !matches!(now, Ok((_, true))) {
+                    drop(stale.server.stop());
+                }
             }
         }
         Ok(())
@@ -110,11 +116,12 @@ pub(crate) async fn stop_stale(runtime: &Arc<Runtime>) -> Result<()> {
     runtime.read(stop).await
 }
 
-fn current(runtime: &Runtime, db: &Db, label: &str) -> Result<String> {
+/// Also says whether it is an adopted provider.
+fn current(runtime: &Runtime, db: &Db, label: &str) -> Result<(String, bool)> {
     let server = host::mcp::get(db, label)?;
     let unseal = |name: String| Ok((name.clone(), runtime.vault.unseal(&host::secrets::get(db, &name)?)?));
     let secrets: Vec<_> = server.config.transport.secrets().into_iter().map(unseal).collect::<Result<_>>()?;
-    Ok(digest(runtime, &server, &secrets))
+    Ok((digest(runtime, &server, &secrets), server.artifact.is_some()))
 }
 
 fn hooks(runtime: &Arc<Runtime>, server: &host::mcp::Server) -> Hooks {

@@ -21,13 +21,15 @@ impl<'a> Tag<'a> {
 }
 
 /// Tags that only document, and may stand anywhere.
-pub const PROSE: &[&str] = &["param", "returns", "return", "throws", "example", "see", "remarks", "deprecated"];
+pub const PROSE: &[&str] =
+    &["param", "returns", "return", "throws", "example", "see", "remarks", "deprecated"];
 
 impl<'a> Doc<'a> {
     /// The comment right before what starts at `offset`.
     pub fn before(program: &Program<'a>, offset: u32) -> Self {
         let earlier = &program.comments[..program.comments.partition_point(|it| it.span.end <= offset)];
-        let attached = earlier.iter().rev().take_while(|it| it.attached_to == offset).find(|it| it.is_block());
+        let attached =
+            earlier.iter().rev().take_while(|it| it.attached_to == offset).find(|it| it.is_block());
         attached.map(|comment| Self::of(program, comment)).unwrap_or_default()
     }
 

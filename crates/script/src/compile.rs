@@ -45,24 +45,31 @@ pub(crate) struct Unit {
 
 /// Evaluates nothing.
 pub fn compile(source: &Source) -> Result<Program, Vec<Diagnostic>> {
-    let levels = source.files.values().flat_map(|text| text.bytes()).filter(|byte| !byte.is_ascii_alphanumeric());
-    let compiled = on_deep_stack(levels.count(), || translate(&source.entry, &|path| source.files.get(path).cloned()));
-    compiled.unwrap_or_else(|| Err(vec![Problem::new(&source.entry, 0, "The compiler failed on this source.")])).map_err(|problems| placed(source, problems))
+    let levels =
+        source.files.values().flat_map(|text| text.bytes()).filter(|byte| !byte.is_ascii_alphanumeric());
+    let compiled =
+        on_deep_stack(levels.count(), || translate(&source.entry, &|path| source.files.get(path).cloned()));
+    compiled
+        .unwrap_or_else(|| Err(vec![Problem::new(&source.entry, 0, "The compiler failed on this source.")]))
+        .map_err(|problems| placed(source, problems))
 }
 
 /// Compiles, and then loads every module in a VM that has no host.
 pub fn build(source: &Source, limits: Limits) -> Result<Program, Vec<Diagnostic>> {
     let program = compile(source)?;
-    let load = || {
-        let mut problems = Vec::new();
-        for unit in &program.units {
-            let unknown = unit.globals.iter().filter(|(name, _)| !vm::has_global(name));
-            let advice = "a program has the language, its own files and `host`, and nothing else";
-            problems.extend(unknown.map(|(name, at)| Problem::new(&unit.file, *at, format!("There is no `{name}`; {advice}."))));
-        }
-        none_of(problems)?;
-        vm::load(&program, limits).map_err(|(place, message)| vec![load_problem(source, place, message)])
-    };
+    let load =
+        || {
+            let mut problems = Vec::new();
+            for unit in &program.units {
+                let unknown = unit.globals.iter().filter(|(name, _)| !vm::has_global(name));
+                let advice = "a program has the language, its own files and `host`, and nothing else";
+                problems.extend(unknown.map(|(name, at)| {
+                    Problem::new(&unit.file, *at, format!("There is no `{name}`; {advice}."))
+                }));
+            }
+            none_of(problems)?;
+            vm::load(&program, limits).map_err(|(place, message)| vec![load_problem(source, place, message)])
+        };
     on_deep_stack(0, load).unwrap_or(Ok(())).map_err(|problems| placed(source, problems)).map(|()| program)
 }
 
@@ -74,9 +81,18 @@ fn load_problem(source: &Source, place: Option<(String, places::Place)>, message
     let missing = message.split_once("Could not find export '").and_then(|(_, rest)| rest.split_once('\''));
     let import = missing.and_then(|(name, _)| {
         source.files.iter().find_map(|(file, text)| {
-            let named = |at: &usize| text[*at..].split(['"', '\'']).next().is_some_and(|names| name == "default" || names.contains(name));
+            let named = |at: &usize| {
+                text[*at..]
+                    .split(['"', '\''])
+                    .next()
+                    .is_some_and(|names| name == "default" || names.contains(name))
+            };
             let at = text.match_indices("import ").map(|(at, _)| at).find(named)?;
-            Some(Problem::new(file, at as u32, format!("That file exports no `{name}`; export it, or mend this import.")))
+            Some(Problem::new(
+                file,
+                at as u32,
+                format!("That file exports no `{name}`; export it, or mend this import."),
+            ))
         })
     });
     import.unwrap_or_else(|| Problem::new(&source.entry, 0, message))
@@ -95,7 +111,8 @@ pub fn imported(entry: &str, read: Read) -> Files {
 /// The parser recurses without a limit, but each level consumes a mark or a space. The stack is address
 /// space only, until it is used.
 fn on_deep_stack<T: Send>(levels: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
-    let compiler = thread::Builder::new().stack_size(BASE_STACK + levels.min(MAX_SOURCE_BYTES) * STACK_PER_LEVEL);
+    let compiler =
+        thread::Builder::new().stack_size(BASE_STACK + levels.min(MAX_SOURCE_BYTES) * STACK_PER_LEVEL);
     thread::scope(|scope| compiler.spawn_scoped(scope, work).ok()?.join().ok())
 }
 
@@ -103,7 +120,12 @@ fn placed(source: &Source, mut problems: Vec<Problem>) -> Vec<Diagnostic> {
     problems.sort_by(|a, b| (&a.file, a.offset).cmp(&(&b.file, b.offset)));
     problems.dedup_by(|a, b| (&a.file, a.offset) == (&b.file, b.offset));
     let place = |it: &Problem| {
-        Diagnostic::at(&it.file, source.files.get(&it.file).map_or("", String::as_str), it.offset as usize, &it.message)
+        Diagnostic::at(
+            &it.file,
+            source.files.get(&it.file).map_or("", String::as_str),
+            it.offset as usize,
+            &it.message,
+        )
     };
     problems.iter().take(MAX_PROBLEMS).map(place).collect()
 }
@@ -125,7 +147,11 @@ fn translate(entry: &str, read: Read) -> Checked<Program> {
     assemble(&mut units, &order, &javascript).map_err(|(index, message, trace)| {
         let Unit { file, origins, .. } = &units[index];
         let place = places::innermost(&trace).and_then(|(_, place)| origins.of(place));
-        vec![Problem::new(file, place.map_or(0, |place| offset_of(modules[index].program.source_text, place)), message)]
+        vec![Problem::new(
+            file,
+            place.map_or(0, |place| offset_of(modules[index].program.source_text, place)),
+            message,
+        )]
     })?;
     Ok(Program { manifest, units, order })
 }
@@ -151,9 +177,14 @@ impl<'a> Visit<'a> for Names<'_> {
     }
 }
 
-fn strip_types<'a>(allocator: &'a Allocator, module: &mut Module<'a>, members: &mut BTreeSet<String>) -> Checked<(Unit, String)> {
+fn strip_types<'a>(
+    allocator: &'a Allocator,
+    module: &mut Module<'a>,
+    members: &mut BTreeSet<String>,
+) -> Checked<(Unit, String)> {
     let (path, Module { file, program, .. }) = (Path::new("program.ts"), module);
-    let checked = SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(program);
+    let checked =
+        SemanticBuilder::new_compiler().with_enum_eval(true).with_check_syntax_error(true).build(program);
     passed(file, &checked.diagnostics)?;
     let scoping = checked.semantic.into_scoping();
     let mut names = Names { scoping: &scoping, members, globals: Vec::new() };
@@ -170,13 +201,18 @@ fn strip_types<'a>(allocator: &'a Allocator, module: &mut Module<'a>, members: &
     };
     let generated = Codegen::new().with_options(options).build(program);
     let tokens = generated.map.iter().flat_map(|map| map.get_tokens());
-    let pairs = tokens.map(|at| ((at.get_dst_line(), at.get_dst_col()), (at.get_src_line(), at.get_src_col())));
+    let pairs =
+        tokens.map(|at| ((at.get_dst_line(), at.get_dst_col()), (at.get_src_line(), at.get_src_col())));
     let origins = Origins(pairs.collect());
     Ok((Unit { file: file.clone(), bytecode: Vec::new(), origins, globals }, generated.code))
 }
 
 /// Fails with a module, a message and a stack trace.
-fn assemble(units: &mut [Unit], order: &[usize], javascript: &[String]) -> Result<(), (usize, String, String)> {
+fn assemble(
+    units: &mut [Unit],
+    order: &[usize],
+    javascript: &[String],
+) -> Result<(), (usize, String, String)> {
     let untraced = |error: rquickjs::Error| (0, error.to_string(), String::new());
     let runtime = Runtime::new().map_err(untraced)?;
     runtime.set_max_stack_size(BASE_STACK / 2);
@@ -185,10 +221,13 @@ fn assemble(units: &mut [Unit], order: &[usize], javascript: &[String]) -> Resul
         for &index in order {
             let options = WriteOptions { strip_source: true, ..WriteOptions::default() };
             let module = rquickjs::Module::declare(ctx.clone(), module_name(index), &*javascript[index]);
-            units[index].bytecode = module.and_then(|module| module.write(options)).catch(&ctx).map_err(|error| match error {
-                CaughtError::Exception(error) => (index, error.message().unwrap_or_default(), error.stack().unwrap_or_default()),
-                other => (index, other.to_string(), String::new()),
-            })?;
+            units[index].bytecode =
+                module.and_then(|module| module.write(options)).catch(&ctx).map_err(|error| match error {
+                    CaughtError::Exception(error) => {
+                        (index, error.message().unwrap_or_default(), error.stack().unwrap_or_default())
+                    }
+                    other => (index, other.to_string(), String::new()),
+                })?;
         }
         Ok(())
     })

@@ -1,8 +1,12 @@
 //! Derives a manifest from a program's types and structured comments.
 
-use kernel::artifact::{DEFAULT_FILE, Declared, Editor, Export, Function, Kind, Manifest, Visibility, is_name};
+use kernel::artifact::{
+    DEFAULT_FILE, Declared, Editor, Export, Function, Kind, Manifest, Visibility, is_name,
+};
 use kernel::program::StateScope;
-use oxc::ast::ast::{Declaration, Expression, FormalParameters, Statement, TSType, TSTypeAnnotation, TSTypeName};
+use oxc::ast::ast::{
+    Declaration, Expression, FormalParameters, Statement, TSType, TSTypeAnnotation, TSTypeName,
+};
 use oxc::span::GetSpan;
 use serde_json::{Value, json};
 
@@ -31,7 +35,8 @@ struct Signature<'s, 'a> {
 /// The kind is left as `Tools`: only the compiled entry shows whether it has a default export.
 pub fn manifest(modules: &[Module<'_>]) -> Checked<Manifest> {
     let (types, manifest) = (Types::new(modules), Manifest::new(Kind::Tools));
-    let (mut this, mut problems) = (Describer { modules, types, manifest, converters: Vec::new() }, Vec::new());
+    let (mut this, mut problems) =
+        (Describer { modules, types, manifest, converters: Vec::new() }, Vec::new());
     for (index, Module { file, program, .. }) in modules.iter().enumerate() {
         let mut taken = Vec::new();
         for statement in &program.body {
@@ -43,9 +48,18 @@ pub fn manifest(modules: &[Module<'_>]) -> Checked<Manifest> {
             }
         }
         for doc in program.comments.iter().map(|comment| Doc::of(program, comment)) {
-            let Some(tag) = ROLES.iter().find_map(|role| doc.tag(role)).filter(|_| doc.text.is_empty() || doc.tags.len() > 1) else { continue };
+            let Some(tag) = ROLES
+                .iter()
+                .find_map(|role| doc.tag(role))
+                .filter(|_| doc.text.is_empty() || doc.tags.len() > 1)
+            else {
+                continue;
+            };
             if taken.binary_search(&tag.offset).is_err() {
-                let message = format!("@{} is in the wrong place; put it in a /** … */ comment right before an export at the top of the file.", tag.name);
+                let message = format!(
+                    "@{} is in the wrong place; put it in a /** … */ comment right before an export at the top of the file.",
+                    tag.name
+                );
                 problems.push(Problem::new(file, tag.offset, message));
             }
         }
@@ -53,7 +67,11 @@ pub fn manifest(modules: &[Module<'_>]) -> Checked<Manifest> {
     for (key, export, offset) in this.converters {
         match this.manifest.state.iter_mut().find(|state| state.key == key && state.convert.is_none()) {
             Some(state) => state.convert = Some(export),
-            None => problems.push(Problem::new(&export.file, offset, format!("No `@state {key}` is left for this to convert; declare it, and convert it once."))),
+            None => problems.push(Problem::new(
+                &export.file,
+                offset,
+                format!("No `@state {key}` is left for this to convert; declare it, and convert it once."),
+            )),
         }
     }
     none_of(problems).map(|()| this.manifest)
@@ -71,7 +89,9 @@ fn outline(file: &str, text: &str, statement: &Statement<'_>) -> Option<String> 
 fn signature<'s, 'a>(statement: &'s Statement<'a>) -> Option<Signature<'s, 'a>> {
     let Statement::ExportDeclaration(export) = statement else { return None };
     let (name, params, returns) = match &export.declaration {
-        Declaration::FunctionDeclaration(it) if !it.generator => (it.id.as_ref()?.name.as_str(), &it.params, &it.return_type),
+        Declaration::FunctionDeclaration(it) if !it.generator => {
+            (it.id.as_ref()?.name.as_str(), &it.params, &it.return_type)
+        }
         Declaration::VariableDeclaration(all) => {
             let first = all.declarations.first()?;
             let name = first.id.get_binding_identifier()?.name.as_str();
@@ -94,7 +114,9 @@ impl<'a> Describer<'_, 'a> {
         let mut roles = doc.tags.iter().filter(is_role);
         let Some(tag) = roles.next() else {
             return match doc.tag("expose").or(doc.tag("needs")) {
-                Some(tag) => Err(wrong(tag, format!("@{} needs `@managed ID` in the same comment.", tag.name))),
+                Some(tag) => {
+                    Err(wrong(tag, format!("@{} needs `@managed ID` in the same comment.", tag.name)))
+                }
                 None => Ok(()),
             };
         };
@@ -112,12 +134,20 @@ impl<'a> Describer<'_, 'a> {
             return Err(Problem::new(file, offset, message));
         }
         if !is_name(tag.value) {
-            return Err(wrong(tag, format!("@{role} takes one name: a letter, then up to 63 letters, digits, `_`, `-` or `.`.")));
+            return Err(wrong(
+                tag,
+                format!("@{role} takes one name: a letter, then up to 63 letters, digits, `_`, `-` or `.`."),
+            ));
         }
         if self.manifest.functions.len() + self.manifest.state.len() >= MAX_DECLARED {
-            return Err(wrong(tag, format!("A program may declare {MAX_DECLARED} functions and states; split it.")));
+            return Err(wrong(
+                tag,
+                format!("A program may declare {MAX_DECLARED} functions and states; split it."),
+            ));
         }
-        let function = || signature(statement).ok_or_else(|| wrong(tag, format!("@{role} belongs before an exported function, such as `export function f(input: {{ text: string }})`.")));
+        let function = || {
+            signature(statement).ok_or_else(|| wrong(tag, format!("@{role} belongs before an exported function, such as `export function f(input: {{ text: string }})`.")))
+        };
         let duplicate = || Err(wrong(tag, format!("Duplicate id {}; give each its own.", tag.value)));
         match &*role {
             "managed" if self.manifest.functions.iter().any(|it| it.id == tag.value) => return duplicate(),
@@ -140,7 +170,13 @@ impl<'a> Describer<'_, 'a> {
         Ok(())
     }
 
-    fn function(&self, at: At, id: &str, doc: &Doc, signature: &Signature<'_, 'a>) -> Result<Function, Problem> {
+    fn function(
+        &self,
+        at: At,
+        id: &str,
+        doc: &Doc,
+        signature: &Signature<'_, 'a>,
+    ) -> Result<Function, Problem> {
         let (file, Signature { name, params, returns }) = (&self.modules[at.module].file, signature);
         let mut needs: Vec<String> = doc.all("needs").flat_map(Tag::words).map(Into::into).collect();
         needs.sort();
@@ -153,8 +189,11 @@ impl<'a> Describer<'_, 'a> {
             Some(written) => written.as_ref().map(|it| self.types.of(at, &it.type_annotation)).transpose()?,
         };
         let plain = params.items.len() <= 2 && params.rest.is_none();
-        let second = params.items.get(1).and_then(|it| it.type_annotation.as_ref()).map(|it| &it.type_annotation);
-        let takes_host = second.is_none_or(|it| matches!(it, TSType::TSTypeReference(_) | TSType::TSImportType(_) | TSType::TSAnyKeyword(_)));
+        let second =
+            params.items.get(1).and_then(|it| it.type_annotation.as_ref()).map(|it| &it.type_annotation);
+        let takes_host = second.is_none_or(|it| {
+            matches!(it, TSType::TSTypeReference(_) | TSType::TSImportType(_) | TSType::TSAnyKeyword(_))
+        });
         let Some(input) = input.filter(|input| plain && takes_host && input["type"] == "object") else {
             let message = "A managed function takes one typed object, and may take the host after it: `(input: { text: string }, host: Calls)`.";
             return Err(Problem::new(file, params.span.start, message));
@@ -182,12 +221,22 @@ impl<'a> Describer<'_, 'a> {
     }
 }
 
-fn choices<T: serde::de::DeserializeOwned + PartialEq>(file: &str, doc: &Doc, name: &str, known: &str) -> Result<Vec<T>, Problem> {
+fn choices<T: serde::de::DeserializeOwned + PartialEq>(
+    file: &str,
+    doc: &Doc,
+    name: &str,
+    known: &str,
+) -> Result<Vec<T>, Problem> {
     let mut chosen = Vec::new();
     for tag in doc.all(name) {
-        let words: Vec<Option<T>> = tag.words().map(|word| kernel::from_name(&word.to_lowercase()).ok()).collect();
+        let words: Vec<Option<T>> =
+            tag.words().map(|word| kernel::from_name(&word.to_lowercase()).ok()).collect();
         if words.is_empty() || words.contains(&None) {
-            return Err(Problem::new(file, tag.offset, format!("@{name} takes {known}, and {:?} is not that.", tag.value)));
+            return Err(Problem::new(
+                file,
+                tag.offset,
+                format!("@{name} takes {known}, and {:?} is not that.", tag.value),
+            ));
         }
         chosen.extend(words.into_iter().flatten());
     }
@@ -196,7 +245,8 @@ fn choices<T: serde::de::DeserializeOwned + PartialEq>(file: &str, doc: &Doc, na
 
 fn declared(file: &str, tag: &Tag, doc: &Doc, schema: Value) -> Result<Declared, Problem> {
     let settings = tag.name.eq_ignore_ascii_case("settings");
-    let wrong = |name: &str, message: &str| Err(Problem::new(file, doc.tag(name).unwrap_or(tag).offset, message));
+    let wrong =
+        |name: &str, message: &str| Err(Problem::new(file, doc.tag(name).unwrap_or(tag).offset, message));
     let scope = match choices(file, doc, "scope", "agent, mind or conversation")?[..] {
         [] => StateScope::Agent,
         [scope] if scope != StateScope::Run => scope,
@@ -205,7 +255,9 @@ fn declared(file: &str, tag: &Tag, doc: &Doc, schema: Value) -> Result<Declared,
     let visibility = match choices(file, doc, "visibility", "private, owner or model")?[..] {
         [] => Visibility::Owner,
         [visibility] => visibility,
-        _ => return wrong("visibility", "These contradict each other; keep one of private, owner and model."),
+        _ => {
+            return wrong("visibility", "These contradict each other; keep one of private, owner and model.");
+        }
     };
     let mut editors = choices(file, doc, "edit", "program and owner")?;
     if visibility == Visibility::Private && editors.contains(&Editor::Owner) {
@@ -215,11 +267,15 @@ fn declared(file: &str, tag: &Tag, doc: &Doc, schema: Value) -> Result<Declared,
         editors.extend((!settings).then_some(Editor::Program));
         editors.extend((visibility != Visibility::Private).then_some(Editor::Owner));
     }
-    let Some(version) = doc.tag("version").map_or(Some(1), |it| it.value.parse().ok()).filter(|it| *it > 0) else {
+    let Some(version) = doc.tag("version").map_or(Some(1), |it| it.value.parse().ok()).filter(|it| *it > 0)
+    else {
         return wrong("version", "@version takes a whole number from 1.");
     };
     if settings && schema["required"].as_array().is_none_or(|required| !required.is_empty()) {
-        return wrong("settings", "Settings are an object in which each field has a @default or is optional.");
+        return wrong(
+            "settings",
+            "Settings are an object in which each field has a @default or is optional.",
+        );
     }
     let (key, purpose) = (tag.value.into(), doc.text.clone());
     Ok(Declared { key, purpose, scope, schema, version, visibility, editors, settings, convert: None })

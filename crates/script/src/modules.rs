@@ -33,7 +33,8 @@ pub fn parse_all<'a>(
     seen.push((entry.into(), read(entry).unwrap_or_default()));
     let (mut modules, mut problems) = (Vec::new(), Vec::new());
     while let Some((file, text)) = seen.get(modules.len()).cloned() {
-        if seen.len() > MAX_FILES || seen.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_SOURCE_BYTES {
+        if seen.len() > MAX_FILES || seen.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_SOURCE_BYTES
+        {
             let kib = MAX_SOURCE_BYTES >> 10;
             let message = format!("The source is larger than {kib} KiB or {MAX_FILES} files; shorten it.");
             return Err(vec![Problem::new(&file, 0, message)]);
@@ -57,7 +58,9 @@ pub fn parse_all<'a>(
                     (source.value, source.raw) = (allocator.alloc_str(&module_name(index)).into(), None);
                     needs.extend(runs.then_some((index, offset)));
                 }
-                None if runs || !paths.is_empty() => problems.push(Problem::new(&file, offset, unfound(specifier, &paths))),
+                None if runs || !paths.is_empty() => {
+                    problems.push(Problem::new(&file, offset, unfound(specifier, &paths)))
+                }
                 None => {}
             }
         }
@@ -99,16 +102,18 @@ pub fn passed(file: &str, diagnostics: &Diagnostics) -> Checked<()> {
 fn import_in<'s, 'a>(statement: &'s mut Statement<'a>) -> Option<(&'s mut StringLiteral<'a>, bool)> {
     match statement {
         Statement::ImportDeclaration(import) => {
-            let is_type = |name: &ImportDeclarationSpecifier<'_>| {
-                matches!(name, ImportDeclarationSpecifier::ImportSpecifier(name) if name.import_kind.is_type())
-            };
+            let is_type = |name: &ImportDeclarationSpecifier<'_>| matches!(name, ImportDeclarationSpecifier::ImportSpecifier(name) if name.import_kind.is_type());
             let runs = import.import_kind.is_value()
-                && import.specifiers.as_ref().is_none_or(|names| names.is_empty() || !names.iter().all(is_type));
+                && import
+                    .specifiers
+                    .as_ref()
+                    .is_none_or(|names| names.is_empty() || !names.iter().all(is_type));
             Some((&mut import.source, runs))
         }
         Statement::ExportFromDeclaration(export) => {
             let runs = export.export_kind.is_value()
-                && (export.specifiers.is_empty() || export.specifiers.iter().any(|name| name.export_kind.is_value()));
+                && (export.specifiers.is_empty()
+                    || export.specifiers.iter().any(|name| name.export_kind.is_value()));
             Some((&mut export.source, runs))
         }
         Statement::ExportAllDeclaration(export) => {

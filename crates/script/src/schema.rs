@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use oxc::ast::ast::{
-    Declaration, Expression, ImportDeclarationSpecifier, Statement, TSLiteral, TSSignature, TSType, TSTypeName,
-    TSTypeOperatorOperator, TSTypeParameterInstantiation,
+    Declaration, Expression, ImportDeclarationSpecifier, Statement, TSLiteral, TSSignature, TSType,
+    TSTypeName, TSTypeOperatorOperator, TSTypeParameterInstantiation,
 };
 use oxc::span::{GetSpan, Span};
 use serde_json::{Map, Value, json};
@@ -42,13 +42,21 @@ impl<'m, 'a> Types<'m, 'a> {
     fn unsupported<T>(&self, at: At, span: Span) -> Result<T, Problem> {
         let written = span.source_text(self.modules[at.module].program.source_text);
         let advice = "use strings, numbers, booleans, null, literals, arrays, objects and unions of them";
-        self.problem(at, span.start, format!("The type `{written:.80}` cannot cross the boundary as JSON; {advice}."))
+        self.problem(
+            at,
+            span.start,
+            format!("The type `{written:.80}` cannot cross the boundary as JSON; {advice}."),
+        )
     }
 
     fn deeper(&self, at: At, offset: u32) -> Result<At, Problem> {
         self.parts.set(self.parts.get() + 1);
         if at.depth >= MAX_DEPTH || self.parts.get() > MAX_PARTS {
-            return self.problem(at, offset, "This type refers to itself, or is too deep or too large; flatten it, or use `Json`.");
+            return self.problem(
+                at,
+                offset,
+                "This type refers to itself, or is too deep or too large; flatten it, or use `Json`.",
+            );
         }
         Ok(At { depth: at.depth + 1, ..at })
     }
@@ -62,17 +70,25 @@ impl<'m, 'a> Types<'m, 'a> {
             TSType::TSNumberKeyword(_) => json!({ "type": "number" }),
             TSType::TSStringKeyword(_) => json!({ "type": "string" }),
             TSType::TSObjectKeyword(_) => json!({ "type": "object" }),
-            TSType::TSArrayType(array) => json!({ "type": "array", "items": self.of(at, &array.element_type)? }),
+            TSType::TSArrayType(array) => {
+                json!({ "type": "array", "items": self.of(at, &array.element_type)? })
+            }
             TSType::TSParenthesizedType(inner) => self.of(at, &inner.type_annotation)?,
-            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => self.of(at, &it.type_annotation)?,
+            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => {
+                self.of(at, &it.type_annotation)?
+            }
             TSType::TSTypeLiteral(literal) => self.object(at, &literal.members, Vec::new())?,
-            TSType::TSTypeReference(it) => self.named(at, &it.type_name, it.type_arguments.as_deref(), it.span)?,
+            TSType::TSTypeReference(it) => {
+                self.named(at, &it.type_name, it.type_arguments.as_deref(), it.span)?
+            }
             TSType::TSLiteralType(it) => match &it.literal {
                 TSLiteral::BooleanLiteral(it) => json!({ "type": "boolean", "enum": [it.value] }),
                 TSLiteral::StringLiteral(it) => json!({ "type": "string", "enum": [it.value.as_str()] }),
                 TSLiteral::NumericLiteral(it) => json!({ "type": "number", "enum": [number(it.value)] }),
                 TSLiteral::UnaryExpression(minus) => match &minus.argument {
-                    Expression::NumericLiteral(it) => json!({ "type": "number", "enum": [number(-it.value)] }),
+                    Expression::NumericLiteral(it) => {
+                        json!({ "type": "number", "enum": [number(-it.value)] })
+                    }
                     _ => return self.unsupported(at, it.span),
                 },
                 _ => return self.unsupported(at, it.span),
@@ -90,7 +106,8 @@ impl<'m, 'a> Types<'m, 'a> {
                 either(defined.map(|it| self.of(at, it)).collect::<Result<_, _>>()?)
             }
             TSType::TSIntersectionType(all) => {
-                let parts: Vec<Value> = all.types.iter().map(|it| self.of(at, it)).collect::<Result<_, _>>()?;
+                let parts: Vec<Value> =
+                    all.types.iter().map(|it| self.of(at, it)).collect::<Result<_, _>>()?;
                 if parts.iter().any(|part| part.get("properties").is_none()) {
                     return self.unsupported(at, all.span);
                 }
@@ -147,12 +164,14 @@ impl<'m, 'a> Types<'m, 'a> {
             (hops < 3).then(|| self.find(other, name, hops + 1))?
         };
         self.modules[module].program.body.iter().find_map(|statement| match statement {
-            Statement::ImportDeclaration(import) => import.specifiers.iter().flatten().find_map(|it| match it {
-                ImportDeclarationSpecifier::ImportSpecifier(it) if it.local.name == name => {
-                    elsewhere(&import.source.value, &it.imported.name())
-                }
-                _ => None,
-            }),
+            Statement::ImportDeclaration(import) => {
+                import.specifiers.iter().flatten().find_map(|it| match it {
+                    ImportDeclarationSpecifier::ImportSpecifier(it) if it.local.name == name => {
+                        elsewhere(&import.source.value, &it.imported.name())
+                    }
+                    _ => None,
+                })
+            }
             Statement::ExportFromDeclaration(export) => {
                 let passed = export.specifiers.iter().find(|it| it.exported.name() == name)?;
                 elsewhere(&export.source.value, &passed.local.name())
@@ -181,7 +200,11 @@ impl<'m, 'a> Types<'m, 'a> {
                 other => return self.unsupported(at, other.span()),
             };
             let (Some(name), Some(written)) = (field.key.static_name(), &field.type_annotation) else {
-                return self.problem(at, field.span.start, "A field needs a plain name and a type, such as `text: string`.");
+                return self.problem(
+                    at,
+                    field.span.start,
+                    "A field needs a plain name and a type, such as `text: string`.",
+                );
             };
             let mut schema = self.of(at, &written.type_annotation)?;
             self.annotate(at, &Doc::before(&self.modules[at.module].program, field.span.start), &mut schema)?;
@@ -191,7 +214,9 @@ impl<'m, 'a> Types<'m, 'a> {
         }
         required.sort_by_key(|name| properties.keys().position(|key| name == key));
         required.dedup();
-        Ok(json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": others }))
+        Ok(
+            json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": others }),
+        )
     }
 
     fn annotate(&self, at: At, doc: &Doc, schema: &mut Value) -> Result<(), Problem> {
@@ -244,7 +269,8 @@ fn either(mut schemas: Vec<Value>) -> Value {
         [] => json!({ "type": "null" }),
         [_] => schemas.remove(0),
         [first, ..] if schemas.iter().all(|it| it["enum"].is_array() && it["type"] == first["type"]) => {
-            let choices: Vec<&Value> = schemas.iter().filter_map(|it| it["enum"].as_array()).flatten().collect();
+            let choices: Vec<&Value> =
+                schemas.iter().filter_map(|it| it["enum"].as_array()).flatten().collect();
             json!({ "type": first["type"], "enum": choices })
         }
         _ => json!({ "anyOf": schemas }),

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
 use kernel::artifact::Export;
 use kernel::text::one_line;
@@ -91,7 +91,8 @@ fn remove_trace_hooks(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
 fn modules<'js>(ctx: &Ctx<'js>, program: &Program) -> rquickjs::Result<Vec<(usize, Module<'js>)>> {
     // SAFETY: this build of the VM wrote the bytecode, and `program` outlives the runtime.
     #[expect(unsafe_code, reason = "the VM does not verify bytecode")]
-    let load = |&index: &usize| Ok((index, unsafe { Module::load(ctx.clone(), &program.units[index].bytecode) }?));
+    let load =
+        |&index: &usize| Ok((index, unsafe { Module::load(ctx.clone(), &program.units[index].bytecode) }?));
     program.order.iter().map(load).collect()
 }
 
@@ -102,7 +103,9 @@ fn call<'js>(
     host: Object<'js>,
 ) -> rquickjs::Result<String> {
     let (file, name) = export.map_or((&program.units[0].file, "default"), |it| (&it.file, &it.name));
-    let Some((_, module)) = modules(ctx, program)?.into_iter().find(|(index, _)| program.units[*index].file == *file) else {
+    let Some((_, module)) =
+        modules(ctx, program)?.into_iter().find(|(index, _)| program.units[*index].file == *file)
+    else {
         return Err(Exception::throw_reference(ctx, &format!("it has no file {file}")));
     };
     let (module, evaluated) = module.eval()?;

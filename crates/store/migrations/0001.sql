@@ -60,13 +60,46 @@ SELECT minds.*, agents.name || CASE minds.name WHEN '' THEN '' ELSE '/' || minds
        agents.removed OR minds.removed AS gone
 FROM minds JOIN agents ON agents.id = minds.agent;
 
--- programs: the last row of an agent is its program; with none, it runs the default.
-CREATE TABLE programs (
+-- programs: a seq is the line that records the row.
+CREATE TABLE candidates (seq INTEGER PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id), source TEXT NOT NULL, author TEXT NOT NULL);
+CREATE TABLE artifacts (
+    agent TEXT NOT NULL REFERENCES agents (id),
+    id TEXT NOT NULL,
+    source TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    PRIMARY KEY (agent, id)
+);
+CREATE TABLE builds (
+    seq INTEGER PRIMARY KEY,
+    candidate BIGINT NOT NULL REFERENCES candidates (seq),
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    run TEXT NOT NULL,
+    t BIGINT NOT NULL,
+    artifact TEXT,
+    report TEXT NOT NULL
+);
+CREATE INDEX builds_by_artifact ON builds (agent, artifact);
+CREATE INDEX builds_by_run ON builds (run);
+CREATE TABLE adoptions (
     seq INTEGER PRIMARY KEY,
     agent TEXT NOT NULL REFERENCES agents (id),
-    file TEXT NOT NULL,
-    source TEXT NOT NULL
+    -- The agent, or one of its minds.
+    holder TEXT NOT NULL,
+    name TEXT NOT NULL,
+    -- With none, the program was removed.
+    artifact TEXT,
+    previous BIGINT,
+    author TEXT NOT NULL,
+    run TEXT,
+    t BIGINT NOT NULL,
+    undone BOOLEAN NOT NULL
 );
+CREATE INDEX adoptions_by_agent ON adoptions (agent, seq);
+CREATE TABLE bindings (agent TEXT NOT NULL, holder TEXT NOT NULL, name TEXT NOT NULL, adoption BIGINT NOT NULL, PRIMARY KEY (agent, holder, name));
+-- `subject` is an artifact, or the name of a program whose publisher is trusted.
+CREATE TABLE trusts (agent TEXT NOT NULL, subject TEXT NOT NULL, publisher BOOLEAN NOT NULL, need TEXT NOT NULL, PRIMARY KEY (agent, subject, publisher, need));
+CREATE TABLE state_versions (agent TEXT NOT NULL, scope TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (agent, scope, key));
 
 -- settings
 CREATE TABLE settings (
@@ -208,6 +241,7 @@ CREATE TABLE operations (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs (id),
     agent TEXT NOT NULL,
+    -- The step that asked for it or, for an inner operation, the operation that did.
     step TEXT,
     key TEXT NOT NULL,
     digest TEXT NOT NULL,
@@ -222,7 +256,7 @@ CREATE TABLE operations (
     share_key TEXT,
     awaited BOOLEAN NOT NULL,
     stopping BOOLEAN NOT NULL,
-    role TEXT NOT NULL CHECK (role IN ('call', 'background', 'upkeep', 'delivery', 'report')),
+    role TEXT NOT NULL CHECK (role IN ('call', 'background', 'inner', 'upkeep', 'delivery', 'report')),
     detach_at BIGINT,
     result TEXT,
     seq BIGINT NOT NULL,
@@ -354,7 +388,9 @@ CREATE TABLE sources (
     checked TEXT,
     -- The times that it has woken the agent since a person last spoke.
     unanswered INTEGER NOT NULL DEFAULT 0,
-    failing BOOLEAN NOT NULL DEFAULT false
+    failing BOOLEAN NOT NULL DEFAULT false,
+    -- The function or blueprint that its events call, instead of waking a mind.
+    calls TEXT
 );
 CREATE INDEX sources_due ON sources (next_at) WHERE next_at IS NOT NULL;
 CREATE INDEX sources_live ON sources (agent) WHERE NOT gone;
@@ -537,7 +573,7 @@ CREATE UNIQUE INDEX routes_current ON routes (channel, address) WHERE "current";
 CREATE TABLE worked (name TEXT PRIMARY KEY, t BIGINT NOT NULL);
 
 -- mcp
-CREATE TABLE servers (label TEXT PRIMARY KEY, config TEXT NOT NULL, seq BIGINT NOT NULL, added BIGINT NOT NULL, listed BIGINT);
+CREATE TABLE servers (label TEXT PRIMARY KEY, config TEXT NOT NULL, seq BIGINT NOT NULL, added BIGINT NOT NULL, listed BIGINT, agent TEXT, artifact TEXT);
 CREATE TABLE server_tools (
     name TEXT PRIMARY KEY,
     server TEXT NOT NULL REFERENCES servers (label) ON DELETE CASCADE,

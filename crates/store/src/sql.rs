@@ -126,6 +126,7 @@ as_name!(
     kernel::memory::MemoryKind,
     kernel::memory::MemoryOrigin,
     kernel::memory::ProviderKind,
+    kernel::program::StateScope,
     kernel::record::RequestOutcome,
     kernel::run::Completion,
     kernel::skill::Verdict,

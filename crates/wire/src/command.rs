@@ -46,10 +46,22 @@ values! {
         RestoreCheckpoint { oid: GitOid },
         /// Changes the values that are given.
         SetAgent { agent: Option<String>, name: Option<String>, instructions: Option<String>, workspace: Option<String> },
-        /// Replaces the agent's program from its next step on. `file` names the source in diagnostics.
-        AdoptProgram { agent: Option<String>, file: String, source: String },
-        /// Goes back to the program that the agent had before.
-        RollbackProgram { agent: Option<String> },
+        /// Answers `started`. The query `build` then has its report.
+        BuildProgram(crate::NewBuild),
+        /// From the next call on. A mind can have a `main` of its own. Answers `started`.
+        AdoptProgram { agent: Option<String>, artifact: kernel::ArtifactId },
+        /// Undoes the latest adoption, or the latest of that name. Answers `started`.
+        RollbackProgram { agent: Option<String>, name: Option<String> },
+        /// Its state stays. Answers `started`.
+        RemoveProgram { agent: Option<String>, name: String },
+        /// A managed function or a blueprint; `ID@ARTIFACT` tries one that is not adopted. A form gives the
+        /// `revision` that it was made for, and is refused if that has been replaced. Answers `started`.
+        CallFunction { agent: Option<String>, name: String, args: Value, revision: Option<kernel::ArtifactId> },
+        /// Lets an artifact use a secret, or a provider the network. With `policy`, each later artifact that
+        /// the owner builds under its name may too.
+        TrustArtifact { agent: Option<String>, artifact: kernel::ArtifactId, need: kernel::authority::Need, trusted: bool, policy: Option<bool> },
+        /// With no value, it is cleared. The default `owner` is the agent, or its lead mind.
+        SetState { agent: Option<String>, key: String, owner: Option<String>, value: Option<Value>, version: Option<u32> },
 
         /// Adds a model, or replaces the one of that name. The first model becomes the selected one.
         SetModel(NewModel),
@@ -84,8 +96,9 @@ values! {
         /// A link that signs a browser in once. Answers `link`.
         SignInLink,
 
-        /// Its events wake the conversation that is named, or a new one of `agent`. Answers `source`.
-        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId>, agent: Option<String>, paused: Option<bool> },
+        /// Its events wake the conversation that is named, or a new one of `agent`. With `call`, each calls that
+        /// function or blueprint instead, with its payload if that is a JSON object. Answers `source`.
+        AddSource { trigger: Trigger, task: String, conversation: Option<ConversationId>, agent: Option<String>, paused: Option<bool>, call: Option<String> },
         /// Changes the values that are given. Answers `source`.
         ChangeSource { source: SourceId, trigger: Option<Trigger>, task: Option<String>, paused: Option<bool> },
         /// Fires an alarm now instead of later, or a schedule besides its own times.

@@ -27,6 +27,8 @@ values! {
         pub last: Option<Millis>,
         /// Where a webhook's requests go.
         pub url: Option<String>,
+        /// The function or blueprint that its events call.
+        pub call: Option<String>,
         pub subscriptions: Vec<Subscription>,
     }
 

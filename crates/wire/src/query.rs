@@ -46,6 +46,14 @@ values! {
         Environments,
         Catalogue(crate::CatalogueFilter),
         McpHealth { server: Option<String> },
+        Programs { agent: Option<String> },
+        /// The last build in that run.
+        Build { run: RunId },
+        Artifact { agent: Option<String>, artifact: kernel::ArtifactId },
+        /// What the agent's programs declare, and have saved.
+        State { agent: Option<String> },
+        Callables { agent: Option<String> },
+        Library(crate::LibraryQuestion),
         Skills,
         /// A text file of one version of a skill. The default is its SKILL.md.
         SkillFile { digest: String, path: Option<String> },

@@ -2,7 +2,7 @@
 
 use kernel::model::{Api, Endpoint};
 use kernel::price::Price;
-use kernel::{AgentId, Locator, Scope, Seq};
+use kernel::{AgentId, ArtifactId, Scope, Seq};
 use serde_json::Value;
 
 use crate::{Mind, values};
@@ -16,8 +16,8 @@ values! {
         pub instructions: String,
         pub workspace: String,
         pub model: Option<String>,
-        /// The source of its own program. Absent when it runs the default one.
-        pub program: Option<Locator>,
+        /// Absent when it runs the default program.
+        pub program: Option<ArtifactId>,
         /// The lead comes first.
         pub minds: Vec<Mind>,
     }

@@ -36,6 +36,8 @@ values! {
         pub allowed: Option<Mode>,
         /// When a call of it last succeeded.
         pub last_worked: Option<Millis>,
+        /// The agent's functions and blueprints that depend on it.
+        pub needed_by: Vec<String>,
     }
 
     /// A value of `env` or `headers` that looks like a key is moved into a secret.

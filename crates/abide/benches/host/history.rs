@@ -37,6 +37,7 @@ pub fn write(home: &Home, lines: i64) -> History {
         home: home.path.clone(),
         checkpoints: "/checkpoints".into(),
         skills: "/skills".into(),
+        providers: "/providers".into(),
         catalogue: Catalogue::new(capabilities::all().into_iter().map(|tool| tool as Arc<dyn Contract>)),
         environments: LazyLock::new(Vec::new),
         origin: None,

@@ -1,4 +1,4 @@
-//! `abide agent` and `abide program`.
+//! `abide agent`.
 
 use std::path::{Path, PathBuf};
 
@@ -57,25 +57,6 @@ pub struct Traits {
     workspace: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
-pub struct Whose {
-    /// [default: the first agent]
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
-}
-
-#[derive(clap::Subcommand)]
-pub enum ProgramCommand {
-    /// Make a TypeScript file the agent's program, from its next step on
-    Adopt {
-        file: PathBuf,
-        #[command(flatten)]
-        whose: Whose,
-    },
-    /// Go back to the program before
-    Rollback(Whose),
-}
-
 impl Traits {
     fn read(self) -> Result<(Option<String>, Option<String>)> {
         Ok((
@@ -122,24 +103,6 @@ async fn resume(session: &mut Session, agent: &str) -> Result<()> {
     }
     terminal::remark("Resumed.");
     Ok(())
-}
-
-impl ProgramCommand {
-    pub async fn run(self, session: &mut Session) -> Result<()> {
-        match self {
-            Self::Adopt { file, whose: Whose { agent } } => {
-                let adopt = Wire::AdoptProgram {
-                    agent,
-                    source: input::file(&file)?,
-                    file: file.display().to_string(),
-                };
-                session.change(adopt, "Adopted. To undo it: abide program rollback").await
-            }
-            Self::Rollback(Whose { agent }) => {
-                session.change(Wire::RollbackProgram { agent }, "Rolled back.").await
-            }
-        }
-    }
 }
 
 fn list(answer: Answer) -> Result<()> {

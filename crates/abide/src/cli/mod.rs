@@ -21,6 +21,7 @@ mod mcp;
 mod memory;
 mod model;
 mod news;
+mod program;
 mod promise;
 mod schedule;
 mod secret;
@@ -158,9 +159,8 @@ enum Command {
     People,
     /// Erase a memory, a material, a conversation or a person, with every copy
     Forget(memory::forget::Args),
-    /// Replace the program that the agent runs
-    #[command(subcommand)]
-    Program(agent::ProgramCommand),
+    /// Write tools, blueprints and whole programs, and adopt them while the host runs
+    Program(program::Command),
     /// Read and change settings, budgets among them
     #[command(subcommand)]
     Config(config::Command),

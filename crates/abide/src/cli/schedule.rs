@@ -33,6 +33,9 @@ pub enum Command {
         /// Whom it wakes: an agent, or AGENT/MIND [default: the first agent]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
+        /// Call this function or blueprint instead, with no model
+        #[arg(long, value_name = "NAME", conflicts_with = "conversation")]
+        call: Option<String>,
     },
     /// Change what is given, and keep the rest
     Edit {
@@ -179,7 +182,8 @@ impl Command {
                     .change(Wire::Unsubscribe { subscription: subscription.into() }, "Unsubscribed.")
                     .await;
             }
-            Self::Add { task, when, conversation, agent } => Wire::AddSource {
+            Self::Add { task, when, conversation, agent, call } => Wire::AddSource {
+                call,
                 agent,
                 trigger: when.onto(None)?,
                 task,

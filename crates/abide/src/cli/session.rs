@@ -129,6 +129,11 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::FireSource { .. }
         | Command::LookUpEffect { .. }
         | Command::CheckServer { .. }
+        | Command::BuildProgram(_)
+        | Command::AdoptProgram { .. }
+        | Command::RollbackProgram { .. }
+        | Command::RemoveProgram { .. }
+        | Command::CallFunction { .. }
         | Command::InstallSkill { .. }
         | Command::TestModel { .. }
         | Command::PullModel { .. }

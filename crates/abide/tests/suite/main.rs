@@ -7,6 +7,7 @@ mod living;
 mod media;
 mod memory;
 mod minds;
+mod programs;
 mod running;
 mod site;
 mod spine;

@@ -72,6 +72,16 @@ impl Site {
         Self { host: home.serve(), home, model }
     }
 
+    pub fn file(&self, name: &str) -> Option<String> {
+        std::fs::read_to_string(self.workspace.join(name)).ok()
+    }
+
+    pub fn put(&self, name: &str, content: &str) {
+        let path = self.workspace.join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
     pub fn kill(&mut self) {
         self.host.child.kill().unwrap();
         self.host.child.wait().unwrap();

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use kernel::authority::{Need, Right};
-use kernel::capability::{Contract, Effect};
-use kernel::{Millis, Scope};
+use kernel::capability::{Contract, Descriptor, Effect};
+use kernel::{AgentId, Millis, MindId, Scope};
 use store::Db;
 use wire::{CatalogueEntry, CatalogueFilter};
 
@@ -12,6 +12,7 @@ use super::Caller;
 use crate::cx::refusable;
 use crate::grants::ruling;
 use crate::operations::ToolPlan;
+use crate::programs::functions;
 use crate::settings::Settings;
 use crate::skills::pins::{self, Pin};
 use crate::{Cx, Facts, Result, agents, channels, isolation, mcp};
@@ -26,6 +27,7 @@ pub(crate) struct Entry {
     shelved: Option<Millis>,
     need: Option<Need>,
     isolated: bool,
+    needed_by: Vec<String>,
 }
 
 impl Entry {
@@ -42,6 +44,7 @@ impl Entry {
             shelved: None,
             need: contract.usual_need(),
             isolated: descriptor.isolated,
+            needed_by: Vec::new(),
         }
     }
 
@@ -55,12 +58,32 @@ impl Entry {
     }
 }
 
-/// Every tool that a model could name, and these skills.
-pub(crate) fn entries(db: &Db, facts: &Facts, skills: Vec<Pin>) -> Result<Vec<Entry>> {
+/// What is built in and what servers have listed, as far as a model could name it.
+fn shared<T>(db: &Db, facts: &Facts, take: impl Fn(&dyn Contract) -> T) -> Result<Vec<T>> {
     let built_in = facts.catalogue.0.iter().filter(|listed| Caller::Model.may_see(listed.descriptor()));
-    let mut entries: Vec<Entry> = built_in.map(|listed| Entry::of(&*listed.contract)).collect();
+    let mut all: Vec<T> = built_in.map(|listed| take(&*listed.contract)).collect();
     for server in mcp::all(db)? {
-        entries.extend(mcp::tools::of(db, &server)?.iter().map(|tool| Entry::of(tool)));
+        all.extend(mcp::tools::of(db, &server)?.iter().map(|tool| take(tool)));
+    }
+    Ok(all)
+}
+
+pub(crate) fn tools(db: &Db, facts: &Facts) -> Result<Vec<Descriptor>> {
+    shared(db, facts, |tool| tool.descriptor().clone())
+}
+
+/// Every tool that a mind's model could name, and these skills.
+pub(crate) fn entries(
+    db: &Db,
+    facts: &Facts,
+    whose: (&AgentId, &MindId),
+    skills: Vec<Pin>,
+) -> Result<Vec<Entry>> {
+    let (mut entries, own) = (shared(db, facts, Entry::of)?, functions::all(db, whose)?);
+    entries.extend(own.iter().filter(|it| Caller::Model.may_see(it.descriptor())).map(|it| Entry::of(it)));
+    for entry in &mut entries {
+        let needing = own.iter().filter(|it| it.function.needs.contains(&entry.name));
+        entry.needed_by = needing.map(|it| it.function.id.clone()).collect();
     }
     for Pin { name, digest, since, .. } in skills {
         let description = crate::skills::description(db, &digest)?;
@@ -71,6 +94,7 @@ pub(crate) fn entries(db: &Db, facts: &Facts, skills: Vec<Pin>) -> Result<Vec<En
             shelved: Some(since),
             need: None,
             isolated: false,
+            needed_by: Vec::new(),
         });
     }
     Ok(entries)
@@ -158,6 +182,7 @@ pub(crate) fn assess(
             name: entry.name,
             description: entry.description,
             server: entry.server,
+            needed_by: entry.needed_by,
             lacks,
         })
     };
@@ -166,7 +191,7 @@ pub(crate) fn assess(
 
 pub fn list(db: &Db, facts: &Facts, filter: &CatalogueFilter, now: Millis) -> Result<Vec<CatalogueEntry>> {
     let agent = agents::named(db, filter.agent.as_deref())?;
-    let mut entries = entries(db, facts, pins::for_agent(db, &agent.id)?)?;
+    let mut entries = entries(db, facts, (&agent.id, &agent.lead), pins::for_agent(db, &agent.id)?)?;
     if let Some(label) = &filter.server {
         let label = mcp::get(db, label)?.label;
         entries.retain(|entry| entry.server.as_ref() == Some(&label));

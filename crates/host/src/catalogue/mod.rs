@@ -11,10 +11,12 @@ use kernel::model::ToolContract;
 use serde_json::Value;
 use store::Db;
 
+use crate::programs::functions::{self, Managed};
+use crate::runs::Run;
 use crate::served::{self, Perform};
 use crate::{Result, mcp};
 
-/// It holds what is built in. The tools of MCP servers are looked up in the store.
+/// It holds what is built in. The tools of MCP servers and the agents' own functions are looked up in the store.
 pub struct Catalogue(Vec<Arc<Listed>>);
 
 pub(crate) struct Listed {
@@ -22,6 +24,7 @@ pub(crate) struct Listed {
     validator: OnceLock<Option<jsonschema::Validator>>,
     /// Set for a capability that the rules serve themselves, inside the transaction.
     pub perform: Option<Perform>,
+    pub managed: Option<Arc<Managed>>,
 }
 
 impl Catalogue {
@@ -50,6 +53,21 @@ impl Catalogue {
         fail!(UnknownTool, "There is no tool named {name:?}. The tools are: {}.", names.join(", "))
     }
 
+    /// As [`Self::find`], and among the functions of that run's mind.
+    pub(crate) fn find_for(&self, db: &Db, run: &Run, name: &str, caller: Caller) -> Result<Arc<Listed>> {
+        let own =
+            if self.is_built_in(name) { None } else { functions::find(db, (&run.agent, &run.mind), name)? };
+        let Some(managed) = own.filter(|it| caller.may_see(it.descriptor())).map(Arc::new) else {
+            return self.find(db, name, caller);
+        };
+        Ok(Arc::new(Listed {
+            contract: managed.clone(),
+            validator: OnceLock::new(),
+            perform: None,
+            managed: Some(managed),
+        }))
+    }
+
     pub(crate) fn is_built_in(&self, name: &str) -> bool {
         self.offered(Caller::Owner).any(|tool| tool.name == name)
     }
@@ -67,7 +85,7 @@ pub(crate) enum Caller {
 }
 
 impl Caller {
-    fn may_see(self, descriptor: &Descriptor) -> bool {
+    pub(crate) fn may_see(self, descriptor: &Descriptor) -> bool {
         self >= match descriptor.offer {
             Offer::Always | Offer::Catalogue => Self::Model,
             Offer::Program => Self::Program,
@@ -78,7 +96,7 @@ impl Caller {
 
 impl Listed {
     fn new(contract: Arc<dyn Contract>, perform: Option<Perform>) -> Arc<Self> {
-        Arc::new(Self { contract, validator: OnceLock::new(), perform })
+        Arc::new(Self { contract, validator: OnceLock::new(), perform, managed: None })
     }
 
     pub fn descriptor(&self) -> &Descriptor {

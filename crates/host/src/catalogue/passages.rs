@@ -9,7 +9,7 @@ use crate::skills::pins;
 use crate::{Cx, Result};
 
 fn entries(cx: &Cx, run: &Run) -> Result<Vec<Entry>> {
-    listing::entries(cx, cx.facts, pins::of(cx, &run.id)?)
+    listing::entries(cx, cx.facts, (&run.agent, &run.mind), pins::of(cx, &run.id)?)
 }
 
 fn source_of(run: &Run, entry: &Entry) -> String {

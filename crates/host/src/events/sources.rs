@@ -37,6 +37,7 @@ table! {
         checked: Option<String>,
         unanswered: u32,
         failing: bool,
+        calls: Option<String>,
     }
 }
 
@@ -82,6 +83,38 @@ pub fn add(
     define(cx, by.clone(), &get(cx, &id)?, trigger.clone(), task)?;
     subscriptions::add(cx, by, &id, Some(&conversation.id), None, None)?;
     Ok(id)
+}
+
+/// From now on its events call a function or a blueprint, and wake no mind.
+pub fn route_to_call(cx: &Cx, id: &SourceId, name: &str) -> Result<()> {
+    let agent = crate::agents::get(cx, &get(cx, id)?.agent)?;
+    if crate::programs::functions::find(cx, (&agent.id, &agent.lead), name)?.is_none() {
+        fail!(
+            NotFound,
+            "{} has no function or blueprint {name:?}. `abide program list` shows them.",
+            agent.name
+        );
+    }
+    cx.run("UPDATE sources SET calls = ?2 WHERE id = ?1", (id, name)).map(drop)
+}
+
+/// A run of one operation, on the agent's grants and with no model.
+fn start_work(cx: &Cx, source: &Source, task: &str, first: impl FnOnce(&Run) -> Result<()>) -> Result<Run> {
+    let conversation = conversations::create(cx, &source.agent)?;
+    let start = Start::of(&conversation, cx.put(&conversation.id, task)?);
+    runs::start(cx, Start { direct: true, by: Who::Host, source: Some(source.id.clone()), ..start }, first)
+}
+
+fn start_call(cx: &Cx, source: &Source, name: &str, (event, payload): (kernel::Seq, &str)) -> Result<()> {
+    let args = serde_json::from_str(payload).ok().filter(serde_json::Value::is_object);
+    let work = Work::Tool { name: name.into(), args: args.unwrap_or_else(|| serde_json::json!({})) };
+    let run = start_work(cx, source, &format!("Call {name}"), |run| {
+        if matches!(source.trigger(cx)?, Trigger::Webhook { .. }) {
+            crate::grants::marks::mark(cx, run, None)?;
+        }
+        operations::admit_direct(cx, run, &work)
+    })?;
+    super::set_state(cx, event, kernel::event::EventState::Delivered, Some(&run.id))
 }
 
 pub fn change(cx: &Cx, id: &SourceId, trigger: Option<&Trigger>, task: Option<&str>) -> Result<()> {
@@ -213,7 +246,6 @@ fn fire(cx: &Cx, source: &Source, due: Millis) -> Result<()> {
     emit(cx, source, &claim, None).map(drop)
 }
 
-/// A check is a run of one command, on the agent's grants and with no model.
 fn start_check(cx: &Cx, source: &Source, command: &str) -> Result<()> {
     let running = runs::active_within(cx, &Scope::Agent(source.agent.clone()))?
         .iter()
@@ -221,16 +253,9 @@ fn start_check(cx: &Cx, source: &Source, command: &str) -> Result<()> {
     if running || control::holds_mind(cx, &minds::at(cx, Some(&source.agent.0))?)? {
         return Ok(());
     }
-    let conversation = conversations::create(cx, &source.agent)?;
-    let task = cx.put(&conversation.id, &format!("Check: {command}"))?;
-    let start = Start {
-        direct: true,
-        by: Who::Host,
-        source: Some(source.id.clone()),
-        ..Start::of(&conversation, task)
-    };
     let work = Work::Tool { name: "exec".into(), args: serde_json::json!({ "command": command }) };
-    runs::start(cx, start, |run| operations::admit_direct(cx, run, &work)).map(drop)
+    start_work(cx, source, &format!("Check: {command}"), |run| operations::admit_direct(cx, run, &work))
+        .map(drop)
 }
 
 /// The first output is only remembered. Each later one that differs is an event.
@@ -296,7 +321,10 @@ fn emit(cx: &Cx, source: &Source, claim: &Claim, cause: Option<&RunId>) -> Resul
         super::record(cx, &Origin { source: &source.id.0, epoch: source.epoch, expires, cause }, claim)?;
     if let Recorded::New(event) = recorded {
         cx.run("UPDATE sources SET last_at = ?2 WHERE id = ?1", (&source.id, cx.now))?;
-        subscriptions::route(cx, &source.id, event, claim, timed)?;
+        match &source.calls {
+            Some(name) => start_call(cx, source, name, (event, claim.payload))?,
+            None => subscriptions::route(cx, &source.id, event, claim, timed)?,
+        }
     }
     Ok(recorded)
 }
@@ -390,7 +418,7 @@ pub fn describe(db: &Db, facts: &Facts, source: Source) -> Result<wire::Source> 
         Settings::load(db)?.text("server.public_origin", &[Scope::Home]).or_else(|| facts.origin.clone());
     let url = matches!(trigger, Trigger::Webhook { .. })
         .then(|| format!("{}/hooks/{}", origin.unwrap_or_default(), source.id));
-    let Source { id, agent, task, made_by, paused, last_at: last, .. } = source;
+    let Source { id, agent, task, made_by, paused, last_at: last, calls: call, .. } = source;
     Ok(wire::Source {
         subscriptions: subscriptions::of(db, &id)?,
         task: db.text(&task)?,
@@ -402,5 +430,6 @@ pub fn describe(db: &Db, facts: &Facts, source: Source) -> Result<wire::Source> 
         next,
         last,
         url,
+        call,
     })
 }

@@ -79,7 +79,9 @@ pub(super) fn reconsider(cx: &Cx) -> Result<()> {
             Plan::Tool(plan) => plan.needs.clone(),
             Plan::Model(_) => questions.into_iter().map(|question| question.need).collect(),
         };
-        let ruling = refusable(ruling::rule(cx, &runs::get(cx, &operation.run)?, &id, &needs))?;
+        let run = runs::get(cx, &operation.run)?;
+        let needs = operations::inner::needs_of_agent(cx, &operation, needs);
+        let ruling = refusable(needs.and_then(|needs| ruling::rule(cx, &run, &id, &needs)))?;
         if !ruling.is_ok_and(|ruling| !ruling.questions.is_empty()) {
             close(cx, &operation)?;
             operations::release_hold(cx, &id)?;

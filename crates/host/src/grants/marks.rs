@@ -35,7 +35,9 @@ pub(crate) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
 /// Whether outside text could be behind this need, so that the owner must be asked.
 pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
     let guarded = match need.right {
-        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Connector => true,
+        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Connector | Right::Program => {
+            true
+        }
         Right::Write => need.object == STANDING_INSTRUCTIONS,
         _ => false,
     };

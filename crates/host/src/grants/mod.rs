@@ -54,7 +54,7 @@ pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
     approvals::reconsider(cx).map(|()| id)
 }
 
-fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
+pub(crate) fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
     let origin = |text: &str| match origin_of(text) {
         Some(origin) => Ok(origin),
         None => fail!(
@@ -78,7 +78,8 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Remember
             | Right::Forget
             | Right::Provider
-            | Right::Connector,
+            | Right::Connector
+            | Right::Program,
             "*",
         ) => Ok("*".into()),
         (Right::Message, name) => Ok(crate::channels::get(cx, name)?.name),
@@ -107,7 +108,8 @@ fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Schedule
             | Right::Recall
             | Right::Remember
-            | Right::Forget,
+            | Right::Forget
+            | Right::Program,
             _,
         ) => {
             fail!(Invalid, "The right `{}` has no narrower object than *.", name_of(&right))

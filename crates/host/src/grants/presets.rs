@@ -22,6 +22,7 @@ const MODES: &[(Right, Mode, Mode, Mode)] = &[
     (Right::Fetch,    Ask,      Allow,    Allow),
     (Right::Schedule, Ask,      Allow,    Allow),
     (Right::Forget,   Ask,      Ask,      Allow),
+    (Right::Program,  Ask,      Ask,      Allow),
     (Right::Send,     Ask,      Ask,      Allow),
     (Right::Network,  Ask,      Ask,      Allow),
 ];

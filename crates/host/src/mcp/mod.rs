@@ -1,5 +1,6 @@
 //! MCP servers. Their tools are capabilities like any other; the runtime holds the connections.
 
+pub mod providers;
 pub mod questions;
 pub mod tools;
 
@@ -29,6 +30,9 @@ table! {
         pub added: Millis,
         /// When it last said what its tools are.
         pub listed: Option<Millis>,
+        /// Both are set for a provider that an agent has adopted.
+        pub agent: Option<kernel::AgentId>,
+        pub artifact: Option<kernel::ArtifactId>,
     }
 }
 
@@ -44,6 +48,7 @@ pub fn checked_label(label: &str) -> Result<String> {
 pub fn set(cx: &Cx, new: &NewServer) -> Result<()> {
     let (label, config) = (checked_label(&new.label)?, &new.config);
     check(cx, config)?;
+    providers::must_be_none(cx, &label)?;
     let is_new = find(cx, &label)?.is_none();
     if is_new && all(cx)?.len() >= MAX_SERVERS {
         fail!(Limit, "A home may have {MAX_SERVERS} servers. Remove one first.");
@@ -51,7 +56,7 @@ pub fn set(cx: &Cx, new: &NewServer) -> Result<()> {
     let record = Record::ServerSet { label: label.clone(), config: cx.put(&Scope::Home, &json(config))? };
     let seq = cx.append(Place::home(Who::Person), &record)?;
     cx.run(
-        "INSERT INTO servers VALUES (?1, ?2, ?3, ?4, NULL) ON CONFLICT (label) DO UPDATE SET config = ?2",
+        "INSERT INTO servers VALUES (?1, ?2, ?3, ?4, NULL, NULL, NULL) ON CONFLICT (label) DO UPDATE SET config = ?2",
         (&label, config, seq, cx.now),
     )?;
     cx.act(Action::Listen);
@@ -139,7 +144,11 @@ fn origin(url: &str) -> Result<String> {
 
 /// Its grants go too, so that none attaches to a later server of the same label.
 pub fn remove(cx: &Cx, label: &str) -> Result<()> {
-    let Server { label, .. } = get(cx, label)?;
+    providers::must_be_none(cx, label)?;
+    delete(cx, get(cx, label)?.label)
+}
+
+fn delete(cx: &Cx, label: String) -> Result<()> {
     cx.run("DELETE FROM servers WHERE label = ?1", (&label,))?;
     cx.act(Action::Listen);
     grants::revoke_for_server(cx, &label)?;
@@ -170,6 +179,7 @@ pub(crate) fn bind(
     job: &mut ToolJob,
 ) -> Result<()> {
     let server = get(cx, label)?;
+    providers::permits(cx, &server)?;
     let target = match &server.config.transport {
         Transport::Http { url, .. } => origin(url)?,
         Transport::Stdio(local) => {

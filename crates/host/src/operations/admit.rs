@@ -72,7 +72,7 @@ fn admit_keyed(cx: &Cx, run: &Run, step: &StepId, request: &Request) -> Result<(
         crate::episodes::accept(cx, run)?;
     }
     let run = &crate::runs::get(cx, &run.id)?;
-    admit(cx, run, Keyed { step: Some(step), key, digest, role: Role::Call, route: None }, work, &before)
+    admit(cx, run, Keyed { step: Some(&step.0), key, digest, role: Role::Call, route: None }, work, &before)
 }
 
 /// It comes after the run's other work. If some of that was refused, the run has ended, and nothing is added.
@@ -82,6 +82,29 @@ pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
     }
     let keyed = Keyed { step: None, key: "direct", digest: String::new(), role: Role::Call, route: None };
     admit(cx, run, keyed, work, &live_work(cx, run)?)
+}
+
+pub(super) fn admit_inner(
+    cx: &Cx,
+    run: &Run,
+    outer: &OperationId,
+    key: &str,
+    work: &Work,
+) -> Result<OperationId> {
+    let digest = blake3::hash(json(&(outer, work)).as_bytes()).to_string();
+    let first = || cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (outer, key));
+    if first()?.is_none() {
+        let keyed =
+            Keyed { step: Some(&outer.0), key, digest: digest.clone(), role: Role::Inner, route: None };
+        admit(cx, run, keyed, work, &[])?;
+    }
+    match first()?.filter(|first| first.digest == digest) {
+        Some(first) => Ok(first.id),
+        None => fail!(
+            Conflict,
+            "The function was run again, and did not make the same calls. Its first ones stand, and none was repeated."
+        ),
+    }
 }
 
 fn live_work(cx: &Cx, run: &Run) -> Result<Vec<OperationId>> {
@@ -132,7 +155,7 @@ pub(crate) fn admit_message(cx: &Cx, run: &Run, role: Role, route: Route, work: 
 }
 
 struct Keyed<'a> {
-    step: Option<&'a StepId>,
+    step: Option<&'a str>,
     key: &'a str,
     digest: String,
     role: Role,
@@ -141,7 +164,11 @@ struct Keyed<'a> {
 
 fn admit(cx: &Cx, run: &Run, keyed: Keyed, work: &Work, before: &[OperationId]) -> Result<()> {
     let id: OperationId = cx.mint();
-    let caller = if run.direct || !keyed.role.is_work() { Caller::Owner } else { Caller::Program };
+    let caller = if (run.direct && keyed.role != Role::Inner) || !keyed.role.is_work() {
+        Caller::Owner
+    } else {
+        Caller::Program
+    };
     let (plan, refusal) = match work {
         Work::Model(call) => (Plan::Model(model::plan(cx, run, call)?), None),
         Work::Tool { name, args } => {

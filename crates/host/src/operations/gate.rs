@@ -57,22 +57,24 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         Plan::Tool(plan) => {
             let embedder = plan.needs.iter().find(|need| need.right == Right::Model);
             let embedder = embedder.map(|need| crate::models::get(cx, &need.object)).transpose()?;
-            (
-                plan.needs.clone(),
-                embedder,
-                Some(cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?),
-            )
+            // A call of a function keeps its artifact, whatever is bound by now.
+            let listed =
+                plan.program.is_none().then(|| cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner));
+            (plan.needs.clone(), embedder, listed.transpose()?)
         }
     };
 
-    // The owner and the host need no grant, but are held to everything else.
-    let Ruling { grants, questions } =
-        if (run.direct && run.source.is_none()) || operation.role == Role::Report {
-            Ruling::default()
-        } else {
-            ruling::rule(cx, run, &operation.id, &needs)?
-        };
-    let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated);
+    // The owner and the host need no grant, but are held to everything else. A function that the owner calls does.
+    let is_inner = operation.role == Role::Inner;
+    let Ruling { grants, questions } = if (run.direct && run.source.is_none() && !is_inner)
+        || operation.role == Role::Report
+    {
+        Ruling::default()
+    } else {
+        ruling::rule(cx, run, &operation.id, &super::inner::needs_of_agent(cx, operation, needs.clone())?)?
+    };
+    let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated)
+        || needs.iter().any(|need| need.right == Right::Exec);
     let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
     let key = model.as_ref().and_then(|model| model.secret.as_deref());
     for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {
@@ -87,7 +89,11 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
 
     let mut reserved = None;
     if stage == Stage::Entry {
-        if tool.is_none_or(|tool| tool.perform.is_none()) && !budgets::has_free_worker(cx, &settings, run)? {
+        // An inner operation takes the place of the function that waits for it.
+        if !is_inner
+            && tool.is_none_or(|tool| tool.perform.is_none())
+            && !budgets::has_free_worker(cx, &settings, run)?
+        {
             return Ok(Verdict::Wait(Hold::Worker));
         }
         if let Some(mut model) = model {

@@ -4,7 +4,9 @@ mod admit;
 mod background;
 mod enter;
 mod gate;
+pub mod inner;
 mod model;
+mod result;
 mod settle;
 mod tool;
 
@@ -12,6 +14,7 @@ pub(crate) use admit::{admit_batch, admit_direct, admit_message, admit_upkeep};
 pub(crate) use background::{detach_due, next_detach};
 pub(crate) use enter::{bring_forward, enter_ready, next_retry};
 use kernel::authority::Need;
+use kernel::capability::Effect;
 use kernel::model::{Part, Stop, Usage, proposals, said};
 use kernel::program::{OperationResult, Outcome, Proposed};
 use kernel::record::{Place, Prompt};
@@ -24,6 +27,7 @@ use store::{Db, table};
 use wire::Held;
 
 use crate::catalogue::Caller;
+use crate::programs::jobs::Pinned;
 use crate::runs::Run;
 use crate::{Cx, Result};
 
@@ -32,6 +36,7 @@ table! {
         pub id: OperationId,
         pub run: RunId,
         pub agent: AgentId,
+        step: Option<String>,
         pub key: String,
         pub digest: String,
         pub plan: Plan,
@@ -67,6 +72,8 @@ pub(crate) enum Role {
     Call,
     /// A call that has been answered with a reference. Its result comes as a message.
     Background,
+    /// A function that is being called asked for it, and is given its result.
+    Inner,
     /// The host prepares, checks or merges a delegate's work.
     Upkeep,
     /// The host sends what the run has said.
@@ -77,7 +84,7 @@ pub(crate) enum Role {
 
 impl Role {
     pub fn is_work(self) -> bool {
-        matches!(self, Self::Call | Self::Background)
+        matches!(self, Self::Call | Self::Background | Self::Inner)
     }
 
     /// It outlives its run.
@@ -134,6 +141,8 @@ pub(crate) struct ToolPlan {
     pub errand: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skill: Option<kernel::skill::Use>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Pinned>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -150,6 +159,10 @@ store::as_json!(Plan, Settled);
 impl Operation {
     pub fn place(&self, author: Who) -> Place {
         Place { run: Some(self.run.clone()), turn: self.turn, author }
+    }
+
+    pub fn pinned(&self) -> Option<&Pinned> {
+        if let Plan::Tool(plan) = &self.plan { plan.program.as_ref() } else { None }
     }
 
     pub fn is_live(&self) -> bool {
@@ -253,23 +266,29 @@ fn set_hold(cx: &Cx, id: &OperationId, hold: Option<Hold>) -> Result<()> {
 
 /// A settled operation, as a program sees it.
 pub(crate) fn result(cx: &Cx, operation: &Operation) -> Result<OperationResult> {
-    let outcome = match operation.result.as_ref().ok_or_else(|| store::sql::damaged("a result is missing"))? {
-        Settled::Failure(detail) => Outcome::Failure(cx.parsed(detail)?),
+    let effect_of = |name: &str| {
+        let tool = cx.facts.catalogue.find(cx, name, Caller::Model);
+        let own =
+            |_| cx.facts.catalogue.find_for(cx, &crate::runs::get(cx, &operation.run)?, name, Caller::Model);
+        tool.or_else(own).ok().map(|tool| tool.descriptor().effect.clone())
+    };
+    let outcome = outcome(cx, operation, effect_of)?;
+    Ok(OperationResult { operation: operation.id.clone(), key: operation.key.clone(), outcome })
+}
+
+fn outcome(db: &Db, operation: &Operation, effect_of: impl Fn(&str) -> Option<Effect>) -> Result<Outcome> {
+    Ok(match operation.result.as_ref().ok_or_else(|| store::sql::damaged("a result is missing"))? {
+        Settled::Failure(detail) => Outcome::Failure(db.parsed(detail)?),
         Settled::Output { text, exit_code, .. } => {
-            Outcome::Output { text: cx.text(text)?, exit_code: *exit_code }
+            Outcome::Output { text: db.text(text)?, exit_code: *exit_code }
         }
         Settled::Reply { parts, stop, used, entry } => {
-            let parts: Vec<Part> = cx.parsed(parts)?;
+            let parts: Vec<Part> = db.parsed(parts)?;
             let proposed = proposals(&parts).map(|call| Proposed {
                 name: call.name.clone(),
                 args: serde_json::from_str(&call.arguments).unwrap_or_default(),
                 malformed: call.malformed.is_some() || *stop != Stop::Complete,
-                effect: cx
-                    .facts
-                    .catalogue
-                    .find(cx, &call.name, Caller::Model)
-                    .ok()
-                    .map(|tool| tool.descriptor().effect.clone()),
+                effect: effect_of(&call.name),
             });
             Outcome::Reply {
                 text: said(&parts),
@@ -279,6 +298,5 @@ pub(crate) fn result(cx: &Cx, operation: &Operation) -> Result<OperationResult> 
                 entry: *entry,
             }
         }
-    };
-    Ok(OperationResult { operation: operation.id.clone(), key: operation.key.clone(), outcome })
+    })
 }

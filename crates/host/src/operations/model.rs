@@ -52,7 +52,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let tools: Result<Vec<_>> = call
         .tools
         .iter()
-        .map(|name| Ok(cx.facts.catalogue.find(cx, name, Caller::Model)?.for_model()))
+        .map(|name| Ok(cx.facts.catalogue.find_for(cx, run, name, Caller::Model)?.for_model()))
         .collect();
     let prompt = Prompt {
         conversation: id.clone(),

@@ -7,7 +7,7 @@ use kernel::record::Record;
 use kernel::run::{Completion, Timing, Who};
 use kernel::{Code, Failure, OperationId, Seq};
 
-use super::{Operation, Plan, Role, Settled, State, ToolPlan, model, tool};
+use super::{Operation, Plan, Role, Settled, State, ToolPlan, model};
 use crate::grants::approvals;
 use crate::inputs::{self, Body};
 use crate::runs::{self, Phase};
@@ -45,10 +45,10 @@ pub fn finish(cx: &Cx, execution: &OperationId, attempt: u32, report: &Report) -
                     "{}\nSo it may have done all, part or none of its work",
                     failure.message.trim_end()
                 ));
-                tool::record(cx, &operation, plan, &Err(unknown), Some(*took_us), Timing::Measured)?;
+                super::result::record(cx, &operation, plan, &Err(unknown), Some(*took_us), Timing::Measured)?;
             }
             (Plan::Tool(plan), Report::Tool { result, took_us }) => {
-                tool::record(cx, &operation, plan, result, Some(*took_us), Timing::Measured)?
+                super::result::record(cx, &operation, plan, result, Some(*took_us), Timing::Measured)?
             }
             (Plan::Model(_), Report::Tool { .. }) | (Plan::Tool(_), Report::Model { .. }) => {
                 kernel::fail!(Invalid, "That report is of another kind of work.")
@@ -109,7 +109,7 @@ fn waiters(cx: &Cx, member: &Operation, execution: &OperationId) -> Result<Vec<O
 pub(crate) fn refuse(cx: &Cx, operation: &Operation, failure: Failure) -> Result<()> {
     match &operation.plan {
         Plan::Model(_) => model::failed(cx, operation, &failure, None, None, Timing::Measured),
-        Plan::Tool(plan) => tool::record(cx, operation, plan, &Err(failure), None, Timing::Measured),
+        Plan::Tool(plan) => super::result::record(cx, operation, plan, &Err(failure), None, Timing::Measured),
     }
 }
 
@@ -164,7 +164,9 @@ pub(crate) fn recover(cx: &Cx) -> Result<()> {
                 model::attempt_failed(cx, &operation, plan, &attempt, Timing::Unmeasured)?;
             }
             Plan::Tool(plan)
-                if plan.read_only && !operation.stopping && operation.attempts < MAX_READ_ATTEMPTS =>
+                if (plan.read_only || plan.program.is_some())
+                    && !operation.stopping
+                    && operation.attempts < MAX_READ_ATTEMPTS =>
             {
                 let run = runs::get(cx, &operation.run)?;
                 crate::retrieval::errands::charge(cx, &run, &operation, kernel::memory::Spent::Tokens(None))?;
@@ -181,7 +183,9 @@ pub(crate) fn recover(cx: &Cx) -> Result<()> {
                 };
                 match may_resend(cx, &operation, plan, &failure)? {
                     true => resend(cx, &operation, &failure)?,
-                    false => tool::record(cx, &operation, plan, &Err(failure), None, Timing::Unmeasured)?,
+                    false => {
+                        super::result::record(cx, &operation, plan, &Err(failure), None, Timing::Unmeasured)?
+                    }
                 }
             }
         }
@@ -205,6 +209,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
         (id, state, result, cx.now),
     )?;
     approvals::close(cx, operation)?;
+    super::inner::cancel_all(cx, operation)?;
     control::observe(cx, id, state != State::Unknown)?;
     cx.run("DELETE FROM dependencies WHERE operation = ?1", (id,))?;
     for next in
@@ -217,7 +222,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
 
     let run = runs::get(cx, &operation.run)?;
     effects::operation_settled(cx, &run, operation, state, line)?;
-    if run.phase == Phase::Ended || operation.role.is_message() {
+    if run.phase == Phase::Ended || operation.role.is_message() || operation.role == Role::Inner {
         return Ok(());
     }
     if operation.role == Role::Upkeep {
@@ -227,7 +232,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
     if operation.role == Role::Background {
         return super::background::tell_result(cx, &run, id, line);
     }
-    if let (true, Some(source)) = (run.direct, &run.source) {
+    if let (true, Some(source), None) = (run.direct, &run.source, operation.pinned()) {
         return events::sources::check_ended(
             cx,
             source,
@@ -241,6 +246,8 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
             (Outcome::Reply { text, .. }, Plan::Model(plan)) if plan.purpose.is_audio() => {
                 crate::voice::returned(cx, &run, plan, &text)
             }
+            // What an event's call returns is in its run, and is no message for the owner.
+            _ if run.source.is_some() => runs::end_if_idle(cx, &run),
             (Outcome::Reply { text, .. } | Outcome::Output { text, .. }, _) => {
                 runs::output(cx, &run, &text)?;
                 runs::end_if_idle(cx, &run)

@@ -1,32 +1,33 @@
-//! Tool calls: what they ask for, what they are given, and what is kept of their results.
+//! Tool calls: what they ask for, and what they are given.
 
 use kernel::authority::{Need, Right};
 use kernel::capability::{Intent, RenderIntent, ToolOutput};
 use kernel::failure::Origin;
-use kernel::record::{OperationEntered, Record, Reuse, ToolCalled, ToolResult};
+use kernel::record::{OperationEntered, Record, Reuse, ToolCalled};
 use kernel::run::{Timing, Who};
 use kernel::{Code, Failure, Locator, OperationId, fail};
 use serde_json::Value;
 use store::sql::json;
 
 use super::gate::{Clearance, secret_in};
-use super::settle::{settle, state_after};
-use super::{Operation, Plan, Settled, State, ToolPlan, enter};
+use super::result::record;
+use super::{Operation, Plan, Settled, ToolPlan, enter};
 use crate::catalogue::Caller;
 use crate::channels::{self, Route};
 use crate::cx::refusable;
 use crate::grants::{marks, ruling};
+use crate::programs::jobs;
 use crate::retrieval::errands;
-use crate::runs::{self, Run};
+use crate::runs::Run;
 use crate::settings::Settings;
 use crate::skills::pins;
 use crate::{
-    Confinement, Cx, Job, Result, SkillPart, ToolJob, checkpoints, conversations, delegation, episodes,
-    models, secrets,
+    Confinement, Cx, Job, Result, SkillPart, ToolJob, checkpoints, conversations, delegation, secrets,
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
-const MAX_SHOWN_BYTES: usize = 24 << 10;
+/// Room for `ID@ARTIFACT`.
+const MAX_NAME_CHARS: usize = 112;
 
 /// A call as it was asked for.
 pub(super) struct Asked {
@@ -77,16 +78,18 @@ pub(super) fn plan(
     asked: Asked,
 ) -> Result<(Plan, Option<Failure>)> {
     let Asked { caller, name, args, proposal, flaw, route } = asked;
-    let tool: String = name.chars().take(64).collect();
+    let tool: String = name.chars().take(MAX_NAME_CHARS).collect();
     let (capability, mut reached) = crate::served::call::unwrap(&tool, &args);
     if capability == "search" && reached.is_object() {
         reached.to_mut()["provider"] = search_provider(&Settings::load(cx)?, run);
     }
-    let listed = cx.facts.catalogue.find(cx, capability, caller);
+    let listed = cx.facts.catalogue.find_for(cx, run, capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
-    let mut errand = None;
+    let (mut errand, mut program) = (None, None);
     let intent = intent.and_then(|mut intent| {
         errand = errands::plan(cx, run, capability, &reached, &mut intent.needs)?;
+        let managed = listed.as_ref().ok().and_then(|listed| listed.managed.as_deref());
+        program = jobs::pin(cx, run, (capability, managed), &reached, &mut intent)?;
         Ok(intent)
     });
     let routed = refusable(intent.and_then(|intent| channels::outbound::bind(cx, run, intent, route)))?;
@@ -108,7 +111,7 @@ pub(super) fn plan(
         effect: descriptor.map(|descriptor| descriptor.effect.clone()),
         render: descriptor.map_or(RenderIntent::Generic, |descriptor| descriptor.render),
         tool: tool.clone(),
-        reached: (capability != tool).then(|| capability.chars().take(64).collect()),
+        reached: (capability != tool).then(|| capability.chars().take(MAX_NAME_CHARS).collect()),
         skill: pins::used_by(cx, run, capability, &reached)?,
     };
     let plan = ToolPlan {
@@ -128,6 +131,7 @@ pub(super) fn plan(
         proposal,
         errand,
         skill: called.skill.clone(),
+        program,
     };
     let author = match caller {
         Caller::Owner if run.direct => Who::Person,
@@ -164,8 +168,11 @@ pub(super) fn enter(
     clearance: &Clearance,
 ) -> Result<()> {
     let args: Value = cx.parsed(&plan.arguments)?;
-    let perform = cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?.perform;
-    if let Some(perform) = perform.filter(|_| plan.skill.is_none() && plan.errand.is_none()) {
+    if plan.skill.is_none()
+        && plan.errand.is_none()
+        && plan.program.is_none()
+        && let Some(perform) = cx.facts.catalogue.find(cx, &plan.capability, Caller::Owner)?.perform
+    {
         enter::begin_attempt(cx, &mut operation, |entered| entered)?;
         let result = refusable(cx.atomically(|| {
             perform(cx, crate::served::Call { run, operation: &operation.id, args: &args })
@@ -201,6 +208,7 @@ pub(super) fn enter(
         plan.errand.map(|_| errands::job(cx, (run, &operation), (plan, &args), clearance.model.as_ref()));
     let mut job = ToolJob {
         errand: errand.transpose()?,
+        program: plan.program.as_ref().map(|pinned| jobs::job(cx, run, pinned, &args)).transpose()?,
         capability: plan.capability.clone(),
         workspace,
         files,
@@ -304,110 +312,6 @@ fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Re
     }))
 }
 
-fn has_network(plan: &ToolPlan) -> bool {
+pub(super) fn has_network(plan: &ToolPlan) -> bool {
     plan.needs.iter().any(|need| need.right == Right::Network)
-}
-
-pub(super) fn record(
-    cx: &Cx,
-    operation: &Operation,
-    plan: &ToolPlan,
-    result: &Result<ToolOutput>,
-    took_us: Option<u64>,
-    timing: Timing,
-) -> Result<()> {
-    let run = runs::get(cx, &operation.run)?;
-    let filed = plan.errand.map(|_| errands::file(cx, (&run, operation), plan, result)).transpose()?;
-    let result = filed.as_ref().unwrap_or(result);
-    let (text, error) = match result {
-        Ok(output) => (
-            conversations::with_images(
-                cx,
-                &run.conversation,
-                operation.place(Who::Host),
-                Some(&operation.id),
-                &output.text,
-                &output.images,
-            )?,
-            None,
-        ),
-        Err(failure) => (
-            std::borrow::Cow::Owned(format!("{}: {failure}", failure.code.as_str())),
-            Some(cx.fault(&run.conversation, failure)?),
-        ),
-    };
-    let (output, pinned) = keep(cx, &run, &text)?;
-    let (exit_code, shell) =
-        result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
-    let outside = cx
-        .facts
-        .catalogue
-        .find(cx, &plan.capability, Caller::Owner)
-        .is_ok_and(|tool| tool.descriptor().outside);
-    // A refused redirect quotes the address that the server chose.
-    let quotes = |failure: &Failure| failure.code == Code::NotAllowed && operation.state == State::Entered;
-    if (outside && result.as_ref().err().is_none_or(quotes))
-        || ((has_network(plan) || crate::mcp::label_of(plan).is_some()) && operation.state == State::Entered)
-    {
-        marks::mark(cx, &run, Some(&operation.id))?;
-    }
-    if result.is_ok() {
-        crate::catalogue::listing::worked(cx, plan)?;
-    }
-    if result.as_ref().is_ok_and(|output| output.fleeting || !output.images.is_empty()) {
-        cx.run("UPDATE operations SET share_key = NULL WHERE id = ?1", (&operation.id,))?;
-    }
-    if let Some(place) = plan.proposal {
-        conversations::add_result(cx, &run.conversation, place, &output, error.is_some(), exit_code)?;
-    }
-    let (state, settled) = match (result, &error) {
-        (Err(failure), Some(error)) => (state_after(failure), Settled::Failure(error.detail.clone())),
-        _ => (State::Succeeded, Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code }),
-    };
-    let line = ToolResult {
-        operation: operation.id.clone(),
-        output,
-        pinned,
-        error,
-        exit_code,
-        shell,
-        took_us,
-        timing,
-    };
-    let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
-    if result.as_ref().is_ok_and(|output| output.exit_code.is_none_or(|code| code == 0))
-        && operation.role.is_work()
-    {
-        episodes::facts::call_succeeded(cx, &run, plan, seq)?;
-    }
-    settle(cx, operation, state, settled, seq)
-}
-
-/// Stores what the caller will read. A long text loses its middle, and its original is pinned.
-fn keep(cx: &Cx, run: &Run, text: &str) -> Result<(Locator, Option<Locator>)> {
-    let whole = cx.put(&run.conversation, text)?;
-    let mut room = MAX_SHOWN_BYTES;
-    if text.len() > 2048
-        && let Some(name) = Settings::load(cx)?.text("model.default", &run.scopes())
-    {
-        // No one result takes more than about a quarter of the model's context.
-        room = room.min(models::get(cx, &name)?.endpoint.context_tokens as usize * 3 / 4).max(2048);
-    }
-    if text.len() <= room {
-        return Ok((whole, None));
-    }
-    let (head, tail) = (
-        &text[..text.floor_char_boundary(room * 2 / 3)],
-        &text[text.ceil_char_boundary(text.len() - room / 3)..],
-    );
-    let head = head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..=end]);
-    let tail = tail.find('\n').filter(|&end| end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
-    let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
-    let (first, last) = (line_at(head.len()), line_at(text.floor_char_boundary(text.len() - tail.len() - 1)));
-    let shortened = format!(
-        "{}\n[{} bytes in lines {first} to {last} are left out. To see them, read the path {whole} with from_line and to_line.]\n{tail}",
-        head.trim_end_matches('\n'),
-        text.len() - head.len() - tail.len(),
-    );
-    Ok((cx.put(&run.conversation, &shortened)?, Some(whole)))
 }

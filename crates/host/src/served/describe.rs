@@ -36,7 +36,8 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
     if let Some(name) = given("name") {
         return named(cx, call.run, name);
     }
-    let mut entries = listing::entries(cx, cx.facts, pins::of(cx, &call.run.id)?)?;
+    let mut entries =
+        listing::entries(cx, cx.facts, (&call.run.agent, &call.run.mind), pins::of(cx, &call.run.id)?)?;
     if let Some(query) = given("search") {
         entries = listing::search(entries, query);
         entries.truncate(MAX_FOUND);
@@ -46,10 +47,13 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
 
 /// The tool and the server of that name. A server may have the label of a tool, such as `fetch`.
 pub(crate) fn named(cx: &Cx, run: &Run, name: &str) -> Result<String> {
-    let tool =
-        cx.facts.catalogue.find(cx, name, Caller::Model).map(|tool| store::sql::json(&tool.for_model()));
+    let tool = cx
+        .facts
+        .catalogue
+        .find_for(cx, run, name, Caller::Model)
+        .map(|tool| store::sql::json(&tool.for_model()));
     let Some(server) = mcp::find(cx, name)? else { return tool };
-    let mut entries = listing::entries(cx, cx.facts, Vec::new())?;
+    let mut entries = listing::entries(cx, cx.facts, (&run.agent, &run.mind), Vec::new())?;
     entries.retain(|entry| entry.server.as_ref() == Some(&server.label));
     let tool = tool.map_or(String::new(), |tool| tool + "\n\n");
     Ok(format!("{tool}The MCP server {name} has:\n{}", list(cx, run, entries)?))

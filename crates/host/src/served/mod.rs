@@ -10,6 +10,7 @@ mod environment;
 mod episode;
 mod memory;
 mod operation;
+mod programs;
 mod question;
 mod sources;
 mod team;
@@ -43,7 +44,7 @@ pub(crate) struct Served {
     right: Option<Right>,
     /// The argument that says what a call is about.
     subject: &'static str,
-    /// Absent for an errand, which a worker runs.
+    /// Absent for what a worker does: an errand, a build or an adoption.
     pub perform: Option<Perform>,
 }
 
@@ -54,6 +55,7 @@ pub(crate) fn all() -> Vec<Served> {
     all.extend(sources::tools());
     all.extend(team::tools());
     all.extend(memory::tools());
+    all.extend(programs::tools());
     all
 }
 

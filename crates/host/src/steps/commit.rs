@@ -9,8 +9,9 @@ use store::sql::json;
 
 use super::{State, Step};
 use crate::cx::refusable;
+use crate::programs::declared;
 use crate::runs::{self, Phase, Run};
-use crate::{Cx, Result, Token, delegation, inputs, operations, state};
+use crate::{Cx, Result, Token, delegation, inputs, operations};
 
 const MAX_STATE_CHANGES: usize = 64;
 const MAX_OUTPUTS: usize = 16;
@@ -77,7 +78,7 @@ fn commit(
         note: note.as_ref().map(|note| cx.put(&run.conversation, note)).transpose()?,
     };
     cx.append(run.place(run.who()), &committed)?;
-    state.iter().try_for_each(|change| state::write(cx, &run, change))?;
+    state.iter().try_for_each(|change| declared::write(cx, &run, kernel::artifact::MAIN, change))?;
     outputs.iter().try_for_each(|text| runs::output(cx, &run, text))?;
     operations::admit_batch(cx, &run, &step.id, requests)?;
     go_on(cx, &run, step, next)

@@ -1,7 +1,7 @@
 //! What a step is told.
 
 use kernel::Millis;
-use kernel::capability::Offer;
+use kernel::capability::{Contract, Offer};
 use kernel::model::ToolStyle;
 use kernel::program::{AgentContext, Context, ConversationContext, ModelContext, ToolContext};
 
@@ -28,7 +28,9 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
     let conversation = conversations::get(cx, &run.conversation)?;
     let model =
         settings.text("model.default", &run.scopes()).map(|name| models::get(cx, &name)).transpose()?;
-    let tools = cx.facts.catalogue.offered(Caller::Model);
+    let functions = crate::programs::functions::all(cx, (&run.agent, &run.mind))?;
+    let offered = functions.iter().map(Contract::descriptor).filter(|it| Caller::Model.may_see(it));
+    let tools = cx.facts.catalogue.offered(Caller::Model).chain(offered);
     Ok(Context {
         step: token.step.clone(),
         attempt: token.attempt,

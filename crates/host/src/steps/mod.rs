@@ -85,8 +85,12 @@ fn begin_some(cx: &Cx) -> Result<bool> {
 }
 
 fn begin(cx: &Cx, run: &Run) -> Result<()> {
-    let source = programs::bound(cx, &run.agent)?;
-    let program = source.as_ref().map_or(&cx.facts.default_program, |(_, source)| &source.0);
+    let artifact = programs::main_of(cx, &run.agent, &run.mind)?;
+    let program = artifact.as_ref().map_or(&cx.facts.default_program, |artifact| &artifact.0);
+    let manifest =
+        artifact.as_ref().map(|artifact| programs::manifest(cx, &run.agent, artifact)).transpose()?;
+    let settings =
+        manifest.map(|manifest| programs::declared::settings(cx, &run.agent, &manifest)).transpose()?;
     let deadline = cx.now + DEADLINE_MS;
     let retry = "UPDATE steps SET state = 'running', attempt = attempt + 1, deadline = ?2, program = ?3
                  WHERE run = ?1 AND state = 'due' RETURNING id, attempt";
@@ -110,7 +114,7 @@ fn begin(cx: &Cx, run: &Run) -> Result<()> {
     }
     runs::count_step(cx, &run.id)?;
     let context = context::of(cx, run, &token, deadline, program)?;
-    cx.act(Action::Step(Box::new(crate::Step { token, context, source })));
+    cx.act(Action::Step(Box::new(crate::Step { token, context, artifact, settings })));
     Ok(())
 }
 

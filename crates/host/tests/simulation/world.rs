@@ -63,6 +63,7 @@ impl<'a> World<'a> {
             home: "/home".into(),
             checkpoints: "/checkpoints".into(),
             skills: "/skills".into(),
+            providers: "/providers".into(),
             catalogue: Catalogue::new(crate::workers::tools()),
             environments: LazyLock::new(Vec::new),
             origin: None,

@@ -5,6 +5,7 @@ use std::path::Path;
 use capabilities::channels::Link;
 use host::control::{self, Order};
 use host::events::{sources, subscriptions};
+use host::programs::jobs;
 use host::{
     Cx, access, agents, channels, grants, memory, notices, programs, requests, retrieval, secrets, settings,
     voice,
@@ -75,13 +76,33 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             done(move |cx| host::minds::remove(cx, &host::minds::at(cx, Some(&agent))?))
         }
         Command::RestoreCheckpoint { oid } => rule(move |cx| host::checkpoints::restore(cx, &oid)),
-        Command::AdoptProgram { agent, file, source } => {
-            let source = clean(source);
-            script::compile(&file, &source)?;
-            done(move |cx| programs::adopt(cx, &agents::named(cx, agent.as_deref())?.id, &file, &source))
+        Command::BuildProgram(new) => {
+            let new = wire::NewBuild { source: runtime.scrubbed(new.source.clone().checked()?)?, ..new };
+            rule(move |cx| jobs::request_build(cx, &new))
         }
-        Command::RollbackProgram { agent } => {
-            done(move |cx| programs::roll_back(cx, &agents::named(cx, agent.as_deref())?.id))
+        Command::AdoptProgram { agent, artifact } => {
+            rule(move |cx| jobs::request_switch(cx, agent.as_deref(), "adopt", Some(&artifact), None))
+        }
+        Command::RollbackProgram { agent, name } => {
+            rule(move |cx| jobs::request_switch(cx, agent.as_deref(), "rollback", None, name.as_deref()))
+        }
+        Command::RemoveProgram { agent, name } => {
+            rule(move |cx| jobs::request_switch(cx, agent.as_deref(), "remove", None, Some(&name)))
+        }
+        Command::CallFunction { agent, name, args, revision } => {
+            let args = runtime.scrubbed(args)?;
+            rule(move |cx| jobs::request_call(cx, agent.as_deref(), &name, &args, revision.as_ref()))
+        }
+        Command::TrustArtifact { agent, artifact, need, trusted, policy } => done(move |cx| {
+            let agent = programs::agent_at(cx, agent.as_deref())?.id;
+            programs::trust::set(cx, &agent, &artifact, &need, (trusted, policy == Some(true)))
+        }),
+        Command::SetState { agent, key, owner, value, version } => {
+            let value = runtime.scrubbed(value.unwrap_or_default())?;
+            done(move |cx| {
+                let agent = programs::agent_at(cx, agent.as_deref())?;
+                programs::declared::edit(cx, &agent, (&key, owner.as_deref()), &value, version)
+            })
         }
 
         Command::SetModel(model) => done(models::prepare(runtime, model)?),
@@ -132,11 +153,12 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::SignInLink => rule(access::sign_in_link),
 
-        Command::AddSource { trigger, task, conversation, agent, paused } => {
+        Command::AddSource { trigger, task, conversation, agent, paused, call } => {
             let (trigger, task) = (runtime.scrubbed(trigger)?, clean(task));
             rule(move |cx| {
                 let id =
                     sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref(), agent.as_deref())?;
+                call.iter().try_for_each(|name| sources::route_to_call(cx, &id, name))?;
                 if paused == Some(true) {
                     sources::pause(cx, Who::Person, &id, Some("It has not been turned on yet."))?;
                 }

@@ -2,7 +2,9 @@
 
 use capabilities::checkpoints;
 use host::conversations::prompt;
+use host::programs;
 use host::settings::{self, Settings};
+use kernel::artifact::Visibility;
 use kernel::run::Purpose;
 use kernel::{OperationId, Scope};
 use store::Db;
@@ -57,6 +59,34 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         }
         Query::McpHealth { server } => {
             Answer::McpHealth { servers: crate::servers::health(runtime, db, server.as_deref())? }
+        }
+        Query::Programs { agent } => {
+            Answer::Programs(programs::list(db, &programs::agent_at(db, agent.as_deref())?.id)?)
+        }
+        Query::Build { run } => Answer::Build(programs::builds::of_run(db, &run)?),
+        Query::Artifact { agent, artifact } => {
+            Answer::Artifact(programs::describe(db, &programs::agent_at(db, agent.as_deref())?.id, artifact)?)
+        }
+        Query::State { agent } => {
+            let agent = programs::agent_at(db, agent.as_deref())?.id;
+            Answer::State { state: programs::declared::list(db, &agent, Visibility::Owner)? }
+        }
+        Query::Callables { agent } => {
+            let mind = host::minds::at(db, agent.as_deref())?;
+            Answer::Callables {
+                callables: programs::blueprints::callables(db, facts, (&mind.agent, &mind.id))?,
+            }
+        }
+        Query::Library(question) => {
+            let mind = host::minds::at(db, question.agent.as_deref())?;
+            Answer::Library {
+                text: programs::library::read(
+                    db,
+                    (&mind.agent, &mind.id),
+                    &question,
+                    (Visibility::Owner, now),
+                )?,
+            }
         }
         Query::Skills => Answer::Skills(host::skills::list(db)?),
         Query::SkillFile { digest, path } => {

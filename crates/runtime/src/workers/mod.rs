@@ -20,7 +20,6 @@ pub(crate) use install::InstallSkill;
 use kernel::model::AttemptFailure;
 use kernel::{Code, Failure};
 pub(crate) use pull::PullModel;
-pub(crate) use step::default_revision;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -33,9 +32,8 @@ use crate::{Runtime, bug, lock};
 const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Workers {
-    tokio: Handle,
+    pub tokio: Handle,
     stops: Mutex<HashMap<Signal, Stop>>,
-    programs: step::Programs,
     models: TaskTracker,
     tools: TaskTracker,
     /// Stops every model call. Nothing is lost by that, as the next start asks again.
@@ -55,7 +53,6 @@ impl Workers {
         Self {
             tokio: Handle::current(),
             stops: Mutex::default(),
-            programs: step::Programs::default(),
             models: TaskTracker::new(),
             tools: TaskTracker::new(),
             hang_up: CancellationToken::new(),

@@ -1,37 +1,23 @@
 //! One attempt at a step, on a thread of its own, in a fresh VM.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use host::{Signal, Step, conversations};
 use kernel::failure::Origin;
 use kernel::program::{Continuation, OperationResult, Request, StateScope};
 use kernel::{Code, Failure, OperationId};
-use script::{Limits, Program};
-use serde::de::DeserializeOwned;
 use store::sql::json;
 
 use super::Stop;
+use crate::programs::{self, LIMITS, arguments};
 use crate::writer::Priority;
 use crate::{Result, Runtime, bug, lock};
 
-const DEFAULT_SOURCE: &str = include_str!("../../../../programs/default.ts");
-const MEMORY_BYTES: usize = 64 << 20;
-const TIME: Duration = Duration::from_secs(2);
 const SHORT_WAIT: Duration = Duration::from_secs(2);
-const MAX_CACHED_PROGRAMS: usize = 64;
 const MAX_READS_RECORDED: usize = 256;
-
-pub(crate) fn default_revision() -> String {
-    format!("default@{}", &blake3::hash(DEFAULT_SOURCE.as_bytes()).to_hex()[..12])
-}
-
-/// Bytecode, by revision.
-#[derive(Default)]
-pub(super) struct Programs(Mutex<HashMap<String, Arc<Program>>>);
 
 struct Attempt {
     runtime: Arc<Runtime>,
@@ -53,18 +39,12 @@ pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
 }
 
 fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
-    let (program, caller) = (attempt.program()?, attempt.clone());
-    let (methods, limits) =
-        (["state", "tokens", "start", "result"], Limits { memory_bytes: MEMORY_BYTES, time: TIME });
+    let (Step { context, artifact, .. }, caller) = (&attempt.step, attempt.clone());
+    let program = programs::compiled(&attempt.runtime, &context.agent.id, artifact.as_ref())?;
+    let methods = ["state", "settings", "tokens", "start", "result"];
     let host = move |method: &str, args: &str| caller.call(method, args);
-    let returned = script::run(
-        &program,
-        &json(&attempt.step.context),
-        &methods,
-        host,
-        limits,
-        attempt.stop.flag.clone(),
-    )?;
+    let returned =
+        script::run((&program, None), &json(context), &methods, host, LIMITS, attempt.stop.flag.clone())?;
     serde_json::from_str(&returned).map_err(|cause| {
         Failure::new(Code::Program, format!("The program returned no continuation: {cause}."))
             .by(Origin::Program)
@@ -72,23 +52,6 @@ fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
 }
 
 impl Attempt {
-    fn program(&self) -> Result<Arc<Program>> {
-        let (programs, revision) = (&self.runtime.workers.programs.0, &self.step.context.program);
-        if let Some(program) = lock(programs).get(revision) {
-            return Ok(program.clone());
-        }
-        let program = Arc::new(match &self.step.source {
-            Some((file, source)) => script::compile(file, &self.runtime.readers.with(|db| db.text(source))?)?,
-            None => script::compile("default.ts", DEFAULT_SOURCE)?,
-        });
-        let mut programs = lock(programs);
-        if programs.len() >= MAX_CACHED_PROGRAMS {
-            programs.clear();
-        }
-        programs.insert(revision.clone(), program.clone());
-        Ok(program)
-    }
-
     fn call(&self, method: &str, args: &str) -> Result<String> {
         let (runtime, context) = (&self.runtime, &self.step.context);
         match method {
@@ -104,6 +67,7 @@ impl Attempt {
                     .with(|db| host::state::read(db, context, scope, &key))?
                     .unwrap_or_else(|| "null".into()))
             }
+            "settings" => Ok(self.step.settings.as_ref().map_or("{}".into(), json)),
             "tokens" => {
                 let (from, to) = arguments(method, args)?;
                 let bytes = runtime
@@ -144,10 +108,4 @@ impl Attempt {
             }
         }
     }
-}
-
-fn arguments<T: DeserializeOwned>(method: &str, args: &str) -> Result<T> {
-    serde_json::from_str(args).map_err(|cause| {
-        Failure::new(Code::Invalid, format!("The arguments of host.{method} are wrong: {cause}."))
-    })
 }

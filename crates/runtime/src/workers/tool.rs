@@ -50,6 +50,7 @@ async fn invoke(
             connector,
             skill,
             errand,
+            program,
         },
         operation,
         run,
@@ -107,6 +108,9 @@ async fn invoke(
         cancel,
         sandbox,
     };
+    if let Some(job) = program {
+        return crate::programs::run(runtime, operation, job, invocation).await;
+    }
     if let Some(errand) = errand {
         return super::errands::run(runtime, errand, invocation).await;
     }

@@ -50,15 +50,13 @@ pub fn page(db: &Db, what: UsageKind, format: ExportFormat, after: Option<Seq>) 
     Ok(UsageExportAnswer { what, format, body, next: (uses.len() > PAGE).then(|| uses[PAGE - 1].seq) })
 }
 
-/// A model chooses names and paths, and a spreadsheet would run one that begins like a formula.
 fn cell(value: &Value) -> String {
     let text = match value {
         Value::Null => return String::new(),
         Value::String(text) => text,
         number => return number.to_string(),
     };
-    let is_plain = text.chars().next().is_none_or(|first| first.is_alphanumeric() || "._/".contains(first));
-    let text = if is_plain { text.clone() } else { format!("'{text}") };
+    let text = kernel::text::inert_cell(text);
     // In some countries a spreadsheet also parts cells at a semicolon.
     if text.contains(['"', ',', ';', '\t', '\r', '\n']) {
         format!("\"{}\"", text.replace('"', "\"\""))

@@ -72,6 +72,7 @@ impl World {
             home: "/home".into(),
             checkpoints: "/checkpoints".into(),
             skills: "/skills".into(),
+            providers: "/providers".into(),
             catalogue: Catalogue::new([Arc::new(tool) as Arc<dyn Contract>]),
             environments: LazyLock::new(Vec::new),
             origin: None,

@@ -81,7 +81,14 @@ pub fn bring(plan: &mut Plan, entry: &Value, job: Result<Job, String>) {
             }
             let task = format!("{}\n\n{mark}", plan.keys.hide(job.task.trim()));
             let agent = plan.agent.clone();
-            let add = Command::AddSource { trigger, task, conversation: None, agent, paused: Some(true) };
+            let add = Command::AddSource {
+                trigger,
+                task,
+                conversation: None,
+                agent,
+                paused: Some(true),
+                call: None,
+            };
             plan.bring(Kind::Schedule, name, &note, vec![add]);
             plan.present.tasks.push(mark);
         }

@@ -100,16 +100,6 @@ impl Site {
         arrived.remove(0)
     }
 
-    fn file(&self, name: &str) -> Option<String> {
-        std::fs::read_to_string(self.workspace.join(name)).ok()
-    }
-
-    fn put(&self, name: &str, content: &str) {
-        let path = self.workspace.join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
-    }
-
     fn git(&self, args: &[&str]) -> String {
         let mut git = std::process::Command::new("git");
         git.args(["-c", "user.name=Owner", "-c", "user.email=owner@example.org"]).args(args);

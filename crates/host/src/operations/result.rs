@@ -1,0 +1,125 @@
+//! What is kept of a tool call's result.
+
+use kernel::capability::ToolOutput;
+use kernel::record::{Record, ToolResult};
+use kernel::run::{Timing, Who};
+use kernel::{Code, Failure, Locator};
+
+use super::settle::{settle, state_after};
+use super::tool::has_network;
+use super::{Operation, Settled, State, ToolPlan};
+use crate::catalogue::Caller;
+use crate::grants::marks;
+use crate::retrieval::errands;
+use crate::runs::{self, Run};
+use crate::settings::Settings;
+use crate::{Cx, Result, conversations, episodes, models};
+
+const MAX_SHOWN_BYTES: usize = 24 << 10;
+
+pub(super) fn record(
+    cx: &Cx,
+    operation: &Operation,
+    plan: &ToolPlan,
+    result: &Result<ToolOutput>,
+    took_us: Option<u64>,
+    timing: Timing,
+) -> Result<()> {
+    let run = runs::get(cx, &operation.run)?;
+    let filed = plan.errand.map(|_| errands::file(cx, (&run, operation), plan, result)).transpose()?;
+    let result = filed.as_ref().unwrap_or(result);
+    let (text, error) = match result {
+        Ok(output) => (
+            conversations::with_images(
+                cx,
+                &run.conversation,
+                operation.place(Who::Host),
+                Some(&operation.id),
+                &output.text,
+                &output.images,
+            )?,
+            None,
+        ),
+        Err(failure) => (
+            std::borrow::Cow::Owned(format!("{}: {failure}", failure.code.as_str())),
+            Some(cx.fault(&run.conversation, failure)?),
+        ),
+    };
+    // Code reads these, and would be misled by a gap.
+    let whole = operation.role == super::Role::Inner || (plan.program.is_some() && plan.proposal.is_none());
+    let (output, pinned) =
+        if whole { (cx.put(&run.conversation, &text)?, None) } else { keep(cx, &run, &text)? };
+    let (exit_code, shell) =
+        result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
+    let outside = cx
+        .facts
+        .catalogue
+        .find(cx, &plan.capability, Caller::Owner)
+        .is_ok_and(|tool| tool.descriptor().outside);
+    // A refused redirect quotes the address that the server chose.
+    let quotes = |failure: &Failure| failure.code == Code::NotAllowed && operation.state == State::Entered;
+    if (outside && result.as_ref().err().is_none_or(quotes))
+        || ((has_network(plan) || crate::mcp::label_of(plan).is_some()) && operation.state == State::Entered)
+    {
+        marks::mark(cx, &run, Some(&operation.id))?;
+    }
+    if result.is_ok() {
+        crate::catalogue::listing::worked(cx, plan)?;
+    }
+    if result.as_ref().is_ok_and(|output| output.fleeting || !output.images.is_empty()) {
+        cx.run("UPDATE operations SET share_key = NULL WHERE id = ?1", (&operation.id,))?;
+    }
+    if let Some(place) = plan.proposal {
+        conversations::add_result(cx, &run.conversation, place, &output, error.is_some(), exit_code)?;
+    }
+    let (state, settled) = match (result, &error) {
+        (Err(failure), Some(error)) => (state_after(failure), Settled::Failure(error.detail.clone())),
+        _ => (State::Succeeded, Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code }),
+    };
+    let line = ToolResult {
+        operation: operation.id.clone(),
+        output,
+        pinned,
+        error,
+        exit_code,
+        shell,
+        took_us,
+        timing,
+    };
+    let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
+    if result.as_ref().is_ok_and(|output| output.exit_code.is_none_or(|code| code == 0))
+        && operation.role.is_work()
+    {
+        episodes::facts::call_succeeded(cx, &run, plan, seq)?;
+    }
+    settle(cx, operation, state, settled, seq)
+}
+
+/// Stores what the caller will read. A long text loses its middle, and its original is pinned.
+fn keep(cx: &Cx, run: &Run, text: &str) -> Result<(Locator, Option<Locator>)> {
+    let whole = cx.put(&run.conversation, text)?;
+    let mut room = MAX_SHOWN_BYTES;
+    if text.len() > 2048
+        && let Some(name) = Settings::load(cx)?.text("model.default", &run.scopes())
+    {
+        // No one result takes more than about a quarter of the model's context.
+        room = room.min(models::get(cx, &name)?.endpoint.context_tokens as usize * 3 / 4).max(2048);
+    }
+    if text.len() <= room {
+        return Ok((whole, None));
+    }
+    let (head, tail) = (
+        &text[..text.floor_char_boundary(room * 2 / 3)],
+        &text[text.ceil_char_boundary(text.len() - room / 3)..],
+    );
+    let head = head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..=end]);
+    let tail = tail.find('\n').filter(|&end| end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
+    let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
+    let (first, last) = (line_at(head.len()), line_at(text.floor_char_boundary(text.len() - tail.len() - 1)));
+    let shortened = format!(
+        "{}\n[{} bytes in lines {first} to {last} are left out. To see them, read the path {whole} with from_line and to_line.]\n{tail}",
+        head.trim_end_matches('\n'),
+        text.len() - head.len() - tail.len(),
+    );
+    Ok((cx.put(&run.conversation, &shortened)?, Some(whole)))
+}

@@ -1,0 +1,222 @@
+//! Declared state: who may see and change it, that it fits its schema, and its conversion.
+
+use kernel::artifact::{Declared, Editor, MAIN, Manifest, Visibility};
+use kernel::program::{StateChange, StateScope};
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{AgentId, fail};
+use serde_json::Value;
+use store::Db;
+use wire::{SavedState, StateValue};
+
+use crate::runs::Run;
+use crate::{Cx, Result, agents, state};
+
+const MAX_SHOWN: usize = 100;
+
+/// The saved values of one key, which an artifact cannot take as they are.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Conversion {
+    pub declared: Declared,
+    /// The version that they have. It is 0 for what was saved with no declaration.
+    pub from: u32,
+    /// Each with its owner.
+    pub values: Vec<(String, String)>,
+}
+
+pub fn misfit(schema: &Value, value: &Value) -> Option<String> {
+    let error = jsonschema::validator_for(schema).ok()?.validate(value).err()?.to_owned();
+    let place = error.instance_path().to_string();
+    Some(if place.is_empty() {
+        error.masked().to_string()
+    } else {
+        format!("at {place}, {}", error.masked())
+    })
+}
+
+/// Gives each field that is left out its default.
+pub(super) fn fill_defaults(schema: &Value, value: &mut Value) {
+    let (Some(properties), Value::Object(fields)) = (schema["properties"].as_object(), value) else { return };
+    for (name, property) in properties {
+        if let Some(default) = property.get("default") {
+            fields.entry(name).or_insert_with(|| default.clone());
+        }
+        fields.get_mut(name).into_iter().for_each(|field| fill_defaults(property, field));
+    }
+}
+
+fn flaw(declared: &Declared, text: &str) -> Option<String> {
+    match serde_json::from_str(text) {
+        Ok(Value::Null) => None,
+        Ok(value) => {
+            misfit(&declared.schema, &value).map(|why| format!("it does not fit its declaration ({why})"))
+        }
+        Err(error) => Some(format!("it cannot be read ({error})")),
+    }
+}
+
+fn check(declared: &Declared, editor: Editor, value: &Value) -> Result<()> {
+    let key = &declared.key;
+    if !declared.editors.contains(&editor) {
+        fail!(
+            NotAllowed,
+            "The {} may not edit the state {key}, as it is declared.",
+            kernel::name_of(&editor)
+        );
+    }
+    match flaw(declared, &value.to_string()) {
+        Some(flaw) => fail!(Invalid, "The state {key} was not changed, because {flaw}."),
+        None => Ok(()),
+    }
+}
+
+/// A write by the program of that name. What is bound now decides, so no older revision saves an older format.
+pub(crate) fn write(cx: &Cx, run: &Run, program: &str, change: &StateChange) -> Result<()> {
+    for binding in if change.scope == StateScope::Run { Vec::new() } else { super::bindings(cx, &run.agent)? }
+    {
+        let mut declared = binding.manifest.state.iter();
+        let Some(declared) = declared.find(|it| (&it.key, it.scope) == (&change.key, change.scope)) else {
+            continue;
+        };
+        if binding.name != program {
+            fail!(NotAllowed, "The state {} belongs to the program {}.", change.key, binding.name);
+        }
+        check(declared, Editor::Program, &change.value)?;
+    }
+    state::write(cx, run, change)
+}
+
+pub(super) fn version(db: &Db, agent: &AgentId, declared: &Declared) -> Result<u32> {
+    let saved = "SELECT version FROM state_versions WHERE agent = ?1 AND scope = ?2 AND key = ?3";
+    Ok(db.value(saved, (agent, declared.scope, &declared.key))?.unwrap_or(0))
+}
+
+pub(super) fn note_versions(cx: &Cx, agent: &AgentId, manifest: &Manifest) -> Result<()> {
+    let note = "INSERT INTO state_versions VALUES (?1, ?2, ?3, ?4) ON CONFLICT (agent, scope, key) DO UPDATE SET version = ?4";
+    manifest.state.iter().try_for_each(|it| cx.run(note, (agent, it.scope, &it.key, it.version)).map(drop))
+}
+
+/// Values that need no converter must fit as they are.
+pub(super) fn conversions(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<Vec<Conversion>> {
+    let mut conversions = Vec::new();
+    for declared in &manifest.state {
+        let (from, key) = (version(db, agent, declared)?, &declared.key);
+        let values = state::saved(db, agent, declared.scope, key)?;
+        if from != declared.version && declared.convert.is_some() && !values.is_empty() {
+            conversions.push(Conversion { declared: declared.clone(), from, values });
+        } else if let Some(flaw) = values.iter().find_map(|(_, text)| flaw(declared, text)) {
+            fail!(
+                Conflict,
+                "Nothing was changed: the state {key} is saved as version {from}, and {flaw}. Give it another @version and a function marked `@convert {key}`, or change the value with `abide program state`."
+            );
+        }
+    }
+    Ok(conversions)
+}
+
+pub(super) fn convert(
+    cx: &Cx,
+    place: &Place,
+    agent: &AgentId,
+    conversion: &Conversion,
+    converted: &[String],
+) -> Result<()> {
+    let Declared { key, version, .. } = conversion.declared.clone();
+    for ((owner, _), text) in conversion.values.iter().zip(converted) {
+        // A converter that forgets to return must not clear the value.
+        let nothing = (text == "null").then(|| "it is nothing".into());
+        if let Some(flaw) = nothing.or_else(|| flaw(&conversion.declared, text)) {
+            fail!(
+                Program,
+                "Nothing was changed: the state {key} was converted, and {flaw}. Mend its converter."
+            );
+        }
+        state::put(cx, owner, &key, text)?;
+    }
+    cx.append(
+        place.clone(),
+        &Record::StateConverted { agent: agent.clone(), key, version, values: converted.len() as u32 },
+    )
+    .map(drop)
+}
+
+/// A program's settings as they are now: the owner's values over the defaults.
+pub(crate) fn settings(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<Value> {
+    let mut settings = serde_json::json!({});
+    if let Some(declared) = manifest.state.iter().find(|it| it.settings) {
+        let saved = state::value(db, &agent.0, &declared.key)?;
+        settings = saved.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or(settings);
+        fill_defaults(&declared.schema, &mut settings);
+    }
+    Ok(settings)
+}
+
+/// The owner's edit. `version` is that of the form that it was made in.
+pub fn edit(
+    cx: &Cx,
+    agent: &agents::Agent,
+    (key, owner): (&str, Option<&str>),
+    value: &Value,
+    version: Option<u32>,
+) -> Result<()> {
+    let all = super::bindings(cx, &agent.id)?;
+    let Some(declared) =
+        all.iter().flat_map(|it| &it.manifest.state).find(|it| it.key.eq_ignore_ascii_case(key.trim()))
+    else {
+        fail!(
+            NotFound,
+            "No program of {} declares the state {key:?}. `abide program state` shows what is declared.",
+            agent.name
+        );
+    };
+    if version.is_some_and(|version| version != declared.version) {
+        fail!(
+            Conflict,
+            "That form is for another version of {key}, which is now at {}. Load it again.",
+            declared.version
+        );
+    }
+    let usual = if declared.scope == StateScope::Agent { &agent.id.0 } else { &agent.lead.0 };
+    let owner = owner.unwrap_or(usual);
+    if !state::is_owner(cx, &agent.id, declared.scope, owner)? {
+        fail!(
+            NotFound,
+            "Each {0} has its own {key}. Give the id of a {0} of this agent as its owner.",
+            kernel::name_of(&declared.scope)
+        );
+    }
+    // Whatever a program keeps, the owner may throw away.
+    if !value.is_null() {
+        check(declared, Editor::Owner, value)?;
+    }
+    state::put(cx, owner, &declared.key, &value.to_string())?;
+    cx.append(
+        Place::home(Who::Person),
+        &Record::StateEdited { agent: agent.id.clone(), key: declared.key.clone() },
+    )
+    .map(drop)
+}
+
+/// Values less visible than `least` are left out, but one that cannot be read is always shown as that.
+pub fn list(db: &Db, agent: &AgentId, least: Visibility) -> Result<Vec<SavedState>> {
+    let mut all: Vec<SavedState> = Vec::new();
+    for binding in super::bindings(db, agent)? {
+        for declared in binding.manifest.state {
+            if binding.name == MAIN && all.iter().any(|it| it.declared == declared) {
+                continue;
+            }
+            let shown = |(owner, text): (String, String)| {
+                let value = serde_json::from_str(&text).ok().filter(|_| declared.visibility >= least);
+                let flaw = flaw(&declared, &text);
+                (value.is_some() || flaw.is_some()).then_some(StateValue { owner, value, flaw })
+            };
+            let values = state::saved(db, agent, declared.scope, &declared.key)?
+                .into_iter()
+                .filter_map(shown)
+                .take(MAX_SHOWN)
+                .collect();
+            all.push(SavedState { program: binding.name.clone(), declared, values });
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,165 @@
+//! The prebuilt library: what an agent, its bootstrap and the workbench can read about programs.
+
+use kernel::artifact::{DEFAULT_FILE, Files, MAIN, Manifest, Source, Visibility};
+use kernel::{AgentId, ArtifactId, Millis, MindId, Scope, fail};
+use store::Db;
+use store::sql::json;
+use wire::{LibraryQuestion, LibraryTopic};
+
+use super::{builds, declared};
+use crate::{Result, budgets};
+
+pub const CONTRACT: &str = include_str!("../../../../programs/abide.d.ts");
+pub const TSCONFIG: &str = include_str!("../../../../programs/tsconfig.json");
+pub const DEFAULT_PROGRAM: &str = include_str!("../../../../programs/default.ts");
+
+macro_rules! examples {
+    ($($path:literal),*) => { &[$(($path, include_str!(concat!("../../../../programs/examples/", $path)))),*] };
+}
+
+pub const EXAMPLES: &[(&str, &str)] = examples!(
+    "words.ts",
+    "tally.ts",
+    "voice.ts",
+    "plan-act-review.ts",
+    "long-file.blueprint.json",
+    "clock/provider.json",
+    "clock/server.py"
+);
+
+const LIMITS: &str = "A step or a call of a function: 2 s of computing and 64 MiB. A function makes at most 1000 calls, 8 deep.
+TypeScript: 256 KiB in 64 files. A value of state: 256 KiB.";
+
+type Whose<'a> = (&'a AgentId, &'a MindId);
+
+/// Absent for the default program.
+fn artifact_of(db: &Db, (agent, mind): Whose, name: &str) -> Result<Option<ArtifactId>> {
+    let name = name.trim().to_lowercase();
+    match super::of_mind(db, agent, mind)?.into_iter().find(|it| it.name == name) {
+        Some(bound) => Ok(Some(bound.artifact)),
+        None if name == MAIN || name == "default" => Ok(None),
+        None if name.starts_with("artifact_") => Ok(Some(name.into())),
+        None => fail!(NotFound, "There is no program {name:?}. The topic `programs` lists them."),
+    }
+}
+
+pub fn default_source() -> Source {
+    Source { entry: "main.ts".into(), files: Files::from([("main.ts".into(), DEFAULT_PROGRAM.into())]) }
+}
+
+/// By a program's name, or an artifact.
+pub(super) fn source_of(db: &Db, whose: Whose, name: &str) -> Result<Source> {
+    artifact_of(db, whose, name)?.map_or_else(|| Ok(default_source()), |id| super::source(db, whose.0, &id))
+}
+
+fn manifest_of(db: &Db, whose: Whose, name: &str) -> Result<Manifest> {
+    let default = || {
+        let declarations = DEFAULT_PROGRAM
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| line.starts_with(char::is_alphabetic) && !line.starts_with("import"));
+        let declarations = declarations.filter(|(line, _)| {
+            ["export", "function", "interface", "const"].iter().any(|word| line.starts_with(word))
+        });
+        let outline = declarations
+            .map(|(line, number)| format!("main.ts:{number}: {:.200}", line.trim_end_matches([' ', '{'])))
+            .collect();
+        Ok(Manifest { outline, ..Manifest::new(kernel::artifact::Kind::Program) })
+    };
+    artifact_of(db, whose, name)?.map_or_else(default, |id| super::manifest(db, whose.0, &id))
+}
+
+fn listing<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    files.map(|(path, text)| format!("=== {path}\n{}\n", text.trim_end())).collect()
+}
+
+/// `least` is the least visible state that the reader may see.
+pub fn read(
+    db: &Db,
+    whose: Whose,
+    question: &LibraryQuestion,
+    (least, now): (Visibility, Millis),
+) -> Result<String> {
+    let (agent, name) = (whose.0, question.name.as_deref().unwrap_or(MAIN));
+    let text = match question.topic {
+        LibraryTopic::Contract => CONTRACT.into(),
+        LibraryTopic::Examples => listing(EXAMPLES.iter().copied()),
+        LibraryTopic::Source => {
+            let files = source_of(db, whose, name)?.files;
+            listing(
+                files.iter().filter(|(path, _)| *path != DEFAULT_FILE).map(|(path, text)| (&**path, &**text)),
+            )
+        }
+        LibraryTopic::Outline => manifest_of(db, whose, name)?.outline.join("\n"),
+        LibraryTopic::Programs => {
+            let line = |it: super::Binding| {
+                let ids: Vec<&str> = it.manifest.functions.iter().map(|function| &*function.id).collect();
+                format!(
+                    "{} ({}) is {}. Functions: {}\n",
+                    it.name,
+                    kernel::name_of(&it.manifest.kind),
+                    it.artifact,
+                    json(&ids)
+                )
+            };
+            let default = if super::main_of(db, agent, whose.1)?.is_none() {
+                "main is the default program.\n"
+            } else {
+                ""
+            };
+            super::of_mind(db, agent, whose.1)?.into_iter().map(line).collect::<String>() + default
+        }
+        LibraryTopic::Checks => {
+            builds::latest(db, agent)?.iter().take(5).map(|build| json(build) + "\n").collect()
+        }
+        LibraryTopic::Diff => {
+            let Some(to) = &question.to else {
+                fail!(Invalid, "Give the artifact to compare with, as `to`.")
+            };
+            diff(&manifest_of(db, whose, name)?, &manifest_of(db, whose, to)?).join("\n")
+        }
+        LibraryTopic::State => {
+            declared::list(db, agent, least)?.iter().map(|state| json(state) + "\n").collect()
+        }
+        LibraryTopic::Limits => {
+            let mut limits = budgets::list(db, now)?.limits;
+            limits.retain(|it| {
+                [Scope::Home, Scope::Agent(agent.clone()), Scope::Mind(whose.1.clone())].contains(&it.scope)
+            });
+            limits.iter().fold(LIMITS.to_owned(), |text, budget| text + "\n" + &json(budget))
+        }
+    };
+    Ok(if text.is_empty() { "There is nothing.".into() } else { text })
+}
+
+/// What a caller of `old` would notice of `new`.
+fn diff(old: &Manifest, new: &Manifest) -> Vec<String> {
+    let parts = |manifest: &Manifest| -> Vec<(String, serde_json::Value)> {
+        let functions =
+            manifest.functions.iter().map(|it| (format!("function {}", it.id), serde_json::json!(it)));
+        let state = manifest.state.iter().map(|it| (format!("state {}", it.key), serde_json::json!(it)));
+        functions
+            .chain(state)
+            .chain(manifest.tools.iter().map(|it| (format!("tool {}", it.name), serde_json::json!(it))))
+            .collect()
+    };
+    let (old, new) = (parts(old), parts(new));
+    let gone = old.iter().filter(|(name, _)| new.iter().all(|(other, _)| other != name));
+    let mut lines: Vec<String> = gone.map(|(name, _)| format!("Removed: {name}")).collect();
+    for (name, now) in &new {
+        let Some((_, was)) = old.iter().find(|(other, _)| other == name) else {
+            lines.push(format!("Added: {name}"));
+            continue;
+        };
+        let changed = now
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, value)| was[field] != **value && *field != "export");
+        lines.extend(
+            changed
+                .map(|(field, value)| format!("Changed: {field} of {name}, from {} to {value}", was[field])),
+        );
+    }
+    lines
+}

@@ -1,0 +1,81 @@
+//! The agent's tools for its own programs.
+
+use kernel::artifact::Visibility;
+use kernel::authority::Right;
+use kernel::capability::{Effect, Offer};
+use serde_json::json;
+
+use super::{Call, Served, descriptor};
+use crate::programs::{jobs, library};
+use crate::{Cx, Result};
+
+pub(super) fn tools() -> [Served; 3] {
+    let text = json!({ "type": "string" });
+    let edit = json!({ "type": "object", "properties": { "file": text, "old": text, "new": text }, "required": ["old", "new"] });
+    let build = json!({
+        "type": "object",
+        "properties": {
+            "path": { "type": "string", "description": "The entry in the workspace: a .ts file, a .blueprint.json or a provider.json" },
+            "files": { "type": "object", "additionalProperties": text, "description": "Or texts by their paths" },
+            "entry": text,
+            "base": { "type": "string", "description": "A program's name or an artifact, to start from its files" },
+            "edits": { "type": "array", "items": edit },
+            "name": text,
+            "tsc": { "type": "boolean" },
+        },
+        "additionalProperties": false,
+    });
+    let adopt = json!({
+        "type": "object",
+        "properties": {
+            "action": { "type": "string", "enum": ["adopt", "rollback", "remove"] },
+            "artifact": text,
+            "name": { "type": "string", "description": "The program to roll back or remove" },
+            "mind": { "type": "string", "description": "The address of a mind, if it alone is to think with this" },
+        },
+        "additionalProperties": false,
+    });
+    let topics =
+        ["contract", "examples", "programs", "source", "outline", "checks", "diff", "state", "limits"];
+    let question = json!({
+        "type": "object",
+        "properties": {
+            "topic": { "type": "string", "enum": topics },
+            "name": { "type": "string", "description": "A program's name or an artifact. The default is main" },
+            "to": { "type": "string", "description": "For diff" },
+        },
+        "required": ["topic"],
+        "additionalProperties": false,
+    });
+    let builds = "Builds TypeScript into a new tool, or a new program for you. A tool is an exported function of one typed object, \
+                  after `/** What it does. @managed ID @expose model */`; `library` has examples. Gives an artifact, or diagnostics. \
+                  Try a function by calling `ID@ARTIFACT`, and then use `adopt_program`.";
+    let adopts = "Adopts an artifact that you have built, from the next call on, or rolls an adoption back.";
+    let reads = "Reads about programs: the interface, examples, your own source, builds, state and limits.";
+    let served =
+        |descriptor, right, subject, perform| Served { descriptor, right: Some(right), subject, perform };
+    [
+        served(
+            descriptor(jobs::BUILD, builds, Offer::Catalogue, Effect::Read, build),
+            Right::Read,
+            "path",
+            None,
+        ),
+        served(
+            descriptor(jobs::ADOPT, adopts, Offer::Catalogue, Effect::Govern, adopt),
+            Right::Program,
+            "artifact",
+            None,
+        ),
+        served(
+            descriptor("library", reads, Offer::Catalogue, Effect::Read, question),
+            Right::Read,
+            "topic",
+            Some(read),
+        ),
+    ]
+}
+
+fn read(cx: &Cx, call: Call) -> Result<String> {
+    library::read(cx, (&call.run.agent, &call.run.mind), &call.args()?, (Visibility::Model, cx.now))
+}

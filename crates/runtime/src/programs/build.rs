@@ -1,0 +1,147 @@
+//! One build: which checks a candidate gets, and when an earlier build stands for it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use capabilities::{Invocation, Sandbox};
+use host::programs::builds::{self, Asked, Built};
+use host::programs::{INTERFACE, artifact_id, blueprints};
+use kernel::artifact::{Diagnostic, Kind, Manifest, Source};
+use kernel::capability::ToolOutput;
+use kernel::{AgentId, ArtifactId, fail};
+use wire::BuildReport;
+
+use super::{CONTRACT, LIMITS, gather, provider, tsc};
+use crate::home::cannot_use;
+use crate::{Result, Runtime, blocking};
+
+pub(super) type Checked = Result<Manifest, Vec<Diagnostic>>;
+
+pub(super) async fn run(
+    runtime: &Arc<Runtime>,
+    agent: &AgentId,
+    (asked, source): (&Asked, &Option<Source>),
+    call: &Invocation,
+) -> Result<Built> {
+    let (workspace, path) = (call.workspace.clone(), asked.path.clone().unwrap_or_default());
+    let source = match source {
+        Some(source) => source.clone(),
+        None => runtime.scrubbed(blocking(move || builds::completed(gather(&workspace, &path)?)).await?)?,
+    };
+    let (id, kind, mut name) = (artifact_id(&source), Kind::of_entry(&source.entry), asked.name.clone());
+    let earlier = runtime.readers.with(|db| builds::cached(db, agent, &id))?;
+    let mut report = BuildReport::default();
+    let checked = match kind {
+        Some(Kind::Provider) => {
+            name = host::mcp::providers::parse(&source).ok().map(|provider| provider.name);
+            provider::build(runtime, (&id, &source), earlier, call, &mut report).await?
+        }
+        // What it calls may have changed, so it is always checked anew.
+        Some(_) => {
+            report.checks = ["syntax", "edges", "cycles"].map(Into::into).into();
+            let callables = runtime.readers.with(|db| {
+                blueprints::callables(db, &runtime.facts, (agent, &host::runs::get(db, &call.run)?.mind))
+            })?;
+            blueprints::check(&source, &callables)
+        }
+        None => {
+            let checker = if asked.tsc == Some(false) {
+                Err("it was not asked for".into())
+            } else {
+                tsc::find(runtime, agent)?
+            };
+            let stands = |(_, report): &(Manifest, BuildReport)| {
+                checker.is_err() || report.checks.iter().any(|it| it.starts_with("tsc"))
+            };
+            if let Some((manifest, earlier)) = earlier.filter(stands) {
+                return Ok(Built {
+                    source,
+                    name,
+                    manifest: Some(manifest),
+                    report: BuildReport { cached: true, ..earlier },
+                });
+            }
+            report.checks = ["syntax", "imports", "descriptors", "loading"].map(Into::into).into();
+            match (typescript(runtime, id, source.clone()).await?, checker) {
+                (Ok(manifest), Ok(checker)) => {
+                    tsc::check(runtime, checker, &source, call, &mut report).await?.map(|()| manifest)
+                }
+                (checked, checker) => {
+                    report.skipped.push(format!(
+                        "tsc: {}",
+                        checker.err().unwrap_or_else(|| "an earlier check failed".into())
+                    ));
+                    checked
+                }
+            }
+        }
+    };
+    report.diagnostics = runtime.scrubbed(checked.as_ref().err().cloned().unwrap_or_default())?;
+    Ok(Built {
+        source,
+        name,
+        manifest: checked.ok().map(|manifest| Manifest { interface: INTERFACE, ..manifest }),
+        report,
+    })
+}
+
+async fn typescript(runtime: &Arc<Runtime>, id: ArtifactId, source: Source) -> Result<Checked> {
+    let runtime = runtime.clone();
+    let is_member =
+        |name: &String| [":", "?:", "(", "<"].iter().any(|end| CONTRACT.contains(&format!(" {name}{end}")));
+    let build = move || {
+        script::build(&source, LIMITS).map(|program| {
+            let mut manifest = runtime.programs.keep(Some(id), program).manifest.clone();
+            manifest.uses.retain(is_member);
+            manifest
+        })
+    };
+    blocking(move || Ok(build())).await
+}
+
+pub(super) fn lay_out<'a>(folder: &Path, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    for (path, text) in files {
+        let path = folder.join(path);
+        path.parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&path, text))
+            .map_err(cannot_use(&path))?;
+    }
+    Ok(())
+}
+
+/// A part of the build, in `folder`, which is all that it may change.
+pub(super) fn within(
+    call: &Invocation,
+    folder: &Path,
+    args: serde_json::Value,
+    sandbox: Option<Sandbox>,
+) -> Invocation {
+    Invocation {
+        run: call.run.clone(),
+        args,
+        workspace: folder.into(),
+        tree: call.tree.clone(),
+        timeout: call.timeout,
+        cancel: call.cancel.clone(),
+        sandbox,
+        origins: Vec::new(),
+        named: Vec::new(),
+        route: None,
+        secrets: Vec::new(),
+        output: call.output.clone(),
+        progress: call.progress.clone(),
+    }
+}
+
+pub(super) async fn exec(
+    runtime: &Runtime,
+    call: &Invocation,
+    (folder, sandbox): (&Path, Sandbox),
+    command: &str,
+) -> Result<ToolOutput> {
+    let Some(exec) = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == "exec") else {
+        fail!(NotSupported, "No command can run here.");
+    };
+    exec.invoke(within(call, folder, serde_json::json!({ "command": command }), Some(sandbox))).await
+}

@@ -1,0 +1,203 @@
+//! One call of a managed function or a blueprint, on a thread of its own.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use host::operations::inner;
+use host::programs::jobs::{Call, Ending};
+use host::programs::{blueprints, declared};
+use kernel::artifact::refusal;
+use kernel::blueprint::{Blueprint, INPUT, port};
+use kernel::failure::Origin;
+use kernel::{AgentId, Code, Failure, OperationId, fail};
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use super::{LIMITS, arguments, compiled};
+use crate::{Result, Runtime, bug};
+
+/// What the function's `host` stands for.
+struct Calls {
+    runtime: Arc<Runtime>,
+    operation: OperationId,
+    job: Call,
+    cancel: CancellationToken,
+    made: Cell<u32>,
+    /// Once the calls differ from an earlier attempt's, a later one could repeat an effect. So none is made.
+    diverged: RefCell<Option<Failure>>,
+    read: RefCell<Vec<(String, Option<String>)>>,
+    saved: RefCell<Vec<(String, Value)>>,
+}
+
+pub(super) async fn run(
+    runtime: &Arc<Runtime>,
+    (agent, operation): (&AgentId, &OperationId),
+    job: &Call,
+    cancel: &CancellationToken,
+) -> Result<Ending> {
+    let ((tell, mut ended), interrupt) = (tokio::sync::oneshot::channel(), Arc::new(AtomicBool::new(false)));
+    let (made, diverged, read, saved) = Default::default();
+    let calls = Calls {
+        runtime: runtime.clone(),
+        operation: operation.clone(),
+        job: job.clone(),
+        cancel: cancel.clone(),
+        made,
+        diverged,
+        read,
+        saved,
+    };
+    let (agent, flag) = (agent.clone(), interrupt.clone());
+    // It may wait for hours, so it takes no thread from the steps.
+    std::thread::Builder::new()
+        .spawn(move || tell.send(evaluate(&Rc::new(calls), &agent, flag)))
+        .map_err(bug)?;
+    if let Some(ending) = cancel.run_until_cancelled(&mut ended).await {
+        if !cancel.is_cancelled() {
+            return ending.map_err(bug)?;
+        }
+    } else {
+        interrupt.store(true, Ordering::Relaxed);
+        drop(ended.await);
+    }
+    if runtime.draining.load(Ordering::Relaxed) {
+        // With no report, the next start goes on with it.
+        std::future::pending::<()>().await;
+    }
+    fail!(Cancelled, "This was stopped before it finished. What it had called by then stands.")
+}
+
+fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> Result<Ending> {
+    let (runtime, Call { artifact, function, args, .. }) = (&calls.runtime, &calls.job);
+    let returned = match &function.export {
+        Some(export) => {
+            let (program, host) = (compiled(runtime, agent, Some(artifact))?, calls.clone());
+            let (methods, host) = (["call", "state", "save", "settings"], move |method: &str, args: &str| {
+                host.answer(method, args)
+            });
+            let json =
+                script::run((&program, Some(export)), &args.to_string(), &methods, host, LIMITS, interrupt);
+            json.and_then(|json| {
+                serde_json::from_str(&json).map_err(|cause| misfit(&function.id, &cause.to_string()))
+            })
+        }
+        None => {
+            let source = runtime.readers.with(|db| host::programs::source(db, agent, artifact))?;
+            walk(calls, &blueprints::parse(&source).map_err(|flaws| refusal(&flaws))?)
+        }
+    };
+    let returned = calls.diverged.take().map_or(returned, Err)?;
+    // A blueprint's output may be that of a node that was skipped.
+    if let Some(why) = declared::misfit(&function.output, &returned).filter(|_| function.export.is_some()) {
+        return Err(misfit(&function.id, &why));
+    }
+    let (returned, saved) = runtime.scrubbed((returned, calls.saved.take()))?;
+    Ok(Ending::Returned { json: returned.to_string(), read: calls.read.take(), saved })
+}
+
+fn misfit(id: &str, why: &str) -> Failure {
+    Failure::new(Code::Program, format!("What {id} returned does not fit its type: {why}."))
+        .by(Origin::Program)
+}
+
+/// The nodes run one after another. The first that fails ends the blueprint.
+fn walk(calls: &Calls, blueprint: &Blueprint) -> Result<Value> {
+    let mut results = Map::from_iter([(INPUT.to_owned(), calls.job.args.clone())]);
+    let at = |results: &Map<String, Value>, from: &str| {
+        let (node, fields) = port(from);
+        fields.iter().try_fold(results.get(node)?, |value, field| value.get(field)).cloned()
+    };
+    for node in blueprint.order().map_err(|node| bug(&node.id))? {
+        let wanted =
+            node.when.as_ref().is_none_or(|when| when.holds(&at(&results, &when.value).unwrap_or_default()));
+        if !wanted || blueprint.before(node).any(|id| !results.contains_key(id)) {
+            continue;
+        }
+        let mut args = node.args.clone();
+        args.extend(
+            blueprint
+                .edges_into(node)
+                .filter_map(|edge| Some((port(&edge.to).1.concat(), at(&results, &edge.from)?))),
+        );
+        let named = |it: Failure| Failure { message: format!("The node {} failed. {it}", node.id), ..it };
+        results.insert(node.id.clone(), calls.call(node.call.clone(), args.into()).map_err(named)?);
+    }
+    Ok(match &blueprint.output {
+        Some(from) => at(&results, from).unwrap_or_default(),
+        None => results.into_iter().filter(|(id, _)| id != INPUT).collect(),
+    })
+}
+
+impl Calls {
+    fn answer(&self, method: &str, args: &str) -> Result<String> {
+        match method {
+            "call" => {
+                let (name, args) = arguments(method, args)?;
+                self.call(name, args).map(|result| result.to_string())
+            }
+            "settings" => Ok(self.job.settings.to_string()),
+            "state" => {
+                let (key,): (String,) = arguments(method, args)?;
+                let (owner, mut read) = (self.owner_of(&key)?, self.read.borrow_mut());
+                if let Some((_, saved)) = self.saved.borrow().iter().find(|(saved, _)| *saved == key) {
+                    return Ok(saved.to_string());
+                }
+                if read.iter().all(|(read, _)| *read != key) {
+                    read.push((
+                        key.clone(),
+                        self.runtime.readers.with(|db| host::state::value(db, owner, &key))?,
+                    ));
+                }
+                Ok(read
+                    .iter()
+                    .find(|(read, _)| *read == key)
+                    .and_then(|(_, text)| text.clone())
+                    .unwrap_or_else(|| "null".into()))
+            }
+            _ => {
+                let (key, value): (String, Value) = arguments(method, args)?;
+                self.owner_of(&key)?;
+                let mut saved = self.saved.borrow_mut();
+                saved.retain(|(other, _)| *other != key);
+                saved.push((key, value));
+                Ok("null".into())
+            }
+        }
+    }
+
+    fn owner_of(&self, key: &str) -> Result<&str> {
+        match self.job.state.iter().find(|(declared, _)| declared == key) {
+            Some((_, owner)) => Ok(owner),
+            None => fail!(
+                NotFound,
+                "This program declares no state {key:.64?}. Put `/** @state KEY */` before its type."
+            ),
+        }
+    }
+
+    fn call(&self, name: String, args: Value) -> Result<Value> {
+        self.diverged.borrow().clone().map_or(Ok(()), Err)?;
+        let (runtime, outer, number) = (&self.runtime, self.operation.clone(), self.made.get());
+        let call = async {
+            let mut head = runtime.head();
+            let admitted = runtime.write(move |cx| inner::admit(cx, &outer, number, &name, &args)).await;
+            let id = admitted.inspect_err(|failure| {
+                self.diverged.replace(
+                    Some(failure.clone())
+                        .filter(|failure| matches!(failure.code, Code::Conflict | Code::Storage)),
+                );
+            })?;
+            self.made.set(number + 1);
+            loop {
+                if let Some(result) = runtime.readers.with(|db| inner::result(db, &id))? {
+                    return result;
+                }
+                head.changed().await.map_err(bug)?;
+            }
+        };
+        let stopped = || Err(Failure::new(Code::Cancelled, "This was stopped."));
+        runtime.workers.tokio.block_on(self.cancel.run_until_cancelled(call)).unwrap_or_else(stopped)
+    }
+}

@@ -1,0 +1,151 @@
+//! The workers for programs: they build, convert state and call functions.
+
+mod build;
+mod call;
+mod provider;
+mod tsc;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use capabilities::Invocation;
+use host::programs::jobs::{self, Ending, Job, ProgramWork};
+pub use host::programs::library::{CONTRACT, DEFAULT_PROGRAM, EXAMPLES, TSCONFIG};
+use host::programs::{adoption, library};
+use kernel::artifact::{Kind, Source, refusal};
+use kernel::capability::ToolOutput;
+use kernel::{AgentId, ArtifactId, Code, Failure, OperationId};
+use script::{Limits, Program};
+use serde::de::DeserializeOwned;
+
+use crate::{Result, Runtime, blocking, bug, lock};
+
+pub(crate) const LIMITS: Limits = Limits { memory_bytes: 64 << 20, time: Duration::from_secs(2) };
+const MAX_CACHED: usize = 64;
+/// For work that other work keeps overtaking.
+const MAX_TRIES: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Programs {
+    /// The default program has no artifact.
+    bytecode: Mutex<HashMap<Option<ArtifactId>, Arc<Program>>>,
+    installing: tokio::sync::Mutex<()>,
+}
+
+impl Programs {
+    fn keep(&self, artifact: Option<ArtifactId>, program: Program) -> Arc<Program> {
+        let mut bytecode = lock(&self.bytecode);
+        if bytecode.len() >= MAX_CACHED {
+            bytecode.clear();
+        }
+        bytecode.entry(artifact).or_insert(Arc::new(program)).clone()
+    }
+}
+
+pub(crate) fn default_revision() -> String {
+    format!("default@{}", &blake3::hash(DEFAULT_PROGRAM.as_bytes()).to_hex()[..12])
+}
+
+pub(crate) fn compiled(
+    runtime: &Runtime,
+    agent: &AgentId,
+    artifact: Option<&ArtifactId>,
+) -> Result<Arc<Program>> {
+    if let Some(program) = lock(&runtime.programs.bytecode).get(&artifact.cloned()) {
+        return Ok(program.clone());
+    }
+    let source = match artifact {
+        Some(id) => runtime.readers.with(|db| host::programs::source(db, agent, id))?,
+        None => library::default_source(),
+    };
+    Ok(runtime.programs.keep(artifact.cloned(), script::compile(&source).map_err(|flaws| refusal(&flaws))?))
+}
+
+/// The files of the program whose entry is at `path` within `root`. No link leads out of that.
+pub fn gather(root: &Path, path: &str) -> Result<Source> {
+    let folder = capabilities::sources::Folder::around(root, path)?;
+    let entry = folder.entry.clone();
+    let files = match Kind::of_entry(&entry) {
+        Some(Kind::Provider) => folder.all()?,
+        Some(_) => [(entry.clone(), folder.read(&entry)?)].into(),
+        None => {
+            folder.read(&entry)?;
+            // A copy of the default program that lies there is for editors.
+            script::imported(&entry, &|path| {
+                folder.read(path).ok().filter(|_| path != kernel::artifact::DEFAULT_FILE)
+            })
+        }
+    };
+    Ok(Source { entry, files })
+}
+
+pub(crate) async fn run(
+    runtime: &Arc<Runtime>,
+    operation: OperationId,
+    job: Job,
+    call: Invocation,
+) -> Result<ToolOutput> {
+    let (Job { agent, work }, began) = (job, Instant::now());
+    let mut concluded = Ok(());
+    for _ in 0..MAX_TRIES {
+        let ending = match &work {
+            ProgramWork::Build { asked, source } => {
+                Ending::Built(Box::new(build::run(runtime, &agent, (asked, source), &call).await?))
+            }
+            ProgramWork::Adopt(asked) => convert(runtime.clone(), agent.clone(), asked.clone()).await?,
+            ProgramWork::Call(job) => {
+                match call::run(runtime, (&agent, &operation), job, &call.cancel).await? {
+                    Ending::Returned { json, saved, .. } if saved.is_empty() => return Ok(json.into()),
+                    ending => ending,
+                }
+            }
+        };
+        let (operation, took_us) = (operation.clone(), began.elapsed().as_micros() as u64);
+        concluded = runtime.write(move |cx| jobs::conclude(cx, &operation, &ending, took_us)).await;
+        if !concluded.as_ref().is_err_and(|failure| failure.code == Code::Conflict && failure.retry) {
+            break;
+        }
+    }
+    concluded.map(|()| ToolOutput::default())
+}
+
+/// Runs the new program's converters on copies of the saved values.
+async fn convert(runtime: Arc<Runtime>, agent: AgentId, asked: adoption::Asked) -> Result<Ending> {
+    blocking(move || {
+        let switch = runtime.readers.with(|db| adoption::switch(db, &agent, &asked))?;
+        let convert = |conversion: &host::programs::declared::Conversion| {
+            let (program, key) =
+                (compiled(&runtime, &agent, switch.artifact.as_ref())?, &conversion.declared.key);
+            let one = |(_, value): &(String, String)| {
+                let input = format!(r#"{{"value":{value},"version":{}}}"#, conversion.from);
+                let no_host = |method: &str, _: &str| Err(bug(method));
+                let ran = script::run(
+                    (&program, conversion.declared.convert.as_ref()),
+                    &input,
+                    &[],
+                    no_host,
+                    LIMITS,
+                    Arc::default(),
+                );
+                ran.map_err(|it| Failure {
+                    message: format!(
+                        "Nothing was changed, because the state {key} could not be converted. {it}"
+                    ),
+                    ..it
+                })
+            };
+            conversion.values.iter().map(one).collect()
+        };
+        let values = switch.conversions.iter().map(convert).collect::<Result<_>>()?;
+        Ok(Ending::Converted { asked, switch, values })
+    })
+    .await
+}
+
+pub(crate) fn arguments<T: DeserializeOwned>(method: &str, args: &str) -> Result<T> {
+    serde_json::from_str(args).map_err(|cause| {
+        Failure::new(Code::Invalid, format!("The arguments of host.{method} are wrong: {cause}."))
+    })
+}
