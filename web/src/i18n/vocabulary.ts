@@ -95,6 +95,7 @@ export const rights = messages({
   secret_proxy: ["Use a secret in a header", "在请求头中使用密钥"],
   secret_release: ["Give a secret to a command", "把密钥交给命令"],
   connector: ["Use an MCP server", "使用 MCP 服务器"],
+  program: ["Change its own programs", "更改自己的程序"],
   recall: ["Search memory and materials", "搜索记忆和资料"],
   remember: ["Keep and correct memories", "保存和更正记忆"],
   forget: ["Erase memories", "清除记忆"],

@@ -1,11 +1,9 @@
 import type { ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
-import { Callout, Problem } from "../design/feedback";
-import { CommandForm, ConfirmButton, Field, FileButton } from "../design/forms";
+import { CommandForm, ConfirmButton, Field } from "../design/forms";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { useCommand } from "../wire/readings";
 import type { Agent } from "../wire/schema";
 import { ownName, type Member } from "./minds";
 
@@ -20,8 +18,6 @@ const t = messages({
   builtIn: ["It runs the default program.", "正在运行默认程序。"],
   own: ["It runs a program of its own.", "正在运行自己的程序。"],
   source: ["Read the source", "查看源码"],
-  adopt: ["Adopt a TypeScript file", "采用 TypeScript 文件"],
-  adopted: ["The program applies from the next step.", "该程序从下一步开始生效。"],
   rollback: ["Roll back", "回滚"],
   rollbackAbout: ["The agent goes back to the program that it had before.", "智能体将恢复使用之前的程序。"],
 });
@@ -62,7 +58,6 @@ export function Profile({
 }
 
 export function Program({ agent }: { agent: Agent }): ReactNode {
-  const adopting = useCommand();
   return (
     <Card title={t.program}>
       <div className="padded stack">
@@ -86,14 +81,7 @@ export function Program({ agent }: { agent: Agent }): ReactNode {
               consequence={t.rollbackAbout}
             />
           )}
-          <FileButton
-            label={t.adopt}
-            accept=".ts"
-            onText={(source, file) => adopting.mutate({ adopt_program: { agent: agent.id, file, source } })}
-          />
         </div>
-        <Problem error={adopting.error} />
-        {adopting.isSuccess && <Callout tone="good">{t.adopted}</Callout>}
       </div>
     </Card>
   );
