@@ -7,6 +7,7 @@ extern crate abide_host as host;
 
 mod dice;
 mod owner;
+mod programs;
 mod properties;
 mod rest;
 mod workers;
@@ -49,6 +50,7 @@ fn no_fault_breaks_a_property() {
 
     // A simulation in which nothing happens breaks no property either.
     let unseen = [
+        "payments",
         "failed commits",
         "late or repeated results",
         "repeated messages",
@@ -60,10 +62,13 @@ fn no_fault_breaks_a_property() {
         "delegated",
         "events_delivered",
         "output_queued",
+        "program_rolled_back",
+        "state_converted",
         "step_failed",
     ]
     .into_iter()
     .find(|what| !tally.contains_key(*what));
+    assert!(!tally.contains_key("E_ISOLATION"), "a tool here needs an environment, and so never runs");
     assert!(crashes < QUICK_CRASHES || unseen.is_none(), "there were no {unseen:?}");
 }
 

@@ -11,6 +11,7 @@ use kernel::{ControlId, ConversationId, GrantId, OperationId, Scope, UsdMicros};
 use wire::Answer;
 
 use crate::dice::Dice;
+use crate::programs;
 use crate::world::World;
 
 pub const AGENTS: [&str; 2] = ["abide", "bo"];
@@ -41,6 +42,11 @@ impl Limits {
 pub fn set_up(cx: &Cx, limits: &Limits) -> Result<()> {
     host::create_home(cx, "UTC", "/workspace")?;
     host::agents::create(cx, AGENTS[1], "", "/other")?;
+    // The second agent keeps to the default program.
+    let first = host::agents::named(cx, None)?.id;
+    programs::VERSIONS
+        .into_iter()
+        .try_for_each(|version| host::programs::install(cx, &first, &programs::package(version)))?;
     let endpoint = Endpoint {
         api: Api::OpenaiChat,
         url: None,
@@ -81,6 +87,8 @@ pub enum Order {
     Revoke(GrantId),
     Grant(Right),
     Alarm,
+    /// With no version, a rollback.
+    Adopt(Option<u32>),
 }
 
 impl Order {
@@ -104,6 +112,11 @@ impl Order {
                     Terms { holder, right, object, mode: Mode::Allow, when_marked: true, until: None },
                     None,
                 )?;
+            }
+            Self::Adopt(version) => {
+                let (action, artifact) =
+                    (if version.is_some() { "adopt" } else { "rollback" }, version.map(programs::artifact));
+                host::programs::jobs::request_switch(cx, None, action, artifact.as_ref(), None)?;
             }
             Self::Alarm => {
                 host::events::sources::add(
@@ -129,8 +142,8 @@ impl World<'_> {
     }
 
     pub fn order(&mut self) -> Option<Order> {
-        let rights = [Right::Exec, Right::Exec, Right::Model];
-        Some(match self.dice.below(100) {
+        let rights = [Right::Write, Right::Write, Right::Model];
+        Some(match self.dice.below(110) {
             0..28
                 if self
                     .db()
@@ -166,10 +179,11 @@ impl World<'_> {
                 Order::Decide(self.any("SELECT operation FROM approvals ORDER BY operation")?, decision)
             }
             88..89 => Order::Revoke(
-                self.any("SELECT id FROM grants WHERE \"right\" IN ('exec', 'model') ORDER BY id")?,
+                self.any("SELECT id FROM grants WHERE \"right\" IN ('write', 'model') ORDER BY id")?,
             ),
             89..95 => Order::Grant(self.dice.one_of(&rights)),
-            _ => Order::Alarm,
+            95..100 => Order::Alarm,
+            _ => Order::Adopt(self.dice.one_of(&[Some(1), Some(2), None])),
         })
     }
 

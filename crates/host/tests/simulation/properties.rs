@@ -8,13 +8,14 @@ use kernel::authority::Right;
 use kernel::control::ControlAction;
 use kernel::record::{OperationEntered, Record};
 use kernel::run::Completion;
-use kernel::{ControlId, ConversationId, GrantId, Millis, OperationId, RunId, Scope, Seq};
+use kernel::{ArtifactId, ControlId, ConversationId, GrantId, Millis, OperationId, RunId, Scope, Seq};
 use store::Db;
 use store::ledger::{Bytes, Line};
 use store::verify::{Verified, verify_after};
 use wire::Answer;
 
 use crate::owner::{Limits, Order};
+use crate::programs;
 use crate::workers::Begun;
 use crate::world::{DAY, Job};
 
@@ -48,6 +49,8 @@ pub struct Witness {
     /// The agent, tool and arguments of each call.
     work: HashMap<OperationId, (Scope, String, String)>,
     grants: HashMap<GrantId, Right>,
+    bound: HashMap<Scope, Option<ArtifactId>>,
+    adopters: HashSet<RunId>,
 }
 
 impl Witness {
@@ -68,11 +71,21 @@ impl Witness {
             holds: HashMap::new(),
             work: HashMap::new(),
             grants: HashMap::new(),
+            bound: HashMap::new(),
+            adopters: HashSet::new(),
         }
     }
 
     pub fn sees(&mut self, begun: Begun, now: Millis) {
         match begun {
+            Begun::Step { run, artifact } => {
+                let bound = self.bound.get(self.agent_of(&run)).cloned().flatten();
+                property!(
+                    "a step runs the program that is bound",
+                    artifact == bound,
+                    "{artifact:?} in {run}"
+                );
+            }
             Begun::Deed { name, is_message } => {
                 let safe = is_message && self.limits.receiver_drops_repeats;
                 property!(
@@ -128,6 +141,15 @@ impl Witness {
             seen.push(line.kind);
         }
         self.check_accounts(db, now);
+        for version in self.bound.values().flatten().map(programs::version_of) {
+            let other = "SELECT owner FROM state WHERE key = ?1 AND value <> ?2";
+            let other: Vec<String> = db.column(other, (programs::KEY, version.to_string())).unwrap();
+            property!(
+                "a program and its state change together",
+                other.is_empty(),
+                "{other:?} are not of version {version}"
+            );
+        }
         seen
     }
 
@@ -194,12 +216,17 @@ impl Witness {
             Record::GrantGiven { grant, terms } => _ = self.grants.insert(grant, terms.right),
             Record::GrantRevoked { grant } => _ = self.grants.remove(&grant),
             Record::ToolCalled(called) => {
-                let agent = self.scopes[&run()].iter().rev().nth(1).unwrap().clone();
+                let agent = self.agent_of(&run()).clone();
                 self.work.insert(called.operation, (agent, called.tool, db.text(&called.arguments).unwrap()));
             }
             Record::ModelReturned(returned) => {
                 let own = returned.took_us == u64::from(returned.attempt);
                 property!("only the attempt in flight counts", own, "{returned:?}");
+            }
+            Record::ProgramBound { holder, artifact, .. } => {
+                let once = line.run.clone().is_none_or(|run| self.adopters.insert(run));
+                property!("no unsafe operation enters twice", once, "{} has bound a program twice", run());
+                self.bound.insert(holder, artifact);
             }
             Record::StepCommitted { step, .. } => self.may_start(&run(), &step),
             Record::OperationEntered(entered) => self.entered(db, &run(), &entered),
@@ -207,6 +234,10 @@ impl Witness {
             _ => {}
         }
         None
+    }
+
+    fn agent_of(&self, run: &RunId) -> &Scope {
+        self.scopes[run].iter().rev().nth(1).unwrap()
     }
 
     fn may_start(&self, run: &RunId, what: &dyn std::fmt::Display) {
@@ -234,7 +265,7 @@ impl Witness {
         let needed = model
             .as_ref()
             .map(|_| Right::Model)
-            .or(work.filter(|(_, tool, _)| tool == "pay").map(|_| Right::Exec));
+            .or(work.filter(|(_, tool, _)| tool == "pay").map(|_| Right::Write));
         let granted = needed.is_none_or(|needed| self.grants.values().any(|right| *right == needed));
         property!("nothing enters on a revoked grant", granted, "{operation} needs {needed:?}");
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use host::programs::jobs::{self, Ending};
 use host::{Action, Cx, Dispatch, Job, Report, Result, Signal, Step, Token};
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
@@ -9,9 +10,11 @@ use kernel::model::{AttemptFailure, Part, Reply, Stop, Usage};
 use kernel::program::{Context, Continuation, Request};
 use kernel::{Code, Failure, OperationId, RunId};
 use serde_json::{Value, json};
+use store::Db;
 
 use crate::dice::Dice;
 use crate::owner::{AGENTS, PRICE};
+use crate::programs;
 
 struct Tool(Descriptor, Option<Need>);
 
@@ -30,7 +33,7 @@ impl Contract for Tool {
 pub fn tools() -> impl Iterator<Item = Arc<dyn Contract>> {
     [
         ("look", Effect::Read, Some(Need::new(Right::Read, "*"))),
-        ("pay", Effect::Spawn, Some(Need::new(Right::Exec, "*"))),
+        ("pay", Effect::Spawn, Some(Need::new(Right::Write, "*"))),
         ("post", Effect::Egress, Some(Need::new(Right::Send, "https://shop.example"))),
         ("send_message", Effect::Egress, Some(Need::new(Right::Message, "*"))),
         ("open_worktree", Effect::Read, None),
@@ -58,6 +61,7 @@ pub enum Outcome {
     OnTheSpot(Token, Box<Request>),
     Step(Token, Result<Continuation>),
     Attempt(OperationId, u32, Box<Report>),
+    Adoption(OperationId, u32, Box<Result<Ending>>),
 }
 
 impl Outcome {
@@ -68,6 +72,18 @@ impl Outcome {
             Self::Attempt(operation, attempt, report) => {
                 host::operations::finish(cx, operation, *attempt, report)
             }
+            Self::Adoption(operation, attempt, ending) => {
+                let concluded = cx.atomically(|| jobs::conclude(cx, operation, &(**ending).clone()?, 1))?;
+                let failed = |failure| {
+                    host::operations::finish(
+                        cx,
+                        operation,
+                        *attempt,
+                        &Report::Tool { result: Err(failure), took_us: 1 },
+                    )
+                };
+                concluded.or_else(failed)
+            }
         }
     }
 }
@@ -75,14 +91,25 @@ impl Outcome {
 /// What the world outside sees, whatever the host makes of it.
 pub enum Begun {
     /// A call that a vendor will bill.
-    Call { run: RunId, usd_micros: i64 },
+    Call {
+        run: RunId,
+        usd_micros: i64,
+    },
     /// Something that must not happen twice, by a name that is the same each time that it is asked for.
-    Deed { name: String, is_message: bool },
+    Deed {
+        name: String,
+        is_message: bool,
+    },
+    Step {
+        run: RunId,
+        artifact: Option<kernel::ArtifactId>,
+    },
 }
 
 enum Busy {
     Stepping { step: Box<Step>, has_started_one: bool },
     Attempting { operation: OperationId, attempt: u32, report: Box<Report> },
+    Adopting(Outcome),
 }
 
 #[derive(Default)]
@@ -94,10 +121,24 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn take(&mut self, action: Action, dice: &mut Dice) {
+    pub fn take(&mut self, action: Action, db: &Db, dice: &mut Dice) {
         match action {
-            Action::Step(step) => self.busy.push(Busy::Stepping { step, has_started_one: false }),
+            Action::Step(step) => {
+                self.begun
+                    .push(Begun::Step { run: step.context.run.clone(), artifact: step.artifact.clone() });
+                self.busy.push(Busy::Stepping { step, has_started_one: false });
+            }
             Action::Dispatch(dispatch) => {
+                if let Job::Tool(job) = &dispatch.job
+                    && let Some(job) = &job.program
+                {
+                    let ending = Box::new(programs::convert(db, job));
+                    return self.busy.push(Busy::Adopting(Outcome::Adoption(
+                        dispatch.operation,
+                        dispatch.attempt,
+                        ending,
+                    )));
+                }
                 let (report, operation) = (Box::new(self.attempt(&dispatch, dice)), dispatch.operation);
                 self.busy.push(Busy::Attempting { operation, attempt: dispatch.attempt, report });
             }
@@ -162,6 +203,7 @@ impl Workers {
     pub fn next(&mut self, dice: &mut Dice, erratic: bool) -> Option<Outcome> {
         let outcome = match dice.take(&mut self.busy)? {
             Busy::Attempting { operation, attempt, report } => Outcome::Attempt(operation, attempt, report),
+            Busy::Adopting(outcome) => outcome,
             Busy::Stepping { step, .. } if !erratic => {
                 Outcome::Step(step.token, Ok(wind_down(&step.context)))
             }
@@ -178,7 +220,11 @@ impl Workers {
                 // Its VM never returns.
                 0 => return None,
                 1..3 => Outcome::Step(step.token, Err(Failure::new(Code::Program, "It threw."))),
-                _ => Outcome::Step(step.token, Ok(think(&step.context, dice))),
+                _ => {
+                    let mut continuation = think(&step.context, dice);
+                    continuation.state.extend(programs::saved_by(&step));
+                    Outcome::Step(step.token, Ok(continuation))
+                }
             },
         };
         self.past.push(outcome.clone());

@@ -14,7 +14,7 @@ use wire::Answer;
 use crate::dice::Dice;
 use crate::owner::{Limits, Order};
 use crate::properties::Witness;
-use crate::workers::{Outcome, Workers};
+use crate::workers::{Begun, Outcome, Workers};
 
 pub type Tally = BTreeMap<String, u64>;
 
@@ -158,7 +158,7 @@ impl<'a> World<'a> {
         signals
             .take()
             .into_iter()
-            .for_each(|signal| self.workers.take(Action::Signal(signal), &mut self.dice));
+            .for_each(|signal| self.workers.take(Action::Signal(signal), self.store.db(), &mut self.dice));
         if durable {
             self.count("commits");
             self.check();
@@ -166,9 +166,14 @@ impl<'a> World<'a> {
                 actions.truncate(self.dice.below(actions.len() + 1));
             }
             for action in actions {
-                self.workers.take(action, &mut self.dice);
+                self.workers.take(action, self.store.db(), &mut self.dice);
             }
-            self.workers.begun.drain(..).for_each(|begun| self.witness.sees(begun, self.now));
+            for begun in std::mem::take(&mut self.workers.begun) {
+                if matches!(begun, Begun::Deed { is_message: false, .. }) {
+                    self.count("payments");
+                }
+                self.witness.sees(begun, self.now);
+            }
         }
         match fate {
             Fate::Commit => {
