@@ -81,6 +81,10 @@ export class Home {
     return Object.values(JSON.parse(await this.abide("query", JSON.stringify(query))))[0] as Answer;
   }
 
+  async command<Answer>(command: object): Promise<Answer> {
+    return Object.values(JSON.parse(await this.abide("command", JSON.stringify(command))))[0] as Answer;
+  }
+
   /** Starts the host, on the port that it had before. */
   async serve(): Promise<void> {
     const host = spawn(binary(), ["serve", "--listen", new URL(this.origin).host], {

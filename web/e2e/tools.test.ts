@@ -137,7 +137,7 @@ test("an imported server asks its question in the chat, and its image is shown a
     JSON.parse(JSON.parse(`"${json}"`)),
   );
   expect(results).toEqual([
-    { action: "accept", content: { name: "Dana", seats: 2, room: "c", meals: ["tea"], quiet: false } },
+    { action: "accept", content: { name: "Dana", seats: 2, room: "c", meals: ["tea"] } },
     { action: "decline" },
   ]);
 

@@ -1,9 +1,26 @@
-import { useState, type ReactNode } from "react";
+import { createPatch } from "diff";
+import { useMemo, useState, type ReactNode } from "react";
 import { messages } from "../i18n/messages";
-import type { ChangedLine } from "./changes";
+import { patchLines, type ChangedLine } from "./changes";
 import { spelledOut } from "./inert";
 
 const t = messages({ rest: [(n: number) => `Show the other ${n} lines`, (n: number) => `显示其余 ${n} 行`] });
+
+const MAX_EDIT_LINES = 2000;
+
+/** The lines that differ between two texts, with a few around them. */
+export function TextDiff({ before, after }: { before: string; after: string }): ReactNode {
+  const lines = useMemo(() => {
+    const [old, next] = [before, after].map((text) => text.replace(/(?<=[^\n])$/, "\n")) as [string, string];
+    const patch = (from: string, to: string): string | undefined =>
+      createPatch("", from, to, "", "", { maxEditLength: from && to ? MAX_EDIT_LINES : Infinity });
+    const changes = patch(old, next);
+    return (changes ? [changes] : [patch(old, ""), patch("", next)]).flatMap((part) =>
+      patchLines(part ?? ""),
+    );
+  }, [before, after]);
+  return <Diff lines={lines} atFirst={200} />;
+}
 
 export function Diff({ lines, atFirst }: { lines: ChangedLine[]; atFirst: number }): ReactNode {
   const [whole, setWhole] = useState(lines.length <= atFirst + 1);

@@ -34,6 +34,27 @@ export function Field({
   );
 }
 
+export function SearchBox({
+  label,
+  value,
+  onChange,
+}: {
+  label: string;
+  value?: string | null;
+  onChange(text: string): void;
+}): ReactNode {
+  return (
+    <input
+      className="lead"
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value ?? ""}
+      onChange={({ target }) => onChange(target.value)}
+    />
+  );
+}
+
 export function Options({ labels }: { labels: Record<string, string> }): ReactNode {
   return Object.entries(labels).map(([value, label]) => (
     <option key={value} value={value}>
@@ -73,6 +94,7 @@ export function CommandForm({
   submit = words.save,
   danger,
   beside,
+  onSend,
   onDone,
   children,
 }: {
@@ -81,6 +103,7 @@ export function CommandForm({
   danger?: boolean;
   /** Another way out, next to the button that submits. */
   beside?: ReactNode;
+  onSend?(): void;
   onDone?(answer: Answer): void;
   children: ReactNode;
 }): ReactNode {
@@ -91,6 +114,7 @@ export function CommandForm({
       onChange={() => sending.isSuccess && sending.reset()}
       onSubmit={(event) => {
         event.preventDefault();
+        onSend?.();
         sending.mutate(command(new Entries(new FormData(event.currentTarget))), {
           onSuccess: (answer) => onDone?.(answer),
         });
@@ -112,6 +136,35 @@ export function CommandForm({
             </Badge>
           )}
         </span>
+      </div>
+    </form>
+  );
+}
+
+/** A form that changes only what the page holds. */
+export function LocalForm({
+  submit = words.save,
+  beside,
+  onSubmit,
+  children,
+}: {
+  submit?: string;
+  beside?: ReactNode;
+  onSubmit(entries: Entries): void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(new Entries(new FormData(event.currentTarget)));
+      }}
+    >
+      {children}
+      <div className="row">
+        <button className="primary">{submit}</button>
+        {beside}
       </div>
     </form>
   );

@@ -3,6 +3,8 @@ import { messages } from "./messages";
 export const words = messages({
   unknown: ["unknown", "未知"],
   none: ["None", "无"],
+  yes: ["Yes", "是"],
+  no: ["No", "否"],
   save: ["Save", "保存"],
   saved: ["Saved", "已保存"],
   notDone: ["That did not work", "操作未成功"],

@@ -11,6 +11,7 @@ import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { who, words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
+import { programsAt } from "../programs/names";
 import { useReading } from "../wire/readings";
 import type { Source } from "../wire/schema";
 import { SourceForm } from "./SourceForm";
@@ -49,6 +50,7 @@ const t = messages({
   signed: ["Signed with", "签名密钥"],
   rate: [(n: string) => `${n} requests a minute`, (n: string) => `每分钟 ${n} 次请求`],
   wakes: ["Wakes", "唤醒"],
+  calls: ["Calls", "调用"],
   maker: ["Made by", "创建者"],
   upcoming: ["Next firings", "即将触发"],
 });
@@ -82,7 +84,7 @@ export function SchedulesPage(): ReactNode {
 }
 
 function SourceCard({ source }: { source: Source }): ReactNode {
-  const { id, task, paused, next, last, made_by } = source;
+  const { id, task, paused, next, last, made_by, call } = source;
   const kind = kindOf(source.trigger);
   const Icon = icons[kind];
   return (
@@ -141,6 +143,13 @@ function SourceCard({ source }: { source: Source }): ReactNode {
           <ScopeName scope={{ agent: source.agent }} />
         </Fact>
         <Fact label={t.maker}>{made_by === "person" || made_by === "host" ? who(made_by) : words.agent}</Fact>
+        {call && (
+          <Fact label={t.calls}>
+            <Link className="mono" href={programsAt(source.agent, "call", { function: call })}>
+              {call}
+            </Link>
+          </Fact>
+        )}
         <Fact label={t.wakes}>
           <Subscriptions source={source} />
         </Fact>

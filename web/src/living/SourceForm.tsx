@@ -14,6 +14,12 @@ import { kindOf, kinds, timeOf, wallClock, type Kind } from "./triggers";
 const t = messages({
   task: ["What to do when it fires", "触发时要做什么"],
   who: ["Agent or mind", "智能体或心智"],
+  call: ["Handled by", "处理方式"],
+  model: ["The agent's model", "智能体的模型"],
+  callHint: [
+    "A function or a blueprint is called instead, with the event's payload if that is a JSON object.",
+    "改为调用函数或蓝图；若事件内容是 JSON 对象，则作为参数传入。",
+  ],
   at: ["When", "时间"],
   atHint: ["In your browser's time zone.", "按你的浏览器所在时区。"],
   cron: ["Cron line", "Cron 表达式"],
@@ -65,6 +71,7 @@ function triggerOf(kind: Kind, entries: Entries, held: Held): Trigger {
 export function SourceForm({ source, onDone }: { source?: Source; onDone(): void }): ReactNode {
   const [kind, setKind] = useState(source ? kindOf(source.trigger) : "schedule");
   const [conversation, setConversation] = useState("");
+  const [agent, setAgent] = useState("");
   const held: Held = source ? Object.values(source.trigger)[0] : {};
   return (
     <CommandForm
@@ -77,6 +84,7 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
               add_source: {
                 conversation: entries.optional("conversation"),
                 agent: entries.optional("agent"),
+                call: entries.optional("call"),
                 ...terms,
               },
             };
@@ -109,14 +117,32 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
           <ConversationField onChange={setConversation} />
           {!conversation && (
             <Field label={t.who}>
-              <select name="agent">
+              <select name="agent" onChange={({ target }) => setAgent(target.value)}>
                 <MindOptions />
               </select>
             </Field>
           )}
         </div>
       )}
+      {!source && !conversation && <CallField agent={agent || null} />}
     </CommandForm>
+  );
+}
+
+function CallField({ agent }: { agent: string | null }): ReactNode {
+  const programs = useReading({ programs: { agent } }).data?.programs ?? [];
+  const ids = new Set(programs.flatMap(({ manifest }) => manifest.functions.map(({ id }) => id)));
+  return (
+    ids.size > 0 && (
+      <Field label={t.call} hint={t.callHint}>
+        <select name="call">
+          <option value="">{t.model}</option>
+          {[...ids].map((id) => (
+            <option key={id}>{id}</option>
+          ))}
+        </select>
+      </Field>
+    )
   );
 }
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { AddButton } from "../design/Dialog";
 import { Empty, Loaded, More } from "../design/feedback";
-import { CommandButton, Options } from "../design/forms";
+import { CommandButton, Options, SearchBox } from "../design/forms";
 import { Card, Page, Tabs } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -96,13 +96,10 @@ function Memories(): ReactNode {
     >
       <Receipt />
       <search className="row wrap">
-        <input
-          className="lead"
-          type="search"
-          aria-label={t.search}
-          placeholder={t.search}
+        <SearchBox
+          label={t.search}
           value={text}
-          onChange={({ target }) => address.replace({ search: target.value, run: null })}
+          onChange={(typed) => address.replace({ search: typed, run: null })}
         />
         {several && filter("agent", words.agent, <AgentOptions />)}
         {text.trim() && (

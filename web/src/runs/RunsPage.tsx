@@ -2,7 +2,7 @@ import { ListTree, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Empty, Loaded, More } from "../design/feedback";
-import { Options } from "../design/forms";
+import { Options, SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -44,14 +44,7 @@ export function RunsPage(): ReactNode {
   return (
     <Page title={titles.runs} about={t.about}>
       <search className="row wrap">
-        <input
-          className="lead"
-          type="search"
-          aria-label={t.search}
-          placeholder={t.search}
-          value={search ?? ""}
-          onChange={({ target }) => address.replace({ search: target.value })}
-        />
+        <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select
           aria-label={words.status}
           value={state ?? ""}

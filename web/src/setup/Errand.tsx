@@ -1,29 +1,50 @@
 import { Check } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Loaded, Meter, Spinner } from "../design/feedback";
 import { completions, words } from "../i18n/vocabulary";
+import { ApprovalCard } from "../limits/ApprovalCard";
 import { useDraft } from "../wire/drafts";
+import { variant } from "../wire/host";
+import { useReading } from "../wire/readings";
 import type { Rounds } from "../wire/rounds";
-import type { RunId } from "../wire/schema";
+import type { Answer, RunId } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
 
-/** The progress and outcome of a run that a command started. Key it by `run`. A `neutral` one may end well with bad news. */
-export function Errand({ run, neutral }: { run: RunId; neutral?: boolean }): ReactNode {
+interface Manner {
+  /** It may end well with bad news. */
+  neutral?: boolean;
+  /** Draws the reply, which is otherwise plain text. */
+  reply?(text: string): ReactNode;
+}
+
+/** The progress and outcome of a run that a command started, and what it asks of the owner. Key it by `run`. */
+export function Errand({ run, ...manner }: { run: RunId } & Manner): ReactNode {
+  const approvals = useReading("approvals").data?.approvals.filter((approval) => approval.run === run);
   return (
-    <div role="status">
-      <Loaded reading={useRounds(run)}>{(rounds) => <Outcome rounds={rounds} neutral={neutral} />}</Loaded>
+    <div className="stack" role="status">
+      <Loaded reading={useRounds(run)}>{(rounds) => <Outcome rounds={rounds} {...manner} />}</Loaded>
+      {approvals?.map((approval) => (
+        <ApprovalCard key={approval.operation} approval={approval} inRun />
+      ))}
     </div>
   );
+}
+
+/** The errand that the latest answer started, and the function that takes each answer. With none, it is put away. */
+export function useErrand(reply?: Manner["reply"]): [ReactNode, (answer?: Answer) => void] {
+  const [run, setRun] = useState<RunId>();
+  return [
+    run && <Errand key={run} run={run} reply={reply} />,
+    (answer) => setRun(variant(answer, "started")?.run),
+  ];
 }
 
 export function Outcome({
   rounds: { run, prelude, closing },
   neutral,
-}: {
-  rounds: Rounds;
-  neutral?: boolean;
-}): ReactNode {
+  reply,
+}: { rounds: Rounds } & Manner): ReactNode {
   const progress = useDraft(prelude.calls.at(-1)?.operation)?.progress;
   const link = (
     <Link className="small nowrap" href={`/runs/${run}`}>
@@ -39,7 +60,11 @@ export function Outcome({
         action={link}
       >
         <strong>{completions[closing.completion]}</strong>
-        <p className="prose">{closing.reason ?? closing.reply}</p>
+        {done && reply ? (
+          reply(closing.reply ?? "")
+        ) : (
+          <p className="prose">{closing.reason ?? closing.reply}</p>
+        )}
       </Callout>
     );
   }

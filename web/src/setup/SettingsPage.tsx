@@ -2,7 +2,7 @@ import { Download, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { DialogButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
-import { CommandForm, CopyButton, Field, FileButton } from "../design/forms";
+import { CommandForm, CopyButton, Field, FileButton, SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -50,14 +50,7 @@ export function SettingsPage(): ReactNode {
       }
     >
       <search className="row wrap">
-        <input
-          className="lead"
-          type="search"
-          aria-label={t.search}
-          placeholder={t.search}
-          value={search}
-          onChange={({ target }) => address.replace({ search: target.value })}
-        />
+        <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select
           aria-label={t.scope}
           value={chosen}

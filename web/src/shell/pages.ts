@@ -6,6 +6,7 @@ import {
   CalendarClock,
   ChartColumn,
   ChartNoAxesColumn,
+  CodeXml,
   Cpu,
   Database,
   FolderOpen,
@@ -65,6 +66,8 @@ import { SkillsPage } from "../tools/SkillsPage";
 // The chart library is as large as all the rest, and only these pages need it.
 const CostPage = lazy(async () => ({ default: (await import("../cost/CostPage")).CostPage }));
 const UsagePage = lazy(async () => ({ default: (await import("../usage/UsagePage")).UsagePage }));
+// Most visits never come to these.
+const ProgramsPage = lazy(async () => ({ default: (await import("../programs/ProgramsPage")).ProgramsPage }));
 
 interface Entry {
   href: string;
@@ -122,6 +125,19 @@ export const sections: Section[] = [
       { href: "/changes", title: titles.changes, icon: GitCommitHorizontal, page: ChangesPage },
       { href: "/cost", title: titles.cost, icon: ChartColumn, page: CostPage },
       { href: "/ledger", title: titles.ledger, icon: ScrollText, page: LedgerPage },
+    ],
+  },
+  {
+    title: groups.growth,
+    folded: true,
+    entries: [
+      {
+        href: "/programs",
+        route: "/programs/:view?",
+        title: titles.programs,
+        icon: CodeXml,
+        page: ProgramsPage,
+      },
     ],
   },
   {

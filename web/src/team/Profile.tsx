@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
-import { InspectLink } from "../content/Inspector";
-import { CommandForm, ConfirmButton, Field } from "../design/forms";
+import { Link } from "wouter";
+import { CommandForm, Field } from "../design/forms";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { programsAt } from "../programs/names";
 import type { Agent } from "../wire/schema";
 import { ownName, type Member } from "./minds";
 
@@ -17,9 +19,6 @@ const t = messages({
   program: ["Program", "程序"],
   builtIn: ["It runs the default program.", "正在运行默认程序。"],
   own: ["It runs a program of its own.", "正在运行自己的程序。"],
-  source: ["Read the source", "查看源码"],
-  rollback: ["Roll back", "回滚"],
-  rollbackAbout: ["The agent goes back to the program that it had before.", "智能体将恢复使用之前的程序。"],
 });
 
 export function Profile({
@@ -60,28 +59,11 @@ export function Profile({
 export function Program({ agent }: { agent: Agent }): ReactNode {
   return (
     <Card title={t.program}>
-      <div className="padded stack">
-        <div className="row wrap">
-          <p className="lead">
-            {agent.program ? (
-              <>
-                {t.own}{" "}
-                <InspectLink kind="content" id={agent.program}>
-                  {t.source}
-                </InspectLink>
-              </>
-            ) : (
-              t.builtIn
-            )}
-          </p>
-          {agent.program && (
-            <ConfirmButton
-              command={{ rollback_program: { agent: agent.id } }}
-              label={t.rollback}
-              consequence={t.rollbackAbout}
-            />
-          )}
-        </div>
+      <div className="padded row wrap">
+        <p className="lead">{agent.program ? t.own : t.builtIn}</p>
+        <Link className="button" href={programsAt(agent.id)}>
+          {titles.programs}
+        </Link>
       </div>
     </Card>
   );

@@ -1,6 +1,9 @@
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
+import { Loaded } from "../design/feedback";
 import { Field } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Agent, Mind, RunSummary, Scope } from "../wire/schema";
 
@@ -52,6 +55,29 @@ export function AgentOptions(): ReactNode {
       {name}
     </option>
   ));
+}
+
+/** Draws a page for the agent that the address names, or else for the first. */
+export function WithAgent({ children }: { children(agent: Agent): ReactNode }): ReactNode {
+  const named = useAddress().get("agent");
+  return (
+    <Loaded reading={useReading("agents")}>
+      {({ agents }) => {
+        const agent = agents.find(({ id, name }) => named === id || named === name) ?? agents[0]!;
+        return <Fragment key={agent.id}>{children(agent)}</Fragment>;
+      }}
+    </Loaded>
+  );
+}
+
+export function AgentChoice({ agent, onChange }: { agent: Agent; onChange(id: string): void }): ReactNode {
+  return (
+    useReading("agents").data?.agents.length !== 1 && (
+      <select aria-label={words.agent} value={agent.id} onChange={({ target }) => onChange(target.value)}>
+        <AgentOptions />
+      </select>
+    )
+  );
 }
 
 /** The entry `agent` of a form: one agent, or none for all. */

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
 import { Badge, Empty, Loaded, When } from "../design/feedback";
+import { SearchBox } from "../design/forms";
 import { Card, Page, Table } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -24,11 +25,10 @@ const t = messages({
   registered: ["Registered", "已注册"],
   builtIn: ["Built in", "内置"],
   configured: ["Configured", "已配置"],
-  yes: ["Yes", "是"],
-  no: ["No", "否"],
   allowed: ["Allowed", "已允许"],
   asks: ["Asks first", "先询问"],
   worked: ["Last worked", "上次成功"],
+  needed: ["Needed by", "依赖它的有："],
   never: ["Never", "从未"],
 });
 
@@ -41,14 +41,7 @@ export function CataloguePage(): ReactNode {
   return (
     <Page title={titles.catalogue} about={t.about}>
       <search className="row wrap">
-        <input
-          className="lead"
-          type="search"
-          aria-label={t.search}
-          placeholder={t.search}
-          value={search ?? ""}
-          onChange={({ target }) => address.replace({ search: target.value })}
-        />
+        <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select
           aria-label={words.server}
           value={server ?? ""}
@@ -95,15 +88,15 @@ function Entries({ entries }: { entries: CatalogueEntry[] }): ReactNode {
           {
             title: t.configured,
             kind: "extra",
-            cell: ({ configured }) => (configured ? t.yes : <Badge tone="warn">{t.no}</Badge>),
+            cell: ({ configured }) => (configured ? words.yes : <Badge tone="warn">{words.no}</Badge>),
           },
           {
             title: t.allowed,
             cell: ({ allowed }) =>
               allowed === "allow" ? (
-                t.yes
+                words.yes
               ) : (
-                <Badge tone={allowed ? "warn" : "bad"}>{allowed ? t.asks : t.no}</Badge>
+                <Badge tone={allowed ? "warn" : "bad"}>{allowed ? t.asks : words.no}</Badge>
               ),
           },
           {
@@ -124,7 +117,7 @@ function Entries({ entries }: { entries: CatalogueEntry[] }): ReactNode {
 }
 
 function About({
-  entry: { name, brief, description, server, skill, lacks },
+  entry: { name, brief, description, server, skill, lacks, needed_by },
 }: {
   entry: CatalogueEntry;
 }): ReactNode {
@@ -150,6 +143,11 @@ function About({
           <summary>{spelledOut(brief)}</summary>
           <p className="prose">{spelledOut(description)}</p>
         </details>
+      )}
+      {needed_by.length > 0 && (
+        <p className="muted small">
+          {t.needed} <code>{needed_by.join(", ")}</code>
+        </p>
       )}
       {lacks.map((lack) => (
         <p key={lack} className="lack small">

@@ -4,11 +4,10 @@ import { spelledOut } from "../content/inert";
 import { When } from "../design/feedback";
 import { CommandButton, CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
-import { Input } from "../setup/SettingRow";
+import { fieldsOf, valuesOf } from "../schema/fields";
+import { SchemaFields } from "../schema/SchemaForm";
 import { useReading } from "../wire/readings";
 import type { ServerQuestion } from "../wire/schema";
-import { fieldsOf, replyOf } from "./fields";
 import "./tools.css";
 
 const t = messages({
@@ -53,7 +52,7 @@ function Asked({
       <CommandForm
         submit={t.answer}
         command={(entries) => ({
-          answer_server: { question: id, reply: { accept: replyOf(fields, (name) => entries.all(name)) } },
+          answer_server: { question: id, reply: { accept: valuesOf(fields, (name) => entries.all(name)) } },
         })}
         beside={
           <CommandButton command={{ answer_server: { question: id, reply: "decline" } }}>
@@ -61,18 +60,7 @@ function Asked({
           </CommandButton>
         }
       >
-        <div className="columns narrow">
-          {fields.map(({ name, label, hint, required, preset, shape }) => (
-            <div key={name} className="field">
-              <span>
-                {label}
-                {!required && <span className="muted"> ({words.optional})</span>}
-              </span>
-              <Input name={name} label={label} shape={shape} value={preset} />
-              {hint && <span className="muted small">{hint}</span>}
-            </div>
-          ))}
-        </div>
+        <SchemaFields fields={fields} />
         <p className="muted small">{t.private}</p>
       </CommandForm>
     </section>

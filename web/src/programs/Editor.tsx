@@ -1,0 +1,244 @@
+import { useQuery } from "@tanstack/react-query";
+import { Hammer } from "lucide-react";
+import { lazy, Suspense, useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { DialogButton } from "../design/Dialog";
+import { Loaded, Loading, Problem } from "../design/feedback";
+import { Card } from "../design/layout";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { Errand } from "../setup/Errand";
+import { useAddress } from "../shell/address";
+import { variant } from "../wire/host";
+import { useCommand, useSnapshot } from "../wire/readings";
+import type { Agent, BoundProgram, Diagnostic, ProgramsAnswer } from "../wire/schema";
+import { Adopt } from "./Adopt";
+import { parse } from "./blueprint/blueprint";
+import { Code } from "./Code";
+import { CallForm } from "./Console";
+import { lastOrigin, useDraft, type Draft } from "./drafts";
+import { FileBar } from "./FileBar";
+import { programsAt, verbs } from "./names";
+import { Report } from "./Report";
+import { formerOf, InterfaceDiff } from "./Revisions";
+import { isBlueprint, sourceOf } from "./sources";
+
+const Graph = lazy(async () => ({ default: (await import("./blueprint/Graph")).Graph }));
+
+const t = messages({
+  graph: ["Show the graph", "显示图形"],
+  json: ["Show the JSON", "显示 JSON"],
+  tsc: ["Full type check", "完整类型检查"],
+  discard: ["Discard my edits", "放弃修改"],
+  discarding: ["The editor goes back to the files that it began with.", "编辑器将恢复为最初的文件。"],
+  result: ["Latest build", "最近一次构建"],
+  edited: ["There have been edits since this build.", "此次构建之后又有修改。"],
+  adds: [(name: string) => `It is adopted as ${name}.`, (name: string) => `它将以 ${name} 的名称被采用。`],
+  replaces: [
+    (name: string) => `It takes the place of what is adopted as ${name}.`,
+    (name: string) => `它将替换当前的 ${name}。`,
+  ],
+  try: [(id: string) => `Try ${id}`, (id: string) => `试用 ${id}`],
+  trying: [
+    "What it calls really happens. What it saves as state is dropped.",
+    "它发起的调用会真实执行，但保存的状态会被丢弃。",
+  ],
+});
+
+const FIRST_EXAMPLE = "words.ts";
+
+type Props = { agent: Agent } & ProgramsAnswer;
+
+export function Editor(props: Props): ReactNode {
+  const { agent, programs, builds } = props;
+  const origin = useAddress().get("from") ?? lastOrigin(agent.id) ?? FIRST_EXAMPLE;
+  const name = [...programs, ...builds].find(({ artifact }) => artifact === origin)?.name ?? "";
+  const reading = useQuery({
+    queryKey: ["source", agent.id, origin],
+    queryFn: () => sourceOf(agent.id, origin),
+    staleTime: Infinity,
+  });
+  return (
+    <Loaded reading={reading}>
+      {(source) => <Editing key={origin} {...props} origin={origin} first={{ name, source }} />}
+    </Loaded>
+  );
+}
+
+function Editing({
+  agent,
+  programs,
+  builds,
+  origin,
+  first,
+}: Props & { origin: string; first: Draft }): ReactNode {
+  const [edits, setEdits] = useDraft(agent.id, origin);
+  const { name, source } = edits ?? first;
+  const [chosen, setChosen] = useState(source.entry);
+  const path = Object.hasOwn(source.files, chosen) ? chosen : source.entry;
+  const [drawn, setDrawn] = useState(true);
+  const [place, setPlace] = useState<Diagnostic>();
+  const [discards, setDiscards] = useState(0);
+  const [tsc, setTsc] = useState(true);
+  const [sent, setSent] = useState<string>();
+  const sending = useCommand();
+  const run = variant(sending.data, "started")?.run;
+  const build = builds.find((it) => it.run === run);
+  const now = JSON.stringify([name, source]);
+  const text = source.files[path]!;
+  const write = (next: string): void =>
+    setEdits({ name, source: { ...source, files: { ...source.files, [path]: next } } });
+
+  function send(): void {
+    setSent(now);
+    const named =
+      name.trim() || (isBlueprint(source.entry) && parse(source.files[source.entry]!)?.id) || null;
+    sending.mutate({ build_program: { agent: agent.id, name: named, source, tsc } });
+  }
+
+  return (
+    <>
+      <section
+        className="card"
+        onKeyDown={(event) => {
+          if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+          event.preventDefault();
+          send();
+        }}
+      >
+        <header className="row wrap">
+          <FileBar
+            source={source}
+            path={path}
+            onChoice={(next) => {
+              setChosen(next);
+              setPlace(undefined);
+            }}
+            onChange={(next) => setEdits({ name, source: next })}
+          />
+          {isBlueprint(path) && (
+            <button className="quiet" onClick={() => setDrawn(!drawn)}>
+              {drawn ? t.json : t.graph}
+            </button>
+          )}
+        </header>
+        <div className="ruled" key={`${discards} ${path}`}>
+          {isBlueprint(path) && drawn ? (
+            <Suspense fallback={<Loading />}>
+              <Graph agent={agent.id} text={text} onChange={write} />
+            </Suspense>
+          ) : (
+            <Code
+              path={path}
+              text={text}
+              onChange={write}
+              diagnostics={build?.report.diagnostics}
+              place={place}
+            />
+          )}
+        </div>
+        <div className="padded row wrap">
+          <button
+            className="primary"
+            disabled={sending.isPending}
+            aria-keyshortcuts="Control+S Meta+S"
+            onClick={send}
+          >
+            <Hammer />
+            {verbs.build}
+          </button>
+          <input
+            aria-label={words.name}
+            placeholder={`${words.name} (${words.optional})`}
+            autoCapitalize="off"
+            value={name}
+            onChange={({ target }) => setEdits({ name: target.value, source })}
+          />
+          {/\.ts$/i.test(source.entry) && (
+            <label className="check">
+              <input type="checkbox" checked={tsc} onChange={({ target }) => setTsc(target.checked)} />
+              {t.tsc}
+            </label>
+          )}
+          <span className="grow" />
+          {edits && (
+            <DialogButton className="quiet" label={t.discard} title={t.discard}>
+              {() => (
+                <>
+                  <p>{t.discarding}</p>
+                  <div>
+                    <button
+                      className="danger"
+                      onClick={() => {
+                        setEdits();
+                        setDiscards(discards + 1);
+                        sending.reset();
+                      }}
+                    >
+                      {t.discard}
+                    </button>
+                  </div>
+                </>
+              )}
+            </DialogButton>
+          )}
+        </div>
+      </section>
+      <Problem error={sending.error} />
+      {run && !build && <Errand key={run} run={run} reply={() => null} />}
+      {build && (
+        <Card title={t.result}>
+          <div className="padded stack" role="status">
+            <Report
+              report={build.report}
+              onPlace={(diagnostic) => {
+                setChosen(diagnostic.file);
+                setDrawn(false);
+                setPlace(diagnostic);
+              }}
+            />
+            {sent !== now ? (
+              <p className="muted">{t.edited}</p>
+            ) : (
+              build.artifact && (
+                <Candidate agent={agent} programs={programs} artifact={build.artifact} name={build.name} />
+              )
+            )}
+          </div>
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Candidate(props: {
+  agent: Agent;
+  programs: BoundProgram[];
+  artifact: string;
+  name: string;
+}): ReactNode {
+  const { agent, programs, artifact, name } = props;
+  const [from] = useState(formerOf(programs, name));
+  const functions = useSnapshot({ artifact: { agent: agent.id, artifact } }).data?.manifest.functions;
+  return (
+    <>
+      <p>{from ? t.replaces(name) : t.adds(name)}</p>
+      <InterfaceDiff agent={agent.id} from={from} to={artifact} />
+      <Adopt {...props}>
+        {functions?.map((managed) => (
+          <DialogButton key={managed.id} label={t.try(managed.id)} title={t.try(managed.id)}>
+            {() => (
+              <>
+                <CallForm to={agent.id} artifact={artifact} managed={managed} tried />
+                <p className="muted small">{t.trying}</p>
+              </>
+            )}
+          </DialogButton>
+        ))}
+        <Link className="button quiet" href={programsAt(agent.id, "compare", { from, to: artifact })}>
+          {verbs.compare}
+        </Link>
+      </Adopt>
+    </>
+  );
+}

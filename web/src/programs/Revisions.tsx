@@ -1,0 +1,126 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { TextDiff } from "../content/Diff";
+import { spelledOut } from "../content/inert";
+import { Loaded } from "../design/feedback";
+import { Field } from "../design/forms";
+import { Card } from "../design/layout";
+import { shortId } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
+import { useSnapshot } from "../wire/readings";
+import type { Agent, BoundProgram, ProgramsAnswer } from "../wire/schema";
+import { Adopt } from "./Adopt";
+import { DEFAULT, MAIN, sourceOf } from "./sources";
+
+const t = messages({
+  from: ["From", "从"],
+  to: ["To", "到"],
+  default: ["The default program", "默认程序"],
+  interface: ["What a caller would notice", "调用方会察觉的变化"],
+  source: ["Source", "源码"],
+  same: ["The files are the same.", "文件完全相同。"],
+});
+
+/** What an adoption under this name would replace. Nothing is the empty text. */
+export function formerOf(programs: BoundProgram[], name: string): string {
+  return programs.find((it) => it.name === name && !it.mind)?.artifact ?? (name === MAIN ? DEFAULT : "");
+}
+
+interface Pair {
+  agent: string;
+  from: string;
+  to: string;
+}
+
+export function InterfaceDiff({ agent, from, to }: Pair): ReactNode {
+  return (
+    <Loaded reading={useSnapshot({ library: { agent, topic: "diff", name: from || DEFAULT, to } })}>
+      {({ text }) => (
+        <div className="stack tight">
+          <h3>{t.interface}</h3>
+          <pre className="text bounded">{spelledOut(text)}</pre>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+export function SourceDiff({ agent, from, to }: Pair): ReactNode {
+  const reading = useQuery({
+    queryKey: ["sources", agent, from, to],
+    queryFn: () => Promise.all([from ? sourceOf(agent, from) : undefined, sourceOf(agent, to)]),
+  });
+  return (
+    <Loaded reading={reading}>
+      {([old, { entry, files: after }]) => {
+        const before = { ...old?.files };
+        // An entry that has only been given another name is compared with what it was.
+        if (old && !(entry in before) && !(old.entry in after)) {
+          before[entry] = before[old.entry]!;
+          delete before[old.entry];
+        }
+        const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
+        if (paths.length === 0) return <p className="muted">{t.same}</p>;
+        return paths.map((path) => (
+          <div key={path} className="stack tight">
+            <h3 className="mono">{spelledOut(path)}</h3>
+            <TextDiff before={before[path] ?? ""} after={after[path] ?? ""} />
+          </div>
+        ));
+      }}
+    </Loaded>
+  );
+}
+
+export function Comparison({
+  agent,
+  programs,
+  builds,
+  adoptions,
+}: { agent: Agent } & ProgramsAnswer): ReactNode {
+  const address = useAddress();
+  const pair = { agent: agent.id, from: address.get("from") ?? "", to: address.get("to") ?? DEFAULT };
+  const names = new Map([pair.from, pair.to].filter((id) => id && id !== DEFAULT).map((id) => [id, ""]));
+  for (const { artifact, name } of [...builds, ...adoptions, ...programs])
+    if (artifact) names.set(artifact, name);
+  const choice = (end: "from" | "to"): ReactNode => (
+    <Field label={t[end]}>
+      <select value={pair[end]} onChange={({ target }) => address.replace({ [end]: target.value })}>
+        {end === "from" && <option value="">{words.none}</option>}
+        <option value={DEFAULT}>{t.default}</option>
+        {[...names].map(([id, name]) => (
+          <option key={id} value={id}>
+            {name} {shortId(id)}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+  return (
+    <>
+      <div className="card padded stack">
+        <div className="columns medium">
+          {choice("from")}
+          {choice("to")}
+        </div>
+        <InterfaceDiff {...pair} />
+        {pair.to !== DEFAULT && (
+          <Adopt
+            key={pair.to}
+            agent={agent}
+            programs={programs}
+            artifact={pair.to}
+            name={names.get(pair.to)}
+          />
+        )}
+      </div>
+      <Card title={t.source}>
+        <div className="padded stack">
+          <SourceDiff {...pair} />
+        </div>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,199 @@
+import { useState, type ReactNode } from "react";
+import { spelledOut } from "../../content/inert";
+import { Field, LocalForm, type Entries } from "../../design/forms";
+import { keysOf, messages } from "../../i18n/messages";
+import { words } from "../../i18n/vocabulary";
+import { fieldsOf, valuesOf } from "../../schema/fields";
+import { FieldInput, JsonInput, Labelled } from "../../schema/SchemaForm";
+import type { Callable } from "../../wire/schema";
+import {
+  follows,
+  INPUT,
+  portsOf,
+  removed,
+  renamed,
+  TESTS,
+  withStep,
+  type Blueprint,
+  type Condition,
+  type Step,
+} from "./blueprint";
+
+const t = messages({
+  idHint: ["The name that it is called by.", "调用它时使用的名称。"],
+  description: ["Description", "说明"],
+  input: ["Input", "输入"],
+  inputHint: [
+    "The JSON Schema of an object. Each property is a port.",
+    "一个对象的 JSON Schema，每个属性是一个端口。",
+  ],
+  output: ["Result", "结果"],
+  everything: ["Every node's result", "所有节点的结果"],
+  taken: ["Another node has this name.", "已有其他节点使用此名称。"],
+  fixed: ["A fixed value", "固定值"],
+  source: [(name: string) => `Where ${name} comes from`, (name: string) => `${name} 的来源`],
+  when: ["Only if", "仅当"],
+  always: ["Always runs", "总是运行"],
+  whenHint: [
+    "With no test, the value must be true. A skipped node takes those after it along.",
+    "不填条件时，该值必须为 true。节点被跳过时，其后的节点也会被跳过。",
+  ],
+  is: ["Is", "等于"],
+  not: ["Is not", "不等于"],
+  above: ["Is above", "大于"],
+  below: ["Is below", "小于"],
+  after: ["Also waits for", "还要等待"],
+});
+
+interface Props {
+  blueprint: Blueprint;
+  callables: Callable[];
+  onDone(blueprint: Blueprint): void;
+}
+
+const options = (ports: string[]): ReactNode => ports.map((port) => <option key={port}>{port}</option>);
+
+function json(entries: Entries, name: string): object | undefined {
+  return entries.text(name) ? JSON.parse(entries.text(name)) : undefined;
+}
+
+export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
+  const ids = [INPUT, ...blueprint.nodes.map(({ id }) => id)];
+  return (
+    <LocalForm
+      onSubmit={(entries) =>
+        onDone({
+          ...blueprint,
+          id: entries.text("id"),
+          description: entries.text("description"),
+          input: json(entries, "input"),
+          output: entries.optional("output") ?? undefined,
+        })
+      }
+    >
+      <Field label={words.name} hint={t.idHint}>
+        <input name="id" required autoCapitalize="off" defaultValue={blueprint.id} />
+      </Field>
+      <Field label={t.description}>
+        <input name="description" defaultValue={blueprint.description} />
+      </Field>
+      <Field label={t.input} hint={t.inputHint}>
+        <JsonInput name="input" value={blueprint.input ?? undefined} />
+      </Field>
+      <Field label={t.output}>
+        <select name="output" defaultValue={blueprint.output ?? ""}>
+          <option value="">{t.everything}</option>
+          {options(ids.flatMap((id) => portsOf(blueprint, callables, id).gives))}
+        </select>
+      </Field>
+    </LocalForm>
+  );
+}
+
+export function StepForm({ blueprint, callables, step, onDone }: Props & { step: Step }): ReactNode {
+  const callable = callables.find(({ name }) => name === step.call);
+  const fields = fieldsOf(callable?.input ?? {}, step.args, "args/");
+  const others = blueprint.nodes.map(({ id }) => id).filter((id) => id !== step.id);
+  const earlier = others.filter((id) => !follows(blueprint, id, step.id) || step.after?.includes(id));
+  const [sources, setSources] = useState(new Map(blueprint.edges.map(({ from, to }) => [to, from])));
+  const [tested, setTested] = useState(step.when?.value ?? "");
+  const ports = [INPUT, ...earlier].flatMap((id) => portsOf(blueprint, callables, id).gives);
+  const sourceOf = (key: string): string => sources.get(`${step.id}.${key}`) ?? "";
+
+  function save(entries: Entries): void {
+    const undescribed = Object.entries(step.args ?? {}).filter(([key]) =>
+      fields.every((it) => it.key !== key),
+    );
+    const fixed = fields.filter(({ key }) => !sourceOf(key));
+    const args = { ...Object.fromEntries(undescribed), ...valuesOf(fixed, (name) => entries.all(name)) };
+    const tests = Object.fromEntries(keysOf(TESTS).map((test) => [test, json(entries, test)]));
+    const after = entries.all("after");
+    const edges = [...sources].flatMap(([to, from]) => (from ? { from, to } : []));
+    const changed = withStep({ ...blueprint, edges }, step.id, () => ({
+      ...step,
+      args: Object.keys(args).length ? args : undefined,
+      after: after.length ? after : undefined,
+      when: tested ? ({ value: tested, ...tests } as Condition) : undefined,
+    }));
+    onDone(renamed(changed, step.id, entries.text("id")));
+  }
+
+  return (
+    <LocalForm
+      onSubmit={save}
+      beside={
+        <button type="button" className="danger" onClick={() => onDone(removed(blueprint, step.id))}>
+          {words.remove}
+        </button>
+      }
+    >
+      {callable && <p className="muted small prose bounded">{spelledOut(callable.description)}</p>}
+      <Field label={words.name}>
+        <input
+          name="id"
+          required
+          pattern="[A-Za-z][\w\-]*"
+          autoCapitalize="off"
+          defaultValue={step.id}
+          onChange={({ target }) =>
+            target.setCustomValidity([INPUT, ...others].includes(target.value) ? t.taken : "")
+          }
+        />
+      </Field>
+      {fields.map((field) => (
+        <Labelled key={field.key} field={field}>
+          <div className="columns narrow argument">
+            <select
+              aria-label={t.source(field.key)}
+              value={sourceOf(field.key)}
+              onChange={({ target }) =>
+                setSources(new Map(sources).set(`${step.id}.${field.key}`, target.value))
+              }
+            >
+              <option value="">{t.fixed}</option>
+              {options(ports)}
+            </select>
+            {!sourceOf(field.key) && (
+              <FieldInput
+                // An argument may be left open here, and the build says so.
+                field={
+                  field.shape.input === "number"
+                    ? { ...field, shape: { ...field.shape, nullable: true } }
+                    : field
+                }
+              />
+            )}
+          </div>
+        </Labelled>
+      ))}
+      <Field label={t.when} hint={tested && t.whenHint}>
+        <select value={tested} onChange={({ target }) => setTested(target.value)}>
+          <option value="">{t.always}</option>
+          {options(ports)}
+        </select>
+      </Field>
+      {tested && (
+        <div className="columns narrow">
+          {keysOf(TESTS).map((test) => (
+            <Field key={test} label={t[test]} optional>
+              <JsonInput name={test} value={step.when?.[test] ?? undefined} />
+            </Field>
+          ))}
+        </div>
+      )}
+      {earlier.length > 0 && (
+        <div className="field" role="group" aria-label={t.after}>
+          <span>{t.after}</span>
+          <div className="row wrap notes">
+            {earlier.map((id) => (
+              <label key={id} className="check">
+                <input name="after" type="checkbox" value={id} defaultChecked={step.after?.includes(id)} />
+                {id}
+              </label>
+            ))}
+          </div>
+        </div>
+      )}
+    </LocalForm>
+  );
+}

@@ -1,0 +1,145 @@
+import { useState, type ComponentProps, type ReactNode } from "react";
+import { spelledOut } from "../content/inert";
+import { CommandForm, Field } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { Input } from "../setup/SettingRow";
+import type { Command } from "../wire/schema";
+import { fieldsOf, hasFields, valuesOf, type FormField } from "./fields";
+import "./schema.css";
+
+const t = messages({
+  asJson: ["Write JSON", "编写 JSON"],
+  asForm: ["Use the form", "使用表单"],
+  schema: ["Schema", "结构定义"],
+  notJson: [(why: string) => `This is not JSON: ${why}`, (why: string) => `这不是有效的 JSON：${why}`],
+});
+
+export function pretty(value: unknown): string {
+  return JSON.stringify(value, null, 2) ?? "";
+}
+
+/** Its form is not sent while it holds anything but JSON. */
+export function JsonInput({
+  value,
+  ...rest
+}: { value?: unknown } & Omit<ComponentProps<"textarea">, "value">): ReactNode {
+  return (
+    <textarea
+      className="mono fitted"
+      rows={1}
+      placeholder="JSON"
+      spellCheck={false}
+      defaultValue={pretty(value)}
+      onChange={({ target }) => {
+        try {
+          if (target.value.trim()) JSON.parse(target.value);
+          target.setCustomValidity("");
+        } catch (error) {
+          target.setCustomValidity(t.notJson((error as Error).message));
+        }
+      }}
+      {...rest}
+    />
+  );
+}
+
+export function FieldInput({ field: { name, label, preset, shape } }: { field: FormField }): ReactNode {
+  const named = { name, "aria-label": label };
+  switch (shape.input) {
+    case "group":
+      return (
+        <div className="nested" role="group" aria-label={label}>
+          <SchemaFields fields={shape.fields} />
+        </div>
+      );
+    case "json":
+      return <JsonInput {...named} value={preset} />;
+    case "text":
+      return <textarea {...named} className="fitted" rows={1} defaultValue={String(preset ?? "")} />;
+    case "choice":
+      return <Input name={name} label={label} shape={shape} value={JSON.stringify(preset)} />;
+    case "choices": {
+      const chosen = [preset ?? []].flat().map((option) => JSON.stringify(option));
+      return <Input name={name} label={label} shape={shape} value={chosen} />;
+    }
+    default:
+      return <Input name={name} label={label} shape={shape} value={preset} />;
+  }
+}
+
+export function Labelled({ field, children }: { field: FormField; children: ReactNode }): ReactNode {
+  return (
+    <div className="field generated" data-input={field.shape.input}>
+      <span>
+        {spelledOut(field.label)}
+        {!field.required && <span className="muted"> ({words.optional})</span>}
+      </span>
+      {children}
+      {field.hint && <span className="muted small">{spelledOut(field.hint)}</span>}
+    </div>
+  );
+}
+
+export function SchemaFields({ fields }: { fields: FormField[] }): ReactNode {
+  return (
+    fields.length > 0 && (
+      <div className="columns medium">
+        {fields.map((field) => (
+          <Labelled key={field.name} field={field}>
+            <FieldInput field={field} />
+          </Labelled>
+        ))}
+      </div>
+    )
+  );
+}
+
+/** Sends one value of a schema. With `jsonOnly`, or where no fields can hold the value, it is typed as JSON. */
+export function SchemaForm({
+  schema,
+  value,
+  jsonOnly,
+  command,
+  ...form
+}: {
+  schema: unknown;
+  value?: unknown;
+  jsonOnly?: boolean;
+  command(value: unknown): Command;
+} & Pick<ComponentProps<typeof CommandForm>, "submit" | "onSend" | "onDone">): ReactNode {
+  const [chosen, setChosen] = useState(false);
+  const possible = !jsonOnly && hasFields(schema, value);
+  const fields = possible && !chosen ? fieldsOf(schema, value) : undefined;
+  return (
+    <CommandForm
+      {...form}
+      command={(entries) =>
+        command(
+          fields ? valuesOf(fields, (name) => entries.all(name)) : JSON.parse(entries.text("json") || "{}"),
+        )
+      }
+      beside={
+        possible && (
+          <button type="button" className="quiet" onClick={() => setChosen(!chosen)}>
+            {chosen ? t.asForm : t.asJson}
+          </button>
+        )
+      }
+    >
+      {fields ? (
+        <SchemaFields fields={fields} />
+      ) : (
+        <>
+          <Field label="JSON">
+            <JsonInput name="json" placeholder="{}" value={value} />
+          </Field>
+          <details className="aside">
+            <summary>{t.schema}</summary>
+            <pre className="text bounded">{pretty(schema)}</pre>
+          </details>
+        </>
+      )}
+    </CommandForm>
+  );
+}
