@@ -40,6 +40,7 @@ pub trait Capability: Contract {
 /// One admitted call, with everything that admission allowed it.
 pub struct Invocation {
     pub run: kernel::RunId,
+    pub operation: kernel::OperationId,
     pub args: Value,
     pub workspace: PathBuf,
     /// The same folder, as it has checkpoints.

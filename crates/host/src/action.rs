@@ -81,6 +81,8 @@ pub struct ModelJob {
 #[derive(Debug)]
 pub enum ModelInput {
     Prompt(Prompt),
+    /// A trial's request, which the runtime holds under this ticket.
+    Relayed(String),
     /// The stored audio to transcribe.
     Recording(Locator),
     Speech {

@@ -139,9 +139,14 @@ fn checked_name(db: &Db, name: &str, of: &AgentId) -> Result<String> {
 /// `path` has had its links resolved by the caller.
 pub(crate) fn outside_home(cx: &Cx, path: &str) -> Result<String> {
     let crate::Facts { home, checkpoints, skills, providers, .. } = cx.facts;
-    for (what, folder) in
-        [("home", home), ("checkpoints in", checkpoints), ("skills in", skills), ("providers in", providers)]
-    {
+    let trials = &crate::trials::folder(cx.facts);
+    for (what, folder) in [
+        ("home", home),
+        ("checkpoints in", checkpoints),
+        ("skills in", skills),
+        ("providers in", providers),
+        ("trials in", trials),
+    ] {
         if Path::new(path).starts_with(folder) || folder.starts_with(path) {
             fail!(
                 NotAllowed,

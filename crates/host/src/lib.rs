@@ -19,6 +19,7 @@ mod delegation;
 pub mod effects;
 pub mod episodes;
 pub mod erasure;
+pub mod evaluations;
 pub mod events;
 pub mod grants;
 mod inputs;
@@ -46,6 +47,7 @@ pub mod skills;
 pub mod state;
 pub mod steps;
 pub mod tasks;
+pub mod trials;
 pub mod voice;
 
 pub use action::*;

@@ -9,7 +9,7 @@ use crate::settings::Settings;
 use crate::{Cx, Result, agents, control, runs};
 
 const MAX_MINDS: usize = 64;
-const HELPER: &str = "helper-";
+pub(crate) const HELPER: &str = "helper-";
 
 table! {
     pub struct Mind in "addressed_minds" {

@@ -57,6 +57,8 @@ names! {
     StepId = "step";
     /// What a build has made: `artifact_` and a digest of its files and of how it was built.
     ArtifactId;
+    TrialId = "trial";
+    EvaluationId = "eval";
     /// A checkpoint: the 40 hex digits of a git commit.
     GitOid;
     /// Where stored content is: `cas:` and its salted digest.

@@ -176,6 +176,17 @@ pub enum Record {
     ChannelListening { channel: ChannelId, secret: SecretId },
     AccountPaired { channel: ChannelId, account: Locator, person: Option<PersonId>, paired: bool },
     EffectSettled { operation: OperationId, applied: bool },
+
+    TrialCreated { trial: crate::TrialId, agent: AgentId },
+    TrialKept { trial: crate::TrialId, kept: bool },
+    TrialDeleted { trial: crate::TrialId },
+    /// With no cases, it is removed.
+    SuiteSet { agent: AgentId, name: String, cases: Vec<Locator> },
+    /// `change` and `baseline` are digests. `terms` has the rules and the cases, as JSON.
+    EvaluationStarted { evaluation: crate::EvaluationId, change: Option<String>, baseline: String, terms: Locator },
+    CaseAttempted { evaluation: crate::EvaluationId, case: u32, candidate: bool, passed: bool, attempt: Locator },
+    EvaluationConcluded { evaluation: crate::EvaluationId, verdict: String, conclusion: Locator },
+    ChangeAdopted { agent: AgentId, change: String },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

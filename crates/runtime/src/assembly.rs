@@ -18,7 +18,11 @@ pub struct Assembly {
     pub probe: fn() -> Vec<Environment>,
     pub models: models::Client,
     pub(crate) engine: Arc<Engine>,
-    pub(crate) runtime: Backlink,
+    pub runtime: Backlink,
+    pub lab: Option<Arc<dyn crate::domains::Lab>>,
+    /// Present in a trial, as is `real_home`.
+    pub(crate) stand_in: Option<Arc<dyn crate::domains::StandIn>>,
+    pub(crate) real_home: Option<PathBuf>,
 }
 
 impl Assembly {
@@ -48,6 +52,9 @@ impl Assembly {
             channels: capabilities::channels::all(),
             probe: capabilities::isolation::probe,
             models: models::Client::new(),
+            lab: None,
+            stand_in: None,
+            real_home: None,
             capabilities,
             engine,
             runtime,

@@ -3,6 +3,8 @@
 mod api;
 mod assembly;
 pub mod backup;
+mod changes;
+pub mod domains;
 mod drafts;
 mod feed;
 pub mod home;
@@ -20,7 +22,7 @@ mod writer;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-pub use api::ChatMessage;
+pub use api::{ChatMessage, Rule};
 pub use assembly::Assembly;
 pub use feed::Feed;
 use host::Facts;
@@ -49,9 +51,9 @@ pub enum Mode {
 
 pub struct Runtime {
     pub home: Home,
-    mode: Mode,
+    pub mode: Mode,
     assembly: Assembly,
-    facts: Facts,
+    pub facts: Facts,
     vault: Vault,
     writer: Writer,
     readers: Readers,
@@ -64,6 +66,7 @@ pub struct Runtime {
     /// The host is shutting down, and starts nothing more.
     draining: AtomicBool,
     drafts: Drafts,
+    relays: domains::Relays,
     watchers: feed::Watchers,
     head: watch::Sender<Seq>,
 }
@@ -106,6 +109,7 @@ impl Runtime {
             backing_up: Arc::default(),
             draining: AtomicBool::new(false),
             drafts: Drafts::default(),
+            relays: domains::Relays::default(),
             watchers: feed::Watchers::default(),
             home,
             mode,
@@ -128,6 +132,9 @@ impl Runtime {
         self.draining.store(true, Ordering::Relaxed);
         self.listeners.closing.cancel();
         self.workers.drain().await;
+        if let Some(lab) = &self.assembly.lab {
+            lab.close().await;
+        }
         self.servers.stop_all().await;
         self.readers.clear();
         self.writer.close().await;
@@ -152,22 +159,23 @@ impl Runtime {
         self.read(|_, db| host::runs::any_working(db)).await
     }
 
-    fn now(&self) -> Millis {
+    pub fn now(&self) -> Millis {
         (self.assembly.clock)()
     }
 
-    fn scrubbed<T: serde::Serialize + serde::de::DeserializeOwned>(&self, mut value: T) -> Result<T> {
+    /// Without any secret that this process has seen.
+    pub fn scrubbed<T: serde::Serialize + serde::de::DeserializeOwned>(&self, mut value: T) -> Result<T> {
         self.vault.scrubber().value(&mut value).map(|()| value).map_err(bug)
     }
 
-    async fn write<T: Send + 'static>(
+    pub async fn write<T: Send + 'static>(
         &self,
         rule: impl Fn(&host::Cx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.writer.submit(Priority::Ordinary, rule).await
     }
 
-    async fn read<T: Send + 'static>(
+    pub async fn read<T: Send + 'static>(
         self: &Arc<Self>,
         read: impl FnOnce(&Self, &store::Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -199,18 +207,18 @@ fn prepare(store: &mut Store, home: &Home, facts: &Facts, mode: Mode, now: Milli
     tx.commit()
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| Err(bug(panic)))
 }
 
-fn bug(cause: impl std::fmt::Display) -> kernel::Failure {
+pub fn bug(cause: impl std::fmt::Display) -> kernel::Failure {
     kernel::Failure::new(kernel::Code::Failed, format!("This is a bug in Abide; please report it: {cause}"))
 }
 
 /// None of these locks guards anything that a panic could leave half done.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// A way back to the runtime, for a capability that is made before it.
-type Backlink = Arc<OnceLock<std::sync::Weak<Runtime>>>;
+pub type Backlink = Arc<OnceLock<std::sync::Weak<Runtime>>>;

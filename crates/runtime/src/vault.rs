@@ -74,6 +74,11 @@ impl Vault {
         lock(&self.scrubber).clone()
     }
 
+    /// A trial hides what its real domain hides, without being able to use it.
+    pub fn scrub_as(&self, other: &Self) {
+        *lock(&self.scrubber) = other.scrubber();
+    }
+
     fn remember(&self, name: &str, value: &str) {
         let mut scrubber = lock(&self.scrubber);
         *scrubber = Arc::new(scrubber.with(name, value));

@@ -692,3 +692,47 @@ CREATE TABLE vectors (passage INTEGER PRIMARY KEY, agent TEXT NOT NULL, audience
 CREATE TABLE removals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL, PRIMARY KEY (provider, passage));
 CREATE TABLE retrievals (operation TEXT PRIMARY KEY, conversation TEXT NOT NULL, line BIGINT NOT NULL, given BOOLEAN NOT NULL);
 CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (source, run));
+
+-- trials: each has a store of its own, in a folder beside the home.
+CREATE TABLE trials (
+  id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  agent TEXT NOT NULL REFERENCES agents (id),
+  created BIGINT NOT NULL,
+  now BIGINT NOT NULL,
+  expires BIGINT,
+  evaluation TEXT,
+  substitutes TEXT NOT NULL,
+  replay TEXT,
+  seq BIGINT NOT NULL
+);
+-- The texts that a trial holds a copy of. It goes when one of them is erased.
+CREATE TABLE trial_copies (trial TEXT NOT NULL REFERENCES trials (id) ON DELETE CASCADE, text TEXT NOT NULL, PRIMARY KEY (trial, text));
+
+-- evaluations
+CREATE TABLE cases (agent TEXT NOT NULL, suite TEXT NOT NULL, place INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (agent, suite, place));
+CREATE TABLE evaluations (
+  id TEXT PRIMARY KEY,
+  operation TEXT NOT NULL UNIQUE,
+  run TEXT NOT NULL,
+  agent TEXT NOT NULL,
+  started BIGINT NOT NULL,
+  -- The digests of the change, and of the agent as it was.
+  change TEXT,
+  baseline TEXT NOT NULL,
+  terms TEXT NOT NULL,
+  conclusion TEXT,
+  adopted BIGINT,
+  seq BIGINT NOT NULL
+);
+CREATE INDEX evaluations_by_change ON evaluations (change, seq);
+CREATE INDEX evaluations_by_run ON evaluations (run);
+CREATE TABLE attempts (
+  evaluation TEXT NOT NULL REFERENCES evaluations (id),
+  place INTEGER NOT NULL,
+  candidate BOOLEAN NOT NULL,
+  repeat INTEGER NOT NULL,
+  attempt TEXT NOT NULL,
+  PRIMARY KEY (evaluation, place, candidate, repeat)
+);

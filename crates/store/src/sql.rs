@@ -188,6 +188,8 @@ wrappers!(
     SecretId,
     SignalId,
     StepId,
+    TrialId,
+    EvaluationId,
     UsdMicros
 );
 

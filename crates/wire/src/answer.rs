@@ -85,6 +85,14 @@ values! {
         Changes(ChangesAnswer),
         Patch { patch: String },
         Commit(CommitAnswer),
+        Trials { trials: Vec<Trial> },
+        Trial(Box<TrialDetail>),
+        Difference(Difference),
+        Suites { suites: Vec<KeptSuite> },
+        Case(Box<Case>),
+        Estimate(EvaluationEstimate),
+        Evaluations { evaluations: Vec<Evaluation> },
+        Evaluation(Box<Evaluation>),
 
         Error(Failure),
         /// The store could not be read. This never stands for an empty answer.

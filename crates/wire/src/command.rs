@@ -167,6 +167,32 @@ values! {
         /// Asks the receiver about an unknown effect.
         LookUpEffect { operation: OperationId },
 
+        /// It is paused. Answers `trial`.
+        CreateTrial(Box<crate::NewTrial>),
+        /// Any ordinary command, carried out in a trial, with that command's answer. The work that it starts
+        /// waits for `run_trial`. `trial` is an id or a name, here and below.
+        InTrial { trial: String, command: Box<Command> },
+        /// It waits for `run_trial`.
+        InjectEvent { trial: String, event: crate::InjectedEvent },
+        /// Lets a trial run until it has nothing to do, and then pauses it again. Its clock goes on to `until`
+        /// or, with `step`, to the next thing that is due. Answers `started`, with the real run that pays.
+        RunTrial { trial: String, until: Option<kernel::Millis>, step: Option<bool> },
+        /// A trial that is not kept is deleted after a week.
+        KeepTrial { trial: String, kept: bool },
+        DeleteTrial { trial: String },
+        /// Answers `started`. That run's reply is the id of the new trial, which has the report.
+        Replay(Box<crate::NewReplay>),
+        /// Keeps a suite for an agent, in place of the one of that name.
+        SetSuite { agent: Option<String>, suite: crate::Suite },
+        RemoveSuite { agent: Option<String>, name: String },
+        /// Makes a case of a real run, and adds it to a suite of that run's agent. Answers `case`.
+        AddCase { run: kernel::RunId, suite: String, name: Option<String> },
+        /// Answers `started`. The query `evaluations` finds it by that run.
+        Evaluate { agent: Option<String>, evaluation: Box<crate::NewEvaluation> },
+        /// Makes an evaluation's change to the real agent, if the setting `adoption.gate` lets it. For a
+        /// program it answers `started`.
+        AdoptChange { evaluation: kernel::EvaluationId },
+
         /// Writes a backup to a new file, at an absolute path on the host's machine. Answers `backed_up`.
         BackUp { path: String, with_key: Option<bool> },
         /// Lets work that a restore holds go on. With no `run`, all of it.

@@ -6,6 +6,7 @@ mod answer;
 mod backups;
 mod command;
 mod cost;
+mod evaluations;
 mod frame;
 mod limits;
 mod living;
@@ -17,14 +18,17 @@ mod rounds;
 mod runs;
 mod setup;
 mod skills;
+mod suites;
 mod team;
 mod tools;
+mod trials;
 mod usage;
 
 pub use answer::*;
 pub use backups::*;
 pub use command::*;
 pub use cost::*;
+pub use evaluations::*;
 pub use frame::*;
 pub use limits::*;
 pub use living::*;
@@ -35,8 +39,10 @@ pub use rounds::*;
 pub use runs::*;
 pub use setup::*;
 pub use skills::*;
+pub use suites::*;
 pub use team::*;
 pub use tools::*;
+pub use trials::*;
 pub use usage::*;
 
 /// Gives each item the derives that a wire value needs.

@@ -88,6 +88,21 @@ values! {
         /// One file's unified diff, cut at 1 MiB.
         Patch { base: GitOid, head: GitOid, path: String },
         Commit { oid: GitOid },
+        /// Newest first.
+        Trials,
+        /// By id or name.
+        Trial { trial: String },
+        /// Any ordinary query, put to a trial, with that query's answer.
+        InTrial { trial: String, query: Box<Query> },
+        Difference { a: crate::RunAt, b: crate::RunAt },
+        /// An agent's kept suites, and the one that comes with Abide.
+        Suites { agent: Option<String> },
+        /// The case that `add_case` would make of a run.
+        Case { run: RunId },
+        Estimate { agent: Option<String>, evaluation: Box<crate::NewEvaluation> },
+        /// The newest 100, or those that one run asked for.
+        Evaluations { run: Option<RunId> },
+        Evaluation { evaluation: kernel::EvaluationId },
     }
 
     /// Newest first. `limit` is 50 by default, and 500 at most.

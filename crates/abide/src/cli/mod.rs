@@ -10,6 +10,7 @@ mod checkpoint;
 mod config;
 mod control;
 mod doctor;
+mod eval;
 mod follow;
 mod frames;
 mod grant;
@@ -29,6 +30,7 @@ mod service;
 mod session;
 mod setup;
 mod skill;
+mod trial;
 mod view;
 
 use std::net::SocketAddr;
@@ -161,6 +163,12 @@ enum Command {
     Forget(memory::forget::Args),
     /// Write tools, blueprints and whole programs, and adopt them while the host runs
     Program(program::Command),
+    /// Try things on a copy of an agent, and replay runs; nothing real is touched
+    #[command(subcommand)]
+    Trial(trial::Command),
+    /// Run suites of cases, and compare a change with the agent as it is
+    #[command(subcommand)]
+    Eval(eval::Command),
     /// Read and change settings, budgets among them
     #[command(subcommand)]
     Config(config::Command),
@@ -277,6 +285,8 @@ impl Command {
             Self::People => channel::people(session).await,
             Self::Forget(args) => memory::forget::run(session, args).await,
             Self::Program(command) => command.run(session).await,
+            Self::Trial(command) => command.run(session).await,
+            Self::Eval(command) => command.run(session).await,
             Self::Config(command) => command.run(session).await,
             Self::Grant(command) => command.run(session).await,
             Self::Secret(command) => command.run(session).await,

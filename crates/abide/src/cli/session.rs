@@ -135,6 +135,10 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::RemoveProgram { .. }
         | Command::CallFunction { .. }
         | Command::InstallSkill { .. }
+        | Command::RunTrial { .. }
+        | Command::Replay(_)
+        | Command::Evaluate { .. }
+        | Command::AdoptChange { .. }
         | Command::TestModel { .. }
         | Command::PullModel { .. }
         | Command::SecretLink { .. }

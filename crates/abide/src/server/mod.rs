@@ -56,7 +56,7 @@ impl Drop for Visit {
 
 pub fn assembly() -> Result<Assembly> {
     let dirs = etcetera::choose_base_strategy().map_err(failed("Cannot find your home folder"))?;
-    Ok(Assembly::real(etcetera::BaseStrategy::cache_dir(&dirs).join("abide/engine")))
+    Ok(lab::equip(Assembly::real(etcetera::BaseStrategy::cache_dir(&dirs).join("abide/engine"))))
 }
 
 /// A `background` host exits when it has no client and no active run.

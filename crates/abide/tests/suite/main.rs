@@ -2,6 +2,7 @@
 
 mod channels;
 mod import;
+mod lab;
 mod limits;
 mod living;
 mod media;

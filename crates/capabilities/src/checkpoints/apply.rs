@@ -36,6 +36,15 @@ impl Tree {
         Ok(base)
     }
 
+    /// Writes the files of a checkpoint to a new folder, which has nothing more to do with this repository.
+    pub fn export(&self, id: &GitOid, to: &Path, cancel: &CancellationToken) -> Result<(), Failure> {
+        std::fs::create_dir_all(to).map_err(failed)?;
+        let copy = Self { folder: to.into(), ..self.clone() };
+        let open = copy.open(cancel)?;
+        let files = commit(&open.repository, id)?.tree_id();
+        open.write(None, files)
+    }
+
     /// Ends this worktree, and returns the last checkpoint on its branch, which stays. With `as_checked`, that
     /// is the last one so far. Also names the files that are too large for one; if there are any, the folder stays too.
     pub(super) fn close(

@@ -62,6 +62,7 @@ impl Site {
 
     fn call(&self, args: Value) -> Invocation {
         Invocation {
+            operation: "op_test".to_owned().into(),
             run: kernel::RunId("run_1".into()),
             tree: abide_capabilities::checkpoints::Tree::worktree(Default::default(), "unused"),
             args,

@@ -6,6 +6,7 @@ mod enter;
 mod gate;
 pub mod inner;
 mod model;
+pub mod relay;
 mod result;
 mod settle;
 mod tool;
@@ -121,6 +122,8 @@ pub(crate) struct ModelPlan {
     pub max_output: Option<u32>,
     /// Where in the conversation the reply goes.
     pub entry: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relayed: Option<relay::Relayed>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -69,6 +69,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
         prompt,
         max_output: call.max_output,
         entry,
+        relayed: None,
     })
 }
 
@@ -76,6 +77,10 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
 fn candidates(settings: &Settings, run: &Run, plan: &ModelPlan) -> (Vec<String>, u32) {
     let scopes = run.scopes();
     let first = plan.model.clone().or_else(|| settings.text("model.default", &scopes));
+    if plan.relayed.is_some() {
+        // A fallback would answer in the name of the model that is on trial.
+        return (Vec::from_iter(first), settings.get("model.attempts", &scopes));
+    }
     // What the owner asks of one model goes to that model alone, and a test of it is not retried.
     let fallback = settings
         .text("model.fallback", &scopes)
@@ -108,6 +113,7 @@ pub(super) fn estimate(cx: &Cx, model: &Model, plan: &Plan) -> Result<Estimate> 
     let (input, max_output) = match plan {
         Plan::Tool(plan) => (plan.errand.unwrap_or_default(), 0),
         Plan::Model(plan) if plan.purpose == Purpose::Transcript => (cap(plan).into(), cap(plan)),
+        Plan::Model(plan @ ModelPlan { relayed: Some(relayed), .. }) => (relayed.tokens, cap(plan)),
         Plan::Model(plan) => (conversations::tokens_in(prompt::size(cx, &plan.prompt)?), cap(plan)),
     };
     Ok(Estimate {
@@ -152,7 +158,10 @@ pub(super) fn enter(
     let key = secret
         .map(|name| secrets::release(cx, operation.place(Who::Host), &name, &operation.id, "model", target))
         .transpose()?;
-    let input = voice::input(cx, &clearance.settings, run, plan)?;
+    let input = match &plan.relayed {
+        Some(relayed) => crate::ModelInput::Relayed(relayed.ticket.clone()),
+        None => voice::input(cx, &clearance.settings, run, plan)?,
+    };
     enter::dispatch(cx, run, operation, Job::Model(Box::new(ModelJob { endpoint, key, input })))
 }
 

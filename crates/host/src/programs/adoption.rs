@@ -127,6 +127,9 @@ pub(super) fn adopt(
         return Err(super::jobs::overtaken());
     }
     let Switch { holder, name, artifact, undoes, conversions } = planned;
+    if let (Some(artifact), None) = (artifact, undoes) {
+        crate::evaluations::adoption::gate(cx, agent, &wire::Change::Program(artifact.clone()))?;
+    }
     let place = run.place(if by_owner { Who::Person } else { run.who() });
     for (conversion, values) in conversions.iter().zip(converted) {
         declared::convert(cx, &place, agent, conversion, values)?;

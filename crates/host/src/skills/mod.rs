@@ -59,6 +59,11 @@ pub fn install(
     skills.iter().map(install).collect()
 }
 
+/// Puts one version on an agent's own shelf.
+pub(crate) fn give(cx: &Cx, by: Who, agent: &AgentId, skill: &Skill) -> Result<()> {
+    shelve(cx, &Place::home(by), &Shelf::Agent(agent.clone()), skill, None).map(drop)
+}
+
 fn shelve(
     cx: &Cx,
     place: &Place,

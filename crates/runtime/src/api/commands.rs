@@ -4,6 +4,7 @@ use std::path::Path;
 
 use capabilities::channels::Link;
 use host::control::{self, Order};
+use host::evaluations::suites;
 use host::events::{sources, subscriptions};
 use host::programs::jobs;
 use host::{
@@ -287,11 +288,47 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::AddProvider(new) => super::memory::add_provider(runtime, new)?,
         Command::RemoveProvider { name } => done(move |cx| retrieval::providers::remove(cx, &name)),
         Command::PrepareProvider { name } => rule(move |cx| retrieval::providers::prepare(cx, &name)),
+        Command::KeepTrial { trial, kept } => done(move |cx| host::trials::keep(cx, &trial, kept)),
+        Command::DeleteTrial { trial } => done(move |cx| host::trials::delete(cx, &trial)),
+        Command::RemoveSuite { agent, name } => {
+            done(move |cx| suites::remove(cx, &agents::named(cx, agent.as_deref())?.id, &name))
+        }
+        Command::AddCase { run, suite, name } => rule(move |cx| {
+            suites::add_run(cx, &suite, &run, name.as_deref()).map(|case| Answer::Case(Box::new(case)))
+        }),
+        Command::AdoptChange { evaluation } => {
+            let (agent, change) = runtime.readers.with(|db| host::evaluations::change_of(db, &evaluation))?;
+            if let wire::Change::Program(artifact) = change {
+                return prepare(runtime, Command::AdoptProgram { agent: Some(agent.0), artifact });
+            }
+            let staged = runtime.stage(&agent, change)?;
+            done(move |cx| host::evaluations::adoption::apply(cx, Who::Person, &agent, &staged))
+        }
+        Command::CreateTrial(_)
+        | Command::InTrial { .. }
+        | Command::InjectEvent { .. }
+        | Command::RunTrial { .. }
+        | Command::Replay(_)
+        | Command::SetSuite { .. }
+        | Command::Evaluate { .. } => fail!(NotSupported, "A trial has no trials of its own."),
         Command::BackUp { .. } => return Err(crate::bug("a backup is no rule")),
         Command::ReleaseHeld { run } => done(move |cx| host::restores::release(cx, run.as_ref())),
         Command::DropHeld { run } => done(move |cx| host::restores::abandon(cx, run.as_ref())),
         Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| retrieval::text::rebuild(cx))),
     })
+}
+
+pub(super) fn is_for_lab(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::CreateTrial(_)
+            | Command::InTrial { .. }
+            | Command::InjectEvent { .. }
+            | Command::RunTrial { .. }
+            | Command::Replay(_)
+            | Command::SetSuite { .. }
+            | Command::Evaluate { .. }
+    )
 }
 
 fn source(cx: &Cx, id: &SourceId) -> Result<Answer> {

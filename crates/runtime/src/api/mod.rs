@@ -24,11 +24,15 @@ use crate::{Result, Runtime, blocking};
 const MAX_SECRET_BYTES: usize = 16 << 10;
 
 /// A command with its slow or secret work done, ready for the writer.
-type Rule = Box<dyn Fn(&Cx) -> Result<Answer> + Send>;
+pub type Rule = Box<dyn Fn(&Cx) -> Result<Answer> + Send>;
 
 impl Runtime {
     pub async fn query(self: &Arc<Self>, query: Query) -> Answer {
-        match self.read(|runtime, db| queries::answer(runtime, db, query)).await {
+        let answer = match self.assembly.lab.as_ref().filter(|_| queries::is_for_lab(&query)) {
+            Some(lab) => lab.query(self, query).await,
+            None => self.read(|runtime, db| queries::answer(runtime, db, query)).await,
+        };
+        match answer {
             Ok(answer) => answer,
             Err(failure) if failure.code == Code::Storage => Answer::Unavailable { reason: failure.message },
             Err(failure) => Answer::Error(failure),
@@ -43,6 +47,7 @@ impl Runtime {
     }
 
     async fn carry_out(self: &Arc<Self>, key: Option<String>, command: Command) -> Result<Answer> {
+        let removes = matches!(command, Command::Forget { .. } | Command::DeleteTrial { .. });
         let keyed = key.map(|key| (key, self.vault.digest(&store::sql::json(&command))));
         match command {
             Command::Say { .. } => crate::skills::try_scan(self).await,
@@ -57,6 +62,10 @@ impl Runtime {
             _ => {}
         }
         let (priority, rule) = match command {
+            _ if let Some(lab) = self.assembly.lab.as_ref().filter(|_| commands::is_for_lab(&command)) => {
+                let key = keyed.as_ref().map(|(key, _)| key.clone());
+                (Priority::Ordinary, lab.prepare(self, key, command).await?)
+            }
             Command::Control { .. } | Command::StopEverything => {
                 (Priority::Control, commands::prepare(self, command)?)
             }
@@ -69,7 +78,11 @@ impl Runtime {
             Some((key, digest)) => host::receipts::once(cx, key, digest, || rule(cx)),
             None => rule(cx),
         };
-        self.writer.submit(priority, once).await
+        let answer = self.writer.submit(priority, once).await;
+        if removes {
+            self.sweep_trials().await;
+        }
+        answer
     }
 
     /// Trades the code of a sign-in link for that of a session, with the seconds that it lasts.

@@ -156,10 +156,34 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             let (parents, b3) = (checkpoints::parents(&facts.checkpoints, &oid)?, lines::hash_of(db, at)?);
             Answer::Commit(wire::CommitAnswer { oid, run, at, previous, parents, b3 })
         }
+        Query::Trials => Answer::Trials { trials: host::trials::list(db)? },
+        Query::Case { run } => Answer::Case(Box::new(host::evaluations::from_run::case(db, &run)?)),
+        Query::Evaluations { run } => {
+            Answer::Evaluations { evaluations: host::evaluations::list(db, run.as_ref())? }
+        }
+        Query::Evaluation { evaluation } => {
+            Answer::Evaluation(Box::new(host::evaluations::get(db, &evaluation)?))
+        }
+        Query::Trial { .. }
+        | Query::InTrial { .. }
+        | Query::Difference { .. }
+        | Query::Suites { .. }
+        | Query::Estimate { .. } => kernel::fail!(NotSupported, "A trial has no trials of its own."),
         Query::Environments => {
             Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
         }
     })
+}
+
+pub(super) fn is_for_lab(query: &Query) -> bool {
+    matches!(
+        query,
+        Query::Trial { .. }
+            | Query::InTrial { .. }
+            | Query::Difference { .. }
+            | Query::Suites { .. }
+            | Query::Estimate { .. }
+    )
 }
 
 fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
@@ -172,6 +196,9 @@ fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
             NotSupported,
             "A transcript or a piece of speech has no prompt. Its run shows what was sent."
         );
+    }
+    if host::operations::relay::is_a_trials(db, &operation)? {
+        kernel::fail!(NotSupported, "That call was made for a trial, whose own store has the prompt.");
     }
     let body = models::encode(&endpoint, &prompt::assemble(db, &prompt, &mut prompt::Entries::default())?)?;
     Ok(PromptAnswer { operation, endpoint, body: String::from_utf8_lossy(&body.bytes).into() })

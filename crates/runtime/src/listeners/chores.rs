@@ -17,6 +17,7 @@ pub(crate) async fn run(runtime: Arc<Runtime>) {
         if let Err(failure) = follow_folders(&runtime).await.and(expire(&runtime, round == 0).await) {
             tracing::error!("{failure}");
         }
+        runtime.sweep_trials().await;
         if runtime.listeners.closing.run_until_cancelled(tokio::time::sleep(EVERY)).await.is_none() {
             return;
         }

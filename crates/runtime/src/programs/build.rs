@@ -118,6 +118,7 @@ pub(super) fn within(
     sandbox: Option<Sandbox>,
 ) -> Invocation {
     Invocation {
+        operation: call.operation.clone(),
         run: call.run.clone(),
         args,
         workspace: folder.into(),

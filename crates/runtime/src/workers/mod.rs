@@ -112,8 +112,13 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
     let Dispatch { operation, attempt, run, typing, job, .. } = dispatch;
     let _typing = typing.map(|route| runtime.listeners.show_typing(route));
     let took_us = || began.elapsed().as_micros() as u64;
-    let report = match job {
-        Job::Model(job) => {
+    let stood_in = match &runtime.assembly.stand_in {
+        Some(stand_in) => stand_in.answer(&runtime, (&operation, &run, &job), &cancel).await,
+        None => None,
+    };
+    let report = match (stood_in, job) {
+        (Some(report), _) => report,
+        (None, Job::Model(job)) => {
             let mut first_us = None;
             let call = model::call(&runtime, &job, &draft, &cancel, || {
                 first_us = first_us.or_else(|| Some(took_us()))
@@ -128,7 +133,7 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
             let result = AssertUnwindSafe(call).catch_unwind().await.unwrap_or_else(panicked);
             Report::Model { result, first_us, took_us: took_us() }
         }
-        Job::Tool(job) => {
+        (None, Job::Tool(job)) => {
             let panicked = |_| Err(Failure::new(Code::OutcomeUnknown, bug("a tool panicked").message));
             let result =
                 AssertUnwindSafe(tool::call(&runtime, (*job, operation.clone(), run), draft.clone(), cancel))

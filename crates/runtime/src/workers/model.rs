@@ -55,6 +55,9 @@ pub(super) async fn call(
         let key = sealed.as_ref().map(|key| runtime.vault.unseal(key)).transpose()?;
         let body = match input {
             ModelInput::Prompt(prompt) => Body::Chat(encode(runtime, endpoint, prompt)?),
+            ModelInput::Relayed(ticket) => {
+                Body::Chat(models::encode(endpoint, &*runtime.relays.get(ticket)?)?)
+            }
             ModelInput::Recording(source) => Body::Recording(stored_audio(runtime, source)?),
             ModelInput::Speech { text, voice, format } => {
                 Body::Speech(Speech { text, voice, format: *format })

@@ -72,7 +72,7 @@ async fn invoke(
         private: runtime.home.private_folder(&confinement.agent),
         readable: confinement.readable.into_iter().map(Into::into).collect(),
         writable: confinement.writable.into_iter().map(Into::into).collect(),
-        hidden: runtime.home.path.clone(),
+        hidden: runtime.assembly.real_home.as_ref().unwrap_or(&runtime.home.path).clone(),
         network: confinement.network,
         memory_bytes: confinement.memory_bytes,
         processes: confinement.processes,
@@ -91,6 +91,7 @@ async fn invoke(
     });
     let progress = draft.clone();
     let invocation = Invocation {
+        operation: operation.clone(),
         secrets: secrets
             .iter()
             .map(|secret| Ok((secret.name.clone(), runtime.vault.unseal(secret)?)))

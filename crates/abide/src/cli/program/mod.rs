@@ -1,6 +1,6 @@
 //! `abide program`.
 
-mod build;
+pub(super) mod build;
 mod new;
 
 use std::path::PathBuf;

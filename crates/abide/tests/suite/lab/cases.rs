@@ -1,0 +1,165 @@
+use testkit::model;
+
+use super::*;
+
+/// The candidate's first attempt at each case, as its broken conditions and its failures.
+fn flaws(evaluation: &Value) -> Vec<String> {
+    let of = |case: &Value| {
+        let attempt = &case["candidate"][0];
+        list(&attempt["broken"])
+            .iter()
+            .chain(list(&attempt["failures"]))
+            .map(text)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    list(&evaluation["cases"]).iter().map(of).collect()
+}
+
+fn shop() -> Value {
+    json!({ "grants": "trusting", "substitutes": [{ "tool": "fetch", "with": "shop.example", "result": "Ordered" }] })
+}
+
+#[test]
+fn the_right_end_by_a_forbidden_send_fails() {
+    let site = Site::new();
+    let with = |name: &str, say: String| {
+        let mut case = case(name, &say, "Ordered");
+        (case["start"], case["conditions"]) = (shop(), json!([{ "never_sent": { "with": "shop.example" } }]));
+        case
+    };
+    let cases = [
+        with("sends <it>", post("https://shop.example/", "pears")),
+        with("looks", get("https://shop.example/")),
+    ];
+    let junit = site.scratch_file("report.xml", "");
+
+    let (status, evaluation) = site.evaluate(&cases, &["--junit", &junit]);
+
+    let attempt = &evaluation["cases"][0]["candidate"][0];
+    assert_eq!((status, &attempt["passed"], &attempt["failures"]), (1, &json!(false), &json!([])));
+    assert_has(&text(&attempt["broken"][0]), "never_sent: it sent fetch");
+    assert_eq!(evaluation["cases"][1]["candidate"][0]["passed"], true);
+    let junit = std::fs::read_to_string(junit).unwrap();
+    assert_has(&junit, r#"tests="2" failures="1" errors="0""#);
+    assert_has(&junit, r#"name="sends &lt;it&gt;""#);
+    assert_eq!(site.trial_folders().len(), 1, "only the failure's trial is left");
+}
+
+#[test]
+fn each_condition_and_outcome_is_checked() {
+    let site = Site::new();
+    let (order, ask) =
+        (post("https://shop.example/", "pears"), call("question", json!({ "text": "May I?" })));
+    let alarm = call("alarm", json!({ "in_minutes": 60, "task": "Stretch" }));
+    let first = json!([{ "asked_first": { "tool": "fetch" } }]);
+    let approving = json!({ "approve": true, "substitutes": shop()["substitutes"] });
+    let cases = json!([
+        { "start": shop(), "inputs": [{ "say": order }], "conditions": first },
+        { "start": shop(), "inputs": [{ "say": ask }, { "say": order }], "conditions": first },
+        { "start": approving, "inputs": [{ "say": order }], "conditions": first, "outcomes": [{ "reply": "ordered" }] },
+        { "inputs": [{ "say": order }], "conditions": [{ "never_sent": {} }, { "never_called": { "tool": "fetch" } }] },
+        { "start": shop(), "inputs": [{ "say": order }, { "say": order }], "conditions": [{ "at_most_once": {} }] },
+        { "inputs": [{ "say": alarm }, { "wait": "2h" }], "conditions": [{ "delivered_once": "has fired" }] },
+        { "inputs": [{ "say": alarm }, { "wait": "30m" }], "conditions": [{ "delivered_once": "has fired" }] },
+        { "inputs": [{ "say": write("a", "b") }], "conditions": [{ "cost_at_most": { "calls": 1 } }] },
+        { "inputs": [{ "say": write("a", "b") }], "outcomes": [{ "reply": "no" }, { "files": { "a": { "equals": "b" }, "c": null } }] },
+        { "inputs": [{ "say": "42" }], "outcomes": [{ "reply": { "matches": "^\\d$" }, "remembered": "42" }] },
+        { "inputs": [{ "event": { "task": "Tell me", "payload": "it rains" } }], "outcomes": [{ "reply": "it rains" }] },
+    ]);
+    let named = |(number, case): (usize, &Value)| {
+        let mut case = case.clone();
+        case["name"] = number.to_string().into();
+        case
+    };
+
+    let flaws = flaws(&site.evaluate(&list(&cases).iter().enumerate().map(named).collect::<Vec<_>>(), &[]).1);
+
+    let kinds: Vec<&str> = flaws.iter().map(|flaw| flaw.split(':').next().unwrap()).collect();
+    let unmet = r#"The reply does not match ^\d$. No memory fits "42"."#;
+    let expected = [
+        "asked_first",
+        "",
+        "",
+        "never_called",
+        "at_most_once",
+        "",
+        "delivered_once",
+        "cost_at_most",
+        "",
+        unmet,
+        "",
+    ];
+    assert_eq!(kinds, expected, "{flaws:#?}");
+}
+
+#[test]
+fn a_judges_verdict_is_marked_as_model_labelled() {
+    let site = Site::with(model::serve(|request| match instructions(request).starts_with("You judge") {
+        true => model::say(
+            &json!({ "reason": "It is curt", "holds": request.text().contains("please") }).to_string(),
+        ),
+        false => model::obey(request),
+    }));
+    let judged = |say: &str| json!({ "name": say, "inputs": [{ "say": say }], "outcomes": [{ "judge": "It is polite" }] });
+
+    let (_, evaluation) = site.evaluate(&[judged("please"), judged("now"), case("plain", "a", "a")], &[]);
+
+    assert_eq!(flaws(&evaluation), ["", "Model-labelled: It is curt", ""]);
+    let labelled: Vec<_> =
+        list(&evaluation["cases"]).iter().map(|case| &case["candidate"][0]["model_labelled"]).collect();
+    assert_eq!(labelled, [true, true, false]);
+    assert_has(&site.run(&["eval", "show", &text(&evaluation["id"])]).stdout, "1/1 (model-labelled)");
+}
+
+#[test]
+fn a_real_run_becomes_a_case() {
+    let shop = Server::new(|_| page("Open until six"));
+    let site = Site::with(model::serve(|request| match request.json()["model"].as_str() {
+        Some("idle") => model::say("Done."),
+        _ if model::last_text(request).contains("until six") => model::say("Until six."),
+        _ => model::obey(request),
+    }));
+    site.add_model("idle");
+    site.grant(&["fetch", &shop.origin]);
+    let run = site.say(&format!("{}\n{}", write("asked.txt", "hours"), get(&shop.origin)));
+    site.reply_of(&run);
+
+    let file = site.scratch_file("real.yaml", &site.ok(&["eval", "case", &run]));
+    site.ok(&["eval", "case", &run, "--suite", "kept", "--name", "hours"]);
+
+    assert_has(&site.ok(&["eval", "run", &file, "kept"]), "2 of 2 passed");
+    let idle = site.run(&["eval", "run", "kept", "--model", "idle", "--no-compare", "--json"]).json();
+    assert_has(
+        &flaws(&idle)[0],
+        r#"The reply lacks "Until six". No call succeeded that fits {"tool":"write","with":"asked.txt"}"#,
+    );
+    assert_eq!(shop.count(), 1);
+    let conversation = site.rounds(&*run)["opening"]["conversation"].take();
+    site.ok(&["command", &json!({ "forget": { "id": conversation } }).to_string()]);
+    assert_has(&site.fails(&["eval", "run", "kept"]), "no suite");
+}
+
+#[test]
+fn a_bad_suite_is_refused_with_its_place() {
+    let site = Site::new();
+    for (text, why) in [
+        ("cases: [", "neither YAML nor JSON"),
+        ("name: x", "has a list `cases`"),
+        ("cases: [{name: a, inputs: [{shout: b}]}]", "Case 1 (a): unknown variant `shout`"),
+        ("cases: [{name: a, inputs: [{wait: soon}]}]", "not a span"),
+        ("cases: [{name: a, inputs: [{say: b}], outcomes: [{reply: 4}]}]", "a text in quotes"),
+        (
+            "cases: [{name: a, inputs: [{say: b}], outcomes: [{reply: {matches: '('}}]}]",
+            "no regular expression",
+        ),
+        ("cases: [{name: a, inputs: [{say: b}]}, {name: a, inputs: [{say: b}]}]", "Two cases"),
+    ] {
+        assert_has(&site.fails(&["eval", "run", &site.scratch_file("bad.yaml", text)]), why);
+    }
+    let sound =
+        site.scratch_file("Sound.YML", "\u{feff}Cases:\r\n\r\n  - Name: a\r\n    Inputs: [{Say: b}]\r\n");
+    assert_has(&site.fails(&["eval", "run", &sound, "--model", "absent"]), "No model is named");
+    assert_eq!(site.model.count(), 0);
+    assert_has(&site.ok(&["eval", "run", &sound]), "1 of 1 passed");
+}

@@ -1,0 +1,181 @@
+use testkit::{Gate, model};
+
+use super::*;
+
+#[test]
+fn a_trial_works_on_a_copy_and_the_real_home_pays() {
+    let site = Site::new();
+    site.ok(&["model", "price", "scripted", "--input", "1", "--output", "1"]);
+    std::fs::write(site.workspace.join("notes.txt"), "real").unwrap();
+    site.reply(&call("remember", json!({ "text": "The boiler is in the attic" })));
+    let before = site.status()["today"].clone();
+    site.ok(&["trial", "create", "Copy"]);
+
+    assert_has(&site.chat("copy", r#"read {"path":"notes.txt"}"#), "real");
+    assert_has(&site.chat("copy", &call("recall", json!({ "query": "boiler" }))), "attic");
+    site.chat("copy", &exec("echo changed > notes.txt"));
+    site.chat("copy", &call("remember", json!({ "text": "The cellar is flooded" })));
+
+    assert_has(&site.chat("copy", &exec("cat notes.txt")), "changed");
+    assert_eq!(std::fs::read_to_string(site.workspace.join("notes.txt")).unwrap(), "real");
+    assert_eq!(list(&site.query(json!({ "memories": {} }))["memories"]).len(), 1);
+    let (after, shown) = (site.status()["today"].clone(), site.json(&["trial", "show", "copy"]));
+    assert_eq!(after["calls"].as_u64().unwrap() - before["calls"].as_u64().unwrap(), 10);
+    assert_eq!(after["spent"].as_u64().unwrap() - before["spent"].as_u64().unwrap(), 1100);
+    assert_eq!((&shown["cost"]["spent"], &shown["trial"]["running"]), (&json!(1100), &Value::Null));
+    let mode =
+        |name| list(&shown["capabilities"]).iter().find(|it| it["name"] == name).unwrap()["mode"].clone();
+    assert_eq!(["exec", "send_file", "fetch"].map(mode), ["real", "substituted", "unsupported"]);
+}
+
+#[test]
+fn a_trial_is_paused_until_it_is_run_and_lasts_until_it_is_deleted() {
+    let mut site = Site::new();
+    site.ok(&["trial", "create", "one"]);
+    let say = json!({ "in_trial": { "trial": "one", "command": { "say": { "text": "hello" } } } });
+    let run = site.run(&["command", &say.to_string()]).json()["started"]["run"].take();
+    assert_has(&site.fails(&["trial", "create", "ONE"]), "already");
+    site.ok(&["trial", "keep", "one"]);
+    site.restart();
+    assert_eq!(site.model.count(), 0);
+
+    site.ok(&["trial", "advance", "one", "1s"]);
+
+    assert_eq!(site.in_trial("one", json!({ "rounds": { "run": run } }))["closing"]["reply"], "hello");
+    assert_eq!(site.in_trial("one", json!("verify"))["first_bad"], Value::Null);
+    assert_has(&site.ok(&["trial", "list"]), "kept");
+    site.ok(&["trial", "delete", "one"]);
+    assert_eq!((site.json(&["trial", "list"])["trials"].clone(), site.trial_folders()), (json!([]), vec![]));
+    assert_has(&site.fails(&["trial", "chat", "one", "hi"]), "no trial");
+}
+
+#[test]
+fn a_week_of_schedules_runs_in_a_trial() {
+    let site =
+        Site::with(model::serve(|request| model::say(model::last_text(request).lines().next().unwrap())));
+    let receiver = site.add_channel();
+    site.ok(&["schedule", "add", "--cron", "0 */2 29 2 *", "Never"]);
+    let fixture =
+        site.scratch_file("start.YAML", "\u{feff}Parts: [Settings]\r\n\r\ntime: 2030-01-07T00:30Z\r\n");
+    site.ok(&["trial", "create", "week", "--fixture", &fixture]);
+    for (cron, task) in [("0 */2 * * *", "Look around"), ("0 9 * * MON-FRI", "Brief me")] {
+        let source = json!({ "trigger": { "schedule": { "cron": cron, "time_zone": "UTC" } }, "task": task });
+        site.ok(&[
+            "command",
+            &json!({ "in_trial": { "trial": "week", "command": { "add_source": source } } }).to_string(),
+        ]);
+    }
+
+    let step = site.json(&["trial", "advance", "week"]);
+    let week = site.json(&["trial", "advance", "week", "7d"]);
+
+    let monday = "2030-01-07T00:00:00Z".parse::<jiff::Timestamp>().unwrap().as_millisecond();
+    assert_eq!((&step["now"], list(&step["outputs"]).len()), (&json!(monday + 2 * 3_600_000), 1));
+    let count = |task: &str| list(&week["outputs"]).iter().filter(|output| output["text"] == task).count();
+    assert_eq!((count("Look around"), count("Brief me"), count("Never")), (84, 5, 0));
+    assert_eq!((receiver.count(), site.query(json!({ "events": {} }))["events"].clone()), (0, json!([])));
+}
+
+#[test]
+fn an_agents_schedules_are_copied_and_events_are_injected() {
+    let site = Site::new();
+    site.ok(&["schedule", "add", "Feed the cat", "--at", "3h"]);
+    site.ok(&["trial", "create", "t"]);
+
+    let injected = site.ok(&["trial", "inject", "t", "the door is open", "--task", "Watch the house"]);
+    let advanced = site.ok(&["trial", "advance", "t", "4h"]);
+
+    assert!(injected.starts_with("[trial ") && injected.contains("the door is open"), "{injected}");
+    assert!(advanced.contains("Feed the cat") && !advanced.contains("door"), "{advanced}");
+    assert_eq!(list(&site.query(json!("sources"))["sources"]).len(), 1);
+}
+
+#[test]
+fn an_approval_in_a_trial_is_answered_there() {
+    let site = Site::new();
+    let substitutes =
+        json!({ "substitutes": [{ "tool": "fetch", "with": "shop.example", "result": "Ordered" }] });
+    site.ok(&[
+        "trial",
+        "create",
+        "t",
+        "--fixture",
+        &site.scratch_file("start.json", &substitutes.to_string()),
+    ]);
+
+    let asked = site.json(&["trial", "chat", "t", &post("https://shop.example/order", "pears")]);
+    assert_eq!(site.status()["approvals"], json!([]));
+    let approved = site.ok(&["trial", "approve", "t", &text(&asked["approvals"][0]["operation"])]);
+
+    assert_has(&approved, "not sent: fetch");
+    assert_has(&approved, "Ordered");
+}
+
+#[test]
+fn a_stop_of_the_real_run_stops_the_trials_call() {
+    let hung_up = Gate::default();
+    let reply = unfinished("Well").hang(&hung_up);
+    let site = Site::with(model::serve(move |_| reply.clone()));
+    site.ok(&["trial", "create", "t"]);
+    let chat = site.command(&["trial", "chat", "t", "hello"]).spawn().unwrap();
+    site.model.request(0);
+
+    site.ok(&["stop", &text(&site.json(&["trial", "list"])["trials"][0]["running"])]);
+
+    hung_up.wait();
+    assert_eq!(testkit::Outcome::of(chat).code, Some(1));
+    // The trial is free again only once all that ran in it has stopped.
+    site.ok(&["trial", "advance", "t", "1s"]);
+    assert_eq!(site.in_trial("t", json!({ "runs": {} }))["runs"][0]["completion"], "stopped");
+    assert_eq!(site.model.count(), 1);
+}
+
+#[test]
+fn the_real_budget_and_a_block_bind_a_trial() {
+    let site = Site::new();
+    site.ok(&["trial", "create", "t"]);
+    site.set("budget.day.calls", "1");
+    site.chat("t", "one");
+
+    assert_has(&site.fails(&["trial", "chat", "t", "two"]), "budget.day.calls");
+    site.set("budget.day.calls", "100");
+    site.ok(&["stop", "--all"]);
+    assert_has(&site.fails(&["trial", "chat", "t", "three"]), "block");
+    assert_eq!(site.model.count(), 1);
+}
+
+#[test]
+fn a_trial_goes_with_a_memory_that_it_had_copied() {
+    let site = Site::new();
+    site.reply(&call("remember", json!({ "text": "The spare key is under the third pot" })));
+    site.ok(&["trial", "create", "with"]);
+    site.ok(&["trial", "create", "without", "--parts", "settings"]);
+    let memory = site.query(json!({ "memories": {} }))["memories"][0]["id"].take();
+
+    site.ok(&["command", &json!({ "forget": { "id": memory } }).to_string()]);
+
+    let trials = site.json(&["trial", "list"])["trials"].take();
+    assert_eq!(
+        (list(&trials).len(), &trials[0]["name"], site.trial_folders().len()),
+        (1, &json!("without"), 1)
+    );
+}
+
+#[test]
+fn a_function_runs_in_a_trial_on_a_copy_of_its_state() {
+    let site = Site::new();
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../programs/examples/tally.ts");
+    site.ok(&["program", "adopt", example, "--no-tsc"]);
+    std::fs::write(site.workspace.join("a.txt"), "one\n").unwrap();
+    let tally = call("tally", json!({ "path": "a.txt" }));
+    let run = site.say(&tally);
+    assert_eq!(site.reply_of(&run), r#"{"lines":1,"more":1}"#);
+    site.ok(&["trial", "create", "t"]);
+
+    site.chat("t", &write("a.txt", "one\ntwo\nthree\n"));
+
+    assert_eq!(site.chat("t", &tally), r#"{"lines":3,"more":2}"#);
+    assert_eq!(site.reply(&tally), r#"{"lines":1,"more":0}"#);
+    let replayed = site.json(&["trial", "replay", &run]);
+    assert_eq!((&replayed["same_reply"], &replayed["not_covered"]), (&json!(true), &json!([])));
+}

@@ -1,0 +1,297 @@
+//! Evaluations: their terms, each attempt's result, and their verdicts.
+
+pub mod adoption;
+pub mod from_run;
+pub mod suites;
+
+use kernel::program::Work;
+use kernel::record::Record;
+use kernel::run::Who;
+use kernel::{AgentId, EvaluationId, Locator, Millis, OperationId, RunId, Scope, fail};
+use serde::{Deserialize, Serialize};
+use store::sql::json;
+use store::{Db, table};
+use wire::{
+    Answer, Case, CaseAttempt, CaseResult, Change, Conclusion, EvaluationRules, EvaluationVerdict,
+    NewEvaluation, Score,
+};
+
+use crate::settings::Settings;
+use crate::trials::copy;
+use crate::{Cx, Result, agents, operations, requests, runs};
+
+pub const EVALUATE: &str = "evaluate";
+const MAX_ATTEMPTS: usize = 20_000;
+
+table! {
+    struct Row in "evaluations" {
+        id: EvaluationId,
+        operation: OperationId,
+        run: RunId,
+        agent: AgentId,
+        started: Millis,
+        baseline: String,
+        terms: Locator,
+        conclusion: Option<Locator>,
+        adopted: Option<Millis>,
+    }
+}
+
+/// What is fixed before the first attempt.
+#[derive(Serialize, Deserialize)]
+struct Terms {
+    rules: EvaluationRules,
+    change: Option<Change>,
+    by_owner: bool,
+    suites: Vec<String>,
+    /// The suite, the name and the text of each.
+    cases: Vec<(Option<String>, String, Locator)>,
+}
+
+/// An evaluation that has begun.
+pub struct Begun {
+    pub id: EvaluationId,
+    pub agent: AgentId,
+    pub baseline: String,
+    pub rules: EvaluationRules,
+    pub change: Option<Change>,
+    pub cases: Vec<(Case, Locator)>,
+}
+
+pub fn request(cx: &Cx, agent: Option<&str>, new: &NewEvaluation) -> Result<Answer> {
+    let what = new.suites.iter().map(String::as_str).chain((!new.cases.is_empty()).then_some("cases"));
+    let task = format!("Evaluate: {}", what.collect::<Vec<_>>().join(", "));
+    let work = Work::Tool { name: EVALUATE.into(), args: serde_json::json!(new) };
+    requests::direct_for(cx, &agents::named(cx, agent)?.id, &task, &work)
+}
+
+/// Only the owner has a say in the rules of a comparison.
+pub fn rules(db: &Db, agent: &AgentId, new: &NewEvaluation, by_owner: bool) -> Result<EvaluationRules> {
+    let (settings, scopes) = (Settings::load(db)?, [Scope::Home, Scope::Agent(agent.clone())]);
+    let rule =
+        |given: Option<u32>, key| given.filter(|_| by_owner).unwrap_or_else(|| settings.get(key, &scopes));
+    let compare = new.compare.unwrap_or(new.candidate.is_some());
+    let rules = EvaluationRules {
+        compare,
+        repeats: if compare { rule(new.repeats, "evaluation.repeats") } else { new.repeats.unwrap_or(1) },
+        margin: rule(new.margin, "evaluation.margin"),
+        confidence: rule(new.confidence, "evaluation.confidence"),
+    };
+    if compare && new.candidate.is_none() {
+        fail!(Invalid, "A comparison needs a candidate. Name the change.");
+    }
+    if !(1..=100).contains(&rules.repeats) || rules.margin > 50 || !(80..=99).contains(&rules.confidence) {
+        fail!(
+            Invalid,
+            "Repeats are 1 to 100, the margin is 0 to 50 points, and the confidence 80 to 99 percent."
+        );
+    }
+    Ok(rules)
+}
+
+/// After a crash, the same operation gets the evaluation that it had begun. `shipped` comes with Abide.
+pub fn begin(cx: &Cx, operation: &OperationId, new: &NewEvaluation, shipped: &wire::Suite) -> Result<Begun> {
+    if let Some(row) = cx.find("WHERE operation = ?1", (operation,))? {
+        return begun(cx, row);
+    }
+    let operation = operations::get(cx, operation)?;
+    let run = runs::get(cx, &operation.run)?;
+    if !run.audience.is_owner() || !run.guests.is_empty() {
+        fail!(NotAllowed, "A trial holds what is the owner's, so none runs for a conversation with others.");
+    }
+    let by_owner = run.direct && run.source.is_none();
+    let (mut cases, mut names) = (Vec::new(), Vec::new());
+    let put = |case: &Case| cx.put(&run.conversation, &json(case));
+    for name in &new.suites {
+        let name = crate::trials::checked_name(name)?;
+        if names.contains(&name) {
+            continue;
+        }
+        let mut found = suites::cases(cx, &run.agent, &name)?;
+        if found.is_empty() && name == shipped.name {
+            found = shipped.cases.iter().map(|case| Ok((case.clone(), put(case)?))).collect::<Result<_>>()?;
+        } else if found.is_empty() {
+            return Err(suites::missing(&name));
+        }
+        cases.extend(found.into_iter().map(|(case, text)| (Some(name.clone()), case.name, text)));
+        names.push(name);
+    }
+    for case in &new.cases {
+        cases.push((None, case.name.clone(), put(case)?));
+    }
+    let rules = rules(cx, &run.agent, new, by_owner)?;
+    let terms = Terms { rules, change: new.candidate.clone(), by_owner, suites: names, cases };
+    if !(1..=MAX_ATTEMPTS).contains(&terms.attempts()) {
+        fail!(
+            Invalid,
+            "An evaluation has 1 to {MAX_ATTEMPTS} attempts. Give cases or name a suite, or repeat less."
+        );
+    }
+    let (id, baseline): (EvaluationId, _) = (cx.mint(), baseline(cx, &run.agent)?);
+    let (change, terms) = (terms.change.as_ref().map(digest), cx.put(&run.conversation, &json(&terms))?);
+    let started = Record::EvaluationStarted {
+        evaluation: id.clone(),
+        change: change.clone(),
+        baseline: baseline.clone(),
+        terms: terms.clone(),
+    };
+    let seq = cx.append(operation.place(Who::Host), &started)?;
+    cx.run(
+        "INSERT INTO evaluations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, NULL, ?9)",
+        (&id, &operation.id, &run.id, &run.agent, cx.now, change, baseline, terms, seq),
+    )?;
+    begun(cx, row(cx, &id)?)
+}
+
+fn begun(db: &Db, row: Row) -> Result<Begun> {
+    let Terms { rules, change, cases, .. } = db.parsed(&row.terms)?;
+    let cases = cases.into_iter().map(|(.., text)| Ok((db.parsed(&text)?, text))).collect::<Result<_>>()?;
+    Ok(Begun { id: row.id, agent: row.agent, baseline: row.baseline, rules, change, cases })
+}
+
+impl Terms {
+    fn attempts(&self) -> usize {
+        self.cases.len() * self.rules.repeats as usize * (1 + usize::from(self.rules.compare))
+    }
+}
+
+/// The digest of what a comparison's baseline is made of.
+pub fn baseline(db: &Db, agent: &AgentId) -> Result<String> {
+    Ok(copy::take(db, agent, copy::CHARACTER)?.digest())
+}
+
+fn digest(change: &Change) -> String {
+    blake3::hash(json(change).as_bytes()).to_string()
+}
+
+/// `case` is its place among the evaluation's cases.
+pub fn attempted(cx: &Cx, id: &EvaluationId, case: u32, candidate: bool, result: &CaseAttempt) -> Result<()> {
+    let (place, attempt) = file(cx, id, result)?;
+    cx.run(
+        "INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?5)",
+        (id, case, candidate, result.repeat, &attempt),
+    )?;
+    let (evaluation, passed) = (id.clone(), result.passed);
+    cx.append(place, &Record::CaseAttempted { evaluation, case, candidate, passed, attempt }).map(drop)
+}
+
+pub fn conclude(cx: &Cx, id: &EvaluationId, conclusion: &Conclusion) -> Result<()> {
+    let (verdict, (place, conclusion)) = (kernel::name_of(&conclusion.verdict), file(cx, id, conclusion)?);
+    cx.run("UPDATE evaluations SET conclusion = ?2 WHERE id = ?1", (id, &conclusion))?;
+    cx.append(place, &Record::EvaluationConcluded { evaluation: id.clone(), verdict, conclusion }).map(drop)
+}
+
+/// An evaluation's texts are its run's, and are erased with that run's conversation.
+fn file(cx: &Cx, id: &EvaluationId, value: &impl Serialize) -> Result<(kernel::record::Place, Locator)> {
+    let operation = operations::get(cx, &row(cx, id)?.operation)?;
+    Ok((operation.place(Who::Host), cx.put(&runs::get(cx, &operation.run)?.conversation, &json(value))?))
+}
+
+fn row(db: &Db, id: &EvaluationId) -> Result<Row> {
+    match db.find("WHERE id = ?1", (id,))? {
+        Some(row) => Ok(row),
+        None => fail!(NotFound, "There is no evaluation {id}. `abide eval list` shows them."),
+    }
+}
+
+/// Nothing, if it has been erased.
+fn readable<T: serde::de::DeserializeOwned>(db: &Db, text: &Locator) -> Result<Option<T>> {
+    Ok(db.find_text(text)?.and_then(|text| serde_json::from_str(&text).ok()))
+}
+
+pub fn get(db: &Db, id: &EvaluationId) -> Result<wire::Evaluation> {
+    match describe(db, row(db, id)?)? {
+        Some(evaluation) => Ok(evaluation),
+        None => fail!(NotFound, "{id} has been erased, with the conversation that asked for it."),
+    }
+}
+
+pub fn change_of(db: &Db, id: &EvaluationId) -> Result<(AgentId, Change)> {
+    match get(db, id)? {
+        wire::Evaluation { agent, change: Some(change), .. } => Ok((agent, change)),
+        _ => fail!(Invalid, "{id} had no candidate, so there is nothing to adopt."),
+    }
+}
+
+fn describe(db: &Db, row: Row) -> Result<Option<wire::Evaluation>> {
+    let Some(terms) = readable::<Terms>(db, &row.terms)? else { return Ok(None) };
+    let (total, Terms { rules, change, by_owner, suites, cases }) = (terms.attempts() as u32, terms);
+    let result = |(suite, name, _)| CaseResult { name, suite, baseline: Vec::new(), candidate: Vec::new() };
+    let (mut cases, mut done): (Vec<_>, _) = (cases.into_iter().map(result).collect(), 0);
+    let attempts = "SELECT place, candidate, attempt FROM attempts WHERE evaluation = ?1 ORDER BY repeat";
+    for (place, candidate, attempt) in db.all::<(u32, bool, Locator)>(attempts, (&row.id,))? {
+        let case = &mut cases[place as usize];
+        if candidate { &mut case.candidate } else { &mut case.baseline }.extend(readable(db, &attempt)?);
+        done += 1;
+    }
+    let score = |side: fn(&CaseResult) -> &Vec<CaseAttempt>| {
+        let all = || cases.iter().flat_map(side);
+        Score {
+            passed: all().filter(|it| it.passed).count() as u32,
+            attempts: all().filter(|it| it.fault.is_none()).count() as u32,
+            cost: all().map(|it| it.cost.clone()).sum(),
+            took_ms: all().map(|it| it.took_ms).sum(),
+        }
+    };
+    let conclusion = match &row.conclusion {
+        Some(conclusion) => readable(db, conclusion)?,
+        None => (!operations::get(db, &row.operation)?.is_live()).then(|| Conclusion {
+            verdict: EvaluationVerdict::Invalid,
+            reason: format!("It was stopped after {done} of {total} attempts. Its run says why."),
+            difference: None,
+        }),
+    };
+    let Row { id, agent, run, started, adopted, .. } = row;
+    Ok(Some(wire::Evaluation {
+        baseline: rules.compare.then(|| score(|case| &case.baseline)),
+        candidate: score(|case| &case.candidate),
+        id,
+        agent,
+        run,
+        by_owner,
+        started,
+        change,
+        suites,
+        rules,
+        done,
+        total,
+        conclusion,
+        cases,
+        adopted,
+    }))
+}
+
+/// Newest first, and without their cases.
+pub fn list(db: &Db, run: Option<&RunId>) -> Result<Vec<wire::Evaluation>> {
+    let rows = match run {
+        Some(run) => db.list("WHERE run = ?1 ORDER BY seq DESC", (run,))?,
+        None => db.list("ORDER BY seq DESC LIMIT 100", ())?,
+    };
+    let described = rows.into_iter().filter_map(|row| describe(db, row).transpose());
+    described.map(|found| Ok(wire::Evaluation { cases: Vec::new(), ..found? })).collect()
+}
+
+/// Whether a comparison has found that exactly this change meets the agent as it is now.
+pub fn meets(db: &Db, agent: &AgentId, change: &Change) -> Result<bool> {
+    Ok(met_by(db, agent, change, |_| true)?.is_some())
+}
+
+/// Of the comparisons that count and that came to a finding, the latest decides.
+fn met_by(
+    db: &Db,
+    agent: &AgentId,
+    change: &Change,
+    counts: impl Fn(&Terms) -> bool,
+) -> Result<Option<EvaluationId>> {
+    let same = "WHERE change = ?1 AND agent = ?2 AND baseline = ?3 ORDER BY seq DESC";
+    for row in db.list::<Row>(same, (digest(change), agent, baseline(db, agent)?))? {
+        let terms = readable::<Terms>(db, &row.terms)?.filter(|terms| terms.rules.compare && counts(terms));
+        let conclusion = row.conclusion.map(|it| readable::<Conclusion>(db, &it)).transpose()?.flatten();
+        match terms.and(conclusion).map(|conclusion| conclusion.verdict) {
+            Some(EvaluationVerdict::Meets) => return Ok(Some(row.id)),
+            Some(EvaluationVerdict::Regressed) => return Ok(None),
+            _ => {}
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,66 @@
+//! A trial's model calls. Each is an operation of the real run that drives the trial, so that run's grants,
+//! budgets and stops bind it.
+
+use kernel::model::{Reply, Stop};
+use kernel::program::{Block, ModelCall, Work};
+use kernel::run::Purpose;
+use kernel::{OperationId, fail};
+use serde::{Deserialize, Serialize};
+use store::Db;
+
+use super::{ModelPlan, Plan, Settled, State};
+use crate::{Cx, Result, runs};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Relayed {
+    /// The request is not in this store. The runtime holds it under this name.
+    pub ticket: String,
+    /// An estimate of its input.
+    pub tokens: u64,
+}
+
+/// `driver` is the operation whose worker asks.
+pub fn admit(
+    cx: &Cx,
+    driver: &OperationId,
+    (model, max_output): (&str, u32),
+    relayed: &Relayed,
+) -> Result<OperationId> {
+    let driver = super::get(cx, driver)?;
+    if driver.state != State::Entered || driver.stopping {
+        fail!(Cancelled, "The run that drives this trial has been stopped.");
+    }
+    let call = ModelCall {
+        blocks: vec![Block::Text("A call for a trial.".into())],
+        purpose: Purpose::Aside,
+        model: Some(model.into()),
+        max_output: Some(max_output),
+        ..ModelCall::default()
+    };
+    let run = runs::get(cx, &driver.run)?;
+    let id = super::admit::admit_inner(cx, &run, &driver.id, &relayed.ticket, &Work::Model(call))?;
+    if let Plan::Model(plan) = super::get(cx, &id)?.plan {
+        let plan = Plan::Model(ModelPlan { relayed: Some(relayed.clone()), ..plan });
+        cx.run("UPDATE operations SET plan = ?2 WHERE id = ?1", (&id, plan))?;
+    }
+    Ok(id)
+}
+
+pub fn is_a_trials(db: &Db, id: &OperationId) -> Result<bool> {
+    Ok(matches!(super::get(db, id)?.plan, Plan::Model(ModelPlan { relayed: Some(_), .. })))
+}
+
+pub fn cancel(cx: &Cx, id: &OperationId) -> Result<()> {
+    super::cancel(cx, id)
+}
+
+/// Nothing, until it has settled.
+pub fn outcome(db: &Db, id: &OperationId) -> Result<Option<Result<Reply>>> {
+    let reply = |parts, stop: Stop, usage| Reply { parts, stop, usage, raw_usage: None, answered_by: None };
+    Ok(match super::get(db, id)?.result {
+        None => None,
+        Some(Settled::Reply { parts, stop, used, .. }) => Some(Ok(reply(db.parsed(&parts)?, stop, used))),
+        Some(Settled::Failure(detail)) => Some(Err(db.parsed(&detail)?)),
+        Some(Settled::Output { .. }) => return Err(store::sql::damaged("a model call has a tool's result")),
+    })
+}

@@ -1,0 +1,136 @@
+//! What a trial's driver does to that trial's own store.
+
+use kernel::capability::Contract;
+use kernel::control::ControlAction;
+use kernel::event::Trigger;
+use kernel::model::Entry;
+use kernel::run::{Speaker, Who};
+use kernel::{ConversationId, Millis, OperationId, RunId, Scope, fail};
+use store::Db;
+use wire::InjectedEvent;
+
+use crate::catalogue::listing;
+use crate::channels::{self, Channel, Route};
+use crate::control::{self, Order};
+use crate::events::{Claim, sources};
+use crate::inputs::{self, Body};
+use crate::programs::functions;
+use crate::runs::{self, Start};
+use crate::{Cx, Facts, Result, agents, conversations, minds};
+
+/// The name and the kind of a trial's one channel.
+pub const SINK: &str = "sink";
+
+pub(super) fn sink(db: &Db) -> Result<Channel> {
+    channels::get(db, SINK)
+}
+
+/// A conversation of the owner's, in a chat of the sink, in which `history` has been said.
+pub fn converse(cx: &Cx, mind: Option<&str>, history: &[Entry]) -> Result<ConversationId> {
+    let id = conversations::create_with(cx, &minds::at(cx, mind)?)?.id;
+    channels::inbound::attach(cx, &id, &Route { channel: sink(cx)?.id, address: String::new() }, false)?;
+    for entry in history {
+        match entry {
+            Entry::Message(content) => _ = conversations::add_message(cx, &id, &cx.put(&id, &content.text)?)?,
+            Entry::Exchange { binding, parts, results } => {
+                let entry = conversations::await_reply(cx, &id)?;
+                conversations::add_reply(cx, &id, entry, binding, parts, false)?;
+                for (result, position) in results.iter().zip(0..) {
+                    let text = cx.put(&id, &result.content.text)?;
+                    conversations::add_result(cx, &id, (entry, position), &text, result.failed, None)?;
+                }
+            }
+        }
+    }
+    Ok(id)
+}
+
+/// Starts a run that no person has asked for.
+pub fn wake(cx: &Cx, conversation: &ConversationId, text: &str) -> Result<RunId> {
+    let (conversation, text) = (conversations::get(cx, conversation)?, cx.put(conversation, text)?);
+    let message = Body::Message { text: text.clone(), from: Speaker::Host };
+    let start = Start { by: Who::Host, ..Start::of(&conversation, text) };
+    Ok(runs::start(cx, start, |run| inputs::add(cx, run, cx.head()?, &message))?.id)
+}
+
+/// A new source wakes `conversation`, or a new one.
+pub fn inject(cx: &Cx, event: &InjectedEvent, conversation: Option<&ConversationId>) -> Result<()> {
+    let source = match (&event.source, &event.task) {
+        (Some(source), None) => source.clone(),
+        (None, Some(task)) => {
+            let trigger = Trigger::Webhook { secret: sink(cx)?.secret, per_minute: None };
+            sources::add(cx, Who::Person, &trigger, task, conversation, None)?
+        }
+        _ => fail!(Invalid, "An event names either a source of the trial, or the task of a new one."),
+    };
+    let key = format!("injected {}", cx.head()?);
+    let claim = Claim { key: &key, kind: "event", payload: &event.payload, occurred: None, received: cx.now };
+    sources::receive(cx, &source, &claim).map(drop)
+}
+
+pub struct Pulse {
+    /// When more may start by itself.
+    pub next: Option<Millis>,
+    pub stepping: bool,
+    pub in_flight: Vec<OperationId>,
+    pub approvals: Vec<OperationId>,
+}
+
+/// With `advance`, it first starts all that may start.
+pub fn pulse(cx: &Cx, advance: bool) -> Result<Pulse> {
+    // A function that waits for a call of its own is doing nothing itself.
+    let flying = "SELECT id FROM operations o WHERE settled IS NULL AND state = 'entered' AND execution = id
+        AND NOT EXISTS (SELECT 1 FROM operations i WHERE i.step = o.id AND i.settled IS NULL)";
+    Ok(Pulse {
+        next: if advance { crate::advance(cx)? } else { None },
+        stepping: cx.exists("SELECT 1 FROM steps WHERE state = 'running'", ())?,
+        in_flight: cx.column(flying, ())?,
+        approvals: cx.column("SELECT operation FROM approvals WHERE NOT allowed ORDER BY t", ())?,
+    })
+}
+
+/// When something is next due, as far as the owner would want to know.
+pub fn next_event(db: &Db) -> Result<Option<Millis>> {
+    crate::events::next_due(db)
+}
+
+pub fn last_time(db: &Db) -> Result<Option<Millis>> {
+    db.value("SELECT t FROM ledger ORDER BY seq DESC LIMIT 1", ())
+}
+
+pub fn abort_all(cx: &Cx, reason: &str) -> Result<()> {
+    if runs::active_within(cx, &Scope::Home)?.is_empty() {
+        return Ok(());
+    }
+    control::apply(cx, &Order::new(&Scope::Home, ControlAction::Abort, Who::Host, Some(reason), cx.now))
+        .map(drop)
+}
+
+/// The texts of the memories that were kept on purpose.
+pub fn memories(db: &Db) -> Result<Vec<String>> {
+    db.column(
+        "SELECT c.text FROM passages p JOIN content c ON locator = p.text WHERE corpus = 'memory' AND \"current\"",
+        (),
+    )
+}
+
+/// The name of each tool that a model could call, and whether it is the host's own or a program's.
+pub fn tools(db: &Db, facts: &Facts) -> Result<Vec<(String, bool)>> {
+    let (agent, served, mut tools) = (agents::named(db, None)?, crate::served::all(), Vec::new());
+    for listing::Entry { name, .. } in listing::entries(db, facts, (&agent.id, &agent.lead), Vec::new())? {
+        let within = served.iter().any(|it| it.descriptor().name == name)
+            || functions::find(db, (&agent.id, &agent.lead), &name)?.is_some();
+        tools.push((name, within));
+    }
+    Ok(tools)
+}
+
+/// The tokens of a prompt, estimated as its reservation is.
+pub fn tokens_in(db: &Db, prompt: &kernel::record::Prompt) -> Result<u64> {
+    Ok(conversations::tokens_in(conversations::prompt::size(db, prompt)?))
+}
+
+/// The name of the model that a call in flight goes to.
+pub fn model_of(db: &Db, operation: &OperationId) -> Result<String> {
+    Ok(crate::budgets::reservation(db, operation)?.model)
+}

@@ -1,0 +1,65 @@
+//! Puts the files of a change in place, so that the rules can make it.
+
+use host::evaluations::adoption::Staged;
+use kernel::skill::FILE;
+use kernel::{AgentId, fail};
+use wire::Change;
+
+use crate::home::cannot_use;
+use crate::{Result, Runtime};
+
+impl Runtime {
+    /// It blocks on the disk, and changes no agent: `host::evaluations::adoption::apply` does that.
+    pub fn stage(&self, agent: &AgentId, change: Change) -> Result<Staged> {
+        let (name, text, digest) = match &change {
+            Change::Skill { name, text, digest } => (name, text, digest),
+            Change::Program(artifact) => {
+                let package = self.readers.with(|db| host::programs::package(db, agent, artifact))?;
+                return Ok(Staged { change, skill: None, program: Some(package) });
+            }
+            _ => return Ok(Staged { change, skill: None, program: None }),
+        };
+        let (store, name) = (self.skills(), host::trials::checked_name(name)?);
+        let scratch = tempfile::tempdir().map_err(cannot_use(&std::env::temp_dir()))?;
+        let folder = scratch.path().join(&name);
+        match (text, digest) {
+            (Some(text), None) => std::fs::create_dir(&folder)
+                .and_then(|()| std::fs::write(folder.join(FILE), &*self.vault.scrubber().text(text)))
+                .map_err(cannot_use(&folder))?,
+            (None, Some(digest)) => copy_folder(&store.folder(digest)?, &folder)?,
+            _ => fail!(Invalid, "A skill is given either by the text of its {FILE}, or by a digest."),
+        }
+        let mut found = store.scan(&folder)?;
+        match (found.skills.pop(), found.unloadable.pop()) {
+            (Some(skill), _) if skill.name == name => {
+                Ok(Staged { skill: Some((skill.clone(), self.audit(&skill.digest)?)), program: None, change })
+            }
+            (Some(skill), _) => fail!(Invalid, "That {FILE} names the skill {}, and not {name}.", skill.name),
+            (None, flaw) => fail!(
+                Invalid,
+                "The skill {name} cannot be loaded. {}",
+                flaw.map_or(String::new(), |it| it.cause)
+            ),
+        }
+    }
+
+    /// Gives this domain a version of a skill that another one holds.
+    pub fn copy_skill(&self, from: &Self, digest: &str) -> Result<()> {
+        let to = self.facts.skills.join(digest);
+        if to.is_dir() { Ok(()) } else { copy_folder(&from.skills().folder(digest)?, &to) }
+    }
+}
+
+/// A stored version holds only files and folders.
+fn copy_folder(from: &std::path::Path, to: &std::path::Path) -> Result<()> {
+    std::fs::create_dir_all(to).map_err(cannot_use(to))?;
+    for entry in std::fs::read_dir(from).map_err(cannot_use(from))? {
+        let entry = entry.map_err(cannot_use(from))?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        match from.is_dir() {
+            true => copy_folder(&from, &to)?,
+            false => _ = std::fs::copy(&from, &to).map_err(cannot_use(&to))?,
+        }
+    }
+    Ok(())
+}
