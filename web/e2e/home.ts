@@ -81,8 +81,8 @@ export class Home {
     return Object.values(JSON.parse(await this.abide("query", JSON.stringify(query))))[0] as Answer;
   }
 
-  async command<Answer>(command: object): Promise<Answer> {
-    return Object.values(JSON.parse(await this.abide("command", JSON.stringify(command))))[0] as Answer;
+  async command(command: object): Promise<void> {
+    await this.abide("command", JSON.stringify(command));
   }
 
   /** Starts the host, on the port that it had before. */

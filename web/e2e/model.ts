@@ -16,10 +16,12 @@ export class ScriptedModel {
   replies: Reply[] = [];
   /** For runs in parallel: the replies to each conversation whose first message begins so. */
   parts: Record<string, Reply[]> = {};
+  /** Answers each request once the script has ended. */
+  otherwise?: (body: string) => Reply;
   private readonly server = createServer(async (request, response) => {
     const body = await text(request);
     this.requests.push(body);
-    const reply = (this.partFor(body) ?? this.replies).shift();
+    const reply = (this.partFor(body) ?? this.replies).shift() ?? this.otherwise?.(body);
     if (reply) await stream(reply, this.requests.length, response);
     else response.writeHead(400).end(JSON.stringify({ error: { message: "The script has ended." } }));
   });

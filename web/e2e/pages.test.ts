@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { press, sees, test } from "./fixture";
+import { fitsPhone, press, sees, test } from "./fixture";
 import { gate } from "./model";
 
 test("every page fits a phone, in Chinese too, and shows no error", async ({ browser, home }) => {
@@ -130,4 +130,33 @@ test("a grant is given by keyboard alone, and revoked", async ({ home, page }) =
   await press(page.getByRole("dialog"), "Revoke");
   await row.waitFor({ state: "detached" });
   expect(await home.abide("query", '"grants"')).not.toContain("example.com");
+});
+
+test("a backup is taken, and after its restore the gap is shown and held work is released", async ({
+  home,
+  page,
+}) => {
+  await home.command({ apply_preset: { preset: "cautious" } });
+  home.model.replies = [{ calls: [["write", { path: "a.txt", content: "x" }]] }];
+  await home.abide("ask", "Write it", "--detach");
+  await sees(page, "Allow write?");
+  const file = `${home.file("backups/keep", "")}.tar.gz`;
+  await page.goto("/backups");
+  await press(page, "Back up now");
+  await page.getByLabel("Full path").fill(file);
+  await press(page.getByRole("dialog"), "Back up now");
+  await sees(page, "Written:");
+  await home.kill();
+  await home.abide("restore", file, "--replace");
+  await home.serve();
+  await page.goto(/http\S+/.exec(await home.abide("open", "--print"))![0]);
+  await sees(page, "Needs you");
+  await page.goto("/backups");
+  await sees(page.getByRole("region", { name: "Gaps" }), "After ledger line");
+  const held = page.getByRole("region", { name: "Held since the restore" });
+  await sees(held, "Write it");
+  await fitsPhone(page);
+  await press(held, "Release");
+  await press(page.getByRole("dialog"), "Release");
+  await held.waitFor({ state: "detached" });
 });

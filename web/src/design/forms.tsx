@@ -104,7 +104,7 @@ export function CommandForm({
   /** Another way out, next to the button that submits. */
   beside?: ReactNode;
   onSend?(): void;
-  onDone?(answer: Answer): void;
+  onDone?(answer: Answer, entries: Entries): void;
   children: ReactNode;
 }): ReactNode {
   const sending = useCommand();
@@ -115,9 +115,8 @@ export function CommandForm({
       onSubmit={(event) => {
         event.preventDefault();
         onSend?.();
-        sending.mutate(command(new Entries(new FormData(event.currentTarget))), {
-          onSuccess: (answer) => onDone?.(answer),
-        });
+        const entries = new Entries(new FormData(event.currentTarget));
+        sending.mutate(command(entries), { onSuccess: (answer) => onDone?.(answer, entries) });
       }}
     >
       {children}
@@ -204,25 +203,27 @@ export function CommandButton({
   );
 }
 
-/** A command that cannot be taken back, sent only after its consequence has been shown. */
+/** A command that is sent only after its consequence has been shown. A quiet one cannot be taken back. */
 export function ConfirmButton({
   command,
   label,
   consequence,
+  className = "quiet",
   onDone,
 }: {
   command: Command;
   label: string;
   consequence: string;
+  className?: string;
   onDone?(answer: Answer): void;
 }): ReactNode {
   return (
-    <DialogButton label={label} title={label} className="quiet">
+    <DialogButton label={label} title={label} className={className}>
       {(close) => (
         <CommandForm
           command={() => command}
           submit={label}
-          danger
+          danger={className === "quiet"}
           onDone={(answer) => {
             close();
             onDone?.(answer);

@@ -28,13 +28,27 @@ const t = messages({
 const DRAWN_AS_DIFF = ["content", "old", "new"];
 
 /** Shows every argument in full, since this is what the owner agrees to. */
-export function ApprovalCard({ approval, inRun }: { approval: Approval; inRun?: boolean }): ReactNode {
+export function ApprovalCard({
+  approval,
+  inRun,
+  trial,
+  onDecided,
+}: {
+  approval: Approval;
+  inRun?: boolean;
+  /** The trial that it waits in. */
+  trial?: string;
+  onDecided?(): void;
+}): ReactNode {
   const { operation, tool, render, questions, arguments: json } = approval;
   const changes = useMemo(() => (render === "diff" ? changesIn(json) : undefined), [render, json]);
   const members = Object.entries(parseObject(json) ?? { arguments: json }).filter(
     ([name]) => !changes || !DRAWN_AS_DIFF.includes(name),
   );
-  const decide = (decision: Decision): Command => ({ decide: { operation, decision } });
+  const decide = (decision: Decision): { command: Command; onDone?(): void } => {
+    const command = { decide: { operation, decision } };
+    return { command: trial ? { in_trial: { trial, command } } : command, onDone: onDecided };
+  };
   return (
     <section className="card padded stack approval" aria-label={t.title(tool)}>
       <div className="row wrap">
@@ -77,11 +91,11 @@ export function ApprovalCard({ approval, inRun }: { approval: Approval; inRun?: 
       </dl>
       {changes && <Diff lines={changes} atFirst={2000} />}
       <div className="row wrap">
-        <CommandButton className="primary" command={decide("allow_once")}>
+        <CommandButton className="primary" {...decide("allow_once")}>
           {t.once}
         </CommandButton>
-        <CommandButton command={decide("allow_always")}>{t.always}</CommandButton>
-        <CommandButton className="danger" command={decide("deny")}>
+        <CommandButton {...decide("allow_always")}>{t.always}</CommandButton>
+        <CommandButton className="danger" {...decide("deny")}>
           {t.deny}
         </CommandButton>
       </div>

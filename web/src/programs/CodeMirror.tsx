@@ -1,5 +1,6 @@
 import { javascript } from "@codemirror/lang-javascript";
 import { json } from "@codemirror/lang-json";
+import { yaml } from "@codemirror/lang-yaml";
 import { syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Extension } from "@codemirror/state";
@@ -12,6 +13,7 @@ import "./code.css";
 
 function languageOf(path: string): Extension {
   if (/\.json$/i.test(path)) return json();
+  if (/\.ya?ml$/i.test(path)) return yaml();
   return /\.[mc]?[jt]s$/i.test(path) ? javascript({ typescript: true }) : [];
 }
 

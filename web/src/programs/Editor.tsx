@@ -9,6 +9,7 @@ import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { Errand } from "../setup/Errand";
 import { useAddress } from "../shell/address";
+import { EvaluateButton } from "../trials/EvaluateForm";
 import { variant } from "../wire/host";
 import { useCommand, useSnapshot } from "../wire/readings";
 import type { Agent, BoundProgram, Diagnostic, ProgramsAnswer } from "../wire/schema";
@@ -33,10 +34,10 @@ const t = messages({
   discarding: ["The editor goes back to the files that it began with.", "编辑器将恢复为最初的文件。"],
   result: ["Latest build", "最近一次构建"],
   edited: ["There have been edits since this build.", "此次构建之后又有修改。"],
-  adds: [(name: string) => `It is adopted as ${name}.`, (name: string) => `它将以 ${name} 的名称被采用。`],
+  adds: [(name: string) => `Adopting adds it as ${name}.`, (name: string) => `采用后将新增 ${name}。`],
   replaces: [
-    (name: string) => `It takes the place of what is adopted as ${name}.`,
-    (name: string) => `它将替换当前的 ${name}。`,
+    (name: string) => `Adopting replaces ${name}.`,
+    (name: string) => `采用后将替换当前的 ${name}。`,
   ],
   try: [(id: string) => `Try ${id}`, (id: string) => `试用 ${id}`],
   trying: [
@@ -185,7 +186,7 @@ function Editing({
         </div>
       </section>
       <Problem error={sending.error} />
-      {run && !build && <Errand key={run} run={run} reply={() => null} />}
+      {run && !build && <Errand key={run} run={run} quiet />}
       {build && (
         <Card title={t.result}>
           <div className="padded stack" role="status">
@@ -235,6 +236,7 @@ function Candidate(props: {
             )}
           </DialogButton>
         ))}
+        <EvaluateButton agent={agent} artifact={artifact} />
         <Link className="button quiet" href={programsAt(agent.id, "compare", { from, to: artifact })}>
           {verbs.compare}
         </Link>

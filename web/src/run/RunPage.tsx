@@ -15,6 +15,7 @@ import { ControlForm } from "../limits/ControlForm";
 import { RunLink } from "../runs/RunLink";
 import { RunAge, RunState } from "../runs/RunTable";
 import { useAddress } from "../shell/address";
+import { FromRun } from "../trials/FromRun";
 import { usePages, useReading } from "../wire/readings";
 import { pageOf, type Rounds } from "../wire/rounds";
 import type { RunId, RunSummary } from "../wire/schema";
@@ -106,6 +107,7 @@ function Actions({ run }: { run: RunSummary }): ReactNode {
         <MessagesSquare />
         {words.openChat}
       </Link>
+      {run.completion && !run.parent && run.turns > 0 && <FromRun run={run} />}
       {!run.completion && (
         <>
           <DialogButton label={t.control} title={t.controlTitle}>

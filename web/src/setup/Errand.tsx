@@ -10,10 +10,13 @@ import { useReading } from "../wire/readings";
 import type { Rounds } from "../wire/rounds";
 import type { Answer, RunId } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
+import "./setup.css";
 
 interface Manner {
   /** It may end well with bad news. */
   neutral?: boolean;
+  /** Nothing is shown once it has ended well. */
+  quiet?: boolean;
   /** Draws the reply, which is otherwise plain text. */
   reply?(text: string): ReactNode;
 }
@@ -22,7 +25,7 @@ interface Manner {
 export function Errand({ run, ...manner }: { run: RunId } & Manner): ReactNode {
   const approvals = useReading("approvals").data?.approvals.filter((approval) => approval.run === run);
   return (
-    <div className="stack" role="status">
+    <div className="stack errand" role="status">
       <Loaded reading={useRounds(run)}>{(rounds) => <Outcome rounds={rounds} {...manner} />}</Loaded>
       {approvals?.map((approval) => (
         <ApprovalCard key={approval.operation} approval={approval} inRun />
@@ -43,6 +46,7 @@ export function useErrand(reply?: Manner["reply"]): [ReactNode, (answer?: Answer
 export function Outcome({
   rounds: { run, prelude, closing },
   neutral,
+  quiet,
   reply,
 }: { rounds: Rounds } & Manner): ReactNode {
   const progress = useDraft(prelude.calls.at(-1)?.operation)?.progress;
@@ -53,6 +57,7 @@ export function Outcome({
   );
   if (closing) {
     const done = closing.completion === "done";
+    if (done && quiet) return null;
     return (
       <Callout
         tone={!done ? "bad" : neutral ? "plain" : "good"}

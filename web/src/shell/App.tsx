@@ -12,7 +12,7 @@ import { host } from "../wire/host";
 import { cache } from "../wire/readings";
 import { Gate } from "./Gate";
 import { Navigation } from "./Navigation";
-import { sections } from "./pages";
+import { later, sections } from "./pages";
 import "./shell.css";
 
 const t = messages({
@@ -35,6 +35,8 @@ const t = messages({
   missing: ["There is no page at this address", "此地址没有页面"],
 });
 
+const ComparePage = later("ComparePage", () => import("../trials/ComparePage"));
+
 const RELOADED = "abide.reloaded";
 
 export function App(): ReactNode {
@@ -53,7 +55,9 @@ export function App(): ReactNode {
 function Workbench(): ReactNode {
   const state = useSyncExternalStore(host.onState, () => host.state);
   const [path] = useLocation();
-  const view = path.split("/", /^\/(runs|agents|skills|memory|materials)/.test(path) ? 3 : 2).join("/");
+  const view = path
+    .split("/", /^\/(runs|agents|skills|memory|materials|trials|evaluations)/.test(path) ? 3 : 2)
+    .join("/");
   useEffect(() => host.start(), []);
   useEffect(() => {
     scrollTo(0, 0);
@@ -107,6 +111,9 @@ function Workbench(): ReactNode {
                   </Route>
                 ))}
               <Route path="/runs/:run/:tab?">{({ run, tab }) => <RunPage run={run} tab={tab} />}</Route>
+              <Route path="/compare">
+                <ComparePage />
+              </Route>
               <Route>
                 <Empty icon={Compass} title={t.missing}>
                   <Link className="button" href="/">

@@ -1,4 +1,5 @@
 import {
+  Archive,
   BookOpen,
   Bot,
   Box,
@@ -6,9 +7,11 @@ import {
   CalendarClock,
   ChartColumn,
   ChartNoAxesColumn,
+  ClipboardCheck,
   CodeXml,
   Cpu,
   Database,
+  FlaskConical,
   FolderOpen,
   Gauge,
   GitCommitHorizontal,
@@ -23,6 +26,7 @@ import {
   OctagonPause,
   Plug,
   RadioTower,
+  Scale,
   ScrollText,
   Send,
   Settings,
@@ -63,11 +67,23 @@ import { CataloguePage } from "../tools/CataloguePage";
 import { ServersPage } from "../tools/ServersPage";
 import { SkillsPage } from "../tools/SkillsPage";
 
+/** A page that is fetched when it is first shown. */
+export function later<Name extends string>(
+  name: Name,
+  load: () => Promise<Record<Name, ComponentType>>,
+): ComponentType {
+  return lazy(async () => ({ default: (await load())[name] as ComponentType }));
+}
+
 // The chart library is as large as all the rest, and only these pages need it.
-const CostPage = lazy(async () => ({ default: (await import("../cost/CostPage")).CostPage }));
-const UsagePage = lazy(async () => ({ default: (await import("../usage/UsagePage")).UsagePage }));
+const CostPage = later("CostPage", () => import("../cost/CostPage"));
+const UsagePage = later("UsagePage", () => import("../usage/UsagePage"));
 // Most visits never come to these.
-const ProgramsPage = lazy(async () => ({ default: (await import("../programs/ProgramsPage")).ProgramsPage }));
+const ProgramsPage = later("ProgramsPage", () => import("../programs/ProgramsPage"));
+const TrialsPage = later("TrialsPage", () => import("../trials/TrialsPage"));
+const SuitesPage = later("SuitesPage", () => import("../trials/SuitesPage"));
+const EvaluationsPage = later("EvaluationsPage", () => import("../trials/EvaluationsPage"));
+const BackupsPage = later("BackupsPage", () => import("../setup/BackupsPage"));
 
 interface Entry {
   href: string;
@@ -138,6 +154,21 @@ export const sections: Section[] = [
         icon: CodeXml,
         page: ProgramsPage,
       },
+      {
+        href: "/trials",
+        route: "/trials/:trial?",
+        title: titles.trials,
+        icon: FlaskConical,
+        page: TrialsPage,
+      },
+      { href: "/suites", title: titles.suites, icon: ClipboardCheck, page: SuitesPage },
+      {
+        href: "/evaluations",
+        route: "/evaluations/:evaluation?",
+        title: titles.evaluations,
+        icon: Scale,
+        page: EvaluationsPage,
+      },
     ],
   },
   {
@@ -189,6 +220,7 @@ export const sections: Section[] = [
     entries: [
       { href: "/models", title: titles.models, icon: Cpu, page: ModelsPage },
       { href: "/settings", title: titles.settings, icon: Settings, page: SettingsPage },
+      { href: "/backups", title: titles.backups, icon: Archive, page: BackupsPage },
     ],
   },
 ];

@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react";
+import { Fragment, useState, type ReactNode } from "react";
 import { Loaded } from "../design/feedback";
 import { Field } from "../design/forms";
 import { messages } from "../i18n/messages";
@@ -65,6 +65,24 @@ export function WithAgent({ children }: { children(agent: Agent): ReactNode }): 
       {({ agents }) => {
         const agent = agents.find(({ id, name }) => named === id || named === name) ?? agents[0]!;
         return <Fragment key={agent.id}>{children(agent)}</Fragment>;
+      }}
+    </Loaded>
+  );
+}
+
+/** Draws a form for one agent, under the choice of it. */
+export function ForAgent({ children }: { children(agent: Agent): ReactNode }): ReactNode {
+  const [chosen, setChosen] = useState("");
+  return (
+    <Loaded reading={useReading("agents")}>
+      {({ agents }) => {
+        const agent = agents.find(({ id }) => id === chosen) ?? agents[0]!;
+        return (
+          <>
+            <AgentChoice agent={agent} onChange={setChosen} />
+            <Fragment key={agent.id}>{children(agent)}</Fragment>
+          </>
+        );
       }}
     </Loaded>
   );

@@ -46,7 +46,8 @@ const labels = messages({
 });
 
 const NODE_TYPES = { step: StepNode };
-const FIT = { maxZoom: 1 };
+/** What a phone cannot show at a size that can be read is left to panning. */
+const FIT = { maxZoom: 1, minZoom: 0.45 };
 
 /** Draws a blueprint's text, and gives each edit back as text. */
 export function Graph({
@@ -180,7 +181,7 @@ function Drawing({
           }}
         >
           <Background />
-          <Controls showInteractive={false} fitViewOptions={FIT} />
+          <Controls showInteractive={false} />
           <Refit
             key={blueprint.nodes.some(({ at }) => at) ? ids.length : JSON.stringify([...positions.values()])}
           />

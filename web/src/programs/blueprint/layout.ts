@@ -23,7 +23,7 @@ export function positionsOf(blueprint: Blueprint, rows: (id: string) => number):
       ...others.map(({ id }, n) => [id, { x: Math.max(...xs) + (n + 1) * (WIDTH + GAP), y }] as const),
     ]);
   }
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: GAP });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: GAP, edgesep: 2 * GAP });
   const ids = [INPUT, ...blueprint.nodes.map(({ id }) => id)];
   for (const id of ids) graph.setNode(id, { width: WIDTH, height: (rows(id) + HEADER_ROWS) * ROW });
   for (const ends of linksOf(blueprint).map(({ from, to }) => [nodeOf(from), nodeOf(to)] as const))

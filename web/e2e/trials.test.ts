@@ -1,0 +1,125 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { fitsPhone, follow, press, sees, test } from "./fixture";
+import { gate } from "./model";
+
+test("a trial's agent is talked to, asks first, is reminded in virtual time, and touches nothing real", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/trials");
+  await press(page, "New trial");
+  await page.getByLabel("Name").fill("terse");
+  await page.getByLabel("What differs").selectOption("instructions");
+  await page.getByRole("textbox", { name: "Standing instructions" }).fill("Be terse.");
+  await press(page, "Create");
+  await sees(page.getByRole("note"), "This is a trial.");
+
+  home.model.replies = [
+    {
+      calls: [
+        ["write", { path: "note.txt", content: "x" }],
+        ["fetch", { url: `${home.modelUrl}/orders`, body: "tea" }],
+      ],
+    },
+    { calls: [["call", { name: "alarm", args: { in_minutes: 30, task: "Remind of tea" } }]] },
+    { say: ["Ordered."] },
+    { say: ["Tea time."] },
+  ];
+  await page.getByLabel("Message to the trial").fill("Order tea");
+  await page.keyboard.press("Enter");
+  await press(page, "Allow once");
+  await sees(page, "Ordered.");
+  await sees(page, "Not sent: fetch");
+  await press(page, "Let time pass");
+  await sees(page, "Tea time.");
+  await fitsPhone(page);
+  expect(home.model.requests).toHaveLength(4);
+  expect(home.model.requests[0]).toContain("Be terse.");
+  expect(existsSync(join(home.workspace, "note.txt"))).toBe(false);
+
+  await press(page, "Keep");
+  await sees(page, "Do not keep");
+  await press(page, "Delete");
+  await press(page.getByRole("dialog"), "Delete");
+  await sees(page, "There is no trial");
+});
+
+test("a run is replayed, asked again, compared and made a case", async ({ home, page }) => {
+  home.model.replies = [
+    { calls: [["write", { path: "a.txt", content: "x" }]] },
+    { say: ["Written."] },
+    { say: ["Saved."] },
+  ];
+  const run = await home.ask("Write a file");
+  rmSync(join(home.workspace, "a.txt"));
+  await page.goto(`/runs/${run}`);
+  await press(page, "Replay…");
+  await press(page, "Replay in a trial");
+  await sees(page, "Same reply");
+  expect([home.model.requests.length, existsSync(join(home.workspace, "a.txt"))]).toEqual([2, false]);
+
+  await follow(page, "Write a file");
+  await press(page, "Replay…");
+  await page.getByLabel("How").selectOption("again");
+  await page.getByLabel("From turn").fill("2");
+  await press(page, "Replay in a trial");
+  await sees(page.getByRole("region", { name: "Re-evaluation" }), "Another reply");
+  await fitsPhone(page);
+  await follow(page, "Side by side");
+  const first = page.locator(".sides", { hasText: "They first differ here" });
+  await expect
+    .poll(() => first.locator("pre").allTextContents(), { timeout: 20_000 })
+    .toEqual(["Written.", "Saved."]);
+  await fitsPhone(page);
+
+  await page.goto(`/runs/${run}`);
+  await press(page, "Make a case");
+  await press(page.getByRole("dialog"), "Make a case");
+  await sees(page.getByRole("region", { name: "from-runs" }), "Write a file");
+  await fitsPhone(page);
+});
+
+test("a suite is written, and a change is estimated, compared and adopted", async ({ home, page }) => {
+  await page.goto("/suites");
+  await press(page, "New suite");
+  const cases = ["France", "Gaul"].map(
+    (land) => `{name: ${land}, inputs: [{say: ${land}}], outcomes: [{reply: Paris}]}`,
+  );
+  for (const [key, button] of [
+    ["kases", "unknown field"],
+    ["cases", "2 cases"],
+  ] as const) {
+    await page.getByLabel("suite.yaml").press("ControlOrMeta+a");
+    await page.keyboard.insertText(`name: capitals\n${key}: [${cases.join(", ")}]`);
+    await press(page, "Save");
+    await sees(page, button);
+  }
+
+  const [held, release] = gate();
+  home.model.otherwise = (body) => ({ say: [held, body.includes("Know your capitals.") ? "Paris" : "Lyon"] });
+  await press(page.getByRole("region", { name: "capitals" }), "Evaluate");
+  await page.getByLabel("What differs").selectOption("instructions");
+  await page.getByRole("textbox", { name: "Standing instructions" }).fill("Know your capitals.");
+  await page.getByLabel("Repeats").fill("2");
+  await sees(page, "Attempts: 8.");
+  await fitsPhone(page);
+  expect(home.model.requests).toEqual([]);
+  await press(page, "Start");
+  const verdict = page.getByRole("region", { name: "Verdict" });
+  await sees(verdict, "0 / 8");
+  release();
+  await sees(verdict, /^Meets$/);
+  await sees(verdict, "+100.0 points");
+  await page.locator("summary", { hasText: "France" }).click();
+  await sees(page, "Lyon");
+  await fitsPhone(page);
+  await press(page, "Adopt the change");
+  await press(page.getByRole("dialog"), "Adopt the change");
+  await sees(page, /^Adopted/);
+  expect(await home.abide("query", '"agents"')).toContain("Know your capitals.");
+  await follow(page, "Evaluations");
+  await sees(page.getByRole("row", { name: /adopted/ }), "4 / 4");
+  await fitsPhone(page);
+});

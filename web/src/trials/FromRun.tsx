@@ -1,0 +1,160 @@
+import { useEffect, useState, type ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { DialogButton } from "../design/Dialog";
+import { Loaded } from "../design/feedback";
+import { CommandForm, Field, Options, type Entries } from "../design/forms";
+import { messages } from "../i18n/messages";
+import { pretty, JsonInput } from "../schema/SchemaForm";
+import { useErrand } from "../setup/Errand";
+import { useMembers } from "../team/minds";
+import { useReading, useSnapshot } from "../wire/readings";
+import type { NewReplay, RunSummary } from "../wire/schema";
+import { ChangeFields, changeOf } from "./Change";
+import { comparing } from "./marks";
+
+const t = messages({
+  open: ["Replay…", "回放…"],
+  replay: ["Replay in a trial", "在试验中回放"],
+  how: ["How", "方式"],
+  free: ["Every answer comes from the record. No model is called.", "所有回答都取自记录，不调用模型。"],
+  paid: ["From that turn on a model is called, and paid for.", "从该轮起会调用模型并计费。"],
+  turn: ["From turn", "起始轮次"],
+  words: ["What it says", "它说的话"],
+  tool: ["Tool", "工具"],
+  args: ["Arguments", "参数"],
+  result: ["What the tool gives", "工具返回的内容"],
+  make: ["Make a case", "生成用例"],
+  suite: ["Suite", "用例集"],
+  suiteHint: ["A new name makes a new suite.", "输入新名称即可新建用例集。"],
+  name: ["Name of the case", "用例名称"],
+  read: ["What the case holds", "用例的内容"],
+  check: [
+    "It expects what this run did. Edit it in its suite.",
+    "用例以此次运行的做法为预期，可在用例集中修改。",
+  ],
+  compare: ["Compare", "比较"],
+});
+
+const ways = messages({
+  replay: ["Replay: as it was recorded", "回放：与记录一致"],
+  again: ["Re-evaluation: ask a model again", "重新评估：再次询问模型"],
+  say: ["Counterfactual: it says something else", "反事实：它说了别的话"],
+  call: ["Counterfactual: it makes another call", "反事实：它发起了别的调用"],
+  result: ["Counterfactual: a tool gives another result", "反事实：工具返回了别的结果"],
+});
+
+/** What can be made of a run that has ended. */
+export function FromRun({ run }: { run: RunSummary }): ReactNode {
+  return (
+    <>
+      <DialogButton label={t.open} title={t.replay}>
+        {() => <ReplayForm run={run} />}
+      </DialogButton>
+      <DialogButton label={t.make} title={t.make}>
+        {() => <CaseForm run={run} />}
+      </DialogButton>
+      <Link className="button" href={comparing({ run: run.run })}>
+        {t.compare}
+      </Link>
+    </>
+  );
+}
+
+function replayOf(way: string, entries: Entries): Omit<NewReplay, "run"> {
+  const [tool, text] = [entries.text("tool"), entries.exact("text")];
+  return {
+    from_turn: entries.number("turn"),
+    change: changeOf(entries),
+    instead:
+      way === "say"
+        ? { say: text }
+        : way === "call"
+          ? { call: { tool, args: JSON.parse(text.trim() || "{}") } }
+          : null,
+    substitutes: way === "result" ? [{ tool, result: text }] : [],
+  };
+}
+
+function ReplayForm({ run }: { run: RunSummary }): ReactNode {
+  const [way, setWay] = useState("replay");
+  const agent = useMembers().find((member) => member.agent.id === run.agent)?.agent;
+  const [errand, follow] = useErrand((trial) => <Open trial={trial} />);
+  return (
+    <>
+      <CommandForm
+        submit={t.replay}
+        command={(entries) => ({ replay: { run: run.run, ...replayOf(way, entries) } })}
+        onSend={follow}
+        onDone={follow}
+      >
+        <Field label={t.how} hint={way === "replay" ? t.free : t.paid}>
+          <select value={way} onChange={({ target }) => setWay(target.value)}>
+            <Options labels={ways} />
+          </select>
+        </Field>
+        {way !== "replay" && (
+          <Field label={t.turn}>
+            <input name="turn" type="number" required min={1} max={Math.max(run.turns, 1)} defaultValue={1} />
+          </Field>
+        )}
+        {(way === "call" || way === "result") && (
+          <Field label={t.tool}>
+            <input name="tool" required autoCapitalize="off" />
+          </Field>
+        )}
+        {way === "call" && (
+          <Field label={t.args}>
+            <JsonInput name="text" placeholder="{}" />
+          </Field>
+        )}
+        {(way === "say" || way === "result") && (
+          <Field label={way === "say" ? t.words : t.result}>
+            <textarea name="text" rows={3} />
+          </Field>
+        )}
+        {way !== "replay" && agent && <ChangeFields agent={agent} />}
+      </CommandForm>
+      {errand}
+    </>
+  );
+}
+
+function Open({ trial }: { trial: string }): ReactNode {
+  const [, navigate] = useLocation();
+  useEffect(() => navigate(`/trials/${trial}`), [navigate, trial]);
+  return null;
+}
+
+function CaseForm({ run: { run, agent } }: { run: RunSummary }): ReactNode {
+  const [, navigate] = useLocation();
+  const own = useReading({ suites: { agent } }).data?.suites.filter((kept) => kept.agent);
+  return (
+    <Loaded reading={useSnapshot({ case: { run } })}>
+      {(made) => (
+        <CommandForm
+          submit={t.make}
+          command={(entries) => ({
+            add_case: { run, suite: entries.text("suite"), name: entries.text("name") },
+          })}
+          onDone={() => navigate(`/suites?agent=${agent}`)}
+        >
+          <Field label={t.suite} hint={t.suiteHint}>
+            <input name="suite" list="suites" required autoCapitalize="off" defaultValue="from-runs" />
+          </Field>
+          <datalist id="suites">
+            {own?.map(({ suite }) => (
+              <option key={suite.name} value={suite.name} />
+            ))}
+          </datalist>
+          <Field label={t.name} hint={t.check}>
+            <input name="name" required defaultValue={made.name} />
+          </Field>
+          <details className="aside">
+            <summary>{t.read}</summary>
+            <pre className="text bounded">{pretty(made)}</pre>
+          </details>
+        </CommandForm>
+      )}
+    </Loaded>
+  );
+}
