@@ -19,6 +19,8 @@ pub struct Assembly {
     pub models: models::Client,
     pub(crate) engine: Arc<Engine>,
     pub runtime: Backlink,
+    /// Bytecode is named by a digest of its source, so trials share it.
+    pub(crate) programs: Arc<crate::programs::Programs>,
     pub lab: Option<Arc<dyn crate::domains::Lab>>,
     /// Present in a trial, as is `real_home`.
     pub(crate) stand_in: Option<Arc<dyn crate::domains::StandIn>>,
@@ -52,6 +54,7 @@ impl Assembly {
             channels: capabilities::channels::all(),
             probe: capabilities::isolation::probe,
             models: models::Client::new(),
+            programs: Arc::default(),
             lab: None,
             stand_in: None,
             real_home: None,

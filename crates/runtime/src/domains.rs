@@ -83,7 +83,7 @@ impl Runtime {
         &self.assembly.capabilities
     }
 
-    /// The assembly of one of this domain's trials. It shares nothing with this one.
+    /// The assembly of one of this domain's trials. It shares nothing with this one but bytecode.
     pub fn trial_assembly(&self, parts: TrialParts) -> Assembly {
         let TrialParts { clock, capabilities, sink, probe, stand_in } = parts;
         Assembly {
@@ -91,6 +91,7 @@ impl Runtime {
             models: models::Client::new(),
             engine: Arc::new(Engine::new(PathBuf::new(), Arc::new(capabilities::isolation::supervised))),
             runtime: Default::default(),
+            programs: self.programs.clone(),
             lab: None,
             stand_in: Some(stand_in),
             real_home: Some(self.home.path.clone()),

@@ -60,7 +60,7 @@ pub struct Runtime {
     workers: Workers,
     listeners: listeners::Listeners,
     servers: servers::Servers,
-    programs: programs::Programs,
+    programs: Arc<programs::Programs>,
     scanning: tokio::sync::Mutex<()>,
     backing_up: Arc<tokio::sync::Mutex<()>>,
     /// The host is shutting down, and starts nothing more.
@@ -104,7 +104,7 @@ impl Runtime {
             writer: Writer::default(),
             listeners: listeners::Listeners::default(),
             servers: servers::Servers::default(),
-            programs: programs::Programs::default(),
+            programs: assembly.programs.clone(),
             scanning: tokio::sync::Mutex::default(),
             backing_up: Arc::default(),
             draining: AtomicBool::new(false),

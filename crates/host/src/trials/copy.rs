@@ -15,8 +15,9 @@ use serde::Serialize;
 use serde_json::Value;
 use store::Db;
 use store::ledger::Line;
-use wire::{AgentPart, Fixture, NewMemory, NewServer};
+use wire::{AgentPart, Fixture, NewMemory, NewServer, Substitute};
 
+use crate::catalogue::Caller;
 use crate::events::sources;
 use crate::programs::{self, Package};
 use crate::runs::Run;
@@ -253,6 +254,11 @@ impl Copy {
     /// What a fixture adds, after the copy and any change. Its files and substitutes are the caller's.
     pub fn furnish(&self, cx: &Cx, fixture: &Fixture) -> Result<()> {
         let agent = agents::named(cx, None)?;
+        for Substitute { tool, .. } in &fixture.substitutes {
+            if cx.facts.catalogue.find(cx, tool, Caller::Owner).is_ok_and(|it| it.perform.is_some()) {
+                kernel::fail!(Invalid, "`{tool}` works on the trial's own store, and takes no substitute.");
+            }
+        }
         if let Some(more) = &fixture.instructions {
             let all = format!("{}\n\n{more}", cx.text(&agent.instructions)?);
             agents::change(cx, agent.clone(), None, Some(&all), None)?;

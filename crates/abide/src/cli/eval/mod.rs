@@ -111,7 +111,7 @@ pub struct Candidate {
     /// A file with other standing instructions
     #[arg(long, value_name = "FILE")]
     instructions: Option<PathBuf>,
-    /// A skill's SKILL.md, in a folder with its name
+    /// A skill's SKILL.md, alone in a folder with its name; or NAME@DIGEST from `abide skill list --json`
     #[arg(long, value_name = "FILE")]
     skill: Option<PathBuf>,
     /// A program's file, which is built first, or an artifact
@@ -135,10 +135,27 @@ impl Candidate {
             None => fail!(Invalid, "A setting is given as KEY=VALUE, such as model.effort=low."),
         };
         let skill = |path: PathBuf| {
+            if let Some((name, digest)) =
+                path.to_str().filter(|_| !path.exists()).and_then(|it| it.split_once('@'))
+            {
+                return Ok(Change::Skill {
+                    name: name.to_lowercase(),
+                    text: None,
+                    digest: Some(digest.to_lowercase()),
+                });
+            }
             let file = if path.is_dir() { path.join(kernel::skill::FILE) } else { path };
             let whole = PathBuf::from(input::whole(&file)?);
-            let name =
-                whole.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().to_lowercase();
+            let folder = whole.parent().unwrap_or(&whole);
+            let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let others = std::fs::read_dir(folder).map_err(cannot_use(folder))?.flatten();
+            if others.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).count() > 1 {
+                fail!(
+                    NotSupported,
+                    "{} holds more than one file. Install it for another agent, and give --skill NAME@DIGEST.",
+                    folder.display()
+                );
+            }
             Ok(Change::Skill { name, text: Some(input::file(&file)?), digest: None })
         };
         let instructions = |path: PathBuf| input::file(&path).map(Change::Instructions);

@@ -96,3 +96,21 @@ fn an_agent_cannot_pass_the_gate_on_cases_of_its_own_choosing() {
     assert_has(&site.fails(&["eval", "adopt", &evaluate(&[])]), "all of the agent's suites");
     site.ok(&["eval", "adopt", &evaluate(&["cases"])]);
 }
+
+#[test]
+fn a_skill_of_several_files_is_tried_by_its_digest() {
+    let site = Site::new();
+    let guide =
+        site.scratch_file("tea/SKILL.md", "---\nname: tea\ndescription: Brewing.\n---\nSee times.txt.");
+    site.scratch_file("tea/times.txt", "four minutes");
+    assert_has(&site.fails(&["trial", "create", "--skill", &guide]), "NAME@DIGEST");
+    site.ok(&["agent", "create", "other"]);
+    site.ok(&["skill", "install", guide.trim_end_matches("/SKILL.md"), "--agent", "other"]);
+    let digest = text(&site.json(&["skill", "list"])["skills"][0]["digest"]);
+
+    site.ok(&["trial", "create", "t", "--skill", &format!("tea@{digest}")]);
+
+    let read = r#"read {"path":"tea/times.txt"}"#;
+    assert_has(&site.chat("t", read), "four minutes");
+    assert_has(&site.reply(read), "E_NOT_FOUND");
+}

@@ -202,3 +202,23 @@ fn over_many_seeds_a_false_regression_is_within_its_level() {
     assert!(share(20, 95, 10, EvaluationVerdict::Meets) <= 5.0);
     assert!(share(3, 95, 10, EvaluationVerdict::Meets) <= 5.0);
 }
+
+#[test]
+fn a_shutdown_spoils_no_attempt() {
+    let mut site = Site::with(model::serve(|request| match request.number {
+        1 => unfinished("").hang(&Gate::default()),
+        _ => model::say("right"),
+    }));
+    site.set("evaluation.parallel", "1");
+    let start = json!({ "evaluate": { "evaluation": { "cases": questions(3) } } });
+    let run = text(&site.run(&["command", &start.to_string()]).json()["started"]["run"]);
+    site.model.request(1);
+
+    let host = rustix::process::Pid::from_child(&site.host.child);
+    rustix::process::kill_process(host, rustix::process::Signal::TERM).unwrap();
+    site.host.child.wait().unwrap();
+    site.host = site.home.serve();
+
+    assert_has(&site.reply_of(&run), "3 of 3 attempts passed");
+    assert_eq!(site.model.count(), 4);
+}

@@ -136,5 +136,6 @@ fn a_run_goes_another_way_from_a_turn() {
     assert_has(&other_call("2"), "by the run");
     assert_has(&site.ok(&["trial", "diff", &text(&other_result["trial"])]), "+  1 result Closed for good");
     assert_has(&site.fails(&["trial", "replay", &run, "--from-turn", "3"]), "no turn 3");
+    assert_has(&site.fails(&["trial", "replay", &run, "--result", "clock=noon"]), "takes no substitute");
     assert_eq!(shop.count(), 1);
 }

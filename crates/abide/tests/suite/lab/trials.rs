@@ -179,3 +179,36 @@ fn a_function_runs_in_a_trial_on_a_copy_of_its_state() {
     let replayed = site.json(&["trial", "replay", &run]);
     assert_eq!((&replayed["same_reply"], &replayed["not_covered"]), (&json!(true), &json!([])));
 }
+
+#[test]
+fn a_stop_ends_a_command_in_a_trial() {
+    let site = Site::new();
+    site.ok(&["trial", "create", "t"]);
+    let pipe = site.trial_folders()[0].join("home-work/workspace/pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let chat = site.command(&["trial", "chat", "t", &exec("sleep 600 > pipe")]).spawn().unwrap();
+    let mut held = std::fs::File::open(&pipe).unwrap();
+
+    site.ok(&["stop", "--all"]);
+
+    assert_eq!(std::io::read_to_string(&mut held).unwrap(), "");
+    assert_eq!((testkit::Outcome::of(chat).code, site.model.count()), (Some(1), 1));
+}
+
+#[test]
+fn a_servers_tools_are_substituted_or_replayed_and_never_called() {
+    let site = Site::new();
+    std::fs::write(site.workspace.join("server.mjs"), include_str!("../tools/server.mjs")).unwrap();
+    let mut add = site.command(&["mcp", "add", "moody", "--", "node", "server.mjs"]);
+    assert_eq!(testkit::Outcome::of(add.current_dir(&site.workspace).spawn().unwrap()).code, Some(0));
+    let echo = |text| call("moody_echo", json!({ "text": text }));
+    let run = site.say(&echo("real"));
+    site.reply_of(&run);
+    let fixture = json!({ "substitutes": [{ "tool": "moody_echo", "with": "known", "result": "stood in" }] });
+    site.ok(&["trial", "create", "t", "--fixture", &site.scratch_file("start.json", &fixture.to_string())]);
+
+    assert_eq!(site.chat("t", &echo("known")), "stood in");
+    assert_has(&site.chat("t", &echo("other")), "E_NOT_SUPPORTED");
+    let replayed = site.json(&["trial", "replay", &run]);
+    assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!("real"), &json!([])));
+}
