@@ -139,3 +139,23 @@ fn a_run_goes_another_way_from_a_turn() {
     assert_has(&site.fails(&["trial", "replay", &run, "--result", "clock=noon"]), "takes no substitute");
     assert_eq!(shop.count(), 1);
 }
+
+#[test]
+fn a_steer_is_replayed_where_it_came() {
+    let gate = testkit::Gate::default();
+    let held = model::call("write", json!({ "path": "a", "content": "b" })).after(&gate);
+    let site = Site::with(model::serve(move |request| match request.number {
+        0 => held.clone(),
+        _ => model::say(&model::last_text(request)),
+    }));
+    let run = site.say("Begin");
+    site.model.request(0);
+    site.say_after(&run, "And be quick");
+    gate.open();
+    let reply = site.reply_of(&run);
+
+    let replayed = site.json(&["trial", "replay", &run]);
+
+    assert_has(&reply, "And be quick");
+    assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!(reply), &json!([])), "{replayed}");
+}

@@ -212,3 +212,18 @@ fn a_servers_tools_are_substituted_or_replayed_and_never_called() {
     let replayed = site.json(&["trial", "replay", &run]);
     assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!("real"), &json!([])));
 }
+
+#[test]
+fn a_second_agent_is_tried_with_no_host_running() {
+    let model = model::obedient();
+    let home = crate::home(&model);
+    home.ok(&["agent", "create", "bo", "--instructions", "Speak Welsh."]);
+
+    home.ok(&["trial", "create", "t", "--agent", "bo"]);
+    assert_has(&home.ok(&["trial", "show", "t"]), "unsupported: ");
+    assert_has(&home.pipe(&["trial", "chat", "t"], "one\r\n\r\ntwo\r\n").stdout, "] two");
+
+    assert_has(&instructions(&model.request(1)), "You are bo");
+    assert_has(&instructions(&model.request(1)), "Speak Welsh.");
+    assert_eq!(list(&model.request(1).json()["messages"]).len(), 4);
+}
