@@ -13,6 +13,9 @@ use crate::runs::{self, Run};
 use crate::{Action, Cx, Dispatch, Job, Result, control};
 
 pub(crate) fn enter_ready(cx: &Cx) -> Result<()> {
+    if !cx.exists("SELECT 1 FROM operations WHERE settled IS NULL AND state = 'queued'", ())? {
+        return Ok(());
+    }
     cx.run("UPDATE operations SET hold = NULL WHERE settled IS NULL AND state = 'queued' AND hold = 'retry' AND retry_at <= ?1", (cx.now,))?;
     // Those that have waited go first, in order. When one of an agent's must wait on, so must the rest.
     for hold in [Hold::Worker, Hold::Budget] {

@@ -17,14 +17,16 @@ use tokio_util::sync::CancellationToken;
 use crate::drafts::{Drafting, Strand};
 use crate::{Result, Runtime, bug, lock};
 
-const RECENT_CONVERSATIONS: usize = 32;
+const RECENT_CONVERSATIONS: usize = 256;
+const RECENT_BYTES: usize = 16 << 20;
 
 /// The entries of the conversations that were sent last, so that a turn reads only what is new.
 /// The `Arc` is replaced by each erasure, so that what was read before one is not put back after it.
 #[derive(Default)]
 pub(super) struct Recent(Mutex<(Conversations, Arc<()>)>);
 
-type Conversations = VecDeque<(ConversationId, Entries)>;
+/// Newest first, each with the size of its last request.
+type Conversations = VecDeque<(ConversationId, Entries, usize)>;
 
 impl Recent {
     pub fn clear(&self) {
@@ -135,17 +137,23 @@ fn encode(runtime: &Runtime, endpoint: &Endpoint, prompt: &Prompt) -> Result<mod
     let (known, era) = {
         let (recent, era) = &mut *lock(recent);
         (
-            recent.iter().position(|(id, _)| *id == prompt.conversation).and_then(|at| recent.remove(at)),
+            recent.iter().position(|(id, ..)| *id == prompt.conversation).and_then(|at| recent.remove(at)),
             era.clone(),
         )
     };
-    let mut entries = known.map(|(_, entries)| entries).unwrap_or_default();
+    let mut entries = known.map(|(_, entries, _)| entries).unwrap_or_default();
     let request = runtime.readers.with(|db| prompt::assemble(db, prompt, &mut entries))?;
+    let body = models::encode(endpoint, &request)?;
     if let (recent, now) = &mut *lock(recent)
         && Arc::ptr_eq(now, &era)
     {
-        recent.truncate(RECENT_CONVERSATIONS - 1);
-        recent.push_front((prompt.conversation.clone(), entries));
+        let mut bytes = body.bytes.len();
+        let fits = |(.., more): &&(_, _, usize)| {
+            bytes += more;
+            bytes <= RECENT_BYTES
+        };
+        recent.truncate(recent.iter().take(RECENT_CONVERSATIONS - 1).take_while(fits).count());
+        recent.push_front((prompt.conversation.clone(), entries, body.bytes.len()));
     }
-    models::encode(endpoint, &request)
+    Ok(body)
 }
