@@ -1,4 +1,4 @@
-//! Spoiled frames, and so spoiled settings, cron lines, searches and programs, sent to a running host.
+//! Spoiled frames, and so spoiled settings, cron lines and searches, sent to a running host.
 //! No sample has an address or a path that the host would go to.
 
 use serde_json::json;
