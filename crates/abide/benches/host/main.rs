@@ -5,6 +5,7 @@ mod footprint;
 mod growth;
 mod history;
 mod memory;
+mod programs;
 mod readings;
 mod stop;
 mod throughput;
@@ -18,12 +19,13 @@ use testkit::{Home, Host, Server};
 
 /// The name `table` stands for these.
 const TABLE: [&str; 4] = ["turn", "footprint", "throughput", "growth"];
-const ALL: [(&str, fn()); 9] = [
+const ALL: [(&str, fn()); 10] = [
     ("turn", turn::run),
     ("footprint", footprint::run),
     ("throughput", throughput::run),
     ("growth", growth::run),
     ("checkpoints", checkpoints::run),
+    ("programs", programs::run),
     ("readings", readings::run),
     ("stop", stop::run),
     ("recall", memory::recall),

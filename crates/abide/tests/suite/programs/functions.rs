@@ -32,6 +32,14 @@ fn a_new_tool_is_the_models_and_the_owners_with_no_restart() {
 }
 
 #[test]
+fn the_guide_quotes_the_examples_that_are_tested() {
+    let guide = include_str!("../../../../../docs/programs.md");
+    for file in ["words.ts", "long-file.blueprint.json"] {
+        assert_has(guide, &std::fs::read_to_string(example(file)).unwrap());
+    }
+}
+
+#[test]
 fn a_build_spans_modules_says_what_it_checked_and_is_cached_however_it_was_saved() {
     let site = Site::new();
     let source = "import { n } from './lib/n';\n/**\n * @managed one\n * @expose model\n */\nexport function one(_: {}) { return n; }\n";

@@ -29,7 +29,7 @@ fn kinds(home: &Home, answer: &Value, kind: &str) -> usize {
 #[test]
 fn the_manuals_example_counts_words_and_a_rollback_restores_the_default() {
     let manual = include_str!("../../../../../docs/programs.md");
-    let example = manual.split("```ts\n").nth(1).unwrap().split("```").next().unwrap();
+    let example = manual.split("```ts\n").nth(2).unwrap().split("```").next().unwrap();
     let home = home(&model::obedient());
     put(&home, "notes.txt", "one two three\n");
 
@@ -137,9 +137,9 @@ fn a_refused_continuation_commits_nothing_and_leaves_earlier_admissions() {
         let outcome = home.run(&["ask", case]);
         assert_fails_with(&outcome, reason);
         assert_eq!(outcome.stdout, "");
+        assert_eq!(home.ask("look")["reply"], "null");
     }
 
-    assert_eq!(home.ask("look")["reply"], "null");
     assert_eq!(file(&home, "early").lines().count(), cases.len());
     assert!(!home.workspace.join("good").exists());
 }
