@@ -48,9 +48,8 @@ pub struct Token {
 pub struct Step {
     pub token: Token,
     pub context: Context,
-    /// Both are absent for the default program.
-    pub artifact: Option<kernel::ArtifactId>,
-    pub settings: Option<Value>,
+    pub thinker: crate::growth::Thinker,
+    pub settings: Value,
 }
 
 #[derive(Debug)]

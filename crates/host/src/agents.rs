@@ -196,7 +196,7 @@ pub fn list(db: &Db) -> Result<Vec<wire::Agent>> {
             &[Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead.clone())],
         );
         Ok(wire::Agent {
-            ready: model.is_some(),
+            ready: model.is_some() && crate::growth::is_ready(db, &agent)?,
             instructions: db.text(&agent.instructions)?,
             program: programs::main_of(db, &agent.id, &agent.lead)?,
             minds: minds::list(db, &settings, &agent.id)?,

@@ -1,5 +1,6 @@
 //! Money, tokens and calls: reserved before each attempt, and settled once.
 
+use kernel::growth::Cause;
 use kernel::model::Usage;
 use kernel::price::Price;
 use kernel::record::Charge;
@@ -16,6 +17,9 @@ const LEAST_OUTPUT: u32 = 256;
 
 /// Far above any real call. It keeps a server that reports nonsense from overflowing a sum.
 const MOST_TOKENS: u64 = 1 << 32;
+
+/// The share of a day that goes to an agent's learning.
+const LEARNING: &str = "learning";
 
 /// What is counted, in the order of the columns of `spending`.
 const METERS: [(&str, Unit); 3] =
@@ -73,7 +77,11 @@ fn accounts(run: &Run, day: &str) -> Vec<(Scope, String)> {
             accounts.push(account);
         }
     }
-    accounts.extend(run.background.then(|| (Scope::Home, background(day))));
+    accounts.extend(run.is_background().then(|| (Scope::Home, background(day))));
+    accounts.extend(
+        (run.cause == Cause::Learning)
+            .then(|| (Scope::Agent(run.agent.clone()), format!("{day} {LEARNING}"))),
+    );
     accounts
 }
 
@@ -122,8 +130,16 @@ fn budgets_of(
             } else {
                 period.split_once(' ').map_or("day", |(_, share)| share)
             };
-            let key = format!("budget.{span}.{meter}");
-            let limit = if period.is_empty() {
+            let mut key = format!("budget.{span}.{meter}");
+            let limit = if let (LEARNING, Scope::Agent(agent)) = (span, scope) {
+                let caps = crate::growth::learning::level(settings, agent).caps();
+                key = "learning.level".into();
+                Some(match unit {
+                    Unit::UsdMicros => caps.day_usd,
+                    Unit::Tokens => caps.day_tokens as f64,
+                    _ => caps.day_calls as f64,
+                })
+            } else if period.is_empty() {
                 settings.get(&key, down_to(scopes, scope))
             } else {
                 settings.own_limit(&key, scope)
@@ -279,6 +295,9 @@ fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
     let whose = match &budget.scope {
         Scope::Home if budget.key.starts_with("budget.background.") => "Today background work".into(),
         Scope::Home => "Today this home".into(),
+        Scope::Agent(agent) if budget.key == "learning.level" => {
+            format!("Today the learning of {}", agents::get(db, agent)?.name)
+        }
         Scope::Agent(agent) => format!("Today {}", agents::get(db, agent)?.name),
         Scope::Mind(mind) => format!("Today {}", minds::get(db, mind)?.address),
         Scope::Run(id) if runs::get(db, id)?.parent().is_none() => "This run".into(),
@@ -306,6 +325,12 @@ fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
     let scope = match set_for {
         Scope::Home => String::new(),
         Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
+        Scope::Run(run) if runs::get(db, run)?.cause == Cause::Maintenance => {
+            return Ok(format!(
+                "That is its {}. Starting it again gives it as much once more.",
+                key.replace(".run.", ".maintenance.")
+            ));
+        }
         Scope::Request(_) | Scope::Run(_) => {
             return Ok("It was set for this run alone. A new message, or a new delegate, may go on.".into());
         }
@@ -360,6 +385,21 @@ pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<
         ))
     };
     first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
+}
+
+pub(crate) fn of_learning(
+    db: &Db,
+    settings: &Settings,
+    agent: &kernel::AgentId,
+    now: Millis,
+) -> Result<Vec<Budget>> {
+    budgets_of(
+        db,
+        settings,
+        &Scope::Agent(agent.clone()),
+        &format!("{} {LEARNING}", settings.day(now).0),
+        &[],
+    )
 }
 
 /// The home's budgets, and those that an agent or a mind has of its own.

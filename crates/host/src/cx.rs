@@ -31,8 +31,19 @@ pub struct Facts {
     /// Where the server listens, such as `http://127.0.0.1:7117`.
     pub origin: Option<String>,
     pub default_program: String,
+    /// What each version of the program interface after the first has changed, in order.
+    pub revisions: Vec<kernel::growth::Revision>,
+    /// In a trial nothing learns, and no repair hides a program's failure.
+    pub is_trial: bool,
     pub built_in_price: fn(&Endpoint) -> Option<Listing>,
     pub price_keys: fn(&Endpoint) -> Vec<String>,
+}
+
+impl Facts {
+    /// The version of the program interface.
+    pub fn interface(&self) -> u32 {
+        self.revisions.last().map_or(1, |revision| revision.version)
+    }
 }
 
 pub struct Cx<'a> {

@@ -22,6 +22,7 @@ pub mod erasure;
 pub mod evaluations;
 pub mod events;
 pub mod grants;
+pub mod growth;
 mod inputs;
 pub mod isolation;
 pub mod materials;
@@ -68,6 +69,7 @@ pub fn create_home(cx: &Cx, time_zone: &str, workspace: &str) -> Result<()> {
 /// Accounts for the work that the last host left in flight. It dispatches nothing.
 pub fn recover(cx: &Cx) -> Result<()> {
     settings::reconcile(cx)?;
+    growth::migration::note_release(cx)?;
     steps::recover(cx)?;
     operations::recover(cx)?;
     mcp::questions::recover(cx)?;
@@ -76,6 +78,7 @@ pub fn recover(cx: &Cx) -> Result<()> {
 
 /// Starts all the work that may start now. Returns the time at which more may, with no command between.
 pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
+    let growing = growth::advance(cx)?;
     steps::expire(cx)?;
     questions::lapse(cx)?;
     episodes::lapse(cx)?;
@@ -101,7 +104,10 @@ pub fn advance(cx: &Cx) -> Result<Option<Millis>> {
         tasks::next_due,
         retrieval::providers::next_due,
     ];
-    timers.iter().filter_map(|timer| timer(cx).transpose()).try_fold(None, |soonest: Option<Millis>, at| {
-        at.map(|at| Some(soonest.map_or(at, |other| other.min(at))))
-    })
+    timers
+        .iter()
+        .filter_map(|timer| timer(cx).transpose())
+        .try_fold(growing, |soonest: Option<Millis>, at| {
+            at.map(|at| Some(soonest.map_or(at, |other| other.min(at))))
+        })
 }

@@ -143,7 +143,7 @@ fn written_by(db: &Db, run: &Run, passage: Passage) -> Result<Passage> {
 
 /// What is said in a conversation with a person is an experience. `speaker` is absent for the agent.
 pub(crate) fn witness(cx: &Cx, run: &Run, speaker: Option<String>, text: &Locator) -> Result<()> {
-    if run.direct || run.parent().is_some() {
+    if run.direct || run.parent().is_some() || crate::growth::led_by(cx, run)?.is_some() {
         return Ok(());
     }
     let id: MemoryId = cx.mint();
@@ -214,6 +214,13 @@ pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result
     let place = run.map_or(Place::home(Who::Person), |run| run.place(run.who()));
     cx.append(place, &Record::MemoryRevised { memory: memory.id, revision: next.revision, text: next.text })
         .map(drop)
+}
+
+/// The agent's memories of exactly this text hold no longer.
+pub(crate) fn lapse(cx: &Cx, agent: &AgentId, text: &str) -> Result<()> {
+    let same = "SELECT p.source FROM passages p JOIN content c ON c.locator = p.text WHERE p.agent = ?1 AND p.corpus = 'memory' AND p.\"current\" AND c.text = ?2";
+    let lapsed = Change { until: Some(cx.now), ..Change::default() };
+    cx.column::<String>(same, (agent, text.trim()))?.iter().try_for_each(|id| revise(cx, None, id, &lapsed))
 }
 
 /// Marks for review what rests on a source that has been corrected or erased, and returns it.

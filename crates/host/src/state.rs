@@ -59,6 +59,18 @@ pub(crate) fn saved(db: &Db, agent: &AgentId, scope: StateScope, key: &str) -> R
     )
 }
 
+/// The keys of the agent and of its minds whose values are no JSON.
+pub(crate) fn unreadable(db: &Db, agent: &AgentId) -> Result<Vec<String>> {
+    let all = format!(
+        "SELECT key, value FROM state WHERE owner = ?1 OR owner IN ({}) ORDER BY key",
+        owners(StateScope::Mind)
+    );
+    let damaged = |(_, value): &(String, store::ledger::Bytes)| {
+        serde_json::from_slice::<serde::de::IgnoredAny>(&value.0).is_err()
+    };
+    Ok(db.all(&all, (agent,))?.into_iter().filter(damaged).map(|(key, _)| key).collect())
+}
+
 pub(crate) fn write(cx: &Cx, run: &Run, StateChange { scope, key, value }: &StateChange) -> Result<()> {
     if *scope == StateScope::Agent {
         crate::minds::must_lead(cx, run)?;

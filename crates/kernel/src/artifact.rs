@@ -15,6 +15,8 @@ pub type Files = BTreeMap<String, String>;
 
 /// The name of the program that a mind thinks with.
 pub const MAIN: &str = "main";
+/// The name of a program that takes the place of the default learner.
+pub const LEARNER: &str = "learner";
 pub const PROVIDER_FILE: &str = "provider.json";
 pub const BLUEPRINT_ENDING: &str = ".blueprint.json";
 /// Where an artifact keeps its copy of the default program, if it imports that.

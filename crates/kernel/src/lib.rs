@@ -10,6 +10,7 @@ pub mod control;
 pub mod episode;
 pub mod event;
 pub mod failure;
+pub mod growth;
 pub mod ids;
 pub mod isolation;
 pub mod mcp;

@@ -17,6 +17,8 @@ pub struct Assembly {
     pub channels: Vec<Arc<dyn capabilities::channels::Channel>>,
     pub probe: fn() -> Vec<Environment>,
     pub models: models::Client,
+    /// What each version of the program interface after the first has changed.
+    pub revisions: Vec<kernel::growth::Revision>,
     pub(crate) engine: Arc<Engine>,
     pub runtime: Backlink,
     /// Bytecode is named by a digest of its source, so trials share it.
@@ -55,6 +57,7 @@ impl Assembly {
             probe: capabilities::isolation::probe,
             models: models::Client::new(),
             programs: Arc::default(),
+            revisions: Vec::new(),
             lab: None,
             stand_in: None,
             real_home: None,

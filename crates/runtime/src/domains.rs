@@ -92,6 +92,7 @@ impl Runtime {
             engine: Arc::new(Engine::new(PathBuf::new(), Arc::new(capabilities::isolation::supervised))),
             runtime: Default::default(),
             programs: self.programs.clone(),
+            revisions: self.assembly.revisions.clone(),
             lab: None,
             stand_in: Some(stand_in),
             real_home: Some(self.home.path.clone()),

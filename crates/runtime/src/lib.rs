@@ -92,6 +92,8 @@ impl Runtime {
             environments: std::sync::LazyLock::new(assembly.probe),
             origin,
             default_program: programs::default_revision(),
+            revisions: assembly.revisions.clone(),
+            is_trial: assembly.stand_in.is_some(),
             built_in_price: models::prices::listed,
             price_keys: models::prices::keys,
         };

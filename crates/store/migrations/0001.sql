@@ -101,6 +101,45 @@ CREATE TABLE bindings (agent TEXT NOT NULL, holder TEXT NOT NULL, name TEXT NOT 
 CREATE TABLE trusts (agent TEXT NOT NULL, subject TEXT NOT NULL, publisher BOOLEAN NOT NULL, need TEXT NOT NULL, PRIMARY KEY (agent, subject, publisher, need));
 CREATE TABLE state_versions (agent TEXT NOT NULL, scope TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (agent, scope, key));
 
+-- growth
+CREATE TABLE births (agent TEXT PRIMARY KEY REFERENCES agents (id), description TEXT NOT NULL, born BOOLEAN NOT NULL);
+CREATE TABLE undertakings (
+    run TEXT PRIMARY KEY REFERENCES runs (id),
+    agent TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    started BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    active BOOLEAN NOT NULL
+);
+CREATE INDEX undertakings_by_agent ON undertakings (agent, seq);
+CREATE INDEX undertakings_active ON undertakings (seq) WHERE active;
+-- `runs` counts those that the artifact has failed in a row.
+CREATE TABLE faults (agent TEXT NOT NULL, artifact TEXT NOT NULL, runs INTEGER NOT NULL, cause TEXT, PRIMARY KEY (agent, artifact));
+-- The version of the interface that a program was first built for.
+CREATE TABLE interfaces (agent TEXT NOT NULL, program TEXT NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (agent, program));
+CREATE TABLE migration_items (
+    agent TEXT NOT NULL,
+    program TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    state TEXT NOT NULL,
+    -- What was bound when it was marked.
+    artifact TEXT NOT NULL,
+    PRIMARY KEY (agent, program, version, item)
+);
+-- The default program, as the last host had it.
+CREATE TABLE default_program (revision TEXT NOT NULL, source TEXT NOT NULL, interface INTEGER NOT NULL);
+CREATE TABLE learned (
+    seq INTEGER PRIMARY KEY,
+    agent TEXT NOT NULL,
+    run TEXT NOT NULL,
+    t BIGINT NOT NULL,
+    change TEXT NOT NULL,
+    before TEXT,
+    undone BOOLEAN NOT NULL
+);
+
 -- settings
 CREATE TABLE settings (
     scope TEXT NOT NULL,
@@ -190,8 +229,8 @@ CREATE TABLE runs (
     -- The scopes of the runs that it descends from, and the first of those runs, or itself.
     lineage TEXT NOT NULL,
     root TEXT NOT NULL,
-    -- No person's message started its family.
-    background BOOLEAN NOT NULL,
+    -- What its family is rooted in.
+    cause TEXT NOT NULL CHECK (cause IN ('person', 'event', 'maintenance', 'learning')),
     -- An event has reached it, so nobody may be watching for its replies.
     woken BOOLEAN NOT NULL DEFAULT false,
     completion TEXT,

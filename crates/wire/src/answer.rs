@@ -67,6 +67,8 @@ values! {
         State { state: Vec<SavedState> },
         Callables { callables: Vec<Callable> },
         Library { text: String },
+        Standing(Standing),
+        Learning(Learning),
         Skills(SkillsAnswer),
         SkillFile(SkillFileAnswer),
         SkillUsage(SkillUsageAnswer),

@@ -38,8 +38,16 @@ values! {
         Decide { operation: OperationId, decision: Decision },
         DismissNotice { notice: i64 },
 
-        /// With a name such as `ada/scout`, a mind of that agent.
-        CreateAgent { name: String, instructions: Option<String>, workspace: Option<String> },
+        /// With a name such as `ada/scout`, a mind of that agent. With a `description`, the agent has no program
+        /// until a birth that is undertaken has written one, from that and from the agent's materials.
+        CreateAgent { name: String, instructions: Option<String>, workspace: Option<String>, description: Option<String> },
+        /// Starts a birth, a migration, a repair or a study, or joins the one that goes on. With `review`, the
+        /// program that it comes to is left for the owner to adopt. Answers `started`.
+        Undertake { agent: Option<String>, kind: kernel::growth::UndertakingKind, review: Option<bool> },
+        /// Gives an agent that has not been born the default program, with its description as instructions.
+        ForgoBirth { agent: String },
+        /// Undoes what learning has adopted. For a program it answers `started`.
+        UndoChange { change: kernel::Seq },
         /// Stops its work, and takes its schedules, promises, grants and settings away. Its runs and files stay.
         RemoveAgent { agent: String },
         /// Makes a workspace as it was at a checkpoint. Answers `started`.

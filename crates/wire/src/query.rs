@@ -54,6 +54,8 @@ values! {
         State { agent: Option<String> },
         Callables { agent: Option<String> },
         Library(crate::LibraryQuestion),
+        Standing { agent: Option<String> },
+        Learning { agent: Option<String> },
         Skills,
         /// A text file of one version of a skill. The default is its SKILL.md.
         SkillFile { digest: String, path: Option<String> },

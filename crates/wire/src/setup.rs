@@ -11,7 +11,7 @@ values! {
     pub struct Agent {
         pub id: AgentId,
         pub name: String,
-        /// It has a program and a model.
+        /// It has a model, and a program that can run.
         pub ready: bool,
         pub instructions: String,
         pub workspace: String,

@@ -42,6 +42,8 @@ pub fn write(home: &Home, lines: i64) -> History {
         environments: LazyLock::new(Vec::new),
         origin: None,
         default_program: "benchmark".into(),
+        revisions: Vec::new(),
+        is_trial: false,
         built_in_price: |_| None,
         price_keys: |_| Vec::new(),
     };

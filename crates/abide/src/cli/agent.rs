@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use kernel::control::ControlAction;
 use kernel::fail;
+use kernel::growth::UndertakingKind;
 use runtime::Result;
 use runtime::home::cannot_use;
 use wire::{Agent, Answer, Command as Wire, Query};
 
 use super::session::Session;
-use super::{control, input};
+use super::{control, growth, input};
 use crate::{answer, terminal};
 
 const EXAMPLES: &str = "Examples:
   abide agent create ada --instructions 'You keep the books.'
+  abide agent create bo --from 'A patient tutor of Spanish, who keeps a list of my mistakes.'
   abide agent create ada/auditor
   abide config set model.default small --for ada/auditor
   abide ask --agent ada 'What did we spend in May?'";
@@ -28,7 +30,32 @@ pub enum Command {
         name: String,
         #[command(flatten)]
         traits: Traits,
+        /// Have it write its own program from this, and wait for that; - reads standard input
+        #[arg(long, value_name = "DESCRIPTION")]
+        from: Option<String>,
+        /// A file, a folder or a web page that the birth may draw on; may be repeated
+        #[arg(long, value_name = "SOURCE", requires = "from")]
+        material: Vec<String>,
+        /// Leave the program for you to meet in a trial, and adopt
+        #[arg(long, requires = "from")]
+        review: bool,
     },
+    /// Go on with a birth that waits or has failed
+    Birth {
+        agent: String,
+        /// Give it the default program instead
+        #[arg(long, conflicts_with = "review")]
+        default: bool,
+        /// Leave the program for you to meet in a trial, and adopt
+        #[arg(long)]
+        review: bool,
+    },
+    /// Show its birth, what is broken, and what its programs use of the interface
+    Status { agent: Option<String> },
+    /// Bring its programs up to this release's interface
+    Migrate { agent: Option<String> },
+    /// Have the repair program work on a new version of its program
+    Repair { agent: Option<String> },
     /// Change a name, standing instructions or a workspace
     #[command(group = clap::ArgGroup::new("change").args(["name", "instructions", "workspace"]).required(true).multiple(true))]
     Set {
@@ -70,11 +97,28 @@ impl Command {
     pub async fn run(self, session: &mut Session) -> Result<()> {
         match self {
             Self::List => session.show(Query::Agents, list).await,
-            Self::Create { name, traits } => {
-                let ((instructions, workspace), done) =
-                    (traits.read()?, format!("Created. To talk with it: abide chat --agent {}", name.trim()));
-                session.change(Wire::CreateAgent { name, instructions, workspace }, done).await
+            Self::Create { name, traits, from, material, review } => {
+                let ((instructions, workspace), description) =
+                    (traits.read()?, from.map(input::argument).transpose()?);
+                let (born, agent) = (description.is_none(), name.trim().to_owned());
+                let materials: Vec<String> =
+                    material.iter().map(|source| growth::material(source)).collect::<Result<_>>()?;
+                session.command(Wire::CreateAgent { name, instructions, workspace, description }).await?;
+                if born {
+                    terminal::remark(format!("Created. To talk with it: abide chat --agent {agent}"));
+                    return Ok(());
+                }
+                growth::birth(session, agent, materials, review).await
             }
+            Self::Birth { agent, default: true, .. } => {
+                session.change(Wire::ForgoBirth { agent }, "It has the default program.").await
+            }
+            Self::Birth { agent, review, .. } => growth::birth(session, agent, Vec::new(), review).await,
+            Self::Status { agent } => session.show(Query::Standing { agent }, growth::standing).await,
+            Self::Migrate { agent } => {
+                growth::undertake(session, agent, UndertakingKind::Migration, false).await
+            }
+            Self::Repair { agent } => growth::undertake(session, agent, UndertakingKind::Repair, false).await,
             Self::Set { agent, name, traits } => {
                 let (instructions, workspace) = traits.read()?;
                 session.change(Wire::SetAgent { agent, name, instructions, workspace }, "Changed.").await
@@ -106,8 +150,12 @@ async fn resume(session: &mut Session, agent: &str) -> Result<()> {
 }
 
 fn list(answer: Answer) -> Result<()> {
-    let rows = |Agent { program, workspace, minds, .. }| {
-        let program = if program.is_some() { "its own" } else { "default" };
+    let rows = |Agent { program, workspace, minds, ready, model, .. }| {
+        let program = match program {
+            _ if !ready && model.is_some() => "not ready",
+            Some(_) => "its own",
+            None => "default",
+        };
         minds.into_iter().map(move |mind| {
             let (program, workspace) = if mind.lead { (program, workspace.as_str()) } else { ("", "") };
             [mind.address, mind.model.unwrap_or_else(|| "none".into()), program.into(), workspace.into()]

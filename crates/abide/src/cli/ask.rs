@@ -86,6 +86,13 @@ pub async fn wait(session: &mut Session, run: RunId) -> Result<()> {
     Ok(())
 }
 
+/// Starts a run, shows it as it goes, and prints how it has ended.
+pub async fn follow(session: &mut Session, command: Command) -> Result<()> {
+    let followed = follow::start(session, command, Manner::Own).await?;
+    print(session, followed);
+    Ok(())
+}
+
 fn print(session: &mut Session, Followed { run, conversation, closing }: Followed) {
     let Closing { completion, reply, reason, .. } = closing;
     if session.json {

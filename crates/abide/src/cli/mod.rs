@@ -14,6 +14,7 @@ mod eval;
 mod follow;
 mod frames;
 mod grant;
+mod growth;
 mod import;
 mod input;
 mod keyboard;
@@ -169,6 +170,9 @@ enum Command {
     /// Run suites of cases, and compare a change with the agent as it is
     #[command(subcommand)]
     Eval(eval::Command),
+    /// See what learning has tried and adopted, ask for a study, or undo a change
+    #[command(subcommand)]
+    Learning(growth::Learning),
     /// Read and change settings, budgets among them
     #[command(subcommand)]
     Config(config::Command),
@@ -287,6 +291,7 @@ impl Command {
             Self::Program(command) => command.run(session).await,
             Self::Trial(command) => command.run(session).await,
             Self::Eval(command) => command.run(session).await,
+            Self::Learning(command) => command.run(session).await,
             Self::Config(command) => command.run(session).await,
             Self::Grant(command) => command.run(session).await,
             Self::Secret(command) => command.run(session).await,

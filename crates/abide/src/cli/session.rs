@@ -129,6 +129,8 @@ pub fn mode_for(command: &Command) -> Mode {
         | Command::FireSource { .. }
         | Command::LookUpEffect { .. }
         | Command::CheckServer { .. }
+        | Command::Undertake { .. }
+        | Command::UndoChange { .. }
         | Command::BuildProgram(_)
         | Command::AdoptProgram { .. }
         | Command::RollbackProgram { .. }

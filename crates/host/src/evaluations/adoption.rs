@@ -9,7 +9,9 @@ use kernel::{AgentId, Scope, fail};
 use wire::Change;
 
 use super::{Terms, suites};
+use crate::growth::{changes, learning};
 use crate::programs::{self, Package};
+use crate::runs::Run;
 use crate::settings::{self, Settings};
 use crate::trials::copy::memory_of;
 use crate::{Cx, Result, agents, memory, skills};
@@ -22,6 +24,13 @@ pub struct Staged {
     pub skill: Option<(Skill, Audit)>,
     /// Present for a program.
     pub program: Option<Package>,
+}
+
+impl Staged {
+    /// For a change that has no files.
+    pub(crate) fn of(change: Change) -> Self {
+        Self { change, skill: None, program: None }
+    }
 }
 
 fn kind(change: &Change) -> &'static str {
@@ -37,8 +46,9 @@ fn kind(change: &Change) -> &'static str {
 }
 
 /// Refuses a change of a kind that `adoption.gate` names, unless it has met. An agent cannot pass with cases
-/// of its own choosing: its comparison must have had every case that is kept for it.
-pub(crate) fn gate(cx: &Cx, agent: &AgentId, change: &Change) -> Result<()> {
+/// of its own choosing: its comparison must have had every case that is kept for it. Learning
+/// must `always` have met.
+pub(crate) fn gate(cx: &Cx, agent: &AgentId, change: &Change, always: bool) -> Result<()> {
     let gated: Vec<String> =
         Settings::load(cx)?.get("adoption.gate", &[Scope::Home, Scope::Agent(agent.clone())]);
     let kept = suites::texts(cx, agent)?;
@@ -47,9 +57,9 @@ pub(crate) fn gate(cx: &Cx, agent: &AgentId, change: &Change) -> Result<()> {
     };
     match super::met_by(cx, agent, change, counts)? {
         Some(id) => cx.run("UPDATE evaluations SET adopted = ?2 WHERE id = ?1", (id, cx.now)).map(drop),
-        None if gated.iter().any(|gated| gated == kind(change)) => fail!(
+        None if always || gated.iter().any(|gated| gated == kind(change)) => fail!(
             NotAllowed,
-            "A change of the kind `{}` needs a verdict of meets (adoption.gate), for exactly this change and the \
+            "A change of the kind `{}` needs a verdict of meets (adoption.gate, or learning), for exactly this change and the \
              agent as it is now. Compare it first, on all of the agent's suites.",
             kind(change)
         ),
@@ -60,10 +70,24 @@ pub(crate) fn gate(cx: &Cx, agent: &AgentId, change: &Change) -> Result<()> {
 /// Makes a change to a real agent; a program is adopted by `adopt_program`, which passes the same gate.
 /// Only the owner may change a limit, or the rules of evaluation.
 pub fn apply(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged) -> Result<()> {
+    apply_gated(cx, by, agent, staged, false)
+}
+
+/// The change that a run adopts. What learning adopts is noted, so that it can be undone.
+pub(crate) fn apply_for(cx: &Cx, run: &Run, staged: &Staged) -> Result<()> {
+    crate::minds::must_lead(cx, run)?;
+    let (learns, before) = (learning::must_meet(cx, run)?, changes::present(cx, &run.agent, &staged.change)?);
+    apply_gated(cx, run.who(), &run.agent, staged, learns)?;
+    if learns { changes::note(cx, run, &staged.change, before) } else { Ok(()) }
+}
+
+fn apply_gated(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged, always: bool) -> Result<()> {
     if let (Change::Setting { key, .. }, false) = (&staged.change, by == Who::Person) {
         let setting = Settings::load(cx)?.describe(key, &[Scope::Home])?;
         if setting.limit
-            || ["evaluation.", "isolation.", "checkpoints"].iter().any(|it| setting.key.starts_with(it))
+            || ["evaluation.", "isolation.", "learning.", "maintenance.", "checkpoints"]
+                .iter()
+                .any(|it| setting.key.starts_with(it))
         {
             fail!(NotAllowed, "Only the owner can change {}.", setting.key);
         }
@@ -71,7 +95,7 @@ pub fn apply(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged) -> Result<()> {
     if staged.program.is_some() {
         fail!(Invalid, "A program's state may have to be converted. Adopt it with `adopt_program`.");
     }
-    gate(cx, agent, &staged.change)?;
+    gate(cx, agent, &staged.change, always)?;
     make(cx, by.clone(), agent, staged)?;
     let adopted = Record::ChangeAdopted { agent: agent.clone(), change: super::digest(&staged.change) };
     cx.append(Place::home(by), &adopted).map(drop)

@@ -30,6 +30,14 @@ pub fn remove(cx: &Cx, agent: &AgentId, name: &str) -> Result<()> {
     write(cx, Who::Person, agent, &name, Vec::new())
 }
 
+pub(crate) fn empty(cx: &Cx, agent: &AgentId, name: &str) -> Result<()> {
+    if names(cx, agent)?.iter().any(|kept| kept == name) {
+        write(cx, Who::Host, agent, name, Vec::new())
+    } else {
+        Ok(())
+    }
+}
+
 /// It takes the place of the case of that name. The suite is made if there is none.
 pub fn add(cx: &Cx, by: Who, agent: &AgentId, suite: &str, case: &Case) -> Result<()> {
     add_text(cx, by, agent, suite, (&case.name, cx.put(agent, &json(case))?))
@@ -43,7 +51,13 @@ pub fn add_run(cx: &Cx, suite: &str, run: &RunId, name: Option<&str>) -> Result<
     Ok(case)
 }
 
-fn add_text(cx: &Cx, by: Who, agent: &AgentId, suite: &str, (name, text): (&str, Locator)) -> Result<()> {
+pub(crate) fn add_text(
+    cx: &Cx,
+    by: Who,
+    agent: &AgentId,
+    suite: &str,
+    (name, text): (&str, Locator),
+) -> Result<()> {
     let suite = checked_name(suite)?;
     let others = cases(cx, agent, &suite)?.into_iter().filter(|(other, _)| other.name != name);
     write(cx, by, agent, &suite, others.map(|(_, text)| text).chain([text]).collect())

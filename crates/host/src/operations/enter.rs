@@ -23,7 +23,10 @@ pub(crate) fn enter_ready(cx: &Cx) -> Result<()> {
         let waiting = "SELECT id, agent FROM operations WHERE settled IS NULL AND state = 'queued' AND hold = ?1 ORDER BY seq";
         for (id, agent) in cx.all::<(OperationId, AgentId)>(waiting, (hold,))? {
             if !full.contains(&agent) && try_enter(cx, &id)? == Some(hold) {
-                full.push(agent);
+                // Learning has a share of its own, and holds nothing else up.
+                if runs::get(cx, &super::get(cx, &id)?.run)?.cause != kernel::growth::Cause::Learning {
+                    full.push(agent);
+                }
             }
         }
     }

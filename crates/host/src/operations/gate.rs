@@ -10,6 +10,7 @@ use crate::budgets::{self, Reservation, Room};
 use crate::catalogue::Caller;
 use crate::cx::refusable;
 use crate::grants::ruling::{self, Ruling};
+use crate::growth::{self, learning};
 use crate::models::Model;
 use crate::runs::Run;
 use crate::settings::Settings;
@@ -49,7 +50,8 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     let settings = Settings::load(cx)?;
     requests::permits(&settings, run, operation)?;
     delegation::permits(cx, run, operation)?;
-    let (needs, model, tool) = match &operation.plan {
+    learning::permits(cx, &settings, run, operation)?;
+    let (mut needs, model, tool) = match &operation.plan {
         Plan::Model(plan) => {
             let model = model::choose(cx, &settings, run, plan, operation.attempts + 1)?;
             (vec![Need::new(Right::Model, &model.name)], Some(model), None)
@@ -64,6 +66,10 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         }
     };
 
+    // The owner's command, or the level of learning, is what lets an undertaking adopt.
+    if needs.iter().any(|need| need.right == Right::Program) && growth::led_by(cx, run)?.is_some() {
+        needs.retain(|need| need.right != Right::Program);
+    }
     // The owner and the host need no grant, but are held to everything else. A function that the owner calls does.
     let is_inner = operation.role == Role::Inner;
     let Ruling { grants, questions } = if (run.direct && run.source.is_none() && !is_inner)
@@ -92,7 +98,8 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
         // An inner operation takes the place of the function that waits for it.
         if !is_inner
             && tool.is_none_or(|tool| tool.perform.is_none())
-            && !budgets::has_free_worker(cx, &settings, run)?
+            && !(budgets::has_free_worker(cx, &settings, run)?
+                && learning::has_free_worker(cx, &settings, run, operation)?)
         {
             return Ok(Verdict::Wait(Hold::Worker));
         }

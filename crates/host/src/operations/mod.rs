@@ -18,7 +18,7 @@ use kernel::authority::Need;
 use kernel::capability::Effect;
 use kernel::model::{Part, Stop, Usage, proposals, said};
 use kernel::program::{OperationResult, Outcome, Proposed};
-use kernel::record::{Place, Prompt};
+use kernel::record::{Place, Prompt, Record};
 use kernel::run::{Purpose, Who};
 use kernel::{AgentId, Locator, Millis, OperationId, RunId, StepId, fail};
 use serde::{Deserialize, Serialize};
@@ -225,6 +225,26 @@ pub(crate) fn live_in(db: &Db, run: &RunId) -> Result<Vec<Operation>> {
 
 pub(crate) fn all_live(db: &Db) -> Result<Vec<Operation>> {
     db.list("WHERE settled IS NULL AND state IN ('queued', 'entered')", ())
+}
+
+/// The calls of the same tool that a family has made before this one.
+pub(crate) fn count_earlier(db: &Db, root: &RunId, operation: &Operation) -> Result<u32> {
+    let Plan::Tool(plan) = &operation.plan else { return Ok(0) };
+    let admitted = "SELECT l.payload FROM runs r CROSS JOIN ledger l ON l.run = r.id
+        WHERE r.conversation IN (SELECT id FROM conversations WHERE root = (SELECT conversation FROM runs WHERE id = ?1))
+        AND r.root = ?1 AND +l.kind = 'operation_admitted' ORDER BY l.seq";
+    let calls =
+        db.column::<String>(admitted, (root,))?.into_iter().filter_map(|payload| {
+            match Record::join("operation_admitted", &payload) {
+                Ok(Record::OperationAdmitted { operation, capability, .. })
+                    if capability == plan.capability =>
+                {
+                    Some(operation)
+                }
+                _ => None,
+            }
+        });
+    Ok(calls.take_while(|id| *id != operation.id).count() as u32)
 }
 
 pub(crate) fn count_entered(db: &Db, agent: Option<&AgentId>) -> Result<i64> {

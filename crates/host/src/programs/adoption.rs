@@ -1,14 +1,17 @@
 //! The one way in which a name comes to be bound to another artifact.
 
 use kernel::artifact::{Kind, MAIN, Manifest};
+use kernel::growth::UndertakingKind;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::{AgentId, ArtifactId, Millis, RunId, Scope, Seq, fail};
 use serde::Deserialize;
 use store::{Db, table};
+use wire::Change;
 
 use super::declared::{self, Conversion};
 use super::trust;
+use crate::growth::{self, changes};
 use crate::runs::Run;
 use crate::{Cx, Result, mcp, minds};
 
@@ -34,9 +37,23 @@ pub struct Asked {
     #[serde(default)]
     action: Action,
     artifact: Option<ArtifactId>,
+    evaluation: Option<kernel::EvaluationId>,
     name: Option<String>,
     /// An address.
     mind: Option<String>,
+}
+
+impl Asked {
+    /// The candidate of the evaluation that it names, unless that is a program, which becomes its artifact.
+    pub(super) fn other_change(&mut self, db: &Db, agent: &AgentId) -> Result<Option<Change>> {
+        let Some(id) = &self.evaluation else { return Ok(None) };
+        match crate::evaluations::change_of(db, id)? {
+            (whose, _) if whose != *agent => fail!(NotFound, "There is no evaluation {id}."),
+            (_, Change::Program(artifact)) => self.artifact = Some(artifact),
+            (_, change) => return Ok(Some(change)),
+        }
+        Ok(None)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
@@ -127,17 +144,18 @@ pub(super) fn adopt(
         return Err(super::jobs::overtaken());
     }
     let Switch { holder, name, artifact, undoes, conversions } = planned;
-    if let (Some(artifact), None) = (artifact, undoes) {
-        crate::evaluations::adoption::gate(cx, agent, &wire::Change::Program(artifact.clone()))?;
-    }
+    let learned = pass_gate(cx, run, planned)?;
     let place = run.place(if by_owner { Who::Person } else { run.who() });
     for (conversion, values) in conversions.iter().zip(converted) {
         declared::convert(cx, &place, agent, conversion, values)?;
     }
+    artifact.iter().try_for_each(|artifact| growth::repair::forgive(cx, agent, &artifact.0))?;
     let adoption = match *undoes {
         Some((adoption, previous)) => {
             cx.append(place.clone(), &Record::ProgramRolledBack { adoption })?;
-            cx.run("UPDATE adoptions SET undone = true WHERE seq = ?1", (adoption,))?;
+            let undone = cx
+                .value("UPDATE adoptions SET undone = true WHERE seq = ?1 RETURNING artifact", (adoption,))?;
+            Option::flatten(undone).map_or(Ok(()), |undone| changes::program_undone(cx, agent, &undone))?;
             previous
         }
         None => match current(cx, agent, holder, Some(name))? {
@@ -146,11 +164,35 @@ pub(super) fn adopt(
         },
     };
     bind(cx, &place, agent, (holder, name), adoption)?;
+    learned.map_or(Ok(()), |(change, before)| changes::note(cx, run, &change, before))?;
     Ok(match artifact {
         Some(artifact) => format!("{name} is {artifact}, from its next call on."),
         None if name == MAIN => "main is the default program, from the next step on.".into(),
         None => format!("{name} is removed."),
     })
+}
+
+/// For learning, returns the change and what it replaces.
+fn pass_gate(cx: &Cx, run: &Run, switch: &Switch) -> Result<Option<(Change, Option<Change>)>> {
+    let learns = growth::learning::must_meet(cx, run)?;
+    let Switch { artifact: Some(artifact), undoes: None, .. } = switch else {
+        if learns {
+            fail!(
+                NotAllowed,
+                "Learning adopts only what has met the gate, so it cannot roll back or remove."
+            );
+        }
+        return Ok(None);
+    };
+    // An agent that is being born or repaired has no baseline that runs.
+    if growth::led_by(cx, run)?
+        .is_some_and(|it| matches!(it.kind, UndertakingKind::Birth | UndertakingKind::Repair))
+    {
+        return Ok(None);
+    }
+    let change = Change::Program(artifact.clone());
+    crate::evaluations::adoption::gate(cx, &run.agent, &change, learns)?;
+    learns.then(|| Ok((change.clone(), changes::present(cx, &run.agent, &change)?))).transpose()
 }
 
 pub(super) fn bind_new(cx: &Cx, agent: &AgentId, name: &str, artifact: &ArtifactId) -> Result<()> {
@@ -189,6 +231,10 @@ fn bind(
     if let Some(package) = &package {
         check_names(cx, agent, name, &package.manifest)?;
         declared::note_versions(cx, agent, &package.manifest)?;
+    }
+    growth::migration::note_bound(cx, agent, name, package.as_ref().map(|it| &it.manifest))?;
+    if matches!(holder, Scope::Agent(_)) {
+        growth::program_bound(cx, agent, name, place.run.as_ref())?;
     }
     mcp::providers::bind(cx, agent, name, package.as_ref().filter(|it| it.manifest.kind == Kind::Provider))?;
     if let Some(adoption) = adoption {

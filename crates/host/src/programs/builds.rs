@@ -1,7 +1,7 @@
 //! Candidates, and what their builds found.
 
 use kernel::artifact::{
-    BLUEPRINT_ENDING, DEFAULT_FILE, Files, Kind, MAIN, Manifest, Source, is_name, refusal,
+    BLUEPRINT_ENDING, DEFAULT_FILE, Files, Kind, LEARNER, MAIN, Manifest, Source, is_name, refusal,
 };
 use kernel::record::Record;
 use kernel::run::Who;
@@ -118,8 +118,9 @@ impl Built {
         let stem = file.strip_suffix(BLUEPRINT_ENDING).or(file.strip_suffix(".ts")).unwrap_or(&file);
         let name = self.name.as_deref().unwrap_or(stem).trim().to_lowercase();
         match self.manifest.as_ref().map(|manifest| manifest.kind) {
+            Some(Kind::Program) if self.name.is_some() && name == LEARNER => name,
             Some(Kind::Program) => MAIN.into(),
-            Some(_) if name == MAIN => "tools".into(),
+            Some(_) if name == MAIN || name == LEARNER => "tools".into(),
             _ if is_name(&name) => name,
             _ => format!("p-{:.60}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")),
         }

@@ -4,7 +4,7 @@ use kernel::artifact::{Declared, Editor, MAIN, Manifest, Visibility};
 use kernel::program::{StateChange, StateScope};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{AgentId, fail};
+use kernel::{AgentId, Code, Failure, fail};
 use serde_json::Value;
 use store::Db;
 use wire::{SavedState, StateValue};
@@ -72,7 +72,7 @@ fn check(declared: &Declared, editor: Editor, value: &Value) -> Result<()> {
 
 /// A write by the program of that name. What is bound now decides, so no older revision saves an older format.
 pub(crate) fn write(cx: &Cx, run: &Run, program: &str, change: &StateChange) -> Result<()> {
-    for binding in if change.scope == StateScope::Run { Vec::new() } else { super::bindings(cx, &run.agent)? }
+    for binding in if change.scope == StateScope::Run { Vec::new() } else { super::readable(cx, &run.agent)? }
     {
         let mut declared = binding.manifest.state.iter();
         let Some(declared) = declared.find(|it| (&it.key, it.scope) == (&change.key, change.scope)) else {
@@ -145,7 +145,13 @@ pub(crate) fn settings(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<
     let mut settings = serde_json::json!({});
     if let Some(declared) = manifest.state.iter().find(|it| it.settings) {
         let saved = state::value(db, &agent.0, &declared.key)?;
-        settings = saved.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or(settings);
+        let unreadable = |_| {
+            Failure::new(
+                Code::Invalid,
+                format!("The settings {} cannot be read. Set them anew.", declared.key),
+            )
+        };
+        settings = saved.map_or(Ok(settings), |text| serde_json::from_str(&text).map_err(unreadable))?;
         fill_defaults(&declared.schema, &mut settings);
     }
     Ok(settings)

@@ -45,6 +45,8 @@ pub enum ProgramWork {
         source: Option<Source>,
     },
     Adopt(adoption::Asked),
+    /// The adoption of what is no program, such as a skill.
+    Change(wire::Change),
     Call(Box<Call>),
 }
 
@@ -99,7 +101,10 @@ pub(crate) fn job(cx: &Cx, run: &Run, pinned: &Pinned, args: &Value) -> Result<J
             let asked: builds::Asked = arguments(args)?;
             ProgramWork::Build { source: asked.source(cx, run)?, asked }
         }
-        Pinned::Adopt => ProgramWork::Adopt(arguments(args)?),
+        Pinned::Adopt => {
+            let mut asked: adoption::Asked = arguments(args)?;
+            asked.other_change(cx, &run.agent)?.map_or(ProgramWork::Adopt(asked), ProgramWork::Change)
+        }
         Pinned::Call { artifact, id, settings, .. } => {
             let (manifest, function) = function(cx, &run.agent, artifact, id)?;
             let state = manifest
@@ -142,8 +147,9 @@ pub(super) fn overtaken() -> Failure {
 }
 
 /// What a worker has come to.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub enum Ending {
+    Staged(Box<crate::evaluations::adoption::Staged>),
     Built(Box<builds::Built>),
     Converted {
         asked: adoption::Asked,
@@ -166,6 +172,9 @@ pub fn conclude(cx: &Cx, id: &OperationId, ending: &Ending, took_us: u64) -> Res
     }
     let run = runs::get(cx, &operation.run)?;
     let result = match (ending, operation.pinned()) {
+        (Ending::Staged(staged), _) => {
+            Ok(crate::evaluations::adoption::apply_for(cx, &run, staged).map(|()| "Adopted.".into())?)
+        }
         (Ending::Built(built), _) => builds::record(cx, &run, built)?,
         (Ending::Converted { asked, switch, values }, _) => {
             Ok(adoption::adopt(cx, &run, asked, (switch, values))?)

@@ -7,17 +7,17 @@ use store::sql::json;
 use wire::{LibraryQuestion, LibraryTopic};
 
 use super::{builds, declared};
-use crate::{Result, budgets};
+use crate::{Facts, Result, budgets};
 
 pub const CONTRACT: &str = include_str!("../../../../programs/abide.d.ts");
 pub const TSCONFIG: &str = include_str!("../../../../programs/tsconfig.json");
 pub const DEFAULT_PROGRAM: &str = include_str!("../../../../programs/default.ts");
 
-macro_rules! examples {
-    ($($path:literal),*) => { &[$(($path, include_str!(concat!("../../../../programs/examples/", $path)))),*] };
+macro_rules! files {
+    ($folder:literal: $($path:literal),*) => { &[$(($path, include_str!(concat!("../../../../programs/", $folder, $path)))),*] };
 }
 
-pub const EXAMPLES: &[(&str, &str)] = examples!(
+pub const EXAMPLES: &[(&str, &str)] = files!("examples/":
     "words.ts",
     "tally.ts",
     "voice.ts",
@@ -26,6 +26,31 @@ pub const EXAMPLES: &[(&str, &str)] = examples!(
     "clock/provider.json",
     "clock/server.py"
 );
+
+/// The programs that work on an agent. They need no program of its own.
+const FIXED: &[(&str, &str)] =
+    files!("fixed/": "forge.ts", "birth.ts", "migration.ts", "repair.ts", "stand-in.ts", "learner.ts");
+
+pub fn fixed_source(entry: &str) -> Source {
+    let files = FIXED.iter().copied().chain([(DEFAULT_FILE, DEFAULT_PROGRAM)]);
+    Source { entry: entry.into(), files: files.map(|(path, text)| (path.into(), text.into())).collect() }
+}
+
+/// It changes with any of their prompts.
+pub(crate) fn fixed_revision(entry: &str) -> String {
+    static DIGEST: std::sync::LazyLock<blake3::Hash> =
+        std::sync::LazyLock::new(|| blake3::hash(json(&FIXED).as_bytes()));
+    format!("{}@{}", entry.trim_end_matches(".ts"), &DIGEST.to_hex()[..12])
+}
+
+/// Whether the interface has, or has had, a member of that name.
+pub fn is_member(facts: &Facts, name: &str) -> bool {
+    let mut deprecated =
+        facts.revisions.iter().flat_map(|it| &it.notes).filter_map(|note| note.deprecates.as_ref());
+    !name.is_empty()
+        && ([":", "?:", "(", "<"].iter().any(|end| CONTRACT.contains(&format!(" {name}{end}")))
+            || deprecated.any(|it| it.member == name))
+}
 
 const LIMITS: &str = "A step or a call of a function: 2 s of computing and 64 MiB. A function makes at most 1000 calls, 8 deep.
 TypeScript: 256 KiB in 64 files. A value of state: 256 KiB.";

@@ -17,9 +17,6 @@ use wire::{ArtifactAnswer, BoundProgram, ProgramsAnswer};
 
 use crate::{Cx, Result, agents, minds};
 
-/// The version of the program interface that this release builds for.
-pub const INTERFACE: u32 = 1;
-
 /// An artifact, under the name that an agent has it by.
 #[derive(Debug, Clone)]
 pub struct Package {
@@ -38,8 +35,8 @@ pub struct Binding {
 }
 
 /// `source` holds its dependencies too: a copy of the default program, or a provider's lock file.
-pub fn artifact_id(source: &Source) -> ArtifactId {
-    format!("artifact_{}", &blake3::hash(json(&(INTERFACE, source)).as_bytes()).to_hex()[..32]).into()
+pub fn artifact_id(source: &Source, interface: u32) -> ArtifactId {
+    format!("artifact_{}", &blake3::hash(json(&(interface, source)).as_bytes()).to_hex()[..32]).into()
 }
 
 fn stored(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<(Locator, Locator)> {
@@ -70,7 +67,7 @@ pub fn package(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Package> {
 }
 
 fn keep(cx: &Cx, agent: &AgentId, source: &Source, manifest: &Manifest) -> Result<ArtifactId> {
-    let id = artifact_id(source);
+    let id = artifact_id(source, manifest.interface);
     let row = (agent, &id, cx.put(agent, &json(source))?, cx.put(agent, &json(manifest))?);
     cx.run(
         "INSERT INTO artifacts VALUES (?1, ?2, ?3, ?4) ON CONFLICT (agent, id) DO UPDATE SET manifest = ?4",
@@ -82,20 +79,29 @@ fn keep(cx: &Cx, agent: &AgentId, source: &Source, manifest: &Manifest) -> Resul
 const BOUND: &str =
     "FROM bindings b JOIN adoptions a ON a.seq = b.adoption WHERE b.agent = ?1 AND a.artifact IS NOT NULL";
 
-/// Of the agent, and of each of its minds.
-pub fn bindings(db: &Db, agent: &AgentId) -> Result<Vec<Binding>> {
-    let binding = |(holder, name, artifact)| {
+fn each_binding(db: &Db, agent: &AgentId) -> Result<impl Iterator<Item = Result<Binding>>> {
+    let binding = move |(holder, name, artifact)| {
         Ok(Binding { manifest: manifest(db, agent, &artifact)?, holder, name, artifact })
     };
-    db.all(&format!("SELECT b.holder, b.name, a.artifact {BOUND} ORDER BY b.name, b.holder"), (agent,))?
+    Ok(db
+        .all(&format!("SELECT b.holder, b.name, a.artifact {BOUND} ORDER BY b.name, b.holder"), (agent,))?
         .into_iter()
-        .map(binding)
-        .collect()
+        .map(binding))
+}
+
+/// Of the agent, and of each of its minds.
+pub fn bindings(db: &Db, agent: &AgentId) -> Result<Vec<Binding>> {
+    each_binding(db, agent)?.collect()
+}
+
+/// A damaged artifact must not keep the others, or a repair, from working.
+pub(crate) fn readable(db: &Db, agent: &AgentId) -> Result<Vec<Binding>> {
+    Ok(each_binding(db, agent)?.flatten().collect())
 }
 
 /// What one mind has: its own `main` stands before the agent's.
 pub(crate) fn of_mind(db: &Db, agent: &AgentId, mind: &MindId) -> Result<Vec<Binding>> {
-    let (mut all, own) = (bindings(db, agent)?, Scope::Mind(mind.clone()));
+    let (mut all, own) = (readable(db, agent)?, Scope::Mind(mind.clone()));
     let has_own = all.iter().any(|it| it.holder == own);
     all.retain(|it| {
         it.holder == own || (matches!(it.holder, Scope::Agent(_)) && !(has_own && it.name == MAIN))
@@ -105,15 +111,19 @@ pub(crate) fn of_mind(db: &Db, agent: &AgentId, mind: &MindId) -> Result<Vec<Bin
 
 /// Absent for the default program.
 pub fn main_of(db: &Db, agent: &AgentId, mind: &MindId) -> Result<Option<ArtifactId>> {
+    bound(db, agent, mind, MAIN)
+}
+
+pub(crate) fn bound(db: &Db, agent: &AgentId, mind: &MindId, name: &str) -> Result<Option<ArtifactId>> {
     db.value(
         &format!("SELECT a.artifact {BOUND} AND b.name = ?2 AND b.holder IN (?1, ?3) ORDER BY b.holder = ?1"),
-        (agent, MAIN, mind),
+        (agent, name, mind),
     )
 }
 
 /// The agent's own programs, for [`install`] in another store.
 pub fn copy(db: &Db, agent: &AgentId) -> Result<Vec<Package>> {
-    let own = bindings(db, agent)?.into_iter().filter(|it| matches!(it.holder, Scope::Agent(_)));
+    let own = readable(db, agent)?.into_iter().filter(|it| matches!(it.holder, Scope::Agent(_)));
     own.map(|it| Ok(Package { name: it.name, ..package(db, agent, &it.artifact)? })).collect()
 }
 

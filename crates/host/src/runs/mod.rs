@@ -5,6 +5,7 @@ mod waiting;
 
 pub(crate) use family::{active_within, scopes_around};
 use kernel::control::ControlAction;
+use kernel::growth::Cause;
 use kernel::record::{Place, Record, RunStarted};
 use kernel::run::{Completion, FrozenNames, Speaker, Who};
 use kernel::team::{NodeId, ReplyEnd};
@@ -50,8 +51,7 @@ table! {
         pub node: Option<NodeId>,
         /// The scopes of the runs that it descends from, as they were when it began.
         lineage: Vec<Scope>,
-        /// No person's message started it, or any run that it descends from.
-        pub background: bool,
+        pub cause: Cause,
         /// An event has reached it.
         pub woken: bool,
         pub completion: Option<Completion>,
@@ -91,6 +91,11 @@ impl Run {
         Who::Address(self.address.clone())
     }
 
+    /// No person's message started its family, and it has no budget of its own.
+    pub(crate) fn is_background(&self) -> bool {
+        matches!(self.cause, Cause::Event | Cause::Learning)
+    }
+
     /// It has ended, and not as done.
     pub(crate) fn is_cut_short(&self) -> bool {
         self.completion.is_some_and(|completion| completion != Completion::Done)
@@ -104,6 +109,8 @@ pub(crate) struct Start<'a> {
     pub direct: bool,
     pub by: Who,
     pub source: Option<SourceId>,
+    /// It counts only for a run with no parent and no source.
+    pub cause: Cause,
     /// Its rights, budgets and controls bind the new run too.
     pub parent: Option<&'a Run>,
 }
@@ -111,14 +118,23 @@ pub(crate) struct Start<'a> {
 impl<'a> Start<'a> {
     /// A person's run, with a program and no request.
     pub fn of(conversation: &'a Conversation, task: Locator) -> Self {
-        Self { conversation, request: None, task, direct: false, by: Who::Person, source: None, parent: None }
+        Self {
+            conversation,
+            request: None,
+            task,
+            direct: false,
+            by: Who::Person,
+            source: None,
+            cause: Cause::Person,
+            parent: None,
+        }
     }
 }
 
 /// `first` gives the run its first input or operation. A run that may not go on is still recorded, and
 /// ends at once with the reason.
 pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()>) -> Result<Run> {
-    let Start { conversation, request, task, direct, by, source, parent } = start;
+    let Start { conversation, request, task, direct, by, source, cause, parent } = start;
     let (id, mind): (RunId, _) = (cx.mint(), minds::get(cx, &conversation.mind)?);
     // A family spends as one episode, so the parent must have one first.
     let parent =
@@ -139,10 +155,10 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
         &parent.and_then(|parent| parent.episode.as_ref()),
         &parent.map_or_else(Vec::new, |parent| parent.scopes().split_off(1)),
         &parent.map_or(&id, Run::root),
-        &parent.map_or(source.is_some(), |parent| parent.background),
+        &parent.map_or(if source.is_some() { Cause::Event } else { cause }, |parent| parent.cause),
     ];
     cx.run(
-        "INSERT INTO runs (id, agent, mind, conversation, request, direct, phase, since, task, source, episode, lineage, root, background, woken)
+        "INSERT INTO runs (id, agent, mind, conversation, request, direct, phase, since, task, source, episode, lineage, root, cause, woken)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?10 IS NOT NULL)",
         row,
     )?;
@@ -240,6 +256,11 @@ pub(crate) fn leave_task(cx: &Cx, id: &RunId) -> Result<()> {
     cx.run("UPDATE runs SET node = NULL WHERE id = ?1", (id,)).map(drop)
 }
 
+pub(crate) fn bind_to_learning(cx: &Cx, root: &RunId) -> Result<()> {
+    cx.run("UPDATE runs SET cause = 'learning' WHERE (root = ?1 AND phase <> 'ended') OR id = ?1", (root,))
+        .map(drop)
+}
+
 pub(crate) fn note_woken(cx: &Cx, id: &RunId) -> Result<()> {
     cx.run("UPDATE runs SET woken = true WHERE id = ?1", (id,)).map(drop)
 }
@@ -321,6 +342,7 @@ pub(crate) fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&st
     delegation::handback::run_ended(cx, &run, completion, reason)?;
     signals::end_waits_on(cx, &run)?;
     tasks::run_ended(cx, &run)?;
+    crate::growth::run_ended(cx, &run)?;
     family::forget_scopes(cx, &run)?;
     episodes::facts::run_ended(cx, &run, completion, line)?;
     events::batches::unpark(cx)?;

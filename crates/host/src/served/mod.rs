@@ -8,6 +8,7 @@ mod control;
 pub(crate) mod describe;
 mod environment;
 mod episode;
+mod growth;
 mod memory;
 mod operation;
 mod programs;
@@ -56,6 +57,7 @@ pub(crate) fn all() -> Vec<Served> {
     all.extend(team::tools());
     all.extend(memory::tools());
     all.extend(programs::tools());
+    all.extend(growth::tools());
     all
 }
 

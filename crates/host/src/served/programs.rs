@@ -30,6 +30,7 @@ pub(super) fn tools() -> [Served; 3] {
         "properties": {
             "action": { "type": "string", "enum": ["adopt", "rollback", "remove"] },
             "artifact": text,
+            "evaluation": { "type": "string", "description": "Or an evaluation, to adopt its candidate" },
             "name": { "type": "string", "description": "The program to roll back or remove" },
             "mind": { "type": "string", "description": "The address of a mind, if it alone is to think with this" },
         },

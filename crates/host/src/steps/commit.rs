@@ -70,6 +70,9 @@ fn commit(
     }
     let run = runs::get(cx, &step.run)?;
     cx.run("UPDATE steps SET state = 'committed', digest = ?2 WHERE id = ?1", (&step.id, digest))?;
+    if step.program != cx.facts.default_program {
+        crate::growth::repair::forgive(cx, &run.agent, &step.program)?;
+    }
     let committed = Record::StepCommitted {
         step: step.id.clone(),
         program: step.program.clone(),

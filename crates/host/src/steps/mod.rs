@@ -11,6 +11,7 @@ use kernel::{Code, Failure, Millis, RunId, StepId};
 use serde::{Deserialize, Serialize};
 use store::{Db, table};
 
+use crate::growth::{self, Thinker, repair};
 use crate::runs::{self, Phase, Run};
 use crate::{Action, Cx, Result, Signal, Token, control, inputs, notices, programs};
 
@@ -85,12 +86,12 @@ fn begin_some(cx: &Cx) -> Result<bool> {
 }
 
 fn begin(cx: &Cx, run: &Run) -> Result<()> {
-    let artifact = programs::main_of(cx, &run.agent, &run.mind)?;
-    let program = artifact.as_ref().map_or(&cx.facts.default_program, |artifact| &artifact.0);
-    let manifest =
-        artifact.as_ref().map(|artifact| programs::manifest(cx, &run.agent, artifact)).transpose()?;
-    let settings =
-        manifest.map(|manifest| programs::declared::settings(cx, &run.agent, &manifest)).transpose()?;
+    let (thinker, settings) = growth::thinker(cx, run)?;
+    let program = &match &thinker {
+        Thinker::Default => cx.facts.default_program.clone(),
+        Thinker::Own(artifact) => artifact.0.clone(),
+        Thinker::Fixed(file) => programs::library::fixed_revision(file),
+    };
     let deadline = cx.now + DEADLINE_MS;
     let retry = "UPDATE steps SET state = 'running', attempt = attempt + 1, deadline = ?2, program = ?3
                  WHERE run = ?1 AND state = 'due' RETURNING id, attempt";
@@ -114,7 +115,7 @@ fn begin(cx: &Cx, run: &Run) -> Result<()> {
     }
     runs::count_step(cx, &run.id)?;
     let context = context::of(cx, run, &token, deadline, program)?;
-    cx.act(Action::Step(Box::new(crate::Step { token, context, artifact, settings })));
+    cx.act(Action::Step(Box::new(crate::Step { token, context, thinker, settings })));
     Ok(())
 }
 
@@ -127,6 +128,10 @@ fn fail(cx: &Cx, step: &Step, failure: &Failure) -> Result<()> {
     )?;
     cx.run("UPDATE steps SET state = 'due', failures = failures + 1 WHERE id = ?1", (&step.id,))?;
     if step.failures + 1 < MAX_FAILURES {
+        return runs::set_phase(cx, &run.id, Phase::Ready);
+    }
+    if repair::failed(cx, &run, &step.program.clone().into(), failure)? {
+        cx.run("UPDATE steps SET failures = 0 WHERE id = ?1", (&step.id,))?;
         return runs::set_phase(cx, &run.id, Phase::Ready);
     }
     inputs::set_aside(cx, &run, &step.id)?;

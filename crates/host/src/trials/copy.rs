@@ -38,6 +38,8 @@ const NOT_COPIED: &[&str] = &[
     "isolation.environment",
     "evaluation.",
     "adoption.",
+    "learning.",
+    "maintenance.",
     "notify.",
     "backup.",
     "traces.",

@@ -68,6 +68,8 @@ impl<'a> World<'a> {
             environments: LazyLock::new(Vec::new),
             origin: None,
             default_program: "simulated".into(),
+            revisions: Vec::new(),
+            is_trial: false,
             built_in_price: |_| None,
             price_keys: |_| Vec::new(),
         };

@@ -14,9 +14,12 @@ fn no_workspace() -> Failure {
 pub(super) fn create(
     runtime: &Runtime,
     name: String,
-    instructions: Option<String>,
+    [instructions, description]: [Option<String>; 2],
     workspace: Option<String>,
 ) -> Result<impl Fn(&Cx) -> Result<()> + use<>> {
+    if name.contains('/') && description.is_some() {
+        kernel::fail!(Invalid, "Only an agent is born. Give a mind instructions.");
+    }
     let workspace = match workspace {
         Some(_) if name.contains('/') => return Err(no_workspace()),
         Some(path) => folder(runtime, &path, true)?,
@@ -24,7 +27,12 @@ pub(super) fn create(
     };
     Ok(move |cx: &Cx| match name.contains('/') {
         true => minds::create(cx, Who::Person, &name, instructions.as_deref()).map(drop),
-        false => agents::create(cx, &name, instructions.as_deref().unwrap_or_default(), &workspace).map(drop),
+        false => {
+            let agent = agents::create(cx, &name, instructions.as_deref().unwrap_or_default(), &workspace)?;
+            description
+                .iter()
+                .try_for_each(|description| host::growth::birth::register(cx, &agent, description))
+        }
     })
 }
 

@@ -6,6 +6,7 @@ use capabilities::channels::Link;
 use host::control::{self, Order};
 use host::evaluations::suites;
 use host::events::{sources, subscriptions};
+use host::growth;
 use host::programs::jobs;
 use host::{
     Cx, access, agents, channels, grants, memory, notices, programs, requests, retrieval, secrets, settings,
@@ -67,9 +68,19 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::DismissNotice { notice } => done(move |cx| notices::dismiss(cx, notice)),
 
-        Command::CreateAgent { name, instructions, workspace } => {
-            done(super::agents::create(runtime, name, instructions.map(clean), workspace)?)
+        Command::CreateAgent { name, instructions, workspace, description } => done(super::agents::create(
+            runtime,
+            name,
+            [instructions, description].map(|text| text.map(clean)),
+            workspace,
+        )?),
+        Command::Undertake { agent, kind, review } => {
+            rule(move |cx| growth::undertake(cx, agent.as_deref(), kind, review == Some(true)))
         }
+        Command::ForgoBirth { agent } => {
+            done(move |cx| growth::birth::forgo(cx, agents::named(cx, Some(&agent))?))
+        }
+        Command::UndoChange { change } => rule(move |cx| growth::changes::undo(cx, change)),
         Command::SetAgent { agent, name, instructions, workspace } => {
             done(super::agents::change(runtime, agent, name, instructions.map(clean), workspace)?)
         }

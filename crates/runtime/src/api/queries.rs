@@ -88,6 +88,10 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
                 )?,
             }
         }
+        Query::Standing { agent } => Answer::Standing(host::growth::standing(db, facts, agent.as_deref())?),
+        Query::Learning { agent } => {
+            Answer::Learning(host::growth::learning::describe(db, agent.as_deref(), now)?)
+        }
         Query::Skills => Answer::Skills(host::skills::list(db)?),
         Query::SkillFile { digest, path } => {
             Answer::SkillFile(crate::skills::file(runtime, &digest, path.as_deref())?)

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use capabilities::{Invocation, Sandbox};
 use host::programs::builds::{self, Asked, Built};
-use host::programs::{INTERFACE, artifact_id, blueprints};
+use host::programs::{artifact_id, blueprints, library};
 use kernel::artifact::{Diagnostic, Kind, Manifest, Source};
 use kernel::capability::ToolOutput;
 use kernel::{AgentId, ArtifactId, fail};
 use wire::BuildReport;
 
-use super::{CONTRACT, LIMITS, gather, provider, tsc};
+use super::{LIMITS, gather, provider, tsc};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, blocking};
 
@@ -28,7 +28,8 @@ pub(super) async fn run(
         Some(source) => source.clone(),
         None => runtime.scrubbed(blocking(move || builds::completed(gather(&workspace, &path)?)).await?)?,
     };
-    let (id, kind, mut name) = (artifact_id(&source), Kind::of_entry(&source.entry), asked.name.clone());
+    let (id, kind, mut name) =
+        (artifact_id(&source, runtime.facts.interface()), Kind::of_entry(&source.entry), asked.name.clone());
     let earlier = runtime.readers.with(|db| builds::cached(db, agent, &id))?;
     let mut report = BuildReport::default();
     let checked = match kind {
@@ -80,19 +81,18 @@ pub(super) async fn run(
     Ok(Built {
         source,
         name,
-        manifest: checked.ok().map(|manifest| Manifest { interface: INTERFACE, ..manifest }),
+        manifest: checked.ok().map(|manifest| Manifest { interface: runtime.facts.interface(), ..manifest }),
         report,
     })
 }
 
 async fn typescript(runtime: &Arc<Runtime>, id: ArtifactId, source: Source) -> Result<Checked> {
     let runtime = runtime.clone();
-    let is_member =
-        |name: &String| [":", "?:", "(", "<"].iter().any(|end| CONTRACT.contains(&format!(" {name}{end}")));
     let build = move || {
         script::build(&source, LIMITS).map(|program| {
-            let mut manifest = runtime.programs.keep(Some(id), program).manifest.clone();
-            manifest.uses.retain(is_member);
+            let mut manifest =
+                runtime.programs.keep(host::growth::Thinker::Own(id), program).manifest.clone();
+            manifest.uses.retain(|name| library::is_member(&runtime.facts, name));
             manifest
         })
     };

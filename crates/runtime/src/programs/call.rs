@@ -73,7 +73,8 @@ fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> R
     let (runtime, Call { artifact, function, args, .. }) = (&calls.runtime, &calls.job);
     let returned = match &function.export {
         Some(export) => {
-            let (program, host) = (compiled(runtime, agent, Some(artifact))?, calls.clone());
+            let (program, host) =
+                (compiled(runtime, agent, &host::growth::Thinker::Own(artifact.clone()))?, calls.clone());
             let (methods, host) = (["call", "state", "save", "settings"], move |method: &str, args: &str| {
                 host.answer(method, args)
             });

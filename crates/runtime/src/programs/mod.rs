@@ -11,12 +11,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use capabilities::Invocation;
+use host::growth::Thinker;
 use host::programs::jobs::{self, Ending, Job, ProgramWork};
 pub use host::programs::library::{CONTRACT, DEFAULT_PROGRAM, EXAMPLES, TSCONFIG};
 use host::programs::{adoption, library};
 use kernel::artifact::{Kind, Source, refusal};
 use kernel::capability::ToolOutput;
-use kernel::{AgentId, ArtifactId, Code, Failure, OperationId};
+use kernel::{AgentId, Code, Failure, OperationId};
 use script::{Limits, Program};
 use serde::de::DeserializeOwned;
 
@@ -29,18 +30,17 @@ const MAX_TRIES: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Programs {
-    /// The default program has no artifact.
-    bytecode: Mutex<HashMap<Option<ArtifactId>, Arc<Program>>>,
+    bytecode: Mutex<HashMap<Thinker, Arc<Program>>>,
     installing: tokio::sync::Mutex<()>,
 }
 
 impl Programs {
-    fn keep(&self, artifact: Option<ArtifactId>, program: Program) -> Arc<Program> {
+    fn keep(&self, thinker: Thinker, program: Program) -> Arc<Program> {
         let mut bytecode = lock(&self.bytecode);
         if bytecode.len() >= MAX_CACHED {
             bytecode.clear();
         }
-        bytecode.entry(artifact).or_insert(Arc::new(program)).clone()
+        bytecode.entry(thinker).or_insert(Arc::new(program)).clone()
     }
 }
 
@@ -48,19 +48,19 @@ pub(crate) fn default_revision() -> String {
     format!("default@{}", &blake3::hash(DEFAULT_PROGRAM.as_bytes()).to_hex()[..12])
 }
 
-pub(crate) fn compiled(
-    runtime: &Runtime,
-    agent: &AgentId,
-    artifact: Option<&ArtifactId>,
-) -> Result<Arc<Program>> {
-    if let Some(program) = lock(&runtime.programs.bytecode).get(&artifact.cloned()) {
+pub(crate) fn compiled(runtime: &Runtime, agent: &AgentId, thinker: &Thinker) -> Result<Arc<Program>> {
+    if let Some(program) = lock(&runtime.programs.bytecode).get(thinker) {
         return Ok(program.clone());
     }
-    let source = match artifact {
-        Some(id) => runtime.readers.with(|db| host::programs::source(db, agent, id))?,
-        None => library::default_source(),
+    let source = match thinker {
+        Thinker::Own(id) => runtime.readers.with(|db| host::programs::source(db, agent, id))?,
+        Thinker::Fixed(entry) => library::fixed_source(entry),
+        Thinker::Default => library::default_source(),
     };
-    Ok(runtime.programs.keep(artifact.cloned(), script::compile(&source).map_err(|flaws| refusal(&flaws))?))
+    let unusable = |flaws: Vec<_>| {
+        Failure::new(Code::NotSupported, format!("The program no longer compiles. {}", refusal(&flaws)))
+    };
+    Ok(runtime.programs.keep(thinker.clone(), script::compile(&source).map_err(unusable)?))
 }
 
 /// The files of the program whose entry is at `path` within `root`. No link leads out of that.
@@ -95,6 +95,10 @@ pub(crate) async fn run(
                 Ending::Built(Box::new(build::run(runtime, &agent, (asked, source), &call).await?))
             }
             ProgramWork::Adopt(asked) => convert(runtime.clone(), agent.clone(), asked.clone()).await?,
+            ProgramWork::Change(change) => {
+                let (runtime, agent, change) = (runtime.clone(), agent.clone(), change.clone());
+                Ending::Staged(Box::new(blocking(move || runtime.stage(&agent, change)).await?))
+            }
             ProgramWork::Call(job) => {
                 match call::run(runtime, (&agent, &operation), job, &call.cancel).await? {
                     Ending::Returned { json, saved, .. } if saved.is_empty() => return Ok(json.into()),
@@ -116,8 +120,10 @@ async fn convert(runtime: Arc<Runtime>, agent: AgentId, asked: adoption::Asked) 
     blocking(move || {
         let switch = runtime.readers.with(|db| adoption::switch(db, &agent, &asked))?;
         let convert = |conversion: &host::programs::declared::Conversion| {
-            let (program, key) =
-                (compiled(&runtime, &agent, switch.artifact.as_ref())?, &conversion.declared.key);
+            let (program, key) = (
+                compiled(&runtime, &agent, &switch.artifact.clone().map_or(Thinker::Default, Thinker::Own))?,
+                &conversion.declared.key,
+            );
             let one = |(_, value): &(String, String)| {
                 let input = format!(r#"{{"value":{value},"version":{}}}"#, conversion.from);
                 let no_host = |method: &str, _: &str| Err(bug(method));

@@ -39,8 +39,8 @@ pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
 }
 
 fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
-    let (Step { context, artifact, .. }, caller) = (&attempt.step, attempt.clone());
-    let program = programs::compiled(&attempt.runtime, &context.agent.id, artifact.as_ref())?;
+    let (Step { context, thinker, .. }, caller) = (&attempt.step, attempt.clone());
+    let program = programs::compiled(&attempt.runtime, &context.agent.id, thinker)?;
     let methods = ["state", "settings", "tokens", "start", "result"];
     let host = move |method: &str, args: &str| caller.call(method, args);
     let returned =
@@ -67,7 +67,7 @@ impl Attempt {
                     .with(|db| host::state::read(db, context, scope, &key))?
                     .unwrap_or_else(|| "null".into()))
             }
-            "settings" => Ok(self.step.settings.as_ref().map_or("{}".into(), json)),
+            "settings" => Ok(json(&self.step.settings)),
             "tokens" => {
                 let (from, to) = arguments(method, args)?;
                 let bytes = runtime

@@ -77,6 +77,8 @@ impl World {
             environments: LazyLock::new(Vec::new),
             origin: None,
             default_program: "test".into(),
+            revisions: Vec::new(),
+            is_trial: false,
             built_in_price: |_| None,
             price_keys: |_| Vec::new(),
         };

@@ -88,7 +88,12 @@ impl Plan {
         let mut plan = Self { program, folder, agent, present, keys, items };
         let is_there = session.home.exists() && plan.look(session).await?;
         if let Some(name) = plan.agent.clone().filter(|_| !is_there) {
-            let create = Command::CreateAgent { name: name.clone(), instructions: None, workspace: None };
+            let create = Command::CreateAgent {
+                name: name.clone(),
+                instructions: None,
+                workspace: None,
+                description: None,
+            };
             plan.bring(Kind::Agent, &name, "a new agent", vec![create]);
         }
         Ok(plan)

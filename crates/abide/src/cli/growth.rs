@@ -1,0 +1,169 @@
+//! Following a birth, a migration, a repair or a study, and `abide learning`.
+
+use std::path::Path;
+
+use kernel::growth::UndertakingKind;
+use kernel::{fail, name_of};
+use runtime::Result;
+use runtime::home::cannot_use;
+use wire::{Answer, Change, Command, NewMaterial, Query, Undertaking};
+
+use super::memory::Whose;
+use super::session::Session;
+use super::{ask, input};
+use crate::{answer, terminal};
+
+#[derive(clap::Subcommand)]
+#[command(after_help = "To turn it on:\n  abide config set learning.level low")]
+pub enum Learning {
+    /// Show the level, today's spending, the latest rounds and what was adopted
+    Status(Whose),
+    /// Run one round of the learner now, whatever the level
+    Study(Whose),
+    /// Undo an adopted change
+    Undo { change: i64 },
+}
+
+impl Learning {
+    pub async fn run(self, session: &mut Session) -> Result<()> {
+        match self {
+            Self::Status(Whose { agent }) => session.show(Query::Learning { agent }, learning).await,
+            Self::Study(Whose { agent }) => undertake(session, agent, UndertakingKind::Study, false).await,
+            Self::Undo { change } => match session.command(Command::UndoChange { change }).await? {
+                Answer::Started { run, .. } => ask::wait(session, run).await,
+                _ => {
+                    terminal::remark("Undone.");
+                    Ok(())
+                }
+            },
+        }
+    }
+}
+
+/// As the host needs it. It is checked before the agent is created.
+pub fn material(source: &str) -> Result<String> {
+    if source.contains("://") {
+        return Ok(source.into());
+    }
+    std::fs::metadata(source).map_err(cannot_use(Path::new(source)))?;
+    input::whole(Path::new(source))
+}
+
+pub async fn birth(session: &mut Session, agent: String, materials: Vec<String>, review: bool) -> Result<()> {
+    for source in materials {
+        let new =
+            NewMaterial { source, upload: None, agent: Some(agent.clone()), audience: None, follow: None };
+        let material =
+            answer!(session.command(Command::AddMaterial(new)).await?, Answer::Material(it) => it.id);
+        ask::result_of(session, Command::ReadMaterial { material }).await?;
+    }
+    undertake(session, Some(agent.clone()), UndertakingKind::Birth, review).await?;
+    if session.status != std::process::ExitCode::SUCCESS {
+        terminal::remark(format!(
+            "{agent} is kept. Go on with `abide agent birth {agent}`, or add --default to give it the default program."
+        ));
+    }
+    Ok(())
+}
+
+pub async fn undertake(
+    session: &mut Session,
+    agent: Option<String>,
+    kind: UndertakingKind,
+    review: bool,
+) -> Result<()> {
+    let command = Command::Undertake { agent: agent.clone(), kind, review: Some(review) };
+    let scope = session.scope(agent.as_deref()).await?;
+    let settings = answer!(session.query(Query::Settings { scope: Some(scope) }).await?, Answer::Settings { settings } => settings);
+    if kind != UndertakingKind::Study
+        && settings.iter().any(|it| it.key == "model.default" && it.value.is_null())
+    {
+        session.start(command).await?;
+        fail!(
+            NotFound,
+            "The {} waits for a model. Add one with `abide model add`, and it goes on when a host runs.",
+            name_of(&kind)
+        );
+    }
+    ask::follow(session, command).await
+}
+
+fn undertakings(all: &[Undertaking]) {
+    for Undertaking { run, kind, started, completion, log, .. } in all.iter().take(5) {
+        let end = completion.as_ref().map_or("going on".into(), name_of);
+        terminal::line(format!("\n{} of {} ({end}), {run}", name_of(kind), terminal::time(*started)));
+        log.iter().for_each(|line| terminal::line(format!("  {}", terminal::brief(line, 200))));
+    }
+}
+
+pub fn standing(answer: Answer) -> Result<()> {
+    let it = answer!(answer, Answer::Standing(it) => it);
+    if let Some(birth) = &it.birth {
+        terminal::line(format!("Birth: {}", name_of(&birth.stage).replace('_', " ")));
+        birth.candidate.iter().for_each(|artifact| terminal::line(format!("Candidate: {artifact}")));
+    }
+    it.broken.iter().for_each(|it| terminal::line(format!("Broken: {}. {}", it.artifact, it.cause)));
+    it.unreadable.iter().for_each(|key| {
+        terminal::line(format!("The state {key} cannot be read. It has been left as it is."))
+    });
+    terminal::line(format!("The interface is at version {}.", it.interface));
+    for program in &it.programs {
+        terminal::line(format!(
+            "{} is at version {}, and uses: {}",
+            program.program,
+            program.at,
+            program.uses.join(", ")
+        ));
+        for item in &program.items {
+            terminal::line(format!(
+                "  {} {} ({}): {}",
+                item.version,
+                item.note.id,
+                name_of(&item.state),
+                item.note.text
+            ));
+        }
+    }
+    undertakings(&it.undertakings);
+    Ok(())
+}
+
+fn learning(answer: Answer) -> Result<()> {
+    let it = answer!(answer, Answer::Learning(it) => it);
+    terminal::line(format!(
+        "Learning is {}{}.",
+        name_of(&it.level),
+        if it.winding_down { ", and still winding down" } else { "" }
+    ));
+    let amount = |budget: &wire::Budget, amount: i64| match budget.unit {
+        wire::Unit::UsdMicros => kernel::UsdMicros(amount).to_string(),
+        unit => format!("{amount} {}", name_of(&unit)),
+    };
+    let spent: Vec<String> = it
+        .spent
+        .iter()
+        .map(|it| format!("{} of {}", amount(it, it.used), amount(it, it.limit.unwrap_or(0))))
+        .collect();
+    terminal::line(format!("Today: {}.", spent.join(", ")));
+    undertakings(&it.rounds);
+    let row = |it: &wire::LearnedChange| {
+        let what = match &it.change {
+            Change::Skill { name, .. } => format!("the skill {name}"),
+            Change::KnowHow(text) => format!("know-how: {text}"),
+            other => serde_json::json!(other).to_string(),
+        };
+        [
+            it.id.to_string(),
+            terminal::time(it.t),
+            terminal::brief(&what, 70),
+            if it.undone { "undone" } else { "" }.into(),
+        ]
+    };
+    terminal::line("");
+    terminal::table(
+        ["change", "adopted", "what", ""],
+        it.changes.iter().map(row),
+        "Nothing has been adopted.",
+    );
+    Ok(())
+}
