@@ -28,5 +28,5 @@ pub fn one_line(text: &str) -> String {
 /// A spreadsheet would run a cell that begins like a formula.
 pub fn inert_cell(text: &str) -> String {
     let is_plain = text.chars().next().is_none_or(|first| first.is_alphanumeric() || "._/".contains(first));
-    if is_plain || text.parse::<f64>().is_ok() { text.into() } else { format!("'{text}") }
+    if is_plain { text.into() } else { format!("'{text}") }
 }

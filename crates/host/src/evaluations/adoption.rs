@@ -17,7 +17,7 @@ use crate::trials::copy::memory_of;
 use crate::{Cx, Result, agents, memory, skills};
 
 /// A change whose files are in place.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Staged {
     pub change: Change,
     /// Present for a skill.

@@ -87,10 +87,12 @@ pub(crate) fn has_free_worker(
     run: &Run,
     operation: &Operation,
 ) -> Result<bool> {
-    if run.cause != Cause::Learning || !operation.role.is_work() || is_evaluation(operation) {
+    // These wait for operations of their own, which are what is counted.
+    let only_waits = |it: &Operation| is_evaluation(it) || it.artifact().is_some();
+    if run.cause != Cause::Learning || !operation.role.is_work() || only_waits(operation) {
         return Ok(true);
     }
-    let busy = in_flight(db, &run.agent)?.iter().filter(|it| !is_evaluation(it)).count();
+    let busy = in_flight(db, &run.agent)?.iter().filter(|it| !only_waits(it)).count();
     Ok(busy < level(settings, &run.agent).caps().workers as usize)
 }
 

@@ -96,9 +96,8 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     let mut reserved = None;
     if stage == Stage::Entry {
         // An inner operation takes the place of the function that waits for it.
-        if !is_inner
-            && tool.is_none_or(|tool| tool.perform.is_none())
-            && !(budgets::has_free_worker(cx, &settings, run)?
+        if tool.is_none_or(|tool| tool.perform.is_none())
+            && !((is_inner || budgets::has_free_worker(cx, &settings, run)?)
                 && learning::has_free_worker(cx, &settings, run, operation)?)
         {
             return Ok(Verdict::Wait(Hold::Worker));

@@ -23,7 +23,7 @@ impl Operation {
         outer.map(|id| super::get(db, &id.into())).transpose()
     }
 
-    fn artifact(&self) -> Option<(&ArtifactId, &str)> {
+    pub(crate) fn artifact(&self) -> Option<(&ArtifactId, &str)> {
         if let Some(Pinned::Call { artifact, id, .. }) = self.pinned() { Some((artifact, id)) } else { None }
     }
 }

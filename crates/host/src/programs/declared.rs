@@ -102,12 +102,13 @@ pub(super) fn conversions(db: &Db, agent: &AgentId, manifest: &Manifest) -> Resu
     for declared in &manifest.state {
         let (from, key) = (version(db, agent, declared)?, &declared.key);
         let values = state::saved(db, agent, declared.scope, key)?;
-        if from != declared.version && declared.convert.is_some() && !values.is_empty() {
+        // A converter knows the versions before its own, and would damage a later one.
+        if from < declared.version && declared.convert.is_some() && !values.is_empty() {
             conversions.push(Conversion { declared: declared.clone(), from, values });
         } else if let Some(flaw) = values.iter().find_map(|(_, text)| flaw(declared, text)) {
             fail!(
                 Conflict,
-                "Nothing was changed: the state {key} is saved as version {from}, and {flaw}. Give it another @version and a function marked `@convert {key}`, or change the value with `abide program state`."
+                "Nothing was changed: the state {key} is saved as version {from}, and {flaw}. Give it a higher @version and a function marked `@convert {key}`, or change the value with `abide program state`."
             );
         }
     }

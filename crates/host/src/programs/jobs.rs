@@ -147,7 +147,7 @@ pub(super) fn overtaken() -> Failure {
 }
 
 /// What a worker has come to.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub enum Ending {
     Staged(Box<crate::evaluations::adoption::Staged>),
     Built(Box<builds::Built>),

@@ -17,7 +17,7 @@ fn source(version: u32) -> Source {
 }
 
 pub fn artifact(version: u32) -> ArtifactId {
-    programs::artifact_id(&source(version))
+    programs::artifact_id(&source(version), 0)
 }
 
 pub fn version_of(id: &ArtifactId) -> u32 {
@@ -35,9 +35,13 @@ pub fn package(version: u32) -> Package {
     Package { name: MAIN.into(), artifact: artifact(version), source: source(version), manifest }
 }
 
+pub fn artifact_of(step: &Step) -> Option<ArtifactId> {
+    if let host::growth::Thinker::Own(artifact) = &step.thinker { Some(artifact.clone()) } else { None }
+}
+
 /// What a step saves, as the revision that it began on would.
 pub fn saved_by(step: &Step) -> Option<StateChange> {
-    let value = version_of(step.artifact.as_ref()?).into();
+    let value = version_of(&artifact_of(step)?).into();
     Some(StateChange { scope: StateScope::Conversation, key: KEY.into(), value })
 }
 

@@ -125,7 +125,7 @@ impl Workers {
         match action {
             Action::Step(step) => {
                 self.begun
-                    .push(Begun::Step { run: step.context.run.clone(), artifact: step.artifact.clone() });
+                    .push(Begun::Step { run: step.context.run.clone(), artifact: crate::programs::artifact_of(&step) });
                 self.busy.push(Busy::Stepping { step, has_started_one: false });
             }
             Action::Dispatch(dispatch) => {

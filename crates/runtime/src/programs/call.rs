@@ -52,15 +52,15 @@ pub(super) async fn run(
     let (agent, flag) = (agent.clone(), interrupt.clone());
     // It may wait for hours, so it takes no thread from the steps.
     std::thread::Builder::new()
-        .spawn(move || tell.send(evaluate(&Rc::new(calls), &agent, flag)))
+        .spawn(move || drop(tell.send(evaluate(&Rc::new(calls), &agent, flag))))
         .map_err(bug)?;
     if let Some(ending) = cancel.run_until_cancelled(&mut ended).await {
         if !cancel.is_cancelled() {
             return ending.map_err(bug)?;
         }
     } else {
+        // It is not waited for, because a built-in of the VM may never look at the flag.
         interrupt.store(true, Ordering::Relaxed);
-        drop(ended.await);
     }
     if runtime.draining.load(Ordering::Relaxed) {
         // With no report, the next start goes on with it.

@@ -1,0 +1,62 @@
+use serde_json::json;
+use testkit::{Gate, model};
+
+use super::*;
+use crate::site::{assert_has, unfinished};
+
+#[test]
+fn a_birth_mends_a_build_and_a_check_across_a_kill() {
+    let mut site = Site::with(model::serve(|request| match request.text() {
+        _ if !asks_for_program(request) => model::obey(request),
+        _ if request.number == 1 => unfinished("").hang(&Gate::default()),
+        told if told.contains("It failed its check") => program(SOUND),
+        told if told.contains("It did not build") => program(THROWING),
+        _ => program("export default function ("),
+    }));
+    let mut socket = site.host.socket();
+    socket.command(&json!({ "create_agent": { "name": "bo", "description": "A tutor." } }));
+    socket.command(&json!({ "undertake": { "agent": "bo", "kind": "birth" } }));
+    site.model.request(1);
+
+    site.restart();
+
+    assert_has(&site.reply_of(&site.undertaking("bo")), "bo is ready");
+    let standing = site.standing("bo");
+    assert_eq!(standing["birth"]["stage"], "born");
+    assert_eq!(standing["undertakings"].as_array().unwrap().len(), 1);
+    assert_eq!(["episode_opened", "build_ended"].map(|kind| site.lines(kind).len()), [1, 3]);
+    assert_eq!(site.ok(&["ask", "--agent", "bo", "hola"]), "hola");
+}
+
+#[test]
+fn a_birth_with_no_program_ends_within_its_budget_and_the_agent_is_kept() {
+    let site = Site::with(model::serve(|_| model::say("I would rather not.")));
+    site.set("budget.maintenance.calls", "4");
+
+    assert_has(&site.fails(&["agent", "create", "bo", "--from", "A tutor."]), "bo is kept");
+
+    assert_eq!(site.model.count(), 4);
+    assert_has(&site.ok(&["agent", "list"]), "not ready");
+    site.ok(&["agent", "birth", "bo", "--default"]);
+    assert_eq!(site.ok(&["ask", "--agent", "bo", "hola"]), "I would rather not.");
+}
+
+#[test]
+fn a_birth_with_no_model_waits_and_says_so() {
+    let home = crate::bare_home();
+
+    assert_has(&home.fails(&["agent", "create", "bo", "--from", "A tutor."]), "waits for a model");
+
+    assert_has(&home.ok(&["agent", "status", "bo"]), "waiting for model");
+}
+
+#[test]
+fn a_birth_under_review_leaves_its_program_to_the_owner() {
+    let site = Site::with(model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) }));
+
+    site.ok(&["agent", "create", "bo", "--from", "A tutor.", "--review"]);
+
+    assert_eq!(site.standing("bo")["birth"]["stage"], "candidate");
+    site.ok(&["program", "adopt", &text(&site.standing("bo")["birth"]["candidate"]), "--agent", "bo"]);
+    assert_eq!(site.standing("bo")["birth"]["stage"], "born");
+}
