@@ -3,6 +3,7 @@ import { useState, type ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { Empty, Loaded, More, Problem, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
+import { Unready } from "../growth/Unready";
 import { titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -154,6 +155,7 @@ function Fresh({ onSent }: { onSent(run: RunId): void }): ReactNode {
               )}
             </Empty>
             {!member.model && <NoModel />}
+            {!member.agent.ready && <Unready agent={member.agent} />}
           </div>
         )}
       </div>

@@ -29,7 +29,14 @@ const sources = messages({
   upload: ["An upload", "上传文件"],
 });
 
-export function MaterialForm({ onDone }: { onDone(material: Material): void }): ReactNode {
+/** With `agent`, the material is that agent's. */
+export function MaterialForm({
+  agent,
+  onDone,
+}: {
+  agent?: string;
+  onDone(material: Material): void;
+}): ReactNode {
   const [kind, setKind] = useState("path");
   const [upload, setUpload] = useState<{ source: string; upload: string }>();
 
@@ -58,7 +65,7 @@ export function MaterialForm({ onDone }: { onDone(material: Material): void }): 
           source: entries.text("source"),
           follow: entries.text("follow") !== "",
           audience: entries.text("audience"),
-          agent: entries.optional("agent"),
+          agent: agent ?? entries.optional("agent"),
           ...(kind === "upload" && upload),
         },
       })}
@@ -85,7 +92,7 @@ export function MaterialForm({ onDone }: { onDone(material: Material): void }): 
       )}
       <div className="columns narrow">
         <ToldField />
-        <OwnerField />
+        {!agent && <OwnerField />}
       </div>
     </CommandForm>
   );

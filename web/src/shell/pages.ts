@@ -15,8 +15,10 @@ import {
   FolderOpen,
   Gauge,
   GitCommitHorizontal,
+  GraduationCap,
   Hand,
   Handshake,
+  HeartPulse,
   Inbox,
   KeyRound,
   LayoutDashboard,
@@ -31,6 +33,7 @@ import {
   Send,
   Settings,
   ShieldCheck,
+  Sprout,
   Users,
   Wrench,
   Zap,
@@ -83,6 +86,9 @@ const ProgramsPage = later("ProgramsPage", () => import("../programs/ProgramsPag
 const TrialsPage = later("TrialsPage", () => import("../trials/TrialsPage"));
 const SuitesPage = later("SuitesPage", () => import("../trials/SuitesPage"));
 const EvaluationsPage = later("EvaluationsPage", () => import("../trials/EvaluationsPage"));
+const BirthPage = later("BirthPage", () => import("../growth/BirthPage"));
+const UpkeepPage = later("UpkeepPage", () => import("../growth/UpkeepPage"));
+const LearningPage = later("LearningPage", () => import("../growth/LearningPage"));
 const BackupsPage = later("BackupsPage", () => import("../setup/BackupsPage"));
 
 interface Entry {
@@ -169,6 +175,9 @@ export const sections: Section[] = [
         icon: Scale,
         page: EvaluationsPage,
       },
+      { href: "/birth", title: titles.birth, icon: Sprout, page: BirthPage },
+      { href: "/upkeep", title: titles.upkeep, icon: HeartPulse, page: UpkeepPage },
+      { href: "/learning", title: titles.learning, icon: GraduationCap, page: LearningPage },
     ],
   },
   {

@@ -4,6 +4,7 @@ import { AddButton } from "../design/Dialog";
 import { Badge, Loaded } from "../design/feedback";
 import { CommandForm, Field } from "../design/forms";
 import { Card, Page } from "../design/layout";
+import { Unready } from "../growth/Unready";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -19,6 +20,7 @@ const t = messages({
     "谁在为你工作。同一智能体的各个心智共用工作区，并行思考。",
   ],
   addAgent: ["New agent", "新建智能体"],
+  describe: ["Describe one", "描述一个"],
   addMind: ["New mind", "新建心智"],
   mindOf: [(name: string) => `New mind of ${name}`, (name: string) => `为 ${name} 新建心智`],
   create: ["Create", "创建"],
@@ -39,8 +41,16 @@ export function AgentsPage(): ReactNode {
     <Page
       title={titles.agents}
       about={t.about}
-      actions={<AddButton label={t.addAgent}>{(close) => <CreateForm onDone={close} />}</AddButton>}
+      actions={
+        <>
+          <Link className="button" href="/birth">
+            {t.describe}
+          </Link>
+          <AddButton label={t.addAgent}>{(close) => <CreateForm onDone={close} />}</AddButton>
+        </>
+      }
     >
+      {reading.data?.agents.map((agent) => !agent.ready && <Unready key={agent.id} agent={agent} />)}
       <Loaded reading={reading}>
         {({ agents }) => agents.map((agent) => <AgentCard key={agent.id} agent={agent} />)}
       </Loaded>

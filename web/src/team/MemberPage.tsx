@@ -5,6 +5,7 @@ import { AddButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
 import { ConfirmButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
+import { Unready } from "../growth/Unready";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -95,6 +96,7 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
       }
     >
       {!member.model && <NoModel />}
+      <Unready agent={agent} />
       <Profile member={member} />
       <Card
         title={words.model}
