@@ -1,7 +1,7 @@
 //! What a program may not contain: imports that are not plain, and deep nesting.
 
 use oxc::ast::AstKind;
-use oxc::ast::ast::{Program, Statement, TSModuleReference};
+use oxc::ast::ast::{ExportSpecifier, Program, Statement, TSModuleReference};
 use oxc::ast_visit::Visit;
 use oxc::span::GetSpan;
 
@@ -86,11 +86,12 @@ fn imports_as_it_runs(node: AstKind<'_>) -> bool {
 
 /// Meant for a program whose types are gone, so that an exported interface does not count.
 pub fn has_default_export(program: &Program<'_>) -> bool {
+    let names_default =
+        |names: &[ExportSpecifier<'_>]| names.iter().any(|it| it.exported.name() == "default");
     program.body.iter().any(|statement| match statement {
         Statement::ExportDefaultDeclaration(_) => true,
-        Statement::ExportNamedDeclaration(export) => {
-            export.specifiers.iter().any(|name| name.exported.name() == "default")
-        }
+        Statement::ExportNamedDeclaration(export) => names_default(&export.specifiers),
+        Statement::ExportFromDeclaration(export) => names_default(&export.specifiers),
         _ => false,
     })
 }

@@ -124,8 +124,10 @@ impl Workers {
     pub fn take(&mut self, action: Action, db: &Db, dice: &mut Dice) {
         match action {
             Action::Step(step) => {
-                self.begun
-                    .push(Begun::Step { run: step.context.run.clone(), artifact: crate::programs::artifact_of(&step) });
+                self.begun.push(Begun::Step {
+                    run: step.context.run.clone(),
+                    artifact: crate::programs::artifact_of(&step),
+                });
                 self.busy.push(Busy::Stepping { step, has_started_one: false });
             }
             Action::Dispatch(dispatch) => {

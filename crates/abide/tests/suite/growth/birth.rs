@@ -52,7 +52,8 @@ fn a_birth_with_no_model_waits_and_says_so() {
 
 #[test]
 fn a_birth_under_review_leaves_its_program_to_the_owner() {
-    let site = Site::with(model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) }));
+    let site =
+        Site::with(model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) }));
 
     site.ok(&["agent", "create", "bo", "--from", "A tutor.", "--review"]);
 
