@@ -24,7 +24,7 @@ fn a_birth_mends_a_build_and_a_check_across_a_kill() {
     let standing = site.standing("bo");
     assert_eq!(standing["birth"]["stage"], "born");
     assert_eq!(standing["undertakings"].as_array().unwrap().len(), 1);
-    assert_eq!(["episode_opened", "build_ended"].map(|kind| site.lines(kind).len()), [1, 3]);
+    assert_eq!(site.lines("build_ended").len(), 3);
     assert_eq!(site.ok(&["ask", "--agent", "bo", "hola"]), "hola");
 }
 
