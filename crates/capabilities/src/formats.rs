@@ -93,6 +93,10 @@ fn read(text: &str, format: Format) -> Result<Value, Box<dyn Error>> {
             if header.as_slice().len() * text.lines().count() > MAX_CELL_BYTES {
                 return Err("its header is too long for so many rows".into());
             }
+            let mut names = std::collections::HashSet::new();
+            if let Some(name) = header.iter().find(|name| !names.insert(*name)) {
+                return Err(format!("two columns are named {name:?}; rename one").into());
+            }
             let row = |row: csv::StringRecord| {
                 Value::Object(
                     header.iter().zip(&row).map(|(name, cell)| (name.into(), cell.into())).collect(),

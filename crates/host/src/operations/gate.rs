@@ -72,7 +72,7 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     }
     // The owner and the host need no grant, but are held to everything else. A function that the owner calls does.
     let is_inner = operation.role == Role::Inner;
-    let Ruling { grants, questions } = if (run.direct && run.source.is_none() && !is_inner)
+    let Ruling { grants, questions } = if (run.is_owners_call() && !is_inner)
         || operation.role == Role::Report
     {
         Ruling::default()

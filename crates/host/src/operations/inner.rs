@@ -94,8 +94,14 @@ pub fn result(db: &Db, id: &OperationId) -> Result<Option<Result<Value>>> {
 
 /// The needs that the agent's grants must meet. A function's use of a secret rests on its artifact's trust instead.
 pub(crate) fn needs_of_agent(db: &Db, operation: &Operation, mut needs: Vec<Need>) -> Result<Vec<Need>> {
-    if let Some((artifact, _)) = operation.outer(db)?.as_ref().and_then(Operation::artifact) {
+    if let Some(Pinned::Call { artifact, program, .. }) =
+        operation.outer(db)?.as_ref().and_then(Operation::pinned)
+    {
         for need in needs.extract_if(.., |need| super::gate::secret_in(need).is_some()).collect::<Vec<_>>() {
+            // Otherwise a version that the owner has replaced or removed could still be called by its artifact.
+            if program.is_none() && !runs::get(db, &operation.run)?.is_owners_call() {
+                fail!(NotAllowed, "A function that is only being tried gets no secret. Adopt it first.");
+            }
             trust::require(db, &operation.agent, artifact, &need)?;
         }
     }

@@ -141,6 +141,25 @@ pub(super) fn convert(
     .map(drop)
 }
 
+/// Code that nobody has adopted may declare any key, so it reads only what the model may see anyway.
+pub(super) fn check_try(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<()> {
+    let bound = super::readable(db, agent)?;
+    for Declared { key, scope, .. } in &manifest.state {
+        let mut declarations = bound.iter().flat_map(|it| &it.manifest.state);
+        let is_shown = match declarations.find(|it| (&it.key, &it.scope) == (key, scope)) {
+            Some(declared) => declared.visibility == kernel::artifact::Visibility::Model,
+            None => state::saved(db, agent, *scope, key)?.is_empty(),
+        };
+        if !is_shown {
+            fail!(
+                NotAllowed,
+                "It declares the state {key}, which is hidden from the model, so it cannot be tried. Adopt it first."
+            );
+        }
+    }
+    Ok(())
+}
+
 /// A program's settings as they are now: the owner's values over the defaults.
 pub(crate) fn settings(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<Value> {
     let mut settings = serde_json::json!({});

@@ -73,7 +73,11 @@ pub(crate) fn pin(
     intent: &mut Intent,
 ) -> Result<Option<Pinned>> {
     if let Some(Managed { artifact, function, program, .. }) = managed {
-        let settings = declared::settings(cx, &run.agent, &super::manifest(cx, &run.agent, artifact)?)?;
+        let manifest = super::manifest(cx, &run.agent, artifact)?;
+        if program.is_none() && !run.is_owners_call() {
+            declared::check_try(cx, &run.agent, &manifest)?;
+        }
+        let settings = declared::settings(cx, &run.agent, &manifest)?;
         return Ok(Some(Pinned::Call {
             artifact: artifact.clone(),
             id: function.id.clone(),

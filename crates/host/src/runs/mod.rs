@@ -83,6 +83,10 @@ pub enum Phase {
 store::as_name!(Phase);
 
 impl Run {
+    pub(crate) fn is_owners_call(&self) -> bool {
+        self.direct && self.source.is_none()
+    }
+
     pub(crate) fn place(&self, author: Who) -> Place {
         Place { run: Some(self.id.clone()), turn: self.turns, author }
     }

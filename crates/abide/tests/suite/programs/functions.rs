@@ -110,7 +110,7 @@ fn a_secret_is_trusted_to_one_artifact_and_a_policy_covers_only_what_the_owner_b
     site.grant(&["program", "*"]);
     let refused =
         || assert_has(&site.fails(&["program", "call", "get", &args.to_string()]), "is not trusted");
-    site.adopt("get.ts", &fetching(1));
+    let first = site.adopt("get.ts", &fetching(1));
     site.ok(&["program", "trust", "get", &proxy]);
 
     site.function("get", args.clone());
@@ -120,6 +120,7 @@ fn a_secret_is_trusted_to_one_artifact_and_a_policy_covers_only_what_the_owner_b
     site.grant(&["secret_proxy", &proxy]);
     site.adopt("get.ts", &fetching(2));
     refused();
+    assert_has(&site.reply(&call(&format!("get@{first}"), args.clone())), "gets no secret");
     site.ok(&["program", "trust", "get", &proxy, "--policy"]);
     site.adopt("get.ts", &fetching(3));
     site.function("get", args.clone());
@@ -128,6 +129,30 @@ fn a_secret_is_trusted_to_one_artifact_and_a_policy_covers_only_what_the_owner_b
     assert_has(&site.reply(&call("adopt_program", json!({ "artifact": artifact }))), "from its next call");
     refused();
     assert_eq!(web.requests().len(), 2);
+}
+
+#[test]
+fn a_function_that_the_model_tries_cannot_read_hidden_state() {
+    let site = Site::new();
+    let source = |visibility: &str| {
+        format!(
+            "/** @state diary @visibility {visibility} */ export interface Diary {{ text: string }}
+            /** @managed peek */ export function peek(_: {{}}, host: any): string {{ return host.state('diary')?.text ?? 'empty'; }}"
+        )
+    };
+    let built = site.json(&["program", "build", &site.source("peek.ts", &source("model"))]);
+    let tried = || site.reply(&call(&format!("peek@{}", built["artifact"].as_str().unwrap()), json!({})));
+    assert_has(&tried(), "empty");
+
+    site.adopt("diary.ts", &source("private"));
+
+    assert_has(&tried(), "hidden from the model");
+}
+
+#[test]
+fn a_table_with_two_columns_of_one_name_is_refused() {
+    let asked = call("convert", json!({ "text": "a,a\n1,2", "from": "csv", "to": "json" }));
+    assert_has(&Site::new().reply(&asked), "two columns are named");
 }
 
 #[test]
