@@ -41,11 +41,11 @@ test("an agent is described, mends its first program, is met in a trial and is b
   await press(page, "Meet it in a trial");
   await page.getByLabel("Message to the trial").fill("Who are you?");
   await press(page, "Send");
-  await sees(page, "I am fern.");
+  await sees(page, "I am Fern.");
   await page.goBack();
   await press(page, "Adopt");
-  await sees(page, "fern has its program.");
-  expect(await home.abide("ask", "Hello", "--agent", "fern")).toContain("I am fern.");
+  await sees(page, "Fern has its program.");
+  expect(await home.abide("ask", "Hello", "--agent", "fern")).toContain("I am Fern.");
 });
 
 test("a program that cannot run is shown as that, and is repaired", async ({ home, page }) => {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { AddButton } from "../design/Dialog";
-import { Callout, Loaded } from "../design/feedback";
+import { Callout, Loaded, Problem } from "../design/feedback";
 import { CommandButton, CommandForm, ConfirmButton, Field } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
@@ -13,7 +13,7 @@ import { Adopt } from "../programs/Adopt";
 import { programsAt } from "../programs/names";
 import { useAddress } from "../shell/address";
 import { variant } from "../wire/host";
-import { useReading } from "../wire/readings";
+import { useCommand, useReading } from "../wire/readings";
 import type { Agent, Birth, BirthStage } from "../wire/schema";
 import { UndertakingRow } from "./Undertakings";
 import { Unready } from "./Unready";
@@ -91,11 +91,11 @@ function Steps({ at }: { at: keyof typeof steps }): ReactNode {
 }
 
 export function BirthPage(): ReactNode {
-  const named = useAddress().get("agent");
+  const named = useAddress().get("agent")?.toLowerCase();
   return (
     <Loaded reading={useReading("agents")}>
       {({ agents }) => {
-        const agent = agents.find(({ id, name }) => named === id || named === name);
+        const agent = agents.find(({ id, name }) => named === id || named === name.toLowerCase());
         return agent ? <OfAgent key={agent.id} agent={agent} /> : <Describe agents={agents} />;
       }}
     </Loaded>
@@ -114,7 +114,7 @@ function Describe({ agents }: { agents: Agent[] }): ReactNode {
           command={(entries) => ({
             create_agent: { name: entries.text("name"), description: entries.text("description") },
           })}
-          onDone={(_, entries) => address.replace({ agent: entries.text("name").toLowerCase() })}
+          onDone={(_, entries) => address.replace({ agent: entries.text("name").trim() })}
         >
           <Field label={words.name} hint={t.nameHint}>
             <input name="name" required autoCapitalize="off" />
@@ -162,15 +162,25 @@ function OfAgent({ agent }: { agent: Agent }): ReactNode {
 }
 
 function Materials({ agent }: { agent: string }): ReactNode {
+  const reading = useCommand();
   return (
     <Card
       title={`${titles.materials} (${words.optional})`}
       actions={
         <AddButton quiet label={t.add}>
-          {(close) => <MaterialForm agent={agent} onDone={close} />}
+          {(close) => (
+            <MaterialForm
+              agent={agent}
+              onDone={({ id }) => {
+                reading.mutate({ read_material: { material: id } });
+                close();
+              }}
+            />
+          )}
         </AddButton>
       }
     >
+      <Problem error={reading.error} />
       <Loaded reading={useReading({ materials: {} })}>
         {({ materials }) => (
           <div className="items">
