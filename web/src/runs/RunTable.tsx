@@ -17,6 +17,7 @@ const t = messages({
   delegates: ["Waits for delegates", "等待受托者"],
   control: ["On hold", "已挂起"],
   retry: ["Waits to retry", "等待重试"],
+  restore: ["Held since a restore", "恢复后待确认"],
   capacity: ["Queued", "排队中"],
   reply: [(on: string) => `Waits for ${on}`, (on: string) => `等待 ${on}`],
   for: ["for", "发起方"],
@@ -35,9 +36,9 @@ export function RunState({ run: { completion, held, waiting } }: { run: RunSumma
         {t.running}
       </Badge>
     );
-  return (
-    <Badge tone="warn">{t[typeof held === "string" ? held : "control" in held ? "control" : "retry"]}</Badge>
-  );
+  const reason =
+    typeof held === "string" ? held : "control" in held ? "control" : "restore" in held ? "restore" : "retry";
+  return <Badge tone="warn">{t[reason]}</Badge>;
 }
 
 export function RunAge({ run: { started, ended } }: { run: RunSummary }): ReactNode {

@@ -24,6 +24,18 @@ use crate::home::{cannot_use, resolved};
 use crate::workers::PullModel;
 use crate::{Result, Runtime};
 
+macro_rules! for_lab {
+    () => {
+        Command::CreateTrial(_)
+            | Command::InTrial { .. }
+            | Command::InjectEvent { .. }
+            | Command::RunTrial { .. }
+            | Command::Replay(_)
+            | Command::SetSuite { .. }
+            | Command::Evaluate { .. }
+    };
+}
+
 fn rule(rule: impl Fn(&Cx) -> Result<Answer> + Send + 'static) -> Rule {
     Box::new(rule)
 }
@@ -315,13 +327,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             let staged = runtime.stage(&agent, change)?;
             done(move |cx| host::evaluations::adoption::apply(cx, Who::Person, &agent, &staged))
         }
-        Command::CreateTrial(_)
-        | Command::InTrial { .. }
-        | Command::InjectEvent { .. }
-        | Command::RunTrial { .. }
-        | Command::Replay(_)
-        | Command::SetSuite { .. }
-        | Command::Evaluate { .. } => fail!(NotSupported, "A trial has no trials of its own."),
+        for_lab!() => fail!(NotSupported, "A trial has no trials of its own."),
         Command::BackUp { .. } => return Err(crate::bug("a backup is no rule")),
         Command::ReleaseHeld { run } => done(move |cx| host::restores::release(cx, run.as_ref())),
         Command::DropHeld { run } => done(move |cx| host::restores::abandon(cx, run.as_ref())),
@@ -330,16 +336,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
 }
 
 pub(super) fn is_for_lab(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::CreateTrial(_)
-            | Command::InTrial { .. }
-            | Command::InjectEvent { .. }
-            | Command::RunTrial { .. }
-            | Command::Replay(_)
-            | Command::SetSuite { .. }
-            | Command::Evaluate { .. }
-    )
+    matches!(command, for_lab!())
 }
 
 fn source(cx: &Cx, id: &SourceId) -> Result<Answer> {
