@@ -2,6 +2,8 @@
 
 mod cli;
 mod client;
+#[cfg(test)]
+mod pinned;
 mod server;
 mod terminal;
 

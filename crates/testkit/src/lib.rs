@@ -8,6 +8,7 @@ pub mod http;
 pub mod media;
 pub mod model;
 mod multipart;
+pub mod pin;
 mod socket;
 pub mod telegram;
 mod vendor;

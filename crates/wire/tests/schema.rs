@@ -1,15 +1,28 @@
-use std::path::Path;
+use serde_json::json;
+use testkit::pin;
 
-/// Released names and meanings do not change, so a diff here should only ever add.
 #[test]
-fn the_published_schema_is_the_one_that_the_host_speaks() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/wire.schema.json");
-    if std::env::var_os("ABIDE_BLESS").is_some() {
-        std::fs::write(&path, abide_wire::schema()).unwrap();
+fn the_wire_is_pinned() {
+    pin::check("docs/wire.schema.json", &abide_wire::schema(), pin::schema);
+}
+
+#[test]
+fn a_schema_keeps_its_promises_through_additions_and_through_nothing_else() {
+    let schema = |properties, required| {
+        let object = json!({ "properties": properties, "required": required, "additionalProperties": false });
+        pin::of_schema("#", &json!({ "oneOf": [object] }))
+    };
+    let (text, size) = (json!({ "type": "string" }), json!({ "enum": ["s", "m"] }));
+    let old = schema(json!({ "title": text, "size": size }), json!(["size"]));
+
+    let more = json!({ "oneOf": [{ "enum": ["l", "m"] }, { "const": "s", "description": "Small." }] });
+    assert!(old.is_subset(&schema(json!({ "size": more, "title": text, "note": text }), json!(["size"]))));
+    for (properties, required) in [
+        (json!({ "size": size }), json!(["size"])),
+        (json!({ "title": { "type": "integer" }, "size": size }), json!(["size"])),
+        (json!({ "title": text, "size": { "enum": ["s"] } }), json!(["size"])),
+        (json!({ "title": text, "size": size }), json!(["size", "title"])),
+    ] {
+        assert!(!old.is_subset(&schema(properties.clone(), required)), "{properties}");
     }
-    let published = std::fs::read_to_string(path).unwrap();
-    assert!(
-        published == abide_wire::schema(),
-        "the wire changed: run this test with ABIDE_BLESS=1, and read the diff"
-    );
 }

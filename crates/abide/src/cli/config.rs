@@ -111,7 +111,7 @@ fn list(answer: Answer) -> Result<()> {
 }
 
 /// A value as `config set` takes it.
-fn typed(value: &Value) -> String {
+pub fn typed(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) if !items.is_empty() => items.iter().map(typed).collect::<Vec<_>>().join(","),

@@ -7,7 +7,7 @@ mod catalogue;
 mod channel;
 mod chat;
 mod checkpoint;
-mod config;
+pub mod config;
 mod control;
 mod doctor;
 mod eval;

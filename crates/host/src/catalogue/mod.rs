@@ -72,13 +72,13 @@ impl Catalogue {
         self.offered(Caller::Owner).any(|tool| tool.name == name)
     }
 
-    pub(crate) fn offered(&self, caller: Caller) -> impl Iterator<Item = &Descriptor> {
+    pub fn offered(&self, caller: Caller) -> impl Iterator<Item = &Descriptor> {
         self.0.iter().map(|listed| listed.descriptor()).filter(move |descriptor| caller.may_see(descriptor))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Caller {
+pub enum Caller {
     Model,
     Program,
     Owner,
