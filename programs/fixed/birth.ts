@@ -1,6 +1,6 @@
 // The bootstrap: from a description to an agent's first program.
 import type { Context, Continuation, Host } from "abide";
-import { done, forge, resultOf, tagged, waiting } from "./forge.ts";
+import { done, forge, offer, resultOf, tagged, waiting } from "./forge.ts";
 
 interface Terms {
   description: string;
@@ -48,10 +48,7 @@ export default function step(context: Context, host: Host): Continuation {
   ];
   const progress = forge(context, host, { brief: brief.filter(Boolean).join("\n\n"), thinks: true, review }, "");
   if ("going" in progress) return progress.going;
-  if (review) {
-    const meet = `abide trial create --agent ${name} --program ${progress.artifact}`;
-    return done(`A program for ${name} has passed its check.\nTo meet it: ${meet}\nTo adopt it: abide program adopt ${progress.artifact} --agent ${name}`);
-  }
+  if (review) return done(offer(name, progress.artifact));
   const concerns = tagged(progress.reply, "CONCERN").slice(0, MAX_CONCERNS);
   if (concerns.length === 0) return born;
   const requests = concerns.map((text, index) => ({ key: `concern ${index}`, tool: { name: "concern", args: { action: "keep", text } } }));

@@ -7,6 +7,8 @@ export interface Order {
   brief: string;
   /** The program or artifact that it starts from. */
   base?: string;
+  /** What it is bound as. The default is `main`. */
+  name?: string;
   /** What is written must have a default export. */
   thinks: boolean;
   mind?: string | null;
@@ -26,7 +28,7 @@ interface Draft {
 
 export type Progress = { going: Continuation } | { artifact: string; reply: string };
 
-export const FORMAT = `Reply with the whole file in one \`\`\`ts block. For another file than the entry, begin its block with // FILE: PATH.
+export const FORMAT = `Reply with the whole file in one \`\`\`ts block. For another file than the entry, which is shown first, begin its block with // FILE: PATH.
 It may import only its own files, types from "abide", and the default program from "abide/default". There is no I/O, no console and no timer.
 After the code you may add up to two lines "CHECK: a message => a word that the answer must have", which are tried in a sandbox.`;
 
@@ -44,6 +46,11 @@ export function fail(reason: string): Continuation {
 
 export function done(said: string): Continuation {
   return { outputs: [said], next: { finish: "done" } };
+}
+
+/** What the owner is told of a program that is left for review. */
+export function offer(agent: string, artifact: string, address = agent): string {
+  return `A program for ${address} has passed its check.\nTo meet it: abide trial create --agent ${agent} --program ${artifact}\nTo adopt it: abide program adopt ${artifact} --agent ${address}`;
 }
 
 /** These programs have one operation in flight at a time. One that was cancelled is no result. */
@@ -97,7 +104,7 @@ export function forge(context: Context, host: Host, order: Order, source: string
     const files = filesIn(reply.text, entry);
     if (Object.keys(files).length === 0) return write(reply.stop === "truncated" ? "The reply was cut off. Write less." : "The reply had no program.");
     const from: Record<string, Json> = source && order.base ? { base: order.base } : { entry };
-    return going(tool("Building it.", "build", "build_program", { files, ...from, ...(order.thinks ? {} : { name: order.base ?? null }) }));
+    return going(tool("Building it.", "build", "build_program", { files, ...from, ...(order.name ? { name: order.name } : {}) }));
   }
   if (stage === "build") {
     if (!output) return write(`It did not build:\n${failure?.message}`);
@@ -110,8 +117,10 @@ export function forge(context: Context, host: Host, order: Order, source: string
   if (stage === "check") {
     if (!output) return going(fail(failure?.message ?? "The check gave no result."));
     const { verdict, reason, cases } = JSON.parse(output.text) as { verdict: string; reason: string; cases: { passed: boolean }[] };
-    if (verdict === "invalid") return going(fail(reason));
-    if (verdict !== "meets") return write(`It failed its check. ${reason}\n${JSON.stringify(cases.filter((one) => !one.passed))}`);
+    const failed = cases.filter((one) => !one.passed);
+    // Another program mends neither a fault nor a lack of cases.
+    if (verdict === "invalid" || (verdict !== "meets" && failed.length === 0)) return going(fail(reason));
+    if (verdict !== "meets") return write(`It failed its check. ${reason}\n${JSON.stringify(failed)}`);
     if (order.review) return draft;
     return going(tool("Adopting it.", "adopt", "adopt_program", { artifact: draft.artifact, ...(order.mind ? { mind: order.mind } : {}) }));
   }

@@ -1,6 +1,6 @@
 // Works through the notes of the interface's versions, in order. The host gives them, and checks each mark.
 import type { Context, Continuation, Host } from "abide";
-import { ask, done, fail, forge, resultOf, tool, waiting } from "./forge.ts";
+import { ask, done, fail, forge, offer, resultOf, tool, waiting } from "./forge.ts";
 
 interface Item {
   program: string;
@@ -11,6 +11,8 @@ interface Item {
 interface Terms {
   items: Item[];
   suites: string[] | null;
+  interface: number;
+  review?: boolean;
 }
 
 /** Saved for the run. */
@@ -33,12 +35,12 @@ export default function step(context: Context, host: Host): Continuation {
 }
 
 function decide(context: Context, host: Host, place: Place): Continuation {
-  const { items, suites } = host.settings<Terms>();
+  const { items, suites, interface: latest, review } = host.settings<Terms>();
   const { key, reply, output, failure } = resultOf(context) ?? {};
-  const settled = key === "mark" && !failure && !["to_change", "blocked"].includes(place.mark);
+  const settled = key === "mark" && output?.text === "true";
   if (settled) Object.assign(place, { index: place.index + 1, source: "", mark: "", refused: 0, flaw: "" });
   const item = items[place.index];
-  if (!item) return done(`${context.agent.name} is at version ${items.at(-1)?.version} of the interface.`);
+  if (!item) return done(`${context.agent.name} is at version ${latest} of the interface.`);
 
   const { program, version, note } = item;
   const about = `${note.id} of version ${version}`;
@@ -71,6 +73,10 @@ function decide(context: Context, host: Host, place: Place): Continuation {
   if (place.mark !== "to_change") return read();
 
   const brief = `Adapt this program to one note, and change nothing else. Keep its state as it is declared.\n\n${told}\n${place.flaw}`;
-  const progress = forge(context, host, { brief, base: program, thinks: program === "main" || program === "learner", suites }, place.source, `draft ${place.index} ${place.refused}`);
-  return "going" in progress ? progress.going : mark("verified");
+  const order = { brief, base: program, name: program, thinks: program === "main" || program === "learner", suites, review };
+  const progress = forge(context, host, order, place.source, `draft ${place.index} ${place.refused}`);
+  if ("going" in progress) return progress.going;
+  if (!review) return mark("verified");
+  const { name } = context.agent;
+  return done(offer(name, progress.artifact) + (place.index + 1 < items.length ? `\nThen go on with: abide agent migrate ${name}` : ""));
 }

@@ -1,6 +1,6 @@
 // Works toward a program that runs, from one that does not.
 import type { Context, Continuation, Host } from "abide";
-import { done, forge, resultOf, tool, waiting } from "./forge.ts";
+import { done, fail, forge, offer, resultOf, tool, waiting } from "./forge.ts";
 
 interface Terms {
   artifact: string;
@@ -17,6 +17,12 @@ interface Read {
 
 export default function step(context: Context, host: Host): Continuation {
   const { artifact, mind, cause, unreadable, review } = host.settings<Terms>();
+  const { name } = context.agent;
+  // A program that is written around such state would take it for blank, and write over it.
+  if (unreadable.length > 0) {
+    const clear = `abide program state ${unreadable[0]} null --agent ${name}`;
+    return fail(`State of ${name} cannot be read: ${unreadable.join(", ")}. No new program mends that, so nothing was changed. Restore a backup, or throw the value away: ${clear}`);
+  }
   const wait = waiting(context);
   if (wait) return wait;
 
@@ -29,13 +35,12 @@ export default function step(context: Context, host: Host): Continuation {
   if (read.contract === undefined) return { ...tool("Reading the interface.", "contract", "library", { topic: "contract" }), state };
 
   const brief = [
-    `The program of the agent ${context.agent.name} cannot run. Mend it, and change nothing else: keep its voice, its tools and its state as they are declared.`,
+    `The program of the agent ${name} cannot run. Mend it, and change nothing else: keep its voice, its tools and its state as they are declared.`,
     cause && `# How it failed\n${cause}`,
-    unreadable.length > 0 && `# State that cannot be read, and throws when it is asked for\n${unreadable.join(", ")}`,
     !read.source && `Its source cannot be read. Write one that exports the default program: export { default } from "abide/default";`,
     `# The interface\n${read.contract}`,
   ];
   const progress = forge(context, host, { brief: brief.filter(Boolean).join("\n\n"), base: artifact, thinks: true, mind, review }, read.source);
   if ("going" in progress) return { ...progress.going, state: [...state, ...(progress.going.state ?? [])] };
-  return done(review ? `${progress.artifact} has passed its check, and waits for you to adopt it.` : `${context.agent.name} runs again, as ${progress.artifact}.`);
+  return done(review ? offer(name, progress.artifact, mind ?? name) : `${name} runs again, as ${progress.artifact}.`);
 }

@@ -179,10 +179,19 @@ pub(crate) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) 
     let (mut fits, mut too_much) = (LEAST_OUTPUT.min(estimate.max_output), estimate.max_output + 1);
     if let Some((meter, limit, budget)) = short_of(fits) {
         let needed = shown(budget.unit, estimate.amounts(fits)[*meter]);
+        let (mut named, mut set_for) = (budget.clone(), set_for(settings, run, budget)?);
+        // The host has copied such a limit from the setting that the owner knows.
+        if run.cause == Cause::Maintenance
+            && set_for == Scope::Run(run.root().clone())
+            && budget.unit != Unit::Tokens
+        {
+            named.key = budget.key.replace(".run.", ".maintenance.");
+            set_for = settings.describe(&named.key, &run.scopes())?.origin.unwrap_or(Scope::Home);
+        }
         let message = format!(
             "{}, and the next call needs {needed}. {}",
-            standing(cx, budget, *limit)?,
-            remedy(cx, &set_for(settings, run, budget)?, &budget.key)?
+            standing(cx, &named, *limit)?,
+            remedy(cx, &set_for, &named.key)?
         );
         notices::tell(cx, &format!("reached {day} {} {} {limit}", budget.scope, budget.key), None, &message)?;
         return Err(Failure::new(Code::Limit, message));
@@ -325,12 +334,6 @@ fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
     let scope = match set_for {
         Scope::Home => String::new(),
         Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
-        Scope::Run(run) if runs::get(db, run)?.cause == Cause::Maintenance => {
-            return Ok(format!(
-                "That is its {}. Starting it again gives it as much once more.",
-                key.replace(".run.", ".maintenance.")
-            ));
-        }
         Scope::Request(_) | Scope::Run(_) => {
             return Ok("It was set for this run alone. A new message, or a new delegate, may go on.".into());
         }

@@ -69,7 +69,7 @@ pub fn create_home(cx: &Cx, time_zone: &str, workspace: &str) -> Result<()> {
 /// Accounts for the work that the last host left in flight. It dispatches nothing.
 pub fn recover(cx: &Cx) -> Result<()> {
     settings::reconcile(cx)?;
-    growth::migration::note_release(cx)?;
+    growth::release::note(cx)?;
     steps::recover(cx)?;
     operations::recover(cx)?;
     mcp::questions::recover(cx)?;

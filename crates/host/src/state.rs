@@ -18,7 +18,15 @@ pub fn read(db: &Db, context: &Context, scope: StateScope, key: &str) -> Result<
         StateScope::Mind => &context.mind.0,
         StateScope::Agent => &context.agent.id.0,
     };
-    value(db, owner, key)
+    let saved = value(db, owner, key)?;
+    if saved.as_ref().is_some_and(|text| !is_json(text.as_bytes())) {
+        fail!(Invalid, "The state {key} cannot be read.");
+    }
+    Ok(saved)
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok()
 }
 
 pub fn value(db: &Db, owner: &str, key: &str) -> Result<Option<String>> {
@@ -59,16 +67,22 @@ pub(crate) fn saved(db: &Db, agent: &AgentId, scope: StateScope, key: &str) -> R
     )
 }
 
-/// The keys of the agent and of its minds whose values are no JSON.
-pub(crate) fn unreadable(db: &Db, agent: &AgentId) -> Result<Vec<String>> {
+/// The owners and keys of those values of the agent and of its minds that are no JSON.
+fn damaged(db: &Db, agent: &AgentId) -> Result<impl Iterator<Item = (String, String)>> {
     let all = format!(
-        "SELECT key, value FROM state WHERE owner = ?1 OR owner IN ({}) ORDER BY key",
+        "SELECT owner, key, value FROM state WHERE owner = ?1 OR owner IN ({}) ORDER BY key",
         owners(StateScope::Mind)
     );
-    let damaged = |(_, value): &(String, store::ledger::Bytes)| {
-        serde_json::from_slice::<serde::de::IgnoredAny>(&value.0).is_err()
-    };
-    Ok(db.all(&all, (agent,))?.into_iter().filter(damaged).map(|(key, _)| key).collect())
+    let all: Vec<(String, String, store::ledger::Bytes)> = db.all(&all, (agent,))?;
+    Ok(all.into_iter().filter(|(.., value)| !is_json(&value.0)).map(|(owner, key, _)| (owner, key)))
+}
+
+pub(crate) fn unreadable(db: &Db, agent: &AgentId) -> Result<Vec<String>> {
+    Ok(damaged(db, agent)?.map(|(_, key)| key).collect())
+}
+
+pub(crate) fn drop_unreadable(cx: &Cx, agent: &AgentId, key: &str) -> Result<()> {
+    damaged(cx, agent)?.filter(|(_, it)| it == key).try_for_each(|(owner, _)| put(cx, &owner, key, "null"))
 }
 
 pub(crate) fn write(cx: &Cx, run: &Run, StateChange { scope, key, value }: &StateChange) -> Result<()> {

@@ -69,6 +69,8 @@ values! {
         pub completion: Option<Completion>,
         /// What it has done so far, a line for each stage, and at last how it ended.
         pub log: Vec<String>,
+        /// The program that has passed its check, while it waits for the owner to adopt it.
+        pub candidate: Option<ArtifactId>,
         /// Without their cases.
         pub evaluations: Vec<Evaluation>,
     }

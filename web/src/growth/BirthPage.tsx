@@ -1,20 +1,19 @@
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { Link } from "wouter";
 import { AddButton } from "../design/Dialog";
 import { Callout, Loaded, Problem } from "../design/feedback";
-import { CommandButton, CommandForm, ConfirmButton, Field } from "../design/forms";
+import { CommandForm, ConfirmButton, Field } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { MaterialForm } from "../memory/MaterialForm";
 import { NoModel } from "../overview/NoModel";
-import { Adopt } from "../programs/Adopt";
 import { programsAt } from "../programs/names";
 import { useAddress } from "../shell/address";
-import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
 import type { Agent, Birth, BirthStage } from "../wire/schema";
+import { Candidate } from "./Candidate";
 import { UndertakingRow } from "./Undertakings";
 import { Unready } from "./Unready";
 
@@ -54,9 +53,6 @@ const t = messages({
     "It thinks with the default program, and its description becomes its standing instructions.",
     "它将使用默认程序，其描述会成为长期指令。",
   ],
-  candidate: ["Its program has passed the check, and waits for you.", "它的程序已通过检查，等待你的决定。"],
-  meet: ["Meet it in a trial", "在试验中见见它"],
-  source: ["Read its program", "查看它的程序"],
   born: [(name: string) => `${name} has its program.`, (name: string) => `${name} 已经有了程序。`],
   progress: ["Progress", "进展"],
 });
@@ -201,7 +197,6 @@ function Materials({ agent }: { agent: string }): ReactNode {
 
 /** What the owner can do at this stage. */
 function Next({ agent, birth: { stage, candidate } }: { agent: Agent; birth: Birth }): ReactNode {
-  const [, navigate] = useLocation();
   const forgo = (
     <ConfirmButton command={{ forgo_birth: { agent: agent.id } }} label={t.forgo} consequence={t.forgoing} />
   );
@@ -225,21 +220,7 @@ function Next({ agent, birth: { stage, candidate } }: { agent: Agent; birth: Bir
     case "candidate":
       return (
         <div className="card padded stack">
-          <strong role="status">{t.candidate}</strong>
-          {candidate && (
-            <Adopt agent={agent} programs={[]} artifact={candidate}>
-              <CommandButton
-                command={{ create_trial: { agent: agent.id, change: { program: candidate } } }}
-                onDone={(answer) => navigate(`/trials/${variant(answer, "trial")!.trial.id}`)}
-              >
-                {t.meet}
-              </CommandButton>
-              <Link className="button" href={programsAt(agent.id, "edit", { from: candidate })}>
-                {t.source}
-              </Link>
-              {forgo}
-            </Adopt>
-          )}
+          {candidate && <Candidate agent={agent} artifact={candidate}>{forgo}</Candidate>}
         </div>
       );
     case "registered":

@@ -26,7 +26,7 @@ const kinds: Record<UndertakingKind, string> = messages({
 });
 
 /** Work on the agent itself: each stage so far, and each evaluation's verdict. */
-export function UndertakingRow({ undertaking }: { undertaking: Undertaking }): ReactNode {
+export function UndertakingRow({ undertaking, children }: { undertaking: Undertaking; children?: ReactNode }): ReactNode {
   const { run, kind, started, completion, log, evaluations } = undertaking;
   const summary = useReading({ run: { run } }).data;
   const approvals = useReading("approvals").data?.approvals.filter((it) =>
@@ -65,6 +65,7 @@ export function UndertakingRow({ undertaking }: { undertaking: Undertaking }): R
           {evaluation.adopted != null && <Badge tone="accent">{t.adopted}</Badge>}
         </div>
       ))}
+      {children}
       {approvals?.map((approval) => (
         <ApprovalCard key={approval.operation} approval={approval} />
       ))}

@@ -9,6 +9,7 @@ import { titles } from "../i18n/titles";
 import { ArtifactLink, programsAt } from "../programs/names";
 import { useReading } from "../wire/readings";
 import type { Agent, Compatibility, MigrationState, Standing } from "../wire/schema";
+import { Candidate } from "./Candidate";
 import { UndertakingRow } from "./Undertakings";
 
 const t = messages({
@@ -109,7 +110,9 @@ function OfAgent({ agent }: { agent: Agent }): ReactNode {
             {undertakings
               .filter(({ kind }) => kind !== "birth")
               .map((undertaking) => (
-                <UndertakingRow key={undertaking.run} undertaking={undertaking} />
+                <UndertakingRow key={undertaking.run} undertaking={undertaking}>
+                  {undertaking.candidate && <Candidate agent={agent} artifact={undertaking.candidate} />}
+                </UndertakingRow>
               ))}
           </div>
         )}

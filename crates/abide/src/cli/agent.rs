@@ -53,9 +53,19 @@ pub enum Command {
     /// Show its birth, what is broken, and what its programs use of the interface
     Status { agent: Option<String> },
     /// Bring its programs up to this release's interface
-    Migrate { agent: Option<String> },
+    Migrate {
+        agent: Option<String>,
+        /// Stop at the first changed program, and leave it for you to adopt
+        #[arg(long)]
+        review: bool,
+    },
     /// Have the repair program work on a new version of its program
-    Repair { agent: Option<String> },
+    Repair {
+        agent: Option<String>,
+        /// Leave the program for you to meet in a trial, and adopt
+        #[arg(long)]
+        review: bool,
+    },
     /// Change a name, standing instructions or a workspace
     #[command(group = clap::ArgGroup::new("change").args(["name", "instructions", "workspace"]).required(true).multiple(true))]
     Set {
@@ -115,10 +125,12 @@ impl Command {
             }
             Self::Birth { agent, review, .. } => growth::birth(session, agent, Vec::new(), review).await,
             Self::Status { agent } => session.show(Query::Standing { agent }, growth::standing).await,
-            Self::Migrate { agent } => {
-                growth::undertake(session, agent, UndertakingKind::Migration, false).await
+            Self::Migrate { agent, review } => {
+                growth::undertake(session, agent, UndertakingKind::Migration, review).await
             }
-            Self::Repair { agent } => growth::undertake(session, agent, UndertakingKind::Repair, false).await,
+            Self::Repair { agent, review } => {
+                growth::undertake(session, agent, UndertakingKind::Repair, review).await
+            }
             Self::Set { agent, name, traits } => {
                 let (instructions, workspace) = traits.read()?;
                 session.change(Wire::SetAgent { agent, name, instructions, workspace }, "Changed.").await

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use kernel::growth::UndertakingKind;
+use kernel::growth::{Deprecation, Note, UndertakingKind};
 use kernel::{fail, name_of};
 use runtime::Result;
 use runtime::home::cannot_use;
-use wire::{Answer, Change, Command, NewMaterial, Query, Undertaking};
+use wire::{Answer, Change, Command, MigrationItem, NewMaterial, Query, Undertaking};
 
 use super::memory::Whose;
 use super::session::Session;
@@ -89,10 +89,13 @@ pub async fn undertake(
 }
 
 fn undertakings(all: &[Undertaking]) {
-    for Undertaking { run, kind, started, completion, log, .. } in all.iter().take(5) {
+    for Undertaking { run, kind, started, completion, log, candidate, .. } in all.iter().take(5) {
         let end = completion.as_ref().map_or("going on".into(), name_of);
         terminal::line(format!("\n{} of {} ({end}), {run}", name_of(kind), terminal::time(*started)));
-        log.iter().for_each(|line| terminal::line(format!("  {}", terminal::brief(line, 200))));
+        log.iter().for_each(|line| terminal::line(format!("  {}", terminal::brief(line, 400))));
+        candidate
+            .iter()
+            .for_each(|artifact| terminal::line(format!("  Waiting for you to adopt: {artifact}")));
     }
 }
 
@@ -100,7 +103,6 @@ pub fn standing(answer: Answer) -> Result<()> {
     let it = answer!(answer, Answer::Standing(it) => it);
     if let Some(birth) = &it.birth {
         terminal::line(format!("Birth: {}", name_of(&birth.stage).replace('_', " ")));
-        birth.candidate.iter().for_each(|artifact| terminal::line(format!("Candidate: {artifact}")));
     }
     it.broken.iter().for_each(|it| terminal::line(format!("Broken: {}. {}", it.artifact, it.cause)));
     it.unreadable.iter().for_each(|key| {
@@ -115,13 +117,15 @@ pub fn standing(answer: Answer) -> Result<()> {
             program.uses.join(", ")
         ));
         for item in &program.items {
-            terminal::line(format!(
-                "  {} {} ({}): {}",
-                item.version,
-                item.note.id,
-                name_of(&item.state),
-                item.note.text
-            ));
+            let MigrationItem { version, note: Note { id, text, optional, deprecates }, state } = item;
+            let (state, optional) =
+                (name_of(state).replace('_', " "), if *optional { ", optional" } else { "" });
+            terminal::line(format!("  {version} {id} ({state}{optional}): {text}"));
+            if let Some(Deprecation { member, replacement, until }) = deprecates {
+                terminal::line(format!(
+                    "    Use {replacement} for {member}, which is not declared from version {until} on."
+                ));
+            }
         }
     }
     undertakings(&it.undertakings);

@@ -2,7 +2,7 @@
 
 use kernel::growth::UndertakingKind as Kind;
 use kernel::record::{Place, Record};
-use kernel::run::{Completion, Who};
+use kernel::run::Who;
 use kernel::{AgentId, Locator, fail};
 use serde_json::{Value, json};
 use store::Db;
@@ -10,7 +10,7 @@ use wire::{Birth, BirthStage};
 
 use crate::agents::{self, Agent};
 use crate::runs::{self, Phase};
-use crate::{Cx, Result, programs};
+use crate::{Cx, Result};
 
 const MAX_DESCRIPTION_BYTES: usize = 16 << 10;
 /// What the bootstrap is shown of all the materials together.
@@ -76,16 +76,13 @@ pub(super) fn describe(db: &Db, agent: &AgentId) -> Result<Option<Birth>> {
     else {
         return Ok(None);
     };
-    let run =
-        super::latest(db, agent, &[Kind::Birth])?.first().map(|it| runs::get(db, &it.run)).transpose()?;
-    let mut candidate = None;
+    let last = super::latest(db, agent, &[Kind::Birth])?.into_iter().next();
+    let candidate = last.as_ref().map(|it| super::candidate(db, it)).transpose()?.flatten();
+    let run = last.map(|it| runs::get(db, &it.run)).transpose()?;
     let stage = match run {
         _ if born => BirthStage::Born,
         None => BirthStage::Registered,
-        Some(run) if run.completion == Some(Completion::Done) => {
-            candidate = programs::builds::of_run(db, &run.id)?.artifact;
-            BirthStage::Candidate
-        }
+        Some(_) if candidate.is_some() => BirthStage::Candidate,
         Some(run) if run.phase == Phase::Ended => BirthStage::Failed,
         Some(run) if super::has_model(db, &run)? => BirthStage::Working,
         Some(_) => BirthStage::WaitingForModel,

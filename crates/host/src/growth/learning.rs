@@ -142,7 +142,7 @@ fn can_learn(cx: &Cx, settings: &Settings, agent: &Agent) -> Result<bool> {
         && history::has_news(cx, &agent.id, seen_until(cx, &agent.id)?)?
         && super::is_ready(cx, agent)?
         && !control::holds_mind(cx, &lead)?
-        && super::latest(cx, &agent.id, &[Kind::Learning, Kind::Study])?.iter().all(|it| !it.active))
+        && super::going(cx, &agent.id, &[Kind::Learning, Kind::Study])?.is_empty())
 }
 
 /// The line at which the learner last looked.

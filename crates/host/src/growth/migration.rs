@@ -1,31 +1,46 @@
-//! Where each program stands against the versions of the interface, and what a new release means for it.
+//! Where each program stands against the versions of the interface.
 
-use kernel::artifact::{Kind, MAIN, Manifest, Source};
+use kernel::artifact::Kind;
 use kernel::growth::{ItemState, UndertakingKind};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Locator, Scope, fail};
+use kernel::{AgentId, ArtifactId, Scope, fail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use store::Db;
 use wire::{Compatibility, MigrationItem};
 
-use crate::agents::{self, Agent};
-use crate::programs::{self, Binding, Package, library};
+use crate::agents::Agent;
+use crate::programs::{self, Binding, Package};
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Facts, Result, evaluations, notices};
+use crate::{Cx, Facts, Result, evaluations};
 
 /// Called when a name is bound. A rebuild settles no note: only a migration, or the program's source, does.
-pub(crate) fn note_bound(cx: &Cx, agent: &AgentId, program: &str, manifest: Option<&Manifest>) -> Result<()> {
-    match manifest {
-        Some(it) => cx.run(
-            "INSERT INTO interfaces VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            (agent, program, it.interface),
-        ),
-        None => cx.run("DELETE FROM interfaces WHERE agent = ?1 AND program = ?2", (agent, program)),
+pub(crate) fn note_bound(cx: &Cx, agent: &AgentId, program: &str, package: Option<&Package>) -> Result<()> {
+    let Some(Package { artifact, manifest, .. }) = package else {
+        cx.run("DELETE FROM migration_items WHERE agent = ?1 AND program = ?2", (agent, program))?;
+        return cx
+            .run("DELETE FROM interfaces WHERE agent = ?1 AND program = ?2", (agent, program))
+            .map(drop);
+    };
+    let first = "INSERT INTO interfaces VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+    cx.run(first, (agent, program, manifest.interface))?;
+
+    // The owner adopts what a migration has left for review.
+    let Some(last) = super::latest(cx, agent, &[UndertakingKind::Migration])?.into_iter().next() else {
+        return Ok(());
+    };
+    if super::outcome(cx, &last.run)?.is_none_or(|(.., made)| made != *artifact) {
+        return Ok(());
     }
-    .map(drop)
+    let awaited =
+        "SELECT version, item FROM migration_items WHERE agent = ?1 AND program = ?2 AND state = ?3";
+    for (version, item) in cx.all(awaited, (agent, program, ItemState::ToChange))? {
+        let mark = Mark { program: program.into(), version, item, state: ItemState::Verified };
+        write(cx, Place::home(Who::Host), agent, mark, artifact)?;
+    }
+    Ok(())
 }
 
 /// The agent's own TypeScript.
@@ -37,12 +52,14 @@ fn written(db: &Db, agent: &AgentId) -> Result<Vec<Binding>> {
     Ok(all)
 }
 
+/// A mark goes when the artifact that it was made for is rolled back.
 fn marked(
     db: &Db,
     agent: &AgentId,
     (program, version, item): (&str, u32, &str),
 ) -> Result<Option<(ItemState, ArtifactId)>> {
-    let row = "SELECT state, artifact FROM migration_items WHERE agent = ?1 AND program = ?2 AND version = ?3 AND item = ?4";
+    let row = "SELECT state, artifact FROM migration_items m WHERE agent = ?1 AND program = ?2 AND version = ?3 AND item = ?4
+               AND EXISTS (SELECT 1 FROM adoptions a WHERE a.agent = ?1 AND a.artifact = m.artifact AND NOT a.undone)";
     db.optional(row, (agent, program, version, item))
 }
 
@@ -61,10 +78,9 @@ fn compatibility(
     {
         let used = note.deprecates.as_ref().map(|it| manifest.uses.contains(&it.member));
         let state = match (marked(db, agent, (name, version, &note.id))?.map(|(state, _)| state), used) {
-            // A rollback has brought it back.
-            (Some(ItemState::Verified), Some(true)) => ItemState::Open,
-            (Some(state @ (ItemState::Verified | ItemState::ToChange)), _)
-            | (Some(state), None | Some(true)) => state,
+            // A later program has brought it back.
+            (Some(ItemState::Verified | ItemState::Satisfied), Some(true)) => ItemState::Open,
+            (Some(state @ ItemState::Verified), _) | (Some(state), None | Some(true)) => state,
             (_, Some(false) | None) if version <= since => continue,
             (_, Some(false)) => ItemState::Satisfied,
             (None, _) => ItemState::Open,
@@ -80,7 +96,7 @@ pub(super) fn report(db: &Db, facts: &Facts, agent: &AgentId) -> Result<Vec<Comp
 }
 
 /// What is left, the oldest version first.
-fn left(cx: &Cx, agent: &AgentId) -> Result<Vec<(String, MigrationItem)>> {
+pub(super) fn left(cx: &Cx, agent: &AgentId) -> Result<Vec<(String, MigrationItem)>> {
     let of = |it: Compatibility| {
         it.items
             .into_iter()
@@ -110,7 +126,7 @@ pub(super) fn terms(cx: &Cx, agent: &Agent) -> Result<Value> {
         .any(|kind| kind == "program")
         .then(|| evaluations::suites::names(cx, &agent.id))
         .transpose()?;
-    Ok(json!({ "items": items, "suites": suites }))
+    Ok(json!({ "items": items, "suites": suites, "interface": cx.facts.interface() }))
 }
 
 #[derive(Deserialize)]
@@ -122,20 +138,23 @@ pub(crate) struct Mark {
 }
 
 /// The host checks each claim that it can: the order, what may be declined, and that a change was adopted.
-pub(crate) fn mark(cx: &Cx, run: &Run, Mark { program, version, item, state }: Mark) -> Result<()> {
+/// Says whether the item is settled.
+pub(crate) fn mark(cx: &Cx, run: &Run, Mark { program, version, item, state }: Mark) -> Result<bool> {
     if super::led_by(cx, run)?.is_none_or(|it| it.kind != UndertakingKind::Migration) {
         fail!(NotAllowed, "Only a migration that the host has begun marks its items.");
     }
     let (agent, left) = (&run.agent, left(cx, &run.agent)?);
-    let bound = written(cx, agent)?.into_iter().find(|it| it.name == program);
-    let found = left.iter().find(|(name, it)| (name, it.version, &it.note.id) == (&program, version, &item));
-    // An earlier change may have settled it too.
-    let (Some(bound), Some((_, MigrationItem { note, .. }))) = (bound, found) else { return Ok(()) };
+    let Some(bound) = written(cx, agent)?.into_iter().find(|it| it.name == program) else { return Ok(true) };
+    let changed = matches!(marked(cx, agent, (&program, version, &item))?, Some((ItemState::ToChange, was)) if was != bound.artifact);
+    let mut items = compatibility(cx, cx.facts, agent, &bound)?.items.into_iter();
+    // The change for an earlier item may have settled this one too.
+    let found = items.find(|it| (it.version, &it.note.id) == (version, &item));
+    let due = |it: &MigrationItem| !it.state.is_settled() || (changed && state == ItemState::Verified);
+    let Some(MigrationItem { note, .. }) = found.filter(due) else { return Ok(true) };
     if left.iter().any(|(name, it)| *name == program && it.version < version) {
         fail!(Conflict, "{program} has items of an earlier version left.");
     }
     let used = note.deprecates.as_ref().filter(|it| bound.manifest.uses.contains(&it.member));
-    let changed = matches!(marked(cx, agent, (&program, version, &item))?, Some((ItemState::ToChange, was)) if was != bound.artifact);
     match (state, used) {
         (ItemState::Declined, _) if !note.optional => fail!(NotAllowed, "{item} is not optional."),
         (ItemState::Satisfied | ItemState::Verified, Some(it)) => {
@@ -144,69 +163,13 @@ pub(crate) fn mark(cx: &Cx, run: &Run, Mark { program, version, item, state }: M
         (ItemState::Verified, _) if !changed => fail!(Conflict, "No change has been adopted for {item}."),
         _ => {}
     }
+    write(cx, run.place(run.who()), agent, Mark { program, version, item, state }, &bound.artifact)?;
+    Ok(state.is_settled())
+}
+
+fn write(cx: &Cx, place: Place, agent: &AgentId, mark: Mark, bound: &ArtifactId) -> Result<()> {
+    let Mark { program, version, item, state } = mark;
     let write = "INSERT INTO migration_items VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (agent, program, version, item) DO UPDATE SET state = ?5, artifact = ?6";
-    cx.run(write, (agent, &program, version, &item, state, &bound.artifact))?;
-    cx.append(
-        run.place(run.who()),
-        &Record::ItemMarked { agent: agent.clone(), program, version, item, state },
-    )
-    .map(drop)
-}
-
-/// Called at each start. A new release changes no agent's own program, and the default one only where a setting lets it.
-pub(crate) fn note_release(cx: &Cx) -> Result<()> {
-    let (revision, interface) = (&cx.facts.default_program, cx.facts.interface());
-    let last: Option<(String, Locator, u32)> =
-        cx.optional("SELECT revision, source, interface FROM default_program", ())?;
-    if cx.facts.is_trial || last.as_ref().is_some_and(|last| (&last.0, last.2) == (revision, interface)) {
-        return Ok(());
-    }
-    cx.run("DELETE FROM default_program", ())?;
-    cx.run(
-        "INSERT INTO default_program VALUES (?1, ?2, ?3)",
-        (revision, cx.put(&Scope::Home, library::DEFAULT_PROGRAM)?, interface),
-    )?;
-    let Some((was, source, had)) = last else { return Ok(()) };
-    for agent in agents::all(cx)? {
-        let (settings, scopes) = (Settings::load(cx)?, [Scope::Home, Scope::Agent(agent.id.clone())]);
-        if was != *revision
-            && programs::main_of(cx, &agent.id, &agent.lead)?.is_none()
-            && super::birth::is_born(cx, &agent.id)?
-        {
-            match &*settings.get::<String>("maintenance.default_program", &scopes) {
-                "follow" => {
-                    _ = cx.append(
-                        Place::home(Who::Host),
-                        &Record::DefaultFollowed { agent: agent.id.clone(), revision: revision.clone() },
-                    )?
-                }
-                _ => keep_default(cx, &agent.id, cx.text(&source)?, had)?,
-            }
-        }
-        if had == interface || left(cx, &agent.id)?.is_empty() {
-            continue;
-        }
-        if settings.get::<String>("maintenance.migrate", &scopes) == "auto" {
-            super::begin(cx, &agent, UndertakingKind::Migration, Who::Host, &terms(cx, &agent)?)?;
-        } else {
-            let text = format!(
-                "The program interface is now at version {interface}. The programs of {0} work as before. To bring them up to it: abide agent migrate {0}",
-                agent.name
-            );
-            notices::tell(cx, &format!("interface {interface} {}", agent.id), None, &text)?;
-        }
-    }
-    Ok(())
-}
-
-/// The default program as it was becomes the agent's own.
-fn keep_default(cx: &Cx, agent: &AgentId, text: String, interface: u32) -> Result<()> {
-    let words: std::collections::BTreeSet<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
-    let uses = words.into_iter().filter(|word| library::is_member(cx.facts, word)).map(Into::into).collect();
-    let source = Source { entry: "main.ts".into(), files: [("main.ts".into(), text)].into() };
-    let (artifact, manifest) = (
-        programs::artifact_id(&source, interface),
-        Manifest { interface, uses, ..Manifest::new(Kind::Program) },
-    );
-    programs::install(cx, agent, &Package { name: MAIN.into(), artifact, source, manifest })
+    cx.run(write, (agent, &program, version, &item, state, bound))?;
+    cx.append(place, &Record::ItemMarked { agent: agent.clone(), program, version, item, state }).map(drop)
 }

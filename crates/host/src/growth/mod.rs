@@ -5,6 +5,7 @@ pub mod changes;
 pub(crate) mod history;
 pub mod learning;
 pub mod migration;
+pub(crate) mod release;
 pub(crate) mod repair;
 
 use kernel::artifact::LEARNER;
@@ -85,13 +86,16 @@ pub(crate) fn thinker(cx: &Cx, run: &Run) -> Result<(Thinker, Value)> {
 /// The owner's entrance.
 pub fn undertake(cx: &Cx, address: Option<&str>, kind: Kind, review: bool) -> Result<Answer> {
     let (agent, mind) = (programs::agent_at(cx, address)?, crate::minds::at(cx, address)?);
-    if let Some(going) = latest(cx, &agent.id, &[kind])?.into_iter().find(|it| it.active) {
+    // Two learners at once would share one suite of cases.
+    let alike: &[Kind] = if kind == Kind::Study { &[kind, Kind::Learning] } else { &[kind] };
+    if let Some(going) = going(cx, &agent.id, alike)?.pop() {
         return Ok(requests::started(runs::get(cx, &going.run)?, false));
     }
     let mut terms = match kind {
         Kind::Birth => birth::terms(cx, &agent)?,
         Kind::Migration => migration::terms(cx, &agent)?,
         Kind::Repair => repair::asked(cx, &mind)?,
+        Kind::Study if review => fail!(Invalid, "A study takes no review. What it adopts can be undone."),
         Kind::Study => learning::terms(cx, &agent, kind)?,
         Kind::Learning | Kind::Practice => {
             fail!(Invalid, "Learning begins by itself, by learning.level. Ask for a study.")
@@ -159,6 +163,27 @@ fn latest(db: &Db, agent: &AgentId, kinds: &[Kind]) -> Result<Vec<Undertaking>> 
     )
 }
 
+fn going(db: &Db, agent: &AgentId, kinds: &[Kind]) -> Result<Vec<Undertaking>> {
+    Ok(latest(db, agent, kinds)?.into_iter().filter(|it| it.active).collect())
+}
+
+/// The last program that it built, if it came to its end. That one has passed its check.
+fn outcome(db: &Db, run: &RunId) -> Result<Option<(Seq, String, ArtifactId)>> {
+    let last = "SELECT b.seq, b.name, b.artifact FROM builds b JOIN runs r ON r.id = b.run
+                WHERE b.run = ?1 AND b.artifact IS NOT NULL AND r.completion = 'done' ORDER BY b.seq DESC LIMIT 1";
+    db.optional(last, (run,))
+}
+
+/// What it has left for the owner to adopt, until that or another program takes the place.
+fn candidate(db: &Db, it: &Undertaking) -> Result<Option<ArtifactId>> {
+    let reviewed = db.parsed::<Value>(&it.terms).is_ok_and(|terms| terms["review"] == true);
+    let Some((built, name, artifact)) = outcome(db, &it.run)?.filter(|_| reviewed) else { return Ok(None) };
+    let since = "SELECT 1 FROM adoptions WHERE agent = ?1 AND name = ?2 AND seq > ?3";
+    let outdated = db.exists(since, (&it.agent, name, built))?
+        || (it.kind == Kind::Birth && birth::is_born(db, &it.agent)?);
+    Ok((!outdated).then_some(artifact))
+}
+
 /// Called when a run ends.
 pub(crate) fn run_ended(cx: &Cx, run: &Run) -> Result<()> {
     // What a run has started may outlast it, and is still a part of its undertaking.
@@ -176,14 +201,13 @@ fn abort(cx: &Cx, undertaking: &Undertaking, reason: &str) -> Result<()> {
 
 /// Called when a program is bound. Whatever else was at work on one is outdated by that.
 pub(crate) fn program_bound(cx: &Cx, agent: &AgentId, name: &str, by: Option<&RunId>) -> Result<()> {
-    if name != kernel::artifact::MAIN {
-        return Ok(());
+    let mut others = going(cx, agent, &[Kind::Migration])?;
+    if name == kernel::artifact::MAIN {
+        birth::note_born(cx, agent)?;
+        others.extend(going(cx, agent, &[Kind::Birth, Kind::Repair])?);
     }
-    birth::note_born(cx, agent)?;
-    let others = latest(cx, agent, &[Kind::Birth, Kind::Repair, Kind::Migration])?
-        .into_iter()
-        .filter(|it| it.active && Some(&it.run) != by);
-    others.into_iter().try_for_each(|other| abort(cx, &other, "the agent has been given another program."))
+    others.retain(|it| Some(&it.run) != by);
+    others.iter().try_for_each(|other| abort(cx, other, "the agent has been given another program."))
 }
 
 fn has_model(db: &Db, run: &Run) -> Result<bool> {
@@ -208,8 +232,9 @@ pub(crate) fn advance(cx: &Cx) -> Result<Option<Millis>> {
     learning::advance(cx, &active)
 }
 
-fn describe(db: &Db, Undertaking { run, kind, started, .. }: Undertaking) -> Result<wire::Undertaking> {
-    let mut log = Vec::new();
+fn describe(db: &Db, undertaking: Undertaking) -> Result<wire::Undertaking> {
+    let candidate = candidate(db, &undertaking)?;
+    let (Undertaking { run, kind, started, .. }, mut log) = (undertaking, Vec::new());
     for line in db.list::<Line>(
         "WHERE run = ?1 AND +kind IN ('step_committed', 'run_ended') ORDER BY turn, seq",
         (&run,),
@@ -229,6 +254,7 @@ fn describe(db: &Db, Undertaking { run, kind, started, .. }: Undertaking) -> Res
         kind,
         started,
         log,
+        candidate,
     })
 }
 

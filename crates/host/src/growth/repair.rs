@@ -28,6 +28,11 @@ pub(crate) fn forgive(cx: &Cx, agent: &AgentId, artifact: &str) -> Result<()> {
         .map(drop)
 }
 
+/// Called when the owner has mended state that could not be read, which may be all that was wrong.
+pub(crate) fn forgive_all(cx: &Cx, agent: &AgentId) -> Result<()> {
+    cx.run("UPDATE faults SET runs = 0 WHERE agent = ?1", (agent,)).map(drop)
+}
+
 /// Called when a run is about to fail by its program. Says whether the repair program takes that run over.
 pub(crate) fn failed(cx: &Cx, run: &Run, artifact: &ArtifactId, failure: &Failure) -> Result<bool> {
     if cx.facts.is_trial || programs::main_of(cx, &run.agent, &run.mind)?.as_ref() != Some(artifact) {
@@ -53,7 +58,7 @@ pub(crate) fn failed(cx: &Cx, run: &Run, artifact: &ArtifactId, failure: &Failur
     notices::tell(cx, &format!("broken {line}"), Some(run), &text)?;
     // Each artifact gets one repair unasked, or each failure would bring a new budget.
     if repaired.is_none()
-        && super::latest(cx, &agent.id, &[Kind::Repair])?.iter().all(|it| !it.active)
+        && super::going(cx, &agent.id, &[Kind::Repair])?.is_empty()
         && !came_of_repair(cx, &agent.id, artifact)?
     {
         super::begin(cx, &agent, Kind::Repair, Who::Host, &asked(cx, &minds::get(cx, &run.mind)?)?)?;

@@ -232,8 +232,8 @@ fn bind(
         check_names(cx, agent, name, &package.manifest)?;
         declared::note_versions(cx, agent, &package.manifest)?;
     }
-    growth::migration::note_bound(cx, agent, name, package.as_ref().map(|it| &it.manifest))?;
     if matches!(holder, Scope::Agent(_)) {
+        growth::migration::note_bound(cx, agent, name, package.as_ref())?;
         growth::program_bound(cx, agent, name, place.run.as_ref())?;
     }
     mcp::providers::bind(cx, agent, name, package.as_ref().filter(|it| it.manifest.kind == Kind::Provider))?;

@@ -3,6 +3,7 @@
 use kernel::artifact::{
     BLUEPRINT_ENDING, DEFAULT_FILE, Files, Kind, LEARNER, MAIN, Manifest, Source, is_name, refusal,
 };
+use kernel::growth::UndertakingKind;
 use kernel::record::Record;
 use kernel::run::Who;
 use kernel::{AgentId, ArtifactId, Locator, Millis, RunId, Seq, fail};
@@ -14,7 +15,7 @@ use wire::BuildReport;
 
 use super::library::DEFAULT_PROGRAM;
 use crate::runs::Run;
-use crate::{Cx, Result};
+use crate::{Cx, Result, growth};
 
 table! {
     struct Build in "(SELECT builds.*, author FROM builds JOIN candidates c ON c.seq = candidate) AS builds" {
@@ -76,6 +77,10 @@ impl Asked {
             );
         };
         let mut files = base.map(|base| base.files).unwrap_or_default();
+        // The old copy of the default program may be what uses a deprecated member.
+        if growth::led_by(db, run)?.is_some_and(|it| it.kind == UndertakingKind::Migration) {
+            files.remove(DEFAULT_FILE);
+        }
         files.extend(self.files.clone());
         for Edit { file, old, new } in &self.edits {
             let file = file.as_ref().unwrap_or(&entry);

@@ -185,6 +185,16 @@ pub fn edit(
     value: &Value,
     version: Option<u32>,
 ) -> Result<()> {
+    if let Some(key) =
+        state::unreadable(cx, &agent.id)?.into_iter().find(|it| it.eq_ignore_ascii_case(key.trim()))
+    {
+        crate::growth::repair::forgive_all(cx, &agent.id)?;
+        // It may be thrown away whether or not it is declared.
+        if value.is_null() && owner.is_none() {
+            state::drop_unreadable(cx, &agent.id, &key)?;
+            return note_edit(cx, &agent.id, key);
+        }
+    }
     let all = super::bindings(cx, &agent.id)?;
     let Some(declared) =
         all.iter().flat_map(|it| &it.manifest.state).find(|it| it.key.eq_ignore_ascii_case(key.trim()))
@@ -216,11 +226,11 @@ pub fn edit(
         check(declared, Editor::Owner, value)?;
     }
     state::put(cx, owner, &declared.key, &value.to_string())?;
-    cx.append(
-        Place::home(Who::Person),
-        &Record::StateEdited { agent: agent.id.clone(), key: declared.key.clone() },
-    )
-    .map(drop)
+    note_edit(cx, &agent.id, declared.key.clone())
+}
+
+fn note_edit(cx: &Cx, agent: &AgentId, key: String) -> Result<()> {
+    cx.append(Place::home(Who::Person), &Record::StateEdited { agent: agent.clone(), key }).map(drop)
 }
 
 /// Values less visible than `least` are left out, but one that cannot be read is always shown as that.

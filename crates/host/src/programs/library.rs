@@ -110,10 +110,10 @@ pub fn read(
         LibraryTopic::Contract => CONTRACT.into(),
         LibraryTopic::Examples => listing(EXAMPLES.iter().copied()),
         LibraryTopic::Source => {
-            let files = source_of(db, whose, name)?.files;
-            listing(
-                files.iter().filter(|(path, _)| *path != DEFAULT_FILE).map(|(path, text)| (&**path, &**text)),
-            )
+            let Source { entry, files } = source_of(db, whose, name)?;
+            let mut own: Vec<_> = files.iter().filter(|(path, _)| *path != DEFAULT_FILE).collect();
+            own.sort_by_key(|(path, _)| **path != entry);
+            listing(own.into_iter().map(|(path, text)| (&**path, &**text)))
         }
         LibraryTopic::Outline => manifest_of(db, whose, name)?.outline.join("\n"),
         LibraryTopic::Programs => {

@@ -124,7 +124,10 @@ pub(crate) fn bound(db: &Db, agent: &AgentId, mind: &MindId, name: &str) -> Resu
 /// The agent's own programs, for [`install`] in another store.
 pub fn copy(db: &Db, agent: &AgentId) -> Result<Vec<Package>> {
     let own = readable(db, agent)?.into_iter().filter(|it| matches!(it.holder, Scope::Agent(_)));
-    own.map(|it| Ok(Package { name: it.name, ..package(db, agent, &it.artifact)? })).collect()
+    // One whose source is damaged is left out too, or no repair of it could be checked.
+    Ok(own
+        .flat_map(|it| package(db, agent, &it.artifact).map(|found| Package { name: it.name, ..found }))
+        .collect())
 }
 
 /// Binds what another store has built. It brings no trust, and converts no state.

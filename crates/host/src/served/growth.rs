@@ -30,13 +30,13 @@ pub(super) fn tools() -> [Served; 3] {
     [
         served(
             "mark_item",
-            "Records the state of an item of a migration.",
+            "Records the state of an item of a migration, and says whether it is settled.",
             Effect::Govern,
             (
                 json!({ "program": text, "version": count, "item": text, "state": text }),
                 json!(["program", "version", "item", "state"]),
             ),
-            |cx, call| migration::mark(cx, call.run, call.args()?).map(|()| "Marked.".into()),
+            |cx, call| migration::mark(cx, call.run, call.args()?).map(|settled| settled.to_string()),
         ),
         served(
             "history",

@@ -33,8 +33,11 @@ fn a_birth_with_no_program_ends_within_its_budget_and_the_agent_is_kept() {
     let site = Site::with(model::serve(|_| model::say("I would rather not.")));
     site.set("budget.maintenance.calls", "4");
 
-    assert_has(&site.fails(&["agent", "create", "bo", "--from", "A tutor."]), "bo is kept");
+    let said = site.fails(&["agent", "create", "bo", "--from", "A tutor."]);
 
+    assert_has(&said, "bo is kept");
+    assert_has(&said, "abide config set budget.maintenance.calls VALUE");
+    assert!(!said.contains("budget.run"), "{said}");
     assert_eq!(site.model.count(), 4);
     assert_has(&site.ok(&["agent", "list"]), "not ready");
     site.ok(&["agent", "birth", "bo", "--default"]);
@@ -42,12 +45,18 @@ fn a_birth_with_no_program_ends_within_its_budget_and_the_agent_is_kept() {
 }
 
 #[test]
-fn a_birth_with_no_model_waits_and_says_so() {
+fn a_birth_with_no_model_says_so_and_waits_for_one() {
     let home = crate::bare_home();
 
     assert_has(&home.fails(&["agent", "create", "bo", "--from", "A tutor."]), "waits for a model");
 
     assert_has(&home.ok(&["agent", "status", "bo"]), "waiting for model");
+
+    let model = model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) });
+    home.ok(&["model", "add", "scripted", "--api", "openai-chat", "--url", &format!("{}/v1", model.origin)]);
+    home.serve()
+        .socket()
+        .until(&json!({ "standing": { "agent": "bo" } }), |it| it["birth"]["stage"] == "born");
 }
 
 #[test]

@@ -5,21 +5,26 @@ use super::*;
 use crate::site::assert_has;
 
 const TASKS: [&str; 2] = ["Price of tea?", "Price of rice?"];
+const LATER_TASKS: [&str; 2] = ["Date of Easter?", "Date of Diwali?"];
 
 /// It fails at prices until it has the skill, which it proposes as the learner. Trials of that wait for `gate`.
+/// Its skill for dates makes it answer everything with one.
 fn pupil(gate: &Gate) -> Server {
     let gate = gate.clone();
     model::serve(move |request| {
         let (all, last) = (request.text(), model::last_text(request));
-        if all.contains("You help an agent to improve") {
-            let runs = last.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-            let cases: Vec<Value> = runs.map(|it| json!({ "run": it["run"], "expect": "euros" })).collect();
-            let proposal = json!({ "cases": cases, "kind": "skill", "name": "prices", "description": "Quoting a price.", "text": "Use euros." });
-            model::say(&proposal.to_string())
-        } else if all.contains("Quoting a price.") {
+        if asks_for_proposal(request) && last.contains("Date of") {
+            proposal(request, "May", "dates", "Giving a date.")
+        } else if asks_for_proposal(request) {
+            proposal(request, "euros", "prices", "Quoting a price.")
+        } else if last == "Ping" {
+            model::say("Pong")
+        } else if all.contains("Giving a date.") {
+            model::say("In May.")
+        } else if all.contains("Quoting a price.") && last.starts_with("Price") {
             model::say("Two euros.").after(&gate)
-        } else if TASKS.contains(&last.as_str()) {
-            model::call("read", json!({ "path": "prices.txt" }))
+        } else if [TASKS, LATER_TASKS].concat().contains(&last.as_str()) {
+            model::call("read", json!({ "path": "notes.txt" }))
         } else {
             model::say("I do not know.")
         }
@@ -75,5 +80,41 @@ fn turning_learning_off_in_a_trial_adopts_nothing() {
 
     assert_ne!(site.closing(&round(&site))["completion"], "done");
     assert_eq!(site.json(&["learning", "status"])["changes"], json!([]));
+    site.set("learning.level", "low");
     assert_eq!(site.reply("Price of oats?"), "I do not know.");
+    assert_eq!(site.json(&["learning", "status"])["rounds"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_second_candidate_that_helps_its_own_cases_but_breaks_older_ones_is_not_adopted() {
+    let gate = Gate::default();
+    gate.open();
+    let site = troubled(&gate);
+    site.set("evaluation.repeats", "2");
+    site.reply("Ping");
+    assert_has(&site.ok(&["learning", "study"]), "Adopted the skill prices");
+    for task in LATER_TASKS {
+        site.reply(task);
+    }
+
+    assert_has(&site.ok(&["learning", "study"]), "nothing was adopted");
+
+    let learning = site.json(&["learning", "status"]);
+    let evaluation = json!({ "evaluation": { "evaluation": learning["rounds"][0]["evaluations"][0]["id"] } });
+    let score = |case: &Value| {
+        format!(
+            "{} {} {}",
+            text(&case["suite"]),
+            case["baseline"][0]["passed"],
+            case["candidate"][0]["passed"]
+        )
+    };
+    let mut scores: Vec<String> =
+        site.query(evaluation)["cases"].as_array().unwrap().iter().map(score).collect();
+    scores.sort();
+    scores.dedup();
+    assert_eq!(scores, ["learned true false", "studied false true", "unseen true true"]);
+    assert!(site.model.requests().iter().all(|it| !(asks_for_proposal(it) && it.text().contains("Ping"))));
+    assert_eq!(learning["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(site.reply("Price of oats?"), "Two euros.");
 }

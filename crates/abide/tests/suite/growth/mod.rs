@@ -1,10 +1,13 @@
-//! Birth, repair and learning.
+//! Birth, migration, repair and learning.
 
 mod birth;
 mod learning;
+mod levels;
+mod migration;
 mod repair;
+mod world;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testkit::{Request, Response, model};
 
 use crate::site::{Site, text};
@@ -20,7 +23,30 @@ fn program(source: &str) -> Response {
     model::say(&format!("```ts\n{source}\n```"))
 }
 
+fn asks_for_proposal(request: &Request) -> bool {
+    request.text().contains("You help an agent to improve")
+}
+
+/// A skill with that text as its description too. Each run that the learner is shown should have said `expect`.
+fn proposal(request: &Request, expect: &str, name: &str, text: &str) -> Response {
+    let shown = model::last_text(request);
+    let runs = shown.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let cases: Vec<Value> = runs.map(|it| json!({ "run": it["run"], "expect": expect })).collect();
+    let proposal =
+        json!({ "cases": cases, "kind": "skill", "name": name, "description": text, "text": text });
+    model::say(&proposal.to_string())
+}
+
 impl Site {
+    /// Changes the store while no host runs.
+    fn tamper(&mut self, sql: &str) {
+        self.kill();
+        assert!(
+            rusqlite::Connection::open(self.path.join("abide.db")).unwrap().execute(sql, []).unwrap() > 0
+        );
+        self.host = self.home.serve();
+    }
+
     fn standing(&self, agent: &str) -> Value {
         self.json(&["agent", "status", agent])
     }
