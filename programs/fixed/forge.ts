@@ -95,6 +95,10 @@ export function forge(context: Context, host: Host, order: Order, source: string
     const note = `${flaw && `${flaw.slice(0, 600)} `}Writing a program (attempt ${draft.attempts}).`;
     return going(ask(note, { key: "write", model: { instructions: `You write the TypeScript program of an agent.\n${FORMAT}`, blocks: [{ text }], purpose: "aside" } }));
   };
+  const check = (): Progress => {
+    const args = { cases: casesFor(draft.reply), suites: order.suites ?? [], compare: Boolean(order.suites), candidate: { program: draft.artifact } };
+    return going(tool("Checking how it behaves, in a trial.", "check", "evaluate", args));
+  };
 
   const { key: stage, reply, output, failure } = resultOf(context) ?? {};
   if (stage === "write") {
@@ -111,8 +115,12 @@ export function forge(context: Context, host: Host, order: Order, source: string
     const built = JSON.parse(output.text) as { artifact: string; kind: string };
     if (order.thinks !== (built.kind === "program")) return write(order.thinks ? "It has no default export." : "It must have no default export.");
     draft.artifact = built.artifact;
-    const args = { cases: casesFor(draft.reply), suites: order.suites ?? [], compare: Boolean(order.suites), candidate: { program: built.artifact } };
-    return going(tool("Checking how it behaves, in a trial.", "check", "evaluate", args));
+    if (!source || !order.base) return check();
+    return going(tool("Comparing its tools and state with the old program's.", "diff", "library", { topic: "diff", name: order.base, to: built.artifact }));
+  }
+  if (stage === "diff") {
+    const lost = output?.text.match(/^Removed: .*/gm);
+    return lost ? write(`It must keep all that the old program declares.\n${lost.join("\n")}`) : check();
   }
   if (stage === "check") {
     if (!output) return going(fail(failure?.message ?? "The check gave no result."));

@@ -67,6 +67,37 @@ test("a program that cannot run is shown as that, and is repaired", async ({ hom
   await sees(page, "Up to date");
 });
 
+test("a repair under review leaves its program on the page, to be adopted there", async ({ home, page }) => {
+  const broken = home.file("main.ts", program("throw new Error(`no ${context.agent.name} today`);"));
+  await home.abide("program", "adopt", broken, "--no-tsc");
+  home.model.replies = [{ say: [written(GREETS)] }];
+  await page.goto("/upkeep");
+  await press(page, "Repair");
+  await page.getByLabel("Leave the new program").check();
+  await press(page.getByRole("dialog"), "Repair");
+  await sees(page, "waits for you");
+  await fitsPhone(page);
+  await press(page, "Adopt");
+  await page.getByText("waits for you").waitFor({ state: "detached" });
+  expect(await home.abide("ask", "Hello")).toContain("I am abide.");
+});
+
+test("a birth that fails is kept, and the agent is given the default program", async ({ home, page }) => {
+  await home.abide("config", "set", "budget.maintenance.calls", "2");
+  home.model.otherwise = () => ({ say: ["I would rather not."] });
+  await page.goto("/birth");
+  await page.getByLabel("Name").fill("Fern");
+  await page.getByLabel("Description").fill("Looks after my plants.");
+  await press(page, "Next");
+  await press(page, "Begin the birth");
+  await sees(page, "The agent is kept, and is not ready.");
+  await sees(page.getByRole("log"), "budget.maintenance.calls");
+  await fitsPhone(page);
+  await press(page, "Give it the default program");
+  await press(page.getByRole("dialog"), "Give it the default program");
+  await sees(page, "Fern has its program.");
+});
+
 test("a study shows what it tried and adopted, and the change is undone", async ({ home, page }) => {
   const runs: string[] = [];
   home.model.otherwise = (body): Reply => {

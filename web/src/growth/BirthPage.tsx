@@ -220,7 +220,11 @@ function Next({ agent, birth: { stage, candidate } }: { agent: Agent; birth: Bir
     case "candidate":
       return (
         <div className="card padded stack">
-          {candidate && <Candidate agent={agent} artifact={candidate}>{forgo}</Candidate>}
+          {candidate && (
+            <Candidate agent={agent} artifact={candidate}>
+              {forgo}
+            </Candidate>
+          )}
         </div>
       );
     case "registered":

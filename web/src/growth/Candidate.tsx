@@ -14,7 +14,15 @@ const t = messages({
 });
 
 /** A program that is left for the owner to review. `children` are other things to do about it. */
-export function Candidate({ agent, artifact, children }: { agent: Agent; artifact: string; children?: ReactNode }): ReactNode {
+export function Candidate({
+  agent,
+  artifact,
+  children,
+}: {
+  agent: Agent;
+  artifact: string;
+  children?: ReactNode;
+}): ReactNode {
   const [, navigate] = useLocation();
   return (
     <>

@@ -26,7 +26,13 @@ const kinds: Record<UndertakingKind, string> = messages({
 });
 
 /** Work on the agent itself: each stage so far, and each evaluation's verdict. */
-export function UndertakingRow({ undertaking, children }: { undertaking: Undertaking; children?: ReactNode }): ReactNode {
+export function UndertakingRow({
+  undertaking,
+  children,
+}: {
+  undertaking: Undertaking;
+  children?: ReactNode;
+}): ReactNode {
   const { run, kind, started, completion, log, evaluations } = undertaking;
   const summary = useReading({ run: { run } }).data;
   const approvals = useReading("approvals").data?.approvals.filter((it) =>

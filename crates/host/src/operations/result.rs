@@ -46,7 +46,9 @@ pub(super) fn record(
         ),
     };
     // Code reads these, and would be misled by a gap.
-    let whole = operation.role == super::Role::Inner || (plan.program.is_some() && plan.proposal.is_none());
+    let whole = operation.role == super::Role::Inner
+        || (plan.proposal.is_none()
+            && (plan.program.is_some() || (text.len() > 2048 && crate::growth::led_by(cx, &run)?.is_some())));
     let (output, pinned) =
         if whole { (cx.put(&run.conversation, &text)?, None) } else { keep(cx, &run, &text)? };
     let (exit_code, shell) =

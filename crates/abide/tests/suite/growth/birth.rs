@@ -53,7 +53,17 @@ fn a_birth_with_no_model_says_so_and_waits_for_one() {
     assert_has(&home.ok(&["agent", "status", "bo"]), "waiting for model");
 
     let model = model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) });
-    home.ok(&["model", "add", "scripted", "--api", "openai-chat", "--url", &format!("{}/v1", model.origin)]);
+    home.ok(&[
+        "model",
+        "add",
+        "scripted",
+        "--model",
+        "scripted",
+        "--api",
+        "openai-chat",
+        "--url",
+        &format!("{}/v1", model.origin),
+    ]);
     home.serve()
         .socket()
         .until(&json!({ "standing": { "agent": "bo" } }), |it| it["birth"]["stage"] == "born");

@@ -29,7 +29,7 @@ impl World {
     /// Fires a schedule, whose task the model obeys, and returns the run that it wakes.
     fn wake(&self, task: &str) -> Value {
         let runs = || json!({ "runs": { "limit": 1 } });
-        let last = self.query(runs())["runs"][0]["run"].take();
+        let last = self.query(runs())["runs"][0]["run"].clone();
         let trigger = json!({ "schedule": { "cron": "0 0 1 7 *" } });
         let source = self
             .command(json!({ "add_source": { "trigger": trigger, "task": format!("Do this:\n{task}\n.") } }));

@@ -170,6 +170,33 @@ fn an_item_is_blocked_when_no_rewrite_drops_the_deprecated_member_and_later_ones
 }
 
 #[test]
+fn a_rewrite_that_drops_declared_state_is_not_adopted() {
+    let mut world = counting(|request| match request.number {
+        0 => program(&OLD.replace("context.address", "'lossy'").replace("@state count", "")),
+        _ => adapter(request),
+    });
+    world.upgrade(vec![second()]);
+
+    world.done(migrate());
+
+    assert_has(&world.model.request(1).text(), "Removed: state count");
+    assert_eq!(world.reply("hi"), "abide 2");
+}
+
+#[test]
+fn a_long_program_is_migrated_whole() {
+    let mut world = World::with(model::serve(adapter));
+    let long =
+        format!("const TEXT = '{}';\n{}", "x".repeat(30_000), OLD.replace("${count}", "${TEXT.length}"));
+    world.adopt("main", json!({ "main.ts": long, "a-count.ts": HELPER }));
+    world.upgrade(vec![second()]);
+
+    world.done(migrate());
+
+    assert_eq!(world.reply("hi"), "abide 30000");
+}
+
+#[test]
 fn a_migration_under_review_adopts_nothing_until_the_owner_does() {
     let mut world = counting(adapter);
     world.upgrade(vec![second()]);
