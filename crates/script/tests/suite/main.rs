@@ -1,5 +1,6 @@
 mod compiling;
 mod describing;
+mod fuzz;
 mod running;
 
 use kernel::artifact::{Source, refusal};

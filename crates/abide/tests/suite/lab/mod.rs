@@ -3,6 +3,7 @@
 mod adoption;
 mod cases;
 mod comparison;
+mod fuzz;
 mod isolation;
 mod replay;
 mod shipped;

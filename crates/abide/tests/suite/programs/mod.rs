@@ -2,6 +2,7 @@
 
 mod blueprints;
 mod functions;
+mod fuzz;
 mod own_tools;
 mod providers;
 mod state;
