@@ -86,7 +86,7 @@ fn read(text: &str, format: Format) -> Result<Value, Box<dyn Error>> {
     Ok(match format {
         Format::Json => serde_json::from_str(text)?,
         Format::Yaml => serde_norway::from_str(text)?,
-        Format::Toml => toml::from_str(text)?,
+        Format::Toml => serde_json::to_value(dates_as_text(toml::from_str(text)?))?,
         Format::Csv => {
             let mut table = csv::Reader::from_reader(text.as_bytes());
             let header = table.headers()?.clone();
@@ -105,6 +105,18 @@ fn read(text: &str, format: Format) -> Result<Value, Box<dyn Error>> {
             table.records().map(|record| record.map(row)).collect::<Result<_, _>>()?
         }
     })
+}
+
+/// The other formats have no dates.
+fn dates_as_text(value: toml::Value) -> toml::Value {
+    match value {
+        toml::Value::Datetime(date) => date.to_string().into(),
+        toml::Value::Array(items) => toml::Value::Array(items.into_iter().map(dates_as_text).collect()),
+        toml::Value::Table(fields) => {
+            toml::Value::Table(fields.into_iter().map(|(name, field)| (name, dates_as_text(field))).collect())
+        }
+        other => other,
+    }
 }
 
 fn write(value: &Value, format: Format) -> Result<String, Box<dyn Error>> {

@@ -32,6 +32,8 @@ pub struct Program {
     /// The entry is the first.
     pub(crate) units: Vec<Unit>,
     pub(crate) order: Vec<usize>,
+    /// Where the entry has its default export.
+    default_at: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -45,32 +47,52 @@ pub(crate) struct Unit {
 
 /// Evaluates nothing.
 pub fn compile(source: &Source) -> Result<Program, Vec<Diagnostic>> {
+    checked(source, &mut Vec::new())
+}
+
+fn checked(source: &Source, checks: &mut Vec<String>) -> Result<Program, Vec<Diagnostic>> {
     let levels =
         source.files.values().flat_map(|text| text.bytes()).filter(|byte| !byte.is_ascii_alphanumeric());
-    let compiled =
-        on_deep_stack(levels.count(), || translate(&source.entry, &|path| source.files.get(path).cloned()));
+    let compiled = on_deep_stack(levels.count(), || {
+        translate(&source.entry, &|path| source.files.get(path).cloned(), checks)
+    });
     compiled
         .unwrap_or_else(|| Err(vec![Problem::new(&source.entry, 0, "The compiler failed on this source.")]))
         .map_err(|problems| placed(source, problems))
 }
 
-/// Compiles, and then loads every module in a VM that has no host.
-pub fn build(source: &Source, limits: Limits) -> Result<Program, Vec<Diagnostic>> {
-    let program = compile(source)?;
-    let load =
-        || {
-            let mut problems = Vec::new();
-            for unit in &program.units {
-                let unknown = unit.globals.iter().filter(|(name, _)| !vm::has_global(name));
-                let advice = "a program has the language, its own files and `host`, and nothing else";
-                problems.extend(unknown.map(|(name, at)| {
-                    Problem::new(&unit.file, *at, format!("There is no `{name}`; {advice}."))
-                }));
-            }
-            none_of(problems)?;
-            vm::load(&program, limits).map_err(|(place, message)| vec![load_problem(source, place, message)])
-        };
-    on_deep_stack(0, load).unwrap_or(Ok(())).map_err(|problems| placed(source, problems)).map(|()| program)
+/// Compiles, and then loads every module in a VM that has no host. `checks` gets the name of each that ran.
+pub fn build(source: &Source, limits: Limits, checks: &mut Vec<String>) -> Result<Program, Vec<Diagnostic>> {
+    let program = checked(source, checks)?;
+    checks.push("loading".into());
+    let failed = || Err(vec![Problem::new(&source.entry, 0, "This source could not be loaded.")]);
+    let loaded = on_deep_stack(0, || load(source, &program, limits)).unwrap_or_else(failed);
+    loaded.map_err(|problems| placed(source, problems)).map(|()| program)
+}
+
+fn load(source: &Source, program: &Program, limits: Limits) -> Checked<()> {
+    let mut problems = Vec::new();
+    for unit in &program.units {
+        let unknown = unit.globals.iter().filter(|(name, _)| !vm::has_global(name));
+        let advice = "a program has the language, its own files and `host`, and nothing else";
+        problems.extend(
+            unknown
+                .map(|(name, at)| Problem::new(&unit.file, *at, format!("There is no `{name}`; {advice}."))),
+        );
+    }
+    none_of(problems)?;
+    let default =
+        vm::load(program, limits).map_err(|(place, message)| vec![load_problem(source, place, message)])?;
+    let message = match default {
+        vm::DefaultExport::Function => return Ok(()),
+        vm::DefaultExport::Managed => {
+            "A default export replaces how the agent thinks, and this one is a managed function; remove `export default`."
+        }
+        vm::DefaultExport::Other => {
+            "The default export is no function; write `export default function step(context, host) { … }`."
+        }
+    };
+    none_of(Vec::from_iter(program.default_at.map(|at| Problem::new(&source.entry, at, message))))
 }
 
 fn load_problem(source: &Source, place: Option<(String, places::Place)>, message: String) -> Problem {
@@ -102,7 +124,7 @@ fn load_problem(source: &Source, place: Option<(String, places::Place)>, message
 pub fn imported(entry: &str, read: Read) -> Files {
     let follow = || {
         let mut seen = Vec::new();
-        drop(modules::parse_all(&Allocator::default(), entry, read, &mut seen));
+        drop(modules::parse_all(&Allocator::default(), entry, read, &mut seen, &mut Vec::new()));
         seen.into_iter().collect()
     };
     on_deep_stack(MAX_SOURCE_BYTES, follow).unwrap_or_default()
@@ -130,15 +152,18 @@ fn placed(source: &Source, mut problems: Vec<Problem>) -> Vec<Diagnostic> {
     problems.iter().take(MAX_PROBLEMS).map(place).collect()
 }
 
-fn translate(entry: &str, read: Read) -> Checked<Program> {
+fn translate(entry: &str, read: Read, checks: &mut Vec<String>) -> Checked<Program> {
     let allocator = Allocator::default();
-    let mut modules = modules::parse_all(&allocator, entry, read, &mut Vec::new())?;
-    let (order, mut manifest) = (modules::order(&modules)?, describe::manifest(&modules)?);
+    let mut modules = modules::parse_all(&allocator, entry, read, &mut Vec::new(), checks)?;
+    let order = modules::order(&modules)?;
+    checks.push("descriptors".into());
+    let mut manifest = describe::manifest(&modules)?;
     let mut members = BTreeSet::new();
     let stripped = modules.iter_mut().map(|module| strip_types(&allocator, module, &mut members));
     let (mut units, javascript): (Vec<Unit>, Vec<String>) = stripped.collect::<Checked<_>>()?;
     manifest.uses = members.into_iter().collect();
-    if screen::has_default_export(&modules[0].program) {
+    let default_at = screen::default_export(&modules[0].program);
+    if default_at.is_some() {
         manifest.kind = Kind::Program;
     } else if manifest.functions.is_empty() {
         let message = "There is no default export and no managed function; add `export default function step(context, host) { … }`, or `/** @managed ID */` before an exported function.";
@@ -153,7 +178,7 @@ fn translate(entry: &str, read: Read) -> Checked<Program> {
             message,
         )]
     })?;
-    Ok(Program { manifest, units, order })
+    Ok(Program { manifest, units, order, default_at })
 }
 
 struct Names<'s> {

@@ -10,12 +10,11 @@ use oxc::ast::ast::{
 use oxc::span::GetSpan;
 use serde_json::{Value, json};
 
-use crate::comments::{Doc, Tag};
+use crate::comments::{Doc, FUNCTION_TAGS, ROLES, STATE_TAGS, Tag};
 use crate::modules::Module;
 use crate::places::{Checked, Problem, none_of};
 use crate::schema::{At, Types, declaration_in};
 
-const ROLES: [&str; 4] = ["managed", "state", "settings", "convert"];
 const MAX_DECLARED: usize = 128;
 
 struct Describer<'m, 'a> {
@@ -77,6 +76,19 @@ pub fn manifest(modules: &[Module<'_>]) -> Checked<Manifest> {
     none_of(problems).map(|()| this.manifest)
 }
 
+/// A comment that was meant to declare something, and does not.
+fn roleless<'d, 'a>(doc: &'d Doc<'a>) -> Option<(&'d Tag<'a>, String)> {
+    if let Some((tag, role)) = doc.tags.iter().find_map(|tag| Some((tag, tag.misspelt_role()?))) {
+        return Some((tag, format!("Unknown tag @{}; write @{role}.", tag.name)));
+    }
+    let lacks = |tags: &[&str], role: &str| {
+        let tag = doc.tags.iter().find(|tag| tag.is_one_of(tags))?;
+        Some((tag, format!("@{} needs `{role}` in the same comment.", tag.name)))
+    };
+    lacks(&["expose", "needs"], "@managed ID")
+        .or_else(|| lacks(&["scope", "visibility", "edit"], "@state KEY"))
+}
+
 fn outline(file: &str, text: &str, statement: &Statement<'_>) -> Option<String> {
     if declaration_in(statement).is_none() && !matches!(statement, Statement::ExportDefaultDeclaration(_)) {
         return None;
@@ -110,30 +122,24 @@ impl<'a> Describer<'_, 'a> {
     fn statement(&mut self, module: usize, statement: &Statement<'a>, doc: &Doc) -> Result<(), Problem> {
         let (file, at) = (&self.modules[module].file, At { module, depth: 0 });
         let wrong = |tag: &Tag, message: String| Problem::new(file, tag.offset, message);
-        let is_role = |tag: &&Tag| ROLES.iter().any(|role| tag.name.eq_ignore_ascii_case(role));
-        let mut roles = doc.tags.iter().filter(is_role);
+        let mut roles = doc.tags.iter().filter(|tag| tag.is_one_of(ROLES));
         let Some(tag) = roles.next() else {
-            return match doc.tag("expose").or(doc.tag("needs")) {
-                Some(tag) => {
-                    Err(wrong(tag, format!("@{} needs `@managed ID` in the same comment.", tag.name)))
-                }
-                None => Ok(()),
-            };
+            return roleless(doc).map_or(Ok(()), |(tag, message)| Err(wrong(tag, message)));
         };
         if let Some(other) = roles.next() {
             return Err(wrong(other, format!("@{} contradicts @{}; keep one.", other.name, tag.name)));
         }
         let role = tag.name.to_lowercase();
         let known: &[&str] = match &*role {
-            "managed" => &["managed", "expose", "needs", "pure"],
-            "state" => &["state", "scope", "version", "visibility", "edit"],
+            "managed" => FUNCTION_TAGS,
+            "state" => STATE_TAGS,
             "settings" => &["settings", "version"],
             _ => &["convert"],
         };
         if let Some((offset, message)) = doc.stray(known) {
             return Err(Problem::new(file, offset, message));
         }
-        if !is_name(tag.value) {
+        if !is_name(&tag.value) {
             return Err(wrong(
                 tag,
                 format!("@{role} takes one name: a letter, then up to 63 letters, digits, `_`, `-` or `.`."),
@@ -151,10 +157,10 @@ impl<'a> Describer<'_, 'a> {
         let duplicate = || Err(wrong(tag, format!("Duplicate id {}; give each its own.", tag.value)));
         match &*role {
             "managed" if self.manifest.functions.iter().any(|it| it.id == tag.value) => return duplicate(),
-            "managed" => self.manifest.functions.push(self.function(at, tag.value, doc, &function()?)?),
+            "managed" => self.manifest.functions.push(self.function(at, &tag.value, doc, &function()?)?),
             "convert" => {
                 let export = Export { file: file.clone(), name: function()?.name.into() };
-                self.converters.push((tag.value.into(), export, tag.offset));
+                self.converters.push((tag.value.clone(), export, tag.offset));
             }
             _ if self.manifest.state.iter().any(|it| it.key == tag.value) => return duplicate(),
             _ if role == "settings" && self.manifest.state.iter().any(|it| it.settings) => {
@@ -277,6 +283,6 @@ fn declared(file: &str, tag: &Tag, doc: &Doc, schema: Value) -> Result<Declared,
             "Settings are an object in which each field has a @default or is optional.",
         );
     }
-    let (key, purpose) = (tag.value.into(), doc.text.clone());
+    let (key, purpose) = (tag.value.clone(), doc.text.clone());
     Ok(Declared { key, purpose, scope, schema, version, visibility, editors, settings, convert: None })
 }

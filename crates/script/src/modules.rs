@@ -29,7 +29,9 @@ pub fn parse_all<'a>(
     entry: &str,
     read: Read,
     seen: &mut Vec<(String, String)>,
+    checks: &mut Vec<String>,
 ) -> Checked<Vec<Module<'a>>> {
+    checks.push("syntax".into());
     seen.push((entry.into(), read(entry).unwrap_or_default()));
     let (mut modules, mut problems) = (Vec::new(), Vec::new());
     while let Some((file, text)) = seen.get(modules.len()).cloned() {
@@ -66,6 +68,7 @@ pub fn parse_all<'a>(
         }
         modules.push(Module { file, program, needs });
     }
+    checks.push("imports".into());
     none_of(problems).map(|()| modules)
 }
 

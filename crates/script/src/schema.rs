@@ -1,6 +1,7 @@
 //! From a TypeScript type to a JSON Schema. Only what JSON can hold crosses a program's boundary.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use oxc::ast::ast::{
     Declaration, Expression, ImportDeclarationSpecifier, Statement, TSLiteral, TSSignature, TSType,
@@ -9,14 +10,15 @@ use oxc::ast::ast::{
 use oxc::span::{GetSpan, Span};
 use serde_json::{Map, Value, json};
 
-use crate::comments::Doc;
+use crate::comments::{Doc, FIELD_TAGS};
 use crate::modules::Module;
 use crate::places::{Problem, module_name};
 
 const MAX_DEPTH: usize = 24;
+/// Imports and exports that are followed to find one type.
+const MAX_HOPS: usize = 128;
 /// A few aliases can double a type again and again, so all of a program's schemas share one bound.
 const MAX_PARTS: usize = 10_000;
-const FIELD_TAGS: &[&str] = &["default", "minimum", "maximum", "integer"];
 
 pub struct Types<'m, 'a> {
     modules: &'m [Module<'a>],
@@ -126,7 +128,9 @@ impl<'m, 'a> Types<'m, 'a> {
     ) -> Result<Value, Problem> {
         let TSTypeName::IdentifierReference(name) = name else { return self.unsupported(at, span) };
         let (name, arguments) = (name.name.as_str(), arguments.map_or(&[][..], |it| &it.params[..]));
-        if let (Some((module, declaration)), []) = (self.find(at.module, name, 0), arguments) {
+        if let (Some((module, declaration)), []) =
+            (self.find(at.module, name, &mut HashSet::new()), arguments)
+        {
             return self.declared(At { module, ..at }, declaration);
         }
         Ok(match (name, arguments) {
@@ -157,30 +161,45 @@ impl<'m, 'a> Types<'m, 'a> {
         }
     }
 
-    /// A type that a module declares, imports or passes on.
-    fn find(&self, module: usize, name: &str, hops: usize) -> Option<(usize, &'m Declaration<'a>)> {
-        let elsewhere = |source: &str, name: &str| {
-            let other = (0..self.modules.len()).find(|&index| module_name(index) == source)?;
-            (hops < 3).then(|| self.find(other, name, hops + 1))?
+    /// A type that a module declares, imports or passes on. Imports of types may form cycles, hence `seen`.
+    fn find(
+        &self,
+        module: usize,
+        name: &str,
+        seen: &mut HashSet<(usize, String)>,
+    ) -> Option<(usize, &'m Declaration<'a>)> {
+        if seen.len() > MAX_HOPS || !seen.insert((module, name.into())) {
+            return None;
+        }
+        let body = &self.modules[module].program.body;
+        let is_it = |it: &&Declaration| {
+            !matches!(it, Declaration::FunctionDeclaration(_)) && it.id().is_some_and(|id| id.name == name)
         };
-        self.modules[module].program.body.iter().find_map(|statement| match statement {
+        if let Some(declaration) = body.iter().filter_map(declaration_in).find(is_it) {
+            return Some((module, declaration));
+        }
+        let index_of = |source: &str| (0..self.modules.len()).find(|&index| module_name(index) == source);
+        body.iter().find_map(|statement| match statement {
             Statement::ImportDeclaration(import) => {
                 import.specifiers.iter().flatten().find_map(|it| match it {
                     ImportDeclarationSpecifier::ImportSpecifier(it) if it.local.name == name => {
-                        elsewhere(&import.source.value, &it.imported.name())
+                        self.find(index_of(&import.source.value)?, &it.imported.name(), seen)
                     }
                     _ => None,
                 })
             }
             Statement::ExportFromDeclaration(export) => {
                 let passed = export.specifiers.iter().find(|it| it.exported.name() == name)?;
-                elsewhere(&export.source.value, &passed.local.name())
+                self.find(index_of(&export.source.value)?, &passed.local.name(), seen)
             }
-            statement => {
-                let declaration = declaration_in(statement)?;
-                let is_type = !matches!(declaration, Declaration::FunctionDeclaration(_));
-                (is_type && declaration.id()?.name == name).then_some((module, declaration))
+            Statement::ExportNamedDeclaration(export) => {
+                let renamed = export.specifiers.iter().find(|it| it.exported.name() == name)?;
+                self.find(module, &renamed.local.name(), seen)
             }
+            Statement::ExportAllDeclaration(export) if export.exported.is_none() => {
+                self.find(index_of(&export.source.value)?, name, seen)
+            }
+            _ => None,
         })
     }
 
@@ -209,7 +228,8 @@ impl<'m, 'a> Types<'m, 'a> {
             let mut schema = self.of(at, &written.type_annotation)?;
             self.annotate(at, &Doc::before(&self.modules[at.module].program, field.span.start), &mut schema)?;
             required.retain(|other| *other != *name);
-            required.extend((!field.optional && schema.get("default").is_none()).then(|| json!(name)));
+            let optional = field.optional || may_be_undefined(&written.type_annotation);
+            required.extend((!optional && schema.get("default").is_none()).then(|| json!(name)));
             properties.insert(name.into(), schema);
         }
         required.sort_by_key(|name| properties.keys().position(|key| name == key));
@@ -228,27 +248,46 @@ impl<'m, 'a> Types<'m, 'a> {
         }
         for name in FIELD_TAGS {
             let Some(tag) = doc.tag(name) else { continue };
-            let value: Option<Value> = serde_json::from_str(tag.value).ok();
-            let kind = |value: &Value| match value {
-                Value::Null => "null",
-                Value::Bool(_) => "boolean",
-                Value::Number(_) => "number",
-                Value::String(_) => "string",
-                Value::Array(_) => "array",
-                Value::Object(_) => "object",
-            };
-            let fits = |value: &Value| {
-                schema["type"].as_str().is_none_or(|wanted| wanted == kind(value))
-                    && schema["enum"].as_array().is_none_or(|choices| choices.contains(value))
-            };
-            match (*name, value) {
-                ("integer", _) if schema["type"] == "number" => schema["type"] = json!("integer"),
-                ("default", Some(value)) if fits(&value) => schema[*name] = value,
-                ("minimum" | "maximum", Some(value @ Value::Number(_))) if schema["type"] == "number" => schema[*name] = value,
-                _ => return self.problem(at, tag.offset, format!("This @{name} contradicts the field's type; give JSON that fits it, or remove the tag.")),
+            if constrain(schema, name, serde_json::from_str(&tag.value).ok()).is_none() {
+                let advice = "give JSON that fits it, or remove the tag";
+                return self.problem(
+                    at,
+                    tag.offset,
+                    format!("This @{name} contradicts the field's type or its other tags; {advice}."),
+                );
             }
         }
         Ok(())
+    }
+}
+
+/// Applies one of a field's tags, unless it contradicts the schema.
+fn constrain(schema: &mut Value, tag: &str, value: Option<Value>) -> Option<()> {
+    if tag == "default" {
+        schema[tag] = value.filter(|value| jsonschema::is_valid(schema, value))?;
+        return Some(());
+    }
+    let is_number = |it: &&mut Value| it["type"] == "number" || it["type"] == "integer";
+    let number = match schema.get("anyOf") {
+        Some(_) => schema["anyOf"].as_array_mut()?.iter_mut().find(is_number)?,
+        None => Some(schema).filter(is_number)?,
+    };
+    if tag == "integer" {
+        number["type"] = json!("integer");
+        return Some(());
+    }
+    number[tag] = value.filter(Value::is_number)?;
+    let bound = |name: &str| number.get(name).and_then(Value::as_f64);
+    bound("minimum").zip(bound("maximum")).is_none_or(|(least, most)| least <= most).then_some(())
+}
+
+/// JSON has no `undefined`, so such a field is one that may be left out.
+fn may_be_undefined(written: &TSType<'_>) -> bool {
+    match written {
+        TSType::TSUndefinedKeyword(_) => true,
+        TSType::TSUnionType(union) => union.types.iter().any(may_be_undefined),
+        TSType::TSParenthesizedType(inner) => may_be_undefined(&inner.type_annotation),
+        _ => false,
     }
 }
 

@@ -84,14 +84,15 @@ fn imports_as_it_runs(node: AstKind<'_>) -> bool {
     }
 }
 
-/// Meant for a program whose types are gone, so that an exported interface does not count.
-pub fn has_default_export(program: &Program<'_>) -> bool {
+/// Its offset. Meant for a program whose types are gone, so that an exported interface does not count.
+pub fn default_export(program: &Program<'_>) -> Option<u32> {
     let names_default =
         |names: &[ExportSpecifier<'_>]| names.iter().any(|it| it.exported.name() == "default");
-    program.body.iter().any(|statement| match statement {
+    let found = program.body.iter().find(|statement| match statement {
         Statement::ExportDefaultDeclaration(_) => true,
         Statement::ExportNamedDeclaration(export) => names_default(&export.specifiers),
         Statement::ExportFromDeclaration(export) => names_default(&export.specifiers),
         _ => false,
-    })
+    });
+    found.map(|statement| statement.span().start)
 }

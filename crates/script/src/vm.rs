@@ -49,13 +49,35 @@ pub fn run(
 /// What went wrong, and in which file and place if that is known.
 type Thrown = (Option<(String, Place)>, String);
 
+pub(crate) enum DefaultExport {
+    Function,
+    Managed,
+    Other,
+}
+
 /// Evaluates every module, and calls nothing.
-pub(crate) fn load(program: &Program, limits: Limits) -> Result<(), Thrown> {
+pub(crate) fn load(program: &Program, limits: Limits) -> Result<DefaultExport, Thrown> {
     let (guard, unplaced) = (Guard::new(limits, Arc::default()), |failure: Failure| (None, failure.message));
     let outcome = context(&guard).map_err(unplaced)?.with(|ctx| {
         let all = || {
             remove_trace_hooks(&ctx)?;
-            modules(&ctx, program)?.into_iter().try_for_each(|(_, module)| module.eval()?.1.finish::<()>())
+            let (mut default, mut managed) = (None, Vec::new());
+            for (index, module) in modules(&ctx, program)? {
+                let (module, evaluated) = module.eval()?;
+                evaluated.finish::<()>()?;
+                let exports = program.manifest.functions.iter().filter_map(|it| it.export.as_ref());
+                for export in exports.filter(|it| it.file == program.units[index].file) {
+                    managed.push(module.get::<_, Value>(&export.name)?);
+                }
+                if index == 0 {
+                    default = Some(module.get::<_, Value>("default")?);
+                }
+            }
+            Ok(match default.filter(Value::is_function) {
+                Some(step) if managed.contains(&step) => DefaultExport::Managed,
+                Some(_) => DefaultExport::Function,
+                None => DefaultExport::Other,
+            })
         };
         all().map_err(|error| explain(&ctx, program, error))
     });

@@ -1,5 +1,7 @@
 //! The one way in which a name comes to be bound to another artifact.
 
+use std::collections::BTreeSet;
+
 use kernel::artifact::{Kind, MAIN, Manifest};
 use kernel::growth::UndertakingKind;
 use kernel::record::{Place, Record};
@@ -88,6 +90,19 @@ fn current(db: &Db, agent: &AgentId, holder: &Scope, name: Option<&str>) -> Resu
     get(db, db.value(bound, (agent, holder, name))?.flatten())
 }
 
+/// An artifact is adopted under a name that it was built with, which by default is the latest.
+fn name_for(db: &Db, agent: &AgentId, id: &ArtifactId, wanted: Option<String>) -> Result<String> {
+    let latest = super::package(db, agent, id)?.name;
+    match wanted {
+        Some(name) if name == latest || super::builds::was_named(db, agent, id, &name)? => Ok(name),
+        Some(name) => fail!(
+            Invalid,
+            "{id} was built as {latest}, not as {name:.64}. Leave `name` out, or build it with that name."
+        ),
+        None => Ok(latest),
+    }
+}
+
 pub fn switch(db: &Db, agent: &AgentId, asked: &Asked) -> Result<Switch> {
     let holder = match asked.mind.as_deref().map(|address| minds::at(db, Some(address))).transpose()? {
         Some(mind) if mind.agent != *agent => fail!(NotFound, "{} is no mind of this agent.", mind.address),
@@ -97,7 +112,7 @@ pub fn switch(db: &Db, agent: &AgentId, asked: &Asked) -> Result<Switch> {
     let named = asked.name.as_ref().map(|name| name.trim().to_lowercase());
     let (name, artifact, undoes) =
         match (asked.action, &asked.artifact, current(db, agent, &holder, named.as_deref())?) {
-            (Action::Adopt, Some(id), _) => (super::package(db, agent, id)?.name, Some(id.clone()), None),
+            (Action::Adopt, Some(id), _) => (name_for(db, agent, id, named)?, Some(id.clone()), None),
             (Action::Adopt, None, _) => fail!(Invalid, "Give the `artifact` that a build has made."),
             (Action::Rollback, _, Some(now)) => (
                 now.name,
@@ -144,7 +159,7 @@ pub(super) fn adopt(
         return Err(super::jobs::overtaken());
     }
     let Switch { holder, name, artifact, undoes, conversions } = planned;
-    let learned = pass_gate(cx, run, planned)?;
+    let (learned, before) = (pass_gate(cx, run, planned)?, function_ids(cx, agent, name)?);
     let place = run.place(if by_owner { Who::Person } else { run.who() });
     for (conversion, values) in conversions.iter().zip(converted) {
         declared::convert(cx, &place, agent, conversion, values)?;
@@ -165,11 +180,18 @@ pub(super) fn adopt(
     };
     bind(cx, &place, agent, (holder, name), adoption)?;
     learned.map_or(Ok(()), |(change, before)| changes::note(cx, run, &change, before))?;
-    Ok(match artifact {
+    let now = match artifact {
         Some(artifact) => format!("{name} is {artifact}, from its next call on."),
         None if name == MAIN => "main is the default program, from the next step on.".into(),
         None => format!("{name} is removed."),
-    })
+    };
+    let gone = Vec::from_iter(&before - &function_ids(cx, agent, name)?);
+    Ok(if gone.is_empty() { now } else { format!("{now} No longer offered: {}.", gone.join(", ")) })
+}
+
+fn function_ids(db: &Db, agent: &AgentId, name: &str) -> Result<BTreeSet<String>> {
+    let bound = super::readable(db, agent)?.into_iter().filter(|it| it.name == name);
+    Ok(bound.flat_map(|it| it.manifest.functions).map(|function| function.id).collect())
 }
 
 /// For learning, returns the change and what it replaces.

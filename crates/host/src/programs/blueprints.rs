@@ -1,7 +1,8 @@
 //! What a blueprint may call, and whether its edges fit.
 
+use jsonc_parser::common::Ranged;
 use kernel::artifact::{Diagnostic, Function, Kind, Manifest, Source, Surface, is_name};
-use kernel::blueprint::{Blueprint, INPUT, Node, port};
+use kernel::blueprint::{Blueprint, Edge, INPUT, Node, port};
 use kernel::{AgentId, MindId};
 use serde_json::{Value, json};
 use store::Db;
@@ -43,25 +44,55 @@ pub fn parse(source: &Source) -> Result<Blueprint, Vec<Diagnostic>> {
         .map_err(|error| vec![Diagnostic::of_json(&source.entry, &error)])
 }
 
-/// A problem, and the string in the file that it is about.
+/// The path of a value in the file, as in `edges/0/to`, and what is wrong with it.
 type Flaw = (String, String);
 
-pub fn check(source: &Source, callables: &[Callable]) -> Result<Manifest, Vec<Diagnostic>> {
+/// Of the deepest value on that path that is there.
+fn offset_of(text: &str, path: &str) -> Option<usize> {
+    let root = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
+    let mut value = &root;
+    for step in path.split('/') {
+        let field = value.as_object().and_then(|object| object.get(step)).map(|field| &field.value);
+        let Some(inner) = field.or_else(|| value.as_array()?.elements.get(step.parse::<usize>().ok()?))
+        else {
+            break;
+        };
+        value = inner;
+    }
+    Some(value.start())
+}
+
+/// `checks` gets the name of each that ran.
+pub fn check(
+    source: &Source,
+    callables: &[Callable],
+    checks: &mut Vec<String>,
+) -> Result<Manifest, Vec<Diagnostic>> {
+    checks.push("syntax".into());
     let (blueprint, text) = (parse(source)?, &source.files[&source.entry]);
     let graph = Graph {
         input: blueprint.input.clone().unwrap_or_else(|| json!({ "type": "object" })),
         blueprint: &blueprint,
         callables,
     };
-    let place = |(about, message): Flaw| {
-        vec![Diagnostic::at(&source.entry, text, text.find(&json!(about).to_string()).unwrap_or(0), &message)]
+    let place = |(path, message): Flaw| {
+        vec![Diagnostic::at(&source.entry, text, offset_of(text, &path).unwrap_or(0), &message)]
     };
+    checks.push("edges".into());
     graph.check().map_err(place)?;
     let output = blueprint
         .output
         .as_deref()
         .map_or(Ok(json!({ "type": "object" })), |port| graph.given_by(port))
-        .map_err(place)?;
+        .map_err(|message| place(("output".into(), message)))?;
+    checks.push("cycles".into());
+    if let Err(node) = blueprint.order() {
+        let index = blueprint.nodes.iter().position(|it| it.id == node.id).unwrap_or(0);
+        return Err(place((
+            format!("nodes/{index}/id"),
+            format!("{} waits on a cycle; remove an edge.", node.id),
+        )));
+    }
     let mut needs: Vec<String> = blueprint.nodes.iter().map(|node| node.call.clone()).collect();
     needs.sort();
     needs.dedup();
@@ -84,15 +115,15 @@ struct Graph<'a> {
     input: Value,
 }
 
-fn flaw<T>(about: &str, message: String) -> Result<T, Flaw> {
-    Err((about.into(), message))
+fn flaw<T>(path: impl Into<String>, message: String) -> Result<T, Flaw> {
+    Err((path.into(), message))
 }
 
 impl Graph<'_> {
     fn check(&self) -> Result<(), Flaw> {
         let Blueprint { id, nodes, edges, .. } = self.blueprint;
         if !is_name(id) {
-            return flaw(id, "An id is a letter, then up to 63 letters, digits, `_`, `-` or `.`.".into());
+            return flaw("id", "An id is a letter, then up to 63 letters, digits, `_`, `-` or `.`.".into());
         }
         if !(1..=MAX_NODES).contains(&nodes.len()) || edges.len() > MAX_EDGES {
             return flaw(
@@ -106,75 +137,78 @@ impl Graph<'_> {
                 "`input` is the JSON Schema of an object, with \"type\": \"object\".".into(),
             );
         }
+        let under =
+            |list: &str, index: usize, (path, message): Flaw| (format!("{list}/{index}/{path}"), message);
+        for index in 0..nodes.len() {
+            self.check_names(index).map_err(|flaw| under("nodes", index, flaw))?;
+        }
+        for index in 0..edges.len() {
+            self.check_edge(index).map_err(|flaw| under("edges", index, flaw))?;
+        }
         for (index, node) in nodes.iter().enumerate() {
-            if !is_name(&node.id)
-                || node.id.contains('.')
-                || node.id == INPUT
-                || nodes[..index].iter().any(|it| it.id == node.id)
-            {
-                return flaw(
-                    &node.id,
-                    format!("{:?} cannot be a node's id; give each a name of its own, with no dot.", node.id),
-                );
-            }
-            if node.call == *id {
-                return flaw(&node.id, "This node calls its own blueprint, which is a cycle.".into());
-            }
-            self.callable(&node.id)?;
+            self.check_inputs(node).map_err(|flaw| under("nodes", index, flaw))?;
         }
-        for edge in edges {
-            let (node, fields) = port(&edge.to);
-            let wanted = within(
-                &self.callable(node).map_err(|(_, message)| (edge.to.clone(), message))?.input,
-                &fields,
-            );
-            let Some(wanted) = wanted.filter(|_| fields.len() == 1) else {
-                return flaw(
-                    &edge.to,
-                    format!("{} is no argument; an edge leads to NODE.ARGUMENT.", edge.to),
-                );
-            };
-            let given = self.given_by(&edge.from)?;
-            if !fits(&given, &wanted) {
-                return flaw(
-                    &edge.to,
-                    format!(
-                        "{} gives {given}, and {} takes {wanted}; convert it in a node between.",
-                        edge.from, edge.to
-                    ),
-                );
-            }
-        }
-        nodes.iter().try_for_each(|node| self.check_node(node))?;
-        self.blueprint
-            .order()
-            .map(drop)
-            .or_else(|node| flaw(&node.id, format!("{} waits on a cycle; remove an edge.", node.id)))
+        Ok(())
     }
 
-    fn check_node(&self, node: &Node) -> Result<(), Flaw> {
-        let (id, input) = (&node.id, &self.callable(&node.id)?.input);
-        node.after.iter().try_for_each(|before| self.callable(before).map(drop))?;
-        let mut given: Vec<&str> = node.args.keys().map(String::as_str).collect();
-        for edge in self.blueprint.edges_into(node) {
-            let argument = port(&edge.to).1[0];
-            if given.contains(&argument) {
-                return flaw(&edge.to, format!("{} is given twice; keep one.", edge.to));
-            }
-            given.push(argument);
+    fn check_names(&self, index: usize) -> Result<(), Flaw> {
+        let (earlier, Node { id, call, .. }) = (&self.blueprint.nodes[..index], &self.blueprint.nodes[index]);
+        if !is_name(id) || id.contains('.') || id == INPUT || earlier.iter().any(|it| it.id == *id) {
+            return flaw(
+                "id",
+                format!("{id:?} cannot be a node's id; give each a name of its own, with no dot."),
+            );
         }
+        if *call == self.blueprint.id {
+            return flaw("call", "This node calls its own blueprint, which is a cycle.".into());
+        }
+        self.callable(id).map(drop).or_else(|message| flaw("call", message))
+    }
+
+    fn check_edge(&self, index: usize) -> Result<(), Flaw> {
+        let (earlier, Edge { from, to }) = (&self.blueprint.edges[..index], &self.blueprint.edges[index]);
+        let (node, fields) = port(to);
+        let input = &self.callable(node).or_else(|message| flaw("to", message))?.input;
+        let Some(wanted) = within(input, &fields).filter(|_| fields.len() == 1) else {
+            return flaw("to", format!("{to} is no argument; an edge leads to NODE.ARGUMENT."));
+        };
+        let given = self.given_by(from).or_else(|message| flaw("from", message))?;
+        if !fits(&given, &wanted) {
+            return flaw(
+                "to",
+                format!("{from} gives {given}, and {to} takes {wanted}; convert it in a node between."),
+            );
+        }
+        let in_args = self.blueprint.nodes.iter().any(|it| it.id == node && it.args.contains_key(fields[0]));
+        if in_args || earlier.iter().any(|it| it.to == *to) {
+            return flaw("to", format!("{to} is given twice; keep one."));
+        }
+        Ok(())
+    }
+
+    fn check_inputs(&self, node: &Node) -> Result<(), Flaw> {
+        let (id, input) =
+            (&node.id, &self.callable(&node.id).or_else(|message| flaw("call", message))?.input);
+        for (index, before) in node.after.iter().enumerate() {
+            self.callable(before).or_else(|message| flaw(format!("after/{index}"), message))?;
+        }
+        let mut given: Vec<&str> = node.args.keys().map(String::as_str).collect();
+        given.extend(self.blueprint.edges_into(node).map(|edge| port(&edge.to).1[0]));
         if let Some(missing) = required(input).find(|name| !given.contains(name)) {
-            return flaw(id, format!("{id} lacks its argument {missing}; give it in `args`, or by an edge."));
+            return flaw(
+                "id",
+                format!("{id} lacks its argument {missing}; give it in `args`, or by an edge."),
+            );
         }
         for (name, value) in &node.args {
             let why = within(input, &[name])
                 .map_or(Some("there is no such argument".into()), |schema| declared::misfit(&schema, value));
             if let Some(why) = why {
-                return flaw(id, format!("{id}.{name} is wrong: {why}."));
+                return flaw(format!("args/{name}"), format!("{id}.{name} is wrong: {why}."));
             }
         }
         let Some(when) = &node.when else { return Ok(()) };
-        let tested = self.given_by(&when.value)?;
+        let tested = self.given_by(&when.value).or_else(|message| flaw("when/value", message))?;
         let wanted = match (when.is_plain(), when.above.or(when.below)) {
             (true, _) => json!({ "type": "boolean" }),
             (_, Some(_)) => json!({ "type": "number" }),
@@ -183,32 +217,28 @@ impl Graph<'_> {
         let foreign = when.is.iter().chain(&when.not).any(|value| declared::misfit(&tested, value).is_some());
         match fits(&tested, &wanted) && !foreign {
             true => Ok(()),
-            false => {
-                flaw(&when.value, format!("{} gives {tested}, which this condition cannot test.", when.value))
-            }
+            false => flaw(
+                "when/value",
+                format!("{} gives {tested}, which this condition cannot test.", when.value),
+            ),
         }
     }
 
-    fn callable(&self, id: &str) -> Result<&Callable, Flaw> {
+    fn callable(&self, id: &str) -> Result<&Callable, String> {
         let Some(Node { call, .. }) = self.blueprint.nodes.iter().find(|node| node.id == id) else {
-            return flaw(id, format!("There is no node {id:?}."));
+            return Err(format!("There is no node {id:?}."));
         };
         let advice = "a function must be adopted, and have `@expose blueprint`";
         self.callables
             .iter()
             .find(|it| it.name == *call)
-            .ok_or_else(|| (call.clone(), format!("A blueprint cannot call {call:?}; {advice}.")))
+            .ok_or_else(|| format!("A blueprint cannot call {call:?}; {advice}."))
     }
 
-    fn given_by(&self, from: &str) -> Result<Value, Flaw> {
+    fn given_by(&self, from: &str) -> Result<Value, String> {
         let (node, fields) = port(from);
-        let whole = if node == INPUT {
-            &self.input
-        } else {
-            &self.callable(node).map_err(|(_, message)| (from.into(), message))?.output
-        };
-        within(whole, &fields)
-            .ok_or_else(|| (from.into(), format!("There is no {from}; {node} gives {whole}.")))
+        let whole = if node == INPUT { &self.input } else { &self.callable(node)?.output };
+        within(whole, &fields).ok_or_else(|| format!("There is no {from}; {node} gives {whole}."))
     }
 }
 

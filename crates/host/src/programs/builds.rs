@@ -184,6 +184,10 @@ pub(super) fn name_of(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Optio
     Ok(made(db, agent, id)?.map(|build| build.name))
 }
 
+pub(super) fn was_named(db: &Db, agent: &AgentId, id: &ArtifactId, name: &str) -> Result<bool> {
+    db.exists("SELECT 1 FROM builds WHERE agent = ?1 AND artifact = ?2 AND name = ?3", (agent, id, name))
+}
+
 pub(super) fn is_owners(db: &Db, agent: &AgentId, id: &ArtifactId, name: &str) -> Result<bool> {
     Ok(db
         .find::<Build>(

@@ -36,12 +36,30 @@ pub fn misfit(schema: &Value, value: &Value) -> Option<String> {
 
 /// Gives each field that is left out its default.
 pub(super) fn fill_defaults(schema: &Value, value: &mut Value) {
-    let (Some(properties), Value::Object(fields)) = (schema["properties"].as_object(), value) else { return };
-    for (name, property) in properties {
-        if let Some(default) = property.get("default") {
-            fields.entry(name).or_insert_with(|| default.clone());
+    if let Some(options) = schema["anyOf"].as_array().filter(|_| value.is_object() || value.is_array()) {
+        let chosen = options.iter().find(|option| misfit(option, value).is_none());
+        return chosen.into_iter().for_each(|option| fill_defaults(option, value));
+    }
+    match value {
+        Value::Object(fields) if schema.is_object() => {
+            for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+                if let Some(default) = property.get("default") {
+                    fields.entry(name).or_insert_with(|| default.clone());
+                }
+            }
+            for (name, field) in fields {
+                fill_defaults(
+                    schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]),
+                    field,
+                );
+            }
         }
-        fields.get_mut(name).into_iter().for_each(|field| fill_defaults(property, field));
+        Value::Array(items) if schema.is_object() => {
+            for (index, item) in items.iter_mut().enumerate() {
+                fill_defaults(schema["prefixItems"].get(index).unwrap_or(&schema["items"]), item);
+            }
+        }
+        _ => {}
     }
 }
 
@@ -96,10 +114,25 @@ pub(super) fn note_versions(cx: &Cx, agent: &AgentId, manifest: &Manifest) -> Re
     manifest.state.iter().try_for_each(|it| cx.run(note, (agent, it.scope, &it.key, it.version)).map(drop))
 }
 
+/// What is saved under one scope cannot be reached from another, so it must not be left behind unnoticed.
+fn check_scope(db: &Db, agent: &AgentId, Declared { key, scope, .. }: &Declared) -> Result<()> {
+    let mut bound = super::readable(db, agent)?.into_iter().flat_map(|it| it.manifest.state);
+    let Some(old) = bound.find(|it| it.key == *key && it.scope != *scope) else { return Ok(()) };
+    if !state::saved(db, agent, old.scope, key)?.is_empty() {
+        fail!(
+            Conflict,
+            "Nothing was changed: the state {key} is saved with @scope {}, and another scope would lose it. Use another key, or clear it first with `abide program state {key} null`.",
+            kernel::name_of(&old.scope)
+        );
+    }
+    Ok(())
+}
+
 /// Values that need no converter must fit as they are.
 pub(super) fn conversions(db: &Db, agent: &AgentId, manifest: &Manifest) -> Result<Vec<Conversion>> {
     let mut conversions = Vec::new();
     for declared in &manifest.state {
+        check_scope(db, agent, declared)?;
         let (from, key) = (version(db, agent, declared)?, &declared.key);
         let values = state::saved(db, agent, declared.scope, key)?;
         // A converter knows the versions before its own, and would damage a later one.

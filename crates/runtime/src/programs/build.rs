@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use capabilities::{Invocation, Sandbox};
 use host::programs::builds::{self, Asked, Built};
@@ -11,9 +12,12 @@ use kernel::capability::ToolOutput;
 use kernel::{AgentId, ArtifactId, fail};
 use wire::BuildReport;
 
-use super::{LIMITS, gather, provider, tsc};
+use super::{LIMITS, apart, folder_name, gather, provider, tsc};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, blocking};
+
+/// For a module that is inside a built-in which the VM cannot interrupt.
+const MAX_LOADING: Duration = Duration::from_secs(30);
 
 pub(super) type Checked = Result<Manifest, Vec<Diagnostic>>;
 
@@ -24,12 +28,12 @@ pub(super) async fn run(
     call: &Invocation,
 ) -> Result<Built> {
     let (workspace, path) = (call.workspace.clone(), asked.path.clone().unwrap_or_default());
+    let mut name = asked.name.clone().or_else(|| folder_name(Path::new(&path)));
     let source = match source {
         Some(source) => source.clone(),
         None => runtime.scrubbed(blocking(move || builds::completed(gather(&workspace, &path)?)).await?)?,
     };
-    let (id, kind, mut name) =
-        (artifact_id(&source, runtime.facts.interface()), Kind::of_entry(&source.entry), asked.name.clone());
+    let (id, kind) = (artifact_id(&source, runtime.facts.interface()), Kind::of_entry(&source.entry));
     let earlier = runtime.readers.with(|db| builds::cached(db, agent, &id))?;
     let mut report = BuildReport::default();
     let checked = match kind {
@@ -39,11 +43,10 @@ pub(super) async fn run(
         }
         // What it calls may have changed, so it is always checked anew.
         Some(_) => {
-            report.checks = ["syntax", "edges", "cycles"].map(Into::into).into();
             let callables = runtime.readers.with(|db| {
                 blueprints::callables(db, &runtime.facts, (agent, &host::runs::get(db, &call.run)?.mind))
             })?;
-            blueprints::check(&source, &callables)
+            blueprints::check(&source, &callables, &mut report.checks)
         }
         None => {
             let checker = if asked.tsc == Some(false) {
@@ -62,8 +65,9 @@ pub(super) async fn run(
                     report: BuildReport { cached: true, ..earlier },
                 });
             }
-            report.checks = ["syntax", "imports", "descriptors", "loading"].map(Into::into).into();
-            match (typescript(runtime, id, source.clone()).await?, checker) {
+            let (checks, checked) = typescript(runtime, id, source.clone(), call).await?;
+            report.checks = checks;
+            match (checked, checker) {
                 (Ok(manifest), Ok(checker)) => {
                     tsc::check(runtime, checker, &source, call, &mut report).await?.map(|()| manifest)
                 }
@@ -86,17 +90,30 @@ pub(super) async fn run(
     })
 }
 
-async fn typescript(runtime: &Arc<Runtime>, id: ArtifactId, source: Source) -> Result<Checked> {
-    let runtime = runtime.clone();
-    let build = move || {
-        script::build(&source, LIMITS).map(|program| {
+/// With the checks that ran.
+async fn typescript(
+    runtime: &Arc<Runtime>,
+    id: ArtifactId,
+    source: Source,
+    call: &Invocation,
+) -> Result<(Vec<String>, Checked)> {
+    let built = apart::run(runtime, &call.cancel, move |runtime, _| {
+        let mut checks = Vec::new();
+        let checked = script::build(&source, LIMITS, &mut checks).map(|program| {
             let mut manifest =
                 runtime.programs.keep(host::growth::Thinker::Own(id), program).manifest.clone();
             manifest.uses.retain(|name| library::is_member(&runtime.facts, name));
             manifest
-        })
+        });
+        Ok((checks, checked))
+    });
+    let Ok(built) = tokio::time::timeout(MAX_LOADING, built).await else {
+        fail!(
+            Program,
+            "The program did not load within {MAX_LOADING:?}. Do its work inside a function, not as it loads."
+        );
     };
-    blocking(move || Ok(build())).await
+    built
 }
 
 pub(super) fn lay_out<'a>(folder: &Path, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<()> {

@@ -1,9 +1,9 @@
-//! One call of a managed function or a blueprint, on a thread of its own.
+//! One call of a managed function or a blueprint.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use host::operations::inner;
 use host::programs::jobs::{Call, Ending};
@@ -15,7 +15,7 @@ use kernel::{AgentId, Code, Failure, OperationId, fail};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::{LIMITS, arguments, compiled};
+use super::{LIMITS, apart, arguments, compiled};
 use crate::{Result, Runtime, bug};
 
 /// What the function's `host` stands for.
@@ -37,7 +37,6 @@ pub(super) async fn run(
     job: &Call,
     cancel: &CancellationToken,
 ) -> Result<Ending> {
-    let ((tell, mut ended), interrupt) = (tokio::sync::oneshot::channel(), Arc::new(AtomicBool::new(false)));
     let (made, diverged, read, saved) = Default::default();
     let calls = Calls {
         runtime: runtime.clone(),
@@ -49,24 +48,8 @@ pub(super) async fn run(
         read,
         saved,
     };
-    let (agent, flag) = (agent.clone(), interrupt.clone());
-    // It may wait for hours, so it takes no thread from the steps.
-    std::thread::Builder::new()
-        .spawn(move || drop(tell.send(evaluate(&Rc::new(calls), &agent, flag))))
-        .map_err(bug)?;
-    if let Some(ending) = cancel.run_until_cancelled(&mut ended).await {
-        if !cancel.is_cancelled() {
-            return ending.map_err(bug)?;
-        }
-    } else {
-        // It is not waited for, because a built-in of the VM may never look at the flag.
-        interrupt.store(true, Ordering::Relaxed);
-    }
-    if runtime.draining.load(Ordering::Relaxed) {
-        // With no report, the next start goes on with it.
-        std::future::pending::<()>().await;
-    }
-    fail!(Cancelled, "This was stopped before it finished. What it had called by then stands.")
+    let agent = agent.clone();
+    apart::run(runtime, cancel, move |_, interrupt| evaluate(&Rc::new(calls), &agent, interrupt)).await
 }
 
 fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> Result<Ending> {

@@ -1,5 +1,6 @@
 //! The workers for programs: they build, convert state and call functions.
 
+mod apart;
 mod build;
 mod call;
 mod provider;
@@ -81,6 +82,12 @@ pub fn gather(root: &Path, path: &str) -> Result<Source> {
     Ok(Source { entry, files })
 }
 
+/// An `index.ts` is named after its folder, so that the next one does not replace it.
+pub fn folder_name(entry: &Path) -> Option<String> {
+    entry.file_name().filter(|name| name.eq_ignore_ascii_case("index.ts"))?;
+    Some(entry.parent()?.file_name()?.to_string_lossy().into())
+}
+
 pub(crate) async fn run(
     runtime: &Arc<Runtime>,
     operation: OperationId,
@@ -94,7 +101,7 @@ pub(crate) async fn run(
             ProgramWork::Build { asked, source } => {
                 Ending::Built(Box::new(build::run(runtime, &agent, (asked, source), &call).await?))
             }
-            ProgramWork::Adopt(asked) => convert(runtime.clone(), agent.clone(), asked.clone()).await?,
+            ProgramWork::Adopt(asked) => convert(runtime, agent.clone(), asked.clone(), &call).await?,
             ProgramWork::Change(change) => {
                 let (runtime, agent, change) = (runtime.clone(), agent.clone(), change.clone());
                 Ending::Staged(Box::new(blocking(move || runtime.stage(&agent, change)).await?))
@@ -116,12 +123,17 @@ pub(crate) async fn run(
 }
 
 /// Runs the new program's converters on copies of the saved values.
-async fn convert(runtime: Arc<Runtime>, agent: AgentId, asked: adoption::Asked) -> Result<Ending> {
-    blocking(move || {
+async fn convert(
+    runtime: &Arc<Runtime>,
+    agent: AgentId,
+    asked: adoption::Asked,
+    call: &Invocation,
+) -> Result<Ending> {
+    apart::run(runtime, &call.cancel, move |runtime, interrupt| {
         let switch = runtime.readers.with(|db| adoption::switch(db, &agent, &asked))?;
         let convert = |conversion: &host::programs::declared::Conversion| {
             let (program, key) = (
-                compiled(&runtime, &agent, &switch.artifact.clone().map_or(Thinker::Default, Thinker::Own))?,
+                compiled(runtime, &agent, &switch.artifact.clone().map_or(Thinker::Default, Thinker::Own))?,
                 &conversion.declared.key,
             );
             let one = |(_, value): &(String, String)| {
@@ -133,7 +145,7 @@ async fn convert(runtime: Arc<Runtime>, agent: AgentId, asked: adoption::Asked) 
                     &[],
                     no_host,
                     LIMITS,
-                    Arc::default(),
+                    interrupt.clone(),
                 );
                 ran.map_err(|it| Failure {
                     message: format!(

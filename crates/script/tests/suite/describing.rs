@@ -8,7 +8,7 @@ use crate::source;
 const LIMITS: Limits = Limits { memory_bytes: 64 << 20, time: Duration::from_secs(60) };
 
 fn built(files: &[(&str, &str)]) -> Result<Program, String> {
-    build(&source(files), LIMITS).map_err(|diagnostics| diagnostics[0].to_string())
+    build(&source(files), LIMITS, &mut Vec::new()).map_err(|diagnostics| diagnostics[0].to_string())
 }
 
 #[test]
@@ -60,6 +60,8 @@ export const twice = (n: number) => 2 * n;"#;
 #[test]
 fn each_mistake_has_its_place() {
     let f = "export function f(input: {}) {}";
+    let field =
+        |tags, kind| format!("/** @managed a */ export function f(i: {{\n/** {tags} */ x: {kind} }}) {{}}");
     let doubling: String = (0..20).map(|n| format!("type T{} = [T{n}, T{n}];", n + 1)).collect();
     for (text, expected) in [
         (format!("/** @managed a\n * @exposed model */\n{f}"), "a.ts:2:4: Unknown tag @exposed"),
@@ -102,8 +104,78 @@ fn each_mistake_has_its_place() {
             "a.ts:1:34: `@edit owner` contradicts",
         ),
         (format!("/** @convert s */ {f}"), "a.ts:1:5: No `@state s`"),
+        (
+            format!("/** @manged b */ export function g() {{}}\n/** @managed a */ {f}"),
+            "a.ts:1:5: Unknown tag @manged",
+        ),
+        (
+            format!("/** @scope mind */ type S = 1; /** @managed a */ {f}"),
+            "a.ts:1:5: @scope needs `@state KEY`",
+        ),
+        (format!("/** @managed a */ {f}\nexport default f;"), "a.ts:2:1: A default export replaces"),
+        ("\nexport default { step() {} };".into(), "a.ts:2:1: The default export is no function"),
+        (field("@minimum 1 @default 0", "number"), "a.ts:2:16: This @default contradicts"),
+        (field("@default 1.5 @integer", "number"), "a.ts:2:5: This @default contradicts"),
+        (field("@default [1]", "string[]"), "a.ts:2:5: This @default contradicts"),
+        (field("@minimum 2 @maximum 1", "number"), "a.ts:2:16: This @maximum contradicts"),
     ] {
         let message = built(&[("a.ts", &text), ("b.ts", "export const here = 1;")]).map(drop).unwrap_err();
         assert!(message.contains(expected), "{text}: {message}");
+    }
+}
+
+#[test]
+fn comments_and_types_are_read_as_people_write_them() {
+    let entry = r#"import type { Ask } from "./types";
+/**
+ * Tells @dana. @managed tell
+ * @needs read,
+ *   write
+ * It is brief.
+ * @param input see @lee
+ *   and others
+ */
+/* eslint-disable */
+export function tell(input: Ask) {}"#;
+    let ask = r#"export * from "./types";
+interface Inner {
+  /** @minimum 1 @integer @default null */
+  limit: number | null;
+  note: string | undefined;
+  /**
+   * @default ["a",
+   *   "b"
+   * ]
+   */
+  tags: string[];
+}
+export type { Inner as Ask };"#;
+
+    let program = built(&[("a.ts", entry), ("types.ts", "export * from './ask';"), ("ask.ts", ask)]).unwrap();
+
+    let function = &program.manifest.functions[0];
+    assert_eq!(
+        (&*function.description, json!(function.needs)),
+        ("Tells @dana. It is brief.", json!(["read", "write"]))
+    );
+    let properties = json!({
+        "limit": { "anyOf": [{ "type": "integer", "minimum": 1 }, { "type": "null" }], "default": null },
+        "note": { "type": "string" },
+        "tags": { "type": "array", "items": { "type": "string" }, "default": ["a", "b"] },
+    });
+    assert_eq!((&function.input["properties"], &function.input["required"]), (&properties, &json!([])));
+}
+
+#[test]
+fn a_failed_build_names_only_the_checks_that_ran() {
+    for (text, ran) in [
+        ("export default (", "syntax"),
+        ("import './gone';", "syntax imports"),
+        ("/** @managed */ export function f() {}", "syntax imports descriptors"),
+        ("export default 1;", "syntax imports descriptors loading"),
+    ] {
+        let mut checks = Vec::new();
+        assert!(build(&source(&[("a.ts", text)]), LIMITS, &mut checks).is_err());
+        assert_eq!(checks.join(" "), ran);
     }
 }

@@ -125,7 +125,7 @@ pub struct Candidate {
 impl Candidate {
     pub async fn change(self, session: &mut Session, agent: &Option<String>) -> Result<Option<Change>> {
         if let Some(program) = self.program.map(build::Args::of) {
-            return Ok(Some(Change::Program(match program.artifact() {
+            return Ok(Some(Change::Program(match program.artifact()? {
                 Some(artifact) => artifact,
                 None => build::run(session, agent, &program).await?.artifact,
             })));

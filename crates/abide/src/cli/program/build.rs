@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kernel::artifact::{Diagnostic, Manifest, PROVIDER_FILE, Source, refusal};
-use kernel::{ArtifactId, Code, Failure, name_of};
+use kernel::{ArtifactId, Code, Failure, fail, name_of};
 use runtime::Result;
 use serde_json::json;
 use wire::{Answer, BuildReport, Command, NewBuild, Query};
@@ -17,7 +17,7 @@ use crate::{answer, terminal};
 pub struct Args {
     /// A .ts file, a .blueprint.json, or the folder of a provider; - reads TypeScript from standard input
     file: PathBuf,
-    /// What to call it [default: the file's name]
+    /// What to call it [default: the file's name, or its folder's for an index.ts]
     #[arg(long)]
     name: Option<String>,
     /// Leave out the full type check, which runs where tsc is installed
@@ -36,12 +36,13 @@ impl Args {
         Self { file, name: None, no_tsc: false }
     }
 
-    /// What has been built already may be adopted by its name.
-    pub fn artifact(&self) -> Option<ArtifactId> {
-        self.file
-            .to_str()
-            .filter(|name| name.starts_with("artifact_") && !self.file.exists())
-            .map(|name| name.to_owned().into())
+    /// What has been built already may be adopted by its id.
+    pub fn artifact(&self) -> Result<Option<ArtifactId>> {
+        let id = self.file.to_str().filter(|name| name.starts_with("artifact_") && !self.file.exists());
+        if id.is_some() && self.name.is_some() {
+            fail!(Invalid, "An artifact has the name that it was built with. Give --name with its file.");
+        }
+        Ok(id.map(|id| id.to_owned().into()))
     }
 
     /// With the folder that its paths start in.
@@ -68,7 +69,7 @@ pub async fn run(session: &mut Session, agent: &Option<String>, args: &Args) -> 
     let (folder, source) = args.source()?;
     let new = NewBuild {
         agent: agent.clone(),
-        name: args.name.clone(),
+        name: args.name.clone().or_else(|| runtime::programs::folder_name(&args.file.canonicalize().ok()?)),
         source: source.checked()?,
         tsc: args.no_tsc.then_some(false),
     };

@@ -101,7 +101,7 @@ impl Command {
             Action::New(args) => new::run(&args),
             Action::Build(args) => build::show(session, agent, &args).await,
             Action::Adopt(args) => {
-                let artifact = match args.artifact() {
+                let artifact = match args.artifact()? {
                     Some(artifact) => artifact,
                     None => build::run(session, &agent, &args).await?.artifact,
                 };

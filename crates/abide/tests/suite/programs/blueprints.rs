@@ -37,6 +37,8 @@ fn a_wrong_graph_fails_its_build_at_its_place() {
         (r#""size.text""#, r#""size.txt""#, "is no argument"),
         (r#""args": { "path": "long.txt" }, "#, "", "lacks its argument path"),
         (r#", "above": 3"#, "", "cannot test"),
+        (r#""to": "copy.content""#, r#""to": "size.text""#, ":13:34: size.text is given twice"),
+        (r#""call": "words""#, r#""call": "words", "after": ["path"]"#, ":7:48: There is no node"),
         (r#""edges""#, r#""edge""#, ":10:"),
     ] {
         assert_has(

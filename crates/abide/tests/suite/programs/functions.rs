@@ -206,6 +206,55 @@ fn a_stop_ends_a_function_and_what_it_calls() {
     assert_eq!(site.model.requests().len(), 2);
 }
 
+/// The VM cannot interrupt this.
+const STUCK: &str = "Array.prototype.join.call({ length: 2 ** 53 - 1 }, '')";
+
+#[test]
+fn a_stop_does_not_wait_for_a_function_or_a_build_that_is_stuck_in_a_built_in() {
+    let site = Site::new();
+    site.adopt(
+        "stuck.ts",
+        &format!("/** @managed stuck @expose model */ export const stuck = (_: {{}}) => {STUCK};"),
+    );
+    let build = json!({ "files": { "a.ts": format!("{STUCK}; export default () => {{}};") }, "tsc": false });
+
+    for (name, args) in [("stuck", json!({})), ("build_program", build)] {
+        let run = site.say(&call(name, args));
+        site.host.socket().rounds_until(&run, |rounds| rounds["turns"][0]["calls"][0]["tool"] == name);
+        site.ok(&["stop", &run]);
+        assert_eq!(site.closing(&run)["completion"], "stopped");
+    }
+    assert_eq!(site.reply("hi"), "hi");
+}
+
+#[test]
+fn defaults_are_filled_in_at_every_depth() {
+    let site = Site::new();
+    let source = r#"type Item = { /** @default 1 */ count: number };
+    /** @managed echo */ export const echo = (input: { list: Item[]; maybe: Item | null; named: Record<string, Item> }) => input;"#;
+    site.adopt("echo.ts", source);
+
+    let echoed =
+        site.function("echo", json!({ "list": [{}, { "count": 2 }], "maybe": {}, "named": { "a": {} } }));
+
+    let one = json!({ "count": 1 });
+    assert_eq!(echoed, json!({ "list": [one, { "count": 2 }], "maybe": one, "named": { "a": one } }));
+}
+
+#[test]
+fn an_index_is_named_after_its_folder_and_an_adoption_says_what_it_took_away() {
+    let site = Site::new();
+    let tool = |id: &str| format!("/** @managed {id} */ export const f = () => 1;");
+    site.ok(&["program", "adopt", &site.source("weather/index.ts", &tool("rain"))]);
+    site.ok(&["program", "adopt", &site.source("mail/index.ts", &tool("inbox"))]);
+
+    let said = site.ok(&["program", "adopt", &site.source("weather/index.ts", &tool("sun"))]);
+
+    assert_has(&said, "weather is artifact_");
+    assert_has(&said, "No longer offered: rain.");
+    assert_eq!(site.function("inbox", json!({})), 1);
+}
+
 #[test]
 fn one_mind_can_think_with_a_program_of_its_own() {
     let site = Site::new();
@@ -248,6 +297,7 @@ fn convert_reads_and_writes_everyday_formats() {
 
     assert_eq!(convert("\u{feff}a,b\r\n\"1,5\",x\r\n\r\n", "csv", "json"), r#"[{"a":"1,5","b":"x"}]"#);
     assert_eq!(convert("- {a: '=1+1'}\n- {b: -2}", "yaml", "csv"), "a,b\n'=1+1,\n,-2\n");
+    assert_eq!(convert("[a]\non = [2024-05-01]", "toml", "json"), r#"{"a":{"on":["2024-05-01"]}}"#);
     assert_has(&convert("a = ", "toml", "json"), "E_INVALID");
 }
 

@@ -36,6 +36,20 @@ fn state_is_converted_with_its_program_or_not_at_all() {
 }
 
 #[test]
+fn a_change_of_scope_leaves_no_value_behind() {
+    let site = Site::new();
+    site.adopt("tally.ts", FIRST);
+    site.function("bump", json!({}));
+    let next = site.source("tally.ts", &FIRST.replace("@state tally", "@state tally @scope mind"));
+
+    assert_has(&site.fails(&["program", "adopt", &next]), "another scope would lose it");
+
+    site.ok(&["program", "state", "tally", "null"]);
+    site.ok(&["program", "adopt", &next]);
+    assert_eq!(site.function("bump", json!({})), 1);
+}
+
+#[test]
 fn calls_side_by_side_lose_no_change() {
     let site = Site::new();
     site.adopt("tally.ts", FIRST);
