@@ -31,6 +31,10 @@ pub async fn html(html: &str) -> Result<String, Failure> {
     apart(HTML, html.as_bytes(), "The page is too complex to turn into text. Try another source.").await
 }
 
+pub fn is_pdf(start: &[u8]) -> bool {
+    start.starts_with(b"%PDF-")
+}
+
 pub async fn pdf(pdf: &[u8]) -> Result<String, Failure> {
     apart(PDF, pdf, "The PDF is damaged, encrypted or too complex to turn into text.").await
 }

@@ -70,7 +70,8 @@ pub async fn of_file(path: String, stamp: String) -> Document {
 
 /// A name that tells nothing is taken for plain text.
 pub async fn of_bytes(name: String, bytes: &[u8]) -> Document {
-    let media = if bytes.starts_with(b"%PDF-") { Media::Pdf } else { media_of(&name).unwrap_or(Media::Text) };
+    let media =
+        if crate::convert::is_pdf(bytes) { Media::Pdf } else { media_of(&name).unwrap_or(Media::Text) };
     let text = async {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             fail!(TooLarge, "A document may hold {} MiB.", MAX_FILE_BYTES >> 20);

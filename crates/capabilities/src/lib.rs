@@ -47,6 +47,8 @@ pub struct Invocation {
     pub tree: checkpoints::Tree,
     pub timeout: Duration,
     pub cancel: CancellationToken,
+    /// The stamp that the file had when the caller last saw it.
+    pub seen: Option<String>,
     /// Present when the descriptor says `isolated`.
     pub sandbox: Option<Sandbox>,
     /// The origin patterns that this call may reach without asking anyone.
@@ -72,6 +74,7 @@ impl Invocation {
     }
 }
 
+#[derive(Clone)]
 pub struct Sandbox {
     pub environment: EnvironmentKind,
     /// The agent's lasting folder outside the workspace. It holds the command's `HOME` and `TMPDIR`.

@@ -107,6 +107,8 @@ pub struct ToolJob {
     pub secrets: Vec<Sealed>,
     pub connector: Option<Connector>,
     pub skill: Option<SkillPart>,
+    /// The stamp that its file had when the model last saw it.
+    pub seen: Option<String>,
     pub errand: Option<crate::retrieval::errands::Errand>,
     pub program: Option<crate::programs::jobs::Job>,
 }
@@ -157,7 +159,8 @@ pub enum Changeable {
 
 #[derive(Debug)]
 pub struct Confinement {
-    pub agent: AgentId,
+    /// Names the lasting `HOME`, which people with other rights do not share.
+    pub private: String,
     pub environment: EnvironmentKind,
     pub readable: Vec<String>,
     pub writable: Vec<String>,

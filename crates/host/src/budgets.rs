@@ -4,7 +4,7 @@ use kernel::growth::Cause;
 use kernel::model::Usage;
 use kernel::price::Price;
 use kernel::record::Charge;
-use kernel::{Code, Failure, Millis, OperationId, RunId, Scope, UsdMicros};
+use kernel::{Code, Failure, Millis, OperationId, Scope, UsdMicros};
 use store::{Db, table};
 use wire::{Budget, BudgetsAnswer, Unit};
 
@@ -20,6 +20,7 @@ const MOST_TOKENS: u64 = 1 << 32;
 
 /// The share of a day that goes to an agent's learning.
 const LEARNING: &str = "learning";
+const BACKGROUND: &str = "background";
 
 /// What is counted, in the order of the columns of `spending`.
 const METERS: [(&str, Unit); 3] =
@@ -85,10 +86,10 @@ fn accounts(run: &Run, day: &str) -> Vec<(Scope, String)> {
     accounts
 }
 
-/// What a run has spent so far counts toward the episode or the task that it takes on.
-pub(crate) fn carry_over(cx: &Cx, run: &RunId, to: &Scope) -> Result<()> {
+/// What a run or an episode has spent so far counts toward the episode or the task that goes on from it.
+pub(crate) fn carry_over(cx: &Cx, from: &Scope, to: &Scope) -> Result<()> {
     let used =
-        cx.optional("SELECT usd, tokens, calls FROM spending WHERE period = '' AND scope = ?1", (run,))?;
+        cx.optional("SELECT usd, tokens, calls FROM spending WHERE period = '' AND scope = ?1", (from,))?;
     used.map_or(Ok(()), |(usd, tokens, calls)| add(cx, (to, ""), [usd, tokens, calls], [0; 3]))
 }
 
@@ -109,7 +110,7 @@ fn down_to<'a>(scopes: &'a [Scope], last: &Scope) -> &'a [Scope] {
 
 /// The period for the share of a day that goes to runs which no person started.
 fn background(day: &str) -> String {
-    format!("{day} background")
+    format!("{day} {BACKGROUND}")
 }
 
 fn budgets_of(
@@ -139,6 +140,10 @@ fn budgets_of(
                     Unit::Tokens => caps.day_tokens as f64,
                     _ => caps.day_calls as f64,
                 })
+            } else if span == BACKGROUND && !settings.is_set(&key, scope) {
+                // A low daily limit must leave something for the owner.
+                let half = settings.own_limit(&format!("budget.day.{meter}"), scope).map(|day| day / 2.0);
+                settings.own_limit(&key, scope).into_iter().chain(half).reduce(f64::min)
             } else if period.is_empty() {
                 settings.get(&key, down_to(scopes, scope))
             } else {

@@ -145,7 +145,12 @@ pub(crate) fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Resu
         let transcript = format!("{said}\n{DERIVED}{source}]");
         let passed_on = match &route {
             Some(route) => refusable(cx.atomically(|| {
-                inbound::say(cx, Sender { route, person: run.guests.first() }, &transcript, &[]).map(drop)
+                match inbound::say(cx, Sender { route, person: run.guests.first() }, &transcript, &[])? {
+                    Answer::Started { conversation, .. } => {
+                        crate::grants::marks::pass_on(cx, run, &conversation)
+                    }
+                    _ => Ok(()),
+                }
             })?)?,
             None => Ok(runs::output(cx, run, &transcript)?),
         };

@@ -101,6 +101,8 @@ pub struct ToolOutput {
     /// The host stores each, and names it at the end of `text`.
     pub images: Vec<crate::media::Image>,
     pub checkpoints: crate::checkpoint::Checkpoints,
+    /// Stands for the state of the file that was read or written.
+    pub stamp: Option<String>,
     /// The host makes `text` of it.
     pub brought: Option<crate::memory::Brought>,
 }

@@ -16,6 +16,8 @@ pub struct Incoming {
     pub address: String,
     /// Others read along. The channel hands over only what is addressed to the agent.
     pub group: bool,
+    /// Someone other than the sender wrote it, so it is outside text.
+    pub forwarded: bool,
     pub sent: Option<Millis>,
     pub body: Heard,
 }

@@ -22,6 +22,9 @@ pub enum Trigger {
         skip_missed: bool,
         /// A command to run at each firing. The agent wakes only if its output has changed.
         check: Option<String>,
+        /// The check asks for the network, which takes the agent's grant. What it prints is then outside text.
+        #[serde(default)]
+        network: bool,
     },
     /// A file or a folder in the workspace.
     Watch { path: String },

@@ -78,8 +78,7 @@ impl World {
         let known = match &job.errand {
             Some(Errand::Search { embedder: None, .. }) => true,
             Some(_) => false,
-            // The build of a provider runs commands of its own, with the network.
-            None if job.program.is_some() => job.confinement.is_none(),
+            None if job.program.is_some() => true,
             None => job.skill.is_some() || [REAL, SUNK].concat().contains(&job.capability.as_str()),
         };
         known && confined && job.connector.is_none() && own(&job.workspace)

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use kernel::{AgentId, Code, Failure};
+use kernel::{Code, Failure};
 
 use crate::Result;
 
@@ -123,8 +123,8 @@ impl Home {
         self.beside().join("providers")
     }
 
-    pub(crate) fn private_folder(&self, agent: &AgentId) -> PathBuf {
-        self.beside().join("private").join(&agent.0)
+    pub(crate) fn private_folder(&self, name: &str) -> PathBuf {
+        self.beside().join("private").join(name)
     }
 
     pub(crate) fn server_folder(&self, server: &host::mcp::Server) -> PathBuf {

@@ -339,8 +339,8 @@ CREATE TABLE controls (
     target TEXT NOT NULL,
     action TEXT NOT NULL,
     source TEXT NOT NULL,
-    -- The agent that gave it, and the grant that let it. The owner needs none.
-    agent TEXT,
+    -- The mind that gave it, and the grant that let it. The owner needs none.
+    mind TEXT,
     "grant" TEXT,
     reason TEXT,
     -- For a block on an operation: what the agent may not do again.
@@ -384,6 +384,8 @@ CREATE TABLE grants (
 );
 CREATE INDEX grants_by_right ON grants ("right");
 CREATE TABLE approvals (operation TEXT PRIMARY KEY, questions TEXT NOT NULL, t BIGINT NOT NULL, allowed BOOLEAN NOT NULL);
+-- How a file was when a conversation's model last read or wrote it. The path is a locator.
+CREATE TABLE sightings (conversation TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, PRIMARY KEY (conversation, path));
 CREATE TABLE marks (conversation TEXT PRIMARY KEY);
 CREATE TABLE reached (conversation TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (conversation, need));
 

@@ -34,6 +34,7 @@ const t = messages({
     "It runs at each firing, and the agent wakes only if its output has changed.",
     "每次触发时运行，只有输出发生变化才会唤醒智能体。",
   ],
+  network: ["Let the check ask for the network", "允许检查命令申请网络"],
   skip: ["Skip firings missed while the host was down", "跳过宿主停机期间错过的触发"],
   path: ["File or folder", "文件或文件夹"],
   pathHint: ["A path inside the workspace.", "工作区内的相对路径。"],
@@ -58,6 +59,7 @@ function triggerOf(kind: Kind, entries: Entries, held: Held): Trigger {
           starts: timeOf(entries.text("starts"), held.starts),
           skip_missed: entries.text("skip") !== "",
           check: entries.optional("check"),
+          network: entries.text("network") !== "",
         },
       };
     case "watch":
@@ -174,6 +176,10 @@ function ScheduleFields({ held }: { held: Held }): ReactNode {
       <Field label={t.check} hint={t.checkHint} optional>
         <textarea name="check" className="mono" rows={1} spellCheck={false} defaultValue={held.check ?? ""} />
       </Field>
+      <label className="check">
+        <input name="network" type="checkbox" defaultChecked={held.network} />
+        {t.network}
+      </label>
       <label className="check">
         <input name="skip" type="checkbox" defaultChecked={held.skip_missed} />
         {t.skip}

@@ -98,6 +98,9 @@ pub struct When {
     /// Run this at each firing, and wake the agent only if its output has changed
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
+    /// Let the check ask for the network
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    network: Option<bool>,
     /// The most requests that the webhook takes in a minute
     #[arg(long, value_name = "N")]
     per_minute: Option<u32>,
@@ -113,13 +116,16 @@ impl When {
                 secret: self.webhook.take().unwrap_or(secret),
                 per_minute: self.per_minute.take().or(per_minute),
             },
-            Some(Trigger::Schedule { cron, time_zone, starts, skip_missed, check }) => Trigger::Schedule {
-                cron: self.cron.take().unwrap_or(cron),
-                time_zone: self.time_zone.take().or(time_zone),
-                starts: self.starts.take().or(starts),
-                skip_missed: self.skip_missed.take().unwrap_or(skip_missed),
-                check: self.check.take().or(check).filter(|command| !command.is_empty()),
-            },
+            Some(Trigger::Schedule { cron, time_zone, starts, skip_missed, check, network }) => {
+                Trigger::Schedule {
+                    cron: self.cron.take().unwrap_or(cron),
+                    time_zone: self.time_zone.take().or(time_zone),
+                    starts: self.starts.take().or(starts),
+                    skip_missed: self.skip_missed.take().unwrap_or(skip_missed),
+                    check: self.check.take().or(check).filter(|command| !command.is_empty()),
+                    network: self.network.take().unwrap_or(network),
+                }
+            }
             None => {
                 let blank = match (&self.at, &self.watch, &self.webhook) {
                     (Some(_), ..) => Trigger::Alarm { at: 0 },
@@ -131,6 +137,7 @@ impl When {
                         starts: None,
                         skip_missed: false,
                         check: None,
+                        network: false,
                     },
                 };
                 return self.onto(Some(blank));
@@ -145,6 +152,7 @@ impl When {
             starts: None,
             skip_missed: None,
             check: None,
+            network: None,
             per_minute: None,
         } = self
         else {

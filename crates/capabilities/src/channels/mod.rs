@@ -77,10 +77,17 @@ pub trait Channel: Send + Sync {
 
 type Later<T> = BoxFuture<'static, Result<T, Failure>>;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Stranger,
+    Guest,
+    Owner,
+}
+
 /// The host's side of a listening channel.
 pub struct Inbox {
-    /// Whether an account is paired. Nothing is downloaded for one that is not.
-    pub is_paired: Box<dyn Fn(String) -> Later<bool> + Send + Sync>,
+    /// Whose an account is. Nothing is downloaded for a stranger.
+    pub standing: Box<dyn Fn(String) -> Later<Standing> + Send + Sync>,
     /// Returns once the message is durable, and only then may it be confirmed to the service.
     /// The same key again is harmless.
     pub receive: Box<dyn Fn(Incoming, Option<File>) -> Later<()> + Send + Sync>,

@@ -31,6 +31,7 @@ pub async fn text(mut response: Response, method: &Method) -> Result<String, Fai
     let (text, ..) = charset.unwrap_or(UTF_8).decode(&body);
     let text = match media_type {
         "text/html" | "application/xhtml+xml" => crate::convert::html(&text).await?,
+        _ if crate::convert::is_pdf(&body) && note.is_empty() => crate::convert::pdf(&body).await?,
         _ if text.contains('\0') => {
             format!("[{} bytes of type {media_type}, which is not text.]", body.len())
         }

@@ -53,11 +53,12 @@ impl Contract for Edit {
 
 impl Capability for Edit {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        super::in_workspace(call, edit)
+        let seen = call.seen.clone();
+        super::in_workspace(call, move |workspace, args| edit(workspace, args, seen))
     }
 }
 
-fn edit(workspace: &Workspace, args: &Value) -> Result<String, Failure> {
+fn edit(workspace: &Workspace, args: &Value, seen: Option<String>) -> Result<ToolOutput, Failure> {
     let args: Args = arguments::parse(args)?;
     let path = workspace.locate(args.path)?;
     let writer = workspace.writer();
@@ -71,8 +72,11 @@ fn edit(workspace: &Workspace, args: &Value) -> Result<String, Failure> {
         fail!(NotSupported, "{} is not UTF-8 text. Use a command to change it.", args.path);
     };
     let (edited, line) = replace(&text, &args)?;
+    // An edit shows the caller nothing of what others have changed.
+    let was_current = seen == workspace.stamp(&path);
     writer.replace(&path, edited.as_bytes())?;
-    Ok(format!("Edited {} at line {line}.", args.path))
+    let stamp = workspace.stamp(&path).filter(|_| was_current);
+    Ok(ToolOutput { stamp, ..format!("Edited {} at line {line}.", args.path).into() })
 }
 
 /// The new text, and the line where the change starts. CRLF and LF match each other.

@@ -37,18 +37,22 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
 }
 
 /// File calls block, so they get a thread. It is awaited to its end, even after a cancel.
+async fn on_thread<T: Send + 'static>(
+    call: Invocation,
+    work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let deadline = Instant::now().checked_add(call.timeout);
+    let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
+    tokio::task::spawn_blocking(job)
+        .await
+        .map_err(|error| Failure::new(Code::Failed, format!("The file tool broke off: {error}.")))?
+}
+
 fn in_workspace<T: Into<ToolOutput> + Send + 'static>(
     call: Invocation,
     work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
 ) -> BoxFuture<'static, Result<ToolOutput, Failure>> {
-    Box::pin(async move {
-        let deadline = Instant::now().checked_add(call.timeout);
-        let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
-        let output = tokio::task::spawn_blocking(job)
-            .await
-            .map_err(|error| Failure::new(Code::Failed, format!("The file tool broke off: {error}.")))??;
-        Ok(output.into())
-    })
+    Box::pin(async move { on_thread(call, work).await.map(Into::into) })
 }
 
 /// A file reads the same however its editor saved it.

@@ -1,6 +1,6 @@
 //! `read`: the lines of a file, or the names in a folder.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read as _};
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -15,9 +15,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::workspace::{Workspace, explain};
-use crate::{Capability, Invocation, arguments};
+use crate::{Capability, Invocation, arguments, convert};
 
 const MAX_BYTES: usize = 4 << 20;
+const MAX_PDF_BYTES: u64 = 32 << 20;
 const MAX_ENTRIES: usize = 100_000;
 
 pub struct Read;
@@ -32,10 +33,11 @@ struct Args {
 
 impl Contract for Read {
     fn descriptor(&self) -> &Descriptor {
-        static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
+        static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| {
+            Descriptor {
             name: "read".into(),
             description:
-                "Read a workspace file or image, a folder, SKILL/PATH or a cas: locator. Lines count from 1."
+                "Read a workspace file, PDF or image, a folder, SKILL/PATH or a cas: locator. Lines count from 1."
                     .into(),
             input: arguments::schema::<Args>(),
             effect: Effect::Read,
@@ -43,6 +45,7 @@ impl Contract for Read {
             offer: Offer::Always,
             isolated: false,
             outside: false,
+        }
         });
         &DESCRIPTOR
     }
@@ -58,8 +61,26 @@ impl Contract for Read {
 
 impl Capability for Read {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        super::in_workspace(call, read)
+        Box::pin(async move {
+            let (args, cancel) = (call.args.clone(), call.cancel.clone());
+            match super::on_thread(call, read).await? {
+                Found::Output(output) => Ok(*output),
+                Found::Pdf(pdf) => match cancel.run_until_cancelled(convert::pdf(&pdf)).await.transpose()? {
+                    Some(text) if text.trim().is_empty() => {
+                        Ok(String::from("[This PDF has no text. It may be a scan.]").into())
+                    }
+                    Some(text) => lines(text.trim(), &args),
+                    None => fail!(Cancelled, "The call was cancelled."),
+                },
+            }
+        })
     }
+}
+
+enum Found {
+    Output(Box<ToolOutput>),
+    /// Another process turns it into text.
+    Pdf(Vec<u8>),
 }
 
 /// The part of `text` that the arguments of a `read` ask for.
@@ -68,31 +89,35 @@ pub fn lines(text: &str, args: &Value) -> Result<ToolOutput, Failure> {
     Ok(ToolOutput { text: String::from_utf8_lossy(&bytes).into_owned(), ..ToolOutput::default() })
 }
 
-fn read(workspace: &Workspace, args: &Value) -> Result<ToolOutput, Failure> {
+fn read(workspace: &Workspace, args: &Value) -> Result<Found, Failure> {
     let args: Args = arguments::parse(args)?;
     let path = workspace.locate(&args.path)?;
-    let still_wanted = || workspace.still_wanted();
+    let (still_wanted, failed) = (|| workspace.still_wanted(), |error| explain(&path, error));
+    let stamp = workspace.stamp(&path);
+    let found = |output: ToolOutput| Ok(Found::Output(Box::new(ToolOutput { stamp, ..output })));
     if workspace.dir.is_dir(&path) {
-        return Ok(super::plain(&select(list(workspace, &path)?.as_bytes(), &args, still_wanted)?).into());
+        return found(super::plain(&select(list(workspace, &path)?.as_bytes(), &args, still_wanted)?).into());
     }
     let mut file = BufReader::with_capacity(64 << 10, workspace.open_file(&path)?);
-    if file.fill_buf().map_err(|error| explain(&path, error))?.contains(&0) {
-        if Image::from_bytes(file.buffer()).is_ok() {
-            let mut bytes = Vec::new();
-            std::io::Read::read_to_end(
-                &mut std::io::Read::take(file, MAX_IMAGE_BYTES as u64 + 1),
-                &mut bytes,
-            )
-            .map_err(|error| explain(&path, error))?;
-            return Ok(ToolOutput { images: vec![Image::from_bytes(&bytes)?], ..ToolOutput::default() });
+    let (start, mut bytes) = (file.fill_buf().map_err(failed)?, Vec::new());
+    if convert::is_pdf(start) {
+        if file.take(MAX_PDF_BYTES + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > MAX_PDF_BYTES {
+            fail!(TooLarge, "{} is a PDF of over 32 MiB. Use a command to split it.", args.path);
         }
+        return Ok(Found::Pdf(bytes));
+    }
+    if !start.contains(&0) {
+        return found(super::plain(&select(file, &args, still_wanted)?).into());
+    }
+    if Image::from_bytes(start).is_err() {
         fail!(
             NotSupported,
             "{} is binary or UTF-16, not UTF-8 text. Use a command to inspect it.",
             args.path
         );
     }
-    Ok(super::plain(&select(file, &args, still_wanted)?).into())
+    file.take(MAX_IMAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    found(ToolOutput { images: vec![Image::from_bytes(&bytes)?], ..ToolOutput::default() })
 }
 
 fn list(workspace: &Workspace, path: &Path) -> Result<String, Failure> {

@@ -72,6 +72,12 @@ impl Workspace {
         Ok(file)
     }
 
+    /// Any change to a file changes this. Absent where there is no file.
+    pub fn stamp(&self, path: &Path) -> Option<String> {
+        let file = self.dir.metadata(path).ok().filter(Metadata::is_file)?;
+        Some(format!("{} {} {}.{}", file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+    }
+
     pub fn writer(&self) -> Writer<'_> {
         // One lock for all files, since links and nested workspaces give one file many names.
         static TURN: Mutex<()> = Mutex::new(());

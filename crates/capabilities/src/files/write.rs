@@ -47,13 +47,22 @@ impl Contract for Write {
 
 impl Capability for Write {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        super::in_workspace(call, |workspace, args| {
+        let seen = call.seen.clone();
+        super::in_workspace(call, move |workspace, args| {
             let Args { path, content } = arguments::parse(args)?;
             if path.ends_with('/') {
                 fail!(Invalid, "{path} names a folder. Name a file in it, and the folder will be made.");
             }
-            workspace.writer().replace(&workspace.locate(path)?, content.as_bytes())?;
-            Ok(format!("Wrote {} bytes to {path}.", content.len()))
+            let (writer, file) = (workspace.writer(), workspace.locate(path)?);
+            if seen.zip(workspace.stamp(&file)).is_some_and(|(seen, now)| seen != now) {
+                fail!(
+                    Conflict,
+                    "{path} has changed since you last saw it, so nothing was written. Read it again first."
+                );
+            }
+            writer.replace(&file, content.as_bytes())?;
+            let text = format!("Wrote {} bytes to {path}.", content.len());
+            Ok(ToolOutput { stamp: workspace.stamp(&file), ..text.into() })
         })
     }
 }

@@ -82,6 +82,7 @@ impl Site {
             origins: Vec::new(),
             named: Vec::new(),
             route: None,
+            seen: None,
             secrets: Vec::new(),
             output: Arc::new(|_| {}),
             progress: Arc::new(|_, _, _| {}),

@@ -6,7 +6,7 @@ use kernel::run::Who;
 use kernel::{Millis, Scope, fail};
 use wire::Unit;
 
-use super::{Route, inbound};
+use super::inbound;
 use crate::control::{self, Order};
 use crate::settings::Settings;
 use crate::{Cx, Result, budgets, episodes, grants, models, requests, runs};
@@ -55,7 +55,7 @@ pub(super) fn run(
                 control::stop_everything(cx, received)?
             )
         }
-        ("stop", _) => return stop(cx, route, received),
+        ("stop", _) => return stop(cx, inbound::Sender { route, person }, received),
         ("compact", Some(conversation)) => return requests::compact(cx, &conversation).map(|_| None),
         ("compact", None) => "There is nothing to compact.".into(),
         ("model", _) if argument.is_empty() => {
@@ -80,7 +80,8 @@ pub(super) fn run(
                     format!("A {} is in force on {}.", kernel::name_of(&hold.action), hold.target)
                 }),
             );
-            for episode in conversation.map(|id| episodes::open_of(cx, &id)).transpose()?.unwrap_or_default()
+            for episode in
+                conversation.map(|id| episodes::open_around(cx, &id)).transpose()?.unwrap_or_default()
             {
                 lines.extend(
                     episodes::unkept(cx, &episode.id)?.iter().map(|promise| format!("Owed: {promise}")),
@@ -93,13 +94,27 @@ pub(super) fn run(
 }
 
 /// Each stopped run says so itself.
-fn stop(cx: &Cx, route: &Route, requested: Millis) -> Result<Option<String>> {
+fn stop(
+    cx: &Cx,
+    inbound::Sender { route, person }: inbound::Sender,
+    requested: Millis,
+) -> Result<Option<String>> {
+    let (source, reason) = match person {
+        Some(guest) => (Who::Host, Some(format!("{guest} asked for it in the chat."))),
+        None => (Who::Person, None),
+    };
     let mut stopped = false;
     for run in runs::active_within(cx, &Scope::Home)? {
         if super::route_for(cx, &run)?.as_ref() == Some(route) {
             control::apply(
                 cx,
-                &Order::new(&Scope::Run(run.id), ControlAction::Abort, Who::Person, None, requested),
+                &Order::new(
+                    &Scope::Run(run.id),
+                    ControlAction::Abort,
+                    source.clone(),
+                    reason.as_deref(),
+                    requested,
+                ),
             )?;
             stopped = true;
             if super::route_of(cx, &run.conversation)?.is_none() || run.source.is_some() {

@@ -3,6 +3,7 @@
 use kernel::channel::{Heard, Incoming};
 use kernel::event::EventState;
 use kernel::media::{Audio, Image};
+use kernel::memory::Audience;
 use kernel::{ChannelId, ConversationId, Millis, PersonId, RunId};
 use store::Db;
 use store::sql::json;
@@ -11,8 +12,8 @@ use wire::Answer;
 use super::{Route, accounts, commands, outbound};
 use crate::cx::refusable;
 use crate::events::{self, Claim, Origin, Recorded};
-use crate::grants::approvals;
-use crate::{Cx, Result, access, conversations, questions, requests, runs, voice};
+use crate::grants::{approvals, marks};
+use crate::{Cx, Result, access, conversations, people, questions, requests, runs, voice};
 
 /// Who writes, and in which chat. With no person, it is the owner.
 #[derive(Clone, Copy)]
@@ -34,7 +35,7 @@ pub fn receive(
     attached: Option<&Attached>,
     received: Millis,
 ) -> Result<()> {
-    let Incoming { key, account, name, address, group, sent, body } = incoming;
+    let Incoming { key, account, name, address, group, forwarded, sent, body } = incoming;
     let Some(found) = super::find(cx, channel)? else { return Ok(()) };
     let route = Route { channel: channel.clone(), address: address.clone() };
     if let (Heard::Text(text), false) = (body, group)
@@ -62,6 +63,9 @@ pub fn receive(
         Ok(run) => run,
         Err(failure) => outbound::report(cx, route, &failure.message).map(|()| None)?,
     };
+    if let Some(run) = run.as_ref().filter(|_| *forwarded) {
+        marks::mark(cx, &runs::get(cx, run)?, None)?;
+    }
     events::set_state(cx, event, EventState::Delivered, run.as_ref())
 }
 
@@ -103,6 +107,13 @@ fn act_on(
 
 pub(crate) fn say(cx: &Cx, Sender { route, person }: Sender, text: &str, images: &[Image]) -> Result<Answer> {
     let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
+    // In a group the model must be able to tell a guest's words from the owner's.
+    let text = match person {
+        Some(_) if accounts::audience(cx, route)? != Audience::of(person) => {
+            &format!("[{}]\n{text}", people::name_of(cx, person)?)
+        }
+        _ => text,
+    };
     requests::say_as(cx, person, (None, Some(&conversation)), text, images)
 }
 

@@ -12,7 +12,8 @@ use super::{Channel, Route};
 use crate::operations::{self, Operation, Plan, Role};
 use crate::runs::{self, Run, Start};
 use crate::secrets::{self, Sealed};
-use crate::{Cx, Result, agents, control, conversations};
+use crate::settings::Settings;
+use crate::{Cx, Result, agents, control, conversations, notices};
 
 fn send(cx: &Cx, run: &Run, role: Role, route: Route, text: &str, choices: &[Choice]) -> Result<()> {
     let args = serde_json::json!({ "text": text, "markdown": role == Role::Delivery, "choices": choices });
@@ -35,10 +36,22 @@ pub(crate) fn deliver_speech(cx: &Cx, run: &Run, route: Route, audio: &str) -> R
     )
 }
 
-/// Tells a run's chat, if it has one, why the run gave no reply.
-pub(crate) fn report_on(cx: &Cx, run: &Run, reason: &str) -> Result<()> {
-    super::route_of(cx, &run.conversation)?
-        .map_or(Ok(()), |route| send(cx, run, Role::Report, route, reason, &[]))
+/// Tells a run's chat, if it has one, why the run gave no reply. The reason itself is for the owner alone: it may
+/// hold the owner's words, a vendor's, or what has been spent.
+pub(crate) fn report_on(cx: &Cx, run: &Run, completion: Completion, reason: &str) -> Result<()> {
+    let Some(route) = super::route_of(cx, &run.conversation)? else { return Ok(()) };
+    let told = match completion {
+        _ if run.audience.is_owner() => reason,
+        Completion::Stopped => "Stopped.",
+        Completion::Limit => "A limit has been reached, so there is no answer. The owner can raise it.",
+        Completion::Done | Completion::Failed => {
+            let text = format!("A run in a guest's chat or a group has failed. {reason}");
+            let day = Settings::load(cx)?.day(cx.now).0;
+            notices::tell(cx, &format!("failed {} {day}", run.conversation), Some(run), &text)?;
+            "That failed, so there is no answer. The owner has been told."
+        }
+    };
+    send(cx, run, Role::Report, route, told, &[])
 }
 
 /// The host's own words, in a run of their own.

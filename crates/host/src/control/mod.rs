@@ -6,7 +6,7 @@ use kernel::authority::Right;
 use kernel::control::ControlAction;
 use kernel::record::{Place, Record};
 use kernel::run::{Completion, Speaker, Who};
-use kernel::{AgentId, Code, ControlId, Failure, GrantId, Locator, Millis, OperationId, Scope, fail};
+use kernel::{Code, ControlId, Failure, GrantId, Locator, Millis, MindId, OperationId, Scope, fail};
 pub use progress::{describe, holds, list, witness};
 pub(crate) use progress::{follow_up, observe};
 use store::{Db, table};
@@ -25,7 +25,7 @@ table! {
         target: Scope,
         action: ControlAction,
         source: Who,
-        agent: Option<AgentId>,
+        mind: Option<MindId>,
         grant: Option<GrantId>,
         reason: Option<Locator>,
         work: Option<String>,
@@ -72,6 +72,10 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
         // It is for the parent to turn its delegates, or not.
         let all: Vec<_> = runs.iter().map(|run| run.id.clone()).collect();
         runs.retain(|run| run.ancestors().all(|ancestor| !all.contains(ancestor)));
+        // The owner's reason enters a guest's conversation only if the owner names that very run.
+        runs.retain(|run| {
+            *source != Who::Person || run.audience.is_owner() || matches!(target, Scope::Run(_))
+        });
     }
     let doomed = covered(cx, order, &runs)?;
     let ids: std::collections::HashSet<&OperationId> = doomed.iter().map(|operation| &operation.id).collect();
@@ -107,7 +111,7 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
             target,
             action,
             source,
-            giver.as_ref().map(|run| &run.agent),
+            giver.as_ref().map(|run| &run.mind),
             grant,
             stored,
             work,
@@ -264,16 +268,16 @@ pub fn stop_everything(cx: &Cx, requested: Millis) -> Result<ControlId> {
     apply(cx, &order(ControlAction::Block))
 }
 
-/// An agent is known by its id, so a change of name neither gives nor takes this right.
+/// Only the mind that gave a control, so that none lifts its auditor's. A change of name neither gives nor takes this right.
 pub(crate) fn lift_own(cx: &Cx, id: &ControlId, run: &Run) -> Result<()> {
-    if get(cx, id)?.agent.as_ref() != Some(&run.agent) {
+    if get(cx, id)?.mind.as_ref() != Some(&run.mind) {
         fail!(NotAllowed, "Only the owner can lift {id}.");
     }
     lift(cx, id, run.who())
 }
 
-pub(crate) fn given_by(db: &Db, agent: &AgentId) -> Result<Vec<(ControlId, ControlAction, Scope)>> {
-    db.all("SELECT id, action, target FROM controls WHERE in_force AND agent = ?1 ORDER BY seq", (agent,))
+pub(crate) fn given_by(db: &Db, mind: &MindId) -> Result<Vec<(ControlId, ControlAction, Scope)>> {
+    db.all("SELECT id, action, target FROM controls WHERE in_force AND mind = ?1 ORDER BY seq", (mind,))
 }
 
 /// A control goes when its scope does.

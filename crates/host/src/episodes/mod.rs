@@ -11,7 +11,7 @@ use store::{Db, table};
 
 use crate::events::sources;
 use crate::runs::{self, Run};
-use crate::{Cx, Result, conversations, notices, requests, tasks};
+use crate::{Cx, Result, budgets, conversations, notices, requests, settings, tasks};
 
 /// How long an episode may stay open after it began, or after its last alarm is due.
 const LASTS_MS: Millis = 30 * 24 * 3_600_000;
@@ -100,7 +100,14 @@ fn open(cx: &Cx, run: &Run, purpose: Locator, parent: Option<&EpisodeId>) -> Res
         run.place(run.who()),
         &Record::EpisodeOpened { episode: id.clone(), purpose, parent: parent.cloned() },
     )?;
+    // Neither a handover nor giving up and beginning again resets a total or sheds a limit.
+    let (own, scope) = (runs::get(cx, &run.id)?.episode, Scope::Episode(id.clone()));
+    for earlier in own.iter().chain(parent).cloned().map(Scope::Episode) {
+        budgets::carry_over(cx, &earlier, &scope)?;
+        settings::carry_over(cx, &earlier, &scope)?;
+    }
     runs::bind(cx, &run.id, &id)?;
+    own.iter().try_for_each(|own| release(cx, own))?;
     get(cx, &id)
 }
 
@@ -180,9 +187,21 @@ fn close(cx: &Cx, by: Who, episode: &Episode, state: EpisodeState, reason: Optio
         "UPDATE episodes SET state = ?2, closed = ?3, reason = ?4 WHERE id = ?1",
         (&episode.id, state, cx.now, &reason),
     )?;
-    crate::settings::forget_scope(cx, &Scope::Episode(episode.id.clone()))?;
+    release(cx, &episode.id)?;
     cx.append(Place::home(by), &Record::EpisodeClosed { episode: episode.id.clone(), state, reason })
         .map(drop)
+}
+
+/// What was set for an episode holds until it is closed and the last of its runs has ended.
+pub(crate) fn release(cx: &Cx, id: &EpisodeId) -> Result<()> {
+    let scope = Scope::Episode(id.clone());
+    if settings::any_for(cx, &scope)?
+        && get(cx, id)?.closed.is_some()
+        && runs::active_within(cx, &scope)?.is_empty()
+    {
+        settings::forget_scope(cx, &scope)?;
+    }
+    Ok(())
 }
 
 /// The owner has seen that a run was stopped, so is told only of promises beyond a reply.
@@ -250,6 +269,14 @@ pub(crate) fn bound(db: &Db, run: &Run) -> Result<Option<Episode>> {
 
 pub(crate) fn open_of(db: &Db, conversation: &ConversationId) -> Result<Vec<Episode>> {
     db.list("WHERE closed IS NULL AND conversation = ?1", (conversation,))
+}
+
+/// Its own, and those of the mind's other conversations with the same people.
+pub(crate) fn open_around(db: &Db, conversation: &ConversationId) -> Result<Vec<Episode>> {
+    let alike = "WHERE closed IS NULL AND EXISTS (SELECT 1 FROM conversations theirs, conversations ours
+                 WHERE theirs.id = episodes.conversation AND ours.id = ?1
+                 AND (theirs.mind, theirs.audience, theirs.guests) = (ours.mind, ours.audience, ours.guests)) ORDER BY opened";
+    db.list(alike, (conversation,))
 }
 
 fn get(db: &Db, id: &EpisodeId) -> Result<Episode> {

@@ -142,7 +142,10 @@ fn deliver(cx: &Cx, conversation: &Conversation, active: Option<Run>, events: &[
         seqs.iter().try_for_each(|&seq| super::set_state(cx, seq, EventState::Delivered, Some(&run.id)))?;
         for id in by_source.keys() {
             let source = sources::find(cx, id)?;
-            if matches!(source.trigger(cx)?, Trigger::Webhook { .. }) {
+            if matches!(
+                source.trigger(cx)?,
+                Trigger::Webhook { .. } | Trigger::Schedule { check: Some(_), network: true, .. }
+            ) {
                 marks::mark(cx, run, None)?;
             }
             sources::count_wake(cx, &source)?;

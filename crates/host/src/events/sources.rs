@@ -231,8 +231,8 @@ pub fn fire_now(cx: &Cx, id: &SourceId) -> Result<()> {
 
 fn fire(cx: &Cx, source: &Source, due: Millis) -> Result<()> {
     let trigger = source.trigger(cx)?;
-    if let Trigger::Schedule { check: Some(command), .. } = &trigger {
-        return start_check(cx, source, command);
+    if let Trigger::Schedule { check: Some(command), network, .. } = &trigger {
+        return start_check(cx, source, command, *network);
     }
     let late = if cx.now - due > LATE_MS { " It is late, because the host was not running." } else { "" };
     let payload = format!("It was due at {}.{late}", Settings::load(cx)?.local(due));
@@ -246,14 +246,17 @@ fn fire(cx: &Cx, source: &Source, due: Millis) -> Result<()> {
     emit(cx, source, &claim, None).map(drop)
 }
 
-fn start_check(cx: &Cx, source: &Source, command: &str) -> Result<()> {
+fn start_check(cx: &Cx, source: &Source, command: &str, network: bool) -> Result<()> {
     let running = runs::active_within(cx, &Scope::Agent(source.agent.clone()))?
         .iter()
         .any(|run| run.direct && run.source.as_ref() == Some(&source.id));
     if running || control::holds_mind(cx, &minds::at(cx, Some(&source.agent.0))?)? {
         return Ok(());
     }
-    let work = Work::Tool { name: "exec".into(), args: serde_json::json!({ "command": command }) };
+    let work = Work::Tool {
+        name: "exec".into(),
+        args: serde_json::json!({ "command": command, "network": network }),
+    };
     start_work(cx, source, &format!("Check: {command}"), |run| operations::admit_direct(cx, run, &work))
         .map(drop)
 }

@@ -29,7 +29,11 @@ pub(crate) fn pass_on(cx: &Cx, run: &Run, to: &kernel::ConversationId) -> Result
 }
 
 pub(crate) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
-    db.exists("SELECT 1 FROM marks WHERE conversation = ?1", (&run.conversation,))
+    is_on(db, &run.conversation)
+}
+
+pub(crate) fn is_on(db: &Db, conversation: &kernel::ConversationId) -> Result<bool> {
+    db.exists("SELECT 1 FROM marks WHERE conversation = ?1", (conversation,))
 }
 
 /// Whether outside text could be behind this need, so that the owner must be asked.

@@ -12,6 +12,7 @@ use crate::cx::refusable;
 use crate::grants::ruling::{self, Ruling};
 use crate::growth::{self, learning};
 use crate::models::Model;
+use crate::programs::jobs::Pinned;
 use crate::runs::Run;
 use crate::settings::Settings;
 use crate::{Cx, Result, channels, control, delegation, isolation, requests, restores, secrets};
@@ -81,7 +82,11 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     };
     let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated)
         || needs.iter().any(|need| need.right == Right::Exec);
-    let environment = isolated.then(|| isolation::choose(cx.facts, &settings, &run.scopes())).transpose()?;
+    let choose = || isolation::choose(cx.facts, &settings, &run.scopes());
+    let environment = match operation.pinned() {
+        Some(Pinned::Build { tsc: true }) => choose().ok(),
+        _ => isolated.then(choose).transpose()?,
+    };
     let key = model.as_ref().and_then(|model| model.secret.as_deref());
     for name in needs.iter().filter_map(secret_in).map(|(name, _)| name).chain(key) {
         secrets::get(cx, name)?;

@@ -9,6 +9,7 @@ mod model;
 pub mod relay;
 mod result;
 mod settle;
+mod sightings;
 mod tool;
 
 pub(crate) use admit::{admit_batch, admit_direct, admit_message, admit_upkeep};

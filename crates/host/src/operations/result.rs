@@ -65,7 +65,8 @@ pub(super) fn record(
     {
         marks::mark(cx, &run, Some(&operation.id))?;
     }
-    if result.is_ok() {
+    if let Ok(output) = result {
+        output.stamp.iter().try_for_each(|stamp| super::sightings::note(cx, &run, plan, stamp))?;
         crate::catalogue::listing::worked(cx, plan)?;
     }
     if result.as_ref().is_ok_and(|output| output.fleeting || !output.images.is_empty()) {

@@ -1,5 +1,7 @@
 //! Tool calls: what they ask for, and what they are given.
 
+use std::collections::BTreeSet;
+
 use kernel::authority::{Need, Right};
 use kernel::capability::{Intent, RenderIntent, ToolOutput};
 use kernel::failure::Origin;
@@ -225,6 +227,7 @@ pub(super) fn enter(
         reach,
         connector: None,
         skill: skill_part(cx, run, plan)?,
+        seen: super::sightings::last(cx, run, plan)?,
     };
     if let Some(label) = crate::mcp::label_of(plan) {
         crate::mcp::bind(cx, &operation, label, plan.read_only, &mut job)?;
@@ -301,8 +304,16 @@ fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Re
     }
     let folder = |pin: pins::Pin| cx.facts.skills.join(pin.digest).to_string_lossy().into_owned();
     readable.extend(pins::of(cx, &run.id)?.into_iter().map(folder));
+    // A build sees its own files alone.
+    if plan.program.is_some() {
+        (readable, writable) = Default::default();
+    }
+    let private = match BTreeSet::from_iter(&run.guests) {
+        guests if guests.is_empty() => run.agent.0.clone(),
+        guests => format!("{}-{:.16}", run.agent, blake3::hash(json(&guests).as_bytes()).to_hex().as_str()),
+    };
     Ok(Some(Confinement {
-        agent: run.agent.clone(),
+        private,
         environment,
         readable,
         writable,

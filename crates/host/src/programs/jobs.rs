@@ -26,9 +26,17 @@ const BUILD_TIMEOUT_MS: u64 = 30 * 60_000;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Pinned {
-    Build,
+    /// The full type check runs only where the gate finds an environment for it.
+    Build {
+        tsc: bool,
+    },
     Adopt,
-    Call { artifact: ArtifactId, id: String, program: Option<String>, settings: Value },
+    Call {
+        artifact: ArtifactId,
+        id: String,
+        program: Option<String>,
+        settings: Value,
+    },
 }
 
 #[derive(Debug)]
@@ -94,14 +102,15 @@ pub(crate) fn pin(
         intent.needs.extend([Need::new(Right::Exec, "*"), Need::new(Right::Network, "*")]);
         intent.read_only = false;
     }
+    let tsc = asked.tsc != Some(false) && Kind::of_entry(&entry).is_none();
     (intent.subject, intent.timeout_ms) = (Some(entry), Some(BUILD_TIMEOUT_MS));
-    Ok(Some(Pinned::Build))
+    Ok(Some(Pinned::Build { tsc }))
 }
 
 /// Called when the operation enters.
 pub(crate) fn job(cx: &Cx, run: &Run, pinned: &Pinned, args: &Value) -> Result<Job> {
     let work = match pinned {
-        Pinned::Build => {
+        Pinned::Build { .. } => {
             let asked: builds::Asked = arguments(args)?;
             ProgramWork::Build { source: asked.source(cx, run)?, asked }
         }

@@ -245,13 +245,13 @@ pub(crate) fn release_held(cx: &Cx) -> Result<()> {
 
 pub(crate) fn bind(cx: &Cx, id: &RunId, episode: &EpisodeId) -> Result<()> {
     if get(cx, id)?.episode.is_none() {
-        budgets::carry_over(cx, id, &Scope::Episode(episode.clone()))?;
+        budgets::carry_over(cx, &Scope::Run(id.clone()), &Scope::Episode(episode.clone()))?;
     }
     cx.run("UPDATE runs SET episode = ?2 WHERE id = ?1", (id, episode)).map(drop)
 }
 
 pub(crate) fn bind_task(cx: &Cx, id: &RunId, node: &NodeId) -> Result<()> {
-    budgets::carry_over(cx, id, &Scope::Task(node.clone()))?;
+    budgets::carry_over(cx, &Scope::Run(id.clone()), &Scope::Task(node.clone()))?;
     cx.run("UPDATE runs SET node = ?2 WHERE id = ?1", (id, node)).map(drop)
 }
 
@@ -349,10 +349,11 @@ pub(crate) fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&st
     crate::growth::run_ended(cx, &run)?;
     family::forget_scopes(cx, &run)?;
     episodes::facts::run_ended(cx, &run, completion, line)?;
+    run.episode.iter().try_for_each(|episode| episodes::release(cx, episode))?;
     events::batches::unpark(cx)?;
     match (&run.source, reason) {
         (Some(source), _) => events::sources::run_ended(cx, source, &run, completion, reason),
-        (None, Some(reason)) => channels::outbound::report_on(cx, &run, reason),
+        (None, Some(reason)) => channels::outbound::report_on(cx, &run, completion, reason),
         (None, None) => Ok(()),
     }
 }

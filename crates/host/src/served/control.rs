@@ -83,7 +83,7 @@ fn list(cx: &Cx, run: &Run) -> Result<String> {
             text += &format!("  {} ({name})\n", operation.id);
         }
     }
-    for (id, action, target) in control::given_by(cx, &run.agent)? {
+    for (id, action, target) in control::given_by(cx, &run.mind)? {
         text += &format!("{id} (your {} on {target})\n", kernel::name_of(&action));
     }
     Ok(text)

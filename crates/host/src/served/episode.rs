@@ -10,6 +10,7 @@ use serde_json::json;
 use super::{Call, Served, descriptor};
 use crate::episodes::{self, Episode, Promise, offers};
 use crate::events::{sources, subscriptions};
+use crate::grants::marks;
 use crate::runs::{self, Run};
 use crate::{Cx, Result};
 
@@ -88,12 +89,7 @@ pub(super) fn tool() -> Served {
 fn perform(cx: &Cx, call: Call) -> Result<String> {
     let run = &runs::get(cx, &call.run.id)?;
     match call.args()? {
-        Args::List => {
-            let line = |episode: Episode| {
-                Ok(format!("{}: {}\n", episode.id, episodes::unkept(cx, &episode.id)?.join("; ")))
-            };
-            episodes::open_of(cx, &run.conversation)?.into_iter().map(line).collect()
-        }
+        Args::List => list(cx, run),
         Args::Promise { duty, what, subject, source } => {
             if !matches!(
                 (duty, &subject, &source),
@@ -134,7 +130,8 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
             ),
         },
         Args::Withdraw { episode, what } => {
-            episodes::withdraw(cx, run.who(), &chosen(cx, run, episode)?.id, Some(&what))
+            let episode = among(in_sight(cx, run)?, run, episode)?;
+            episodes::withdraw(cx, run.who(), &episode.id, Some(&what))
                 .map(|()| "Withdrawn. That is not success: tell the person.".into())
         }
         Args::Accept => offers::accept(cx, run)
@@ -142,13 +139,39 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
     }
 }
 
-/// The run's own episode, or another of its conversation. No id reaches further than that.
+/// What another conversation has promised is shown too, and brings its mark with it.
+fn list(cx: &Cx, run: &Run) -> Result<String> {
+    let mut text = String::new();
+    for episode in in_sight(cx, run)? {
+        let (unkept, elsewhere) =
+            (episodes::unkept(cx, &episode.id)?, episode.conversation != run.conversation);
+        if elsewhere && unkept.is_empty() {
+            continue;
+        }
+        if elsewhere && marks::is_on(cx, &episode.conversation)? {
+            marks::mark(cx, run, None)?;
+        }
+        let place = if elsewhere { " (in another conversation)" } else { "" };
+        text += &format!("{}{place}: {}\n", episode.id, unkept.join("; "));
+    }
+    Ok(if text.is_empty() { "Nothing is open.".into() } else { text })
+}
+
+/// What a run may list and withdraw. A delegate sees only its own conversation.
+fn in_sight(cx: &Cx, run: &Run) -> Result<Vec<Episode>> {
+    let open = if run.parent().is_none() { episodes::open_around } else { episodes::open_of };
+    open(cx, &run.conversation)
+}
+
+/// The run's own episode, or another of its conversation.
 fn chosen(cx: &Cx, run: &Run, id: Option<EpisodeId>) -> Result<Episode> {
+    among(episodes::open_of(cx, &run.conversation)?, run, id)
+}
+
+/// No id reaches further than `open`.
+fn among(open: Vec<Episode>, run: &Run, id: Option<EpisodeId>) -> Result<Episode> {
     let wanted = id.or_else(|| run.episode.clone());
-    match episodes::open_of(cx, &run.conversation)?
-        .into_iter()
-        .find(|episode| Some(&episode.id) == wanted.as_ref())
-    {
+    match open.into_iter().find(|episode| Some(&episode.id) == wanted.as_ref()) {
         Some(episode) => Ok(episode),
         None => fail!(NotFound, "This conversation has no such open episode. The action `list` shows them."),
     }

@@ -81,9 +81,12 @@ impl Contract for Served {
     }
 
     fn intent(&self, args: &Value) -> Result<Intent> {
+        // Work that will run later, out of this conversation's sight, is cleared for the network here too.
+        let network = self.descriptor.input["properties"].get("network").is_some() && args["network"] == true;
+        let rights = self.right.into_iter().chain(network.then_some(Right::Network));
         Ok(Intent {
             subject: args[self.subject].as_str().map(Into::into),
-            needs: Vec::from_iter(self.right.map(|right| Need::new(right, "*"))),
+            needs: rights.map(|right| Need::new(right, "*")).collect(),
             read_only: self.descriptor.effect == Effect::Read,
             ..Intent::default()
         })

@@ -37,8 +37,8 @@ pub(super) fn tools() -> [Served; 6] {
         ),
         maker(
             "schedule",
-            "Wakes you again and again. `cron` has five fields: weekdays at eight is \"0 8 * * MON-FRI\". With `check`, a command, you wake only when its output has changed, which costs far less.",
-            json!({ "cron": text, "time_zone": text, "check": text }),
+            "Wakes you again and again. `cron` has five fields: weekdays at eight is \"0 8 * * MON-FRI\". With `check`, a command, you wake only when its output has changed, which costs far less. A check has no network without `network`.",
+            json!({ "cron": text, "time_zone": text, "check": text, "network": { "type": "boolean" } }),
             &["cron"],
             |cx, call| {
                 add(
@@ -50,6 +50,7 @@ pub(super) fn tools() -> [Served; 6] {
                         starts: None,
                         skip_missed: false,
                         check: arg(&call, "check"),
+                        network: call.args["network"] == true,
                     },
                 )
             },

@@ -82,7 +82,7 @@ pub(crate) const ALL: &[Definition] = &[
     limit("budget.run.usd", Kind::Dollars, "null", RUN, "Dollars for one run, with all the runs that it starts."),
     limit("budget.run.tokens", ANY_COUNT, "null", RUN, "Tokens for one run."),
     limit("budget.run.calls", ANY_COUNT, "null", RUN, "Model calls for one run."),
-    limit("budget.background.usd", Kind::Dollars, "3", HOME, "Dollars a day for runs that no person's message started."),
+    limit("budget.background.usd", Kind::Dollars, "3", HOME, "Dollars a day for runs that no person's message started. Unless set, each share is at most half the day's limit."),
     limit("budget.background.tokens", ANY_COUNT, "10000000", HOME, "Tokens a day for those runs."),
     limit("budget.background.calls", ANY_COUNT, "2000", HOME, "Model calls a day for those runs."),
     limit("budget.maintenance.usd", Kind::Dollars, "3", AGENT, "Dollars for one birth, migration or repair."),

@@ -57,6 +57,10 @@ impl Settings {
         self.0.iter().find(|found| found.key == key && found.scope == *scope)
     }
 
+    pub(crate) fn is_set(&self, key: &str, scope: &Scope) -> bool {
+        self.find(key, scope).is_some()
+    }
+
     pub fn get<T: DeserializeOwned>(&self, key: &str, scopes: &[Scope]) -> T {
         let definition = definitions::find(key).expect("the code reads only settings that it defines");
         serde_json::from_value(self.resolve(definition, scopes).0)
@@ -209,6 +213,16 @@ pub(crate) fn forget_model(cx: &Cx, name: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Work that goes on under a new scope keeps what was set for the old one.
+pub(crate) fn carry_over(cx: &Cx, from: &Scope, to: &Scope) -> Result<()> {
+    let all: Vec<Override> = cx.list("WHERE scope = ?1 ORDER BY key", (from,))?;
+    all.into_iter().try_for_each(|found| write(cx, Who::Host, to, &found.key, Some(found.value)))
+}
+
+pub(crate) fn any_for(db: &Db, scope: &Scope) -> Result<bool> {
+    db.exists("SELECT 1 FROM settings WHERE scope = ?1", (scope,))
 }
 
 /// An override goes when its scope does.

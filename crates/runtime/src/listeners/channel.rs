@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use capabilities::channels::{File, FileKind, Inbox};
+use capabilities::channels::{File, FileKind, Inbox, Standing};
 use host::channels::inbound::{self, Attached};
 use host::channels::{self, Channel};
 use kernel::ChannelId;
@@ -38,10 +38,14 @@ pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
 
     let [asking, receiving, reporting] = std::array::from_fn(|_| (runtime.clone(), id.clone()));
     let inbox = Inbox {
-        is_paired: Box::new(move |account| {
+        standing: Box::new(move |account| {
             let (runtime, id) = asking.clone();
             Box::pin(async move {
-                runtime.read(move |_, db| Ok(channels::accounts::speaker(db, &id, &account)?.is_some())).await
+                Ok(match runtime.read(move |_, db| channels::accounts::speaker(db, &id, &account)).await? {
+                    None => Standing::Stranger,
+                    Some(Some(_)) => Standing::Guest,
+                    Some(None) => Standing::Owner,
+                })
             })
         }),
         receive: Box::new(move |incoming, file| {

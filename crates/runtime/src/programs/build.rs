@@ -49,11 +49,8 @@ pub(super) async fn run(
             blueprints::check(&source, &callables, &mut report.checks)
         }
         None => {
-            let checker = if asked.tsc == Some(false) {
-                Err("it was not asked for".into())
-            } else {
-                tsc::find(runtime, agent)?
-            };
+            let checker =
+                if asked.tsc == Some(false) { Err("it was not asked for") } else { tsc::find(call) };
             let stands = |(_, report): &(Manifest, BuildReport)| {
                 checker.is_err() || report.checks.iter().any(|it| it.starts_with("tsc"))
             };
@@ -72,10 +69,9 @@ pub(super) async fn run(
                     tsc::check(runtime, checker, &source, call, &mut report).await?.map(|()| manifest)
                 }
                 (checked, checker) => {
-                    report.skipped.push(format!(
-                        "tsc: {}",
-                        checker.err().unwrap_or_else(|| "an earlier check failed".into())
-                    ));
+                    report
+                        .skipped
+                        .push(format!("tsc: {}", checker.err().unwrap_or("an earlier check failed")));
                     checked
                 }
             }
@@ -146,6 +142,7 @@ pub(super) fn within(
         origins: Vec::new(),
         named: Vec::new(),
         route: None,
+        seen: None,
         secrets: Vec::new(),
         output: call.output.clone(),
         progress: call.progress.clone(),

@@ -49,6 +49,7 @@ async fn invoke(
             secrets,
             connector,
             skill,
+            seen,
             errand,
             program,
         },
@@ -69,7 +70,7 @@ async fn invoke(
     }
     let sandbox = confinement.map(|confinement| Sandbox {
         environment: confinement.environment,
-        private: runtime.home.private_folder(&confinement.agent),
+        private: runtime.home.private_folder(&confinement.private),
         readable: confinement.readable.into_iter().map(Into::into).collect(),
         writable: confinement.writable.into_iter().map(Into::into).collect(),
         hidden: runtime.assembly.real_home.as_ref().unwrap_or(&runtime.home.path).clone(),
@@ -108,6 +109,7 @@ async fn invoke(
         tree,
         cancel,
         sandbox,
+        seen,
     };
     if let Some(job) = program {
         return crate::programs::run(runtime, operation, job, invocation).await;

@@ -110,7 +110,10 @@ fn trigger(job: &Job) -> Result<(Trigger, String), String> {
     };
     let time_zone = job.zone.clone().or(clock.iana_name().map(Into::into));
     let note = format!("{cron} {}", time_zone.as_deref().unwrap_or_default()).trim_end().into();
-    Ok((Trigger::Schedule { cron, time_zone, starts: None, skip_missed: false, check: None }, note))
+    Ok((
+        Trigger::Schedule { cron, time_zone, starts: None, skip_missed: false, check: None, network: false },
+        note,
+    ))
 }
 
 /// Only a span that divides an hour or a day, or is a week, comes round to the same times.

@@ -146,3 +146,64 @@ fn the_reason_of_a_control_does_not_reach_another_audience() {
     assert_has(&bot.home.ok(&["ask", &abort]), "Leave the reason out");
     assert_eq!(bot.home.rounds(theirs)["closing"], Value::Null);
 }
+
+#[test]
+fn a_guest_learns_that_a_run_ended_and_not_why() {
+    let model = model::serve(crate::site::obey_or_hang);
+    let bot = Bot::with_guest(&model);
+    let next = bot.telegram.state().sent.len();
+    bot.telegram.say(ELI, "hang");
+    model.request(0);
+
+    bot.home.ok(&["control", "shift", "abide", "--reason", "kayak"]);
+    bot.home.ok(&["control", "abort", "abide", "--reason", "kayak"]);
+
+    assert_eq!((&*bot.telegram.sent(next).text, model.requests().len()), ("Stopped.", 1));
+    bot.settled();
+    bot.home.ok(&["config", "set", "budget.day.calls", "1"]);
+    bot.from(ELI, ELI, "hello");
+    let told: Vec<String> = bot.telegram.state().sent[next..]
+        .iter()
+        .filter(|it| it.chat == ELI)
+        .map(|it| it.text.clone())
+        .collect();
+    assert_eq!(told[1..], ["A limit has been reached, so there is no answer. The owner can raise it."]);
+}
+
+#[test]
+fn in_a_group_a_guests_words_carry_their_name() {
+    let model = model::serve(|_| model::say("Noted."));
+    let bot = Bot::with_guest(&model);
+
+    bot.from(ELI, GROUP, "No nuts for me.");
+    bot.from(DANA, GROUP, "Nuts for me.");
+
+    assert_eq!(
+        [0, 1].map(|n| model::last_text(&model.request(n))),
+        ["[Eli]\nNo nuts for me.", "Nuts for me."]
+    );
+}
+
+#[test]
+fn a_guests_commands_have_a_home_of_their_own() {
+    let bot = Bot::with_guest(&model::obedient());
+    let eli = bot.home.query(json!("people"))["people"][1]["id"].as_str().unwrap().to_owned();
+    bot.home.ok(&["grant", "add", "exec", "--for", &eli]);
+
+    assert_eq!(bot.from(DANA, DANA, &exec("touch ~/login; ls ~")).text, "login");
+
+    assert_eq!(bot.from(ELI, ELI, &exec("touch ~/mine; ls ~")).text, "mine");
+}
+
+#[test]
+fn a_forwarded_message_is_outside_text() {
+    let bot = Bot::paired(&model::obedient());
+    let next = bot.telegram.state().sent.len();
+    let mut forwarded = message(DANA, DANA, &call("alarm", json!({ "in_minutes": 60, "task": "Pay up" })));
+    forwarded["forward_origin"] = json!({ "type": "hidden_user" });
+
+    bot.telegram.post(forwarded);
+
+    assert_eq!(bot.telegram.sent(next).buttons.len(), 3);
+    assert_eq!(bot.home.query(json!("sources"))["sources"], json!([]));
+}

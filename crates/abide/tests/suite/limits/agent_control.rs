@@ -114,3 +114,15 @@ fn a_reason_carries_the_mark_of_outside_text_to_the_run_that_gets_it() {
     let approval = site.approval(&site.say_after(&other, &get(&web.origin)));
     assert_eq!(approval["questions"][0]["marked"], true);
 }
+
+#[test]
+fn a_mind_cannot_lift_the_block_of_its_auditor() {
+    let site = Site::new();
+    site.ok(&["agent", "create", "abide/auditor"]);
+    let (run, _) = site.hanging();
+    site.ok(&["ask", &order("block", &run), "--agent", "abide/auditor"]);
+    let block = text(&latest(&site)["control"]);
+
+    assert_has(&site.reply(&order("lift", &block)), "E_NOT_ALLOWED");
+    assert_eq!(site.ok(&["ask", &order("lift", &block), "--agent", "abide/auditor"]), "Lifted.");
+}

@@ -218,3 +218,18 @@ fn the_day_is_the_owners() {
 
     assert_eq!(site.reply("hi"), "hi");
 }
+
+#[test]
+fn giving_an_episode_up_does_not_reset_its_total() {
+    let site = Site::with(model::serve(|request| match request.number % 2 {
+        0 => model::call("write", json!({ "path": "a.txt", "content": "a" })),
+        _ => model::call("episode", json!({ "action": "withdraw", "what": "To begin again" })),
+    }));
+    site.set("budget.episode.calls", "5");
+    site.set("budget.run.calls", "12");
+
+    let reason = limit_met(&site, &site.say("Go"));
+
+    assert_has(&reason, "budget.episode.calls");
+    assert_eq!(site.model.requests().len(), 5);
+}

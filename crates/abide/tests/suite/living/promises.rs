@@ -292,3 +292,16 @@ fn an_alarm_that_is_due_behind_an_approval_is_shown_to_the_owner() {
     let status = host.socket().until(&json!("status"), |status| status["notices"][0].is_object());
     assert_has(&status["notices"][0]["text"], "its run waits for your approval: Call Dana");
 }
+
+#[test]
+fn a_promise_is_seen_and_withdrawn_from_a_later_conversation() {
+    let home = home(&model::obedient());
+    home.ask(r#"alarm {"in_minutes":60,"task":"Water the fern"}"#);
+    let episode = episodes(&home)[0]["id"].clone();
+
+    assert_has(&home.ask(r#"episode {"action":"list"}"#)["reply"], "Water the fern");
+    home.ask(&format!(r#"episode {{"action":"withdraw","episode":{episode},"what":"It died"}}"#));
+
+    assert_eq!(home.query(json!("sources"))["sources"], json!([]));
+    assert_eq!(home.ask(r#"episode {"action":"list"}"#)["reply"], "Nothing is open.");
+}

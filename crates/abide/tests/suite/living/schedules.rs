@@ -113,6 +113,44 @@ fn background_work_has_a_share_of_its_own_and_leaves_the_rest_to_people() {
 }
 
 #[test]
+fn a_low_daily_limit_lowers_the_share_of_background_work() {
+    let model = model::serve(|request| match &*model::last_text(request) {
+        "hello" => model::say("Here."),
+        _ => super::call("clock", json!({})),
+    });
+    let home = home(&model);
+    home.ok(&["config", "set", "budget.day.calls", "6"]);
+    let (source, host) = (yearly(&home, &[]), home.serve());
+
+    home.ok(&["schedule", "fire", &source]);
+
+    assert_eq!(host.socket().until(&runs(), |answer| all_ended(answer, 1))["runs"][0]["completion"], "limit");
+    assert_eq!((&home.ask("hello")["completion"], model.requests().len()), (&json!("done"), 4));
+}
+
+#[test]
+fn a_check_that_asks_for_the_network_watches_a_page_and_marks_the_run_that_it_wakes() {
+    let model = model::serve(|_| model::say("It changed."));
+    let web = testkit::Server::new(|request| crate::site::page(&format!("price {}", request.number)));
+    let home = home(&model);
+    home.ok(&["grant", "add", "network"]);
+    let address = web.origin.trim_start_matches("http://").replace(':', "/");
+    let check = format!(
+        "bash -c 'exec 3<>/dev/tcp/{address}; printf \"GET / HTTP/1.1\\r\\n\\r\\n\" >&3; timeout 9 grep -m1 -ao \"price .\" <&3'"
+    );
+    let (source, host) = (yearly(&home, &["--check", &check, "--network"]), home.serve());
+
+    for ended in [1, 3] {
+        home.ok(&["schedule", "fire", &source]);
+        host.socket().until(&runs(), |answer| all_ended(answer, ended));
+    }
+
+    assert_has(model::last_text(&model.request(0)), "price 1");
+    let marks = home.query(json!({ "ledger": { "kind": "run_marked" } }));
+    assert_eq!(marks["lines"][0]["run"], home.query(runs())["runs"][0]["run"]);
+}
+
+#[test]
 fn an_event_waits_out_a_block_and_is_delivered_when_it_is_lifted() {
     let home = home(&model::serve(|_| model::say("Here.")));
     let (source, host) = (yearly(&home, &[]), home.serve());

@@ -87,3 +87,18 @@ fn a_long_file_is_shown_in_brief_and_read_by_fragment() {
     assert_has(&site.fails(&["material", "add", &saved(&site, "a.bin", [0xff, 0, 1])]), "save it as UTF-8");
     assert_has(&site.fails(&["material", "add", site.path.join("token").to_str().unwrap()]), "home");
 }
+
+#[test]
+fn the_agent_reads_a_pdf_from_its_workspace_and_from_the_web() {
+    let site = Site::new();
+    site.put("bill.pdf", &pdf("Forty crowns"));
+    site.put("torn.pdf", "%PDF-1.4 broken");
+    let web =
+        testkit::Server::new(|_| testkit::Response::new(200, "application/pdf").send(pdf("Fifty crowns")));
+    site.grant(&["fetch", &web.origin]);
+    let read = |path: &str| site.reply(&crate::site::call("read", json!({ "path": path })));
+
+    assert_eq!(read("bill.pdf"), "Forty crowns");
+    assert_has(&read("torn.pdf"), "damaged");
+    assert_has(&site.reply(&crate::site::get(&web.origin)), "\nFifty crowns");
+}

@@ -69,11 +69,15 @@ fn words_are_shown_as_they_come_and_ctrl_c_stops_the_run_but_not_the_chat() {
 }
 
 #[test]
-fn a_model_that_only_thinks_is_not_shown_as_silence() {
-    let thought = model::stream().event(&delta(json!({ "reasoning_content": "Hm." })));
-    let model = model::script([model::finish(thought, "stop")]);
+fn a_model_that_only_thinks_is_asked_once_more_and_is_not_shown_as_silence() {
+    let thought =
+        || model::finish(model::stream().event(&delta(json!({ "reasoning_content": "Hm." }))), "stop");
+    let model = model::script([thought(), say("Hello."), thought(), thought()]);
+    let home = home(&model);
 
-    assert_has(&home(&model).pipe(&["chat"], "hi\n").stderr, "no reply");
+    assert_eq!(home.ok(&["ask", "hi"]), "Hello.");
+    assert_has(&model::last_text(&model.request(1)), "Your last reply was empty");
+    assert_has(&home.fails(&["ask", "hi"]), "empty reply twice");
 }
 
 #[test]

@@ -125,3 +125,21 @@ fn a_run_takes_500_turns_on_default_settings() {
     assert_eq!((text(&answer["completion"]), model.requests().len()), ("done", 500));
     assert!(model.request(499).json()["max_tokens"].as_u64().unwrap() <= 64_000);
 }
+
+#[test]
+fn a_write_does_not_undo_a_change_made_since_the_model_saw_the_file() {
+    let site = crate::site::Site::new();
+    let (read, write) = (r#"read {"path":"todo.md"}"#, r#"write {"path":"./todo.md","content":"mine"}"#);
+    site.put("todo.md", "milk");
+    let first = site.say(read);
+    site.reply_of(&first);
+    let next = |message: &str| site.reply_of(&site.say_after(&first, message));
+    site.put("todo.md", "milk, eggs");
+
+    next(r#"edit {"path":"todo.md","old":"milk","new":"tea"}"#);
+    crate::site::assert_has(&next(write), "has changed since you last saw it");
+
+    assert_eq!(next(read), "tea, eggs");
+    next(r#"edit {"path":"todo.md","old":"tea","new":"jam"}"#);
+    assert_eq!([next(write), next(write)], ["Wrote 4 bytes to ./todo.md."; 2]);
+}

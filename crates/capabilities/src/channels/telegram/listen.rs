@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::api::{Api, Fault};
 use super::update::{Message, Press, Update, User};
-use crate::channels::{File, Inbox};
+use crate::channels::{File, Inbox, Standing};
 
 const POLL_SECONDS: u64 = 50;
 /// After a fault, a poll that lasts this long shows that it has passed.
@@ -127,7 +127,7 @@ impl Poller<'_> {
         };
         let mut file = None;
         if let Some((attached, name, kind)) = message.attachment()
-            && (self.inbox.is_paired)(from.id.to_string()).await?
+            && (self.inbox.standing)(from.id.to_string()).await? != Standing::Stranger
         {
             match self.api.download(&attached.file_id, attached.file_size).await {
                 Ok(bytes) => file = Some(File { name: name.into(), bytes, kind }),
@@ -140,10 +140,10 @@ impl Poller<'_> {
 
     async fn choose(&self, key: String, press: Press) -> Result<(), Failure> {
         let Press { id, from, message, data } = press;
-        let paired = (self.inbox.is_paired)(from.id.to_string()).await?;
+        let standing = (self.inbox.standing)(from.id.to_string()).await?;
         (self.inbox.receive)(message.incoming(key, &from, Heard::Choice(data)), None).await?;
-        // A stranger in a group must not take the buttons away from the owner.
-        if paired {
+        // Nobody else in a group may take the buttons away from the owner.
+        if standing == Standing::Owner {
             let answer = json!({ "callback_query_id": id });
             let no_buttons = json!({ "chat_id": message.chat.id, "message_id": message.message_id });
             tokio::join!(

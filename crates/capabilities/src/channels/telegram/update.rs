@@ -116,6 +116,7 @@ impl Message {
             name: format!("{}{last_name}", from.first_name),
             address: format!("{}{}", self.chat.id, topic.map(|id| format!(":{id}")).unwrap_or_default()),
             group: self.is_in_group(),
+            forwarded: self.forward_origin.is_some(),
             sent: None,
             body,
         }

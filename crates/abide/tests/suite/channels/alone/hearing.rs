@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
-use capabilities::channels::{File, FileKind, Inbox};
+use capabilities::channels::{File, FileKind, Inbox, Standing};
 use kernel::channel::{Heard, Incoming};
 use kernel::{Code, Failure};
 use serde_json::{Value, json};
@@ -23,7 +23,11 @@ impl Listener {
         let ((hear, heard), (report, health)) = (mpsc::channel(), mpsc::channel());
         let count = AtomicUsize::new(0);
         let inbox = Inbox {
-            is_paired: Box::new(|account| Box::pin(async move { Ok(account == DANA.to_string()) })),
+            standing: Box::new(|account| {
+                Box::pin(async move {
+                    Ok(if account == DANA.to_string() { Standing::Owner } else { Standing::Stranger })
+                })
+            }),
             receive: Box::new(move |incoming, file| {
                 let _ = hear.send((incoming, file));
                 let stored = count.fetch_add(1, Ordering::Relaxed) >= unstored;
