@@ -43,9 +43,9 @@ pub enum Right {
     /// Erase a memory and its copies, for good.
     Forget,
     /// Send a query to a retrieval provider outside. The object is its name.
-    Provider,
+    Retrieval,
     /// Use an MCP server. The object is its label, or the catalogue name of one of its tools.
-    Connector,
+    Mcp,
     /// Adopt, roll back or remove one of the agent's own programs.
     Program,
 }

@@ -64,8 +64,8 @@ const examples: Partial<Record<Right, string>> = {
   send: "https://api.example.com",
   secret_proxy: "NAME@https://api.example.com",
   secret_release: "NAME",
-  connector: "LABEL",
-  provider: "NAME",
+  mcp: "LABEL",
+  retrieval: "NAME",
 };
 
 export function GrantsPage(): ReactNode {

@@ -47,7 +47,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Within {
     /// An agent, AGENT/MIND, task_NUMBER, or the id of an episode or a run [default: the whole home]
-    #[arg(long = "for", value_name = "SCOPE")]
+    #[arg(long = "for", alias = "agent", value_name = "SCOPE")]
     scope: Option<String>,
 }
 

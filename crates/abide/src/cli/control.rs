@@ -14,11 +14,12 @@ use crate::{answer, terminal};
 const PATIENCE: Duration = Duration::from_millis(1600);
 
 #[derive(clap::Args)]
+#[group(required = true, multiple = false)]
 pub struct Stop {
-    #[arg(required_unless_present = "all")]
+    /// `abide status` shows the active ones
     run: Option<String>,
     /// Abort every run, and block the home until you lift that block
-    #[arg(long, conflicts_with = "run")]
+    #[arg(long)]
     all: bool,
 }
 

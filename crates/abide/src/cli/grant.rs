@@ -23,7 +23,9 @@ const RIGHTS: &str = "Rights, and their objects:
   schedule             Alarms, schedules, watches, webhooks and concerns
   message CHANNEL      Replies and files through a channel
   recall, remember, forget   Searching memory, adding to it, and erasing from it
-  provider NAME        Sending queries to a retrieval provider outside
+  retrieval NAME       Sending queries to a retrieval provider outside
+  mcp LABEL            An MCP server, or by its name one of its tools
+  program              Adopting, rolling back and removing its own programs
   control              Stopping its own work
 
 Examples:
@@ -52,7 +54,7 @@ pub enum Command {
         #[arg(long, value_name = "TIME", value_parser = super::input::time)]
         until: Option<Millis>,
         /// The agent, AGENT/MIND or person's id that holds it [default: every agent]
-        #[arg(long = "for", value_name = "AGENT")]
+        #[arg(long = "for", alias = "agent", value_name = "AGENT")]
         holder: Option<String>,
         /// What it is for
         #[arg(long)]

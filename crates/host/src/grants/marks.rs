@@ -39,7 +39,7 @@ pub(crate) fn is_on(db: &Db, conversation: &kernel::ConversationId) -> Result<bo
 /// Whether outside text could be behind this need, so that the owner must be asked.
 pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
     let guarded = match need.right {
-        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Connector | Right::Program => {
+        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Mcp | Right::Program => {
             true
         }
         Right::Write => need.object == STANDING_INSTRUCTIONS,
@@ -55,7 +55,7 @@ pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
 
 /// An origin or a server that was used without asking is not new to this conversation.
 pub(crate) fn note_reached(cx: &Cx, run: &Run, need: &Need) -> Result<()> {
-    if matches!(need.right, Right::Fetch | Right::Send | Right::Connector) && !is_marked(cx, run)? {
+    if matches!(need.right, Right::Fetch | Right::Send | Right::Mcp) && !is_marked(cx, run)? {
         cx.run(
             "INSERT INTO reached VALUES (?1, ?2) ON CONFLICT DO NOTHING",
             (&run.conversation, place_of(need)),
@@ -66,7 +66,7 @@ pub(crate) fn note_reached(cx: &Cx, run: &Run, need: &Need) -> Result<()> {
 
 fn place_of(need: &Need) -> String {
     match need.right {
-        Right::Connector => Need::new(need.right, kernel::mcp::label_in(&need.object)).to_string(),
+        Right::Mcp => Need::new(need.right, kernel::mcp::label_in(&need.object)).to_string(),
         _ => need.to_string(),
     }
 }

@@ -77,17 +77,17 @@ pub(crate) fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<Stri
             | Right::Recall
             | Right::Remember
             | Right::Forget
-            | Right::Provider
-            | Right::Connector
+            | Right::Retrieval
+            | Right::Mcp
             | Right::Program,
             "*",
         ) => Ok("*".into()),
         (Right::Message, name) => Ok(crate::channels::get(cx, name)?.name),
-        (Right::Connector, name) if name.contains('_') => {
+        (Right::Mcp, name) if name.contains('_') => {
             Ok(cx.facts.catalogue.find(cx, name, crate::catalogue::Caller::Model)?.descriptor().name.clone())
         }
-        (Right::Connector, label) => Ok(crate::mcp::get(cx, label)?.label),
-        (Right::Provider, name) => Ok(crate::retrieval::providers::get(cx, name)?.name),
+        (Right::Mcp, label) => Ok(crate::mcp::get(cx, label)?.label),
+        (Right::Retrieval, name) => Ok(crate::retrieval::providers::get(cx, name)?.name),
         (Right::Model, name) => Ok(models::get(cx, name)?.name),
         (Right::Fetch | Right::Send, text) => origin(text),
         (Right::FolderRead | Right::FolderWrite, path) => agents::outside_home(cx, path),
@@ -180,7 +180,7 @@ pub(crate) fn revoke_for_secret(cx: &Cx, name: &str) -> Result<()> {
 }
 
 pub(crate) fn revoke_for_server(cx: &Cx, label: &str) -> Result<()> {
-    cx.list::<Grant>("WHERE \"right\" = ?1", (Right::Connector,))?
+    cx.list::<Grant>("WHERE \"right\" = ?1", (Right::Mcp,))?
         .iter()
         .filter(|grant| kernel::mcp::label_in(&grant.object) == label)
         .try_for_each(|grant| revoke(cx, &grant.id))

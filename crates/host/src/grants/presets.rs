@@ -15,7 +15,7 @@ const MODES: &[(Right, Mode, Mode, Mode)] = &[
     (Right::Control,  Allow,    Allow,    Allow),
     (Right::Message,  Allow,    Allow,    Allow),
     (Right::Recall,   Allow,    Allow,    Allow),
-    (Right::Provider, Allow,    Allow,    Allow),
+    (Right::Retrieval, Allow,    Allow,    Allow),
     (Right::Remember, Ask,      Allow,    Allow),
     (Right::Write,    Ask,      Allow,    Allow),
     (Right::Exec,     Ask,      Allow,    Allow),

@@ -112,7 +112,7 @@ fn held_at(db: &Db, [agent, mind]: &[Scope; 2], right: Right, now: Millis) -> Re
     // Of the home's grants, a guest has only those that it takes to talk and be remembered.
     let talk = matches!(
         right,
-        Right::Model | Right::Message | Right::Recall | Right::Remember | Right::Forget | Right::Provider
+        Right::Model | Right::Message | Right::Recall | Right::Remember | Right::Forget | Right::Retrieval
     );
     let widest = if talk || !matches!(agent, Scope::Person(_)) { &Scope::Home } else { agent };
     db.list(clause, (right, widest, agent, mind, now))
@@ -124,7 +124,7 @@ fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
             (Right::SecretProxy, Some((granted, pattern)), Some((name, origin))) => {
                 granted.eq_ignore_ascii_case(name) && covers_origin(pattern, origin)
             }
-            (Right::Connector, ..) => {
+            (Right::Mcp, ..) => {
                 ["*", kernel::mcp::label_in(&need.object), &need.object].contains(&grant.object.as_str())
             }
             (Right::Fetch | Right::Send, ..) => covers_origin(&grant.object, &need.object),

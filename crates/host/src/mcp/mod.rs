@@ -67,7 +67,7 @@ pub fn set(cx: &Cx, new: &NewServer) -> Result<()> {
     };
     let when_marked = !new.ask_when_marked;
     let terms =
-        Terms { holder, right: Right::Connector, object: label, mode: Mode::Allow, when_marked, until: None };
+        Terms { holder, right: Right::Mcp, object: label, mode: Mode::Allow, when_marked, until: None };
     grants::give(cx, terms, Some("Added by the owner")).map(drop)
 }
 
@@ -157,7 +157,7 @@ fn delete(cx: &Cx, label: String) -> Result<()> {
 
 /// The server that a call goes to.
 pub(crate) fn label_of(plan: &ToolPlan) -> Option<&str> {
-    let need = plan.needs.iter().find(|need| need.right == Right::Connector)?;
+    let need = plan.needs.iter().find(|need| need.right == Right::Mcp)?;
     Some(kernel::mcp::label_in(&need.object))
 }
 

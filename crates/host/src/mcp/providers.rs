@@ -92,7 +92,7 @@ pub(crate) fn bind(cx: &Cx, agent: &AgentId, label: &str, package: Option<&Packa
     let holder = Scope::Agent(agent.clone());
     let terms = Terms {
         holder,
-        right: Right::Connector,
+        right: Right::Mcp,
         object: label.into(),
         mode: Mode::Allow,
         when_marked: true,

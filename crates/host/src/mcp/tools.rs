@@ -46,13 +46,13 @@ impl Remote {
             isolated: matches!(server.config.transport, Transport::Stdio(_)),
             outside: true,
         };
-        Self { descriptor, need: Need::new(Right::Connector, &server.label), read_only: true }
+        Self { descriptor, need: Need::new(Right::Mcp, &server.label), read_only: true }
     }
 
     fn listed(server: &Server, Row { name, mut tool, .. }: Row) -> Self {
         spare_defaults(&mut tool.input);
         Self {
-            need: Need::new(Right::Connector, &name),
+            need: Need::new(Right::Mcp, &name),
             read_only: server.config.trusted && tool.claims_read_only,
             ..Self::new(server, name, tool.description, tool.input)
         }

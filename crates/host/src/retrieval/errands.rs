@@ -163,7 +163,7 @@ pub(crate) fn plan(
         needs.push(Need::new(Right::Model, model.name));
     }
     needs.extend(
-        asked.into_iter().filter(|it| it.secret.is_some()).map(|it| Need::new(Right::Provider, it.name)),
+        asked.into_iter().filter(|it| it.secret.is_some()).map(|it| Need::new(Right::Retrieval, it.name)),
     );
     Ok(Some(conversations::tokens_in(bytes as u64)))
 }
@@ -181,7 +181,7 @@ pub(crate) fn job(
     };
     let added = |name: &str| {
         let (provider, model) = (providers::get(cx, name)?, providers::embedding(cx, &settings)?);
-        let cleared = provider.secret.is_none() || plan.needs.contains(&Need::new(Right::Provider, name));
+        let cleared = provider.secret.is_none() || plan.needs.contains(&Need::new(Right::Retrieval, name));
         if !cleared || reserved.is_some_and(|(reserved, _)| reserved.name != model.name) {
             kernel::fail!(Conflict, "The providers have changed since this was asked for.");
         }

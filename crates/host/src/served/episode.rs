@@ -145,7 +145,7 @@ fn list(cx: &Cx, run: &Run) -> Result<String> {
     for episode in in_sight(cx, run)? {
         let (unkept, elsewhere) =
             (episodes::unkept(cx, &episode.id)?, episode.conversation != run.conversation);
-        if elsewhere && unkept.is_empty() {
+        if unkept.is_empty() {
             continue;
         }
         if elsewhere && marks::is_on(cx, &episode.conversation)? {
@@ -154,7 +154,7 @@ fn list(cx: &Cx, run: &Run) -> Result<String> {
         let place = if elsewhere { " (in another conversation)" } else { "" };
         text += &format!("{}{place}: {}\n", episode.id, unkept.join("; "));
     }
-    Ok(if text.is_empty() { "Nothing is open.".into() } else { text })
+    Ok(if text.is_empty() { "Nothing is open but your reply.".into() } else { text })
 }
 
 /// What a run may list and withdraw. A delegate sees only its own conversation.

@@ -123,7 +123,7 @@ pub(crate) const ALL: &[Definition] = &[
     preference("traces.text", Kind::Choice(&["on", "off"]), r#""off""#, HOME, "Whether traces hold messages, and the arguments and results of tools."),
     preference("server.listen", Kind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start."),
     preference("server.public_origin", Kind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com."),
-    preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins."),
+    preference("time_zone", Kind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins. A new home takes the machine's."),
 ];
 
 pub(crate) fn find(key: &str) -> Result<&'static Definition> {

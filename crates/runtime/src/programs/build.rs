@@ -46,6 +46,7 @@ pub(super) async fn run(
             let callables = runtime.readers.with(|db| {
                 blueprints::callables(db, &runtime.facts, (agent, &host::runs::get(db, &call.run)?.mind))
             })?;
+            name = asked.name.clone().or_else(|| Some(blueprints::parse(&source).ok()?.id));
             blueprints::check(&source, &callables, &mut report.checks)
         }
         None => {

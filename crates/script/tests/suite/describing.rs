@@ -137,7 +137,7 @@ fn comments_and_types_are_read_as_people_write_them() {
  */
 /* eslint-disable */
 export function tell(input: Ask) {}"#;
-    let ask = r#"export * from "./types";
+    let ask = r#"export type * from "./types";
 interface Inner {
   /** @minimum 1 @integer @default null */
   limit: number | null;

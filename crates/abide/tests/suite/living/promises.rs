@@ -303,5 +303,5 @@ fn a_promise_is_seen_and_withdrawn_from_a_later_conversation() {
     home.ask(&format!(r#"episode {{"action":"withdraw","episode":{episode},"what":"It died"}}"#));
 
     assert_eq!(home.query(json!("sources"))["sources"], json!([]));
-    assert_eq!(home.ask(r#"episode {"action":"list"}"#)["reply"], "Nothing is open.");
+    assert_eq!(home.ask(r#"episode {"action":"list"}"#)["reply"], "Nothing is open but your reply.");
 }

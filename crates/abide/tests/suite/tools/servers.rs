@@ -254,7 +254,7 @@ fn a_secret_reaches_the_server_alone_and_a_change_of_it_binds_at_the_next_call()
 #[test]
 fn grants_decide_by_server_and_by_tool_and_go_with_the_server() {
     let site = Site::with_moody(&[]);
-    site.ok(&["grant", "add", "connector", "moody_echo", "--ask"]);
+    site.ok(&["grant", "add", "mcp", "moody_echo", "--ask"]);
 
     let run = site.say(&call("moody_echo", json!({ "text": "asked" })));
     assert_eq!(site.approval()["tool"], "moody_echo");
@@ -280,7 +280,7 @@ fn what_a_server_says_is_outside_text_even_in_an_error() {
 fn a_server_that_is_granted_plainly_is_a_new_recipient_to_a_marked_conversation() {
     let site = Site::with_moody(&[]);
     site.add_moody("mail", &[], &[]);
-    site.ok(&["grant", "add", "connector", "mail"]);
+    site.ok(&["grant", "add", "mcp", "mail"]);
     let (mail, moody) = (call("mail_echo", json!({ "text": "sent" })), call("moody_fail", json!({})));
 
     let run = site.say(&mail);
