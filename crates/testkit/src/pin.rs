@@ -48,7 +48,7 @@ pub fn of_schema(at: &str, schema: &Value) -> Promises {
         let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
         match (keyword.as_str(), value) {
             ("description" | "title" | "examples" | "$schema", _) => {}
-            ("properties" | "$defs", Value::Object(named)) => {
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
                 all.extend(named.iter().flat_map(|(name, it)| of_schema(&format!("{at}.{name}"), it)))
             }
             ("oneOf" | "anyOf" | "allOf", _) => all.extend(each.flat_map(|it| of_schema(at, it))),

@@ -208,14 +208,17 @@ pub fn with_preset_key(mut new: NewModel) -> Result<NewModel> {
 pub async fn add(session: &mut Session, new: NewModel) -> Result<()> {
     let name = new.name.clone().or(new.model.clone());
     session.command(Wire::SetModel(new)).await?;
-    let wire::ModelsAnswer { models, selected, .. } = answer!(session.query(Query::Models).await?, Answer::Models(answer) => answer);
+    let wire::ModelsAnswer { models, selected, .. } =
+        answer!(session.query(Query::Models).await?, Answer::Models(answer) => answer);
     match models.iter().find(|model| Some(&model.name) == name.as_ref() && model.price.is_none()) {
         Some(Model { name, .. }) => terminal::remark(format!(
             "Added. {name} has no known price, so only the token and call budgets bind it. To set one: abide model price {name} --input USD --output USD"
         )),
         None => terminal::remark("Added."),
     }
-    selected.iter().for_each(|name| terminal::remark(format!("Agents think with {name}. To change that: abide model use NAME")));
+    selected.iter().for_each(|name| {
+        terminal::remark(format!("Agents think with {name}. To change that: abide model use NAME"))
+    });
     Ok(())
 }
 

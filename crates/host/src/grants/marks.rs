@@ -39,9 +39,7 @@ pub(crate) fn is_on(db: &Db, conversation: &kernel::ConversationId) -> Result<bo
 /// Whether outside text could be behind this need, so that the owner must be asked.
 pub(super) fn is_suspect(db: &Db, run: &Run, need: &Need) -> Result<bool> {
     let guarded = match need.right {
-        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Mcp | Right::Program => {
-            true
-        }
+        Right::Fetch | Right::Send | Right::Network | Right::Schedule | Right::Mcp | Right::Program => true,
         Right::Write => need.object == STANDING_INSTRUCTIONS,
         _ => false,
     };

@@ -220,7 +220,9 @@ fn a_stop_does_not_wait_for_a_function_or_a_build_that_is_stuck_in_a_built_in() 
 
     for (name, args) in [("stuck", json!({})), ("build_program", build)] {
         let run = site.say(&call(name, args));
-        site.host.socket().rounds_until(&run, |rounds| rounds["turns"][0]["calls"][0]["outcome"] == "waiting");
+        site.host
+            .socket()
+            .rounds_until(&run, |rounds| rounds["turns"][0]["calls"][0]["outcome"] == "waiting");
         site.ok(&["stop", &run]);
         assert_eq!(site.closing(&run)["completion"], "stopped");
     }
