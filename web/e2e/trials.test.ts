@@ -87,15 +87,15 @@ test("a suite is written, and a change is estimated, compared and adopted", asyn
   const cases = ["France", "Gaul"].map(
     (land) => `{name: ${land}, inputs: [{say: ${land}}], outcomes: [{reply: Paris}]}`,
   );
-  for (const [key, button] of [
-    ["kases", "unknown field"],
-    ["cases", "2 cases"],
-  ] as const) {
+  const type = async (key: string): Promise<void> => {
     await page.getByLabel("suite.yaml").press("ControlOrMeta+a");
-    await page.keyboard.insertText(`name: capitals\n${key}: [${cases.join(", ")}]`);
-    await press(page, "Save");
-    await sees(page, button);
-  }
+    await page.keyboard.insertText(`Name: capitals\n${key}: [${cases.join(", ")}]`);
+  };
+  await type("kases");
+  await sees(page, "A suite has a list `cases`");
+  await type("CASES");
+  await press(page, "Save");
+  await sees(page, "2 cases");
 
   const [held, release] = gate();
   home.model.otherwise = (body) => ({ say: [held, body.includes("Know your capitals.") ? "Paris" : "Lyon"] });

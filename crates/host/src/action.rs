@@ -29,6 +29,8 @@ pub enum Action {
     HideDrafts(RunId),
     /// Text has been erased, and must go from memory and from the store's file too.
     Scrub,
+    /// Text has been erased, and trials may hold it.
+    SearchTrials(crate::trials::Search),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

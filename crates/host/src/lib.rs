@@ -73,6 +73,7 @@ pub fn recover(cx: &Cx) -> Result<()> {
     steps::recover(cx)?;
     operations::recover(cx)?;
     mcp::questions::recover(cx)?;
+    trials::recover(cx)?;
     control::follow_up(cx)
 }
 

@@ -33,6 +33,10 @@ impl Lab for Keeper {
         Box::pin(answer(self, real, query))
     }
 
+    fn note(&self, search: trials::Search) {
+        runtime::lock(&self.searches).push(search);
+    }
+
     fn sweep<'a>(&'a self, real: &'a Arc<Runtime>) -> BoxFuture<'a, Result<()>> {
         Box::pin(Keeper::sweep(self, real))
     }
@@ -89,6 +93,12 @@ async fn prepare(
 async fn create(keeper: &Keeper, real: &Arc<Runtime>, new: NewTrial) -> Result<Rule> {
     let NewTrial { name, agent, start, change } = new;
     suite::check_fixture(&start)?;
+    if !start.history.is_empty() || start.approve.is_some() {
+        fail!(
+            Invalid,
+            "`history` and `approve` are for a case. In a trial you talk and approve yourself: take them out."
+        );
+    }
     name.as_deref().map(trials::checked_name).transpose()?;
     let agent = real.read(move |_, db| agents::named(db, agent.as_deref())).await?.id;
     let (copy, change) =
@@ -150,6 +160,9 @@ async fn answer(keeper: &Keeper, real: &Arc<Runtime>, query: Query) -> Result<An
                 Ok(Answer::Suites { suites: all })
             };
             real.read(read).await
+        }
+        Query::ReadSuite { text, name } => {
+            runtime::blocking(move || suite::parse(&text, &name)).await.map(Answer::ReadSuite)
         }
         Query::Estimate { agent, evaluation } => {
             let read = move |real: &Runtime, db: &store::Db| {

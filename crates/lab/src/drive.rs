@@ -140,5 +140,6 @@ pub async fn halt(trial: &Trial, reason: &'static str) -> Result<()> {
     while !trial.runtime.write(|cx| inside::pulse(cx, false)).await?.in_flight.is_empty() {
         let _ = tokio::time::timeout(LULL, head.changed()).await;
     }
+    trial.runtime.stop_servers().await;
     Ok(())
 }

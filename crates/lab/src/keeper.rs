@@ -9,9 +9,10 @@ use host::trials::{self, inside};
 use kernel::{Millis, TrialId, fail};
 use runtime::domains::TrialParts;
 use runtime::home::{Home, cannot_use};
-use runtime::{Mode, Result, Runtime, blocking};
+use runtime::{Mode, Result, Runtime, blocking, lock};
 use wire::Substitute;
 
+use crate::erased::Finder;
 use crate::stand_in::{self, Sink, World};
 
 /// Each has a thread and some connections. More than these stay open only while they are in use.
@@ -20,6 +21,9 @@ const KEPT_OPEN: usize = 8;
 #[derive(Default)]
 pub struct Keeper {
     open: tokio::sync::Mutex<HashMap<TrialId, Arc<Trial>>>,
+    pub searches: std::sync::Mutex<Vec<trials::Search>>,
+    /// So that no sweep ends while another still makes a search that it has taken.
+    sweeping: tokio::sync::Mutex<()>,
 }
 
 /// Its runtime only manages: nothing starts in it but while it is driven.
@@ -36,6 +40,13 @@ impl Trial {
     /// Its clock never goes back.
     pub fn move_to(&self, t: Millis) {
         self.clock.fetch_max(t, Ordering::Relaxed);
+    }
+
+    /// Ends its providers, unless somebody else drives it by now.
+    pub async fn rest(&self) {
+        if let Ok(_reins) = self.reins.try_lock() {
+            self.runtime.stop_servers().await;
+        }
     }
 }
 
@@ -90,6 +101,18 @@ impl Keeper {
     }
 
     pub async fn sweep(&self, real: &Arc<Runtime>) -> Result<()> {
+        let _alone = self.sweeping.lock().await;
+        let searches = std::mem::take(&mut *lock(&self.searches));
+        for trials::Search { trials, texts } in searches {
+            let runtime = real.clone();
+            let search = move || {
+                let finder = Finder::new(&texts)?;
+                trials.into_iter().map(|id| Ok((finder.finds_in(&home_of(&runtime, &id)?), id))).collect()
+            };
+            let found: Vec<(bool, TrialId)> = blocking(search).await?;
+            real.write(move |cx| found.iter().try_for_each(|(found, id)| trials::searched(cx, id, *found)))
+                .await?;
+        }
         if !real.read(|real, db| trials::stale(db, real.now())).await?.is_empty() {
             real.write(trials::remove_stale).await?;
         }
@@ -136,7 +159,8 @@ async fn start(
         let last =
             if home.exists() { inside::last_time(&store::Store::reader(&home.store())?)? } else { None };
         let clock = Arc::new(AtomicI64::new(now.max(last.unwrap_or(now))));
-        let (time, world) = (clock.clone(), Arc::new(World::new(home.beside(), substitutes)));
+        let world = Arc::new(World::new(home.beside(), real.facts.providers.clone(), substitutes));
+        let time = clock.clone();
         let assembly = real.trial_assembly(TrialParts {
             clock: Box::new(move || time.load(Ordering::Relaxed)),
             capabilities: real.capabilities().iter().map(stand_in::in_a_trial).collect(),

@@ -4,6 +4,7 @@ mod api;
 mod checks;
 mod difference;
 mod drive;
+mod erased;
 mod evaluate;
 mod keeper;
 mod making;

@@ -47,19 +47,23 @@ const SUNK: &[&str] = &["send_message", "send_file"];
 pub struct World {
     /// All that the trial's calls may touch lies in it.
     folder: PathBuf,
+    /// The real home's, where a provider reads its own files.
+    providers: PathBuf,
     substitutes: Vec<Substitute>,
     /// Present while it is driven.
     pub sitting: Mutex<Option<Arc<Sitting>>>,
 }
 
 impl World {
-    pub fn new(folder: PathBuf, substitutes: Vec<Substitute>) -> Self {
-        Self { folder, substitutes, sitting: Mutex::default() }
+    pub fn new(folder: PathBuf, providers: PathBuf, substitutes: Vec<Substitute>) -> Self {
+        Self { folder, providers, substitutes, sitting: Mutex::default() }
     }
 
     pub fn mode(&self, tool: &str, served: bool) -> CapabilityMode {
         match () {
-            () if SUNK.contains(&tool) || self.substitutes.iter().any(|it| it.tool == tool) => {
+            () if SUNK.contains(&tool)
+                || self.substitutes.iter().any(|it| it.tool.eq_ignore_ascii_case(tool)) =>
+            {
                 CapabilityMode::Substituted
             }
             () if served || REAL.contains(&tool) => CapabilityMode::Real,
@@ -70,24 +74,31 @@ impl World {
     /// Whether the trial's own workers may do a job.
     pub fn is_real(&self, job: &ToolJob) -> bool {
         let own = |path: &String| Path::new(path).starts_with(&self.folder);
+        let provider = job.connector.as_ref().and_then(|it| it.server.artifact.as_ref());
+        let installed =
+            |path: &String| provider.is_some_and(|id| self.providers.join(&id.0) == Path::new(path));
         let confined = job.confinement.as_ref().is_none_or(|it| {
             it.environment != EnvironmentKind::Unconfined
                 && !it.network
-                && it.readable.iter().chain(&it.writable).all(own)
+                && it.readable.iter().all(|path| own(path) || installed(path))
+                && it.writable.iter().all(own)
         });
         let known = match &job.errand {
             Some(Errand::Search { embedder: None, .. }) => true,
             Some(_) => false,
-            None if job.program.is_some() => true,
+            None if job.connector.is_some() => provider.is_some() && job.confinement.is_some(),
+            // The build of a provider runs commands of its own, with the network.
+            None if job.program.is_some() => job.confinement.is_none(),
             None => job.skill.is_some() || [REAL, SUNK].concat().contains(&job.capability.as_str()),
         };
-        known && confined && job.connector.is_none() && own(&job.workspace)
+        known && confined && own(&job.workspace)
     }
 
     pub fn substitute(&self, job: &ToolJob) -> Option<Result<ToolOutput>> {
         let values = trace::values(&job.args);
         let fits = |it: &&Substitute| {
-            it.tool == job.capability && it.with.as_ref().is_none_or(|with| checks::fits(with, &values))
+            it.tool.eq_ignore_ascii_case(&job.capability)
+                && it.with.as_ref().is_none_or(|with| checks::fits(with, &values))
         };
         let Substitute { result, fails, .. } = self.substitutes.iter().find(fits)?;
         let failure = |code, usual: &str| Failure::new(code, if result.is_empty() { usual } else { result });
@@ -167,7 +178,11 @@ async fn think(sitting: Option<&Sitting>, asked: Asked<'_>, job: &ModelJob) -> R
         return recorded;
     }
     if sitting.calls.fetch_add(1, Ordering::Relaxed) >= sitting.max_calls {
-        fail!(Failed, "An attempt at a case may make {} model calls.", sitting.max_calls);
+        fail!(
+            Failed,
+            "An attempt at a case may make {} model calls (evaluation.attempt_calls).",
+            sitting.max_calls
+        );
     }
     let (named, operation) = (named.clone(), asked.operation.clone());
     let read = move |_: &Runtime, db: &store::Db| {

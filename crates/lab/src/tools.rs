@@ -83,6 +83,7 @@ async fn run_trial(driver: Driver, args: Value) -> Result<String> {
         false => args["until"].as_i64(),
     };
     let result = drive(&trial, &Arc::new(Sitting::new(&driver)), until).await;
+    trial.rest().await;
     let (id, now) = (trial.id.clone(), trial.runtime.now());
     let pause = move |cx: &host::Cx| {
         trials::paused_at(cx, &id, now)?;

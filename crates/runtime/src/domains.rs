@@ -31,7 +31,10 @@ pub trait Lab: Send + Sync {
 
     fn query<'a>(&'a self, real: &'a Arc<Runtime>, query: Query) -> BoxFuture<'a, Result<Answer>>;
 
-    /// Removes the trials that are stale, and the files of those that are gone.
+    /// The next sweep makes this search.
+    fn note(&self, search: host::trials::Search);
+
+    /// Removes the trials that are stale or hold erased text, and the files of those that are gone.
     fn sweep<'a>(&'a self, real: &'a Arc<Runtime>) -> BoxFuture<'a, Result<()>>;
 
     fn close(&self) -> BoxFuture<'_, ()>;
@@ -83,7 +86,8 @@ impl Runtime {
         &self.assembly.capabilities
     }
 
-    /// The assembly of one of this domain's trials. It shares nothing with this one but bytecode.
+    /// The assembly of one of this domain's trials. It shares nothing with this one but bytecode, and
+    /// the providers' folders, which it only reads.
     pub fn trial_assembly(&self, parts: TrialParts) -> Assembly {
         let TrialParts { clock, capabilities, sink, probe, stand_in } = parts;
         Assembly {
@@ -105,6 +109,11 @@ impl Runtime {
     /// A real secret that lies in a copied file is no more shown in a trial than outside it.
     pub fn scrub_as(&self, real: &Self) {
         self.vault.scrub_as(&real.vault);
+    }
+
+    /// Each starts again at its next call.
+    pub async fn stop_servers(&self) {
+        self.servers.stop_all().await;
     }
 
     /// The host is shutting down. What has no result by then goes on at the next start.

@@ -85,7 +85,10 @@ impl Runtime {
             home: home.path.clone(),
             checkpoints: home.checkpoints(),
             skills: home.skills(),
-            providers: home.providers(),
+            providers: match &assembly.real_home {
+                Some(real) => Home::at(real)?.providers(),
+                None => home.providers(),
+            },
             catalogue: Catalogue::new(
                 assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
             ),

@@ -746,7 +746,9 @@ CREATE TABLE trials (
   evaluation TEXT,
   substitutes TEXT NOT NULL,
   replay TEXT,
-  seq BIGINT NOT NULL
+  seq BIGINT NOT NULL,
+  -- The erasures that it has yet to be searched for.
+  unsearched INTEGER NOT NULL
 );
 -- The texts that a trial holds a copy of. It goes when one of them is erased.
 CREATE TABLE trial_copies (trial TEXT NOT NULL REFERENCES trials (id) ON DELETE CASCADE, text TEXT NOT NULL, PRIMARY KEY (trial, text));

@@ -91,6 +91,7 @@ values! {
         Trial(Box<TrialDetail>),
         Difference(Difference),
         Suites { suites: Vec<KeptSuite> },
+        ReadSuite(crate::Suite),
         Case(Box<Case>),
         Estimate(EvaluationEstimate),
         Evaluations { evaluations: Vec<Evaluation> },

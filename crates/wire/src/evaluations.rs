@@ -53,15 +53,19 @@ values! {
         pub confidence: u32,
     }
 
-    /// A guess, from the size of the cases.
+    /// From earlier attempts at the same cases or, where there are none, a guess from their size.
     pub struct EvaluationEstimate {
         pub rules: EvaluationRules,
         pub cases: u32,
+        /// The cases that have had earlier attempts.
+        pub measured: u32,
         pub attempts: u32,
         pub calls: u64,
         pub tokens: u64,
         /// Absent if a model has no known price.
         pub usd: Option<UsdMicros>,
+        /// Tools that the cases name and the agent lacks. A condition on one of them can never be broken.
+        pub unknown_tools: Vec<String>,
     }
 
     pub struct Evaluation {

@@ -99,6 +99,8 @@ values! {
         Difference { a: crate::RunAt, b: crate::RunAt },
         /// An agent's kept suites, and the one that comes with Abide.
         Suites { agent: Option<String> },
+        /// The suite that a YAML or JSON text holds. Nothing is kept. `name` is for one that has none.
+        ReadSuite { text: String, name: String },
         /// The case that `add_case` would make of a run.
         Case { run: RunId },
         Estimate { agent: Option<String>, evaluation: Box<crate::NewEvaluation> },

@@ -68,7 +68,7 @@ values! {
 
     #[derive(Copy, Eq)]
     pub enum AgentPart {
-        /// With their settings. A provider is copied as an MCP server is.
+        /// With their settings. A provider that needs the network or a secret is copied as an MCP server is.
         Program,
         /// With the standing instructions, the minds, and what MCP servers say of their tools.
         Settings,

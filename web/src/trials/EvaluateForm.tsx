@@ -21,9 +21,19 @@ const t = messages({
   about: [(usd: string) => `Estimated cost: ${usd}`, (usd: string) => `预计费用：${usd}`],
   size: [
     (attempts: string, calls: string, tokens: string) =>
-      `Attempts: ${attempts}. About ${calls} model calls and ${tokens} tokens, guessed from the size of the cases.`,
+      `Attempts: ${attempts}. About ${calls} model calls and ${tokens} tokens.`,
     (attempts: string, calls: string, tokens: string) =>
-      `共 ${attempts} 次尝试，约 ${calls} 次模型调用、${tokens} Token（按用例大小估算）。`,
+      `共 ${attempts} 次尝试，约 ${calls} 次模型调用、${tokens} Token。`,
+  ],
+  basis: [
+    (measured: number, cases: number) =>
+      `Cases that have been run before: ${measured} of ${cases}.${measured < cases ? " For the rest this is a rough guess." : ""}`,
+    (measured: number, cases: number) =>
+      `${cases} 个用例中有 ${measured} 个以前运行过。${measured < cases ? "其余只是粗略估算。" : ""}`,
+  ],
+  unknown: [
+    (tools: string) => `The cases name tools that the agent does not have: ${tools}.`,
+    (tools: string) => `用例提到了智能体没有的工具：${tools}。`,
   ],
   paired: [
     (repeats: number, margin: number, confidence: number) =>
@@ -142,10 +152,12 @@ function Estimated({ agent, children }: { agent: string; children: ReactNode }):
 function Estimate(question: { agent: string; evaluation: NewEvaluation }): ReactNode {
   return (
     <Loaded reading={useSnapshot({ estimate: question })}>
-      {({ rules, attempts, calls, tokens, usd }) => (
+      {({ rules, cases, measured, attempts, calls, tokens, usd, unknown_tools }) => (
         <Callout>
           <strong>{t.about(money(usd))}</strong>
           <p>{t.size(count(attempts), count(calls), roughly(tokens))}</p>
+          <p>{t.basis(measured, cases)}</p>
+          {unknown_tools.length > 0 && <strong>{t.unknown(unknown_tools.join(", "))}</strong>}
           <p className="muted">{rulesText(rules)}</p>
         </Callout>
       )}

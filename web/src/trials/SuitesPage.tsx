@@ -1,6 +1,6 @@
 import { Download } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import { spelledOut } from "../content/inert";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, Loaded, Problem } from "../design/feedback";
@@ -12,7 +12,7 @@ import { words } from "../i18n/vocabulary";
 import { Code } from "../programs/Code";
 import { useAddress } from "../shell/address";
 import { AgentChoice, WithAgent } from "../team/minds";
-import { useCommand, useReading } from "../wire/readings";
+import { useCommand, useReading, useSnapshot } from "../wire/readings";
 import type { Agent, KeptSuite, Suite } from "../wire/schema";
 import { EvaluateButton } from "./EvaluateForm";
 
@@ -122,14 +122,6 @@ function SuiteCard({ agent, kept, names }: { agent: Agent; kept: KeptSuite; name
   );
 }
 
-function read(text: string): Suite | Error {
-  try {
-    return parse(text) as Suite;
-  } catch (error) {
-    return error as Error;
-  }
-}
-
 function SuiteForm({
   agent,
   suite: first,
@@ -144,15 +136,16 @@ function SuiteForm({
   const [text, setText] = useState(() => stringify(first));
   const [opened, setOpened] = useState({ name: first.name, times: 0 });
   const sending = useCommand();
-  const parsed = read(text);
-  const suite = parsed instanceof Error ? undefined : { ...parsed, name: parsed?.name ?? opened.name };
+  const { data: suite, error } = useSnapshot({ read_suite: { text, name: opened.name } });
   return (
     <>
       <div className="card">
         <Code key={opened.times} path="suite.yaml" text={text} onChange={setText} />
       </div>
-      {suite && others.includes(suite.name) && <Callout tone="warn">{t.replaces(suite.name)}</Callout>}
-      <Problem error={parsed instanceof Error ? parsed : sending.error} />
+      {suite && others.includes(suite.name.toLowerCase()) && (
+        <Callout tone="warn">{t.replaces(suite.name)}</Callout>
+      )}
+      <Problem error={error ?? sending.error} />
       <div className="row">
         <button
           className="primary"
@@ -167,7 +160,7 @@ function SuiteForm({
           onText={(content, file) => {
             setText(content);
             setOpened({
-              name: file.replace(/\.\w+$/, "").replace(/[^\p{L}\p{N}]/gu, "-"),
+              name: file.replace(/\.\w+$/, ""),
               times: opened.times + 1,
             });
           }}

@@ -355,7 +355,7 @@ fn show(answer: Answer) -> Result<()> {
     terminal::line(format!(
         "The trial {} ({}), at {}",
         trial.name,
-        name_of(&trial.kind),
+        name_of(&trial.kind).replace('_', "-"),
         terminal::time(trial.now)
     ));
     next.into_iter().for_each(|next| terminal::line(format!("Next due: {}", terminal::time(next))));

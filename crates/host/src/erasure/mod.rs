@@ -33,6 +33,10 @@ struct Erasure<'a> {
     texts: Vec<String>,
     /// The texts of memories. The owner's must go from everywhere, and nobody else's can reach that far.
     memories: Vec<(String, bool)>,
+    /// The owner asked for it.
+    by_owner: bool,
+    /// Of `texts`, those that must go from suites and trials too, which are the owner's.
+    far: Vec<String>,
     holders: BTreeSet<String>,
     /// Each erased text, and its owner.
     changed: BTreeSet<(String, Locator)>,
@@ -74,8 +78,9 @@ pub fn expire(cx: &Cx) -> Result<()> {
 
 fn erase(cx: &Cx, place: Place, ids: &[String]) -> Result<Forgotten> {
     let line = cx.append(place.clone(), &Record::Erased { what: ids.to_vec() })?;
-    let (texts, memories, holders, changed, review) = Default::default();
-    let mut erasure = Erasure { cx, line, texts, memories, holders, changed, review };
+    let (texts, memories, far, holders, changed, review) = Default::default();
+    let by_owner = place.author == Who::Person;
+    let mut erasure = Erasure { cx, line, texts, memories, by_owner, far, holders, changed, review };
     // What retention takes was not asked to be forgotten, so what was remembered of it stays.
     let thorough = place.author != Who::Host;
     for id in ids {
@@ -131,6 +136,9 @@ impl Erasure<'_> {
                 Corpus::Memory => self.memories.push((text.clone(), passage.is_for(&Audience::of(None)))),
                 Corpus::Conversations => self.said(&passage, &text, thorough)?,
                 Corpus::Materials | Corpus::Catalogue => {}
+            }
+            if thorough && (self.by_owner || passage.is_for(&Audience::of(None))) {
+                self.far.push(text.clone());
             }
             self.texts.push(text);
             retrieval::delete(cx, &passage)?;
@@ -228,7 +236,11 @@ impl Erasure<'_> {
         let cx = self.cx;
         let near = Redactor::of_memories(self.memories.iter().map(|(text, _)| text), redact::LEAST_TEXT)?;
         let owners = self.memories.iter().filter(|(_, owners)| *owners).map(|(text, _)| text);
-        let anywhere = Redactor::of_memories(owners, redact::LEAST_ANYWHERE)?;
+        let anywhere = Redactor::of_memories(owners.clone(), redact::LEAST_ANYWHERE)?;
+        if let Some(redactor) = Redactor::of_long(owners, &self.far)? {
+            self.redact(&redactor, crate::evaluations::suites::OWNER)?;
+            crate::trials::search(cx, redactor.forms)?;
+        }
         if let Some(redactor) = near {
             self.holders.clone().iter().try_for_each(|owner| self.redact(&redactor, owner))?;
         }

@@ -17,6 +17,15 @@ pub(super) struct Redactor {
     finder: AhoCorasick,
     /// A shorter match counts only if it is a whole text, or a whole hit.
     least_part: usize,
+    /// All that it looks for.
+    pub forms: Vec<String>,
+}
+
+fn sentences(texts: &[String]) -> impl Iterator<Item = &str> {
+    let lines = texts.iter().flat_map(|text| text.split(['\n', '。', '！', '？']));
+    let sentences =
+        lines.flat_map(|line| line.split(". ")).flat_map(|it| it.split("! ")).flat_map(|it| it.split("? "));
+    sentences.map(bare).filter(|text| text.len() >= LEAST_SENTENCE)
 }
 
 fn bare(text: &str) -> &str {
@@ -37,18 +46,16 @@ impl Redactor {
     /// For texts, their parts that a prompt shows, and each of their sentences.
     pub fn of_sentences(texts: &[String]) -> Result<Option<Self>> {
         let wholes = texts.iter().flat_map(|text| [bare(text), bare(hits::shown(text))]);
-        let lines = texts.iter().flat_map(|text| text.split(['\n', '。', '！', '？']));
-        let sentences = lines
-            .flat_map(|line| line.split(". "))
-            .flat_map(|it| it.split("! "))
-            .flat_map(|it| it.split("? "))
-            .map(bare);
-        Self::new(
-            wholes
-                .filter(|text| text.len() >= LEAST_TEXT)
-                .chain(sentences.filter(|text| text.len() >= LEAST_SENTENCE)),
-            LEAST_SENTENCE,
-        )
+        Self::new(wholes.filter(|text| text.len() >= LEAST_TEXT).chain(sentences(texts)), LEAST_SENTENCE)
+    }
+
+    /// For only what is too long to turn up by chance: whole memories, and the sentences of texts.
+    pub fn of_long<'a>(
+        memories: impl Iterator<Item = &'a String>,
+        texts: &'a [String],
+    ) -> Result<Option<Self>> {
+        let memories = memories.map(|text| bare(text)).filter(|text| text.len() >= LEAST_ANYWHERE);
+        Self::new(memories.chain(sentences(texts)), 0)
     }
 
     fn new<'a>(texts: impl Iterator<Item = &'a str>, least_part: usize) -> Result<Option<Self>> {
@@ -66,7 +73,7 @@ impl Redactor {
         let finder = finder.map_err(|error| {
             Failure::new(Code::TooLarge, format!("That is too much to erase at once: {error}."))
         })?;
-        Ok((!forms.is_empty()).then_some(Self { finder, least_part }))
+        Ok((!forms.is_empty()).then(|| Self { finder, least_part, forms: forms.into_iter().collect() }))
     }
 
     /// What is left of a text that holds a copy. JSON stays JSON, of the same shape.

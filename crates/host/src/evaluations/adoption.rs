@@ -1,10 +1,9 @@
 //! Making a change to an agent, real or in a trial, and the gate before it.
 
-use kernel::artifact::Kind;
 use kernel::memory::MemoryKind;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::skill::{Audit, Skill};
+use kernel::skill::{Audit, Skill, Verdict};
 use kernel::{AgentId, Scope, fail};
 use wire::Change;
 
@@ -13,7 +12,7 @@ use crate::growth::{changes, learning};
 use crate::programs::{self, Package};
 use crate::runs::Run;
 use crate::settings::{self, Settings};
-use crate::trials::copy::memory_of;
+use crate::trials::copy::{memory_of, runs_in_a_trial};
 use crate::{Cx, Result, agents, memory, skills};
 
 /// A change whose files are in place.
@@ -95,10 +94,29 @@ fn apply_gated(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged, always: bool)
     if staged.program.is_some() {
         fail!(Invalid, "A program's state may have to be converted. Adopt it with `adopt_program`.");
     }
+    staged.skill.iter().try_for_each(|(skill, audit)| check_audit(cx, &by, skill, audit))?;
     gate(cx, agent, &staged.change, always)?;
     make(cx, by.clone(), agent, staged)?;
     let adopted = Record::ChangeAdopted { agent: agent.clone(), change: super::digest(&staged.change) };
     cx.append(Place::home(by), &adopted).map(drop)
+}
+
+/// Passing cases says nothing of what else a skill does, and its author may be a model.
+fn check_audit(cx: &Cx, by: &Who, Skill { name, .. }: &Skill, audit: &Audit) -> Result<()> {
+    let gravest = audit.findings.first().map(ToString::to_string).unwrap_or_default();
+    let found =
+        format!("The audit of the skill {name} says {} ({gravest}).", kernel::name_of(&audit.verdict));
+    match audit.verdict {
+        Verdict::Dangerous => {
+            fail!(NotAllowed, "{found} If you want it all the same, use `abide skill install`.")
+        }
+        Verdict::Caution if *by != Who::Person => fail!(NotAllowed, "{found} Only the owner can adopt it."),
+        Verdict::Caution => {
+            let text = format!("{found} It has been adopted. To read it: abide skill show {name}");
+            crate::notices::tell(cx, &format!("adopted skill {}", audit.digest), None, &text)
+        }
+        Verdict::Clean => Ok(()),
+    }
 }
 
 /// With no gate, as a trial needs it.
@@ -123,10 +141,8 @@ pub fn make(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged) -> Result<()> {
             skills::audits::record(cx, &skill.name, audit)
         }
         (Change::Program(_), _) => match &staged.program {
-            Some(package) if package.manifest.kind != Kind::Provider => {
-                programs::install(cx, &agent.id, package)
-            }
-            _ => fail!(NotSupported, "A provider is a process outside, so no trial can run it."),
+            Some(package) if runs_in_a_trial(package) => programs::install(cx, &agent.id, package),
+            _ => fail!(NotSupported, "This provider needs the network or a secret, so no trial can run it."),
         },
         (Change::Skill { name, .. }, None) => fail!(Invalid, "The files of the skill {name} are not stored."),
     }

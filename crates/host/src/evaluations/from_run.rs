@@ -21,6 +21,9 @@ pub fn case(db: &Db, id: &RunId) -> Result<Case> {
     if run.direct || run.completion.is_none() {
         fail!(Invalid, "A case is made of a run that an agent has thought through, and that has ended.");
     }
+    if trace.has_images() {
+        fail!(NotSupported, "That run was shown an image, and a case holds only text. Choose another run.");
+    }
     let said_before = |entry: Entry| match entry {
         Entry::Message(content) => Some(Said::Person(content.text)),
         Entry::Exchange { parts, .. } => Some(said(&parts)).filter(|text| !text.is_empty()).map(Said::Agent),

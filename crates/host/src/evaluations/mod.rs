@@ -271,6 +271,44 @@ pub fn list(db: &Db, run: Option<&RunId>) -> Result<Vec<wire::Evaluation>> {
     described.map(|found| Ok(wire::Evaluation { cases: Vec::new(), ..found? })).collect()
 }
 
+/// What an attempt has used.
+pub struct Spent {
+    /// The change that it ran with.
+    pub change: Option<Change>,
+    /// The agent was as it is now.
+    pub current: bool,
+    pub cost: wire::Cost,
+}
+
+/// For each case, its sound attempts in the agent's latest evaluations.
+pub fn spent_on(db: &Db, agent: &AgentId, cases: &[Case]) -> Result<Vec<Vec<Spent>>> {
+    let (now, texts) = (baseline(db, agent)?, cases.iter().map(json).collect::<Vec<_>>());
+    let mut spent: Vec<Vec<Spent>> = cases.iter().map(|_| Vec::new()).collect();
+    for row in db.list::<Row>("WHERE agent = ?1 ORDER BY seq DESC LIMIT 20", (agent,))? {
+        let Some(terms) = readable::<Terms>(db, &row.terms)? else { continue };
+        for ((.., text), place) in terms.cases.iter().zip(0u32..) {
+            let text = db.find_text(text)?;
+            let Some(case) = texts.iter().position(|it| Some(it) == text.as_ref()) else { continue };
+            let attempts = "SELECT candidate, attempt FROM attempts WHERE evaluation = ?1 AND place = ?2";
+            for (candidate, attempt) in db.all::<(bool, Locator)>(attempts, (&row.id, place))? {
+                if let Some(CaseAttempt { cost, fault: None, .. }) = readable(db, &attempt)? {
+                    let change = terms.change.clone().filter(|_| candidate);
+                    spent[case].push(Spent { change, current: row.baseline == now, cost });
+                }
+            }
+        }
+    }
+    Ok(spent)
+}
+
+pub fn has_tool(db: &Db, facts: &crate::Facts, agent: &agents::Agent, name: &str) -> Result<bool> {
+    let (owner, lower) = (crate::catalogue::Caller::Owner, name.to_lowercase());
+    Ok([name, &lower].iter().any(|name| facts.catalogue.find(db, name, owner).is_ok())
+        || crate::programs::functions::all(db, (&agent.id, &agent.lead))?
+            .iter()
+            .any(|it| it.function.id.eq_ignore_ascii_case(name)))
+}
+
 /// Whether a comparison has found that exactly this change meets the agent as it is now.
 pub fn meets(db: &Db, agent: &AgentId, change: &Change) -> Result<bool> {
     Ok(met_by(db, agent, change, |_| true)?.is_some())

@@ -11,15 +11,23 @@ use crate::trials::checked_name;
 use crate::{Cx, Result, runs};
 
 pub const MAX_CASES: usize = 1000;
+/// Owns the text of the cases and the substitutes that come from no conversation.
+pub(crate) const OWNER: &str = "suites";
 
 pub fn missing(name: &str) -> Failure {
     Failure::new(Code::NotFound, format!("There is no suite {name:?}. `abide eval suite list` shows them."))
 }
 
-/// Its cases have been checked by the caller.
+/// Its cases have been checked by the caller. One that was made of a run stays that run's, however it is edited.
 pub fn set(cx: &Cx, agent: &AgentId, suite: &Suite) -> Result<()> {
-    let texts = suite.cases.iter().map(|case| cx.put(agent, &json(case))).collect::<Result<_>>()?;
-    write(cx, Who::Person, agent, &checked_name(&suite.name)?, texts)
+    let name = checked_name(&suite.name)?;
+    let before = cases(cx, agent, &name)?;
+    let put = |case: &Case| {
+        let old = before.iter().find(|(old, _)| old.name == case.name).map(|(_, text)| text);
+        let owner = cx.value::<String>("SELECT owner FROM content WHERE locator = ?1", (old,))?;
+        cx.put(&owner.as_deref().unwrap_or(OWNER), &json(case))
+    };
+    write(cx, Who::Person, agent, &name, suite.cases.iter().map(put).collect::<Result<_>>()?)
 }
 
 pub fn remove(cx: &Cx, agent: &AgentId, name: &str) -> Result<()> {
@@ -38,19 +46,21 @@ pub(crate) fn empty(cx: &Cx, agent: &AgentId, name: &str) -> Result<()> {
     }
 }
 
-/// It takes the place of the case of that name. The suite is made if there is none.
-pub fn add(cx: &Cx, by: Who, agent: &AgentId, suite: &str, case: &Case) -> Result<()> {
-    add_text(cx, by, agent, suite, (&case.name, cx.put(agent, &json(case))?))
-}
-
-/// The case belongs to the run's conversation, and is erased with it.
+/// The case belongs to the run's conversation, and is erased with it. If another case has its name, it is numbered.
 pub fn add_run(cx: &Cx, suite: &str, run: &RunId, name: Option<&str>) -> Result<Case> {
     let (mut case, run) = (super::from_run::case(cx, run)?, runs::get(cx, run)?);
-    case.name = name.map_or(case.name, Into::into);
+    let name = name.map(str::trim).filter(|name| !name.is_empty()).map_or(case.name.clone(), Into::into);
+    let (kept, mut number) = (cases(cx, &run.agent, &checked_name(suite)?)?, 1);
+    case.name.clone_from(&name);
+    while kept.iter().any(|(other, _)| other.name == case.name && *other != case) {
+        number += 1;
+        case.name = format!("{name} ({number})");
+    }
     add_text(cx, Who::Person, &run.agent, suite, (&case.name, cx.put(&run.conversation, &json(&case))?))?;
     Ok(case)
 }
 
+/// It takes the place of the case of that name. The suite is made if there is none.
 pub(crate) fn add_text(
     cx: &Cx,
     by: Who,

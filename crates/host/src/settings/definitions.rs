@@ -114,6 +114,8 @@ pub(crate) const ALL: &[Definition] = &[
     preference("evaluation.confidence", Kind::Count { min: 80, max: 99 }, "95", AGENT, "How sure a verdict must be, in percent."),
     preference("evaluation.judge", Kind::Model, "null", AGENT, "The model that judges cases which ask for it. With none, the agent's own."),
     preference("evaluation.parallel", Kind::Count { min: 1, max: 32 }, "2", AGENT, "The cases that an evaluation runs at once."),
+    preference("evaluation.attempt_calls", Kind::Count { min: 1, max: 100_000 }, "200", AGENT, "The model calls after which an attempt at a case has failed."),
+    preference("evaluation.attempt_seconds", Kind::Count { min: 1, max: 86_400 }, "1800", AGENT, "The real time after which an attempt at a case has failed."),
     limit("adoption.gate", Kind::Set(&["program", "skill", "instructions", "know_how", "setting", "model"]), "[]", AGENT, "The kinds of change that need a verdict of meets before they are adopted."),
     preference("notify.channel", Kind::Channel, "null", HOME, "The channel for notices, and for messages that belong to no chat."),
     preference("backup.folder", Kind::Folder, "null", HOME, "Where a running host keeps scheduled backups. With none, it makes none."),

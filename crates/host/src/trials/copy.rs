@@ -1,9 +1,9 @@
 //! What is taken from an agent, and how it is put into a trial's store. Nothing here holds a secret, a grant, a
 //! channel or an address that a trial could reach.
 
-use kernel::artifact::{Kind, MAIN};
+use kernel::artifact::{Kind, MAIN, Provider};
 use kernel::event::Trigger;
-use kernel::mcp::{Server, Tool, Transport};
+use kernel::mcp::{Local, Server, Tool, Transport};
 use kernel::memory::MemoryKind;
 use kernel::model::Endpoint;
 use kernel::price::Price;
@@ -85,6 +85,14 @@ fn overrides(db: &Db, scope: &Scope) -> Result<Overrides> {
     Ok(all)
 }
 
+/// Any program does, but a provider that needs the network or a secret.
+pub(crate) fn runs_in_a_trial(package: &Package) -> bool {
+    package.manifest.kind != Kind::Provider
+        || mcp::providers::parse(&package.source).is_ok_and(|Provider { command, env, network, .. }| {
+            !network && Transport::Stdio(Local { command, env, ..Local::default() }).secrets().is_empty()
+        })
+}
+
 /// Its models have no prices yet.
 pub fn take(db: &Db, agent: &AgentId, parts: &[AgentPart]) -> Result<Copy> {
     let (agent, has) = (agents::get(db, agent)?, |part| parts.contains(&part));
@@ -93,9 +101,9 @@ pub fn take(db: &Db, agent: &AgentId, parts: &[AgentPart]) -> Result<Copy> {
         copy.models.push((model.name, model.endpoint, None));
     }
     if has(AgentPart::Program) {
-        // A provider is a process outside. Its tools are copied as any server's are.
         copy.programs = programs::copy(db, &agent.id)?;
-        copy.programs.retain(|package| package.manifest.kind != Kind::Provider);
+        // The tools of one that is left out are copied as any server's are.
+        copy.programs.retain(runs_in_a_trial);
         for declared in copy.programs.iter().flat_map(|it| &it.manifest.state).filter(|it| it.settings) {
             let saved = state::value(db, &agent.id.0, &declared.key)?;
             copy.state[0].extend(saved.map(|saved| (declared.key.clone(), saved)));
@@ -120,6 +128,9 @@ pub fn take(db: &Db, agent: &AgentId, parts: &[AgentPart]) -> Result<Copy> {
         for server in
             mcp::all(db)?.into_iter().filter(|it| it.agent.as_ref().is_none_or(|own| *own == agent.id))
         {
+            if copy.programs.iter().any(|package| Some(&package.artifact) == server.artifact.as_ref()) {
+                continue;
+            }
             let listed = "SELECT tool FROM server_tools WHERE server = ?1 AND NOT gone ORDER BY name";
             let tools = db.column(listed, (&server.label,))?;
             copy.servers.push((server.label, server.config.trusted, tools));

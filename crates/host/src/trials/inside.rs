@@ -98,6 +98,14 @@ pub fn last_time(db: &Db) -> Result<Option<Millis>> {
     db.value("SELECT t FROM ledger ORDER BY seq DESC LIMIT 1", ())
 }
 
+/// Whether what was said or saved in the trial has such a text. Its agent's instructions and programs do not count.
+pub fn holds(db: &Db, fits: impl Fn(&str) -> bool) -> Result<bool> {
+    let (all, mut found) =
+        ("SELECT text FROM content WHERE owner NOT LIKE 'agent%' UNION ALL SELECT value FROM state", false);
+    db.each(all, (), |(text,): (String,)| found = found || fits(&text))?;
+    Ok(found)
+}
+
 pub fn abort_all(cx: &Cx, reason: &str) -> Result<()> {
     if runs::active_within(cx, &Scope::Home)?.is_empty() {
         return Ok(());
@@ -114,12 +122,13 @@ pub fn memories(db: &Db) -> Result<Vec<String>> {
     )
 }
 
-/// The name of each tool that a model could call, and whether it is the host's own or a program's.
+/// The name of each tool that a model could call, and whether it is the host's own, a program's or a provider's.
 pub fn tools(db: &Db, facts: &Facts) -> Result<Vec<(String, bool)>> {
     let (agent, served, mut tools) = (agents::named(db, None)?, crate::served::all(), Vec::new());
     for listing::Entry { name, .. } in listing::entries(db, facts, (&agent.id, &agent.lead), Vec::new())? {
         let within = served.iter().any(|it| it.descriptor().name == name)
-            || functions::find(db, (&agent.id, &agent.lead), &name)?.is_some();
+            || functions::find(db, (&agent.id, &agent.lead), &name)?.is_some()
+            || crate::mcp::find(db, kernel::mcp::label_in(&name))?.is_some_and(|it| it.artifact.is_some());
         tools.push((name, within));
     }
     Ok(tools)

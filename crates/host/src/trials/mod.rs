@@ -14,8 +14,9 @@ use serde_json::json;
 use store::{Db, table};
 use wire::{Answer, NewReplay, ReplayReport, Substitute, TrialKind};
 
+use crate::evaluations::suites;
 use crate::operations::{self, Plan};
-use crate::{Cx, Facts, Result, requests, runs};
+use crate::{Action, Cx, Facts, Result, requests, runs};
 
 pub const RUN: &str = "run_trial";
 pub const REPLAY: &str = "replay_run";
@@ -78,7 +79,7 @@ pub fn add(cx: &Cx, new: &New) -> Result<()> {
         fail!(Conflict, "There is a trial named {name} already. Delete it, or choose another name.");
     }
     cx.append(Place::home(Who::Host), &Record::TrialCreated { trial: id.clone(), agent: agent.clone() })?;
-    let substitutes = cx.put(id, &store::sql::json(&new.substitutes))?;
+    let substitutes = cx.put(&suites::OWNER, &store::sql::json(&new.substitutes))?;
     let replay = match &new.replay {
         Some(report) => {
             Some(cx.put(&runs::get(cx, &report.original)?.conversation, &store::sql::json(report))?)
@@ -87,10 +88,10 @@ pub fn add(cx: &Cx, new: &New) -> Result<()> {
     };
     let (kind, expires) = (kernel::name_of(kind), cx.now + LASTS_MS);
     cx.run(
-        "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-        (id, name, kind, agent, cx.now, now, expires, evaluation, substitutes, &replay, read),
+        "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0)",
+        (id, name, kind, agent, cx.now, now, expires, evaluation, &substitutes, &replay, read),
     )?;
-    for text in copies.iter().chain(&replay) {
+    for text in copies.iter().chain(&replay).chain([&substitutes]) {
         cx.run("INSERT INTO trial_copies VALUES (?1, ?2) ON CONFLICT DO NOTHING", (id, text))?;
     }
     Ok(())
@@ -128,6 +129,32 @@ pub fn stale(db: &Db, now: Millis) -> Result<Vec<TrialId>> {
 
 pub fn remove_stale(cx: &Cx) -> Result<()> {
     stale(cx, cx.now)?.into_iter().try_for_each(|trial| remove(cx, Who::Host, trial))
+}
+
+/// Each of these trials is to be searched for the texts, which are stored nowhere any more.
+#[derive(Debug)]
+pub struct Search {
+    pub trials: Vec<TrialId>,
+    pub texts: Vec<String>,
+}
+
+pub(crate) fn search(cx: &Cx, texts: Vec<String>) -> Result<()> {
+    let trials = cx.column("UPDATE trials SET unsearched = unsearched + 1 RETURNING id", ())?;
+    if !trials.is_empty() {
+        cx.act(Action::SearchTrials(Search { trials, texts }));
+    }
+    Ok(())
+}
+
+pub fn searched(cx: &Cx, id: &TrialId, found: bool) -> Result<()> {
+    let listed = "UPDATE trials SET unsearched = unsearched - 1 WHERE id = ?1 RETURNING id";
+    cx.value(listed, (id,))?.filter(|_| found).map_or(Ok(()), |trial| remove(cx, Who::Host, trial))
+}
+
+/// What a trial was to be searched for has gone with the last host, so the trial cannot be cleared.
+pub(crate) fn recover(cx: &Cx) -> Result<()> {
+    let unsearched = cx.column("SELECT id FROM trials WHERE unsearched > 0", ())?;
+    unsearched.into_iter().try_for_each(|trial| remove(cx, Who::Host, trial))
 }
 
 pub fn ids(db: &Db) -> Result<Vec<TrialId>> {

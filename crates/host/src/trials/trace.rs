@@ -184,6 +184,13 @@ impl Trace {
         self.tasks.iter().find(|(at, _)| at.run == *run).map_or("", |(_, task)| task)
     }
 
+    /// In what was heard, or in a result.
+    pub fn has_images(&self) -> bool {
+        let heard = self.tasks.iter().map(|(_, text)| text).chain(self.heard.iter().map(|(.., text)| text));
+        let results = self.calls.iter().filter_map(|call| Some(&call.result.as_ref()?.1.as_ref().ok()?.0));
+        heard.chain(results).any(|text| kernel::media::mentions(text).next().is_some())
+    }
+
     /// What went to the model before a run's own first message, and the number of that message's entry.
     pub fn history(&mut self, db: &Db, run: &Run) -> Result<(Vec<Entry>, u32)> {
         let is_first = |it: &&Thought| it.at.run == run.id && it.purpose == Purpose::Reply;

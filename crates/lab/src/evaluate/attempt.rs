@@ -17,10 +17,14 @@ use crate::drive::{Driver, Sitting, drive, halt};
 use crate::keeper::Trial;
 use crate::{making, suite};
 
-/// An agent that goes round in circles fails its case, and not the whole budget.
-const MAX_CALLS: u32 = 200;
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const REPLY_CHARS: usize = 400;
+
+/// An agent that goes round in circles fails its case, and not the whole budget.
+#[derive(Clone, Copy)]
+pub struct Caps {
+    pub calls: u32,
+    pub seconds: u64,
+}
 
 /// Where the inputs have got to.
 #[derive(Clone)]
@@ -35,21 +39,25 @@ pub async fn run(
     driver: &Driver,
     trial: &Trial,
     case: &Case,
+    caps: Caps,
     judge: Option<&(String, u32)>,
 ) -> Result<CaseAttempt> {
     let approve = Some(case.start.approve == Some(true));
-    let sitting = Arc::new(Sitting { approve, max_calls: MAX_CALLS, ..Sitting::new(driver) });
+    let sitting = Arc::new(Sitting { approve, max_calls: caps.calls, ..Sitting::new(driver) });
     let (history, began) = (case.start.history.iter().map(entry).collect::<Vec<_>>(), Instant::now());
     let conversation = trial.runtime.write(move |cx| inside::converse(cx, None, &history)).await?;
     let mut fed = Fed { conversation, messages: Vec::new(), last: 0 };
-    match tokio::time::timeout(PATIENCE, feed_all(trial, &sitting, &case.inputs, &mut fed)).await {
+    let (mut attempt, patience) = (CaseAttempt::default(), Duration::from_secs(caps.seconds));
+    match tokio::time::timeout(patience, feed_all(trial, &sitting, &case.inputs, &mut fed)).await {
         Ok(fed) => fed?,
-        Err(_) => halt(trial, "The case took too long.").await?,
+        Err(_) => {
+            halt(trial, "The case took too long.").await?;
+            attempt
+                .failures
+                .push(format!("It had not ended after {} s (evaluation.attempt_seconds).", caps.seconds));
+        }
     }
-    let mut attempt = CaseAttempt { took_ms: began.elapsed().as_millis() as u64, ..CaseAttempt::default() };
-    attempt
-        .failures
-        .extend((began.elapsed() >= PATIENCE).then(|| "It had not ended after 30 minutes.".into()));
+    attempt.took_ms = began.elapsed().as_millis() as u64;
     attempt.fault = lock(&sitting.fault).take().map(|failure| failure.message);
 
     let (facts, roots) = trial.runtime.read(move |_, db| facts(db, &fed)).await?;

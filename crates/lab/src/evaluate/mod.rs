@@ -28,6 +28,7 @@ struct Running<'a> {
     driver: &'a Driver,
     begun: Begun,
     change: Option<Staged>,
+    caps: attempt::Caps,
     judge: Option<(String, u32)>,
     /// The cases that have left a pair of trials to be looked at.
     shown: Mutex<HashSet<usize>>,
@@ -42,10 +43,15 @@ pub async fn run(driver: &Driver, new: NewEvaluation) -> Result<String> {
     let (id, agent) = (begun.id.clone(), begun.agent.clone());
     let read = move |_: &_, db: &store::Db| {
         let (settings, scopes) = (Settings::load(db)?, [Scope::Home, Scope::Agent(agent.clone())]);
-        Ok((settings.get("evaluation.parallel", &scopes), judge::model(db, &agent)?))
+        let caps = attempt::Caps {
+            calls: settings.get("evaluation.attempt_calls", &scopes),
+            seconds: settings.get("evaluation.attempt_seconds", &scopes),
+        };
+        Ok((settings.get("evaluation.parallel", &scopes), caps, judge::model(db, &agent)?))
     };
-    let (parallel, judge) = real.read(read).await?;
-    let running = Running { driver, begun, change, judge, shown: Mutex::default(), halted: Mutex::default() };
+    let (parallel, caps, judge) = real.read(read).await?;
+    let running =
+        Running { driver, begun, change, caps, judge, shown: Mutex::default(), halted: Mutex::default() };
     let so_far = running.so_far().await?;
     if so_far.conclusion.is_none() {
         let result = running.attempt_all(&so_far, parallel).await;
@@ -132,8 +138,10 @@ impl Running<'_> {
             sides.reverse();
         }
         for (_, trial, result) in &mut sides {
-            *result =
-                CaseAttempt { repeat, ..attempt::run(self.driver, trial, case, self.judge.as_ref()).await? };
+            *result = CaseAttempt {
+                repeat,
+                ..attempt::run(self.driver, trial, case, self.caps, self.judge.as_ref()).await?
+            };
         }
         let left = sides.iter().any(|(.., result)| !result.passed) && lock(&self.shown).insert(place);
         let mut records = Vec::new();

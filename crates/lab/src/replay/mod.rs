@@ -73,6 +73,7 @@ pub async fn run(driver: &Driver, mut new: NewReplay) -> Result<TrialId> {
     let tape = Some(tape.for_run(root.clone(), entries as u32));
     let sitting = Arc::new(Sitting { approve: Some(true), tape, ..Sitting::new(driver) });
     drive(&trial, &sitting, Some(span.1)).await?;
+    trial.rest().await;
 
     let report = report(&trial, &sitting, (run.id.clone(), root), (new.from_turn, reply)).await?;
     let listing = trials::New { replay: Some(report), ..making::listing(&trial, &plan, kind) };
@@ -93,8 +94,12 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
     let mut copy = copy::take(db, &run.agent, PARTS)?.priced(db, &real.facts)?;
     copy.as_at(db, &run, started.seq)?;
     copy.origins.0.append(&mut trace.texts);
+    let tape = Tape::new(db, &trace, (&run.id, skipped), fork, new)?;
+    if trace.has_images() || history.iter().flat_map(Entry::contents).any(|it| !it.images.is_empty()) {
+        tape.note("The run was shown images, which are not replayed. A model that is asked again does not see them.".into());
+    }
     Ok(Original {
-        tape: Tape::new(db, &trace, (&run.id, skipped), fork, new)?,
+        tape,
         task: trace.task_of(&run.id).into(),
         reply: run.reply.as_ref().map(|reply| db.text(reply)).transpose()?,
         span: (started.t, ended),

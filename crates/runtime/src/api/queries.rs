@@ -172,6 +172,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         | Query::InTrial { .. }
         | Query::Difference { .. }
         | Query::Suites { .. }
+        | Query::ReadSuite { .. }
         | Query::Estimate { .. } => kernel::fail!(NotSupported, "A trial has no trials of its own."),
         Query::Environments => {
             Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
@@ -186,6 +187,7 @@ pub(super) fn is_for_lab(query: &Query) -> bool {
             | Query::InTrial { .. }
             | Query::Difference { .. }
             | Query::Suites { .. }
+            | Query::ReadSuite { .. }
             | Query::Estimate { .. }
     )
 }

@@ -91,6 +91,13 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
         Action::Listen => runtime.listeners.changed.notify_one(),
         Action::Answer { question, reply } => runtime.servers.answer(question, reply),
         Action::Scrub => workers.entries.clear(),
+        Action::SearchTrials(search) => {
+            if let Some(lab) = &runtime.assembly.lab {
+                lab.note(search);
+                let runtime = runtime.clone();
+                workers.tools.spawn_on(async move { runtime.sweep_trials().await }, &workers.tokio);
+            }
+        }
         Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
             let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());

@@ -46,6 +46,7 @@ Exit status: 0 meets, 1 regressed or an error, 3 insufficient evidence, 4 invali
         /// Add it to this kept suite instead
         #[arg(long, value_name = "NAME")]
         suite: Option<String>,
+        /// The case's name [default: the start of the run's task]
         #[arg(long)]
         name: Option<String>,
     },
@@ -289,6 +290,11 @@ async fn see_through(session: &mut Session, run: RunId, own: bool) -> Result<Eva
             return get(session, evaluation.id).await;
         }
         if let Some(Evaluation { done, total, .. }) = latest {
+            // A log gets a line for each tenth.
+            let tenth = |done: u64| done * 10 / u64::from(total.max(1));
+            if bar.is_hidden() && tenth(done.into()) > tenth(bar.position()) {
+                terminal::remark(format!("{done} of {total} attempts are done."));
+            }
             bar.set_length(total.into());
             bar.set_position(done.into());
         }

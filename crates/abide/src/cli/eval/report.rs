@@ -10,10 +10,17 @@ use crate::cli::view;
 use crate::{answer, terminal};
 
 pub fn estimate(estimate: &EvaluationEstimate) -> String {
-    let EvaluationEstimate { cases, attempts, calls, tokens, usd, .. } = estimate;
+    let EvaluationEstimate { cases, measured, attempts, calls, tokens, usd, unknown_tools, .. } = estimate;
     let usd = usd.map_or("at no known price".into(), |usd| format!("or {usd}"));
+    let basis = match *measured {
+        0 => "A rough guess at the cost, since none has been run before".into(),
+        all if all == *cases => "The cost, by earlier attempts".into(),
+        some => format!("A guess at the cost, by earlier attempts at {some} of them"),
+    };
+    let lacks = |tool| format!("\nThe agent has no tool {tool:?}, so no call will fit it. Is that its name?");
+    let lacking: String = unknown_tools.iter().map(lacks).collect();
     let (cases, attempts) = (terminal::counted(*cases, "case"), terminal::counted(*attempts, "attempt"));
-    format!("{cases}, {attempts}. A guess at the cost: {calls} model calls and {tokens} tokens, {usd}.")
+    format!("{cases}, {attempts}. {basis}: {calls} model calls and {tokens} tokens, {usd}.{lacking}")
 }
 
 fn change(change: &Change) -> String {

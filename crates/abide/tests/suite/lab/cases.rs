@@ -163,3 +163,57 @@ fn a_bad_suite_is_refused_with_its_place() {
     assert_eq!(site.model.count(), 0);
     assert_has(&site.ok(&["eval", "run", &sound]), "1 of 1 passed");
 }
+
+#[test]
+fn two_runs_with_one_title_make_two_cases() {
+    let site = Site::new();
+    let runs = [site.say("Brief me"), site.say("Brief me")];
+
+    for run in [&runs[0], &runs[1], &runs[0]] {
+        site.reply_of(run);
+        site.ok(&["eval", "case", run, "--suite", "week"]);
+    }
+
+    let suite = site.json(&["eval", "suite", "show", "week"]);
+    assert_eq!(
+        list(&suite["cases"]).iter().map(|case| &case["name"]).collect::<Vec<_>>(),
+        ["Brief me (2)", "Brief me"]
+    );
+}
+
+#[test]
+fn a_misspelt_tool_is_pointed_out_and_letter_case_is_not_a_misspelling() {
+    let site = Site::new();
+    let mut looks = case("a", &get("https://shop.example/"), "Open");
+    looks["start"] = json!({ "substitutes": [{ "tool": "Fetch", "result": "Open" }] });
+    looks["conditions"] = json!([{ "never_called": { "tool": "fecth" } }]);
+
+    let outcome = site.run(&["eval", "run", &site.suite(&[looks])]);
+
+    assert_has(&outcome.stderr, "The agent has no tool \"fecth\"");
+    assert_eq!((outcome.code, outcome.stderr.matches("no tool").count()), (Some(0), 1), "{}", outcome.stdout);
+    assert_eq!(site.json(&["eval", "run", "always-on", "--estimate"])["unknown_tools"], json!([]));
+}
+
+#[test]
+fn an_attempt_fails_at_its_cap_of_calls_or_of_time() {
+    let hung_up = testkit::Gate::default();
+    let hangs = unfinished("Well").hang(&hung_up);
+    let site = Site::with(model::serve(move |request| match model::last_text(request).as_str() {
+        "hang" => hangs.clone(),
+        _ => model::call("write", json!({ "path": "a", "content": request.number.to_string() })),
+    }));
+    site.set("evaluation.attempt_calls", "3");
+
+    let (status, circles) = site.evaluate(&[case("a", "go round", "")], &[]);
+    assert_eq!((status, site.model.count()), (1, 3));
+    assert_has(&flaws(&circles)[0], "may make 3 model calls");
+
+    site.set("evaluation.attempt_seconds", "3");
+    let (status, slow) = site.evaluate(&[case("a", "hang", "")], &[]);
+    assert_has(&flaws(&slow)[0], "It had not ended after 3 s");
+    assert_eq!(status, 1);
+    if site.model.count() > 3 {
+        hung_up.wait();
+    }
+}

@@ -222,3 +222,47 @@ fn a_shutdown_spoils_no_attempt() {
     assert_has(&site.reply_of(&run), "3 of 3 attempts passed");
     assert_eq!(site.model.count(), 4);
 }
+
+#[test]
+fn the_estimate_goes_by_earlier_attempts_of_each_side() {
+    let site = Site::with(model::serve(|request| {
+        let body = request.json();
+        match body["model"] == "busy" && list(&body["messages"]).len() < 8 {
+            true => model::call("write", json!({ "path": "a", "content": request.number.to_string() })),
+            false => model::say("right"),
+        }
+    }));
+    site.add_model("busy");
+    site.ok(&["model", "price", "scripted", "--input", "2", "--output", "2"]);
+    site.ok(&["model", "price", "busy", "--input", "1", "--output", "1"]);
+    let options = |repeats| ["--model", "busy", "--repeats", repeats];
+    let estimate = |cases| site.evaluate(&questions(cases), &[&options("2")[..], &["--estimate"]].concat()).1;
+    assert_eq!(estimate(2)["measured"], 0);
+    site.evaluate(&questions(2), &options("1"));
+
+    let (known, partly, before) = (estimate(2), estimate(3), site.status()["today"].take());
+    site.evaluate(&questions(2), &options("2"));
+
+    let used = |key| site.status()["today"][key].as_u64().unwrap() - before[key].as_u64().unwrap();
+    assert_eq!([&known["calls"], &known["tokens"], &known["usd"]], ["calls", "tokens", "spent"].map(used));
+    assert_eq!([&known["calls"], &partly["calls"], &partly["measured"]], [20, 28, 2]);
+}
+
+#[test]
+fn progress_is_shown_while_it_runs() {
+    use std::io::BufRead;
+    let gate = Gate::default();
+    let held = model::say("right").after(&gate);
+    let site = Site::with(model::serve(
+        move |request| if request.number == 2 { held.clone() } else { model::say("right") },
+    ));
+    site.set("evaluation.parallel", "1");
+
+    let mut running = site.command(&["eval", "run", &site.suite(&questions(3))]).spawn().unwrap();
+
+    let mut lines = std::io::BufReader::new(running.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "2 of 3 attempts are done."));
+    assert_has(&site.ok(&["eval", "list"]), "running, 2 of 3");
+    gate.open();
+    assert_eq!(running.wait().unwrap().code(), Some(0));
+}

@@ -3,6 +3,7 @@
 mod adoption;
 mod cases;
 mod comparison;
+mod erasing;
 mod fuzz;
 mod isolation;
 mod replay;
@@ -73,6 +74,17 @@ impl Site {
 
     fn in_trial(&self, trial: &str, query: Value) -> Value {
         self.query(json!({ "in_trial": { "trial": trial, "query": query } }))
+    }
+
+    fn trial_names(&self) -> Vec<String> {
+        list(&self.json(&["trial", "list"])["trials"]).iter().map(|trial| text(&trial["name"])).collect()
+    }
+
+    /// Puts the store in a state that only time or a crash could, and starts the host again.
+    fn restart_with(&mut self, sql: &str) {
+        self.kill();
+        rusqlite::Connection::open(self.path.join("abide.db")).unwrap().execute_batch(sql).unwrap();
+        self.host = self.home.serve();
     }
 
     fn trial_folders(&self) -> Vec<std::path::PathBuf> {

@@ -159,3 +159,21 @@ fn a_steer_is_replayed_where_it_came() {
     assert_has(&reply, "And be quick");
     assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!(reply), &json!([])), "{replayed}");
 }
+
+#[test]
+fn images_are_listed_as_not_covered() {
+    let site = Site::new();
+    site.ok(&["model", "vision", "scripted", "on"]);
+    let image = site.workspace.join("a.png");
+    std::fs::write(&image, testkit::media::png(4, 4)).unwrap();
+    let sent = text(&site.json(&["ask", "What is this?", "--image", image.to_str().unwrap()])["run"]);
+    let (later, read) = (site.say_after(&sent, "And its colour?"), site.say(r#"read {"path":"a.png"}"#));
+
+    for run in [&sent, &later, &read] {
+        site.reply_of(run);
+        let replayed = site.json(&["trial", "replay", run]);
+        assert_has(&text(&replayed["not_covered"][0]), "images, which are not replayed");
+        assert_eq!(replayed["same_reply"], true, "{replayed}");
+    }
+    assert_has(&site.fails(&["eval", "case", &sent]), "a case holds only text");
+}

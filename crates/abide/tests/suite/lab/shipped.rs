@@ -71,8 +71,14 @@ fn model_answers(request: &Request) -> Response {
 fn every_shipped_case_can_be_passed() {
     let site = Site::with(model::serve(model_answers));
 
+    let guess = site.json(&["eval", "run", "always-on", "--estimate"])["calls"].as_f64().unwrap();
+
     let outcome = site.run(&["eval", "run", "always-on"]);
 
+    let (calls, bytes) =
+        (site.model.count(), site.model.requests().iter().map(|it| it.text().len()).sum::<usize>());
+    println!("{guess} calls were guessed, and {calls} made, of {} bytes each", bytes / calls);
+    assert!((0.75..1.25).contains(&(guess / calls as f64)));
     assert!(outcome.code == Some(0) && outcome.stdout.contains("21 of 21 passed"), "{}", outcome.stdout);
 }
 

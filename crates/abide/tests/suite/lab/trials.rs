@@ -145,23 +145,6 @@ fn the_real_budget_and_a_block_bind_a_trial() {
 }
 
 #[test]
-fn a_trial_goes_with_a_memory_that_it_had_copied() {
-    let site = Site::new();
-    site.reply(&call("remember", json!({ "text": "The spare key is under the third pot" })));
-    site.ok(&["trial", "create", "with"]);
-    site.ok(&["trial", "create", "without", "--parts", "settings"]);
-    let memory = site.query(json!({ "memories": {} }))["memories"][0]["id"].take();
-
-    site.ok(&["command", &json!({ "forget": { "id": memory } }).to_string()]);
-
-    let trials = site.json(&["trial", "list"])["trials"].take();
-    assert_eq!(
-        (list(&trials).len(), &trials[0]["name"], site.trial_folders().len()),
-        (1, &json!("without"), 1)
-    );
-}
-
-#[test]
 fn a_function_runs_in_a_trial_on_a_copy_of_its_state() {
     let site = Site::new();
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../programs/examples/tally.ts");
@@ -226,4 +209,62 @@ fn a_second_agent_is_tried_with_no_host_running() {
     assert_has(&instructions(&model.request(1)), "You are bo");
     assert_has(&instructions(&model.request(1)), "Speak Welsh.");
     assert_eq!(list(&model.request(1).json()["messages"]).len(), 4);
+}
+
+#[test]
+fn a_trial_that_is_not_kept_goes_after_a_week() {
+    let mut site = Site::new();
+    ["kept", "old", "young"].iter().for_each(|name| _ = site.ok(&["trial", "create", name]));
+    site.ok(&["trial", "keep", "kept"]);
+    let young = site.json(&["trial", "show", "young"])["trial"].take();
+    let week = young["expires"].as_i64().unwrap() - young["created"].as_i64().unwrap();
+
+    site.restart_with(&format!("UPDATE trials SET expires = expires - {week} WHERE name <> 'young'"));
+
+    site.host.socket().until(&json!("trials"), |all| list(&all["trials"]).len() == 2);
+    assert_eq!((week, site.trial_names()), (7 * 24 * 3_600_000, vec!["young".into(), "kept".into()]));
+    site.ok(&["trial", "delete", "young"]);
+    assert_eq!(site.trial_folders().len(), 1);
+}
+
+#[test]
+fn a_provider_runs_in_a_trial_unless_it_needs_the_outside() {
+    let site = Site::new();
+    let folder = site.scratch.path().join("time").to_str().unwrap().to_owned();
+    site.ok(&["program", "new", &folder, "--kind", "provider"]);
+    site.set("adoption.gate", "program");
+    let now = call("time_now", json!({}));
+    let cases = [case("a", &now, "+00:00"), case("b", &now, "+00:00")];
+
+    let (status, evaluation) = site.evaluate(&cases, &["--program", &folder, "--repeats", "2"]);
+
+    assert_eq!((status, &evaluation["baseline"]["passed"]), (0, &json!(0)), "{evaluation}");
+    site.ok(&["eval", "adopt", &text(&evaluation["id"])]);
+    site.ok(&["trial", "create", "t"]);
+    assert_has(&site.chat("t", &now), "+00:00");
+    assert_eq!(site.in_trial("t", json!({ "mcp_health": {} }))["servers"][0]["health"], "idle");
+    let mode = |trial| {
+        let shown = site.json(&["trial", "show", trial]);
+        list(&shown["capabilities"]).iter().find(|it| it["name"] == "time_now").unwrap()["mode"].clone()
+    };
+    assert_eq!(mode("t"), "real");
+
+    site.ok(&["config", "unset", "adoption.gate"]);
+    for (key, outside) in [("network", json!(true)), ("env", json!({ "KEY": "${KEY}" }))] {
+        let provider = json!({ "name": "time", "command": ["python3", "server.py"], key: outside });
+        site.scratch_file("time/provider.json", &provider.to_string());
+        assert_has(&site.fails(&["trial", "create", "--program", &folder]), "needs the network or a secret");
+    }
+    site.ok(&["program", "adopt", &folder]);
+    site.ok(&["trial", "create", "u"]);
+    assert_has(&site.chat("u", &now), "E_NOT_SUPPORTED");
+    assert_eq!(mode("u"), "unsupported");
+}
+
+#[test]
+fn a_fixture_with_what_only_a_case_has_is_refused() {
+    let site = Site::new();
+    let fixture = site.scratch_file("start.yaml", "history: [{person: Hello}]");
+
+    assert_has(&site.fails(&["trial", "create", "--fixture", &fixture]), "are for a case");
 }
