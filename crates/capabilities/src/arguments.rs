@@ -1,15 +1,9 @@
 //! One struct gives a tool both its schema and its parsed arguments.
 
-use kernel::{Code, Failure};
+pub use kernel::arguments as parse;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::Deserialize;
 use serde_json::Value;
-
-pub fn parse<'a, T: Deserialize<'a>>(args: &'a Value) -> Result<T, Failure> {
-    T::deserialize(args)
-        .map_err(|error| Failure::new(Code::Invalid, format!("The arguments do not fit: {error}.")))
-}
 
 pub fn schema<T: JsonSchema>() -> Value {
     let generator = SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();

@@ -6,6 +6,7 @@ use kernel::program::{Outcome, Work};
 use kernel::record::Record;
 use kernel::run::Who;
 use kernel::{Locator, Millis, OperationId, RunId, Seq, fail};
+use serde::{Deserialize, Serialize};
 use store::{Db, table};
 use wire::OutwardEffect;
 
@@ -29,6 +30,12 @@ table! {
         settled_by: Option<Who>,
         look_ups: u32,
     }
+}
+
+/// The arguments of [`LOOK_UP`].
+#[derive(Serialize, Deserialize)]
+struct LookUp {
+    key: OperationId,
 }
 
 impl Effect {
@@ -122,14 +129,14 @@ pub fn look_up(cx: &Cx, id: &OperationId) -> Result<()> {
         );
     }
     cx.run("UPDATE effects SET look_ups = look_ups + 1 WHERE operation = ?1", (id,))?;
-    let work = Work::Tool { name: LOOK_UP.into(), args: serde_json::json!({ "key": id }) };
+    let work = Work::Tool { name: LOOK_UP.into(), args: serde_json::json!(LookUp { key: id.clone() }) };
     operations::admit_message(cx, &runs::get(cx, &operation.run)?, Role::Report, route, &work)
 }
 
 fn looked_up(cx: &Cx, id: &OperationId, plan: &ToolPlan) -> Result<()> {
-    let args: serde_json::Value = cx.parsed(&plan.arguments)?;
+    let LookUp { key } = cx.parsed(&plan.arguments)?;
     let arrived = matches!(operations::result(cx, &operations::get(cx, id)?)?.outcome, Outcome::Output { text, .. } if text == "true");
-    settle(cx, Who::Host, &args["key"].as_str().unwrap_or_default().to_owned().into(), arrived)
+    settle(cx, Who::Host, &key, arrived)
 }
 
 /// A correction is one more line; what was said before stays in the ledger.

@@ -8,7 +8,8 @@ use kernel::program::Work;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::{AgentId, Locator, MaterialId, Millis, fail};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use store::{Db, table};
 use wire::{Answer, FragmentsAnswer, NewMaterial};
 
@@ -95,15 +96,30 @@ fn insert(
     Ok(id)
 }
 
-pub fn read(cx: &Cx, id: &MaterialId) -> Result<Answer> {
-    let material = get(cx, &id.0)?;
-    let material = material.folder.as_ref().map_or(Ok(material.clone()), |folder| get(cx, &folder.0))?;
-    let work = Work::Tool { name: READ.into(), args: json!({ "material": material.id }) };
-    requests::direct_for(cx, &material.agent, &format!("Read {}", material.id), &work)
+/// The arguments of [`READ`].
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Asked {
+    pub material: MaterialId,
 }
 
-pub(crate) fn reading(db: &Db, args: &Value) -> Result<Reading> {
-    let Material { id, kind, source, original, .. } = get(db, args["material"].as_str().unwrap_or_default())?;
+fn work(id: &MaterialId) -> Work {
+    Work::Tool { name: READ.into(), args: json!(Asked { material: id.clone() }) }
+}
+
+/// For a folder's file, the whole folder is read.
+pub fn read(cx: &Cx, id: &MaterialId) -> Result<Answer> {
+    let material = get(cx, &id.0)?;
+    let id = material.folder.as_ref().unwrap_or(&material.id);
+    requests::direct_for(cx, &material.agent, &format!("Read {id}"), &work(id))
+}
+
+/// Called when the files of a folder that is kept in step have changed.
+pub fn follow(cx: &Cx, id: &MaterialId) -> Result<()> {
+    requests::unasked(cx, &get(cx, &id.0)?.agent, &format!("Read {id}"), &work(id)).map(drop)
+}
+
+pub(crate) fn reading(db: &Db, id: &MaterialId) -> Result<Reading> {
+    let Material { id, kind, source, original, .. } = get(db, &id.0)?;
     let stamps = "SELECT text, stamp FROM materials JOIN content ON locator = source WHERE folder = ?1";
     Ok(Reading {
         kind,
@@ -120,15 +136,15 @@ pub fn followed(db: &Db) -> Result<Vec<(MaterialId, Reading)>> {
         db.list("WHERE follow AND agent IN (SELECT id FROM agents WHERE NOT removed)", ())?
     {
         if !crate::control::holds_mind(db, &crate::minds::at(db, Some(&agent.0))?)? {
-            followed.push((id.clone(), reading(db, &json!({ "material": id }))?));
+            followed.push((id.clone(), reading(db, &id)?));
         }
     }
     Ok(followed)
 }
 
 /// Files what was read. A file that has left its folder gets a last revision with no text.
-pub(crate) fn file(cx: &Cx, args: &Value, documents: &[Document], present: &[String]) -> Result<String> {
-    let whole = get(cx, args["material"].as_str().unwrap_or_default())?;
+pub(crate) fn file(cx: &Cx, id: &MaterialId, documents: &[Document], present: &[String]) -> Result<String> {
+    let whole = get(cx, &id.0)?;
     cx.run("UPDATE materials SET read = ?2 WHERE id = ?1", (&whole.id, cx.now))?;
     if let (false, [document]) = (whole.kind == MaterialKind::Folder, documents) {
         let changed = revise(cx, &whole, document)?;

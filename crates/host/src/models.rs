@@ -4,12 +4,12 @@ use kernel::model::Endpoint;
 use kernel::price::{Listing, Price};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{Scope, fail};
+use kernel::{OperationId, Scope, fail};
 use store::{Db, table};
 use wire::PriceSource;
 
 use crate::settings::{self, Settings};
-use crate::{Cx, Facts, Result, secrets};
+use crate::{Cx, Facts, Result, operations, secrets};
 
 table! {
     pub struct Model in "models" {
@@ -45,6 +45,18 @@ pub fn set(cx: &Cx, name: &str, endpoint: &Endpoint, secret: Option<&str>) -> Re
         select(cx, name)?;
     }
     Ok(())
+}
+
+/// Adds a model that an operation has downloaded, and selects it: to think with if it `chats`, else for vectors.
+pub fn pulled(cx: &Cx, operation: &OperationId, name: &str, endpoint: &Endpoint, chats: bool) -> Result<()> {
+    operations::still_wanted(cx, operation)?;
+    set(cx, name, endpoint, None)?;
+    settings::set(
+        cx,
+        &Scope::Home,
+        if chats { "model.default" } else { "model.embedding" },
+        Some(name.into()),
+    )
 }
 
 pub fn select(cx: &Cx, name: &str) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What people ask for. Every message is a request, and opens a run or steers one.
 
+use kernel::growth::Cause;
 use kernel::media::Image;
 use kernel::program::{ModelCall, Work};
 use kernel::record::{Place, Record, RequestOutcome};
@@ -102,6 +103,14 @@ pub(crate) fn direct_with(cx: &Cx, mind: &crate::minds::Mind, task: &str, work: 
     let conversation = conversations::create_with(cx, mind)?;
     let start = Start { direct: true, ..Start::of(&conversation, cx.put(&conversation.id, task)?) };
     Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
+}
+
+/// One operation that the host begins by itself. Nobody has asked, so it spends the background's share.
+pub(crate) fn unasked(cx: &Cx, agent: &AgentId, task: &str, work: &Work) -> Result<Run> {
+    let conversation = conversations::create(cx, agent)?;
+    let start = Start::of(&conversation, cx.put(&conversation.id, task)?);
+    let start = Start { direct: true, by: Who::Host, cause: Cause::Event, ..start };
+    runs::start(cx, start, |run| operations::admit_direct(cx, run, work))
 }
 
 pub fn test_model(cx: &Cx, name: Option<&str>) -> Result<Answer> {

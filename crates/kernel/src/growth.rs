@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Person,
-    /// An alarm, a schedule, a watch or a webhook.
+    /// An alarm, a schedule, a watch or a webhook, or the host's own upkeep of memory.
     Event,
     Maintenance,
     Learning,

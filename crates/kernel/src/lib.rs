@@ -40,6 +40,12 @@ pub fn name_of(value: &impl serde::Serialize) -> String {
     }
 }
 
+/// A call's arguments, as the type that its capability takes.
+pub fn arguments<'a, T: serde::Deserialize<'a>>(args: &'a serde_json::Value) -> Result<T, Failure> {
+    T::deserialize(args)
+        .map_err(|error| Failure::new(Code::Invalid, format!("The arguments do not fit: {error}.")))
+}
+
 /// The inverse of [`name_of`]. The error lists the names that there are.
 pub fn from_name<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, Failure> {
     serde_json::from_value(name.into()).map_err(|error| Failure::new(Code::Invalid, error.to_string()))

@@ -125,8 +125,7 @@ impl Runtime {
         runtime.assembly.runtime.get_or_init(|| Arc::downgrade(&runtime));
         writer::spawn(runtime.clone(), store, lock)?;
         if mode == Mode::Serve {
-            tokio::spawn(listeners::supervise(runtime.clone()));
-            tokio::spawn(listeners::chores::run(runtime.clone()));
+            listeners::start(&runtime);
         }
         Ok(runtime)
     }
@@ -227,3 +226,7 @@ pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 /// A way back to the runtime, for a capability that is made before it.
 pub type Backlink = Arc<OnceLock<std::sync::Weak<Runtime>>>;
+
+pub fn reach(backlink: &Backlink) -> Result<Arc<Runtime>> {
+    backlink.get().and_then(std::sync::Weak::upgrade).ok_or_else(|| bug("no runtime"))
+}

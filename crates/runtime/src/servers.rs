@@ -18,7 +18,6 @@ use store::sql::json;
 use tokio::sync::oneshot;
 use wire::{McpServer, ServerHealth};
 
-use crate::writer::Priority;
 use crate::{Result, Runtime, lock};
 
 const STOP_WITHIN: Duration = Duration::from_secs(2);
@@ -177,11 +176,9 @@ impl Drop for Open {
     fn drop(&mut self) {
         let id = self.id;
         if lock(&self.runtime.servers.answers).remove(&id).is_some() {
-            drop(
-                self.runtime
-                    .writer
-                    .submit(Priority::Report, move |cx| host::mcp::questions::withdraw(cx, id)),
-            );
+            self.runtime
+                .writer
+                .record("The end of a question", move |cx| host::mcp::questions::withdraw(cx, id));
         }
     }
 }

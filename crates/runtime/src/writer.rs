@@ -115,6 +115,17 @@ impl Writer {
         }
     }
 
+    /// Records what has happened, for a worker that does not wait. So a refusal goes to the log, unless the work
+    /// has only been taken away, or the rule is to be tried again.
+    pub fn record(&self, what: &'static str, rule: impl Fn(&Cx) -> Result<()> + Send + 'static) {
+        let log = move |failure: &Failure| {
+            if failure.code != Code::Cancelled && !failure.retry {
+                tracing::error!("{what} was not recorded: {failure}");
+            }
+        };
+        drop(self.submit(Priority::Report, move |cx| rule(cx).inspect_err(log)));
+    }
+
     pub async fn close(&self) {
         lock(&self.queue).closing = true;
         self.wake.notify_one();

@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use abide_runtime::home::Home;
 use abide_runtime::{Assembly, Mode, Runtime};
+use capabilities::channels::{Channel, File, Inbox, Link};
+use futures_util::future::BoxFuture;
+use kernel::{DAY, Failure, MINUTE};
 use serde_json::{Value, json};
 use testkit::{Server, model};
 
-const MINUTE: i64 = 60_000;
-const DAY: i64 = 24 * 60 * MINUTE;
+use kernel::channel::Outgoing;
+use tokio::sync::watch;
 
 struct World {
     runtime: Arc<Runtime>,
@@ -19,6 +22,10 @@ struct World {
 
 impl World {
     async fn new(start: &str, model: &Server) -> Self {
+        Self::with(start, model, |_| {}).await
+    }
+
+    async fn with(start: &str, model: &Server, equip: impl FnOnce(&mut Assembly)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let clock = Arc::new(AtomicI64::new(start.parse::<jiff::Timestamp>().unwrap().as_millisecond()));
         let (home, mut assembly, time) = (
@@ -27,6 +34,7 @@ impl World {
             clock.clone(),
         );
         assembly.clock = Box::new(move || time.load(Ordering::Relaxed));
+        equip(&mut assembly);
         let lock = home.try_lock().unwrap().unwrap();
         let world = Self {
             runtime: Runtime::open(home, lock, Mode::Serve, assembly, None).unwrap(),
@@ -162,4 +170,58 @@ call {"name":"question","args":{"text":"On what?"}}"#;
 
     assert_eq!(world.query(json!("promises")).await["episodes"][0]["state"], "lapsed");
     assert!(world.notices().await[0].contains("make: The report"));
+}
+
+/// A channel whose listener panics the first time. It counts its starts.
+struct Brittle(watch::Sender<u32>);
+
+impl Channel for Brittle {
+    fn kind(&self) -> &'static str {
+        "brittle"
+    }
+
+    fn check(&self, _: &Link, _: bool) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn send<'a>(
+        &'a self,
+        _: &'a Link,
+        _: &'a Outgoing,
+        _: Option<File>,
+    ) -> BoxFuture<'a, Result<(), Failure>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn listens(&self) -> bool {
+        true
+    }
+
+    fn listen<'a>(&'a self, _: &'a Link, _: Inbox) -> BoxFuture<'a, ()> {
+        self.0.send_modify(|starts| *starts += 1);
+        if *self.0.borrow() == 1 {
+            panic!("a fault in the listener");
+        }
+        Box::pin(std::future::pending())
+    }
+}
+
+#[tokio::test]
+async fn a_listener_that_panics_is_started_again_and_the_owner_is_told() {
+    let (count, mut starts) = watch::channel(0);
+    let equip = |assembly: &mut Assembly| assembly.channels.push(Arc::new(Brittle(count)));
+    let world = World::with("2026-10-01T00:00:00Z", &silent(), equip).await;
+
+    world
+        .command(
+            json!({ "set_channel": { "kind": "brittle", "key": "a key of its own", "idempotent": false } }),
+        )
+        .await;
+
+    tokio::time::timeout(testkit::PATIENCE, starts.wait_for(|starts| *starts == 2)).await.unwrap().unwrap();
+    let notices = world.notices().await;
+    assert!(
+        matches!(&notices[..], [notice] if notice.starts_with("The listener of brittle broke off")),
+        "{notices:?}"
+    );
 }

@@ -8,7 +8,7 @@ use kernel::{ArtifactId, OperationId, fail};
 use serde_json::{Value, json};
 use store::Db;
 
-use super::{Operation, Role, State, admit};
+use super::{Operation, Role, admit};
 use crate::programs::jobs::{self, Pinned};
 use crate::programs::{functions, trust};
 use crate::{Cx, Result, runs};
@@ -31,8 +31,7 @@ impl Operation {
 /// Admits the `number`th call of a function. When the function runs again, it finds the same operation.
 pub fn admit(cx: &Cx, outer: &OperationId, number: u32, name: &str, args: &Value) -> Result<OperationId> {
     let outer = super::get(cx, outer)?;
-    let Some((artifact, id)) = outer.artifact().filter(|_| outer.state == State::Entered && !outer.stopping)
-    else {
+    let Some((artifact, id)) = outer.artifact().filter(|_| outer.is_wanted()) else {
         fail!(Cancelled, "This call is over, and can do nothing more.");
     };
     let (run, (_, function)) = (runs::get(cx, &outer.run)?, jobs::function(cx, &outer.agent, artifact, id)?);

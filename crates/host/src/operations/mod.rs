@@ -173,6 +173,11 @@ impl Operation {
         matches!(self.state, State::Queued | State::Entered)
     }
 
+    /// Only then may its worker ask for more, or change anything.
+    pub fn is_wanted(&self) -> bool {
+        self.state == State::Entered && !self.stopping
+    }
+
     pub fn held(&self) -> Option<Held> {
         match self.hold? {
             Hold::Order | Hold::Restore => None,
@@ -197,6 +202,14 @@ pub(crate) fn get(db: &Db, id: &OperationId) -> Result<Operation> {
     match db.find("WHERE id = ?1", (id,))? {
         Some(operation) => Ok(operation),
         None => fail!(NotFound, "There is no operation {id}."),
+    }
+}
+
+/// For a worker that changes state before it reports. A stop may overtake that change in the writer's queue.
+pub(crate) fn still_wanted(db: &Db, id: &OperationId) -> Result<Operation> {
+    match get(db, id)? {
+        operation if operation.is_wanted() => Ok(operation),
+        _ => fail!(Cancelled, "This was stopped, and changed nothing."),
     }
 }
 

@@ -8,7 +8,7 @@ use kernel::{OperationId, fail};
 use serde::{Deserialize, Serialize};
 use store::Db;
 
-use super::{ModelPlan, Plan, Settled, State};
+use super::{ModelPlan, Plan, Settled};
 use crate::{Cx, Result, runs};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub fn admit(
     relayed: &Relayed,
 ) -> Result<OperationId> {
     let driver = super::get(cx, driver)?;
-    if driver.state != State::Entered || driver.stopping {
+    if !driver.is_wanted() {
         fail!(Cancelled, "The run that drives this trial has been stopped.");
     }
     let call = ModelCall {

@@ -80,6 +80,8 @@ pub(super) fn plan(
     asked: Asked,
 ) -> Result<(Plan, Option<Failure>)> {
     let Asked { caller, name, args, proposal, flaw, route } = asked;
+    // The host sends a direct run's messages, and asks for all the work of one that no person began.
+    let by_person = run.direct && !run.is_background() && route.is_none();
     let tool: String = name.chars().take(MAX_NAME_CHARS).collect();
     let (capability, mut reached) = crate::served::call::unwrap(&tool, &args);
     if capability == "search" && reached.is_object() {
@@ -136,7 +138,7 @@ pub(super) fn plan(
         program,
     };
     let author = match caller {
-        Caller::Owner if run.direct => Who::Person,
+        Caller::Owner if by_person => Who::Person,
         Caller::Owner => Who::Host,
         Caller::Program | Caller::Model => run.who(),
     };

@@ -1,6 +1,7 @@
 //! The operations that go to providers or read materials: what each needs, what its worker is given, and
 //! what is made of its report. An embedding is reserved and charged like any model call.
 
+use kernel::arguments;
 use kernel::authority::{Need, Right};
 use kernel::capability::ToolOutput;
 use kernel::memory::{Brought, Corpus, Haul, Manner, MemoryOrigin, Spent};
@@ -8,7 +9,6 @@ use kernel::model::Endpoint;
 use kernel::program::Work;
 use kernel::record::Record;
 use kernel::run::Who;
-use kernel::{Code, Failure};
 use serde::Deserialize;
 use serde_json::Value;
 use store::Db;
@@ -94,16 +94,15 @@ pub fn search(cx: &Cx, search: &Search) -> Result<Answer> {
 
 /// The query, the scope and the number of hits, if the call is a search.
 fn search_in(cx: &Cx, run: &Run, capability: &str, args: &Value) -> Result<Option<(String, Within, usize)>> {
-    let wrong = |error| Failure::new(Code::Invalid, format!("The arguments are wrong: {error}."));
     let given = |key: &str| args[key].as_str().filter(|text| !text.trim().is_empty());
     let (query, within, limit) = match (capability, given("search").filter(|_| given("name").is_none())) {
         (OWNERS_SEARCH, _) => {
-            let search = Search::deserialize(args).map_err(wrong)?;
+            let search: Search = arguments(args)?;
             let (within, limit) = hits::of_owner(cx, &search, cx.now)?;
             (search.text, within, limit)
         }
         (RECALL, _) => {
-            let Recall { query, corpora, origin, limit } = Recall::deserialize(args).map_err(wrong)?;
+            let Recall { query, corpora, origin, limit } = arguments(args)?;
             let corpora =
                 corpora.unwrap_or_else(|| vec![Corpus::Memory, Corpus::Conversations, Corpus::Materials]);
             (query, Within::of(run, corpora, origin, cx.now), limit.unwrap_or(USUAL_HITS))
@@ -137,7 +136,7 @@ pub(crate) fn plan(
     let (asked, bytes) = match (capability, search_in(cx, run, capability, args)?) {
         (READ, _) => return Ok(Some(0)),
         (PREPARE, _) => {
-            let provider = providers::get(cx, args["provider"].as_str().unwrap_or_default())?;
+            let provider = providers::get(cx, &arguments::<providers::Asked>(args)?.provider)?;
             let batch = provider.batch(cx, &providers::embedding(cx, &Settings::load(cx)?)?)?;
             (vec![provider], texts_of(cx, &batch)?.iter().map(String::len).sum())
         }
@@ -208,9 +207,9 @@ pub(crate) fn job(
         return Ok(Errand::Search { query, within, limit, manner: policy.manner, peers, embedder });
     }
     if plan.capability == READ {
-        return materials::reading(cx, args).map(Errand::Read);
+        return materials::reading(cx, &arguments::<materials::Asked>(args)?.material).map(Errand::Read);
     }
-    let peer = added(args["provider"].as_str().unwrap_or_default())?;
+    let peer = added(&arguments::<providers::Asked>(args)?.provider)?;
     let batch = peer.provider.batch(cx, &peer.model)?;
     Ok(Errand::Prepare { texts: texts_of(cx, &batch)?, peer, batch, embedder })
 }
@@ -272,13 +271,13 @@ fn text_of(
             (caveat + &text, None)
         }
         Haul::Prepared(done) => {
-            let (name, batch) =
-                (args["provider"].as_str().unwrap_or_default(), args["batch"].as_u64().unwrap_or(0));
-            providers::prepared(cx, name, batch as u32, done)?
+            let providers::Asked { provider, batch } = arguments(&args)?;
+            providers::prepared(cx, &provider, batch, done)?
         }
         Haul::Read { documents, present, more } => {
             let again = Work::Tool { name: READ.into(), args: args.clone() };
-            (materials::file(cx, &args, documents, present)?, more.then_some(again))
+            let materials::Asked { material } = arguments(&args)?;
+            (materials::file(cx, &material, documents, present)?, more.then_some(again))
         }
     };
     if let Some(work) = next.filter(|_| !operation.stopping) {

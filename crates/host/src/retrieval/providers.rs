@@ -5,12 +5,13 @@ use kernel::program::Work;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::{AgentId, Code, Failure, Locator, Millis, ProviderId, RunId, Scope, fail};
+use serde::{Deserialize, Serialize};
 use store::{Db, table};
 use wire::{Answer, NewProvider};
 
 use super::{Passage, SHELF, Within};
 use crate::models::{self, Model};
-use crate::runs::{self, Phase};
+use crate::runs::{self, Phase, Run};
 use crate::settings::Settings;
 use crate::{Cx, Result, agents, control, minds, requests, secrets};
 
@@ -197,8 +198,10 @@ pub(crate) fn prepare_due(cx: &Cx) -> Result<()> {
     for provider in cx.list::<Provider>("WHERE due <= ?1", (cx.now,))? {
         // This stands only if the run does not come to say otherwise.
         cx.run("UPDATE providers SET due = ?2 WHERE id = ?1", (&provider.id, cx.now + RETRY_MS))?;
-        if !control::holds_mind(cx, &minds::at(cx, None)?)? {
-            prepare(cx, &provider.name)?;
+        let mind = minds::at(cx, None)?;
+        if !control::holds_mind(cx, &mind)? && at_work(cx, &provider)?.is_none() {
+            let run = requests::unasked(cx, &mind.agent, &task(&provider), &work(&provider.name, 1))?;
+            note_run(cx, &provider, &run.id)?;
         }
     }
     Ok(())
@@ -211,20 +214,43 @@ pub(crate) fn next_due(db: &Db) -> Result<Option<Millis>> {
 /// Answers with the run that is at it, which may have begun earlier.
 pub fn prepare(cx: &Cx, name: &str) -> Result<Answer> {
     let provider = get(cx, name)?;
-    if let Some(run) =
-        provider.run.map(|run| runs::get(cx, &run)).transpose()?.filter(|run| run.phase != Phase::Ended)
-    {
+    if let Some(run) = at_work(cx, &provider)? {
         return Ok(requests::started(run, false));
     }
-    let started = requests::direct(cx, &format!("Prepare {}", provider.name), &work(&provider.name, 1))?;
+    let started = requests::direct(cx, &task(&provider), &work(&provider.name, 1))?;
     if let Answer::Started { run, .. } = &started {
-        cx.run("UPDATE providers SET run = ?2 WHERE id = ?1", (&provider.id, run))?;
+        note_run(cx, &provider, run)?;
     }
     Ok(started)
 }
 
+fn at_work(db: &Db, provider: &Provider) -> Result<Option<Run>> {
+    Ok(provider
+        .run
+        .as_ref()
+        .map(|run| runs::get(db, run))
+        .transpose()?
+        .filter(|run| run.phase != Phase::Ended))
+}
+
+fn note_run(cx: &Cx, provider: &Provider, run: &RunId) -> Result<()> {
+    cx.run("UPDATE providers SET run = ?2 WHERE id = ?1", (&provider.id, run)).map(drop)
+}
+
+fn task(provider: &Provider) -> String {
+    format!("Prepare {}", provider.name)
+}
+
+/// The arguments of [`PREPARE`].
+#[derive(Serialize, Deserialize)]
+pub(super) struct Asked {
+    pub provider: String,
+    /// Its place in its run, from 1.
+    pub batch: u32,
+}
+
 fn work(provider: &str, batch: u32) -> Work {
-    Work::Tool { name: PREPARE.into(), args: serde_json::json!({ "provider": provider, "batch": batch }) }
+    Work::Tool { name: PREPARE.into(), args: serde_json::json!(Asked { provider: provider.into(), batch }) }
 }
 
 /// Files a batch. Returns what to say of it, and the next batch of the same run.

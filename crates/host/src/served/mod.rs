@@ -19,7 +19,6 @@ mod team;
 use kernel::OperationId;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent};
-use kernel::{Code, Failure};
 use serde_json::Value;
 
 use crate::runs::Run;
@@ -35,8 +34,7 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     fn args<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(self.args)
-            .map_err(|error| Failure::new(Code::Invalid, format!("The arguments are wrong: {error}.")))
+        kernel::arguments(self.args)
     }
 }
 

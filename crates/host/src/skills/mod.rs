@@ -8,12 +8,13 @@ use kernel::program::Work;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
 use kernel::skill::{Audit, Shelf, Skill};
-use kernel::{AgentId, Locator, Millis, RunId, Scope, fail};
+use kernel::{AgentId, Locator, Millis, OperationId, Scope, fail};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Db, table};
 use wire::{Answer, ShelvedSkill, SkillsAnswer};
 
-use crate::{Cx, Result, agents, requests};
+use crate::{Cx, Result, agents, operations, requests};
 
 pub const INSTALL: &str = "install_skill";
 /// Each is a folder that every command's environment must open.
@@ -36,22 +37,32 @@ fn shelf_of(db: &Db, agent: Option<&str>) -> Result<Shelf> {
     })
 }
 
+/// The arguments of [`INSTALL`].
+#[derive(Serialize, Deserialize)]
+pub struct Asked {
+    pub source: String,
+    agent: Option<String>,
+}
+
 /// Fetching may take long and use the network, so it is an operation.
 pub fn request(cx: &Cx, source: &str, agent: Option<&str>) -> Result<Answer> {
     shelf_of(cx, agent)?;
-    let work = Work::Tool { name: INSTALL.into(), args: json!({ "source": source, "agent": agent }) };
+    let work = Work::Tool {
+        name: INSTALL.into(),
+        args: json!(Asked { source: source.into(), agent: agent.map(Into::into) }),
+    };
     requests::direct(cx, &format!("Install the skills in {source}"), &work)
 }
 
 /// Returns the digest that each name had on that shelf before.
 pub fn install(
     cx: &Cx,
-    run: &RunId,
-    (source, agent): (&str, Option<&str>),
+    operation: &OperationId,
+    Asked { source, agent }: &Asked,
     skills: &[(Skill, Audit)],
 ) -> Result<Vec<Option<String>>> {
-    let (shelf, source) = (shelf_of(cx, agent)?, cx.put(&Scope::Home, source)?);
-    let place = crate::runs::get(cx, run)?.place(Who::Person);
+    let place = operations::still_wanted(cx, operation)?.place(Who::Person);
+    let (shelf, source) = (shelf_of(cx, agent.as_deref())?, cx.put(&Scope::Home, source)?);
     let install = |(skill, audit): &(Skill, Audit)| {
         let before = shelve(cx, &place, &shelf, skill, Some(&source))?;
         audits::record(cx, &skill.name, audit).map(|()| before)

@@ -29,7 +29,7 @@ async fn follow_folders(runtime: &Arc<Runtime>) -> Result<()> {
         reading.known.retain(|_, stamp| !stamp.is_empty());
         let stamps = blocking(move || capabilities::documents::stamps(&reading.source)).await;
         if stamps.is_ok_and(|stamps| stamps != reading.known) {
-            runtime.write(move |cx| materials::read(cx, &id)).await?;
+            runtime.write(move |cx| materials::follow(cx, &id)).await?;
         }
     }
     Ok(())

@@ -27,6 +27,8 @@ pub(super) struct Watch {
 #[derive(Default)]
 struct Changes {
     paths: Mutex<BTreeSet<PathBuf>>,
+    /// The system has refused to watch a folder that was made since.
+    refusal: Mutex<Option<notify::Error>>,
     any: Notify,
 }
 
@@ -67,8 +69,14 @@ async fn follow(runtime: &Arc<Runtime>, watch: &Watch) -> Result<std::convert::I
                     &Claim { key: &key, kind: "files", payload: &payload, occurred: None, received },
                 )
             };
-            // It fails only if the watch has just been paused or removed, and then this task is about to end.
-            let _ = runtime.writer.submit(crate::writer::Priority::Report, claim).await;
+            match runtime.writer.submit(crate::writer::Priority::Report, claim).await {
+                // The watch has just been paused or removed, and this task is about to end.
+                Err(failure) if matches!(failure.code, Code::Blocked | Code::NotFound | Code::Cancelled) => {}
+                recorded => _ = recorded?,
+            }
+        }
+        if let Some(error) = lock(&changes.refusal).take() {
+            return Err(unwatchable(watch, error));
         }
     }
 }
@@ -85,7 +93,14 @@ fn start(watch: &Watch, changes: Arc<Changes>) -> Result<RecommendedWatcher> {
         None => (target.clone(), RecursiveMode::Recursive),
     };
     let handler = move |event: notify::Result<Event>| {
-        let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else { return };
+        let event = match event {
+            Ok(event) if !event.kind.is_access() => event,
+            Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
+                *lock(&changes.refusal) = Some(error);
+                return changes.any.notify_one();
+            }
+            _ => return,
+        };
         let lost_track = event.need_rescan().then_some(&target);
         for path in
             event.paths.iter().chain(lost_track).filter(|path| path.starts_with(&target) && !is_draft(path))
@@ -97,13 +112,15 @@ fn start(watch: &Watch, changes: Arc<Changes>) -> Result<RecommendedWatcher> {
             changes.any.notify_one();
         }
     };
-    let failed = |error: notify::Error| {
-        Failure::new(Code::Failed, format!("{} cannot be watched: {error}.", watch.path))
-    };
+    let failed = |error| unwatchable(watch, error);
     let mut watcher =
         RecommendedWatcher::new(handler, Config::default().with_follow_symlinks(false)).map_err(failed)?;
     watcher.watch(&folder, depth).map_err(failed)?;
     Ok(watcher)
+}
+
+fn unwatchable(watch: &Watch, error: notify::Error) -> Failure {
+    Failure::new(Code::Failed, format!("{} cannot be watched: {error}.", watch.path))
 }
 
 /// The file tools write such a file first, and then rename it.

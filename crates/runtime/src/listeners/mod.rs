@@ -2,14 +2,16 @@
 //! shelves, the schedule of backups and the export of traces.
 
 mod channel;
-pub(crate) mod chores;
+mod chores;
 mod files;
 
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use capabilities::channels::{Channel, Link};
+use futures_util::FutureExt;
 use host::channels::Route;
 use host::secrets::Sealed;
 use kernel::ChannelId;
@@ -22,10 +24,12 @@ use wire::Health;
 
 use crate::backup::schedule::Schedule;
 use crate::observe::traces::Export;
-use crate::{Result, Runtime, lock};
+use crate::{Result, Runtime, bug, lock};
 
 /// Services show typing for about five seconds.
 const TYPING_EVERY: Duration = Duration::from_secs(4);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub(crate) struct Listeners {
@@ -47,6 +51,28 @@ enum Wanted {
     Shelves,
     Backups(Schedule),
     Traces(Export),
+}
+
+impl Wanted {
+    fn name(&self) -> String {
+        match self {
+            Self::Channel { channel, .. } => format!("The listener of {}", channel.name),
+            Self::Files(watch) => format!("The watch {}", watch.source),
+            Self::Shelves => "The look at outside shelves".into(),
+            Self::Backups(_) => "The schedule of backups".into(),
+            Self::Traces(_) => "The export of traces".into(),
+        }
+    }
+
+    async fn follow(self, runtime: Arc<Runtime>) {
+        match self {
+            Self::Channel { channel, .. } => channel::listen(runtime, channel).await,
+            Self::Files(watch) => files::watch(runtime, watch).await,
+            Self::Shelves => crate::skills::keep_scanning(runtime).await,
+            Self::Backups(schedule) => schedule.follow(runtime).await,
+            Self::Traces(export) => export.follow(runtime).await,
+        }
+    }
 }
 
 impl Listeners {
@@ -76,7 +102,30 @@ pub(crate) fn link(
     ))
 }
 
-pub(crate) async fn supervise(runtime: Arc<Runtime>) {
+pub(crate) fn start(runtime: &Arc<Runtime>) {
+    tokio::spawn(keep_going(runtime.clone(), "The start of listeners".into(), supervise));
+    tokio::spawn(keep_going(runtime.clone(), "The round of chores".into(), chores::run));
+}
+
+/// Nobody awaits a listener, so one that has panicked would be missed only by its silence. It is started again,
+/// ever more slowly, and the owner is told once a day.
+async fn keep_going<F: Future<Output = ()>>(
+    runtime: Arc<Runtime>,
+    name: String,
+    task: impl Fn(Arc<Runtime>) -> F,
+) {
+    let mut pause = FIRST_PAUSE;
+    while AssertUnwindSafe(task(runtime.clone())).catch_unwind().await.is_err() {
+        let text =
+            format!("{name} broke off, and is started again. {}", bug("the host's log has the panic."));
+        let topic = format!("panic {} {name}", runtime.now() / kernel::DAY);
+        runtime.writer.record("A panic", move |cx| host::notices::tell(cx, &topic, None, &text));
+        tokio::time::sleep(pause).await;
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
+}
+
+async fn supervise(runtime: Arc<Runtime>) {
     let mut running: Vec<(Wanted, AbortOnDropHandle<()>)> = Vec::new();
     loop {
         if let Err(failure) = crate::servers::stop_stale(&runtime).await {
@@ -94,16 +143,9 @@ pub(crate) async fn supervise(runtime: Arc<Runtime>) {
                     .filter(|it| running.iter().all(|(other, _)| other != it))
                     .collect::<Vec<_>>()
                 {
-                    let task = match new.clone() {
-                        Wanted::Channel { channel, .. } => {
-                            tokio::spawn(channel::listen(runtime.clone(), channel))
-                        }
-                        Wanted::Files(watch) => tokio::spawn(files::watch(runtime.clone(), watch)),
-                        Wanted::Shelves => tokio::spawn(crate::skills::keep_scanning(runtime.clone())),
-                        Wanted::Backups(schedule) => tokio::spawn(schedule.follow(runtime.clone())),
-                        Wanted::Traces(export) => tokio::spawn(export.follow(runtime.clone())),
-                    };
-                    running.push((new, AbortOnDropHandle::new(task)));
+                    let (again, runtime) = (new.clone(), runtime.clone());
+                    let task = keep_going(runtime, new.name(), move |runtime| again.clone().follow(runtime));
+                    running.push((new, AbortOnDropHandle::new(tokio::spawn(task))));
                 }
             }
             Err(failure) => tracing::error!("Channels and watches cannot start: {failure}"),

@@ -34,10 +34,6 @@ pub(super) async fn invoke(
     files: Files,
 ) -> Result<ToolOutput> {
     let (tree, cancel) = (call.tree.clone(), call.cancel.clone());
-    let record = |made: Checkpoints| {
-        let operation = operation.clone();
-        runtime.writer.submit(Priority::Report, move |cx| host::checkpoints::record(cx, &operation, &made))
-    };
     let checkpoint = async |only: Option<String>, message: String, stop: CancellationToken| {
         let tree = tree.clone();
         let made = blocking(move || tree.checkpoint(only.as_deref(), &message, &stop)).await;
@@ -45,7 +41,12 @@ pub(super) async fn invoke(
         Checkpoints { own: made.ok(), failure, ..Checkpoints::default() }
     };
     if files.before {
-        record(checkpoint(None, "Before a change".into(), cancel.clone()).await).await?;
+        let (made, operation) =
+            (checkpoint(None, "Before a change".into(), cancel.clone()).await, operation.clone());
+        runtime
+            .writer
+            .submit(Priority::Report, move |cx| host::checkpoints::record(cx, &operation, &made))
+            .await?;
     }
     let result = capability.invoke(call).await;
     let made = match (files.after, &result) {
@@ -68,7 +69,8 @@ pub(super) async fn invoke(
     };
     if made != Checkpoints::default() {
         // It is queued at once, ahead of the call's result, and shares that commit if it can.
-        drop(record(made));
+        let operation = operation.clone();
+        runtime.writer.record("A checkpoint", move |cx| host::checkpoints::record(cx, &operation, &made));
     }
     result
 }

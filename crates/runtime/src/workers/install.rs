@@ -1,15 +1,14 @@
 //! `install_skill`: fetches skills, audits them and puts them on a shelf. Only the owner may ask.
 
-use std::sync::Weak;
-
 use capabilities::{Capability, Invocation};
 use futures_util::future::BoxFuture;
+use host::skills::Asked;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::skill::{Audit, Found, Skill};
-use kernel::{fail, name_of};
+use kernel::{arguments, fail, name_of};
 use serde_json::{Value, json};
 
-use crate::{Backlink, Result, blocking, bug};
+use crate::{Backlink, Result, blocking};
 
 const FINDINGS_SHOWN: usize = 5;
 
@@ -37,11 +36,11 @@ impl InstallSkill {
         Self { descriptor, runtime }
     }
 
-    async fn install(&self, Invocation { args, cancel, run, .. }: Invocation) -> Result<ToolOutput> {
-        let runtime = self.runtime.get().and_then(Weak::upgrade).ok_or_else(|| bug("no runtime"))?;
-        let source = args["source"].as_str().unwrap_or_default().to_owned();
+    async fn install(&self, Invocation { args, cancel, operation, .. }: Invocation) -> Result<ToolOutput> {
+        let runtime = crate::reach(&self.runtime)?;
+        let asked: Asked = arguments(&args)?;
         let Found { skills, unloadable } =
-            runtime.scrubbed(runtime.skills().fetch(&source.parse()?, &cancel).await?)?;
+            runtime.scrubbed(runtime.skills().fetch(&asked.source.parse()?, &cancel).await?)?;
         let flaws: String = unloadable.iter().map(|flaw| format!("\n{flaw}")).collect();
         if skills.is_empty() {
             fail!(Invalid, "No skill was installed.{flaws}");
@@ -49,11 +48,9 @@ impl InstallSkill {
         let auditor = runtime.clone();
         let audit = move |skill: Skill| auditor.audit(&skill.digest).map(|audit| (skill, audit));
         let skills: Vec<_> = blocking(move || skills.into_iter().map(audit).collect()).await?;
-        if cancel.is_cancelled() {
-            fail!(Cancelled, "The installation was stopped, and no skill was installed.");
-        }
+
         let shelve = move |cx: &host::Cx| {
-            let before = host::skills::install(cx, &run, (&source, args["agent"].as_str()), &skills)?;
+            let before = host::skills::install(cx, &operation, &asked, &skills)?;
             Ok(skills.iter().zip(before).map(report).collect::<Vec<_>>().join("\n"))
         };
         Ok(ToolOutput { text: runtime.write(shelve).await? + &flaws, ..ToolOutput::default() })
@@ -81,7 +78,7 @@ impl Contract for InstallSkill {
 
     /// Installing the same again changes nothing, so one that was cut short is safe to repeat.
     fn intent(&self, args: &Value) -> Result<Intent> {
-        Ok(Intent { subject: args["source"].as_str().map(Into::into), read_only: true, ..Intent::default() })
+        Ok(Intent { subject: Some(arguments::<Asked>(args)?.source), read_only: true, ..Intent::default() })
     }
 }
 

@@ -119,37 +119,32 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
     let Dispatch { operation, attempt, run, typing, job, .. } = dispatch;
     let _typing = typing.map(|route| runtime.listeners.show_typing(route));
     let took_us = || began.elapsed().as_micros() as u64;
-    let stood_in = match &runtime.assembly.stand_in {
-        Some(stand_in) => stand_in.answer(&runtime, (&operation, &run, &job), &cancel).await,
-        None => None,
-    };
-    let report = match (stood_in, job) {
-        (Some(report), _) => report,
-        (None, Job::Model(job)) => {
-            let mut first_us = None;
-            let call = model::call(&runtime, &job, &draft, &cancel, || {
-                first_us = first_us.or_else(|| Some(took_us()))
-            });
-            let panicked = |_| {
-                Err(AttemptFailure {
-                    failure: bug("a model call panicked"),
-                    retry_after_ms: None,
-                    rejected: false,
-                })
-            };
-            let result = AssertUnwindSafe(call).catch_unwind().await.unwrap_or_else(panicked);
-            Report::Model { result, first_us, took_us: took_us() }
+
+    let is_model = matches!(job, Job::Model(_));
+    let attempting = async {
+        if let Some(stand_in) = &runtime.assembly.stand_in
+            && let Some(report) = stand_in.answer(&runtime, (&operation, &run, &job), &cancel).await
+        {
+            return report;
         }
-        (None, Job::Tool(job)) => {
-            let panicked = |_| Err(Failure::new(Code::OutcomeUnknown, bug("a tool panicked").message));
-            let result =
-                AssertUnwindSafe(tool::call(&runtime, (*job, operation.clone(), run), draft.clone(), cancel))
-                    .catch_unwind()
-                    .await
-                    .unwrap_or_else(panicked);
-            Report::Tool { result, took_us: took_us() }
+        match job {
+            Job::Model(job) => {
+                let mut first_us = None;
+                let on_content = || first_us = first_us.or_else(|| Some(took_us()));
+                let result = model::call(&runtime, &job, &draft, &cancel, on_content).await;
+                Report::Model { result, first_us, took_us: took_us() }
+            }
+            Job::Tool(job) => {
+                let result =
+                    tool::call(&runtime, *job, (operation.clone(), run), draft.clone(), cancel).await;
+                Report::Tool { result, took_us: took_us() }
+            }
         }
     };
+    let report = AssertUnwindSafe(attempting)
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| after_panic(is_model, took_us()));
     lock(&runtime.workers.stops).remove(&Signal::Cancel(operation.clone()));
     let (id, ended) = (operation.clone(), runtime.now());
     if let Err(failure) = runtime
@@ -162,4 +157,14 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
     {
         tracing::error!("The result of {operation} was not recorded: {failure}");
     }
+}
+
+/// Without a report the operation would stay in flight, and no stop could end it.
+fn after_panic(is_model: bool, took_us: u64) -> Report {
+    if is_model {
+        let attempt =
+            AttemptFailure { failure: bug("a model call panicked"), retry_after_ms: None, rejected: false };
+        return Report::Model { result: Err(attempt), first_us: None, took_us };
+    }
+    Report::Tool { result: Err(Failure::new(Code::OutcomeUnknown, bug("a tool panicked").message)), took_us }
 }

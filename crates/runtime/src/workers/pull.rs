@@ -1,19 +1,22 @@
 //! `pull_model`: fetches a model for the local engine, adds it and selects it. Only the owner may ask.
 
-use std::sync::Weak;
-
 use capabilities::{Capability, Invocation};
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
-use kernel::fail;
+use kernel::{arguments, fail};
 use models::local::{Pulled, Step};
 use serde_json::{Value, json};
 
-use crate::{Backlink, Result, bug};
+use crate::{Backlink, Result};
 
 pub(crate) struct PullModel {
     descriptor: Descriptor,
     runtime: Backlink,
+}
+
+#[derive(serde::Deserialize)]
+struct Asked {
+    model: Option<String>,
 }
 
 impl PullModel {
@@ -34,33 +37,26 @@ impl PullModel {
     }
 
     async fn pull(&self, call: Invocation) -> Result<ToolOutput> {
-        let runtime = self.runtime.get().and_then(Weak::upgrade).ok_or_else(|| bug("no runtime"))?;
+        let runtime = crate::reach(&self.runtime)?;
         let progress = |Step { what, done, total }| (call.progress)(what, done, total);
-        let pull = runtime.assembly.engine.pull(call.args["model"].as_str(), &progress);
+        let Asked { model } = arguments(&call.args)?;
+        let pull = runtime.assembly.engine.pull(model.as_deref(), &progress);
         let Some(pulled) = call.cancel.run_until_cancelled(pull).await else {
             fail!(Cancelled, "The download was stopped.")
         };
         let Pulled { endpoint, name, note, chats } = pulled?;
-        let (setting, role) = match chats {
-            true => (
-                "model.default",
-                format!(
-                    "Agents think with {name}, which has a context of {} tokens.",
-                    endpoint.context_tokens
-                ),
+        let role = match chats {
+            true => format!(
+                "Agents think with {name}, which has a context of {} tokens.",
+                endpoint.context_tokens
             ),
-            false => (
-                "model.embedding",
-                format!("Vectors are made with {name}. To search by them: abide memory provider add vectors"),
-            ),
+            false => {
+                format!("Vectors are made with {name}. To search by them: abide memory provider add vectors")
+            }
         };
-        let text = note.map_or(String::new(), |note| note + "\n") + &role;
-        runtime
-            .write(move |cx| {
-                host::models::set(cx, &name, &endpoint, None)?;
-                host::settings::set(cx, &kernel::Scope::Home, setting, Some(name.as_str().into()))
-            })
-            .await?;
+        let (text, operation) =
+            (note.map_or(String::new(), |note| note + "\n") + &role, call.operation.clone());
+        runtime.write(move |cx| host::models::pulled(cx, &operation, &name, &endpoint, chats)).await?;
         Ok(text.into())
     }
 }
@@ -72,7 +68,7 @@ impl Contract for PullModel {
 
     /// A download that was cut short is safe to take up again.
     fn intent(&self, args: &Value) -> Result<Intent> {
-        Ok(Intent { subject: args["model"].as_str().map(Into::into), read_only: true, ..Intent::default() })
+        Ok(Intent { subject: arguments::<Asked>(args)?.model, read_only: true, ..Intent::default() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! One attempt at a step, on a thread of its own, in a fresh VM.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,6 @@ use store::sql::json;
 
 use super::Stop;
 use crate::programs::{self, LIMITS, arguments};
-use crate::writer::Priority;
 use crate::{Result, Runtime, bug, lock};
 
 const SHORT_WAIT: Duration = Duration::from_secs(2);
@@ -30,12 +30,11 @@ pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
     let token = step.token.clone();
     let attempt =
         Rc::new(Attempt { runtime: runtime.clone(), step, stop: stop.clone(), read: RefCell::default() });
-    let (ending, read) = (evaluate(&attempt), attempt.read.take());
+    let ending =
+        catch_unwind(AssertUnwindSafe(|| evaluate(&attempt))).unwrap_or_else(|_| Err(bug("a step panicked")));
+    let read = attempt.read.take();
     lock(&runtime.workers.stops).remove(&Signal::Interrupt(token.clone()));
-    // The only refusal here is of a token that has been taken away, and then there is nothing to record.
-    drop(
-        runtime.writer.submit(Priority::Report, move |cx| host::steps::complete(cx, &token, &ending, &read)),
-    );
+    runtime.writer.record("A step", move |cx| host::steps::complete(cx, &token, &ending, &read));
 }
 
 fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use capabilities::{Invocation, Sandbox};
 use host::ToolJob;
 use kernel::capability::ToolOutput;
+use kernel::{OperationId, RunId};
 use tokio_util::sync::CancellationToken;
 
 use super::checkpointed;
@@ -13,15 +14,14 @@ use crate::drafts::{Drafting, Strand};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, bug};
 
-type Job = (ToolJob, kernel::OperationId, kernel::RunId);
-
 pub(super) async fn call(
     runtime: &Arc<Runtime>,
-    job: Job,
+    job: ToolJob,
+    of: (OperationId, RunId),
     draft: Arc<Drafting>,
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
-    let mut result = invoke(runtime, job, draft, cancel).await;
+    let mut result = invoke(runtime, job, of, draft, cancel).await;
     runtime.vault.scrubber().in_place(match &mut result {
         Ok(output) => &mut output.text,
         Err(failure) => &mut failure.message,
@@ -31,31 +31,28 @@ pub(super) async fn call(
 
 async fn invoke(
     runtime: &Arc<Runtime>,
-    job: Job,
+    job: ToolJob,
+    (operation, run): (OperationId, RunId),
     draft: Arc<Drafting>,
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
-    let (
-        ToolJob {
-            capability,
-            args,
-            workspace,
-            files,
-            timeout_ms,
-            stored,
-            confinement,
-            reach,
-            route,
-            secrets,
-            connector,
-            skill,
-            seen,
-            errand,
-            program,
-        },
-        operation,
-        run,
-    ) = job;
+    let ToolJob {
+        capability,
+        args,
+        workspace,
+        files,
+        timeout_ms,
+        stored,
+        confinement,
+        reach,
+        route,
+        secrets,
+        connector,
+        skill,
+        seen,
+        errand,
+        program,
+    } = job;
     if let Some(locator) = stored.clone().filter(|_| route.is_none()) {
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
     }

@@ -169,3 +169,17 @@ fn a_model_that_rejects_everything_costs_no_passage() {
 
     assert_eq!(site.query(json!("providers"))["providers"][1]["pending"], 2);
 }
+
+#[test]
+fn what_the_host_prepares_by_itself_keeps_to_the_background_budget() {
+    let (site, server, _) = with_vectors(&[]);
+    site.set("budget.background.calls", "0");
+    let before = server.requests().len();
+
+    site.ok(&["memory", "add", "The download is done."]);
+
+    assert_has(&site.notices().concat(), "budget.background.calls");
+    assert_eq!(server.requests().len(), before);
+    site.ok(&["memory", "provider", "prepare"]);
+    assert_eq!(server.requests().len(), before + 1);
+}
