@@ -9,6 +9,7 @@ mod exec;
 pub mod fetch;
 mod files;
 mod formats;
+mod http;
 pub mod isolation;
 pub mod mcp;
 pub mod messages;
@@ -108,4 +109,12 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         close_worktree,
         restore_checkpoint,
     ]
+}
+
+/// Work that blocks gets a thread. It is awaited to its end, even after a cancel.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let broke_off = |error| Failure::new(kernel::Code::Failed, format!("The work broke off: {error}."));
+    tokio::task::spawn_blocking(work).await.map_err(broke_off)?
 }

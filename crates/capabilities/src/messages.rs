@@ -244,8 +244,5 @@ async fn in_workspace<T: Send + 'static>(
     root: PathBuf,
     work: impl FnOnce(&Workspace) -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
-    let done =
-        tokio::task::spawn_blocking(move || work(&Workspace::open(root, CancellationToken::new(), None)?))
-            .await;
-    done.map_err(|error| Failure::new(Code::Failed, format!("The file could not be handled: {error}.")))?
+    crate::blocking(move || work(&Workspace::open(root, CancellationToken::new(), None)?)).await
 }

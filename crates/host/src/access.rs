@@ -5,10 +5,10 @@ use store::Db;
 use wire::Answer;
 
 use crate::settings::Settings;
-use crate::{Cx, Result, secrets};
+use crate::{Cx, Facts, Result, secrets};
 
 const LINK_MS: Millis = 15 * 60_000;
-pub const SESSION_MS: Millis = 30 * 24 * 3_600_000;
+pub const SESSION_MS: Millis = 30 * kernel::DAY;
 
 pub fn sign_in_link(cx: &Cx) -> Result<Answer> {
     let url = format!("{}/signin?code={}", origin(cx)?, issue(cx, "sign-in", LINK_MS)?);
@@ -79,9 +79,13 @@ fn entry_of(name: &str) -> String {
     format!("secret {}", name.to_ascii_lowercase())
 }
 
+/// Where browsers and webhooks reach the host, if that is known.
+pub(crate) fn public_origin(db: &Db, facts: &Facts) -> Result<Option<String>> {
+    Ok(Settings::load(db)?.text("server.public_origin", &[Scope::Home]).or_else(|| facts.origin.clone()))
+}
+
 fn origin(cx: &Cx) -> Result<String> {
-    let public = Settings::load(cx)?.text("server.public_origin", &[Scope::Home]);
-    match public.or_else(|| cx.facts.origin.clone()) {
+    match public_origin(cx, cx.facts)? {
         Some(origin) => Ok(origin),
         None => fail!(NotSupported, "A link needs a running host. Start one with `abide serve`."),
     }

@@ -80,7 +80,7 @@ pub(crate) fn instructions(cx: &Cx, agent: &AgentId, text: &str) -> Result<Locat
             MAX_INSTRUCTIONS >> 10
         );
     }
-    cx.put(agent, text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim())
+    cx.put(agent, kernel::text::plain(text).trim())
 }
 
 pub fn remove(cx: &Cx, agent: &Agent) -> Result<()> {

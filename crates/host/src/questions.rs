@@ -9,7 +9,7 @@ use wire::OpenQuestion;
 use crate::runs::{self, Run};
 use crate::{Cx, Result, requests};
 
-const WAITS_MS: Millis = 3 * 24 * 3_600_000;
+const WAITS_MS: Millis = 3 * kernel::DAY;
 
 pub(crate) fn ask(cx: &Cx, run: &Run, question: &str) -> Result<()> {
     let (text, until) = (cx.put(&run.conversation, question)?, cx.now + WAITS_MS);

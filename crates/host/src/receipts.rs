@@ -6,7 +6,7 @@ use wire::Answer;
 
 use crate::{Cx, Result};
 
-const KEPT_FOR: Millis = 7 * 24 * 3_600_000;
+const KEPT_FOR: Millis = 7 * kernel::DAY;
 
 /// `digest` stands for the command's content.
 pub fn once(cx: &Cx, key: &str, digest: &str, command: impl FnOnce() -> Result<Answer>) -> Result<Answer> {

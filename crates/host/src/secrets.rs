@@ -27,6 +27,16 @@ pub fn checked_name(name: &str) -> Result<&str> {
     Ok(name)
 }
 
+/// For a channel or a provider: its name, and that of the secret which holds its key.
+pub(crate) fn names_for(kind: &str, name: &str) -> Result<(String, String)> {
+    let name = name.trim().to_lowercase();
+    if !(1..=32).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric()) || name == "none" {
+        fail!(Invalid, "A {kind}'s name is 1 to 32 letters or digits.");
+    }
+    let secret = format!("{kind}_{name}").to_uppercase();
+    Ok((name, secret))
+}
+
 pub fn set(cx: &Cx, name: &str, sealed: &[u8]) -> Result<()> {
     let (id, name) = match find(cx, checked_name(name)?)? {
         Some(secret) => (secret.id, secret.name),

@@ -44,7 +44,7 @@ impl Source {
             if path.len() > 256 || !path.split('/').all(plain) {
                 fail!(Invalid, "{path:?} is no path inside the program's folder, such as lib/dates.ts.");
             }
-            *text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            *text = crate::text::plain(text);
         }
         if !self.files.contains_key(&self.entry) {
             fail!(Invalid, "The entry {:?} is not among the files. Name one of them.", self.entry);

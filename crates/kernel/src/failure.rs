@@ -112,6 +112,14 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+/// The innermost error is the one that names the cause, such as "Connection refused".
+pub fn cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
 /// Returns a [`Failure`] with the given code and a formatted message.
 #[macro_export]
 macro_rules! fail {

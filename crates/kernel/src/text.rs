@@ -1,5 +1,15 @@
 //! Text as an index or a message needs it.
 
+/// A text reads the same however its editor saved it.
+pub fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// A line or a key, without what an editor or a terminal puts around it.
+pub fn entered(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
+}
+
 /// Chinese and Japanese have no spaces between their words.
 pub fn is_ideograph(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')

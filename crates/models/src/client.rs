@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use kernel::failure;
 use kernel::model::{Api, AttemptFailure, Endpoint, Reply, Stop};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{RequestBuilder, Response};
@@ -77,7 +78,8 @@ impl Client {
         };
         let mut url = attempt.url.clone();
         url.set_path(&format!("{}/{path}", attempt.url.path().trim_end_matches('/')));
-        let client = self.connections.to(&url).map_err(|error| attempt.unreachable(&http::cause(&error)))?;
+        let client =
+            self.connections.to(&url).map_err(|error| attempt.unreachable(&failure::cause(&error)))?;
         let mut request = client.post(url);
         if attempt.endpoint.api == Api::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");
@@ -96,8 +98,10 @@ impl Client {
 pub async fn accepted(attempt: &Attempt<'_>, request: RequestBuilder) -> Result<Response, AttemptFailure> {
     let response = match timeout(IDLE, request.send()).await {
         Ok(Ok(response)) => response,
-        Ok(Err(error)) if error.is_connect() => return Err(attempt.unreachable(&http::cause(&error))),
-        Ok(Err(error)) => return Err(attempt.broken(&http::cause(&error))),
+        Ok(Err(error)) if error.is_connect() => {
+            return Err(attempt.unreachable(&failure::cause(&error)));
+        }
+        Ok(Err(error)) => return Err(attempt.broken(&failure::cause(&error))),
         Err(idle) => return Err(attempt.interrupted(&idle.into())),
     };
     let status = response.status();

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use kernel::failure;
 use kernel::failure::Origin;
 use kernel::model::{AttemptFailure, Endpoint};
 use kernel::{Code, Failure};
@@ -104,7 +105,7 @@ impl<'a> Attempt<'a> {
                 format!("The reply from {} is over 32 MiB; lower the model's output cap.", self.server()),
             ),
             io::ErrorKind::TimedOut => self.broken("nothing arrived for 5 minutes"),
-            _ => self.broken(&self.quote(&http::cause(error))),
+            _ => self.broken(&self.quote(&failure::cause(error))),
         }
     }
 

@@ -62,11 +62,3 @@ pub fn body(response: Response, limit: usize) -> impl AsyncBufRead + Unpin + Sen
         if size > limit { Err(io::Error::from(io::ErrorKind::FileTooLarge)) } else { Ok(chunk) }
     }))
 }
-
-/// The innermost error is the one that names the cause, such as "Connection refused".
-pub fn cause(mut error: &dyn std::error::Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
-}

@@ -18,5 +18,5 @@ mod responses;
 pub use audio::{Speech, Transcript};
 pub use client::Client;
 pub use encoding::{Body, encode};
-pub use http::{Connections, cause};
+pub use http::Connections;
 pub use reading::Delta;

@@ -129,7 +129,7 @@ impl Runtime {
         (request, tokens): (Request, u64),
         cancel: &CancellationToken,
     ) -> Result<Reply> {
-        let ticket = Ticket(&self.relays, blake3::Hash::from(vault::random()?).to_string());
+        let ticket = Ticket(&self.relays, vault::random_hex()?);
         lock(&self.relays.0).insert(ticket.1.clone(), Arc::new(request));
         let (driver, relayed, mut head) =
             (driver.clone(), Relayed { ticket: ticket.1.clone(), tokens }, self.head());

@@ -86,13 +86,9 @@ impl Home {
     pub fn key(&self, name: &str) -> Result<String> {
         let path = self.path.join(name);
         if !path.exists() {
-            self.write(name, blake3::Hash::from(crate::vault::random()?).to_hex().as_bytes())?;
+            self.write(name, crate::vault::random_hex()?.as_bytes())?;
         }
-        Ok(fs::read_to_string(&path)
-            .map_err(cannot_use(&path))?
-            .trim_start_matches('\u{feff}')
-            .trim()
-            .to_owned())
+        Ok(kernel::text::entered(&fs::read_to_string(&path).map_err(cannot_use(&path))?).to_owned())
     }
 
     /// What agents may touch lies beside the home, never inside it.

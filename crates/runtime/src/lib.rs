@@ -150,6 +150,11 @@ impl Runtime {
         self.head.subscribe()
     }
 
+    /// Health is in no line of the ledger, but a page that shows it is stale all the same.
+    fn health_changed(&self) {
+        self.head.send_modify(|_| {});
+    }
+
     /// Returns once the store's file has turned out to be damaged. Writing on could only make that worse.
     pub async fn damaged(&self) -> kernel::Failure {
         let mut damage = self.writer.damage.subscribe();

@@ -130,8 +130,8 @@ fn hooks(runtime: &Arc<Runtime>, server: &host::mcp::Server) -> Hooks {
     Hooks {
         listed: Box::new(move |tools| Box::pin(listed(listing.clone(), added, tools))),
         ask: Box::new(move |message, form| Box::pin(ask(asking.clone(), message, form))),
-        // Health is in no line of the ledger, but a page that shows it is stale all the same.
-        changed: Box::new(move || changing.0.upgrade().iter().for_each(|it| it.head.send_modify(|_| {}))),
+
+        changed: Box::new(move || changing.0.upgrade().iter().for_each(|it| it.health_changed())),
     }
 }
 

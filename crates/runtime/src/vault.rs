@@ -28,6 +28,11 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
+/// 256 random bits.
+pub(crate) fn random_hex() -> Result<String> {
+    Ok(blake3::Hash::from(random()?).to_string())
+}
+
 impl Vault {
     pub fn open(home: &Home, secrets: &[Sealed]) -> Result<Self> {
         let master = home.key(KEY_FILE)?;

@@ -51,7 +51,7 @@ pub fn file(path: &Path) -> Result<String> {
     let (bytes, name) = bytes(path)?;
     let text = String::from_utf8(bytes)
         .map_err(|_| Failure::new(Code::Invalid, format!("{name} is not UTF-8 text. Save it as UTF-8.")))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(kernel::text::plain(&text))
 }
 
 /// An argument, or standard input if it is `-`.

@@ -48,7 +48,7 @@ pub fn printer() -> Result<impl ExternalPrinter + Send + 'static> {
 
 pub fn line() -> Result<Typed> {
     with_editor(|editor| match editor.readline(if is_keyboard() { "› " } else { "" }) {
-        Ok(line) => Ok(Typed::Line(line.trim_start_matches('\u{feff}').trim().into())),
+        Ok(line) => Ok(Typed::Line(kernel::text::entered(&line).into())),
         Err(ReadlineError::Interrupted) => Ok(Typed::CtrlC),
         Err(ReadlineError::Eof) => Ok(Typed::End),
         Err(error) => Err(error),

@@ -2,13 +2,15 @@
 //!
 //! A path may hold a secret, so no failure names more of an address than its origin.
 
-use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use kernel::failure::cause;
 use kernel::{Code, Failure, fail};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
-use url::{Host, Url};
+use url::Url;
+
+use crate::http::{builder, is_loopback};
 
 /// `base` with more of a path.
 pub fn address<'a>(base: &str, segments: impl IntoIterator<Item = &'a str>) -> Result<Url, Failure> {
@@ -24,13 +26,8 @@ pub fn address<'a>(base: &str, segments: impl IntoIterator<Item = &'a str>) -> R
 pub fn request(method: Method, url: &Url, timeout: Duration) -> Result<RequestBuilder, Failure> {
     static LOOPBACK: OnceLock<reqwest::Result<Client>> = OnceLock::new();
     static REMOTE: OnceLock<reqwest::Result<Client>> = OnceLock::new();
-    let loopback = match url.host() {
-        Some(Host::Ipv4(ip)) => ip.is_loopback(),
-        Some(Host::Ipv6(ip)) => ip.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    let client = if loopback && url.scheme() == "http" {
-        // This machine is never behind a proxy, and reading the system's certificates takes time.
+    let client = if is_loopback(url) && url.scheme() == "http" {
+        // Reading the system's certificates takes time.
         LOOPBACK.get_or_init(|| builder().no_proxy().tls_certs_only([]).build())
     } else {
         REMOTE.get_or_init(|| builder().build())
@@ -39,20 +36,6 @@ pub fn request(method: Method, url: &Url, timeout: Duration) -> Result<RequestBu
         Ok(client) => Ok(client.request(method, url.clone()).timeout(timeout)),
         Err(error) => fail!(Failed, "No connection can be set up: {}.", cause(error)),
     }
-}
-
-pub fn builder() -> reqwest::ClientBuilder {
-    // This fails only if a provider is in place already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        // A kept connection may have died unseen, and a send on it would count as unknown.
-        .pool_max_idle_per_host(0)
-        // Shorter than any request's timeout, which tells a request that was never sent from a lost one.
-        .connect_timeout(Duration::from_secs(10))
-        .user_agent(concat!("Abide/", env!("CARGO_PKG_VERSION")))
 }
 
 /// No whole answer came.
@@ -76,8 +59,4 @@ pub fn unconfirmed(status: StatusCode, message: String) -> Failure {
         301 | 307 | 308 | 400..500 => Failure::new(Code::Failed, message),
         _ => Failure::new(Code::OutcomeUnknown, message),
     }
-}
-
-fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

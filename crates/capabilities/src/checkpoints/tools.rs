@@ -8,7 +8,7 @@ use kernel::{Code, Failure, GitOid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Tree, failed, read};
+use super::{Tree, read};
 use crate::{Capability, Invocation, arguments};
 
 const MAX_SHOWN_BYTES: usize = 20 << 10;
@@ -145,6 +145,6 @@ impl Contract for Tool {
 impl Capability for Tool {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
         let work = self.work;
-        Box::pin(async move { tokio::task::spawn_blocking(move || work(&call)).await.map_err(failed)? })
+        Box::pin(crate::blocking(move || work(&call)))
     }
 }

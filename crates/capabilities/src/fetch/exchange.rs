@@ -2,7 +2,6 @@
 
 use std::error::Error;
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use kernel::authority::covers_origin;
 use kernel::capability::ToolOutput;
@@ -14,9 +13,9 @@ use url::{Host, Url};
 
 use super::{address, reply};
 use crate::Invocation;
+use crate::http::{self, CONNECT_TIMEOUT};
 
 const MAX_REDIRECTS: usize = 5;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Request {
     pub url: Url,
@@ -148,17 +147,11 @@ impl<'a> Exchange<'a> {
     /// It can reach only `addresses`: it has no proxy, resolves nothing and follows nothing.
     fn client(&self, addresses: &[SocketAddr]) -> Result<Client, Failure> {
         let url = &self.request.url;
-        // This fails only if a provider is in place already.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = Client::builder()
+        let builder = http::builder()
             .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
             .resolve_to_addrs(url.host_str().unwrap_or_default(), addresses)
             // Giving up on the connection first tells a request that was never sent from a lost one.
-            .connect_timeout(CONNECT_TIMEOUT.min(self.call.timeout / 2))
-            .user_agent(concat!("Abide/", env!("CARGO_PKG_VERSION")));
+            .connect_timeout(CONNECT_TIMEOUT.min(self.call.timeout / 2));
         // Loading the system's certificates is slow, and plain HTTP needs none.
         let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
         builder.build().map_err(|error| not_fetched(url, &error))
@@ -203,7 +196,7 @@ async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<S
 
 /// It leaves out the path, which after a redirect is outside text.
 pub fn not_fetched(url: &Url, error: &(dyn Error + 'static)) -> Failure {
-    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    let cause = kernel::failure::cause(error);
     let origin = url.origin().ascii_serialization();
     Failure::new(Code::NotFetched, format!("No whole answer came from {origin}: {cause}.")).retryable()
 }

@@ -10,9 +10,9 @@ mod write;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
+use kernel::Failure;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Intent, ToolOutput};
-use kernel::{Code, Failure};
 use serde_json::Value;
 
 use crate::Invocation;
@@ -36,16 +36,13 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
     })
 }
 
-/// File calls block, so they get a thread. It is awaited to its end, even after a cancel.
 async fn on_thread<T: Send + 'static>(
     call: Invocation,
     work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     let deadline = Instant::now().checked_add(call.timeout);
     let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
-    tokio::task::spawn_blocking(job)
-        .await
-        .map_err(|error| Failure::new(Code::Failed, format!("The file tool broke off: {error}.")))?
+    crate::blocking(job).await
 }
 
 fn in_workspace<T: Into<ToolOutput> + Send + 'static>(
@@ -55,7 +52,6 @@ fn in_workspace<T: Into<ToolOutput> + Send + 'static>(
     Box::pin(async move { on_thread(call, work).await.map(Into::into) })
 }
 
-/// A file reads the same however its editor saved it.
 fn plain(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches(BOM).replace("\r\n", "\n")
+    kernel::text::plain(&String::from_utf8_lossy(bytes))
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use url::{Host, Url};
+use url::Url;
 
 use super::session::MAX_MESSAGE_BYTES;
 
@@ -29,9 +28,6 @@ pub fn transport(
         config.custom_headers.insert(header, value);
     }
 
-    // This fails only if a provider is in place already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let origin = url.origin();
     let same_origin = Policy::custom(move |attempt| {
         match attempt.url().origin() == origin && attempt.previous().len() <= 3 {
@@ -39,19 +35,8 @@ pub fn transport(
             false => attempt.stop(),
         }
     });
-    let mut builder = reqwest::Client::builder()
-        .redirect(same_origin)
-        .retry(reqwest::retry::never())
-        // A kept connection may have died unseen, and a call on it would count as unknown.
-        .pool_max_idle_per_host(0)
-        .connect_timeout(Duration::from_secs(10))
-        .user_agent(concat!("Abide/", env!("CARGO_PKG_VERSION")));
-    let loopback = match url.host() {
-        Some(Host::Ipv4(ip)) => ip.is_loopback(),
-        Some(Host::Ipv6(ip)) => ip.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if loopback {
+    let mut builder = crate::http::builder().redirect(same_origin);
+    if crate::http::is_loopback(&url) {
         builder = builder.no_proxy();
     }
     let client = builder.build().map_err(|error| cause(&error))?;
@@ -76,7 +61,7 @@ pub fn explain(error: &DynamicTransportError) -> (String, bool) {
     }
 }
 
+/// The outermost error names the whole address.
 fn cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(error.source(), |&error| error.source());
-    causes.last().map_or_else(|| "the request failed".into(), ToString::to_string)
+    error.source().map_or_else(|| "the request failed".into(), kernel::failure::cause)
 }

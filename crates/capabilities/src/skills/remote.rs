@@ -1,12 +1,12 @@
 //! Brings a repository or an archive here, within the limit on size. Nothing in it is run.
 
-use std::error::Error;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use kernel::failure::cause;
 use kernel::{Code, Failure, fail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio_util::sync::CancellationToken;
@@ -18,12 +18,12 @@ const TIMEOUT: Duration = Duration::from_secs(300);
 
 pub async fn download(url: &Url, scratch: &Path, cancel: &CancellationToken) -> Result<File, Failure> {
     let not_fetched = |error: reqwest::Error| {
-        let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn Error), |&it| it.source()).last();
-        let message = format!("The archive cannot be fetched: {}.", cause.unwrap_or(&error));
-        Failure::new(Code::NotFetched, message)
+        Failure::new(
+            Code::NotFetched,
+            format!("The archive cannot be fetched: {}.", cause(&error.without_url())),
+        )
     };
-    let client = crate::channels::http::builder()
+    let client = crate::http::builder()
         .redirect(reqwest::redirect::Policy::limited(5))
         .https_only(url.scheme() == "https")
         .timeout(TIMEOUT);

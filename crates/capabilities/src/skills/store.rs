@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::files::{Files, is_compiled};
 use super::shelf::{Links, gather};
 use super::{Audit, Flaw, Found, Source, archive, guide, remote, source, unstored};
+use crate::blocking;
 
 /// Every method but [`Self::fetch`] blocks on the disk.
 #[derive(Debug, Clone)]
@@ -146,9 +147,4 @@ impl Store {
         let root = std::path::absolute(&self.0).map_err(unstored)?;
         fs::create_dir_all(&root).and_then(|()| tempfile::tempdir_in(&root)).map_err(unstored)
     }
-}
-
-async fn blocking(work: impl FnOnce() -> Result<Found, Failure> + Send + 'static) -> Result<Found, Failure> {
-    let stopped = |error| Failure::new(Code::Failed, format!("The installation broke off: {error}."));
-    tokio::task::spawn_blocking(work).await.map_err(stopped)?
 }

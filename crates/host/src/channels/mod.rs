@@ -40,11 +40,7 @@ pub struct Route {
 
 /// The name of the channel, and of the secret that holds its key.
 pub fn names(new: &NewChannel) -> Result<(String, String)> {
-    let name = new.name.as_deref().unwrap_or(&new.kind).trim().to_lowercase();
-    if !(1..=32).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric()) || name == "none" {
-        fail!(Invalid, "A channel's name is 1 to 32 letters or digits.");
-    }
-    Ok((name.clone(), format!("CHANNEL_{}", name.to_uppercase())))
+    secrets::names_for("channel", new.name.as_deref().unwrap_or(&new.kind))
 }
 
 /// A channel that `listens` reaches the owner once an account is paired. Any other does so at once.

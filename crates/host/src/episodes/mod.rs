@@ -14,7 +14,7 @@ use crate::runs::{self, Run};
 use crate::{Cx, Result, budgets, conversations, notices, requests, settings, tasks};
 
 /// How long an episode may stay open after it began, or after its last alarm is due.
-const LASTS_MS: Millis = 30 * 24 * 3_600_000;
+const LASTS_MS: Millis = 30 * kernel::DAY;
 const MAX_RESPONSIBILITIES: usize = 100;
 
 table! {

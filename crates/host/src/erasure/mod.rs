@@ -22,7 +22,6 @@ use crate::{
     Action, Cx, Result, channels, conversations, episodes, events, grants, materials, memory, people, state,
 };
 
-const DAY_MS: Millis = 86_400_000;
 /// So that one pass holds the writer only briefly.
 const EXPIRED_AT_ONCE: u32 = 200;
 
@@ -66,7 +65,7 @@ pub fn expired(db: &Db, now: Millis) -> Result<Vec<String>> {
                  AND NOT EXISTS (SELECT 1 FROM conversations k JOIN runs r ON r.conversation = k.id WHERE k.root = c.id AND r.phase <> 'ended')
                  AND NOT EXISTS (SELECT 1 FROM episodes e WHERE e.conversation = c.id AND e.closed IS NULL)
                  AND c.id NOT IN (SELECT conversation FROM subscriptions JOIN sources s ON s.id = source WHERE NOT s.gone) LIMIT ?2";
-    db.column(still, (now - days * DAY_MS, EXPIRED_AT_ONCE))
+    db.column(still, (now - days * kernel::DAY, EXPIRED_AT_ONCE))
 }
 
 pub fn expire(cx: &Cx) -> Result<()> {

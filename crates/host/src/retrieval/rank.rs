@@ -15,7 +15,7 @@ pub const DEPTH: usize = 100;
 /// much at each distance.
 const NEARNESS: [f32; 3] = [1.0, 0.6, 0.4];
 /// Turns that lie further apart are not of one talk.
-const SAME_TALK_MS: Millis = 3_600_000;
+const SAME_TALK_MS: Millis = kernel::HOUR;
 /// For a passage whose speaker the query names.
 const NAMED: f32 = 1.5;
 

@@ -2,8 +2,9 @@
 
 mod definitions;
 pub mod file;
+mod values;
 
-use definitions::{Definition, Kind, is_looser};
+use definitions::{Definition, Kind};
 use jiff::tz::TimeZone;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
@@ -11,6 +12,7 @@ use kernel::{Millis, Scope, Seq, fail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use store::{Db, table};
+use values::is_looser;
 
 use crate::retrieval::providers;
 use crate::runs::{self, Phase};

@@ -114,7 +114,7 @@ async fn save(
 }
 
 fn lost(model: &str, error: &reqwest::Error) -> Failure {
-    let cause = http::cause(error);
+    let cause = kernel::failure::cause(error);
     let message = format!(
         "Hugging Face did not deliver {model} ({cause}); check the network, then run `abide model pull`."
     );

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kernel::failure;
 use kernel::{Code, Failure, fail};
 use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use serde_json::{Map, Value, json};
@@ -178,7 +179,7 @@ fn refused(model: &str, why: &str) -> Failure {
 }
 
 fn lost(error: &dyn std::error::Error) -> Failure {
-    let message = format!("Ollama stopped answering ({}); try again.", http::cause(error));
+    let message = format!("Ollama stopped answering ({}); try again.", failure::cause(error));
     Failure::new(Code::ModelUnreachable, message).retryable()
 }
 

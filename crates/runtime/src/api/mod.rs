@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub use entrances::ChatMessage;
 use host::Cx;
+use kernel::text::entered;
 use kernel::{Code, Locator, fail};
 use wire::{Answer, Command, Query};
 
@@ -122,9 +123,4 @@ impl Runtime {
         }
         self.vault.seal(host::secrets::checked_name(name)?, value)
     }
-}
-
-/// A secret without what an editor or a terminal puts around it.
-fn entered(value: &str) -> &str {
-    value.trim_start_matches('\u{feff}').trim()
 }

@@ -77,8 +77,7 @@ fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
 pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -> Result<()> + Send + use<>> {
     let endpoint = endpoint(runtime, &new)?;
     let name = new.name.unwrap_or_else(|| endpoint.model.clone());
-    let key =
-        new.key.as_deref().map(|key| key.trim_start_matches('\u{feff}').trim()).filter(|key| !key.is_empty());
+    let key = new.key.as_deref().map(kernel::text::entered).filter(|key| !key.is_empty());
     let secret = new.secret.or_else(|| key.map(|_| key_name(&name)));
     let sealed =
         key.zip(secret.as_deref()).map(|(key, secret)| runtime.vault.seal(secret, key)).transpose()?;

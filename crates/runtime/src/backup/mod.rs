@@ -92,7 +92,7 @@ fn stamp(t: Millis) -> String {
 }
 
 fn digest_of(key: &str) -> String {
-    let key = key.trim_start_matches('\u{feff}').trim();
+    let key = kernel::text::entered(key);
     blake3::Hash::from(blake3::derive_key("abide 2026 backup key digest", key.as_bytes())).to_string()
 }
 

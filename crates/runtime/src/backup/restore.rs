@@ -105,7 +105,8 @@ fn unpack(source: File, own: &Path, work: &Path) -> io::Result<Manifest> {
             _ => return Err(foreign()),
         };
         // The library's own message leaves out the cause, such as a full disk.
-        let caused = |error| io::Error::other(format!("{}: {}", path.display(), models::cause(&error)));
+        let caused =
+            |error| io::Error::other(format!("{}: {}", path.display(), kernel::failure::cause(&error)));
         if !entry.unpack_in(into).map_err(caused)? {
             return Err(foreign());
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use host::settings::Settings;
 use kernel::run::Who;
-use kernel::{Millis, Scope, fail};
+use kernel::{DAY, HOUR, Millis, Scope, fail};
 use store::Db;
 
 use super::{Contents, STAMP, SUFFIX, stamp};
@@ -17,7 +17,6 @@ use crate::{Result, Runtime};
 
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 const RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
-const HOUR: Millis = 3_600_000;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Schedule {
@@ -47,7 +46,7 @@ impl Schedule {
                 continue;
             };
             let text = format!("The scheduled backup has failed. {failure}");
-            let topic = format!("backup {} {}", runtime.now() / (24 * HOUR), self.folder.display());
+            let topic = format!("backup {} {}", runtime.now() / DAY, self.folder.display());
             tracing::error!("{text}");
             // If the store cannot be written either, the log is all that there is.
             let _ = runtime.write(move |cx| host::notices::tell(cx, &topic, None, &text)).await;

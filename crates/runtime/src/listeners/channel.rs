@@ -64,8 +64,7 @@ fn report(runtime: &Runtime, id: &ChannelId, health: Result<String>) {
     let before =
         lock(&runtime.listeners.open).get_mut(id).and_then(|open| open.health.replace(health.clone()));
     if before != Some(health) {
-        // Health is in no line of the ledger, but a page that shows it is stale all the same.
-        runtime.head.send_modify(|_| {});
+        runtime.health_changed();
     }
 }
 

@@ -59,8 +59,7 @@ async fn follow(runtime: &Arc<Runtime>, watch: &Watch) -> Result<std::convert::I
         let more = if paths.len() >= MAX_PATHS { "and perhaps more" } else { "" };
         let payload =
             runtime.vault.scrubber().text(&(paths.iter().map(line).collect::<String>() + more)).into_owned();
-        let (source, key) =
-            (watch.source.clone(), blake3::Hash::from(vault::random()?).to_hex()[..16].to_owned());
+        let (source, key) = (watch.source.clone(), vault::random_hex()?[..16].to_owned());
         if !paths.is_empty() {
             let claim = move |cx: &host::Cx| {
                 sources::receive(

@@ -63,7 +63,7 @@ impl Export {
             if !failure.retry || wait == LONGEST_WAIT {
                 let text =
                     format!("Traces cannot be sent. {}", runtime.vault.scrubber().text(&failure.message));
-                let topic = format!("traces {} {}", self.since, runtime.now() / 86_400_000);
+                let topic = format!("traces {} {}", self.since, runtime.now() / kernel::DAY);
                 let _ = runtime.write(move |cx| host::notices::tell(cx, &topic, None, &text)).await;
             }
         }
@@ -160,6 +160,6 @@ fn headers_in(runtime: &Runtime, secret: &Sealed) -> Result<HeaderMap> {
 }
 
 fn unreachable(error: reqwest::Error) -> Failure {
-    Failure::new(Code::Failed, format!("The receiver cannot be reached: {}.", models::cause(&error)))
+    Failure::new(Code::Failed, format!("The receiver cannot be reached: {}.", kernel::failure::cause(&error)))
         .retryable()
 }

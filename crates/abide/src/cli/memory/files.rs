@@ -62,7 +62,7 @@ pub(super) async fn import(session: &mut Session, path: &Path, agent: Option<Str
             )
         };
         let line = line.map_err(|error| wrong(error.to_string()))?;
-        let line = line.trim_start_matches('\u{feff}').trim();
+        let line = kernel::text::entered(&line);
         if line.is_empty() {
             continue;
         }

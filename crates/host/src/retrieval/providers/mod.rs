@@ -1,28 +1,23 @@
 //! Retrieval providers, and how far each is prepared. The full text is always there, and always up to date.
 
-use kernel::memory::{Corpus, Manner, Policy, Prepared, ProviderKind};
-use kernel::program::Work;
+mod preparation;
+
+use kernel::memory::{Corpus, Manner, Policy, ProviderKind};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{AgentId, Code, Failure, Locator, Millis, ProviderId, RunId, Scope, fail};
-use serde::{Deserialize, Serialize};
+use kernel::{AgentId, Locator, ProviderId, RunId, Scope, fail};
+pub use preparation::prepare;
+pub(crate) use preparation::{Asked, PREPARE, next_due, nudge, prepare_due, prepared, remove_passage};
 use store::{Db, table};
-use wire::{Answer, NewProvider};
+use wire::NewProvider;
 
 use super::{Passage, SHELF, Within};
 use crate::models::{self, Model};
-use crate::runs::{self, Phase, Run};
 use crate::settings::Settings;
-use crate::{Cx, Result, agents, control, minds, requests, secrets};
+use crate::{Cx, Result, agents, secrets};
 
 pub const TEXT: &str = "text";
-pub(crate) const PREPARE: &str = "prepare_provider";
 const BATCH: u32 = 128;
-/// So that a run's page stays short. Another run follows.
-const BATCHES_IN_A_RUN: u32 = 20;
-/// Talk is gathered for this long, so that not each message costs a call.
-const GATHER_MS: Millis = 300_000;
-const RETRY_MS: Millis = 1_800_000;
 /// A provider is sent only what it may hold.
 const ALLOWED: &str = "+\"current\" AND (?2 IS NULL OR +agent = ?2) AND (NOT ?3 OR +audience = 'everyone')";
 
@@ -124,12 +119,7 @@ pub fn add(cx: &Cx, new: &NewProvider, sealed: Option<&[u8]>) -> Result<()> {
 
 /// The name of the provider, and of the secret that would hold its connection string.
 pub fn names(new: &NewProvider) -> Result<(String, String)> {
-    let name =
-        new.name.as_deref().map_or_else(|| kernel::name_of(&new.kind), |name| name.trim().to_lowercase());
-    if !(1..=32).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric()) || name == "none" {
-        fail!(Invalid, "A provider's name is 1 to 32 letters or digits.");
-    }
-    Ok((name.clone(), format!("PROVIDER_{}", name.to_uppercase())))
+    secrets::names_for("provider", new.name.as_deref().unwrap_or(&kernel::name_of(&new.kind)))
 }
 
 pub fn remove(cx: &Cx, name: &str) -> Result<()> {
@@ -176,154 +166,6 @@ pub(super) fn policy(db: &Db, settings: &Settings, within: &Within) -> Result<Po
     let own = all(db)?.into_iter().filter(|it| it.agent.as_ref().is_none_or(|agent| *agent == within.agent));
     let providers = [TEXT.into()].into_iter().chain(own.map(|provider| provider.name)).collect();
     Ok(set.and_then(|text| Policy::parse(&text)).unwrap_or(Policy { manner: Manner::Parallel, providers }))
-}
-
-/// Called when there is a new passage.
-pub(crate) fn nudge(cx: &Cx, corpus: Corpus) -> Result<()> {
-    let due = cx.now + if corpus == Corpus::Conversations { GATHER_MS } else { 0 };
-    cx.run("UPDATE providers SET due = ?1 WHERE due IS NULL OR (due > ?1 AND failure IS NULL)", (due,))
-        .map(drop)
-}
-
-/// A provider outside is told even of a passage that it has not had, since a batch may be on its way.
-pub(super) fn remove_passage(cx: &Cx, passage: i64) -> Result<()> {
-    cx.run("DELETE FROM vectors WHERE passage = ?1", (passage,))?;
-    if cx.run("INSERT INTO removals SELECT id, ?1 FROM providers WHERE kind = 'pgvector'", (passage,))? > 0 {
-        nudge(cx, Corpus::Memory)?;
-    }
-    Ok(())
-}
-
-pub(crate) fn prepare_due(cx: &Cx) -> Result<()> {
-    for provider in cx.list::<Provider>("WHERE due <= ?1", (cx.now,))? {
-        // This stands only if the run does not come to say otherwise.
-        cx.run("UPDATE providers SET due = ?2 WHERE id = ?1", (&provider.id, cx.now + RETRY_MS))?;
-        let mind = minds::at(cx, None)?;
-        if !control::holds_mind(cx, &mind)? && at_work(cx, &provider)?.is_none() {
-            let run = requests::unasked(cx, &mind.agent, &task(&provider), &work(&provider.name, 1))?;
-            note_run(cx, &provider, &run.id)?;
-        }
-    }
-    Ok(())
-}
-
-pub(crate) fn next_due(db: &Db) -> Result<Option<Millis>> {
-    Ok(db.value("SELECT min(due) FROM providers", ())?.flatten())
-}
-
-/// Answers with the run that is at it, which may have begun earlier.
-pub fn prepare(cx: &Cx, name: &str) -> Result<Answer> {
-    let provider = get(cx, name)?;
-    if let Some(run) = at_work(cx, &provider)? {
-        return Ok(requests::started(run, false));
-    }
-    let started = requests::direct(cx, &task(&provider), &work(&provider.name, 1))?;
-    if let Answer::Started { run, .. } = &started {
-        note_run(cx, &provider, run)?;
-    }
-    Ok(started)
-}
-
-fn at_work(db: &Db, provider: &Provider) -> Result<Option<Run>> {
-    Ok(provider
-        .run
-        .as_ref()
-        .map(|run| runs::get(db, run))
-        .transpose()?
-        .filter(|run| run.phase != Phase::Ended))
-}
-
-fn note_run(cx: &Cx, provider: &Provider, run: &RunId) -> Result<()> {
-    cx.run("UPDATE providers SET run = ?2 WHERE id = ?1", (&provider.id, run)).map(drop)
-}
-
-fn task(provider: &Provider) -> String {
-    format!("Prepare {}", provider.name)
-}
-
-/// The arguments of [`PREPARE`].
-#[derive(Serialize, Deserialize)]
-pub(super) struct Asked {
-    pub provider: String,
-    /// Its place in its run, from 1.
-    pub batch: u32,
-}
-
-fn work(provider: &str, batch: u32) -> Work {
-    Work::Tool { name: PREPARE.into(), args: serde_json::json!(Asked { provider: provider.into(), batch }) }
-}
-
-/// Files a batch. Returns what to say of it, and the next batch of the same run.
-pub(super) fn prepared(
-    cx: &Cx,
-    name: &str,
-    batch: u32,
-    done: &Result<Prepared>,
-) -> Result<(String, Option<Work>)> {
-    let provider = get(cx, name)?;
-    let Prepared { binding, through, removed, vectors } = match done {
-        Ok(done) => done,
-        Err(failure) => {
-            return failed(cx, &provider, failure)
-                .map(|()| (format!("{name}: trying fewer at once."), Some(work(name, batch))));
-        }
-    };
-    let rebound = provider.kind == ProviderKind::Vectors && provider.binding.as_ref() != Some(binding);
-    cx.run("DELETE FROM vectors WHERE ?1", (rebound,))?;
-    cx.run(
-        "DELETE FROM refusals WHERE provider = ?1 AND ?2",
-        (&provider.id, provider.binding.as_ref() != Some(binding)),
-    )?;
-    for (passage, vector) in vectors {
-        let keep = "INSERT INTO vectors SELECT id, agent, audience, corpus, ?2 FROM passages WHERE id = ?1 AND \"current\" ON CONFLICT DO NOTHING";
-        cx.run(keep, (passage, vector))?;
-    }
-    for passage in removed {
-        cx.run("DELETE FROM removals WHERE provider = ?1 AND passage = ?2", (&provider.id, passage))?;
-    }
-    cx.run(
-        "UPDATE providers SET binding = ?2, through = ?3, failure = NULL, batch = ?4 WHERE id = ?1",
-        (&provider.id, binding, through, BATCH),
-    )?;
-    let wire::Provider { searchable, pending, unerased, .. } = describe(cx, get(cx, name)?)?;
-    let more = pending + unerased > 0;
-    // The run must have ended before its successor can start.
-    cx.run("UPDATE providers SET due = ?2 WHERE id = ?1", (&provider.id, more.then_some(cx.now + 1000)))?;
-    let next = (more && batch < BATCHES_IN_A_RUN).then(|| work(name, batch + 1));
-    Ok((format!("{name}: {searchable} searchable, {pending} pending."), next))
-}
-
-/// Succeeds if there is something else to try at once. One passage that the model rejects is passed over, but
-/// not two in a row, nor the very first: then it is the model that is wrong, and both are tried again.
-fn failed(cx: &Cx, provider: &Provider, failure: &Failure) -> Result<()> {
-    let rejected = matches!(failure.code, Code::ModelRejected | Code::ContextTooLong);
-    // A vendor's words may quote the passage.
-    let reason = if rejected {
-        "The model that model.embedding names has rejected a passage. Check its account and its address."
-    } else {
-        &failure.message
-    };
-    let (Batch { afresh, passages, through, .. }, stored) =
-        (provider.batch(cx, &embedding(cx, &Settings::load(cx)?)?)?, cx.put(&Scope::Home, reason)?);
-    if rejected && passages.len() > 1 {
-        return cx
-            .run("UPDATE providers SET batch = ?2 WHERE id = ?1", (&provider.id, passages.len() as u32 / 2))
-            .map(drop);
-    }
-    cx.run(
-        "UPDATE providers SET failure = ?2, due = ?3, batch = ?4 WHERE id = ?1",
-        (&provider.id, &stored, cx.now + RETRY_MS, BATCH),
-    )?;
-    if rejected && provider.failure.as_ref() == Some(&stored) {
-        let pardon = "DELETE FROM refusals WHERE provider = ?1 AND passage = ?2";
-        let pardoned = cx.run(pardon, (&provider.id, provider.through))? as i64;
-        cx.run("UPDATE providers SET through = through - ?2 WHERE id = ?1", (&provider.id, pardoned))?;
-    }
-    if !rejected || afresh || provider.failure == Some(stored) {
-        fail!(Failed, "{} could not be prepared, and will be tried again. {reason}", provider.name);
-    }
-    cx.run("INSERT INTO refusals VALUES (?1, ?2)", (&provider.id, through))?;
-    cx.run("UPDATE providers SET through = ?2 WHERE id = ?1", (&provider.id, through)).map(drop)
 }
 
 fn describe(db: &Db, provider: Provider) -> Result<wire::Provider> {

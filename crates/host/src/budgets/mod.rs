@@ -1,5 +1,10 @@
 //! Money, tokens and calls: reserved before each attempt, and settled once.
 
+mod capacity;
+mod words;
+
+use capacity::occupancy;
+pub(crate) use capacity::{has_free_worker, queue_overflow};
 use kernel::growth::Cause;
 use kernel::model::Usage;
 use kernel::price::Price;
@@ -7,10 +12,11 @@ use kernel::record::Charge;
 use kernel::{Code, Failure, Millis, OperationId, Scope, UsdMicros};
 use store::{Db, table};
 use wire::{Budget, BudgetsAnswer, Unit};
+use words::{remedy, set_for, shown, standing};
 
 use crate::runs::Run;
 use crate::settings::Settings;
-use crate::{Cx, Result, agents, minds, notices, operations, runs};
+use crate::{Cx, Result, agents, minds, notices};
 
 /// A call is not worth making with less room for its reply.
 const LEAST_OUTPUT: u32 = 256;
@@ -303,96 +309,6 @@ fn warn(cx: &Cx, run: &Run, day: &str) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn standing(db: &Db, budget: &Budget, limit: i64) -> Result<String> {
-    let whose = match &budget.scope {
-        Scope::Home if budget.key.starts_with("budget.background.") => "Today background work".into(),
-        Scope::Home => "Today this home".into(),
-        Scope::Agent(agent) if budget.key == "learning.level" => {
-            format!("Today the learning of {}", agents::get(db, agent)?.name)
-        }
-        Scope::Agent(agent) => format!("Today {}", agents::get(db, agent)?.name),
-        Scope::Mind(mind) => format!("Today {}", minds::get(db, mind)?.address),
-        Scope::Run(id) if runs::get(db, id)?.parent().is_none() => "This run".into(),
-        other => format!("The {} {other}", other.kind()),
-    };
-    Ok(format!(
-        "{whose} has used {} of its limit of {} ({})",
-        shown(budget.unit, budget.used),
-        shown(budget.unit, limit),
-        budget.key
-    ))
-}
-
-/// The scope whose setting holds a limit. A run's may come from any scope around it.
-fn set_for(settings: &Settings, run: &Run, budget: &Budget) -> Result<Scope> {
-    Ok(match &budget.scope {
-        scope @ (Scope::Episode(_) | Scope::Task(_) | Scope::Run(_)) => {
-            settings.describe(&budget.key, down_to(&run.scopes(), scope))?.origin.unwrap_or(Scope::Home)
-        }
-        scope => scope.clone(),
-    })
-}
-
-fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
-    let scope = match set_for {
-        Scope::Home => String::new(),
-        Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
-        Scope::Request(_) | Scope::Run(_) => {
-            return Ok("It was set for this run alone. A new message, or a new delegate, may go on.".into());
-        }
-        other => format!(" --for {other}"),
-    };
-    Ok(format!("To raise it: abide config set {key} VALUE{scope}"))
-}
-
-fn shown(unit: Unit, amount: i64) -> String {
-    match unit {
-        Unit::UsdMicros => UsdMicros(amount).to_string(),
-        Unit::Calls if amount == 1 => "1 call".into(),
-        unit => format!("{amount} {}", kernel::name_of(&unit)),
-    }
-}
-
-/// How much of `budget.concurrency` or `budget.queue` a scope uses.
-fn occupancy(db: &Db, settings: &Settings, unit: Unit, scope: Scope) -> Result<Option<Budget>> {
-    let key = if unit == Unit::Runs { "budget.queue" } else { "budget.concurrency" };
-    let Some(limit) = settings.own_limit(key, &scope) else { return Ok(None) };
-    let agent = if let Scope::Agent(agent) = &scope { Some(agent) } else { None };
-    let used = if unit == Unit::Runs {
-        runs::count_active(db, agent)?
-    } else {
-        operations::count_entered(db, agent)?
-    };
-    Ok(Some(Budget { scope, key: key.into(), unit, limit: Some(limit as i64), used, reserved: 0 }))
-}
-
-fn first_over(db: &Db, settings: &Settings, run: &Run, unit: Unit, adding: i64) -> Result<Option<Budget>> {
-    for scope in [Scope::Home, Scope::Agent(run.agent.clone())] {
-        if let Some(budget) =
-            occupancy(db, settings, unit, scope)?.filter(|budget| Some(budget.used + adding) > budget.limit)
-        {
-            return Ok(Some(budget));
-        }
-    }
-    Ok(None)
-}
-
-pub(crate) fn has_free_worker(db: &Db, settings: &Settings, run: &Run) -> Result<bool> {
-    Ok(first_over(db, settings, run, Unit::Operations, 1)?.is_none())
-}
-
-/// Why a run that has just started cannot stay, if it cannot.
-pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<String>> {
-    let reason = |budget: Budget| {
-        Ok(format!(
-            "{} runs are active already (budget.queue). {}",
-            budget.used - 1,
-            remedy(db, &budget.scope, &budget.key)?
-        ))
-    };
-    first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
 }
 
 pub(crate) fn of_learning(

@@ -1,0 +1,50 @@
+//! How many operations may be in flight at once, and how many runs active.
+
+use kernel::Scope;
+use store::Db;
+use wire::{Budget, Unit};
+
+use super::words::remedy;
+use crate::runs::Run;
+use crate::settings::Settings;
+use crate::{Result, operations, runs};
+
+/// How much of `budget.concurrency` or `budget.queue` a scope uses.
+pub(super) fn occupancy(db: &Db, settings: &Settings, unit: Unit, scope: Scope) -> Result<Option<Budget>> {
+    let key = if unit == Unit::Runs { "budget.queue" } else { "budget.concurrency" };
+    let Some(limit) = settings.own_limit(key, &scope) else { return Ok(None) };
+    let agent = if let Scope::Agent(agent) = &scope { Some(agent) } else { None };
+    let used = if unit == Unit::Runs {
+        runs::count_active(db, agent)?
+    } else {
+        operations::count_entered(db, agent)?
+    };
+    Ok(Some(Budget { scope, key: key.into(), unit, limit: Some(limit as i64), used, reserved: 0 }))
+}
+
+fn first_over(db: &Db, settings: &Settings, run: &Run, unit: Unit, adding: i64) -> Result<Option<Budget>> {
+    for scope in [Scope::Home, Scope::Agent(run.agent.clone())] {
+        if let Some(budget) =
+            occupancy(db, settings, unit, scope)?.filter(|budget| Some(budget.used + adding) > budget.limit)
+        {
+            return Ok(Some(budget));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn has_free_worker(db: &Db, settings: &Settings, run: &Run) -> Result<bool> {
+    Ok(first_over(db, settings, run, Unit::Operations, 1)?.is_none())
+}
+
+/// Why a run that has just started cannot stay, if it cannot.
+pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<String>> {
+    let reason = |budget: Budget| {
+        Ok(format!(
+            "{} runs are active already (budget.queue). {}",
+            budget.used - 1,
+            remedy(db, &budget.scope, &budget.key)?
+        ))
+    };
+    first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
+}
