@@ -51,7 +51,7 @@ pub(super) fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
     Ok(format!("To raise it: abide config set {key} VALUE{scope}"))
 }
 
-fn shown(unit: Unit, amount: i64) -> String {
+pub(super) fn shown(unit: Unit, amount: i64) -> String {
     match unit {
         Unit::UsdMicros => UsdMicros(amount).to_string(),
         Unit::Calls if amount == 1 => "1 call".into(),

@@ -1,5 +1,9 @@
 //! Every setting: its type, its default, and who may override it.
 
+use kernel::fail;
+
+use crate::Result;
+
 pub(crate) struct Definition {
     pub key: &'static str,
     pub kind: Kind,

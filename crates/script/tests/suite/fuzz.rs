@@ -34,9 +34,9 @@ fn spoiled_source_builds_or_is_refused_at_a_place_in_it() {
         include_str!("../../../../programs/examples/tally.ts"),
         include_str!("../../../../programs/examples/words.ts"),
     ];
-    samples.iter().for_each(|sample| drop(build(&files(sample), limits).unwrap()));
+    samples.iter().for_each(|sample| drop(build(&files(sample), limits, &mut Vec::new()).unwrap()));
 
-    fuzz::each_text(&samples, 900, |text| match build(&files(text), limits) {
+    fuzz::each_text(&samples, 900, |text| match build(&files(text), limits, &mut Vec::new()) {
         Ok(program) => {
             assert!(program.manifest.functions.iter().all(|function| function.input["type"] == "object"))
         }

@@ -29,9 +29,9 @@ fn a_spoiled_blueprint_can_run_in_order_or_is_refused_at_a_place_in_it() {
         json!({ "id": "two", "nodes": nodes, "edges": [{ "from": "input.x.y", "to": "a.path" }] })
             .to_string(),
     ];
-    samples.iter().for_each(|sample| drop(check(&source(sample), &callables).unwrap()));
+    samples.iter().for_each(|sample| drop(check(&source(sample), &callables, &mut Vec::new()).unwrap()));
 
-    fuzz::each_text(&samples, 3000, |text| match check(&source(text), &callables) {
+    fuzz::each_text(&samples, 3000, |text| match check(&source(text), &callables, &mut Vec::new()) {
         Ok(_) => {
             let blueprint = parse(&source(text)).unwrap();
             let order = blueprint.order().unwrap();

@@ -12,8 +12,9 @@ use super::*;
 
 const CLIENTS: usize = 4;
 const RUN_CALLS: usize = 6;
+const MAX_CALLS_PER_KILL: usize = 16;
 /// An agent that never stops asking reaches this in the middle of the kills.
-const GREEDY_CALLS_PER_KILL: usize = 1;
+const GREEDY_CALLS_PER_KILL: usize = 2;
 
 /// The answer, if all of it came.
 fn send(address: &str, token: &str, route: &str, key: &str, frame: &Value) -> Option<Value> {
@@ -79,14 +80,23 @@ fn no_command_runs_twice_no_accepted_message_is_lost_and_no_limit_is_passed() {
             std::thread::sleep(Duration::from_millis(if client == 0 { 200 } else { 20 }));
         }
     };
+    // It only reads, so the next host still finds the log as the kill has left it.
+    let file = site.path.join("abide.db");
+    let count = |rows: &str| {
+        let (store, query) = (store::Store::reader(&file).unwrap(), format!("SELECT count(*) FROM {rows}"));
+        store.one::<(u32,)>(&query, ()).unwrap().0 as usize
+    };
+    let mut mid_work = 0;
     std::thread::scope(|scope| {
         (0..CLIENTS).for_each(|number| drop(scope.spawn(move || client(number))));
         for kill in 0..kills {
-            // Each host gets as far as a model call, and then a while that varies.
-            site.model.request(site.model.count());
-            std::thread::sleep(Duration::from_micros(kill as u64 * 37_813 % 300_000));
+            // Each host gets as far as some model calls, and then a while that varies.
+            site.model.request(site.model.count() + kill * 7 % MAX_CALLS_PER_KILL);
+            std::thread::sleep(Duration::from_micros(kill as u64 * 37_813 % 100_000));
             let mut address = address.write().unwrap();
-            site.restart();
+            site.kill();
+            mid_work += usize::from(count("operations WHERE state = 'entered' AND settled IS NULL") > 0);
+            site.host = site.home.serve();
             address.clone_from(&site.host.address);
         }
         done.store(true, Relaxed);
@@ -106,17 +116,14 @@ fn no_command_runs_twice_no_accepted_message_is_lost_and_no_limit_is_passed() {
         at_a_limit += usize::from(closing["completion"] == "limit");
         assert!(closing["reply"] == *name || closing["completion"] == "limit", "{name}: {closing}");
     }
-    let store = rusqlite::Connection::open(site.path.join("abide.db")).unwrap();
-    let count = |rows: &str| {
-        store.query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get::<_, u32>(0)).unwrap()
-    };
-    assert_eq!(count("requests") as usize, accepted.len(), "a message was taken twice");
+    assert_eq!(count("requests"), accepted.len(), "a message was taken twice");
+    assert!(mid_work * 3 > kills, "only {mid_work} kills met an operation in flight");
 
     let greedy: usize =
         calls.iter().filter(|(name, _)| name.starts_with("greedy")).map(|(_, calls)| calls).sum();
     assert!(greedy <= day_calls && calls.values().all(|calls| *calls <= RUN_CALLS), "{calls:?}");
     println!(
-        "{kills} kills, {} messages ({} sent again, {at_a_limit} at a limit), {} commands ({} in doubt), {} model calls ({greedy} of an agent's {day_calls}). {}",
+        "{kills} kills ({mid_work} with an operation in flight), {} messages ({} sent again, {at_a_limit} at a limit), {} commands ({} in doubt), {} model calls ({greedy} of an agent's {day_calls}). {}",
         accepted.len(),
         repeats.into_inner(),
         commands.len(),

@@ -78,7 +78,10 @@ fn start_check(cx: &Cx, source: &Source, command: &str, network: bool) -> Result
     if running || control::holds_mind(cx, &minds::at(cx, Some(&source.agent.0))?)? {
         return Ok(());
     }
-    let work = Work::Tool { name: "exec".into(), args: serde_json::json!({ "command": command, "network": network }) };
+    let work = Work::Tool {
+        name: "exec".into(),
+        args: serde_json::json!({ "command": command, "network": network }),
+    };
     start_work(cx, source, &format!("Check: {command}"), |run| operations::admit_direct(cx, run, &work))
         .map(drop)
 }
