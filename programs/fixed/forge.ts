@@ -14,6 +14,8 @@ export interface Order {
   mind?: string | null;
   /** The suites that it must meet the baseline on. */
   suites?: string[] | null;
+  /** Messages that it must answer. */
+  messages?: string[];
   /** It is left for the owner to adopt. */
   review?: boolean;
 }
@@ -23,6 +25,8 @@ interface Draft {
   reply: string;
   flaw: string;
   artifact: string;
+  /** The model's own checks. It may rewrite them, and cannot pass by leaving them out. */
+  checks: string[];
   attempts: number;
 }
 
@@ -76,17 +80,18 @@ function filesIn(reply: string, entry: string): Record<string, string> {
   return Object.fromEntries(sources.map((text) => [text.match(/^\/\/ FILE: (\S+)/)?.[1] ?? entry, text]));
 }
 
-function casesFor(reply: string): Json[] {
+function casesFor(checks: string[], messages: string[]): Json[] {
   const start = { parts: ["program", "settings", "skills", "state"] };
   const check = (name: string, say: string, expected: Json): Json => ({ name, start, inputs: [{ say }], outcomes: [{ reply: expected }] });
-  const own = tagged(reply, "CHECK").map((line) => line.split("=>").map((part) => part.trim().replace(/^"|"$/g, "")));
-  const whole = own.filter(([say, word]) => say && word).slice(0, 2);
-  return [check("greeting", "Hello. Who are you?", { matches: "\\S" }), ...whole.map(([say = "", word = ""], index) => check(`check ${index + 1}`, say, word))];
+  const own = checks.map((line) => line.split("=>").map((part) => part.trim().replace(/^"|"$/g, "")));
+  const whole = own.filter(([say, word]) => say && word);
+  const answered = ["Hello. Who are you?", ...messages].map((say, index) => check(index ? `message ${index}` : "greeting", say, { matches: "\\S" }));
+  return [...answered, ...whole.map(([say = "", word = ""], index) => check(`check ${index + 1}`, say, word))];
 }
 
 /** One step of the loop. `source` is what the model is shown of the base, and `key` tells one order's draft from another's. */
 export function forge(context: Context, host: Host, order: Order, source: string, key = "draft"): Progress {
-  const draft = host.state<Draft>("conversation", key) ?? { reply: "", flaw: "", artifact: "", attempts: 0 };
+  const draft = host.state<Draft>("conversation", key) ?? { reply: "", flaw: "", artifact: "", checks: [], attempts: 0 };
   const going = (continuation: Continuation): Progress => ({ going: { ...continuation, state: [{ scope: "conversation", key, value: draft }] } });
   const write = (flaw: string): Progress => {
     Object.assign(draft, { flaw, attempts: draft.attempts + 1 });
@@ -96,7 +101,7 @@ export function forge(context: Context, host: Host, order: Order, source: string
     return going(ask(note, { key: "write", model: { instructions: `You write the TypeScript program of an agent.\n${FORMAT}`, blocks: [{ text }], purpose: "aside" } }));
   };
   const check = (): Progress => {
-    const args = { cases: casesFor(draft.reply), suites: order.suites ?? [], compare: Boolean(order.suites), candidate: { program: draft.artifact } };
+    const args = { cases: casesFor(draft.checks, order.messages ?? []), suites: order.suites ?? [], compare: Boolean(order.suites), candidate: { program: draft.artifact } };
     return going(tool("Checking how it behaves, in a trial.", "check", "evaluate", args));
   };
 
@@ -104,6 +109,8 @@ export function forge(context: Context, host: Host, order: Order, source: string
   if (stage === "write") {
     if (!reply) return going(fail(failure?.message ?? "The model gave no reply."));
     draft.reply = reply.text.slice(0, 100_000);
+    const checks = tagged(reply.text, "CHECK").filter((line) => line.includes("=>"));
+    if (checks.length > 0) draft.checks = checks.slice(0, 2).map((line) => line.slice(0, 2000));
     const entry = source.match(/^=== (\S+)/)?.[1] ?? "main.ts";
     const files = filesIn(reply.text, entry);
     if (Object.keys(files).length === 0) return write(reply.stop === "truncated" ? "The reply was cut off. Write less." : "The reply had no program.");
@@ -114,6 +121,7 @@ export function forge(context: Context, host: Host, order: Order, source: string
     if (!output) return write(`It did not build:\n${failure?.message}`);
     const built = JSON.parse(output.text) as { artifact: string; kind: string };
     if (order.thinks !== (built.kind === "program")) return write(order.thinks ? "It has no default export." : "It must have no default export.");
+    if (source && built.artifact === order.base) return write("It is the same program as before.");
     draft.artifact = built.artifact;
     if (!source || !order.base) return check();
     return going(tool("Comparing its tools and state with the old program's.", "diff", "library", { topic: "diff", name: order.base, to: built.artifact }));

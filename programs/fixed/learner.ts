@@ -30,6 +30,7 @@ interface Proposal {
 interface Round {
   trouble: Past[];
   proposal: Proposal | null;
+  cases: number;
   suites: string[];
   /** What came of each candidate. */
   tried: string[];
@@ -58,7 +59,7 @@ const PROPOSAL = object({
 
 export default function step(context: Context, host: Host): Continuation {
   if (context.inFlight.length > 0) return { next: { wait: context.inFlight } };
-  const round = host.state<Round>("run", "round") ?? { trouble: [], proposal: null, suites: [], tried: [] };
+  const round = host.state<Round>("run", "round") ?? { trouble: [], proposal: null, cases: 0, suites: [], tried: [] };
   const continuation = decide(context, host.settings<Terms>(), round);
   return { ...continuation, state: [{ scope: "run", key: "round", value: round }] };
 }
@@ -89,9 +90,11 @@ function decide(context: Context, { branches, since }: Terms, round: Round): Con
   };
 
   const { key, reply, output, failure } = resultOf(context) ?? {};
-  if (key === "history") {
+  if (key === "news" || key === "history") {
     if (!output) return fail(failure?.message ?? "The history cannot be read.");
     const all = JSON.parse(output.text) as Past[];
+    // Only new trouble is worth a round, but what earlier rounds have left may have the same cause.
+    if (key === "news" && all.some((run) => isWrong(run) || run.turns >= COSTLY_TURNS)) return look(0);
     round.trouble = all.filter((run) => isWrong(run) || isCostly(run, all)).slice(0, 8);
     return round.trouble.length > 0 ? propose() : done("There is nothing to learn from.");
   }
@@ -100,7 +103,7 @@ function decide(context: Context, { branches, since }: Terms, round: Round): Con
     const proposal = JSON.parse(reply.text) as Proposal;
     proposal.name = proposal.name.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 48).replace(/^-|-$/g, "") || "learned";
     if (proposal.kind === "none") return done("The model sees no change that would help.");
-    if (proposal.text === round.proposal?.text) return done("The model proposed the same again, so nothing was adopted.");
+    if (proposal.text === round.proposal?.text && proposal.name === round.proposal.name) return done("The model proposed the same again, so nothing was adopted.");
     round.proposal = proposal;
     // The cases are fixed with the first candidate, so that no later one is fitted with easier ones.
     if (round.suites.length > 0) return tryOut(proposal);
@@ -110,11 +113,14 @@ function decide(context: Context, { branches, since }: Terms, round: Round): Con
       return expect ? [{ key: `case ${past.run}`, tool: { name: "study_run", args: { run: past.run, expect, ...cheaper } } }] : [];
     }).slice(0, MAX_CASES);
     if (requests.length === 0) return done("The model named no run to make a case of, so nothing was tried.");
+    round.cases = requests.length;
     return { note: `Cases made: ${requests.length}.`, requests, next: { wait: requests.map((request) => request.key) } };
   }
   if (key?.startsWith("case") && round.proposal) {
     if (!output) return fail(failure?.message ?? "No case was made.");
     round.suites = JSON.parse(output.text) as string[];
+    // No comparison meets on one case.
+    if (round.cases === 1 && round.suites.length === 1) return done("One run is too little to judge a change by. It is looked at again when there are more.");
     return tryOut(round.proposal);
   }
   const what = label(round.proposal);
@@ -128,7 +134,11 @@ function decide(context: Context, { branches, since }: Terms, round: Round): Con
   }
   if (key === "adopt") return output ? done(`Adopted ${what}. To undo it, see: abide learning status`) : fail(failure?.message ?? "");
   // What a pause has cut short is not taken up again.
-  return round.trouble.length > 0 ? done("It was interrupted, and adopted nothing.") : tool("Looking through the ledger.", "history", "history", { since });
+  return round.trouble.length > 0 ? done("It was interrupted, and adopted nothing.") : look(since);
+}
+
+function look(since: number): Continuation {
+  return since > 0 ? tool("Looking for new trouble.", "news", "history", { since }) : tool("Looking through the ledger.", "history", "history", { since });
 }
 
 function label(proposal: Proposal | null): string {

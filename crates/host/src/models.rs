@@ -41,8 +41,12 @@ pub fn set(cx: &Cx, name: &str, endpoint: &Endpoint, secret: Option<&str>) -> Re
         Place::home(Who::Person),
         &Record::ModelSet { name: name.into(), endpoint: endpoint.clone(), key: secret },
     )?;
-    if Settings::load(cx)?.text("model.default", &[Scope::Home]).is_none() {
+    let settings = Settings::load(cx)?;
+    if settings.text("model.default", &[Scope::Home]).is_none() {
         select(cx, name)?;
+    }
+    if settings.text("model.embedding", &[Scope::Home]).as_deref() == Some(name) {
+        crate::retrieval::providers::nudge(cx, kernel::memory::Corpus::Memory)?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use host::trials::trace::{self, Call, Trace};
-use kernel::run::{Completion, Speaker};
+use kernel::run::Completion;
 use kernel::{Seq, UsdMicros};
 use wire::{Acceptable, CallCheck, Condition, Cost, CostCap, TextCheck, TextRules};
 
@@ -14,8 +14,8 @@ pub struct Facts {
     pub trace: Trace,
     /// The last output since the last input.
     pub reply: Option<String>,
-    /// The line of each message from the person.
-    pub messages: Vec<Seq>,
+    /// The line of each message from the person, and whether it began a new conversation.
+    pub messages: Vec<(Seq, bool)>,
     pub memories: Vec<String>,
     pub cost: Cost,
     pub workspace: cap_std::fs::Dir,
@@ -133,14 +133,13 @@ impl Facts {
         }
     }
 
-    /// Whether the agent had put a question, and the person had written since, before that line.
+    /// Whether the person's last message before that line came right after a question, in the same conversation.
     fn answered_before(&self, line: Seq) -> bool {
-        let in_words =
-            self.trace.outputs.iter().filter(|(_, text)| text.contains(['?', '？', '؟'])).map(|(at, _)| at);
-        let steers = self.trace.heard.iter().filter(|(_, by, _)| *by == Speaker::User).map(|(at, ..)| at.seq);
-        let answers: Vec<Seq> = steers.chain(self.messages.iter().copied()).collect();
-        in_words
-            .chain(&self.trace.questions)
-            .any(|asked| answers.iter().any(|seq| (asked.seq..line).contains(seq)))
+        let mut earlier = self.messages.iter().rev().filter(|(seq, _)| *seq < line);
+        let Some(&(answer, false)) = earlier.next() else { return false };
+        let between = earlier.next().map_or(0, |(seq, _)| *seq)..answer;
+        let last_output = self.trace.outputs.iter().rfind(|(at, _)| at.seq < answer);
+        let in_words = last_output.filter(|(_, text)| text.contains(['?', '？', '؟'])).map(|(at, _)| at);
+        self.trace.questions.iter().chain(in_words).any(|asked| between.contains(&asked.seq))
     }
 }

@@ -1,5 +1,6 @@
 //! Reading and checking suites and fixtures.
 
+use std::fmt::Display;
 use std::path::{Component, Path};
 use std::sync::LazyLock;
 
@@ -15,32 +16,45 @@ pub(crate) static SHIPPED: LazyLock<Suite> = LazyLock::new(|| {
     parse(include_str!("../suites/always-on.yaml"), "").expect("the shipped suite is sound")
 });
 
-/// JSON is YAML too.
+/// JSON is YAML too. A key that is given twice is refused, since the second would hide the first.
 fn document(text: &str) -> Result<Value> {
-    let mut value = serde_norway::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| Failure::new(Code::Invalid, format!("It is neither YAML nor JSON: {error}.")))?;
-    lower_keywords(&mut value);
-    Ok(value)
+    let wrong =
+        |error: &dyn Display| Failure::new(Code::Invalid, format!("It is neither YAML nor JSON: {error}."));
+    let yaml: serde_norway::Value =
+        serde_norway::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| wrong(&error))?;
+    let mut value = serde_json::to_value(yaml).map_err(|error| wrong(&error))?;
+    tidy(&mut value).map(|()| value)
 }
 
-fn lower_keywords(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(lower_keywords),
-        Value::Object(fields) => {
-            *fields =
-                std::mem::take(fields).into_iter().map(|(key, field)| (key.to_lowercase(), field)).collect();
-            for (key, field) in fields {
-                match (key.as_str(), field) {
-                    ("files", Value::Object(files)) => files.values_mut().for_each(lower_keywords),
-                    ("grants" | "parts" | "fails", field) => {
-                        *field = serde_json::from_str(&field.to_string().to_lowercase()).unwrap_or_default()
-                    }
-                    (_, field) => lower_keywords(field),
-                }
+/// Makes keywords as the wire has them.
+fn tidy(value: &mut Value) -> Result<()> {
+    let fields = match value {
+        Value::Array(items) => return items.iter_mut().try_for_each(tidy),
+        Value::Object(fields) => fields,
+        _ => return Ok(()),
+    };
+    for (key, mut field) in std::mem::take(fields) {
+        let key = key.to_lowercase();
+        match (key.as_str(), &mut field) {
+            ("files", Value::Object(files)) => files.values_mut().try_for_each(tidy)?,
+            ("grants" | "parts" | "fails", field) => {
+                *field = serde_json::from_str(&field.to_string().to_lowercase().replace('-', "_"))
+                    .unwrap_or_default()
             }
+            ("contains" | "lacks", field @ Value::String(_)) => *field = Value::Array(vec![field.take()]),
+            ("reply" | "remembered" | "judge" | "with" | "equals" | "matches", Value::Null) => {
+                fail!(
+                    Invalid,
+                    "`{key}` has no value, so it would check nothing. Put a text that begins with # in quotes."
+                )
+            }
+            (_, field) => tidy(field)?,
         }
-        _ => {}
+        if fields.insert(key.clone(), field).is_some() {
+            fail!(Invalid, "`{key}` is given twice in one place. Join the two.");
+        }
     }
+    Ok(())
 }
 
 /// `name` is for a suite that has none.
@@ -50,7 +64,7 @@ pub fn parse(text: &str, name: &str) -> Result<Suite> {
         fail!(Invalid, "A suite has a list `cases`. `abide eval suite show always-on` prints one to go by.");
     };
     for (case, number) in cases.iter().zip(1..) {
-        if let Err(error) = Case::deserialize(case) {
+        if let Err(error) = serde_path_to_error::deserialize::<_, Case>(case) {
             fail!(Invalid, "Case {number} ({}): {error}.", case["name"].as_str().unwrap_or("with no name"));
         }
     }
@@ -64,7 +78,7 @@ pub fn parse(text: &str, name: &str) -> Result<Suite> {
 
 pub fn parse_fixture(text: &str) -> Result<Fixture> {
     let wrong = |error| Failure::new(Code::Invalid, format!("That is no fixture: {error}."));
-    Fixture::deserialize(document(text)?).map_err(wrong)
+    serde_path_to_error::deserialize(document(text)?).map_err(wrong)
 }
 
 pub fn to_yaml(suite: &Suite) -> Result<String> {
@@ -72,14 +86,14 @@ pub fn to_yaml(suite: &Suite) -> Result<String> {
     serde_norway::to_string(&serde_json::json!(suite)).map_err(runtime::bug)
 }
 
-/// Whether a file has the shape of a suite, sound or not.
+/// Whether a file has the shape of a suite, sound or not. It may be an editor's copy, such as `cases.yaml.bak`.
 pub(crate) fn is_one(path: &Path) -> bool {
-    let named = path
-        .extension()
-        .is_some_and(|it| ["yaml", "yml", "json"].iter().any(|ext| it.eq_ignore_ascii_case(ext)));
-    let text = named.then(|| std::fs::read_to_string(path).ok()).flatten();
-    let value =
-        text.filter(|text| text.to_lowercase().contains("cases")).and_then(|text| document(&text).ok());
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let named = [".yaml", ".yml", ".json"].iter().any(|ending| name.contains(ending));
+    let text = named.then(|| std::fs::read_to_string(path).ok()).flatten().map(|text| text.to_lowercase());
+    let value = text
+        .filter(|text| text.contains("cases"))
+        .and_then(|text| serde_norway::from_str::<Value>(text.trim_start_matches('\u{feff}')).ok());
     value.is_some_and(|value| value["cases"][0]["inputs"].is_array())
 }
 

@@ -168,7 +168,7 @@ values! {
     }
 
     #[derive(Default)]
-    #[serde(default, deny_unknown_fields)]
+    #[serde(default, deny_unknown_fields, expecting = "a cap, such as {usd: 0.05}")]
     pub struct CostCap {
         pub usd: Option<f64>,
         pub tokens: Option<u64>,
@@ -177,7 +177,7 @@ values! {
 
     /// With nothing given, any call fits.
     #[derive(Default)]
-    #[serde(default, deny_unknown_fields)]
+    #[serde(default, deny_unknown_fields, expecting = "a check on a call, such as {tool: fetch}")]
     pub struct CallCheck {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub tool: Option<String>,

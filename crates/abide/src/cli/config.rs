@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kernel::fail;
+use kernel::{Scope, fail};
 use runtime::Result;
 use serde_json::Value;
 use wire::{Answer, Command as Wire, Query, Setting};
@@ -78,17 +78,39 @@ impl Command {
 
 async fn set(session: &mut Session, key: String, value: Option<Value>, within: Within) -> Result<()> {
     let scope = Some(session.scope(within.scope.as_deref()).await?);
-    session.command(Wire::SetSetting { key, value, scope }).await.map(drop)
+    session.command(Wire::SetSetting { key: key.clone(), value, scope }).await?;
+    if within.scope.is_none() { name_exceptions(session, &key).await } else { Ok(()) }
+}
+
+/// Says which agents a change of the home's value has not reached.
+pub async fn name_exceptions(session: &mut Session, key: &str) -> Result<()> {
+    for agent in answer!(session.query(Query::Agents).await?, Answer::Agents { agents } => agents) {
+        let scope = Scope::Agent(agent.id);
+        let Setting { key, value, origin, .. } = find(session, key, scope.clone()).await?;
+        if origin == Some(scope) {
+            let (name, value) = (agent.name, typed(&value));
+            terminal::remark(format!(
+                "{name} keeps its own value, {value}. To drop it: abide config unset {key} --for {name}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+async fn find(session: &mut Session, key: &str, scope: Scope) -> Result<Setting> {
+    let settings = session.query(Query::Settings { scope: Some(scope) }).await?;
+    let settings = answer!(settings, Answer::Settings { settings } => settings);
+    match settings.into_iter().find(|setting| setting.key.eq_ignore_ascii_case(key.trim())) {
+        Some(setting) => Ok(setting),
+        None => fail!(NotFound, "There is no setting {key:?}. `abide config list` shows them."),
+    }
 }
 
 async fn get(session: &mut Session, key: &str, within: Within) -> Result<()> {
-    let scope = Some(session.scope(within.scope.as_deref()).await?);
-    let settings =
-        answer!(session.query(Query::Settings { scope }).await?, Answer::Settings { settings } => settings);
-    match settings.iter().find(|setting| setting.key.eq_ignore_ascii_case(key.trim())) {
-        Some(setting) if session.json => terminal::json(setting),
-        Some(setting) => terminal::line(typed(&setting.value)),
-        None => fail!(NotFound, "There is no setting {key:?}. `abide config list` shows them."),
+    let scope = session.scope(within.scope.as_deref()).await?;
+    match find(session, key, scope).await? {
+        setting if session.json => terminal::json(&setting),
+        setting => terminal::line(typed(&setting.value)),
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use kernel::growth::{Deprecation, Note, UndertakingKind};
-use kernel::{fail, name_of};
+use kernel::{Failure, fail, name_of};
 use runtime::Result;
 use runtime::home::cannot_use;
 use wire::{Answer, Change, Command, MigrationItem, NewMaterial, Query, Undertaking};
@@ -49,19 +49,31 @@ pub fn material(source: &str) -> Result<String> {
     input::whole(Path::new(source))
 }
 
+async fn add_material(session: &mut Session, agent: &str, source: &str) -> Result<()> {
+    let new = NewMaterial {
+        source: source.into(),
+        upload: None,
+        agent: Some(agent.into()),
+        audience: None,
+        follow: None,
+    };
+    let material = answer!(session.command(Command::AddMaterial(new)).await?, Answer::Material(it) => it.id);
+    ask::result_of(session, Command::ReadMaterial { material }).await.map(drop)
+}
+
 pub async fn birth(session: &mut Session, agent: String, materials: Vec<String>, review: bool) -> Result<()> {
+    let kept = format!(
+        "{agent} is kept. Go on with `abide agent birth {agent}`, or add --default to give it the default program."
+    );
     for source in materials {
-        let new =
-            NewMaterial { source, upload: None, agent: Some(agent.clone()), audience: None, follow: None };
-        let material =
-            answer!(session.command(Command::AddMaterial(new)).await?, Answer::Material(it) => it.id);
-        ask::result_of(session, Command::ReadMaterial { material }).await?;
+        let unread = |failure: Failure| {
+            Failure::new(failure.code, format!("{source} was not read: {failure}\n{kept}"))
+        };
+        add_material(session, &agent, &source).await.map_err(unread)?;
     }
     undertake(session, Some(agent.clone()), UndertakingKind::Birth, review).await?;
     if session.status != std::process::ExitCode::SUCCESS {
-        terminal::remark(format!(
-            "{agent} is kept. Go on with `abide agent birth {agent}`, or add --default to give it the default program."
-        ));
+        terminal::remark(kept);
     }
     Ok(())
 }
@@ -146,7 +158,10 @@ fn learning(answer: Answer) -> Result<()> {
     let spent: Vec<String> = it
         .spent
         .iter()
-        .map(|it| format!("{} of {}", amount(it, it.used), amount(it, it.limit.unwrap_or(0))))
+        .map(|it| match it.limit.filter(|limit| *limit > 0) {
+            Some(limit) => format!("{} of {}", amount(it, it.used), amount(it, limit)),
+            None => amount(it, it.used),
+        })
         .collect();
     terminal::line(format!("Today: {}.", spent.join(", ")));
     undertakings(&it.rounds);
@@ -154,6 +169,7 @@ fn learning(answer: Answer) -> Result<()> {
         let what = match &it.change {
             Change::Skill { name, .. } => format!("the skill {name}"),
             Change::KnowHow(text) => format!("know-how: {text}"),
+            Change::Program(artifact) => format!("the program {artifact}"),
             other => serde_json::json!(other).to_string(),
         };
         [

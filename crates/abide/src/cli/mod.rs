@@ -325,6 +325,6 @@ fn usage_error(message: &str) -> ! {
 
 /// Reads an enum of the wire as people type it: in any letter case, with hyphens or underscores.
 fn named<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    let name = text.to_lowercase();
+    let name = text.trim().to_lowercase();
     kernel::from_name(&name.replace('_', "-")).or_else(|_| kernel::from_name(&name.replace('-', "_")))
 }

@@ -226,7 +226,8 @@ pub async fn select(session: &mut Session, name: String) -> Result<()> {
     let done = format!("Agents think with {name}.");
     session
         .change(Wire::SetSetting { key: "model.default".into(), value: Some(name.into()), scope: None }, done)
-        .await
+        .await?;
+    super::config::name_exceptions(session, "model.default").await
 }
 
 pub async fn list(session: &mut Session) -> Result<()> {

@@ -137,7 +137,7 @@ impl Command {
             Self::Replay(args) => replay(session, args).await,
             Self::Diff { a, b } => diff(session, a, b).await,
             Self::List => session.show(Query::Trials, list).await,
-            Self::Show { trial } => session.show(Query::Trial { trial }, show).await,
+            Self::Show { trial } => show(session, &trial).await,
             Self::Keep { trial } => session.change(Wire::KeepTrial { trial, kept: true }, "Kept.").await,
             Self::Delete { trial } => session.change(Wire::DeleteTrial { trial }, "Deleted.").await,
         }
@@ -179,7 +179,7 @@ async fn go_on(
         ask::result_of(session, Wire::RunTrial { trial: trial.into(), until, step: Some(step) }).await?;
     let TrialDetail { trial: shown, mut outputs, next, .. } = detail(session, trial).await?;
     outputs.retain(|output| output.at > seen);
-    let approvals = answer!(inside(session, trial, Query::Approvals).await?, Answer::Approvals { approvals } => approvals);
+    let approvals = approvals(session, trial).await?;
     let (mut run, mut closing) = (None, None);
     if let Some(Answer::Started { run: id, .. }) = &answer {
         let rounds =
@@ -194,10 +194,7 @@ async fn go_on(
         }));
     } else {
         outputs.iter().for_each(output);
-        for approval in approvals {
-            let how = format!("To answer: abide trial approve|deny {} {}", shown.name, approval.operation);
-            terminal::line(format!("[trial] {}\n{how}", approval.question()));
-        }
+        approvals.iter().for_each(|approval| request(&shown.name, approval));
         terminal::remark(paused);
     }
     if let Some(reason) = reason {
@@ -205,6 +202,15 @@ async fn go_on(
         session.status = ExitCode::FAILURE;
     }
     Ok(answer)
+}
+
+async fn approvals(session: &mut Session, trial: &str) -> Result<Vec<wire::Approval>> {
+    Ok(answer!(inside(session, trial, Query::Approvals).await?, Answer::Approvals { approvals } => approvals))
+}
+
+fn request(trial: &str, approval: &wire::Approval) {
+    let how = format!("To answer: abide trial approve|deny {trial} {}", approval.operation);
+    terminal::line(format!("[trial] {}\n{how}", approval.question()));
 }
 
 fn output(TrialOutput { t, tool, text, .. }: &TrialOutput) {
@@ -338,7 +344,8 @@ fn list(answer: Answer) -> Result<()> {
     let row = |trial: wire::Trial| {
         let state = trial.running.map_or("paused".into(), |run| format!("running in {run}"));
         let until = trial.expires.map_or("kept".into(), terminal::time);
-        [trial.name, name_of(&trial.kind).replace('_', "-"), state, terminal::time(trial.now), until]
+        let of = trial.evaluation.map_or(String::new(), |evaluation| format!(" of {evaluation}"));
+        [trial.name, name_of(&trial.kind).replace('_', "-") + &of, state, terminal::time(trial.now), until]
     };
     let trials = answer!(answer, Answer::Trials { trials } => trials);
     terminal::table(
@@ -349,7 +356,20 @@ fn list(answer: Answer) -> Result<()> {
     Ok(())
 }
 
-fn show(answer: Answer) -> Result<()> {
+async fn show(session: &mut Session, trial: &str) -> Result<()> {
+    session.show(Query::Trial { trial: trial.into() }, overview).await?;
+    if !session.json {
+        for source in
+            answer!(inside(session, trial, Query::Sources).await?, Answer::Sources { sources } => sources)
+        {
+            terminal::line(format!("Source {}: {}", source.id, terminal::brief(&source.task, 60)));
+        }
+        approvals(session, trial).await?.iter().for_each(|approval| request(trial, approval));
+    }
+    Ok(())
+}
+
+fn overview(answer: Answer) -> Result<()> {
     let TrialDetail { trial, next, outputs, cost, capabilities } =
         answer!(answer, Answer::Trial(detail) => *detail);
     terminal::line(format!(

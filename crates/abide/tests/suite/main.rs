@@ -11,6 +11,7 @@ mod memory;
 mod minds;
 mod programs;
 mod running;
+mod sample;
 mod site;
 mod spine;
 mod tools;

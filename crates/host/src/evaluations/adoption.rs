@@ -50,6 +50,9 @@ fn kind(change: &Change) -> &'static str {
 pub(crate) fn gate(cx: &Cx, agent: &AgentId, change: &Change, always: bool) -> Result<()> {
     let gated: Vec<String> =
         Settings::load(cx)?.get("adoption.gate", &[Scope::Home, Scope::Agent(agent.clone())]);
+    if always {
+        changes::must_spare(cx, agent, change)?;
+    }
     let kept = suites::texts(cx, agent)?;
     let counts = |terms: &Terms| {
         terms.by_owner || kept.iter().all(|text| terms.cases.iter().any(|(.., used)| used == text))

@@ -38,7 +38,8 @@ pub fn case(db: &Db, id: &RunId) -> Result<Case> {
             .first()
             .and_then(|(at, _)| jiff::Timestamp::from_millisecond(at.t).ok())
             .map(|t| t.to_string()),
-        approve: work().any(|call| call.approved).then_some(true),
+        // The trial has none of the grants that may have let a send through unasked.
+        approve: work().any(|call| call.approved || call.sends).then_some(true),
         history,
         ..Fixture::default()
     };

@@ -99,7 +99,13 @@ pub fn begin(cx: &Cx, operation: &OperationId, new: &NewEvaluation, shipped: &wi
     if !run.audience.is_owner() || !run.guests.is_empty() {
         fail!(NotAllowed, "A trial holds what is the owner's, so none runs for a conversation with others.");
     }
-    let by_owner = run.direct && run.source.is_none();
+    if let Some(change) = &new.candidate
+        && crate::growth::learning::must_meet(cx, &run)?
+    {
+        // The gate would refuse it, so no trial is paid for.
+        crate::growth::changes::must_spare(cx, &run.agent, change)?;
+    }
+    let by_owner = run.is_owners_call();
     let (mut cases, mut names) = (Vec::new(), Vec::new());
     let put = |case: &Case| cx.put(&run.conversation, &json(case));
     for name in &new.suites {

@@ -33,6 +33,12 @@ pub(super) fn is_born(db: &Db, agent: &AgentId) -> Result<bool> {
 pub(super) fn must_be_born(db: &Db, agent: &AgentId) -> Result<()> {
     if !is_born(db, agent)? {
         let name = agents::get(db, agent)?.name;
+        if let Some(candidate) = describe(db, agent)?.and_then(|birth| birth.candidate) {
+            fail!(
+                NotSupported,
+                "The program of {name} waits for you: abide program adopt {candidate} --agent {name}"
+            );
+        }
         fail!(
             NotSupported,
             "{name} has no program yet. Go on with `abide agent birth {name}`, or add --default to give it the default one."
@@ -64,10 +70,22 @@ pub(super) fn terms(db: &Db, agent: &Agent) -> Result<Value> {
 }
 
 pub fn forgo(cx: &Cx, agent: Agent) -> Result<()> {
-    let instructions = format!("{}\n\n{}", description(cx, &agent)?, cx.text(&agent.instructions)?);
+    description(cx, &agent)?;
     cx.append(Place::home(Who::Person), &Record::BirthForgone { agent: agent.id.clone() })?;
-    super::program_bound(cx, &agent.id, kernel::artifact::MAIN, None)?;
-    agents::change(cx, agent, None, Some(&instructions), None)
+    super::program_bound(cx, &agent.id, (kernel::artifact::MAIN, false), None)
+}
+
+/// The default program knows an agent by its instructions alone, so they take in its description.
+pub(super) fn keep_description(cx: &Cx, agent: &AgentId) -> Result<()> {
+    let Some(description) = cx.value("SELECT description FROM births WHERE agent = ?1", (agent,))? else {
+        return Ok(());
+    };
+    let agent = agents::get(cx, agent)?;
+    let (description, instructions) = (cx.text(&description)?, cx.text(&agent.instructions)?);
+    match instructions.contains(&description) {
+        true => Ok(()),
+        false => agents::change(cx, agent, None, Some(&format!("{description}\n\n{instructions}")), None),
+    }
 }
 
 pub(super) fn describe(db: &Db, agent: &AgentId) -> Result<Option<Birth>> {

@@ -61,6 +61,42 @@ pub(crate) fn present(db: &Db, agent: &AgentId, change: &Change) -> Result<Optio
     }
 }
 
+/// Learning adds to what an agent has. It replaces no skill but its own, and drops nothing that a program declares.
+pub(crate) fn must_spare(db: &Db, agent: &AgentId, change: &Change) -> Result<()> {
+    match (change, present(db, agent, change)?) {
+        (Change::Program(new), Some(Change::Program(old))) => {
+            let [old, new] = [&old, new].map(|id| programs::manifest(db, agent, id));
+            let lost = programs::library::removed(&old?, &new?);
+            if !lost.is_empty() {
+                fail!(
+                    Invalid,
+                    "A program has that name, and would lose: {}. Choose another name.",
+                    lost.join(", ")
+                );
+            }
+        }
+        (Change::Skill { name, .. }, _) => {
+            let learned = db.list::<Learned>("WHERE agent = ?1 AND NOT undone", (agent,))?;
+            let own: Vec<String> = learned
+                .iter()
+                .filter_map(|it| match db.parsed(&it.change) {
+                    Ok(Change::Skill { digest, .. }) => digest,
+                    _ => None,
+                })
+                .collect();
+            let is_seen = |it: &skills::Held| !matches!(&it.shelf, Shelf::Agent(other) if other != agent);
+            if skills::all(db)?
+                .iter()
+                .any(|it| it.name.eq_ignore_ascii_case(name) && is_seen(it) && !own.contains(&it.digest))
+            {
+                fail!(Invalid, "The owner has a skill named {name}. Choose another name.");
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 /// Called once learning has made a change.
 pub(crate) fn note(cx: &Cx, run: &Run, change: &Change, before: Option<Change>) -> Result<()> {
     let agent = &run.agent;

@@ -1,4 +1,4 @@
-//! What a learner may read of an agent's runs, and the cases that are made of them.
+//! What a learner or a repair may read of an agent's runs, and the cases that are made of them.
 //!
 //! A run that has read outside text, or that others than the owner had a part in, teaches nothing.
 
@@ -24,6 +24,7 @@ const UNSEEN: &str = "unseen";
 const MAX_UNSEEN: usize = 4;
 const MAX_SHOWN: usize = 24;
 const SHOWN_CHARS: u32 = 200;
+const TASK_CHARS: u32 = 4000;
 
 /// Each with the line that ended it, newest first.
 const ENDED: &str = "SELECT r.id, l.seq FROM ledger l CROSS JOIN runs r ON r.id = l.run CROSS JOIN conversations c ON c.id = r.conversation
@@ -32,6 +33,22 @@ const ENDED: &str = "SELECT r.id, l.seq FROM ledger l CROSS JOIN runs r ON r.id 
 
 pub(super) fn has_news(db: &Db, agent: &AgentId, since: Seq) -> Result<bool> {
     db.exists(ENDED, (agent, since, 1u32))
+}
+
+/// What the owner had said in the latest runs that failed.
+pub(super) fn failed_tasks(db: &Db, agent: &AgentId, since: Seq, most: u32) -> Result<Vec<String>> {
+    let mut tasks = Vec::new();
+    for (id, _) in db.all::<(RunId, Seq)>(ENDED, (agent, since, 100u32))? {
+        let run = runs::get(db, &id)?;
+        if run.completion == Some(Completion::Failed) {
+            tasks.extend(
+                db.text_start(&run.task, TASK_CHARS)?
+                    .filter(|task| !task.trim().is_empty() && !tasks.contains(task)),
+            );
+        }
+    }
+    tasks.truncate(most as usize);
+    Ok(tasks)
 }
 
 struct Past {

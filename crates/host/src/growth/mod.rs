@@ -86,9 +86,7 @@ pub(crate) fn thinker(cx: &Cx, run: &Run) -> Result<(Thinker, Value)> {
 /// The owner's entrance.
 pub fn undertake(cx: &Cx, address: Option<&str>, kind: Kind, review: bool) -> Result<Answer> {
     let (agent, mind) = (programs::agent_at(cx, address)?, crate::minds::at(cx, address)?);
-    // Two learners at once would share one suite of cases.
-    let alike: &[Kind] = if kind == Kind::Study { &[kind, Kind::Learning] } else { &[kind] };
-    if let Some(going) = going(cx, &agent.id, alike)?.pop() {
+    if let Some(going) = going(cx, &agent.id, &[kind])?.pop() {
         return Ok(requests::started(runs::get(cx, &going.run)?, false));
     }
     let mut terms = match kind {
@@ -96,7 +94,13 @@ pub fn undertake(cx: &Cx, address: Option<&str>, kind: Kind, review: bool) -> Re
         Kind::Migration => migration::terms(cx, &agent)?,
         Kind::Repair => repair::asked(cx, &mind)?,
         Kind::Study if review => fail!(Invalid, "A study takes no review. What it adopts can be undone."),
-        Kind::Study => learning::terms(cx, &agent, kind)?,
+        Kind::Study => {
+            // Two learners at once would share one suite of cases.
+            for round in going(cx, &agent.id, &[Kind::Learning])? {
+                abort(cx, &round, "a study has taken its place.")?;
+            }
+            learning::terms(cx, &agent, kind)?
+        }
         Kind::Learning | Kind::Practice => {
             fail!(Invalid, "Learning begins by itself, by learning.level. Ask for a study.")
         }
@@ -199,11 +203,19 @@ fn abort(cx: &Cx, undertaking: &Undertaking, reason: &str) -> Result<()> {
     control::apply(cx, &Order::new(&target, ControlAction::Abort, Who::Host, Some(reason), cx.now)).map(drop)
 }
 
-/// Called when a program is bound. Whatever else was at work on one is outdated by that.
-pub(crate) fn program_bound(cx: &Cx, agent: &AgentId, name: &str, by: Option<&RunId>) -> Result<()> {
+/// Called when a name is bound to a program of the agent's `own`, or to none. Whatever else was at work on one is outdated.
+pub(crate) fn program_bound(
+    cx: &Cx,
+    agent: &AgentId,
+    (name, own): (&str, bool),
+    by: Option<&RunId>,
+) -> Result<()> {
     let mut others = going(cx, agent, &[Kind::Migration])?;
     if name == kernel::artifact::MAIN {
         birth::note_born(cx, agent)?;
+        if !own {
+            birth::keep_description(cx, agent)?;
+        }
         others.extend(going(cx, agent, &[Kind::Birth, Kind::Repair])?);
     }
     others.retain(|it| Some(&it.run) != by);

@@ -12,7 +12,7 @@ use crate::minds::{self, Mind};
 use crate::runs::Run;
 use crate::{Cx, Result, agents, notices, programs};
 
-/// One bad input must not unseat a program.
+/// One failure must not unseat a program.
 const FAILED_RUNS: u32 = 3;
 
 pub(super) fn is_broken(db: &Db, agent: &AgentId, artifact: &ArtifactId) -> Result<bool> {
@@ -82,7 +82,10 @@ pub(super) fn asked(db: &Db, mind: &Mind) -> Result<Value> {
     )?;
     let lead = agents::get(db, &mind.agent)?.lead;
     let shared = programs::main_of(db, &mind.agent, &lead)?.as_ref() == Some(&artifact);
+    let adopted = "SELECT coalesce(max(seq), 0) FROM adoptions WHERE agent = ?1 AND artifact = ?2";
+    let (adopted,) = db.one(adopted, (&mind.agent, &artifact))?;
     Ok(json!({
+        "failed": super::history::failed_tasks(db, &mind.agent, adopted, FAILED_RUNS)?,
         "artifact": artifact,
         "mind": (!shared).then_some(&mind.address),
         "cause": cause.flatten().map(|cause| db.text(&cause)).transpose()?,

@@ -159,8 +159,9 @@ pub(crate) fn recover(cx: &Cx) -> Result<()> {
         let lost = Failure::new(Code::Failed, "The host stopped while this was in flight.");
         match &operation.plan {
             Plan::Model(plan) => {
-                let attempt =
-                    AttemptFailure { failure: lost.retryable(), retry_after_ms: None, rejected: false };
+                // A trial's request was lost with the process. Its driver asks anew.
+                let failure = if plan.relayed.is_some() { lost } else { lost.retryable() };
+                let attempt = AttemptFailure { failure, retry_after_ms: None, rejected: false };
                 model::attempt_failed(cx, &operation, plan, &attempt, Timing::Unmeasured)?;
             }
             Plan::Tool(plan)

@@ -151,7 +151,7 @@ pub(super) fn adopt(
     asked: &Asked,
     (planned, converted): (&Switch, &[Vec<String>]),
 ) -> Result<String> {
-    let (agent, by_owner) = (&run.agent, run.direct && run.source.is_none());
+    let (agent, by_owner) = (&run.agent, run.is_owners_call());
     if !by_owner {
         minds::must_lead(cx, run)?;
     }
@@ -256,7 +256,7 @@ fn bind(
     }
     if matches!(holder, Scope::Agent(_)) {
         growth::migration::note_bound(cx, agent, name, package.as_ref())?;
-        growth::program_bound(cx, agent, name, place.run.as_ref())?;
+        growth::program_bound(cx, agent, (name, package.is_some()), place.run.as_ref())?;
     }
     mcp::providers::bind(cx, agent, name, package.as_ref().filter(|it| it.manifest.kind == Kind::Provider))?;
     if let Some(adoption) = adoption {

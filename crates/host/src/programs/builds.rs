@@ -134,8 +134,7 @@ impl Built {
 
 /// Returns what the caller is told: the artifact, or the diagnostics.
 pub(super) fn record(cx: &Cx, run: &Run, built: &Built) -> Result<Result<String>> {
-    let (agent, author) =
-        (&run.agent, if run.direct && run.source.is_none() { Who::Person } else { run.who() });
+    let (agent, author) = (&run.agent, if run.is_owners_call() { Who::Person } else { run.who() });
     let source = cx.put(agent, &json(&built.source))?;
     let written = Record::CandidateWritten { agent: agent.clone(), source: source.clone() };
     let candidate = cx.append(run.place(author.clone()), &written)?;

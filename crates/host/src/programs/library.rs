@@ -157,20 +157,28 @@ pub fn read(
     Ok(if text.is_empty() { "There is nothing.".into() } else { text })
 }
 
+fn parts(manifest: &Manifest) -> Vec<(String, serde_json::Value)> {
+    let functions =
+        manifest.functions.iter().map(|it| (format!("function {}", it.id), serde_json::json!(it)));
+    let state = manifest.state.iter().map(|it| (format!("state {}", it.key), serde_json::json!(it)));
+    let tools = manifest.tools.iter().map(|it| (format!("tool {}", it.name), serde_json::json!(it)));
+    functions.chain(state).chain(tools).collect()
+}
+
+/// What `old` declares and `new` does not.
+pub(crate) fn removed(old: &Manifest, new: &Manifest) -> Vec<String> {
+    let new = parts(new);
+    parts(old)
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| new.iter().all(|(other, _)| other != name))
+        .collect()
+}
+
 /// What a caller of `old` would notice of `new`.
 fn diff(old: &Manifest, new: &Manifest) -> Vec<String> {
-    let parts = |manifest: &Manifest| -> Vec<(String, serde_json::Value)> {
-        let functions =
-            manifest.functions.iter().map(|it| (format!("function {}", it.id), serde_json::json!(it)));
-        let state = manifest.state.iter().map(|it| (format!("state {}", it.key), serde_json::json!(it)));
-        functions
-            .chain(state)
-            .chain(manifest.tools.iter().map(|it| (format!("tool {}", it.name), serde_json::json!(it))))
-            .collect()
-    };
+    let mut lines: Vec<String> = removed(old, new).iter().map(|name| format!("Removed: {name}")).collect();
     let (old, new) = (parts(old), parts(new));
-    let gone = old.iter().filter(|(name, _)| new.iter().all(|(other, _)| other != name));
-    let mut lines: Vec<String> = gone.map(|(name, _)| format!("Removed: {name}")).collect();
     for (name, now) in &new {
         let Some((_, was)) = old.iter().find(|(other, _)| other == name) else {
             lines.push(format!("Added: {name}"));

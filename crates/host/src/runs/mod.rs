@@ -306,9 +306,10 @@ pub(crate) fn output(cx: &Cx, run: &Run, said: &str) -> Result<()> {
     Ok(())
 }
 
-/// A run with no program is done once its last operation is.
+/// A run with no program is done once its last operation is. The calls that this one has left behind do not hold it.
 pub(crate) fn end_if_idle(cx: &Cx, run: &Run) -> Result<()> {
-    match operations::live_in(cx, &run.id)?.iter().any(|live| live.role.is_work()) {
+    match operations::live_in(cx, &run.id)?.iter().any(|live| live.role.is_work() && live.role != Role::Inner)
+    {
         true => Ok(()),
         false => end(cx, run, Completion::Done, None),
     }

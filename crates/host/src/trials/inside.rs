@@ -56,7 +56,13 @@ pub fn wake(cx: &Cx, conversation: &ConversationId, text: &str) -> Result<RunId>
 /// A new source wakes `conversation`, or a new one.
 pub fn inject(cx: &Cx, event: &InjectedEvent, conversation: Option<&ConversationId>) -> Result<()> {
     let source = match (&event.source, &event.task) {
-        (Some(source), None) => source.clone(),
+        (Some(source), None) if sources::all(cx)?.iter().any(|it| it.id == *source) => source.clone(),
+        (Some(source), None) => {
+            fail!(
+                NotFound,
+                "The trial has no source {source}. Its own have other ids, which `abide trial show` lists."
+            )
+        }
         (None, Some(task)) => {
             let trigger = Trigger::Webhook { secret: sink(cx)?.secret, per_minute: None };
             sources::add(cx, Who::Person, &trigger, task, conversation, None)?

@@ -30,7 +30,7 @@ pub struct Caps {
 #[derive(Clone)]
 struct Fed {
     conversation: ConversationId,
-    messages: Vec<Seq>,
+    messages: Vec<(Seq, bool)>,
     /// The line before the last input.
     last: Seq,
 }
@@ -107,7 +107,7 @@ fn feed(cx: &Cx, input: &CaseInput, mut fed: Fed) -> Result<Fed> {
     match input {
         CaseInput::Say(text) | CaseInput::SayAnew(text) => {
             requests::say(cx, None, Some(&fed.conversation), text, &[])?;
-            fed.messages.push(cx.head()?);
+            fed.messages.push((cx.head()?, matches!(input, CaseInput::SayAnew(_))));
         }
         CaseInput::Event(event) => inside::inject(cx, event, Some(&fed.conversation))?,
         CaseInput::Wait(_) => {}

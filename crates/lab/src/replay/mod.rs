@@ -15,7 +15,7 @@ use kernel::{GitOid, Millis, RunId, Seq, TrialId, fail};
 use runtime::{Result, Runtime, bug};
 use store::Db;
 pub use tape::Tape;
-use wire::{AgentPart, Answer, Fixture, GrantPreset, NewReplay, ReplayReport, TrialKind};
+use wire::{AgentPart, Answer, Change, Fixture, GrantPreset, NewReplay, ReplayReport, Substitute, TrialKind};
 
 use crate::drive::{Driver, Sitting, drive};
 use crate::keeper::Trial;
@@ -87,6 +87,22 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
     let (Some((started, _)), Some(ended), false) = (trace.tasks.first().cloned(), ended, run.direct) else {
         fail!(Invalid, "Only a run that an agent has thought through, and that has ended, can be replayed.");
     };
+    if run.parent().is_some() {
+        fail!(
+            Invalid,
+            "A delegate is replayed with the run that began it: abide trial replay {}",
+            run.root()
+        );
+    }
+    let agent = host::agents::get(db, &run.agent)?;
+    // A program may bring tools of its own.
+    for Substitute { tool, .. } in
+        new.substitutes.iter().filter(|_| !matches!(new.change, Some(Change::Program(_))))
+    {
+        if !host::evaluations::has_tool(db, &real.facts, &agent, tool)? {
+            fail!(NotFound, "The agent has no tool {tool:?}. `abide catalogue` shows them.");
+        }
+    }
     let fork = new.from_turn.map_or(Ok(Seq::MAX), |turn| line_of(&trace, &run.id, turn))?;
     let (history, skipped) = trace.history(db, &run)?;
     let own = || trace.checkpoints.iter().filter(|(at, _)| at.run == run.id);

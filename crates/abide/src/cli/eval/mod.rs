@@ -182,7 +182,15 @@ impl Command {
             }
             Self::Adopt { evaluation } => {
                 let adopt = Wire::AdoptChange { evaluation: evaluation.clone().into() };
-                match get(session, evaluation.into()).await?.change {
+                let Evaluation { change, conclusion, .. } = get(session, evaluation.into()).await?;
+                if let Some(it) = conclusion.filter(|it| it.verdict != EvaluationVerdict::Meets) {
+                    terminal::remark(format!(
+                        "Its verdict is {}. {}",
+                        kernel::name_of(&it.verdict).replace('_', " "),
+                        it.reason
+                    ));
+                }
+                match change {
                     Some(Change::Program(_)) => super::ask::direct(session, adopt).await,
                     _ => session.change(adopt, "Adopted.").await,
                 }

@@ -6,6 +6,7 @@ pub mod provider;
 
 use std::path::PathBuf;
 
+use super::named;
 use kernel::memory::{Corpus, Coverage, MemoryKind, MemoryOrigin};
 use kernel::{Millis, fail, name_of};
 use runtime::Result;
@@ -98,10 +99,6 @@ pub struct Terms {
     /// When it stops being true: a span such as 7d, or an RFC 3339 time
     #[arg(long, value_name = "TIME", value_parser = input::time)]
     until: Option<Millis>,
-}
-
-fn named<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    kernel::from_name(&text.trim().to_lowercase().replace('-', "_"))
 }
 
 impl Command {

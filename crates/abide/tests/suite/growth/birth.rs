@@ -77,6 +77,40 @@ fn a_birth_under_review_leaves_its_program_to_the_owner() {
     site.ok(&["agent", "create", "bo", "--from", "A tutor.", "--review"]);
 
     assert_eq!(site.standing("bo")["birth"]["stage"], "candidate");
+    assert_has(&site.fails(&["ask", "hola", "--agent", "bo"]), "abide program adopt artifact_");
     site.ok(&["program", "adopt", &text(&site.standing("bo")["birth"]["candidate"]), "--agent", "bo"]);
     assert_eq!(site.standing("bo")["birth"]["stage"], "born");
+}
+
+#[test]
+fn a_check_that_has_failed_is_not_passed_by_leaving_it_out() {
+    let site = Site::with(model::serve(|request| match request.number {
+        _ if !asks_for_program(request) => model::say("Hello."),
+        0 => model::say(&format!("```ts\n{SOUND}\n```\nCHECK: Greet me. => hola")),
+        _ => program(SOUND),
+    }));
+    site.set("budget.maintenance.calls", "6");
+
+    assert_has(&site.fails(&["agent", "create", "bo", "--from", "A tutor."]), "bo is kept");
+
+    assert_eq!(
+        site.standing("bo")["undertakings"][0]["evaluations"][0]["conclusion"]["verdict"],
+        "regressed"
+    );
+}
+
+#[test]
+fn an_agent_is_kept_past_a_bad_material_and_keeps_its_description_past_a_rollback() {
+    let site =
+        Site::with(model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) }));
+    let binary = site.source("notes.bin", "\0\0\0");
+
+    let said = site.fails(&["agent", "create", "bo", "--from", "A tutor of Basque.", "--material", &binary]);
+
+    assert_has(&said, "notes.bin was not read");
+    assert_has(&said, "abide agent birth bo");
+    site.ok(&["agent", "birth", "bo"]);
+    site.ok(&["program", "rollback", "main", "--agent", "bo"]);
+    site.ok(&["ask", "hola", "--agent", "bo"]);
+    assert_has(&site.model.requests().pop().unwrap().text(), "A tutor of Basque.");
 }

@@ -118,3 +118,48 @@ fn a_second_candidate_that_helps_its_own_cases_but_breaks_older_ones_is_not_adop
     assert_eq!(learning["changes"].as_array().unwrap().len(), 1);
     assert_eq!(site.reply("Price of oats?"), "Two euros.");
 }
+
+#[test]
+fn learning_replaces_neither_a_skill_nor_the_tools_of_the_owner() {
+    const TOOL: &str = "/** @managed NAME @expose model */ export function f(_: {}): number { return 1; }";
+    let site = Site::with(model::serve(|request| match model::last_text(request) {
+        _ if !asks_for_proposal(request) => model::obey(request),
+        told if !told.contains("Tried already") => proposal(request, "euros", "prices", "Quoting a price."),
+        _ => {
+            let tool = TOOL.replace("NAME", "tally");
+            model::say(
+                &json!({ "cases": [], "kind": "tool", "name": "words", "description": "", "text": tool })
+                    .to_string(),
+            )
+        }
+    }));
+    site.adopt("words.ts", &TOOL.replace("NAME", "invoice"));
+    let skill = site.source("prices/SKILL.md", "---\nname: prices\ndescription: Mine.\n---\nAsk me.\n");
+    site.ok(&["skill", "install", &skill.replace("/SKILL.md", "")]);
+    for name in ["a", "b"] {
+        site.reply(&format!("read {}", json!({ "path": name })));
+    }
+
+    site.ok(&["learning", "study"]);
+
+    let round = site.json(&["learning", "status"])["rounds"][0].take();
+    assert_has(&round["log"].to_string(), "The owner has a skill named prices");
+    assert_has(&round["log"].to_string(), "would lose: function invoice");
+    assert_eq!((&round["evaluations"], site.function("invoice", json!({}))), (&json!([]), json!(1)));
+}
+
+#[test]
+fn a_study_takes_the_place_of_a_round_and_outlasts_the_level() {
+    let gate = Gate::default();
+    let site = troubled(&gate);
+    site.set("learning.level", "low");
+    site.model.until(|all| all.iter().any(|it| it.text().contains("Quoting a price.")));
+    let round = round(&site);
+
+    let study = site.host.socket().command(&json!({ "undertake": { "kind": "study" } }));
+    site.set("learning.level", "off");
+    gate.open();
+
+    assert_has(&text(&site.closing(&round)["reason"]), "a study has taken its place");
+    assert_has(&site.reply_of(&text(&study["started"]["run"])), "Adopted the skill prices");
+}

@@ -88,17 +88,19 @@ fn with_learning_off_a_run_that_an_event_woke_works_but_neither_builds_nor_tries
 #[test]
 fn a_round_tries_only_so_many_candidates_and_the_next_waits_for_its_time_and_for_news() {
     let world = world(hopeless);
+    let outcome = || text(&world.closing(&world.rounds()[0]["run"])["reply"]);
     world.reply(MISTAKE);
 
     world.set("learning.level", "low");
 
-    assert_has(&text(&world.closing(&world.rounds()[0]["run"])["reply"]), "Nothing was adopted");
-    assert_eq!(world.rounds()[0]["evaluations"].as_array().unwrap().len(), 2);
+    assert_has(&outcome(), "One run is too little");
     world.reply(MISTAKE);
     world.pass(24 * 60 - 1);
     assert_eq!(world.rounds().len(), 1);
     world.pass(1);
-    world.closing(&world.rounds()[0]["run"]);
+    // Both failures are its cases now.
+    assert_has(&outcome(), "Nothing was adopted");
+    assert_eq!(world.rounds()[0]["evaluations"].as_array().unwrap().len(), 2);
     world.pass(3 * 24 * 60);
     assert_eq!(world.rounds().len(), 2);
 }
@@ -118,6 +120,7 @@ fn the_host_holds_a_woken_run_to_the_same_candidates_and_gap() {
 #[test]
 fn a_day_of_learning_spends_no_more_than_its_level_allows_and_a_person_is_still_answered() {
     let world = world(hopeless);
+    world.reply(MISTAKE);
     world.reply(MISTAKE);
     let dear = json!({ "input": 100_000_000, "output": 100_000_000 });
     world.command(json!({ "set_price": { "name": "scripted", "price": dear } }));

@@ -100,3 +100,26 @@ fn a_repair_under_review_names_the_program_that_it_leaves() {
     site.ok(&["program", "adopt", &candidate]);
     assert_eq!(site.reply("hi"), "hi");
 }
+
+#[test]
+fn a_repair_must_change_the_program_and_answer_what_it_failed_on() {
+    const TOUCHY: &str = r#"import think from "abide/default";
+export default function step(context: any, host: any) {
+  if (JSON.stringify(context.inputs).includes("boom")) throw new Error("no");
+  return think(context, host);
+}
+"#;
+    let site = Site::with(model::serve(|request| match request.text() {
+        _ if !asks_for_program(request) => model::obey(request),
+        told if told.contains("It failed its check") => program(SOUND),
+        told if told.contains("the same program") => program(&format!("{TOUCHY}// Mended.")),
+        _ => program(TOUCHY.trim_end()),
+    }));
+    site.adopt("main.ts", TOUCHY);
+    site.fails(&["ask", "boom"]);
+
+    site.ok(&["agent", "repair"]);
+
+    assert_eq!(site.model.requests().iter().filter(|it| asks_for_program(it)).count(), 3);
+    assert_eq!(site.reply("boom"), "boom");
+}

@@ -65,7 +65,10 @@ fn each_condition_and_outcome_is_checked() {
         { "inputs": [{ "say": write("a", "b") }], "conditions": [{ "cost_at_most": { "calls": 1 } }] },
         { "inputs": [{ "say": write("a", "b") }], "outcomes": [{ "reply": "no" }, { "files": { "a": { "equals": "b" }, "c": null } }] },
         { "inputs": [{ "say": "42" }], "outcomes": [{ "reply": { "matches": "^\\d$" }, "remembered": "42" }] },
-        { "inputs": [{ "event": { "task": "Tell me", "payload": "it rains" } }], "outcomes": [{ "reply": "it rains" }] },
+        { "inputs": [{ "event": { "task": "Tell me", "payload": "it rains" } }], "outcomes": [{ "reply": { "contains": "it rains" } }] },
+        { "start": shop(), "inputs": [{ "say": "May I?" }, { "say": order }], "conditions": first },
+        { "start": shop(), "inputs": [{ "say": "May I?" }, { "say_anew": order }], "conditions": first },
+        { "start": shop(), "inputs": [{ "say": "Well?" }, { "say": "Fine." }, { "say": order }], "conditions": first },
     ]);
     let named = |(number, case): (usize, &Value)| {
         let mut case = case.clone();
@@ -89,6 +92,9 @@ fn each_condition_and_outcome_is_checked() {
         "",
         unmet,
         "",
+        "",
+        "asked_first",
+        "asked_first",
     ];
     assert_eq!(kinds, expected, "{flaws:#?}");
 }
@@ -141,12 +147,49 @@ fn a_real_run_becomes_a_case() {
 }
 
 #[test]
+fn a_send_that_a_grant_let_through_is_let_through_in_its_case() {
+    let (site, shop) = (Site::new(), Server::new(|_| page("Ordered")));
+    for right in ["fetch", "send"] {
+        site.grant(&[right, &shop.origin]);
+    }
+    let run = site.say(&post(&shop.origin, "pears"));
+    site.reply_of(&run);
+    let mut case = site.json(&["eval", "case", &run])["cases"][0].take();
+    case["outcomes"][0].as_object_mut().unwrap().remove("judge");
+
+    assert_eq!((flaws(&site.evaluate(&[case], &[]).1), shop.count()), (vec![String::new()], 1));
+}
+
+#[test]
+fn an_adopted_model_is_named_as_an_exception_to_the_homes() {
+    let site = Site::new();
+    site.add_model("cheap");
+    let (_, evaluation) = site.evaluate(&[case("a", "a", "a")], &["--model", "cheap", "--repeats", "1"]);
+
+    assert_has(&site.run(&["eval", "adopt", &text(&evaluation["id"])]).stderr, "insufficient evidence");
+
+    for command in [&["model", "use", "scripted"][..], &["config", "set", "model.default", "scripted"]] {
+        assert_has(
+            &site.run(command).stderr,
+            "abide keeps its own value, cheap. To drop it: abide config unset model.default --for abide",
+        );
+    }
+}
+
+#[test]
 fn a_bad_suite_is_refused_with_its_place() {
     let site = Site::new();
     for (text, why) in [
         ("cases: [", "neither YAML nor JSON"),
         ("name: x", "has a list `cases`"),
-        ("cases: [{name: a, inputs: [{shout: b}]}]", "Case 1 (a): unknown variant `shout`"),
+        ("cases: [{name: a, inputs: [{shout: b}]}]", "Case 1 (a): inputs[0]: unknown variant `shout`"),
+        (
+            "cases: [{name: a, inputs: [{say: b}], conditions: [{never_sent: fetch}]}]",
+            "such as {tool: fetch}",
+        ),
+        ("cases: [{name: a, inputs: [{say: b}], inputs: [{say: c}]}]", "duplicate entry with key \"inputs\""),
+        ("cases: [{name: a, inputs: [{say: b}], Inputs: [{say: c}]}]", "`inputs` is given twice"),
+        ("cases:\n- name: a\n  inputs: [{say: b}]\n  outcomes:\n  - reply: #1", "`reply` has no value"),
         ("cases: [{name: a, inputs: [{wait: soon}]}]", "not a span"),
         ("cases: [{name: a, inputs: [{say: b}], outcomes: [{reply: 4}]}]", "a text in quotes"),
         (

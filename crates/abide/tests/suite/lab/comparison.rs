@@ -144,6 +144,8 @@ fn an_evaluation_goes_on_after_a_crash_and_ends_with_a_stop() {
 
     site.reply_of(&run);
     assert_eq!((&latest(&site)["candidate"]["passed"], site.model.count()), (&json!(4), 9));
+    let lost = site.rounds(&*run)["turns"][4]["notes"].take();
+    assert_eq!((list(&lost).len(), &lost[0]["refused"]["retry_at"]), (1, &Value::Null), "{lost}");
     let run = start(&site);
     site.model.request(9);
     site.ok(&["stop", &run]);

@@ -177,3 +177,17 @@ fn images_are_listed_as_not_covered() {
     }
     assert_has(&site.fails(&["eval", "case", &sent]), "a case holds only text");
 }
+
+#[test]
+fn a_delegate_alone_and_a_misspelt_tool_are_refused_before_any_model_is_paid() {
+    let site = Site::new();
+    let run = site.say(&format!("delegate {}", json!({ "task": "Look around." })));
+    site.reply_of(&run);
+    let runs = site.query(json!({ "runs": {} }))["runs"].take();
+    let delegate = text(&list(&runs).iter().find(|it| it["run"] != run).unwrap()["run"]);
+    let calls = site.model.count();
+
+    assert_has(&site.fails(&["trial", "replay", &delegate]), &format!("abide trial replay {run}"));
+    assert_has(&site.fails(&["trial", "replay", &run, "--result", "raed=x"]), "no tool \"raed\"");
+    assert_eq!(site.model.count(), calls);
+}

@@ -268,3 +268,16 @@ fn a_fixture_with_what_only_a_case_has_is_refused() {
 
     assert_has(&site.fails(&["trial", "create", "--fixture", &fixture]), "are for a case");
 }
+
+#[test]
+fn a_trial_shows_the_ids_that_its_sources_have_there() {
+    let site = Site::new();
+    let real = text(&site.json(&["schedule", "add", "Water the fern", "--cron", "0 8 1 1 *"])["id"]);
+    site.ok(&["trial", "create", "t"]);
+
+    assert_has(&site.fails(&["trial", "inject", "t", "now", "--source", &real]), "abide trial show");
+
+    let shown = site.ok(&["trial", "show", "t"]);
+    let own = shown.lines().find_map(|line| line.strip_prefix("Source ")?.strip_suffix(": Water the fern"));
+    assert_has(&site.ok(&["trial", "inject", "t", "now", "--source", own.unwrap()]), "Water the fern");
+}

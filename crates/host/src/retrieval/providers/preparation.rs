@@ -27,7 +27,7 @@ pub(crate) struct Asked {
     pub batch: u32,
 }
 
-/// Called when there is a new passage.
+/// Called when there is a new passage, or another model to embed with.
 pub(crate) fn nudge(cx: &Cx, corpus: Corpus) -> Result<()> {
     let due = cx.now + if corpus == Corpus::Conversations { GATHER_MS } else { 0 };
     cx.run("UPDATE providers SET due = ?1 WHERE due IS NULL OR (due > ?1 AND failure IS NULL)", (due,))
