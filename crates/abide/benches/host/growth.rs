@@ -6,7 +6,7 @@ use serde_json::json;
 use testkit::{Home, model};
 
 use crate::history::{self, LINES};
-use crate::{footprint, home, judge, percentile};
+use crate::{await_end, footprint, home, judge, percentile};
 
 /// Ten, and a fifth more for what a single measurement varies by.
 const LINEAR: f64 = 12.0;
@@ -55,9 +55,7 @@ fn with_history(lines: i64) -> [Figure; 4] {
     let mut socket = host.socket();
     let reply = median_ms(|_| {
         let run = socket.say("hi");
-        socket.send(&json!({ "watch": { "run": run, "after": 0 } }));
-        while !socket.push()["rounds"]["closing"].is_object() {}
-        socket.send(&json!({ "unwatch": { "run": run } }));
+        await_end(&mut socket, &run);
     });
     let began = Instant::now();
     home.ok(&["backup", home.scratch.path().join("backup.tar.gz").to_str().unwrap()]);

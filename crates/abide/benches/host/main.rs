@@ -104,3 +104,8 @@ fn report(what: &str, figure: f64, unit: &str, target: f64, met: bool) {
     show(what, figure, &format!("{unit:<3} target {target} {unit}: {verdict}"));
     JUDGED.lock().unwrap().push(format!("| {what} | {figure:.2} {unit} | {target} {unit} | {verdict} |"));
 }
+
+/// Asks until the run has ended. Pushes are gathered for some milliseconds, which would be all that is measured.
+fn await_end(socket: &mut testkit::Socket, run: &str) {
+    while socket.query(&serde_json::json!({ "run": { "run": run } }))["run"]["ended"].is_null() {}
+}

@@ -1,11 +1,11 @@
 //! From sending a program to its adoption, and from sending a call of a pure function to its result.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use testkit::{Socket, model};
 
-use crate::{home, judge, percentile, show};
+use crate::{await_end, home, judge, percentile, show};
 
 const BUILDS: usize = 30;
 const CALLS: usize = 500;
@@ -24,12 +24,15 @@ fn source(salt: usize) -> String {
     (0..50).map(function).collect()
 }
 
-/// Returns the run's last page.
-fn carry_out(socket: &mut Socket, command: Value) -> Value {
+/// Returns the run's last page, and the time until it had ended.
+fn carry_out(socket: &mut Socket, command: Value) -> (Value, Duration) {
+    let began = Instant::now();
     let started = socket.command(&command);
-    let rounds = socket.ended(started["run"].as_str().unwrap());
+    let run = started["started"]["run"].as_str().unwrap();
+    await_end(socket, run);
+    let (took, rounds) = (began.elapsed(), socket.ended(run));
     assert_eq!(rounds["closing"]["completion"], "done", "{rounds}");
-    rounds
+    (rounds, took)
 }
 
 pub fn run() {
@@ -38,24 +41,21 @@ pub fn run() {
     let mut socket = host.socket();
     let build = |salt| {
         let source = json!({ "entry": "sums.ts", "files": { "sums.ts": source(salt) } });
-        let began = Instant::now();
-        let built = carry_out(&mut socket, json!({ "build_program": { "source": source, "tsc": false } }));
+        let (built, took) =
+            carry_out(&mut socket, json!({ "build_program": { "source": source, "tsc": false } }));
         let built: Value = serde_json::from_str(built["closing"]["reply"].as_str().unwrap()).unwrap();
-        carry_out(&mut socket, json!({ "adopt_program": { "artifact": built["artifact"] } }));
-        began.elapsed()
+        took + carry_out(&mut socket, json!({ "adopt_program": { "artifact": built["artifact"] } })).1
     };
     let builds: Vec<_> = (0..BUILDS).map(build).collect();
     judge("500 lines built and adopted, median", percentile(&builds, 50), "ms", 100.0);
 
     let call = |_| {
-        let began = Instant::now();
-        let rounds = carry_out(
+        let (rounds, took) = carry_out(
             &mut socket,
             json!({ "call_function": { "name": "sum7", "args": { "values": [1, 2, 3] } } }),
         );
-        let took = began.elapsed();
         assert_eq!(rounds["closing"]["reply"], format!(r#"{{"sum":{}}}"#, 14 + BUILDS - 1));
-        (took, std::time::Duration::from_micros(rounds["prelude"]["calls"][0]["took_us"].as_u64().unwrap()))
+        (took, Duration::from_micros(rounds["prelude"]["calls"][0]["took_us"].as_u64().unwrap()))
     };
     let (whole, worker): (Vec<_>, Vec<_>) = (0..CALLS).map(call).unzip();
     judge("A pure function called over the wire, median", percentile(&whole, 50), "ms", 2.0);
