@@ -186,3 +186,11 @@ impl Site {
         shown
     }
 }
+
+/// Makes `receiver` the channel for notices, and for what belongs to no chat.
+pub fn add_webhook(home: &Home, receiver: &Server) {
+    let url = format!("{}/hook", receiver.origin);
+    let added =
+        home.pipe(&["channel", "add", "webhook", "--url", &url], "whsec_bWFkZSB1cCBmb3IgdGhlIHRlc3Rz");
+    assert_eq!(added.code, Some(0), "{added:?}");
+}

@@ -51,7 +51,9 @@ pub(crate) fn submit(cx: &Cx, run: &Run, delegation: &Delegation) -> Result<()> 
 /// lifted, so what a pause has cut short is done again.
 pub(crate) fn attend(cx: &Cx, run: &Run) -> Result<()> {
     let run = &runs::get(cx, &run.id)?;
-    let idle = run.phase == Phase::Attended && operations::live_in(cx, &run.id)?.is_empty();
+    // A message about it, such as a request for approval, may be on its way for an hour.
+    let idle = run.phase == Phase::Attended
+        && operations::live_in(cx, &run.id)?.iter().all(|it| it.role.is_message());
     let Some(delegation) = super::find(cx, &run.id)?.filter(|_| idle) else { return Ok(()) };
     let policy = delegation.policy(cx)?;
     let (name, args) = match (delegation.stage, &policy.admit) {

@@ -62,8 +62,7 @@ impl Site {
     /// Returns the receiver of a new channel.
     fn add_channel(&self) -> Server {
         let receiver = Server::new(|_| Response::new(200, "text/plain"));
-        let add = ["channel", "add", "webhook", "--url", &format!("{}/hook", receiver.origin)];
-        assert_eq!(self.pipe(&add, "whsec_bWFkZSB1cCBmb3IgdGhlIHRlc3Rz").code, Some(0));
+        add_webhook(self, &receiver);
         receiver
     }
 

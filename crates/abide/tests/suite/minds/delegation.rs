@@ -146,3 +146,25 @@ fn a_delegates_approval_is_shown_on_its_parent() {
 
     assert_has(&site.reply_of(&lead), "posted");
 }
+
+#[test]
+fn a_request_for_approval_that_is_still_on_its_way_does_not_hold_up_the_handback() {
+    let (target, channel) =
+        (Server::new(|_| page("posted")), Server::new(|_| Response::new(429, "text/plain")));
+    let post = model::call("fetch", json!({ "url": target.origin, "body": "x" }));
+    let site =
+        Site::with(cast(vec![("Lead", vec![delegate(json!({ "task": "Child" }))]), ("Child", vec![post])]));
+    site.grant(&["fetch", &target.origin]);
+    add_webhook(&site, &channel);
+    site.ok(&[
+        "schedule",
+        "fire",
+        &text(&site.json(&["schedule", "add", "Lead", "--cron", "0 8 1 1 *"])["id"]),
+    ]);
+    channel.request(0);
+    let child = site.run_on("Child");
+
+    site.answer(&child, &["approve"]);
+
+    assert_eq!(site.closing(&child)["completion"], "done");
+}

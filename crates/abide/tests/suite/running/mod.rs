@@ -41,11 +41,3 @@ fn move_on(site: &mut Site, file: &str) -> Home {
     site.host = new.serve();
     std::mem::replace(&mut site.home, new)
 }
-
-/// Makes `receiver` the channel for notices, and for what belongs to no chat.
-fn add_webhook(home: &Home, receiver: &Server) {
-    let url = format!("{}/hook", receiver.origin);
-    let added =
-        home.pipe(&["channel", "add", "webhook", "--url", &url], "whsec_bWFkZSB1cCBmb3IgdGhlIHRlc3Rz");
-    assert_eq!(added.code, Some(0), "{added:?}");
-}
