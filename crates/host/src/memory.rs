@@ -52,7 +52,7 @@ fn stored(cx: &Cx, id: &MemoryId, text: &str) -> Result<Locator> {
 
 fn insert(cx: &Cx, first: &Passage, name: Option<&str>, kind: MemoryKind) -> Result<()> {
     cx.run(
-        "INSERT INTO memories VALUES (?1, ?2, ?3, ?4, false, ?5)",
+        "INSERT INTO memories VALUES (?1, ?2, ?3, ?4, false, ?5, false)",
         (&first.source, &first.agent, name, kind, &first.text),
     )?;
     retrieval::add(cx, first)

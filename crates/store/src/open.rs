@@ -10,7 +10,7 @@ use crate::db::storage;
 use crate::{Db, Result, Tx};
 
 /// A store's format version is the number of these that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql"), include_str!("../migrations/0002.sql")];
 
 pub struct Store {
     db: Db,

@@ -46,7 +46,7 @@ pub(crate) fn create_with(cx: &Cx, mind: &Mind) -> Result<Conversation> {
     let (id, began) = (cx.mint(), Settings::load(cx)?.day(cx.now).0);
     let audience = Audience::of(None);
     cx.run(
-        "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, '[]', ?1, ?6, false)",
+        "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, '[]', ?1, ?6, false, NULL, NULL)",
         (&id, &mind.agent, &mind.id, &began, &audience, cx.now),
     )?;
     Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began, audience, erased: false })
@@ -146,7 +146,7 @@ pub(crate) fn await_reply(cx: &Cx, id: &ConversationId) -> Result<u32> {
 fn push(cx: &Cx, id: &ConversationId, kind: &str, content: Option<&Locator>) -> Result<u32> {
     let entry = length(cx, id)?;
     cx.run(
-        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, NULL, ?5)",
+        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, NULL, ?5, NULL)",
         (id, entry, kind, content, bytes(cx, id, 0, entry)?),
     )?;
     Ok(entry)
