@@ -86,6 +86,11 @@ pub trait Contract: Send + Sync {
     fn usual_need(&self) -> Option<Need> {
         None
     }
+
+    /// Those that a request's list of tools leaves out, to stay short.
+    fn rare_arguments(&self) -> &[&str] {
+        &[]
+    }
 }
 
 /// What a capability gives back. The host shortens `text` for the model and pins the original.

@@ -1,11 +1,12 @@
 //! The capabilities of a domain, as admission sees them.
 
 pub mod listing;
+mod mending;
 pub(crate) mod passages;
 
 use std::sync::{Arc, OnceLock};
 
-use kernel::capability::{Contract, Descriptor, Intent, Offer};
+use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer};
 use kernel::fail;
 use kernel::model::ToolContract;
 use serde_json::Value;
@@ -68,6 +69,18 @@ impl Catalogue {
         }))
     }
 
+    /// The built-in tool that a model means by a name such as `Read` or `functions.read`, if nothing has that name.
+    pub(crate) fn meant<'a>(&'a self, db: &Db, run: &Run, name: &'a str) -> &'a str {
+        let bare = name.rsplit(['.', ':']).next().unwrap_or(name).trim();
+        let like = self.offered(Caller::Model).find(|tool| tool.name.eq_ignore_ascii_case(bare));
+        match like {
+            Some(tool) if tool.name != name && self.find_for(db, run, name, Caller::Model).is_err() => {
+                &tool.name
+            }
+            _ => name,
+        }
+    }
+
     pub(crate) fn is_built_in(&self, name: &str) -> bool {
         self.offered(Caller::Owner).any(|tool| tool.name == name)
     }
@@ -106,6 +119,22 @@ impl Listed {
     pub fn for_model(&self) -> ToolContract {
         let Descriptor { name, description, input, .. } = self.descriptor().clone();
         ToolContract { name, description, input }
+    }
+
+    /// The same with only the arguments that most calls need, for a request. `describe` gives them all.
+    pub fn on_offer(&self) -> ToolContract {
+        let mut contract = self.for_model();
+        if let Some(arguments) = contract.input.get_mut("properties").and_then(Value::as_object_mut) {
+            arguments.retain(|name, _| !self.contract.rare_arguments().contains(&name.as_str()));
+        }
+        contract
+    }
+
+    /// Takes a model's arguments as they were meant.
+    pub fn mend(&self, args: &mut Value) -> Result<()> {
+        let Descriptor { name, input, effect, .. } = self.descriptor();
+        let built_in = self.managed.is_none() && !matches!(effect, Effect::Connector { .. });
+        mending::mend(name, input, args, built_in)
     }
 
     pub fn intent(&self, args: &Value) -> Result<Intent> {

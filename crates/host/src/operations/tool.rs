@@ -83,11 +83,15 @@ pub(super) fn plan(
     // The host sends a direct run's messages, and asks for all the work of one that no person began.
     let by_person = run.direct && !run.is_background() && route.is_none();
     let tool: String = name.chars().take(MAX_NAME_CHARS).collect();
-    let (capability, mut reached) = crate::served::call::unwrap(&tool, &args);
+    let meant = |name| if caller == Caller::Model { cx.facts.catalogue.meant(cx, run, name) } else { name };
+    let (capability, mut reached) = crate::served::call::unwrap(meant(&tool), &args);
+    let capability = meant(capability);
+    let listed = cx.facts.catalogue.find_for(cx, run, capability, caller);
+    let mending = listed.as_ref().ok().filter(|_| caller == Caller::Model && flaw.is_none());
+    let flaw = mending.and_then(|listed| listed.mend(reached.to_mut()).err()).or(flaw);
     if capability == "search" && reached.is_object() {
         reached.to_mut()["provider"] = search_provider(&Settings::load(cx)?, run);
     }
-    let listed = cx.facts.catalogue.find_for(cx, run, capability, caller);
     let intent = flaw.map_or_else(|| listed.as_ref().map_err(Failure::clone)?.intent(&reached), Err);
     let (mut errand, mut program) = (None, None);
     let intent = intent.and_then(|mut intent| {
@@ -152,11 +156,15 @@ fn search_provider(settings: &Settings, run: &Run) -> Value {
     kind.map_or(Value::Null, |kind| serde_json::json!({ "kind": kind, "url": url }))
 }
 
-/// Rights cover the whole workspace, since a command could reach any of it. Only one file is told apart.
+/// Rights cover the whole workspace, since a command could reach any of it. Only its instructions are told apart.
 fn coarse(need: Need) -> Need {
     let file = need.object.rsplit('/').next().unwrap_or_default();
     match need.right {
-        Right::Write if file.eq_ignore_ascii_case(marks::STANDING_INSTRUCTIONS) => {
+        Right::Write
+            if [marks::STANDING_INSTRUCTIONS, "CLAUDE.md"]
+                .iter()
+                .any(|name| file.eq_ignore_ascii_case(name)) =>
+        {
             Need::new(need.right, marks::STANDING_INSTRUCTIONS)
         }
         Right::Read | Right::Write => Need::new(need.right, "*"),

@@ -28,10 +28,17 @@ pub(super) fn tool() -> Served {
     }
 }
 
-/// The tool that a call reaches, and its arguments.
+/// The tool that a call reaches, and its arguments. A model may also write those beside the name.
 pub(crate) fn unwrap<'a>(name: &'a str, args: &'a Value) -> (&'a str, Cow<'a, Value>) {
-    match args["name"].as_str().filter(|_| name == "call") {
-        Some(reached) => (reached, args.get("args").map_or_else(|| Cow::Owned(json!({})), Cow::Borrowed)),
-        None => (name, Cow::Borrowed(args)),
+    let first = |keys: &[&'static str]| keys.iter().copied().find(|key| !args[key].is_null());
+    let named = first(&["tool", "tool_name", "name"]).filter(|_| name == "call");
+    let Some((key, reached)) = named.and_then(|key| Some((key, args[key].as_str()?))) else {
+        return (name, Cow::Borrowed(args));
+    };
+    if let Some(key) = first(&["args", "arguments", "parameters"]) {
+        return (reached, Cow::Borrowed(&args[key]));
     }
+    let beside =
+        args.as_object().into_iter().flatten().filter(|(name, value)| *name != key && !value.is_null());
+    (reached, Cow::Owned(beside.map(|(name, value)| (name.clone(), value.clone())).collect()))
 }
