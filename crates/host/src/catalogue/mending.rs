@@ -113,7 +113,7 @@ fn has_type(value: &Value, types: &[&str]) -> bool {
 }
 
 /// What else a value may stand for, the likeliest first.
-fn readings(value: &Value) -> impl Iterator<Item = Value> {
+fn readings(value: &Value) -> impl Iterator<Item = Value> + use<> {
     let unquoted = value.as_str().and_then(|text| {
         serde_json::from_str::<Value>(text).or_else(|_| serde_json::from_str(&text.to_lowercase())).ok()
     });
