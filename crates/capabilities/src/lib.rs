@@ -102,6 +102,7 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(search::Search),
         Arc::new(formats::Convert),
         Arc::new(files::Instructions),
+        Arc::new(files::Listing),
         Arc::new(messages::SendMessage),
         Arc::new(messages::SendFile),
         Arc::new(messages::LookUp),

@@ -36,6 +36,7 @@ const REAL: &[&str] = &[
     "collect",
     "convert",
     "workspace_instructions",
+    "workspace_listing",
     "open_worktree",
     "close_worktree",
     "restore_checkpoint",

@@ -14,7 +14,8 @@ use serde_json::Value;
 use super::workspace::{Workspace, explain};
 use crate::{Capability, Invocation, arguments};
 
-const NAME: &str = "AGENTS.md";
+/// The first that is there is read.
+const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const MAX_BYTES: usize = 32 << 10;
 
 pub struct Instructions;
@@ -26,7 +27,7 @@ impl Contract for Instructions {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
             name: "workspace_instructions".into(),
-            description: "The workspace's AGENTS.md, or empty text if there is none.".into(),
+            description: "The workspace's AGENTS.md or else its CLAUDE.md, or empty text.".into(),
             input: arguments::schema::<Args>(),
             effect: Effect::Read,
             render: RenderIntent::Generic,
@@ -38,7 +39,7 @@ impl Contract for Instructions {
     }
 
     fn intent(&self, _: &Value) -> Result<Intent, Failure> {
-        super::intent(Right::Read, NAME)
+        super::intent(Right::Read, NAMES[0])
     }
 }
 
@@ -52,9 +53,10 @@ fn instructions(workspace: &Workspace) -> Result<String, Failure> {
     let entries = workspace.dir.entries().map_err(|error| explain(Path::new("."), error))?;
     let found = entries
         .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
-        .filter(|name| name.eq_ignore_ascii_case(NAME) && !workspace.dir.is_dir(name))
-        .min_by_key(|name| (name != NAME, name.clone()));
-    let Some(name) = found else { return Ok(String::new()) };
+        .filter_map(|name| Some((NAMES.iter().position(|it| it.eq_ignore_ascii_case(&name))?, name)))
+        .filter(|(_, name)| !workspace.dir.is_dir(name))
+        .min_by_key(|(rank, name)| (*rank, name != NAMES[*rank], name.clone()));
+    let Some((_, name)) = found else { return Ok(String::new()) };
     let mut bytes = Vec::new();
     // The bound is on the normalised text, which is at least half as long as the file.
     let mut file = workspace.open_file(name.as_ref())?.take(3 * MAX_BYTES as u64);

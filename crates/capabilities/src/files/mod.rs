@@ -3,7 +3,9 @@
 mod collect;
 mod edit;
 mod instructions;
+mod listing;
 mod read;
+pub(crate) mod walk;
 mod workspace;
 mod write;
 
@@ -19,6 +21,7 @@ use crate::Invocation;
 pub use collect::Collect;
 pub use edit::Edit;
 pub use instructions::Instructions;
+pub use listing::Listing;
 pub use read::{Read, lines};
 pub(crate) use workspace::Workspace;
 pub use write::Write;

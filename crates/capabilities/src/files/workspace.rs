@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 const MAX_LINKS: usize = 40;
 
 pub struct Workspace {
-    root: PathBuf,
+    pub root: PathBuf,
     pub dir: Dir,
     cancel: CancellationToken,
     deadline: Option<Instant>,
