@@ -61,13 +61,10 @@ test("images are picked, pasted and dropped, reach a model that sees, and stay i
       file("spare.png", picked),
       file("text.png", Buffer.from("<svg/>")),
       file("wide.png", await png(page, 8001, 1)),
-      file("heavy.png", Buffer.alloc(4 << 20)),
+      file("heavy.png", Buffer.concat([picked, Buffer.alloc(9 << 20)])),
     ]);
-  await sees(
-    page.getByRole("alert"),
-    /text.png: That is not a PNG.*wide.png: .*8000 pixels.*heavy.png: .*3840 KiB/s,
-  );
-  await press(page, "Remove spare.png");
+  await sees(page.getByRole("alert"), /text.png: That is not a PNG/);
+  for (const name of ["spare", "wide", "heavy"]) await press(page, `Remove ${name}.png`);
   for (const [type, width] of [
     ["paste", 120],
     ["drop", 60],

@@ -3,7 +3,6 @@
 mod arguments;
 pub mod channels;
 pub mod checkpoints;
-mod convert;
 pub mod documents;
 mod exec;
 pub mod fetch;
@@ -30,7 +29,7 @@ use secrecy::SecretString;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-pub use files::lines;
+pub use files::{lines, read_in};
 
 pub trait Capability: Contract {
     /// Does the work of an operation that has entered. After a cancel or a timeout it returns only
@@ -50,7 +49,7 @@ pub struct Invocation {
     pub cancel: CancellationToken,
     /// The stamp that the file had when the caller last saw it.
     pub seen: Option<String>,
-    /// Present when the descriptor says `isolated`.
+    /// Present when the descriptor says `isolated`, and for a look at a path that may lie outside the workspace.
     pub sandbox: Option<Sandbox>,
     /// The origin patterns that this call may reach without asking anyone.
     pub origins: Vec<String>,
@@ -96,6 +95,7 @@ pub fn all() -> Vec<Arc<dyn Capability>> {
         Arc::new(files::Read),
         Arc::new(files::Write),
         Arc::new(files::Edit),
+        Arc::new(files::Grep),
         Arc::new(exec::Exec),
         Arc::new(files::Collect),
         Arc::new(fetch::Fetch),

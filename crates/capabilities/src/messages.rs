@@ -170,6 +170,7 @@ impl Capability for SendFile {
             let FileArgs { path, text } = arguments::parse(&call.args)?;
             let file = in_workspace(call.workspace.clone(), move |workspace| {
                 let (path, mut bytes) = (workspace.locate(&path)?, Vec::new());
+                crate::files::nearest::require(workspace, &path, "".as_ref())?;
                 if let Err(error) =
                     workspace.open_file(&path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
                 {

@@ -218,6 +218,7 @@ pub enum Media {
     Markdown,
     Html,
     Pdf,
+    Office,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -32,6 +32,7 @@ const REAL: &[&str] = &[
     "read",
     "write",
     "edit",
+    "grep",
     "exec",
     "collect",
     "convert",
@@ -105,7 +106,9 @@ impl World {
         let failure = |code, usual: &str| Failure::new(code, if result.is_empty() { usual } else { result });
         Some(match fails {
             None => {
-                Ok(ToolOutput { exit_code: job.confinement.as_ref().map(|_| 0), ..result.clone().into() })
+                let only_looks = ["read", "grep"].contains(&job.capability.as_str());
+                let exit_code = (job.confinement.is_some() && !only_looks).then_some(0);
+                Ok(ToolOutput { exit_code, ..result.clone().into() })
             }
             Some(Mishap::Failed) => Err(failure(Code::Failed, "It failed.")),
             Some(Mishap::Unknown) => Err(failure(

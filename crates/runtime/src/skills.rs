@@ -10,6 +10,7 @@ use kernel::capability::ToolOutput;
 use kernel::skill::{Audit, FILE, Found, Unloadable};
 use kernel::{Code, fail};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 use wire::SkillFileAnswer;
 
 use crate::{Result, Runtime, blocking};
@@ -28,40 +29,43 @@ impl Runtime {
     }
 }
 
-pub(crate) fn read(store: &Store, part: SkillPart, args: &Value) -> Result<ToolOutput> {
+pub(crate) async fn read(
+    store: Store,
+    part: SkillPart,
+    args: Value,
+    cancel: CancellationToken,
+) -> Result<ToolOutput> {
     match part {
         SkillPart::Guide { name, digest, description, namesakes } => {
-            let mut text = namesakes.map_or(String::new(), |text| text + "\n\n");
-            text += &format!("The skill {name}: {description}\n");
-            let mut files = store.files(&digest)?;
-            files.retain(|path| path != FILE);
-            if !files.is_empty() {
-                let more = files.split_off(files.len().min(FILES_NAMED));
-                text += &format!(
-                    "Its folder is {}, where commands can read and run its files. To see one, read {name}/PATH: {}{}\n",
-                    store.folder(&digest)?.display(),
-                    files.join(", "),
-                    if more.is_empty() { "" } else { ", and more" }
-                );
-            }
-            Ok(ToolOutput { text: format!("{text}\n{}", store.body(&digest)?), ..ToolOutput::default() })
+            let guide = blocking(move || guide(&store, &name, &digest, &description)).await?;
+            Ok((namesakes.map_or(String::new(), |text| text + "\n\n") + &guide).into())
         }
-        SkillPart::File { name, digest, path } => match store.read(&digest, &path) {
-            Err(failure) if failure.code == Code::NotFound => {
-                let folder = format!("{}/", path.trim_end_matches('/'));
-                let files = store.files(&digest)?;
-                let within: Vec<&str> = files.iter().filter_map(|file| file.strip_prefix(&folder)).collect();
-                if within.is_empty() {
-                    fail!(
-                        NotFound,
-                        "The skill {name} has no file {path}. For the workspace's, read ./{name}/{path}"
-                    );
+        SkillPart::File { name, digest, path } => {
+            let folder = (store.folder(&digest)?, name.clone());
+            match capabilities::read_in(folder, path.clone(), args, cancel).await {
+                Err(missing) if missing.code == Code::NotFound => {
+                    fail!(NotFound, "In the skill, {missing}\nFor the workspace's, read ./{name}/{path}")
                 }
-                capabilities::lines(&within.join("\n"), args)
+                read => read,
             }
-            text => capabilities::lines(&text?, args),
-        },
+        }
     }
+}
+
+fn guide(store: &Store, name: &str, digest: &str, description: &str) -> Result<String> {
+    let mut text = format!("The skill {name}: {description}\n");
+    let mut files = store.files(digest)?;
+    files.retain(|path| path != FILE);
+    if !files.is_empty() {
+        let more = files.split_off(files.len().min(FILES_NAMED));
+        text += &format!(
+            "Its folder is {}, where commands can read and run its files. To see one, read {name}/PATH: {}{}\n",
+            store.folder(digest)?.display(),
+            files.join(", "),
+            if more.is_empty() { "" } else { ", and more" }
+        );
+    }
+    Ok(format!("{text}\n{}", store.body(digest)?))
 }
 
 pub(crate) fn file(runtime: &Runtime, digest: &str, path: Option<&str>) -> Result<SkillFileAnswer> {

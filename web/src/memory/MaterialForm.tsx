@@ -14,7 +14,10 @@ const t = messages({
   submit: ["Add and read", "添加并读取"],
   path: ["Full path on the host's machine", "宿主机器上的完整路径"],
   file: ["File", "文件"],
-  media: ["Plain text, Markdown, HTML or PDF.", "支持纯文本、Markdown、HTML 和 PDF。"],
+  media: [
+    "Plain text, Markdown, HTML, PDF, DOCX, XLSX, PPTX or OpenDocument.",
+    "支持纯文本、Markdown、HTML、PDF、DOCX、XLSX、PPTX 和 OpenDocument。",
+  ],
   follow: ["Keep this folder in step", "让此文件夹保持同步"],
   heavy: [
     `An upload may hold ${MAX_UPLOAD_MIB} MiB. Put this file on the host's machine, and add its path.`,

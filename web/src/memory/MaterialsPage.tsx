@@ -58,6 +58,7 @@ const media: Record<Media, string> = messages({
   markdown: ["Markdown", "Markdown"],
   html: ["HTML", "HTML"],
   pdf: ["PDF", "PDF"],
+  office: ["Office document", "办公文档"],
 });
 
 const FILES_AT_ONCE = 200;

@@ -3,8 +3,8 @@
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 
-use kernel::media::{Audio, Image};
-use kernel::{Code, Failure, fail};
+use kernel::media::{Audio, Image, MAX_PHOTO_BYTES};
+use kernel::{Failure, fail};
 use runtime::Result;
 use runtime::home::cannot_use;
 use wire::MAX_FRAME_BYTES;
@@ -12,46 +12,44 @@ use wire::MAX_FRAME_BYTES;
 use crate::server::failed;
 
 /// `-` is standard input.
-fn bytes(path: &Path) -> Result<(Vec<u8>, String)> {
+fn bytes(path: &Path, most: usize) -> Result<(Vec<u8>, String)> {
     let (source, name): (Box<dyn Read>, _) = match path.to_str() {
         Some("-") => (Box::new(std::io::stdin()), "Standard input".into()),
         _ => (Box::new(std::fs::File::open(path).map_err(cannot_use(path))?), path.display().to_string()),
     };
     let mut bytes = Vec::new();
-    source.take(MAX_FRAME_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(cannot_use(path))?;
-    if bytes.len() > MAX_FRAME_BYTES {
-        fail!(
-            TooLarge,
-            "{name} holds more than {} MiB, which is more than Abide takes at once.",
-            MAX_FRAME_BYTES >> 20
-        );
+    source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(cannot_use(path))?;
+    if bytes.len() > most {
+        fail!(TooLarge, "{name} holds more than {} MiB, which is more than Abide takes at once.", most >> 20);
     }
     Ok((bytes, name))
 }
 
 /// As the wire takes it.
 pub fn image(path: &Path) -> Result<String> {
-    let (bytes, name) = bytes(path)?;
-    Image::from_bytes(&bytes)
+    let (bytes, name) = bytes(path, MAX_PHOTO_BYTES)?;
+    Image::fitted(&bytes)
         .map(|image| image.base64)
         .map_err(|it| Failure::new(it.code, format!("{name}: {it}")))
 }
 
 /// As the wire takes it.
 pub fn upload(path: &Path) -> Result<String> {
-    Ok(base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes(path)?.0))
+    Ok(base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes(path, MAX_FRAME_BYTES)?.0))
 }
 
 /// As the wire takes it.
 pub fn audio(path: &Path) -> Result<String> {
-    Ok(Audio::from_bytes(bytes(path)?.0)?.base64())
+    Ok(Audio::from_bytes(bytes(path, MAX_FRAME_BYTES)?.0)?.base64())
 }
 
 pub fn file(path: &Path) -> Result<String> {
-    let (bytes, name) = bytes(path)?;
-    let text = String::from_utf8(bytes)
-        .map_err(|_| Failure::new(Code::Invalid, format!("{name} is not UTF-8 text. Save it as UTF-8.")))?;
-    Ok(kernel::text::plain(&text))
+    let (bytes, name) = bytes(path, MAX_FRAME_BYTES)?;
+    // What is stored from here has no room for a note of doubt.
+    match capabilities::documents::decode(&bytes).filter(|decoded| decoded.doubt().is_none()) {
+        Some(decoded) => Ok(kernel::text::plain(&decoded.text)),
+        None => fail!(Invalid, "{name} is not UTF-8 text. Save it as UTF-8."),
+    }
 }
 
 /// An argument, or standard input if it is `-`.

@@ -13,7 +13,7 @@ use crate::{answer, terminal};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Add a file, a folder or a web page, and read its text: plain, Markdown, HTML or PDF
+    /// Add a file, a folder or a web page, and read its text: plain, Markdown, HTML, PDF or an office file
     Add {
         source: String,
         /// Keep a folder in step while a host runs

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::workspace::{Workspace, explain, normalise};
+use super::workspace::{Workspace, explain, in_private};
 use crate::{Capability, Invocation, arguments};
 
 /// A copy holds up other writes, and cannot be stopped half way.
@@ -32,12 +32,7 @@ struct Args<'a> {
 impl Args<'_> {
     /// Relative to the private folder.
     fn source(&self) -> Result<String, Failure> {
-        let (folder, rest) = match self.from.split_once('/') {
-            Some(("~" | "$HOME", rest)) => ("home", rest),
-            Some(("$TMPDIR", rest)) => ("tmp", rest),
-            _ => fail!(Invalid, "from must begin with ~/ or $TMPDIR/."),
-        };
-        Ok(format!("{folder}/{}", normalise(rest)?))
+        in_private(self.from).unwrap_or_else(|| fail!(Invalid, "from must begin with ~/ or $TMPDIR/."))
     }
 }
 

@@ -1,16 +1,16 @@
-//! `workspace_instructions`: the workspace's `AGENTS.md`, for a program's prompt.
+//! `workspace_instructions`: the workspace's `AGENTS.md` or `CLAUDE.md`, for a program's prompt.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
-use kernel::Failure;
 use kernel::authority::Right;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::{Failure, fail};
 use schemars::JsonSchema;
 use serde_json::Value;
 
+use super::contents::{Contents, contents};
 use super::workspace::{Workspace, explain};
 use crate::{Capability, Invocation, arguments};
 
@@ -45,7 +45,7 @@ impl Contract for Instructions {
 
 impl Capability for Instructions {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        super::in_workspace(call, |workspace, _| instructions(workspace))
+        super::in_workspace(call, |workspace, _| instructions(&workspace))
     }
 }
 
@@ -57,14 +57,15 @@ fn instructions(workspace: &Workspace) -> Result<String, Failure> {
         .filter(|(_, name)| !workspace.dir.is_dir(name))
         .min_by_key(|(rank, name)| (*rank, name != NAMES[*rank], name.clone()));
     let Some((_, name)) = found else { return Ok(String::new()) };
-    let mut bytes = Vec::new();
-    // The bound is on the normalised text, which is at least half as long as the file.
-    let mut file = workspace.open_file(name.as_ref())?.take(3 * MAX_BYTES as u64);
-    file.read_to_end(&mut bytes).map_err(|error| explain(name.as_ref(), error))?;
-    let mut text = super::plain(&bytes);
-    if text.len() > MAX_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_BYTES));
-        text += &format!("\n[{name} is cut here, at 32 KiB. Read the file for the rest.]");
+    let Contents::Text(mut text) = contents(workspace, name.as_ref(), |_| Ok(()))? else {
+        fail!(NotSupported, "{name} is not text, or is far too long. Keep it under 32 KiB.");
+    };
+    if text.body.len() > MAX_BYTES {
+        text.body.truncate(text.body.floor_char_boundary(MAX_BYTES));
+        text.body += &format!(
+            "\n[{name} is cut here, at 32 KiB. Read it with from_byte {} for the rest.]",
+            text.body.len()
+        );
     }
-    Ok(text)
+    Ok(text.with_note())
 }

@@ -46,7 +46,7 @@ impl Contract for Listing {
 
 impl Capability for Listing {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
-        super::in_workspace(call, |workspace, _| listing(workspace))
+        super::in_workspace(call, |workspace, _| listing(&workspace))
     }
 }
 
@@ -56,7 +56,7 @@ fn listing(workspace: &Workspace) -> Result<String, Failure> {
         if entry.is_hidden() {
             return Ok(Next::Pass);
         }
-        let line = entry.shown();
+        let line = entry.shown_under("".as_ref());
         bytes += line.len() + 1;
         if lines.len() < MAX_ENTRIES && bytes <= MAX_BYTES {
             lines.push(line);

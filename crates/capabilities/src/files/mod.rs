@@ -1,9 +1,14 @@
 //! The tools that read and change the workspace.
 
 mod collect;
+mod contents;
 mod edit;
+mod grep;
 mod instructions;
+mod lines;
 mod listing;
+pub(crate) mod nearest;
+mod place;
 mod read;
 pub(crate) mod walk;
 mod workspace;
@@ -20,16 +25,20 @@ use serde_json::Value;
 use crate::Invocation;
 pub use collect::Collect;
 pub use edit::Edit;
+pub use grep::Grep;
 pub use instructions::Instructions;
+pub use lines::lines;
 pub use listing::Listing;
-pub use read::{Read, lines};
-pub(crate) use workspace::Workspace;
+pub use read::{Read, read_in};
+pub(crate) use workspace::{Workspace, normalise};
 pub use write::Write;
 
-const BOM: char = '\u{feff}';
-
 fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
-    let normal = workspace::normalise(path)?;
+    let normal = match workspace::normalise(path) {
+        // It may lead to a granted folder, which only the call itself can tell.
+        Err(outside) if right == Right::Read && outside.code == kernel::Code::NotAllowed => path.into(),
+        normal => normal?,
+    };
     let object = if path.starts_with('/') { path.to_owned() } else { normal };
     Ok(Intent {
         subject: Some(object.clone()),
@@ -39,22 +48,19 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
     })
 }
 
-async fn on_thread<T: Send + 'static>(
-    call: Invocation,
-    work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
-) -> Result<T, Failure> {
-    let deadline = Instant::now().checked_add(call.timeout);
-    let job = move || work(&Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
-    crate::blocking(job).await
-}
-
 fn in_workspace<T: Into<ToolOutput> + Send + 'static>(
     call: Invocation,
-    work: impl FnOnce(&Workspace, &Value) -> Result<T, Failure> + Send + 'static,
+    work: impl FnOnce(Workspace, &Value) -> Result<T, Failure> + Send + 'static,
 ) -> BoxFuture<'static, Result<ToolOutput, Failure>> {
-    Box::pin(async move { on_thread(call, work).await.map(Into::into) })
+    let deadline = Instant::now().checked_add(call.timeout);
+    let job = move || work(Workspace::open(call.workspace, call.cancel, deadline)?, &call.args);
+    Box::pin(async move { crate::blocking(job).await.map(Into::into) })
 }
 
-fn plain(bytes: &[u8]) -> String {
-    kernel::text::plain(&String::from_utf8_lossy(bytes))
+/// About `bytes` of a line, around the offset `at`.
+fn excerpt(line: &str, at: usize, bytes: usize) -> String {
+    let start = line.floor_char_boundary(at.saturating_sub(bytes / 3).min(line.len().saturating_sub(bytes)));
+    let end = line.floor_char_boundary(start + bytes);
+    let dots = |cut| if cut { "…" } else { "" };
+    [dots(start > 0), &line[start..end], dots(end < line.len())].concat()
 }

@@ -43,8 +43,8 @@ impl Entry {
         self.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     }
 
-    pub fn shown(&self) -> String {
-        shown(&self.path) + if self.is_folder { "/" } else { "" }
+    pub fn shown_under(&self, base: &Path) -> String {
+        shown(&base.join(&self.path)) + if self.is_folder { "/" } else { "" }
     }
 }
 

@@ -37,6 +37,19 @@ impl Workspace {
         }
     }
 
+    /// Another folder, for the same call.
+    pub fn beside(&self, root: PathBuf) -> Result<Self, Failure> {
+        match Dir::open_ambient_dir(&root, cap_std::ambient_authority()) {
+            Ok(dir) => Ok(Self { root, dir, cancel: self.cancel.clone(), deadline: self.deadline }),
+            Err(error) => Err(explain(&root, error)),
+        }
+    }
+
+    /// Blocks on `work`, unless the call is cancelled first.
+    pub fn wait_for<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::runtime::Handle::current().block_on(self.cancel.run_until_cancelled(work))
+    }
+
     pub fn still_wanted(&self) -> Result<(), Failure> {
         if self.cancel.is_cancelled() {
             fail!(Cancelled, "The call was cancelled, and changed nothing.");
@@ -50,6 +63,13 @@ impl Workspace {
     /// The path to open. It is the normalised one, because that is what the grant was checked against.
     pub fn locate(&self, path: &str) -> Result<PathBuf, Failure> {
         let normal = PathBuf::from(normalise(path)?);
+        let elsewhere = || {
+            let root = self.root.display();
+            fail!(NotAllowed, "{path} is outside the workspace, {root}. Use a path inside it, or a command.")
+        };
+        if in_private(path).is_some() {
+            return elsewhere();
+        }
         if normal.is_relative() {
             return Ok(normal);
         }
@@ -57,7 +77,7 @@ impl Workspace {
         match normal.strip_prefix(&self.root).or_else(|_| normal.strip_prefix(real_root)) {
             Ok(inside) if inside.as_os_str().is_empty() => Ok(".".into()),
             Ok(inside) => Ok(inside.into()),
-            Err(_) => Err(outside(path)),
+            Err(_) => elsewhere(),
         }
     }
 
@@ -155,6 +175,16 @@ pub fn normalise(path: &str) -> Result<String, Failure> {
         joined if joined.is_empty() => ".".into(),
         joined => joined,
     })
+}
+
+/// A path that begins with `~`, `$HOME` or `$TMPDIR`, as it is inside the private folder of commands.
+pub fn in_private(path: &str) -> Option<Result<String, Failure>> {
+    let (folder, rest) = match path.split_once('/').unwrap_or((path, "")) {
+        ("~" | "$HOME" | "${HOME}", rest) => ("home", rest),
+        ("$TMPDIR" | "${TMPDIR}", rest) => ("tmp", rest),
+        _ => return None,
+    };
+    Some(normalise(rest).map(|rest| format!("{folder}/{rest}")))
 }
 
 pub fn explain(path: &Path, error: io::Error) -> Failure {

@@ -1,15 +1,20 @@
-//! `write`: makes or replaces a whole file.
+//! `write`: makes, replaces or adds to a file.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
-use kernel::{Failure, fail};
+use kernel::memory::Media;
+use kernel::{Code, Failure, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::contents::{changeable, encoded_like};
+use super::workspace::Workspace;
+use crate::documents::{self, Decoded};
 use crate::{Capability, Invocation, arguments};
 
 pub struct Write;
@@ -19,13 +24,14 @@ pub struct Write;
 struct Args<'a> {
     path: &'a str,
     content: &'a str,
+    append: Option<bool>,
 }
 
 impl Contract for Write {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| Descriptor {
             name: "write".into(),
-            description: "Create or replace a workspace file.".into(),
+            description: "Create or replace a workspace file. To add to its end, set append.".into(),
             input: arguments::schema::<Args>(),
             effect: Effect::Write { domain: "workspace".into() },
             render: RenderIntent::Diff,
@@ -48,21 +54,72 @@ impl Contract for Write {
 impl Capability for Write {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
         let seen = call.seen.clone();
-        super::in_workspace(call, move |workspace, args| {
-            let Args { path, content } = arguments::parse(args)?;
-            if path.ends_with('/') {
-                fail!(Invalid, "{path} names a folder. Name a file in it, and the folder will be made.");
-            }
-            let (writer, file) = (workspace.writer(), workspace.locate(path)?);
-            if seen.zip(workspace.stamp(&file)).is_some_and(|(seen, now)| seen != now) {
-                fail!(
-                    Conflict,
-                    "{path} has changed since you last saw it, so nothing was written. Read it again first."
-                );
-            }
-            writer.replace(&file, content.as_bytes())?;
-            let text = format!("Wrote {} bytes to {path}.", content.len());
-            Ok(ToolOutput { stamp: workspace.stamp(&file), ..text.into() })
-        })
+        super::in_workspace(call, move |workspace, args| write(&workspace, arguments::parse(args)?, seen))
     }
+}
+
+fn write(workspace: &Workspace, args: Args, seen: Option<String>) -> Result<ToolOutput, Failure> {
+    let Args { path, content, append } = args;
+    if path.ends_with('/') {
+        fail!(Invalid, "{path} names a folder. Name a file in it, and the folder will be made.");
+    }
+    if documents::media_named(path) == Some(Media::Office) {
+        fail!(
+            NotSupported,
+            "Text would not open as {path}. Write a .md or .csv file, or make it with a command."
+        );
+    }
+    let (writer, file) = (workspace.writer(), workspace.locate(path)?);
+    let (now, size) = (workspace.stamp(&file), content.len());
+    let (bytes, said, is_known) = match (&now, append) {
+        (None, _) => (content.into(), format!("Wrote {size} bytes to {path}."), true),
+        (Some(_), Some(true)) => {
+            let before = changeable(workspace, &file)?;
+            let bytes = encoded_like(&before, &appended(&before.text, content), path)?;
+            // Adding shows the caller nothing of what others have changed.
+            (bytes, format!("Added {size} bytes to the end of {path}."), seen == now)
+        }
+        (Some(_), _) if seen.is_some() && seen != now => fail!(
+            Conflict,
+            "{path} has changed since you last saw it, so nothing was written. Read it again first."
+        ),
+        (Some(_), _) => {
+            let (bytes, remark) = replacing(workspace, &file, content)?;
+            (bytes, format!("Wrote {size} bytes to {path}, replacing what it held.{remark}"), true)
+        }
+    };
+    writer.replace(&file, &bytes[..])?;
+    Ok(ToolOutput { stamp: workspace.stamp(&file).filter(|_| is_known), ..said.into() })
+}
+
+/// The new content in the old one's encoding, or else a remark on that.
+fn replacing(workspace: &Workspace, file: &Path, content: &str) -> Result<(Vec<u8>, String), Failure> {
+    match changeable(workspace, file).map(|Decoded { encoding, .. }| encoding.encode(content)) {
+        Ok(Ok(bytes)) => Ok((bytes, String::new())),
+        Ok(Err(lacking)) => {
+            Ok((content.into(), format!(" It is UTF-8 now, since Windows-1252 has no {lacking:?}.")))
+        }
+        // `read` shows a PDF as text, so a caller may take it for text.
+        Err(failure)
+            if failure.code == Code::NotSupported && documents::media_named(file) == Some(Media::Pdf) =>
+        {
+            Err(failure)
+        }
+        Err(_) => Ok((content.into(), String::new())),
+    }
+}
+
+/// It starts on a new line, and the file keeps its line endings and its last one.
+fn appended(text: &str, content: &str) -> String {
+    let mut added = kernel::text::plain(content);
+    if added.is_empty() || text.is_empty() {
+        return [text, content].concat();
+    }
+    match text.ends_with('\n') {
+        true if !added.ends_with('\n') => added.push('\n'),
+        false if !added.starts_with('\n') => added.insert(0, '\n'),
+        _ => {}
+    }
+    let crlf = text.rfind('\n').is_some_and(|at| text[..at].ends_with('\r'));
+    [text, &if crlf { added.replace('\n', "\r\n") } else { added }].concat()
 }

@@ -18,22 +18,23 @@ use std::process::{Command, Stdio};
 
 use kernel::isolation::EnvironmentKind;
 
-use crate::convert;
+use crate::documents::convert;
 pub(crate) use plan::{Ending, Plan};
 pub use probe::probe;
 pub(crate) use run::run;
+pub(crate) use view::SYSTEM_SECRETS;
 
 const RUN_PLAN: &str = "--supervise-plan";
 const RUN_PROGRAM: &str = "--supervise-program";
 
 /// Call this first in `main`, before any thread starts. It returns at once unless this process was
-/// started as a supervisor or to convert a page, and then it never returns.
+/// started as a supervisor or to convert a document, and then it never returns.
 pub fn supervisor_main() {
     let mut args = std::env::args_os().skip(1);
     let code = match args.next().as_ref().and_then(|mark| mark.to_str()) {
         Some(RUN_PLAN) => supervisor::run_plan(),
         Some(RUN_PROGRAM) => supervisor::run_program(args),
-        Some(format @ (convert::HTML | convert::PDF)) => convert::convert(format),
+        Some(format @ (convert::HTML | convert::PDF | convert::OFFICE)) => convert::convert(format),
         _ => return,
     };
     std::process::exit(code)

@@ -30,7 +30,7 @@ const SYSTEM: &[&str] = &[
 const TOOLCHAINS: &[&str] = &[".cargo/bin", ".pyenv", ".rbenv", ".nvm"];
 
 /// Root owns these, so a host that runs as root could read them even with no capabilities.
-const SYSTEM_SECRETS: &[&str] =
+pub const SYSTEM_SECRETS: &[&str] =
     &["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
 
 #[derive(Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! What a server answers, as text and images.
+//! What a server answers, as text and images. Scaling an image blocks.
 
 use kernel::capability::ToolOutput;
 use kernel::media::Image;
@@ -76,9 +76,8 @@ impl Gathered {
                     base64::Engine::decode(&base64::prelude::BASE64_STANDARD, blob).unwrap_or_default();
                 let binary =
                     format!("[{} is {} bytes of {kind}, not text.]", text(&resource["uri"]), bytes.len());
-                self.lines.push(
-                    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).unwrap_or(binary),
-                );
+                let decoded = crate::documents::decode(&bytes).filter(|it| it.doubt().is_none());
+                self.lines.push(decoded.map_or(binary, |it| it.text));
             }
         }
     }

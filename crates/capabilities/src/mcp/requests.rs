@@ -35,7 +35,7 @@ impl Call<'_> {
             let result = self.request("tools/call", json!({ "name": name, "arguments": args })).await?;
             // A call may have changed the list, and the next one may need a new tool.
             let _ = self.list_if_stale().await;
-            return content::of_call(&result);
+            return crate::blocking(move || content::of_call(&result)).await;
         }
         let needed = |key: &str| match args[key].as_str() {
             Some(value) => Ok(value),
@@ -44,12 +44,13 @@ impl Call<'_> {
         let text = match args["action"].as_str().unwrap_or_default() {
             "read" => {
                 let result = self.request("resources/read", json!({ "uri": needed("uri")? })).await?;
-                return Ok(content::of_resource(&result));
+                return crate::blocking(move || Ok(content::of_resource(&result))).await;
             }
             "prompt" => {
                 let arguments = args.get("arguments").cloned().unwrap_or_else(|| json!({}));
                 let params = json!({ "name": needed("name")?, "arguments": arguments });
-                return Ok(content::of_prompt(&self.request("prompts/get", params).await?));
+                let result = self.request("prompts/get", params).await?;
+                return crate::blocking(move || Ok(content::of_prompt(&result))).await;
             }
             "resources" if self.session.offers("resources") => {
                 self.list("resources/list", "resources").await?

@@ -16,8 +16,9 @@ pub struct Guide {
 
 /// Text without a byte order mark, and with `\n` for a line's end. `None` if it is not Unicode text.
 pub fn text(bytes: &[u8]) -> Option<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed && !text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
+    let decoded =
+        crate::documents::decode(bytes).filter(|it| it.doubt().is_none() && !it.text.contains('\0'))?;
+    Some(decoded.text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl Guide {

@@ -12,8 +12,10 @@ fn the_contracts_in_every_request_are_small_and_plain() {
         .collect();
     let text = json!(offered).to_string();
 
-    assert_eq!(offered.len(), 5);
-    assert!(text.len() < 2400, "{} bytes", text.len());
+    assert_eq!(offered.len(), 6);
+    assert!(text.len() < 3000, "{} bytes", text.len());
+    let for_files = json!(offered[..4]).to_string();
+    assert!(for_files.len() < 1500, "{} bytes: {for_files}", for_files.len());
     for keyword in ["$", "title", "format", "null", "anyOf", "minimum"] {
         assert!(!text.contains(&format!("\"{keyword}")), "{keyword} in {text}");
     }

@@ -89,7 +89,10 @@ async fn an_answer_is_readable_text() {
 #[tokio::test]
 async fn large_and_deep_pages_are_bounded() {
     let long = page(200, "text/plain", "x".repeat(6 << 20)).await.unwrap();
-    assert!(long == "x".repeat(5 << 20) + "\n[The answer is cut here, at 5 MiB.]");
+    assert!(
+        long == "x".repeat(5 << 20)
+            + "\n[The answer is cut here, at 5 MiB. For all of it, download it with a command.]"
+    );
 
     assert_eq!(page(200, "text/html", "<div>".repeat(500_000)).await.unwrap_err().code, Code::TooLarge);
     let table = format!("<table>{}", "<tr><td colspan=999999999 rowspan=65534>cell".repeat(200));

@@ -111,6 +111,6 @@ async fn instructions_are_found_in_any_case_and_bounded() {
     assert_eq!(instructions().await, "Be brief.\n");
 
     site.put("work/Agents.MD", "€".repeat(50_000));
-    let note = "\n[Agents.MD is cut here, at 32 KiB. Read the file for the rest.]";
+    let note = "\n[Agents.MD is cut here, at 32 KiB. Read it with from_byte 32766 for the rest.]";
     assert_eq!(instructions().await, "€".repeat(10_922) + note);
 }

@@ -70,6 +70,20 @@ fn no_changed_request_passes_for_a_signed_one() {
     });
 }
 
+#[tokio::test]
+async fn an_edit_of_any_text_is_made_or_refused() {
+    let (site, mut olds) = (crate::Site::new(), Vec::new());
+    let file = "if é:\r\n\tf('茶',  b)\n\n\t\tc\u{a0}d\n";
+    fuzz::each_text(&["  if é:\n    f(\"茶\", b)\n\n", "\n c d ", "\tf("], 300, |old| {
+        olds.push(old.to_owned())
+    });
+    for pair in olds.windows(2) {
+        site.put("work/file", file);
+        let edited = site.run("edit", json!({ "path": "file", "old": pair[0], "new": pair[1] })).await;
+        assert!(!edited.is_err_and(|failure| failure.code != kernel::Code::Invalid), "{pair:?}");
+    }
+}
+
 /// No call is made: an intent is worked out from the arguments alone.
 #[test]
 fn the_arguments_of_any_tool_are_understood_or_refused() {

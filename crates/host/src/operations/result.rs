@@ -50,7 +50,7 @@ pub(super) fn record(
         || (plan.proposal.is_none()
             && (plan.program.is_some() || (text.len() > 2048 && crate::growth::led_by(cx, &run)?.is_some())));
     let (output, pinned) =
-        if whole { (cx.put(&run.conversation, &text)?, None) } else { keep(cx, &run, &text)? };
+        if whole { (cx.put(&run.conversation, &text)?, None) } else { keep(cx, &run, plan, &text)? };
     let (exit_code, shell) =
         result.as_ref().map_or((None, None), |output| (output.exit_code, output.shell.clone()));
     let outside = cx
@@ -99,8 +99,7 @@ pub(super) fn record(
 }
 
 /// Stores what the caller will read. A long text loses its middle, and its original is pinned.
-fn keep(cx: &Cx, run: &Run, text: &str) -> Result<(Locator, Option<Locator>)> {
-    let whole = cx.put(&run.conversation, text)?;
+fn keep(cx: &Cx, run: &Run, plan: &ToolPlan, text: &str) -> Result<(Locator, Option<Locator>)> {
     let mut room = MAX_SHOWN_BYTES;
     if text.len() > 2048
         && let Some(name) = Settings::load(cx)?.text("model.default", &run.scopes())
@@ -109,20 +108,44 @@ fn keep(cx: &Cx, run: &Run, text: &str) -> Result<(Locator, Option<Locator>)> {
         room = room.min(models::get(cx, &name)?.endpoint.context_tokens as usize * 3 / 4).max(2048);
     }
     if text.len() <= room {
-        return Ok((whole, None));
+        return Ok((cx.put(&run.conversation, text)?, None));
     }
-    let (head, tail) = (
-        &text[..text.floor_char_boundary(room * 2 / 3)],
-        &text[text.ceil_char_boundary(text.len() - room / 3)..],
-    );
-    let head = head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..=end]);
+    let head_of = |room: usize| {
+        let head = &text[..text.floor_char_boundary(room)];
+        head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..=end])
+    };
+    if let Some((original, from_byte)) = continued(cx, plan)? {
+        let page = head_of(room);
+        let next = read_on(&original, from_byte + page.len());
+        let page = format!("{}\n[There is more. To go on, {next}.]", page.strip_suffix('\n').unwrap_or(page));
+        return Ok((cx.put(&run.conversation, &page)?, None));
+    }
+    let whole = cx.put(&run.conversation, text)?;
+    let (head, tail) = (head_of(room * 2 / 3), &text[text.ceil_char_boundary(text.len() - room / 3)..]);
     let tail = tail.find('\n').filter(|&end| end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
     let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
     let (first, last) = (line_at(head.len()), line_at(text.floor_char_boundary(text.len() - tail.len() - 1)));
     let shortened = format!(
-        "{}\n[{} bytes in lines {first} to {last} are left out. To see them, read the path {whole} with from_line and to_line.]\n{tail}",
+        "{}\n[{} bytes in lines {first} to {last} are left out. To see them, {}, or that path with from_line and to_line.]\n{tail}",
         head.trim_end_matches('\n'),
         text.len() - head.len() - tail.len(),
+        read_on(&whole, head.len()),
     );
     Ok((cx.put(&run.conversation, &shortened)?, Some(whole)))
+}
+
+/// It counts bytes, because one line may be longer than a result.
+fn read_on(original: &Locator, from_byte: usize) -> String {
+    format!("read {}", serde_json::json!({ "path": original, "from_byte": from_byte }))
+}
+
+/// Where a call follows that advice. It gets the next page, since it has seen the end and the original is pinned.
+fn continued(cx: &Cx, plan: &ToolPlan) -> Result<Option<(Locator, usize)>> {
+    if plan.capability != "read" {
+        return Ok(None);
+    }
+    let args: serde_json::Value = cx.parsed(&plan.arguments)?;
+    let by_lines = args["from_line"].as_u64().is_some_and(|line| line > 1);
+    let original = args["path"].as_str().filter(|path| path.starts_with("cas:") && !by_lines);
+    Ok(original.zip(args["from_byte"].as_u64()).map(|(path, from)| (Locator(path.into()), from as usize)))
 }

@@ -1,24 +1,42 @@
 //! How each file was when a model last saw it, so that its write does not undo a change made since.
 
-use store::Db;
+use std::path::{Path, PathBuf};
 
-use super::ToolPlan;
+use kernel::Locator;
+
+use super::{Role, ToolPlan};
 use crate::runs::Run;
-use crate::{Cx, Result};
+use crate::settings::Settings;
+use crate::{Cx, Result, checkpoints};
 
 /// Code that calls these tools decides for itself what it may overwrite.
-fn path(plan: &ToolPlan) -> Option<&kernel::Locator> {
+fn path(cx: &Cx, run: &Run, plan: &ToolPlan) -> Result<Option<Locator>> {
     let is_file_tool = ["read", "write", "edit"].contains(&&*plan.capability);
-    plan.subject.as_ref().filter(|_| is_file_tool && plan.proposal.is_some())
+    let Some(subject) = plan.subject.as_ref().filter(|_| is_file_tool && plan.proposal.is_some()) else {
+        return Ok(None);
+    };
+    let named = cx.text(subject)?;
+    if !named.starts_with('/') {
+        return Ok(Some(subject.clone()));
+    }
+    // A model names one file now by its absolute path, and now from the workspace.
+    let (workspace, _) =
+        checkpoints::files_for(cx, &Settings::load(cx)?, run, (Role::Call, plan), &().into())?;
+    let inside: PathBuf =
+        Path::new(&named).strip_prefix(workspace).unwrap_or(named.as_ref()).iter().collect();
+    cx.put(&run.conversation, &inside.to_string_lossy()).map(Some)
 }
 
-pub(super) fn last(db: &Db, run: &Run, plan: &ToolPlan) -> Result<Option<String>> {
-    let Some(path) = path(plan).filter(|_| !plan.read_only) else { return Ok(None) };
-    db.value("SELECT stamp FROM sightings WHERE conversation = ?1 AND path = ?2", (&run.conversation, path))
+pub(super) fn last(cx: &Cx, run: &Run, plan: &ToolPlan) -> Result<Option<String>> {
+    if plan.read_only {
+        return Ok(None);
+    }
+    let Some(path) = path(cx, run, plan)? else { return Ok(None) };
+    cx.value("SELECT stamp FROM sightings WHERE conversation = ?1 AND path = ?2", (&run.conversation, path))
 }
 
 pub(super) fn note(cx: &Cx, run: &Run, plan: &ToolPlan, stamp: &str) -> Result<()> {
-    let Some(path) = path(plan) else { return Ok(()) };
+    let Some(path) = path(cx, run, plan)? else { return Ok(()) };
     let note =
         "INSERT INTO sightings VALUES (?1, ?2, ?3) ON CONFLICT (conversation, path) DO UPDATE SET stamp = ?3";
     cx.run(note, (&run.conversation, path, stamp)).map(drop)

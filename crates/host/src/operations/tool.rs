@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Intent, RenderIntent, ToolOutput};
 use kernel::failure::Origin;
+use kernel::isolation::EnvironmentKind;
 use kernel::record::{OperationEntered, Record, Reuse, ToolCalled};
 use kernel::run::{Timing, Who};
 use kernel::{Code, Failure, Locator, OperationId, fail};
@@ -225,7 +226,7 @@ pub(super) fn enter(
         workspace,
         files,
         timeout_ms: plan.timeout_ms,
-        confinement: confinement(cx, run, plan, clearance)?,
+        confinement: confinement(cx, run, (plan, &args), clearance)?,
         secrets: plan.needs.iter().filter_map(secret_in).map(release).collect::<Result<_>>()?,
         route: plan
             .route
@@ -305,8 +306,21 @@ fn skill_part(cx: &Cx, run: &Run, plan: &ToolPlan) -> Result<Option<SkillPart>> 
     }))
 }
 
-fn confinement(cx: &Cx, run: &Run, plan: &ToolPlan, clearance: &Clearance) -> Result<Option<Confinement>> {
-    let Some(environment) = clearance.environment else { return Ok(None) };
+/// A `read` or a `grep` of a path that may leave the workspace gets the folders of a command.
+fn looks_beyond(plan: &ToolPlan, args: &Value) -> bool {
+    ["read", "grep"].contains(&plan.capability.as_str())
+        && args["path"].as_str().is_some_and(|path| path.starts_with(['/', '~', '$']) || path.contains(".."))
+}
+
+fn confinement(
+    cx: &Cx,
+    run: &Run,
+    (plan, args): (&ToolPlan, &Value),
+    clearance: &Clearance,
+) -> Result<Option<Confinement>> {
+    // Looking starts no process, so it works where no environment does.
+    let for_looking = looks_beyond(plan, args).then_some(EnvironmentKind::Builtin);
+    let Some(environment) = clearance.environment.or(for_looking) else { return Ok(None) };
     let (mut readable, mut writable) =
         (ruling::folders(cx, run, Right::FolderRead)?, ruling::folders(cx, run, Right::FolderWrite)?);
     if !delegation::writes_freely(cx, run)? {

@@ -1,5 +1,7 @@
 //! The skills that a run has. They are fixed when it starts, whatever happens to the shelves later.
 
+use std::path::Path;
+
 use kernel::program::SkillContext;
 use kernel::skill::{FILE, GUIDE, Shelf, Use};
 use kernel::{AgentId, Locator, Millis, RunId, Scope};
@@ -65,18 +67,23 @@ pub(crate) fn for_program(db: &Db, run: &RunId) -> Result<Vec<SkillContext>> {
     pins.into_iter().map(told).collect()
 }
 
-/// A use is a `describe` of a pinned skill, or a `read` of `NAME` or `NAME/PATH`.
+/// A use is a `describe` of a pinned skill, or a `read` of `NAME`, of `NAME/PATH` or in its folder.
 pub(crate) fn used_by(cx: &Cx, run: &Run, capability: &str, args: &Value) -> Result<Option<Use>> {
-    let (name, part) = match (capability, args["name"].as_str(), args["path"].as_str()) {
-        ("describe", Some(name), _) => (name.trim().to_lowercase(), GUIDE),
-        ("read", _, Some(path)) => {
-            let (name, part) = path.split_once('/').unwrap_or((path, ""));
-            (name.to_owned(), if part.is_empty() { FILE } else { part })
-        }
-        _ => return Ok(None),
+    let part_of = |pin: &Pin| match (capability, args["name"].as_str(), args["path"].as_str()) {
+        ("describe", Some(name), _) => (name.trim().to_lowercase() == pin.name).then_some(GUIDE),
+        ("read", _, Some(path)) => match path.split_once('/').unwrap_or((path, "")) {
+            (name, part) if name == pin.name => Some(if part.is_empty() { FILE } else { part }),
+            _ => {
+                let inside = Path::new(path).strip_prefix(cx.facts.skills.join(&pin.digest)).ok()?;
+                inside.to_str().map(|part| if part.is_empty() { "." } else { part })
+            }
+        },
+        _ => None,
     };
-    let Some(Pin { name, digest, .. }) = of(cx, &run.id)?.into_iter().find(|pin| pin.name == name) else {
+    if !matches!(capability, "describe" | "read") {
         return Ok(None);
-    };
+    }
+    let used = of(cx, &run.id)?.into_iter().find_map(|pin| Some((part_of(&pin)?, pin)));
+    let Some((part, Pin { name, digest, .. })) = used else { return Ok(None) };
     Ok(Some(Use { name, digest, part: cx.put(&run.conversation, part)? }))
 }

@@ -83,7 +83,10 @@ async fn receive(
         {
             attached = match file.kind {
                 FileKind::Document => None,
-                FileKind::Image => Image::from_bytes(&file.bytes).ok().map(Attached::Image),
+                FileKind::Image => {
+                    let bytes = file.bytes.clone();
+                    crate::blocking(move || Image::fitted(&bytes)).await.ok().map(Attached::Image)
+                }
                 FileKind::Voice => Audio::from_bytes(file.bytes.clone()).ok().map(Attached::Voice),
             };
             if guest.is_some() && attached.is_none() {

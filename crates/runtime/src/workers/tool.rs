@@ -57,8 +57,7 @@ async fn invoke(
         return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
     }
     if let Some(part) = skill {
-        let store = runtime.skills();
-        return crate::blocking(move || crate::skills::read(&store, part, &args)).await;
+        return crate::skills::read(runtime.skills(), part, args, cancel).await;
     }
     let tree = checkpointed::tree(runtime, &files, &workspace);
     let workspace = tree.folder.clone();

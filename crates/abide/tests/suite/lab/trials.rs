@@ -12,6 +12,7 @@ fn a_trial_works_on_a_copy_and_the_real_home_pays() {
     site.ok(&["trial", "create", "Copy"]);
 
     assert_has(&site.chat("copy", r#"read {"path":"notes.txt"}"#), "real");
+    assert_has(&site.chat("copy", r#"grep {"pattern":"real"}"#), "notes.txt:1: real");
     assert_has(&site.chat("copy", &call("recall", json!({ "query": "boiler" }))), "attic");
     site.chat("copy", &exec("echo changed > notes.txt"));
     site.chat("copy", &call("remember", json!({ "text": "The cellar is flooded" })));
@@ -20,9 +21,9 @@ fn a_trial_works_on_a_copy_and_the_real_home_pays() {
     assert_eq!(std::fs::read_to_string(site.workspace.join("notes.txt")).unwrap(), "real");
     assert_eq!(list(&site.query(json!({ "memories": {} }))["memories"]).len(), 1);
     let (after, shown) = (site.status()["today"].clone(), site.json(&["trial", "show", "copy"]));
-    assert_eq!(after["calls"].as_u64().unwrap() - before["calls"].as_u64().unwrap(), 10);
-    assert_eq!(after["spent"].as_u64().unwrap() - before["spent"].as_u64().unwrap(), 1100);
-    assert_eq!((&shown["cost"]["spent"], &shown["trial"]["running"]), (&json!(1100), &Value::Null));
+    assert_eq!(after["calls"].as_u64().unwrap() - before["calls"].as_u64().unwrap(), 12);
+    assert_eq!(after["spent"].as_u64().unwrap() - before["spent"].as_u64().unwrap(), 1320);
+    assert_eq!((&shown["cost"]["spent"], &shown["trial"]["running"]), (&json!(1320), &Value::Null));
     let mode =
         |name| list(&shown["capabilities"]).iter().find(|it| it["name"] == name).unwrap()["mode"].clone();
     assert_eq!(["exec", "send_file", "fetch"].map(mode), ["real", "substituted", "unsupported"]);

@@ -50,7 +50,10 @@ fn what_is_no_image_or_cannot_be_seen_gives_a_clear_error() {
         &site.fails(&["ask", "--image", &saved(&site, "a.png", b"<svg/>")]),
         "a.png: That is not a PNG",
     );
-    assert_has(&site.fails(&["ask", "--image", &saved(&site, "b.png", &media::png(9000, 1))]), "8000 pixels");
+    assert_has(
+        &site.fails(&["ask", "--image", &saved(&site, "b.png", &media::png(9000, 1))]),
+        "cannot be scaled",
+    );
     assert_has(
         &site.fails(&["ask", "--image", &saved(&site, "c.png", &media::png(1, 1))]),
         "scripted cannot see images",

@@ -100,5 +100,5 @@ fn the_agent_reads_a_pdf_from_its_workspace_and_from_the_web() {
 
     assert_eq!(read("bill.pdf"), "Forty crowns");
     assert_has(&read("torn.pdf"), "damaged");
-    assert_has(&site.reply(&crate::site::get(&web.origin)), "\nFifty crowns");
+    assert_has(&site.reply(&crate::site::get(&web.origin)), "Fifty crowns");
 }

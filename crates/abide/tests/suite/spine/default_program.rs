@@ -141,5 +141,5 @@ fn a_write_does_not_undo_a_change_made_since_the_model_saw_the_file() {
 
     assert_eq!(next(read), "tea, eggs");
     next(r#"edit {"path":"todo.md","old":"tea","new":"jam"}"#);
-    assert_eq!([next(write), next(write)], ["Wrote 4 bytes to ./todo.md."; 2]);
+    assert_eq!([next(write), next(write)], ["Wrote 4 bytes to ./todo.md, replacing what it held."; 2]);
 }

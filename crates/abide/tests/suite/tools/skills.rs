@@ -52,7 +52,7 @@ fn its_files_are_read_by_name_and_its_scripts_run_and_cannot_be_changed() {
 
     assert_has(&described, "notes/forms.md, scripts/fill");
     assert_eq!(site.read("pdf"), guide("pdf", "Run scripts/fill."));
-    assert_eq!(site.read("pdf/notes"), "forms.md");
+    assert_eq!(site.read("pdf/notes"), "forms.md\n");
     assert_eq!(site.reply(r#"read {"path":"pdf/notes/forms.md","from_line":2}"#), "two\n");
     assert_has(&site.read("pdf/out.txt"), "read ./pdf/out.txt");
     assert!(site.read("pdf/../../../home/token").starts_with("E_"));

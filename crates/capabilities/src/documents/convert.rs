@@ -1,4 +1,4 @@
-//! HTML and PDF as readable text.
+//! HTML, PDF and office files as readable text.
 //!
 //! A crafted document can make any conforming parser take quadratic time and memory. So the work is done
 //! by this binary run again, which has limits of its own and can be killed.
@@ -10,12 +10,18 @@ use kernel::{Failure, fail};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 
+use super::office::{self, Refusal};
 use crate::isolation;
 
 pub const HTML: &str = "--convert-html";
 pub const PDF: &str = "--convert-pdf";
+pub const OFFICE: &str = "--convert-office";
 
-const MAX_TEXT_BYTES: usize = 10 << 20;
+/// The exit codes by which the converter says why it gave no text.
+const FOREIGN: i32 = 3;
+const HUGE: i32 = 4;
+
+pub(super) const MAX_TEXT_BYTES: usize = 10 << 20;
 const CPU_SECONDS: u64 = 10;
 const MEMORY_BYTES: u64 = 1 << 30;
 const MAX_DEPTH: usize = 1000;
@@ -31,8 +37,8 @@ pub async fn html(html: &str) -> Result<String, Failure> {
     apart(HTML, html.as_bytes(), "The page is too complex to turn into text. Try another source.").await
 }
 
-pub fn is_pdf(start: &[u8]) -> bool {
-    start.starts_with(b"%PDF-")
+pub async fn office(file: &[u8]) -> Result<String, Failure> {
+    apart(OFFICE, file, "The document is damaged or too complex to turn into text.").await
 }
 
 pub async fn pdf(pdf: &[u8]) -> Result<String, Failure> {
@@ -50,6 +56,16 @@ async fn apart(format: &str, document: &[u8], refusal: &str) -> Result<String, F
     };
     match convert.await {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        Ok(output) if output.status.code() == Some(FOREIGN) => {
+            fail!(NotSupported, "It is a ZIP file, but no office document. Unpack it with a command.")
+        }
+        Ok(output) if output.status.code() == Some(HUGE) => {
+            fail!(
+                TooLarge,
+                "The document unpacks to over {} MiB. Split it.",
+                office::MAX_UNPACKED_BYTES >> 20
+            )
+        }
         Ok(_) => fail!(TooLarge, "{refusal}"),
         Err(error) => fail!(Failed, "It could not be turned into text: {error}."),
     }
@@ -66,11 +82,17 @@ pub fn convert(format: &str) -> i32 {
     // Raw mode puts each cell on a line of its own, where a laid-out table would break up its words.
     let style = html2text::config::plain().raw_mode(true).allow_width_overflow().no_link_wrapping();
     let mut document = Vec::new();
-    let text = io::stdin().read_to_end(&mut document).ok().and_then(|_| match format {
-        PDF => pdf_extract::extract_text_from_mem(&document).ok(),
-        _ => style.string_from_read(&document[..], COLUMNS).ok(),
+    let text = io::stdin().read_to_end(&mut document).map_err(Refusal::from).and_then(|_| match format {
+        PDF => Ok(pdf_extract::extract_text_from_mem(&document)?),
+        OFFICE => office::text(&document),
+        _ => Ok(style.string_from_read(&document[..], COLUMNS)?),
     });
-    let Some(mut text) = text else { return 1 };
+    let mut text = match text {
+        Ok(text) => text,
+        Err(Refusal::Foreign) => return FOREIGN,
+        Err(Refusal::Huge) => return HUGE,
+        Err(Refusal::Damaged) => return 1,
+    };
     if text.len() > MAX_TEXT_BYTES {
         text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
         text += "\n[The text is cut here, at 10 MiB.]";

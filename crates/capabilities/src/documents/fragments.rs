@@ -3,27 +3,15 @@
 use std::collections::HashMap;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use kernel::memory::{Document, Media};
 use kernel::{Code, Failure, fail};
 
-use crate::convert;
+use super::{MAX_BYTES, Text, convert, media_in, media_named};
 
-const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_FILES: usize = 10_000;
 const FRAGMENT_CHARS: usize = 1000;
-
-fn media_of(name: &str) -> Option<Media> {
-    match Path::new(name).extension()?.to_str()?.to_lowercase().as_str() {
-        "txt" | "text" | "rst" | "org" | "csv" => Some(Media::Text),
-        "md" | "markdown" => Some(Media::Markdown),
-        "html" | "htm" => Some(Media::Html),
-        "pdf" => Some(Media::Pdf),
-        _ => None,
-    }
-}
 
 /// The stamp of each document in a folder, by its path. Links, hidden files and ignored ones are passed over.
 pub fn stamps(folder: &str) -> Result<HashMap<String, String>, Failure> {
@@ -31,7 +19,9 @@ pub fn stamps(folder: &str) -> Result<HashMap<String, String>, Failure> {
     std::fs::read_dir(folder)
         .map_err(|error| Failure::new(Code::NotFound, format!("{folder} cannot be read: {error}.")))?;
     let stamp = |entry: ignore::DirEntry| {
-        let path = entry.path().to_str().filter(|path| media_of(path).is_some())?;
+        let path = entry.path().to_str().filter(|path| media_named(path).is_some())?;
+        // Word and Excel keep such a lock file beside a document that is open.
+        entry.file_name().to_str().filter(|name| !name.starts_with("~$"))?;
         let found = entry.metadata().ok().filter(|found| found.is_file())?;
         Some((path.to_owned(), format!("{} {}.{}", found.len(), found.ctime(), found.ctime_nsec())))
     };
@@ -55,7 +45,7 @@ pub async fn of_file(path: String, stamp: String) -> Document {
             options.read(true),
             libc::O_NOFOLLOW | libc::O_NONBLOCK,
         );
-        options.open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+        options.open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
     };
     match tokio::task::block_in_place(|| read(&path)) {
         Ok(bytes) => Document { stamp, ..of_bytes(path, &bytes).await },
@@ -70,20 +60,15 @@ pub async fn of_file(path: String, stamp: String) -> Document {
 
 /// A name that tells nothing is taken for plain text.
 pub async fn of_bytes(name: String, bytes: &[u8]) -> Document {
-    let media =
-        if crate::convert::is_pdf(bytes) { Media::Pdf } else { media_of(&name).unwrap_or(Media::Text) };
+    let media = media_in(bytes).or(media_named(&name)).unwrap_or(Media::Text);
     let text = async {
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            fail!(TooLarge, "A document may hold {} MiB.", MAX_FILE_BYTES >> 20);
+        match (super::text(bytes).await?, media) {
+            (text, Media::Pdf) if text.body.is_empty() => {
+                fail!(NotSupported, "It has no text. A scan must be recognised first.")
+            }
+            (text, Media::Html) => Ok(Text { body: convert::html(&text.body).await?, ..text }.with_note()),
+            (text, _) => Ok(text.with_note()),
         }
-        if media == Media::Pdf {
-            return convert::pdf(bytes).await;
-        }
-        let (text, _, broken) = encoding_rs::UTF_8.decode(bytes);
-        if broken || text.contains('\0') {
-            fail!(NotSupported, "It is not text, Markdown, HTML or PDF. If it is text, save it as UTF-8.");
-        }
-        if media == Media::Html { convert::html(&text).await } else { Ok(text.into_owned()) }
     };
     of_text(name, media, text.await)
 }
@@ -92,9 +77,6 @@ pub fn of_text(source: String, media: Media, text: Result<String, Failure>) -> D
     let fragments = match text {
         Ok(text) if text.len() > MAX_TEXT_BYTES => {
             Err(format!("It has over {} MiB of text. Split it.", MAX_TEXT_BYTES >> 20))
-        }
-        Ok(text) if text.trim().is_empty() && media == Media::Pdf => {
-            Err("It has no text. A scan must be recognised first.".into())
         }
         Ok(text) => Ok(text_splitter::TextSplitter::new(FRAGMENT_CHARS)
             .chunks(&text.replace("\r\n", "\n"))

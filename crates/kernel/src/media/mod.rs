@@ -1,5 +1,7 @@
 //! Images and audio. Each is stored as a `data:` URL, like any other text, and a message names it by its locator.
 
+mod scaling;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use imagesize::ImageType;
@@ -9,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Failure, Locator, fail};
 
 /// In base64 this is 5 MiB, the most that every vendor takes.
-pub const MAX_IMAGE_BYTES: usize = 3840 << 10;
+const MAX_IMAGE_BYTES: usize = 3840 << 10;
+/// The most that is scaled down, which is more than any phone makes.
+pub const MAX_PHOTO_BYTES: usize = 128 << 20;
 /// Anthropic rejects a request that holds a longer side, and would in every later turn.
 const MAX_IMAGE_SIDE: usize = 8000;
 /// The most that OpenAI transcribes.
@@ -36,18 +40,31 @@ pub struct Image {
 }
 
 impl Image {
-    /// Its type is read from its bytes, whatever its sender claims.
+    /// An image that comes in: upright, and small enough for every vendor. One that is so already keeps its bytes.
+    /// It blocks, for about a second for a photo.
+    pub fn fitted(bytes: &[u8]) -> Result<Self, Failure> {
+        if bytes.len() > MAX_PHOTO_BYTES {
+            fail!(TooLarge, "An image may hold {} MiB. Make it smaller.", MAX_PHOTO_BYTES >> 20);
+        }
+        let (_, size) = header(bytes)?;
+        if size.width.max(size.height) <= scaling::SIDE as usize
+            && bytes.len() <= MAX_IMAGE_BYTES
+            && scaling::is_upright(bytes)
+        {
+            return Self::from_bytes(bytes);
+        }
+        match scaling::fit(bytes) {
+            Ok(scaled) => Self::from_bytes(&scaled),
+            Err(error) => fail!(NotSupported, "That image cannot be scaled down: {error}. Save it again."),
+        }
+    }
+
+    /// An image as it is, such as a stored one. Only its header is read.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Failure> {
         if bytes.len() > MAX_IMAGE_BYTES {
             fail!(TooLarge, "An image may hold {} KiB. Make it smaller.", MAX_IMAGE_BYTES >> 10);
         }
-        let (media_type, size) = match (imagesize::image_type(bytes), imagesize::blob_size(bytes)) {
-            (Ok(ImageType::Png), Ok(size)) => ("image/png", size),
-            (Ok(ImageType::Jpeg), Ok(size)) => ("image/jpeg", size),
-            (Ok(ImageType::Gif), Ok(size)) => ("image/gif", size),
-            (Ok(ImageType::Webp), Ok(size)) => ("image/webp", size),
-            _ => fail!(NotSupported, "That is not a PNG, JPEG, GIF or WebP image."),
-        };
+        let (media_type, size) = header(bytes)?;
         if size.width.max(size.height) > MAX_IMAGE_SIDE {
             fail!(
                 TooLarge,
@@ -61,14 +78,15 @@ impl Image {
 
     pub fn from_base64(text: &str) -> Result<Self, Failure> {
         match STANDARD.decode(text) {
-            Ok(bytes) => Self::from_bytes(&bytes),
+            Ok(bytes) => Self::fitted(&bytes),
             Err(error) => fail!(Invalid, "That image is not base64: {error}."),
         }
     }
 
     /// The inverse of [`Self::url`].
     pub fn from_url(url: &str) -> Option<Self> {
-        Self::from_base64(url.strip_prefix("data:image/")?.split_once(";base64,")?.1).ok()
+        Self::from_bytes(&STANDARD.decode(url.strip_prefix("data:image/")?.split_once(";base64,")?.1).ok()?)
+            .ok()
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -78,6 +96,21 @@ impl Image {
     pub fn url(&self) -> String {
         format!("data:{};base64,{}", self.picture.media_type, self.base64)
     }
+}
+
+pub fn is_image(start: &[u8]) -> bool {
+    imagesize::image_type(start).is_ok()
+}
+
+/// The type is read from the bytes, whatever their sender claims.
+fn header(bytes: &[u8]) -> Result<(&'static str, imagesize::ImageSize), Failure> {
+    Ok(match (imagesize::image_type(bytes), imagesize::blob_size(bytes)) {
+        (Ok(ImageType::Png), Ok(size)) => ("image/png", size),
+        (Ok(ImageType::Jpeg), Ok(size)) => ("image/jpeg", size),
+        (Ok(ImageType::Gif), Ok(size)) => ("image/gif", size),
+        (Ok(ImageType::Webp), Ok(size)) => ("image/webp", size),
+        _ => fail!(NotSupported, "That is not a PNG, JPEG, GIF or WebP image."),
+    })
 }
 
 /// The line by which a text names a stored image.
