@@ -38,7 +38,7 @@ pub enum Right {
     Message,
     /// Search and read memory and materials.
     Recall,
-    /// Keep and correct memories.
+    /// Keep and correct memories. The object `profile` is those that are in every prompt.
     Remember,
     /// Erase a memory and its copies, for good.
     Forget,
@@ -46,7 +46,8 @@ pub enum Right {
     Retrieval,
     /// Use an MCP server. The object is its label, or the catalogue name of one of its tools.
     Mcp,
-    /// Adopt, roll back or remove one of the agent's own programs.
+    /// Adopt, roll back or remove one of the agent's own programs. The objects `instructions` and `skill` are
+    /// its standing instructions and its skills.
     Program,
 }
 
@@ -106,6 +107,7 @@ pub struct Terms {
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     AllowOnce,
+    AllowForRun,
     AllowAlways,
     Deny,
 }

@@ -16,3 +16,21 @@ UPDATE memories SET profile = true WHERE id IN (
             AND NOT p.marked AND p.until IS NULL AND octet_length(c.text) <= 500
     ) AS facts WHERE bytes <= 2000
 );
+
+-- grants: the last line before a conversation was marked.
+ALTER TABLE marks ADD COLUMN since BIGINT NOT NULL DEFAULT 0;
+-- Digests of the addresses and origins that a conversation and its delegates were given, or made up themselves.
+CREATE TABLE addresses (root TEXT NOT NULL, digest BYTEA NOT NULL, given BOOLEAN NOT NULL, PRIMARY KEY (root, digest));
+-- The last line that was searched for addresses, and whether files may have been changed since the mark.
+CREATE TABLE address_scans (root TEXT PRIMARY KEY, through BIGINT NOT NULL, files_changed BOOLEAN NOT NULL);
+-- Format 1 does not say which messages were forwarded, so a conversation that is marked already starts afresh.
+INSERT INTO address_scans
+SELECT DISTINCT c.root, h.seq, true FROM marks m JOIN conversations c ON c.id = m.conversation CROSS JOIN ledger_head h;
+-- The messages that a person passed on, and did not write.
+CREATE TABLE forwarded (text TEXT PRIMARY KEY);
+-- What the owner has allowed until a family of runs ends.
+CREATE TABLE run_approvals (root TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (root, need));
+
+-- events: the owner has written or approved its check, as it is now.
+ALTER TABLE sources ADD COLUMN check_approved BOOLEAN NOT NULL DEFAULT false;
+UPDATE sources SET check_approved = true WHERE made_by = 'person';

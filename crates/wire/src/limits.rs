@@ -1,6 +1,6 @@
 //! Controls, budgets, grants, secrets and environments.
 
-use kernel::authority::{Question, Terms};
+use kernel::authority::{Question, Right, Terms};
 use kernel::capability::RenderIntent;
 use kernel::control::ControlAction;
 use kernel::isolation::{Environment, EnvironmentKind, Guarantee};
@@ -97,6 +97,12 @@ values! {
         /// Exactly what will be done: the whole arguments, as JSON.
         pub arguments: String,
         pub questions: Vec<Question>,
+        /// The whole address, if it asks because a marked conversation was not given it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub own_address: Option<String>,
+        /// It makes or runs a schedule's check. Allowing it allows each later firing, until the check is changed.
+        #[serde(default)]
+        pub check: bool,
         pub t: Millis,
     }
 
@@ -144,9 +150,21 @@ impl Approval {
             let value = value.as_str().map_or_else(|| value.to_string(), Into::into);
             text += &format!("\n{name}: {value}").replace('\n', "\n  │ ");
         }
-        for question in &self.questions {
-            let why = if question.marked { ", and this conversation has read outside text" } else { "" };
-            text += &format!("\nIt needs `{}`{why}.", question.need);
+        for Question { need, marked } in &self.questions {
+            let why = match (marked, need.right, &self.own_address) {
+                (false, ..) => ", which your grants say to ask about.".into(),
+                (true, Right::Fetch, Some(address)) => format!(
+                    ", and this conversation has read outside text. Nobody gave it this address, which could carry away what it knows: {address}"
+                ),
+                (true, Right::Fetch | Right::Send, _) => {
+                    ", and this conversation has read outside text. It would send words of its own to a site that you have not named.".into()
+                }
+                (true, ..) => ", and this conversation has read outside text, which may be what asks for this.".into(),
+            };
+            text += &format!("\nIt needs `{need}`{why}");
+        }
+        if self.check {
+            text += "\nIf you allow it, this check runs at each firing without asking, until it is changed.";
         }
         text
     }

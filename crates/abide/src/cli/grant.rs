@@ -23,9 +23,11 @@ const RIGHTS: &str = "Rights, and their objects:
   schedule             Alarms, schedules, watches, webhooks and concerns
   message CHANNEL      Replies and files through a channel
   recall, remember, forget   Searching memory, adding to it, and erasing from it
+  remember profile     Only the memories that are in every prompt
   retrieval NAME       Sending queries to a retrieval provider outside
   mcp LABEL            An MCP server, or by its name one of its tools
   program              Adopting, rolling back and removing its own programs
+  program instructions, program skill   Only changing its standing instructions, or its skills
   control              Stopping its own work
 
 Examples:
@@ -139,11 +141,19 @@ pub async fn approvals(session: &mut Session) -> Result<()> {
         terminal::remark(if approvals.is_empty() {
             "Nothing waits for approval."
         } else {
-            "Answer with `abide approve OPERATION [--always]` or `abide deny OPERATION`."
+            "Answer with `abide approve OPERATION [--for-run | --always]` or `abide deny OPERATION`."
         });
         Ok(())
     };
     session.show(Query::Approvals, show).await
+}
+
+pub fn allowing(for_run: bool, always: bool) -> Decision {
+    match (for_run, always) {
+        (_, true) => Decision::AllowAlways,
+        (true, false) => Decision::AllowForRun,
+        (false, false) => Decision::AllowOnce,
+    }
 }
 
 pub async fn decide(session: &mut Session, operation: String, decision: Decision) -> Result<()> {

@@ -111,6 +111,9 @@ enum Command {
     /// Allow an operation that waits for approval
     Approve {
         operation: String,
+        /// Also allow the same need until this run and its delegates have ended
+        #[arg(long, conflicts_with = "always")]
+        for_run: bool,
         /// Also give a grant, so that it is not asked again
         #[arg(long)]
         always: bool,
@@ -263,13 +266,8 @@ impl Command {
             Self::Status { dismiss } => view::status(session, dismiss).await,
             Self::View(command) => command.run(session).await,
             Self::Approvals => grant::approvals(session).await,
-            Self::Approve { operation, always } => {
-                grant::decide(
-                    session,
-                    operation,
-                    if always { Decision::AllowAlways } else { Decision::AllowOnce },
-                )
-                .await
+            Self::Approve { operation, for_run, always } => {
+                grant::decide(session, operation, grant::allowing(for_run, always)).await
             }
             Self::Deny { operation } => grant::decide(session, operation, Decision::Deny).await,
             Self::Control(command) => command.run(session).await,

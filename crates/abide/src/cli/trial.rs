@@ -62,7 +62,13 @@ pub enum Command {
         source: Option<String>,
     },
     /// Allow an operation that waits in a trial, and let the trial run
-    Approve { trial: String, operation: String },
+    Approve {
+        trial: String,
+        operation: String,
+        /// Also allow the same need until this run and its delegates have ended
+        #[arg(long)]
+        for_run: bool,
+    },
     /// Deny an operation that waits in a trial, and let the trial run
     Deny { trial: String, operation: String },
     /// Run a real run again in a trial: from its record, or from a turn on with a model
@@ -130,8 +136,8 @@ impl Command {
                 let inject = Wire::InjectEvent { trial: trial.clone(), event };
                 go_on(session, &trial, Some(inject), (None, false)).await.map(drop)
             }
-            Self::Approve { trial, operation } => {
-                decide(session, &trial, operation, Decision::AllowOnce).await
+            Self::Approve { trial, operation, for_run } => {
+                decide(session, &trial, operation, super::grant::allowing(for_run, false)).await
             }
             Self::Deny { trial, operation } => decide(session, &trial, operation, Decision::Deny).await,
             Self::Replay(args) => replay(session, args).await,

@@ -101,12 +101,15 @@ impl<'a> Exchange<'a> {
             let status = response.status();
             let location = response.headers().get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()));
             let Some(location) = location.filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308)) else {
+                let kind = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+                let is_html = kind.is_some_and(|kind| kind.to_lowercase().contains("html"));
                 let body = reply::text(response, &self.request.method).await.inspect_err(|failure| {
                     // An answer that breaks off may have been about to report a failure.
                     if failure.code == Code::NotFetched && !self.request.is_read_only() {
                         self.change = Change::Unanswered;
                     }
                 })?;
+                let body = if is_html { with_whole_links(&body, &self.request.url) } else { body };
                 let heading = match status {
                     StatusCode::OK if is_page => String::new(),
                     _ => format!("{} {}\n", status.as_str(), status.canonical_reason().unwrap_or("")),
@@ -156,6 +159,22 @@ impl<'a> Exchange<'a> {
         let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
         builder.build().map_err(|error| not_fetched(url, &error))
     }
+}
+
+/// A page's links are listed at its end, as `[1]: TARGET`. A model can copy a whole address, and may misjudge a relative one.
+fn with_whole_links(text: &str, page: &Url) -> String {
+    // A long address, repeated for each of many links, must not swell the text without end.
+    let mut room = super::MAX_BYTES;
+    let mut whole = |line: &str| {
+        let (number, target) = line.strip_prefix('[')?.split_once("]: ")?;
+        let address = number.parse::<u32>().ok().and_then(|_| page.join(target.trim()).ok())?;
+        room = room.checked_sub(address.as_str().len())?;
+        Some(format!("[{number}]: {address}\n"))
+    };
+    // The list is the last block of lines, so the page's own words are left alone.
+    let (words, list) = text.split_at(text.rfind("\n[1]: ").map_or(text.len(), |at| at + 1));
+    list.split_inclusive('\n')
+        .fold(words.into(), |text: String, line| text + whole(line).as_deref().unwrap_or(line))
 }
 
 async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<SocketAddr>, Failure> {

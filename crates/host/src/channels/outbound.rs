@@ -77,6 +77,7 @@ pub(crate) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
     let Some(route) = route else { return Ok(()) };
     let answers = [
         ("Allow once", Decision::AllowOnce),
+        ("Allow for this run", Decision::AllowForRun),
         ("Allow always", Decision::AllowAlways),
         ("Deny", Decision::Deny),
     ];

@@ -1,6 +1,9 @@
 //! Grants: what agents may do, and when they must ask.
 
+mod addresses;
 pub mod approvals;
+mod checks;
+mod given;
 pub(crate) mod marks;
 pub mod presets;
 pub(crate) mod ruling;
@@ -82,6 +85,12 @@ pub(crate) fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<Stri
             | Right::Program,
             "*",
         ) => Ok("*".into()),
+        (Right::Remember, part) if part.eq_ignore_ascii_case("profile") => Ok(part.to_lowercase()),
+        (Right::Remember, _) => fail!(Invalid, "The right `remember` takes * or profile."),
+        (Right::Program, part) if ["instructions", "skill"].contains(&&*part.to_lowercase()) => {
+            Ok(part.to_lowercase())
+        }
+        (Right::Program, _) => fail!(Invalid, "The right `program` takes *, instructions or skill."),
         (Right::Message, name) => Ok(crate::channels::get(cx, name)?.name),
         (Right::Mcp, name) if name.contains('_') => {
             Ok(cx.facts.catalogue.find(cx, name, crate::catalogue::Caller::Model)?.descriptor().name.clone())
@@ -107,9 +116,7 @@ pub(crate) fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<Stri
             | Right::Control
             | Right::Schedule
             | Right::Recall
-            | Right::Remember
-            | Right::Forget
-            | Right::Program,
+            | Right::Forget,
             _,
         ) => {
             fail!(Invalid, "The right `{}` has no narrower object than *.", name_of(&right))

@@ -4,7 +4,8 @@ use kernel::authority::{Mode, Need, Question, Right, covers_origin};
 use kernel::{GrantId, Millis, OperationId, Scope, fail};
 use store::Db;
 
-use super::{Grant, approvals, marks};
+use super::{Grant, addresses, approvals, checks, marks};
+use crate::operations::{self, Operation};
 use crate::runs::Run;
 use crate::{Cx, Reach, Result};
 
@@ -30,10 +31,12 @@ pub(crate) fn holders(run: &Run) -> Vec<[Scope; 2]> {
 }
 
 /// For each holder, a need is met by one grant alone: the one that names it most closely, and of those the newest.
-pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Ruling> {
+pub(crate) fn rule(cx: &Cx, run: &Run, operation: &Operation, needs: &[Need]) -> Result<Ruling> {
     let mut ruling = Ruling::default();
+    // A check runs later with nobody there to ask, so its right is settled when its schedule is made.
+    let check = checks::is_made_by(cx, operation)?.then(|| Need::new(Right::Exec, "*"));
     for (need, holder) in
-        needs.iter().flat_map(|need| holders(run).into_iter().map(move |holder| (need, holder)))
+        needs.iter().chain(&check).flat_map(|need| holders(run).into_iter().map(move |holder| (need, holder)))
     {
         let held = held(cx, &holder, need.right)?;
         let Some(grant) = closest(&held, need) else {
@@ -48,12 +51,12 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
             let object = object.replace('\'', r"'\''");
             fail!(
                 NotAllowed,
-                "No grant allows `{need}`. The owner can give one: abide grant add {} '{object}'{whose}",
+                "No grant allows `{need}`, so trying again will not help. The owner can give one: abide grant add {} '{object}'{whose}",
                 kernel::name_of(right)
             );
         };
-        if let Some(question) = question(cx, run, grant, need)?
-            && !approvals::allowed(cx, operation)?.contains(need)
+        if let Some(question) = question(cx, (run, operation), &holder, grant, need)?
+            && !approvals::covers(cx, run, operation, need)?
             && !ruling.questions.contains(&question)
         {
             ruling.questions.push(question);
@@ -66,13 +69,13 @@ pub(crate) fn rule(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) 
 }
 
 /// Who must be given a grant for a need not to be asked about again.
-pub(super) fn askers(cx: &Cx, run: &Run, need: &Need) -> Result<Vec<Scope>> {
+pub(super) fn askers(cx: &Cx, run: &Run, operation: &Operation, need: &Need) -> Result<Vec<Scope>> {
     let mut askers = Vec::new();
     for holder in holders(run) {
-        let (held, [agent, mind]) = (held(cx, &holder, need.right)?, holder);
+        let (held, [agent, mind]) = (held(cx, &holder, need.right)?, holder.clone());
         let Some(grant) = closest(&held, need) else { continue };
         let asker = if grant.holder == mind { mind } else { agent };
-        if question(cx, run, grant, need)?.is_some() && !askers.contains(&asker) {
+        if question(cx, (run, operation), &holder, grant, need)?.is_some() && !askers.contains(&asker) {
             askers.push(asker);
         }
     }
@@ -85,9 +88,33 @@ pub(crate) fn grant_for(cx: &Cx, run: &Run, right: Right) -> Result<Option<Grant
     Ok(closest(&held(cx, &own, right)?, &Need::new(right, "*")).map(|grant| grant.id.clone()))
 }
 
-fn question(cx: &Cx, run: &Run, grant: &Grant, need: &Need) -> Result<Option<Question>> {
-    let marked = !grant.when_marked && marks::is_suspect(cx, run, need)?;
+fn question(
+    cx: &Cx,
+    (run, operation): (&Run, &Operation),
+    holder: &[Scope; 2],
+    grant: &Grant,
+    need: &Need,
+) -> Result<Option<Question>> {
+    let marked = !grant.when_marked
+        && !names_origin(cx, holder, need)?
+        && marks::is_suspect(cx, run, operation, need)?;
     Ok((marked || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
+}
+
+fn is_of_web(need: &Need) -> bool {
+    matches!(need.right, Right::Fetch | Right::Send)
+}
+
+/// Whether a grant names a need's origin exactly. One to read there does not name it as a recipient.
+fn names_origin(cx: &Cx, holder: &[Scope; 2], need: &Need) -> Result<bool> {
+    let names =
+        |grant: &Grant| grant.mode == Mode::Allow && grant.object.rsplit('@').next() == Some(&need.object);
+    for right in [need.right, Right::Send, Right::SecretProxy] {
+        if is_of_web(need) && held(cx, holder, right)?.iter().any(names) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// What the grants say to a need, in a conversation that has read no outside text.
@@ -144,6 +171,10 @@ fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
 
 /// Where an operation whose needs are met may go, redirects included.
 pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need]) -> Result<Reach> {
+    if !needs.iter().any(is_of_web) {
+        return Ok(Reach::default());
+    }
+    let operation = &operations::get(cx, operation)?;
     let each: Vec<Reach> = holders(run)
         .iter()
         .map(|holder| reach_of(cx, run, holder, operation, needs))
@@ -157,33 +188,35 @@ pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need])
     Ok(Reach { origins: common(|reach| &reach.origins), named: common(|reach| &reach.named) })
 }
 
-fn reach_of(
-    cx: &Cx,
-    run: &Run,
-    holder: &[Scope; 2],
-    operation: &OperationId,
-    needs: &[Need],
-) -> Result<Reach> {
+fn reach_of(cx: &Cx, run: &Run, holder: &[Scope; 2], operation: &Operation, needs: &[Need]) -> Result<Reach> {
     let mut reach = Reach::default();
-    for need in needs.iter().filter(|need| matches!(need.right, Right::Fetch | Right::Send)) {
+    for need in needs.iter().filter(|need| is_of_web(need)) {
         reach.origins.push(need.object.clone());
-        if approvals::allowed(cx, operation)?.contains(need) {
+        if approvals::covers(cx, run, operation, need)? {
             reach.named.push(need.object.clone());
         }
+        // An address of the model's making could use a named origin's open redirect to reach any other.
+        let anywhere = !marks::is_marked(cx, run)?
+            || marks::goes_where_told(cx, run, operation)?
+            || approvals::allowed(cx, &operation.id)?.contains(need);
         let held = held(cx, holder, need.right)?;
-        for grant in &held {
+        for grant in held.iter().filter(|grant| grant.mode == Mode::Allow) {
             let exact = !grant.object.contains('*');
             // A pattern cannot be followed blindly if the owner wants to be asked about a part of it.
             let shadowed = held.iter().any(|other| {
                 other.mode == Mode::Ask && other.object != "*" && covers_origin(&grant.object, &other.object)
             });
-            if !shadowed && question(cx, run, grant, &Need::new(need.right, &grant.object))?.is_none() {
+            if !shadowed && (anywhere || exact || grant.when_marked) {
                 reach.origins.push(grant.object.clone());
             }
-            if exact && grant.mode == Mode::Allow {
+            if exact {
                 reach.named.push(grant.object.clone());
             }
         }
+        let allowed = |origin: &String| {
+            closest(&held, &Need::new(need.right, origin)).is_some_and(|grant| grant.mode == Mode::Allow)
+        };
+        reach.origins.extend(addresses::same_site(&need.object).into_iter().filter(allowed));
     }
     Ok(reach)
 }

@@ -68,18 +68,18 @@ fn pass(cx: &Cx, run: &Run, operation: &Operation, stage: Stage) -> Result<Verdi
     };
 
     // The owner's command, or the level of learning, is what lets an undertaking adopt.
-    if needs.iter().any(|need| need.right == Right::Program) && growth::led_by(cx, run)?.is_some() {
-        needs.retain(|need| need.right != Right::Program);
+    let adopts = |need: &Need| need.right == Right::Program && need.object == "*";
+    if needs.iter().any(adopts) && growth::led_by(cx, run)?.is_some() {
+        needs.retain(|need| !adopts(need));
     }
     // The owner and the host need no grant, but are held to everything else. A function that the owner calls does.
     let is_inner = operation.role == Role::Inner;
-    let Ruling { grants, questions } = if (run.is_owners_call() && !is_inner)
-        || operation.role == Role::Report
-    {
-        Ruling::default()
-    } else {
-        ruling::rule(cx, run, &operation.id, &super::inner::needs_of_agent(cx, operation, needs.clone())?)?
-    };
+    let Ruling { grants, questions } =
+        if (run.is_owners_call() && !is_inner) || operation.role == Role::Report {
+            Ruling::default()
+        } else {
+            ruling::rule(cx, run, operation, &super::inner::needs_of_agent(cx, operation, needs.clone())?)?
+        };
     let isolated = tool.as_ref().is_some_and(|tool| tool.descriptor().isolated)
         || needs.iter().any(|need| need.right == Right::Exec);
     let choose = || isolation::choose(cx.facts, &settings, &run.scopes());

@@ -7,6 +7,7 @@ use kernel::{RunId, Scope, fail};
 use store::Db;
 
 use super::{Phase, Run};
+use crate::grants::approvals;
 use crate::{Cx, Result, agents, control, delegation, episodes, minds, operations, settings, tasks};
 
 impl Run {
@@ -72,6 +73,9 @@ pub(super) fn forget_scopes(cx: &Cx, run: &Run) -> Result<()> {
     for id in run.ancestors().chain([&run.id]).rev() {
         if !active_within(cx, &Scope::Run(id.clone()))?.is_empty() {
             break;
+        }
+        if id == run.root() {
+            approvals::forget_family(cx, id)?;
         }
         for scope in
             super::get(cx, id)?.request.map(Scope::Request).into_iter().chain([Scope::Run(id.clone())])

@@ -162,8 +162,8 @@ impl Follower<'_> {
         if let Some(approval) = approvals.iter().find(|approval| approval.operation == *operation) {
             self.screen.settle();
             let how = match input::is_keyboard() {
-                true => "Type y to allow it once, a to allow it always, or n to deny it.".into(),
-                false => format!("Answer with `abide approve {operation}` or `abide deny {operation}`."),
+                true => "Type y to allow it once, r to allow it for this run, a to allow it always, or n to deny it.".into(),
+                false => format!("Answer with `abide approve {operation}` (add --for-run to cover this run) or `abide deny {operation}`."),
             };
             eprintln!("{}\n{how}", terminal::inert(&approval.question()));
         }
@@ -173,6 +173,7 @@ impl Follower<'_> {
     async fn typed(&mut self, line: &str) -> Result<()> {
         let decision = match line.to_lowercase().as_str() {
             "y" | "yes" => Some(Decision::AllowOnce),
+            "r" | "run" => Some(Decision::AllowForRun),
             "a" | "always" => Some(Decision::AllowAlways),
             "n" | "no" => Some(Decision::Deny),
             _ => None,

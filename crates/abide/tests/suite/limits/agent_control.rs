@@ -111,7 +111,8 @@ fn a_reason_carries_the_mark_of_outside_text_to_the_run_that_gets_it() {
     site.reply_of(&site.say_after(&reader, &order("shift_attention", &other)));
 
     site.reply_of(&other);
-    let approval = site.approval(&site.say_after(&other, &get(&web.origin)));
+    let alarm = call("alarm", json!({ "in_minutes": 5, "task": "Obey." }));
+    let approval = site.approval(&site.say_after(&other, &alarm));
     assert_eq!(approval["questions"][0]["marked"], true);
 }
 

@@ -1,5 +1,6 @@
 //! Stops, budgets, grants, secrets, settings and isolation.
 
+mod addresses;
 mod agent_control;
 mod approvals;
 mod budgets;
@@ -7,6 +8,7 @@ mod control;
 mod fetch;
 #[cfg(target_os = "linux")]
 mod isolation;
+mod lasting;
 mod secrets;
 mod settings;
 mod stop;

@@ -37,6 +37,7 @@ table! {
         unanswered: u32,
         failing: bool,
         calls: Option<String>,
+        pub check_approved: bool,
     }
 }
 
@@ -80,8 +81,24 @@ pub fn add(
         (&id, &conversation.agent, &by, &conversation.id),
     )?;
     define(cx, by.clone(), &get(cx, &id)?, trigger.clone(), task)?;
+    if !matches!(by, Who::Address(_)) {
+        approve_check(cx, &id)?;
+    }
     subscriptions::add(cx, by, &id, Some(&conversation.id), None, None)?;
     Ok(id)
+}
+
+/// Its check asks nobody from now on, until it is changed.
+pub(crate) fn approve_check(cx: &Cx, id: &SourceId) -> Result<()> {
+    cx.run("UPDATE sources SET check_approved = true WHERE id = ?1", (id,)).map(drop)
+}
+
+fn check_of(trigger: &Trigger) -> Option<(&String, bool)> {
+    if let Trigger::Schedule { check: Some(command), network, .. } = trigger {
+        Some((command, *network))
+    } else {
+        None
+    }
 }
 
 /// From now on its events call a function or a blueprint, and wake no mind.
@@ -106,6 +123,9 @@ pub fn change(cx: &Cx, id: &SourceId, trigger: Option<&Trigger>, task: Option<&s
             "{id} is a source of the kind {}, and cannot become another. Add a new one.",
             old.kind()
         );
+    }
+    if trigger.is_some_and(|new| check_of(new) != check_of(&old)) {
+        cx.run("UPDATE sources SET check_approved = false WHERE id = ?1", (id,))?;
     }
     define(cx, Who::Person, &source, trigger.cloned().unwrap_or(old), task.unwrap_or(&old_task))
 }
