@@ -14,11 +14,25 @@ import "./limits.css";
 
 const t = messages({
   once: ["Allow once", "允许一次"],
+  forRun: ["Allow for this run", "本次运行中允许"],
   always: ["Always allow", "始终允许"],
   deny: ["Deny", "拒绝"],
   marked: [
     "This run has read outside text, which may be what asks for this.",
     "此运行读取过外部文本，这个请求可能来自那段文本。",
+  ],
+  ownAddress: [
+    "Nobody gave it this address, which could carry away what it knows:",
+    "没有人给过它这个地址，地址中可能夹带它所知道的内容：",
+  ],
+  ownWords: [
+    "It would send words of its own to a site that you have not named.",
+    "它会把自己写的内容发往一个你没有提到过的网站。",
+  ],
+  byGrant: ["Your grants say to ask about this.", "你的授权要求先询问。"],
+  check: [
+    "If you allow it, this check runs at each firing without asking, until it is changed.",
+    "允许之后，这项检查每次触发都不再询问，直到它被修改。",
   ],
   asker: ["Asked by", "请求方："],
   anything: ["any", "任意"],
@@ -40,10 +54,11 @@ export function ApprovalCard({
   trial?: string;
   onDecided?(): void;
 }): ReactNode {
-  const { operation, tool, render, questions, arguments: json } = approval;
+  const { operation, tool, render, questions, arguments: json, own_address: address, check } = approval;
+  const doubted = questions.filter(({ marked }) => marked).map(({ need }) => need.right);
   const changes = useMemo(() => (render === "diff" ? changesIn(json) : undefined), [render, json]);
   const members = Object.entries(parseObject(json) ?? { arguments: json }).filter(
-    ([name]) => !changes || !DRAWN_AS_DIFF.includes(name),
+    ([name, value]) => (!changes || !DRAWN_AS_DIFF.includes(name)) && !(name === "url" && value === address),
   );
   const decide = (decision: Decision): { command: Command; onDone?(): void } => {
     const command = { decide: { operation, decision } };
@@ -75,7 +90,16 @@ export function ApprovalCard({
             <code>{need.object === "*" ? t.anything : spelledOut(need.object)}</code>
           </p>
         ))}
-        {questions.some(({ marked }) => marked) && <p className="muted small">{t.marked}</p>}
+        <p className="muted small">{doubted.length ? t.marked : t.byGrant}</p>
+        {address ? (
+          <>
+            <p className="small">{t.ownAddress}</p>
+            <pre className="text">{spelledOut(address)}</pre>
+          </>
+        ) : (
+          (doubted.includes("fetch") || doubted.includes("send")) && <p className="small">{t.ownWords}</p>
+        )}
+        {check && <p className="small">{t.check}</p>}
       </div>
       <dl>
         {members.map(([name, value]) => (
@@ -94,6 +118,7 @@ export function ApprovalCard({
         <CommandButton className="primary" {...decide("allow_once")}>
           {t.once}
         </CommandButton>
+        <CommandButton {...decide("allow_for_run")}>{t.forRun}</CommandButton>
         <CommandButton {...decide("allow_always")}>{t.always}</CommandButton>
         <CommandButton className="danger" {...decide("deny")}>
           {t.deny}

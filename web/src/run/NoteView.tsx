@@ -15,6 +15,7 @@ import { MindMessage } from "./MindMessage";
 
 const t = messages({
   allow_once: ["Allowed once", "已允许一次"],
+  allow_for_run: ["Allowed for this run", "已在本次运行中允许"],
   allow_always: ["Allowed from now on", "已始终允许"],
   deny: ["Denied", "已拒绝"],
   unanswered: ["Ended before anyone answered", "在答复前已结束"],
