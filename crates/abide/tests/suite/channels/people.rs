@@ -204,6 +204,6 @@ fn a_forwarded_message_is_outside_text() {
 
     bot.telegram.post(forwarded);
 
-    assert_eq!(bot.telegram.sent(next).buttons.len(), 3);
+    assert_eq!(bot.telegram.sent(next).buttons.len(), 4);
     assert_eq!(bot.home.query(json!("sources"))["sources"], json!([]));
 }

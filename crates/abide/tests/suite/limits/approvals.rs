@@ -167,7 +167,8 @@ fn an_approval_is_answered_in_the_chat() {
     use std::io::{Read, Write};
 
     let write = model::call("write", json!({ "path": "a.txt", "content": "x" }));
-    let site = Site::with(model::script([write.clone(), write, model::say("Done.")]));
+    let site =
+        Site::with(model::script([write.clone(), write.clone(), write.clone(), write, model::say("Done.")]));
     site.ok(&["grant", "preset", "cautious"]);
     let mut chat = std::process::Command::new("script");
     chat.args(["-qec", r#""$ABIDE" chat"#, "/dev/null"]).env("ABIDE", env!("CARGO_BIN_EXE_abide"));
@@ -189,13 +190,15 @@ fn an_approval_is_answered_in_the_chat() {
         site.host.socket().until(&resolved, |page| page["lines"].as_array().unwrap().len() == count)
     };
 
-    after("›", "write twice");
+    after("›", "write four times");
     after("n to deny it.", "n");
     decided(1);
     assert!(!site.workspace.join("a.txt").exists());
     after("n to deny it.", "Y");
+    decided(2);
+    after("n to deny it.", "r");
 
-    site.reply_of(&text(&decided(2)["lines"][0]["run"]));
+    site.reply_of(&text(&decided(3)["lines"][0]["run"]));
     assert!(site.workspace.join("a.txt").exists());
     chat.kill().unwrap();
     chat.wait().unwrap();
