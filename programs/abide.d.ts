@@ -45,7 +45,7 @@ declare module "abide" {
     awaiting: string | null;
     /** A handback is still to come, as a message. Until then the run cannot finish as done. */
     delegating: boolean;
-    /** There are memories that this run may be given. */
+    /** There are memories that this run may be given, besides its profile. */
     remembers: boolean;
     /** The names of those besides the owner who have spoken here. The run has only the rights that they all have. */
     guests: string[];
@@ -53,7 +53,7 @@ declare module "abide" {
     conversation: { id: string; length: number; began: string };
     /** The revision of this program. */
     program: string;
-    model: { name: string; contextTokens: number; maxOutput: number; nativeTools: boolean } | null;
+    model: { name: string; contextTokens: number; maxOutput: number; nativeTools: boolean; compactTokens: number } | null;
     /** The tools that a model may use. Those that are not `always` are meant for `describe` and `call`. */
     tools: { name: string; always: boolean }[];
     /** The labels of the MCP servers. Their tools are in the catalogue as `LABEL_TOOL`, and not in `tools`. */
@@ -77,6 +77,25 @@ declare module "abide" {
     occurred: number | null;
     received: number;
     payload: string;
+    /** What its source was made for. */
+    task: string;
+  }
+
+  /** Where a run is, and what it can use there. */
+  export interface Situation {
+    timeZone: string;
+    /** Null for the terminal, the workbench and other clients. */
+    chat: { service: string; group: boolean } | null;
+    /** Only the owner reads its replies. */
+    owner: boolean;
+    /** It works for another run. */
+    delegated: boolean;
+    /** The facts for every prompt of this audience, oldest first. Null if the run may not be told them. */
+    profile: { id: string; text: string }[] | null;
+    /** What commands may do outside the workspace. */
+    commands: { network: "allow" | "ask" | null; readable: string[]; writable: string[] };
+    /** Those of the context's tools that are not set up, not allowed or of no use here. */
+    unusable: string[];
   }
 
   export type Input =
@@ -128,8 +147,9 @@ declare module "abide" {
     state<T>(scope: StateScope, key: string): T | null;
     /** The program's declared settings, as they were when the step began. */
     settings<T>(): T;
-    /** An estimate of the tokens in the entries from `from` up to `to`. */
-    tokens(from: number, to: number): number;
+    /** An estimate of the tokens in the entries from `from` up to `to`, or in a `brief` block of them. */
+    tokens(from: number, to: number, brief?: boolean): number;
+    situation(): Situation;
     /** Admits an operation now, and returns its id. A retry of this step gets the same one. */
     start(request: Request): string;
     /** Waits up to two seconds for a result. After that it is null, and comes as an input. */
@@ -197,9 +217,11 @@ declare module "abide" {
     model?: string;
   }
 
-  /** An excerpt is the same entries as one plain text, cut to fit `bytes`. */
+  /** A message begins with a line that has its local time. An excerpt is the same entries as one plain text, cut to fit `bytes`. */
   export type Block =
     | { entries: { from: number; to: number } }
+    /** The same entries, with a note in place of each long result of a tool. */
+    | { brief: { from: number; to: number } }
     | { excerpt: { from: number; to: number; bytes: number } }
     | { text: string }
     /** The hits of a `recall` of this conversation, by its operation, less those corrected or erased since. */

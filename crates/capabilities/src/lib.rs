@@ -1,6 +1,7 @@
 //! What an agent can do in the world. Each capability is one module and one line in [`all`].
 
 mod arguments;
+pub mod attachments;
 pub mod channels;
 pub mod checkpoints;
 pub mod documents;

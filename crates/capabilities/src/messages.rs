@@ -226,22 +226,7 @@ impl Capability for LookUp {
     }
 }
 
-/// Saves a file that a person sent, and returns its path in the workspace. The same `key` gives the same path.
-pub async fn save(workspace: PathBuf, key: &str, file: File) -> Result<String, Failure> {
-    let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric() && !"._-".contains(c), "_");
-    let (key, name) = (plain(key), plain(&file.name));
-    let path = format!(
-        "inbox/{}-{}",
-        &key[key.ceil_char_boundary(key.len().saturating_sub(32))..],
-        &name[name.ceil_char_boundary(name.len().saturating_sub(120))..]
-    );
-    in_workspace(workspace, move |workspace| {
-        workspace.writer().replace(&workspace.locate(&path)?, &file.bytes[..]).map(|()| path)
-    })
-    .await
-}
-
-async fn in_workspace<T: Send + 'static>(
+pub(crate) async fn in_workspace<T: Send + 'static>(
     root: PathBuf,
     work: impl FnOnce(&Workspace) -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {

@@ -6,7 +6,7 @@ use kernel::media::AudioFormat;
 use kernel::model::{AttemptFailure, Endpoint, Reply};
 use kernel::program::Context;
 use kernel::record::Prompt;
-use kernel::{AgentId, Failure, Locator, OperationId, RunId, StepId};
+use kernel::{Failure, Locator, OperationId, RunId, StepId};
 use serde_json::Value;
 
 use crate::channels::{Channel, Route};
@@ -97,7 +97,7 @@ pub enum ModelInput {
 pub struct ToolJob {
     pub capability: String,
     pub args: Value,
-    /// The workspace of the agent whose run began the work.
+    /// The workspace of the conversation that began the work.
     pub workspace: String,
     pub files: Files,
     pub timeout_ms: u64,
@@ -144,8 +144,8 @@ pub struct Connector {
 /// The folder that a call works in, and the checkpoints to make of it.
 #[derive(Debug)]
 pub struct Files {
-    /// Whose workspace it is, or is a copy of.
-    pub agent: AgentId,
+    /// Names the line of checkpoints of the workspace, which it is or is a copy of.
+    pub branch: String,
     pub worktree: Option<String>,
     /// A checkpoint comes before the call.
     pub before: bool,

@@ -13,13 +13,13 @@ use wire::{Answer, Checkpoint, CheckpointsAnswer, CommitAt};
 use crate::operations::{self, Role, ToolPlan};
 use crate::runs::{self, Run};
 use crate::settings::Settings;
-use crate::{Changeable, Cx, Files, Result, agents, delegation, notices, requests};
+use crate::{Changeable, Cx, Files, Result, agents, conversations, delegation, notices, requests};
 
 pub(crate) const OPEN_WORKTREE: &str = "open_worktree";
 pub(crate) const CLOSE_WORKTREE: &str = "close_worktree";
 const PAGE: usize = 100;
 
-/// A whole family works on the files of its first run's agent, so no signal or delegation opens another workspace.
+/// A whole family works on the files of its first run's conversation, so no signal or delegation opens another workspace.
 pub(crate) fn files_for(
     db: &Db,
     settings: &Settings,
@@ -31,7 +31,15 @@ pub(crate) fn files_for(
     let parent = run.parent().filter(|_| on_parent).map(|parent| runs::get(db, parent)).transpose()?;
     let worktree =
         delegation::governing(db, parent.as_ref().unwrap_or(run))?.and_then(|delegation| delegation.worktree);
-    let agent = agents::get(db, &runs::get(db, run.root())?.agent)?;
+    let conversation = conversations::get(db, &runs::get(db, run.root())?.conversation)?;
+    let agent = agents::get(db, &conversation.agent)?;
+    // Each folder has a line of checkpoints of its own.
+    let (workspace, branch) = match conversation.workspace.filter(|own| *own != agent.workspace) {
+        Some(own) => {
+            (own.clone(), format!("{}-{:.16}", agent.id, blake3::hash(own.as_bytes()).to_hex().as_str()))
+        }
+        None => (agent.workspace, agent.id.0),
+    };
     let needs = |right: Right| plan.needs.iter().any(|need| need.right == right);
     let wanted =
         worktree.is_some() || (!run.direct && settings.get::<String>("checkpoints", &run.scopes()) == "on");
@@ -45,7 +53,7 @@ pub(crate) fn files_for(
     // What a check leaves behind is no part of the work that it checks.
     let before = after.is_some() && (role == Role::Upkeep || latest(db, &run.id)?.is_none());
     let after = after.filter(|_| role != Role::Upkeep);
-    Ok((agent.workspace, Files { agent: agent.id, worktree, before, after }))
+    Ok((workspace, Files { branch, worktree, before, after }))
 }
 
 /// A merge changes the parent's files, so its checkpoints are the parent's.
@@ -88,9 +96,10 @@ fn latest(db: &Db, run: &RunId) -> Result<Option<GitOid>> {
 
 /// It goes to the workspace that the checkpoint is of, or that its worktree was a copy of.
 pub fn restore(cx: &Cx, oid: &GitOid) -> Result<Answer> {
-    let agent = runs::get(cx, runs::get(cx, &announced(cx, oid)?.0)?.root())?.agent;
+    let root = runs::get(cx, runs::get(cx, &announced(cx, oid)?.0)?.root())?;
+    let conversation = conversations::choices::create_beside(cx, &root.conversation)?;
     let work = Work::Tool { name: "restore_checkpoint".into(), args: json!({ "oid": oid }) };
-    requests::direct_for(cx, &agent, &format!("Restore {oid}"), &work)
+    requests::direct_in(cx, &conversation, &format!("Restore {oid}"), &work)
 }
 
 /// A run's first checkpoint.

@@ -49,7 +49,11 @@ pub(crate) fn give_to(cx: &Cx, run: &Run, step: &StepId) -> Result<()> {
 fn enter_messages(cx: &Cx, run: &Run) -> Result<()> {
     for input in cx.list::<Pending>("WHERE run = ?1 AND entry IS NULL ORDER BY id", (&run.id,))? {
         if let Body::Message { text, .. } | Body::Events { text, .. } = &input.body {
-            let entry = conversations::add_message(cx, &run.conversation, text)?;
+            // A batch of events names its own time.
+            let came = "SELECT t FROM ledger WHERE seq = ?1";
+            let said =
+                if matches!(input.body, Body::Message { .. }) { cx.value(came, (input.id,))? } else { None };
+            let entry = conversations::add_message(cx, &run.conversation, text, said)?;
             cx.run("UPDATE inputs SET entry = ?2 WHERE id = ?1", (input.id, entry))?;
         }
     }

@@ -71,6 +71,7 @@ pub fn remove(cx: &Cx, name: &str) -> Result<()> {
     let name = get(cx, name)?.name;
     cx.run("DELETE FROM models WHERE name = ?1", (&name,))?;
     settings::forget_model(cx, &name)?;
+    crate::conversations::choices::forget_model(cx, &name)?;
     cx.append(Place::home(Who::Person), &Record::ModelRemoved { name }).map(drop)
 }
 

@@ -2,7 +2,7 @@
 
 use kernel::growth::Cause;
 use kernel::media::Image;
-use kernel::program::{ModelCall, Work};
+use kernel::program::Work;
 use kernel::record::{Place, Record, RequestOutcome};
 use kernel::run::{Completion, Speaker, Who};
 use kernel::{AgentId, ConversationId, RequestId, fail};
@@ -100,8 +100,16 @@ pub(crate) fn direct_for(cx: &Cx, agent: &AgentId, task: &str, work: &Work) -> R
 }
 
 pub(crate) fn direct_with(cx: &Cx, mind: &crate::minds::Mind, task: &str, work: &Work) -> Result<Answer> {
-    let conversation = conversations::create_with(cx, mind)?;
-    let start = Start { direct: true, ..Start::of(&conversation, cx.put(&conversation.id, task)?) };
+    direct_in(cx, &conversations::create_with(cx, mind)?, task, work)
+}
+
+pub(crate) fn direct_in(
+    cx: &Cx,
+    conversation: &conversations::Conversation,
+    task: &str,
+    work: &Work,
+) -> Result<Answer> {
+    let start = Start { direct: true, ..Start::of(conversation, cx.put(&conversation.id, task)?) };
     Ok(started(runs::start(cx, start, |run| operations::admit_direct(cx, run, work))?, false))
 }
 
@@ -111,20 +119,6 @@ pub(crate) fn unasked(cx: &Cx, agent: &AgentId, task: &str, work: &Work) -> Resu
     let start = Start::of(&conversation, cx.put(&conversation.id, task)?);
     let start = Start { direct: true, by: Who::Host, cause: Cause::Event, ..start };
     runs::start(cx, start, |run| operations::admit_direct(cx, run, work))
-}
-
-pub fn test_model(cx: &Cx, name: Option<&str>) -> Result<Answer> {
-    let model = name.map(|name| crate::models::get(cx, name)).transpose()?.map(|model| model.name);
-    let task = format!("Test {}", model.as_deref().unwrap_or("the selected model"));
-    let blocks = vec![kernel::program::Block::Text("Say hello, in five words or fewer.".into())];
-    let call = ModelCall {
-        blocks,
-        purpose: kernel::run::Purpose::Aside,
-        max_output: Some(1024),
-        model,
-        ..ModelCall::default()
-    };
-    direct(cx, &task, &Work::Model(call))
 }
 
 /// The model calls that are left to a request that has not been accepted.

@@ -50,6 +50,9 @@ pub struct Endpoint {
     pub context_tokens: u32,
     /// The output cap that each call sends.
     pub max_output: u32,
+    /// Fields for each chat request, such as `temperature`. They come before the adapter's own.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub extra: serde_json::Map<String, Value>,
 }
 
 impl Endpoint {

@@ -65,6 +65,44 @@ pub struct EventContext {
     pub occurred: Option<Millis>,
     pub received: Millis,
     pub payload: String,
+    /// What its source was made for.
+    pub task: String,
+}
+
+/// Where a run is, and what it can use there.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Situation {
+    pub time_zone: String,
+    pub chat: Option<Chat>,
+    /// Only the owner reads its replies.
+    pub owner: bool,
+    pub delegated: bool,
+    /// Absent for a run that may not be told it.
+    pub profile: Option<Vec<Fact>>,
+    pub commands: Commands,
+    /// The tools of the context that are not set up, not allowed or of no use here.
+    pub unusable: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Chat {
+    pub service: String,
+    pub group: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Fact {
+    pub id: crate::MemoryId,
+    pub text: String,
+}
+
+/// What commands may do outside the workspace.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Commands {
+    pub network: Option<crate::authority::Mode>,
+    pub readable: Vec<String>,
+    pub writable: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -90,6 +128,7 @@ pub struct ModelContext {
     pub context_tokens: u32,
     pub max_output: u32,
     pub native_tools: bool,
+    pub compact_tokens: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -254,6 +293,11 @@ pub struct ModelCall {
 pub enum Block<T> {
     /// The conversation's entries from `from` up to, but not including, `to`.
     Entries {
+        from: u32,
+        to: u32,
+    },
+    /// The same entries, with a note in place of each long result of a tool.
+    Brief {
         from: u32,
         to: u32,
     },

@@ -32,6 +32,8 @@ use crate::{
 pub enum Record {
     HomeCreated { time_zone: String },
     AgentSet { agent: AgentId, name: String, instructions: Locator, workspace: String },
+    /// What it has of its own.
+    ConversationSet { conversation: ConversationId, workspace: Option<String>, model: Option<String> },
     MindSet { mind: MindId, agent: AgentId, name: String, instructions: Option<Locator> },
     /// An agent or a mind.
     Removed { scope: Scope },

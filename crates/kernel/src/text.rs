@@ -40,3 +40,6 @@ pub fn inert_cell(text: &str) -> String {
     let is_plain = text.chars().next().is_none_or(|first| first.is_alphanumeric() || "._/".contains(first));
     if is_plain { text.into() } else { format!("'{text}") }
 }
+
+/// From the line that begins so, a message has what was attached or piped in, and no longer its sender's own words.
+pub const ATTACHED: &str = "[The attached";

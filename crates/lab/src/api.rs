@@ -58,6 +58,7 @@ async fn prepare(
         Command::InTrial { trial, command } => {
             if let Command::BackUp { .. }
             | Command::AddShelf { .. }
+            | Command::SetConversation { workspace: Some(_), .. }
             | Command::SetAgent { workspace: Some(_), .. }
             | Command::CreateAgent { workspace: Some(_), .. } = *command
             {
@@ -154,8 +155,10 @@ async fn answer(keeper: &Keeper, real: &Arc<Runtime>, query: Query) -> Result<An
                     let cases = suites::cases(db, &agent, &name)?.into_iter().map(|(case, _)| case).collect();
                     all.push(KeptSuite { agent: Some(agent.clone()), suite: wire::Suite { name, cases } });
                 }
-                if all.iter().all(|kept| kept.suite.name != suite::SHIPPED.name) {
-                    all.push(KeptSuite { agent: None, suite: suite::SHIPPED.clone() });
+                for shipped in &*suite::SHIPPED {
+                    if all.iter().all(|kept| kept.suite.name != shipped.name) {
+                        all.push(KeptSuite { agent: None, suite: shipped.clone() });
+                    }
                 }
                 Ok(Answer::Suites { suites: all })
             };

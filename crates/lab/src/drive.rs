@@ -44,7 +44,7 @@ impl Driver {
         request: (Request, u64),
         cancel: &CancellationToken,
     ) -> Result<Reply> {
-        let reply = self.real.relay(&self.operation, model, request, cancel).await;
+        let reply = self.real.relay(&self.operation, model, request, None, cancel).await;
         if reply.is_err() && self.real.is_closing() {
             // A shutdown is no fault of the provider's, and must not be judged as one.
             cancel.cancelled().await;

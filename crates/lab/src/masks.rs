@@ -10,9 +10,15 @@ static NAMES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?")
+    Regex::new(r"(?-u)(?:[A-Z][a-z]{2,8} )?\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?")
         .expect("this is a regular expression")
 });
+
+/// Without the line that says when it was said, which a message of an earlier release lacks.
+pub fn undated(message: &str) -> &str {
+    let is_time = |line: &str| line.starts_with('[') && masked(line) == "[<time>]";
+    message.split_once('\n').filter(|(first, _)| is_time(first)).map_or(message, |(_, rest)| rest)
+}
 
 pub fn masked(text: &str) -> String {
     TIMES.replace_all(&NAMES.replace_all(text, "<id>"), "<time>").into_owned()

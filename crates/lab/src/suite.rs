@@ -12,8 +12,9 @@ use wire::{Case, CaseInput, Condition, Fixture, Suite, TextCheck};
 
 const MAX_WAIT_MS: Millis = 10 * 366 * 24 * 3_600_000;
 
-pub(crate) static SHIPPED: LazyLock<Suite> = LazyLock::new(|| {
-    parse(include_str!("../suites/always-on.yaml"), "").expect("the shipped suite is sound")
+pub(crate) static SHIPPED: LazyLock<[Suite; 2]> = LazyLock::new(|| {
+    [include_str!("../suites/everyday.yaml"), include_str!("../suites/always-on.yaml")]
+        .map(|text| parse(text, "").expect("a shipped suite is sound"))
 });
 
 /// JSON is YAML too. A key that is given twice is refused, since the second would hide the first.
@@ -61,7 +62,7 @@ fn tidy(value: &mut Value) -> Result<()> {
 pub fn parse(text: &str, name: &str) -> Result<Suite> {
     let mut value = document(text)?;
     let Some(cases) = value.get("cases").and_then(Value::as_array) else {
-        fail!(Invalid, "A suite has a list `cases`. `abide eval suite show always-on` prints one to go by.");
+        fail!(Invalid, "A suite has a list `cases`. `abide eval suite show everyday` prints one to go by.");
     };
     for (case, number) in cases.iter().zip(1..) {
         if let Err(error) = serde_path_to_error::deserialize::<_, Case>(case) {

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use crate::failures::{Attempt, error_in};
 use crate::http::{self, Connections, IDLE};
 use crate::reading::{Delta, OnDelta, Reader, announce};
-use crate::{Body, anthropic, chat, json_tools, responses};
+use crate::{Body, anthropic, chat, json_tools, responses, tagged_thoughts};
 
 pub const MAX_REPLY: usize = 32 << 20;
 const MAX_ERROR: usize = 1 << 20;
@@ -56,10 +56,18 @@ impl Client {
             (Delta::Text(piece), Some(action)) => action.add(piece, on),
             _ => on(delta),
         };
-        let mut reply = exchange(&attempt, request, &mut show).await?;
+        let mut sieve = tagged_thoughts::Sieve::default();
+        let mut sift = |delta: Delta<'_>| match delta {
+            Delta::Text(piece) => sieve.add(piece, &mut show),
+            _ => show(delta),
+        };
+        let mut reply = exchange(&attempt, request, &mut sift).await?;
+        sieve.finish(&mut show);
+        tagged_thoughts::part(&mut reply);
         if let Some(action) = action {
             action.finish(&mut reply, on);
         }
+        body.renamed.restore(&mut reply);
         if reply.stop == Stop::Complete {
             match reply.usage.map_or(0, |usage| usage.output) {
                 0 if reply.parts.is_empty() => return Err(attempt.broken("it was empty")),

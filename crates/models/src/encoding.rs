@@ -6,9 +6,10 @@ use std::sync::Arc;
 use kernel::model::{Api, Endpoint, Entry, Part, Request, ToolStyle};
 use kernel::{Code, Failure, fail};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use crate::tool_names::{self, Renamed};
 use crate::{anthropic, chat, json_tools, responses};
 
 /// An encoded request. `Body::from(bytes)` is one that asks for an ordinary reply.
@@ -17,11 +18,12 @@ pub struct Body {
     pub bytes: Vec<u8>,
     /// The reply will be an action in JSON, which is not to be shown as it is.
     pub(crate) json_action: bool,
+    pub(crate) renamed: Renamed,
 }
 
 impl From<Vec<u8>> for Body {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, json_action: false }
+        Self { bytes, json_action: false, renamed: Renamed::default() }
     }
 }
 
@@ -31,7 +33,7 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
         fail!(Invalid, "A model call needs at least one message.");
     }
     let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
-    let request = visible(endpoint, request)?;
+    let (request, renamed) = tool_names::safe(visible(endpoint, request)?);
     let request = match endpoint.tools {
         ToolStyle::Native => request,
         ToolStyle::Json => Cow::Owned(json_tools::restate(&request)?),
@@ -42,8 +44,42 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
         Api::OpenaiResponses => responses::encode(endpoint, &request),
     };
     let bytes = bytes
+        .and_then(|bytes| with_extra(bytes, &endpoint.extra))
         .map_err(|error| Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}.")))?;
-    Ok(Body { bytes, json_action })
+    Ok(Body { bytes, json_action, renamed })
+}
+
+/// The owner's fields come first, so that the conversation is still last.
+fn with_extra(bytes: Vec<u8>, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+    if extra.is_empty() {
+        return Ok(bytes);
+    }
+    let mut fields = extra.clone();
+    fill_in(&mut fields, serde_json::from_slice(&bytes)?);
+    serde_json::to_vec(&fields)
+}
+
+fn fill_in(fields: &mut Map<String, Value>, others: Map<String, Value>) {
+    for (name, other) in others {
+        match (fields.get_mut(&name), other) {
+            (Some(Value::Object(own)), Value::Object(other)) => fill_in(own, other),
+            (Some(_), _) => {}
+            (None, other) => _ = fields.insert(name, other),
+        }
+    }
+}
+
+/// Refuses the fields that hold the prompt, or by which a reply could cost more than was reserved.
+pub fn check_extra(extra: &Map<String, Value>) -> Result<(), Failure> {
+    const OURS: &str = "model messages input system instructions tools response_format stream n best_of max_tokens \
+                        max_completion_tokens max_output_tokens n_predict";
+    if let Some(name) = OURS.split(' ').find(|name| extra.contains_key(*name)) {
+        fail!(Invalid, "Abide sets `{name}` itself, so leave it out. The output cap is --max-output.");
+    }
+    if extra.get("temperature").is_some_and(|it| !it.as_f64().is_some_and(|it| (0.0..=2.0).contains(&it))) {
+        fail!(Invalid, "A temperature is a number from 0 to 2.");
+    }
+    Ok(())
 }
 
 /// A model that cannot see is not asked to answer an image. Any other image becomes a note, so the

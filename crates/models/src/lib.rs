@@ -14,9 +14,11 @@ pub mod presets;
 pub mod prices;
 mod reading;
 mod responses;
+mod tagged_thoughts;
+mod tool_names;
 
 pub use audio::{Speech, Transcript};
 pub use client::Client;
-pub use encoding::{Body, encode};
+pub use encoding::{Body, check_extra, encode};
 pub use http::Connections;
 pub use reading::Delta;

@@ -62,6 +62,10 @@ pub fn written(arguments: &Value) -> String {
 pub fn call(id: &str, name: &str, written: String, opaque: Option<Value>) -> Part {
     let (arguments, malformed) = match serde_json::from_str(&written) {
         Ok(Value::Object(_)) => (written, None),
+        // Some models quote the object once more.
+        Ok(Value::String(inner)) if serde_json::from_str::<Map<String, Value>>(&inner).is_ok() => {
+            (inner, None)
+        }
         Ok(Value::Null) => ("{}".into(), None),
         _ if written.trim().is_empty() => ("{}".into(), None),
         _ => ("{}".into(), Some(written)),

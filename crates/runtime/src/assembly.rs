@@ -9,7 +9,7 @@ use kernel::isolation::Environment;
 use models::local::Engine;
 
 use crate::Backlink;
-use crate::workers::{InstallSkill, PullModel};
+use crate::workers::{InstallSkill, PullModel, TestModel};
 
 pub struct Assembly {
     pub clock: Box<dyn Fn() -> Millis + Send + Sync>,
@@ -50,6 +50,7 @@ impl Assembly {
         let engine = Arc::new(Engine::new(engine_dir, Arc::new(capabilities::isolation::supervised)));
         let (runtime, mut capabilities) = (Backlink::default(), capabilities::all());
         capabilities.push(Arc::new(PullModel::new(runtime.clone())));
+        capabilities.push(Arc::new(TestModel::new(runtime.clone())));
         capabilities.push(Arc::new(InstallSkill::new(runtime.clone())));
         Self {
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),

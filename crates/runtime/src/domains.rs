@@ -127,12 +127,13 @@ impl Runtime {
         driver: &OperationId,
         (model, max_output): (String, u32),
         (request, tokens): (Request, u64),
+        style: Option<kernel::model::ToolStyle>,
         cancel: &CancellationToken,
     ) -> Result<Reply> {
         let ticket = Ticket(&self.relays, vault::random_hex()?);
         lock(&self.relays.0).insert(ticket.1.clone(), Arc::new(request));
         let (driver, relayed, mut head) =
-            (driver.clone(), Relayed { ticket: ticket.1.clone(), tokens }, self.head());
+            (driver.clone(), Relayed { ticket: ticket.1.clone(), tokens, style }, self.head());
         let id = self.write(move |cx| relay::admit(cx, &driver, (&model, max_output), &relayed)).await?;
         loop {
             head.mark_unchanged();

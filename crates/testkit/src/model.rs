@@ -60,12 +60,21 @@ pub fn obey(request: &Request) -> Response {
     }
 }
 
-/// The content of a chat request's last message.
+/// The content of a chat request's last message, without its time.
 pub fn last_text(request: &Request) -> String {
-    request.json()["messages"].as_array().unwrap().last().unwrap()["content"]
-        .as_str()
-        .unwrap_or_default()
-        .into()
+    undated(
+        request.json()["messages"].as_array().unwrap().last().unwrap()["content"]
+            .as_str()
+            .unwrap_or_default(),
+    )
+}
+
+/// A message without its first line, if that is such as `[Monday 2030-01-07 09:00]`.
+pub fn undated(message: &str) -> String {
+    let is_time = |line: &str| {
+        line.starts_with('[') && line.ends_with(']') && line.split(' ').next().unwrap().ends_with("day")
+    };
+    message.split_once('\n').filter(|(first, _)| is_time(first)).map_or(message, |(_, rest)| rest).into()
 }
 
 pub fn stream() -> Response {

@@ -14,6 +14,8 @@ values! {
             /// The message went into a run that was already active.
             steered: bool,
         },
+        /// Where it works and what it thinks with, whether those are its own or its agent's.
+        Conversation { conversation: ConversationId, workspace: String, model: Option<String> },
         Granted { grant: GrantId },
         Imported { count: u32 },
         Link { url: String, until: Millis },

@@ -21,6 +21,9 @@ values! {
         /// A message, in a new conversation unless one is named. It steers that conversation's active run,
         /// if there is one. Each image is a file's bytes in base64. Answers `started`.
         Say { text: String, images: Option<Vec<String>>, conversation: Option<ConversationId>, agent: Option<String> },
+        /// Gives a conversation a folder or a model of its own, for its later runs. The model `default` is its agent's.
+        /// With no conversation, it begins one. Answers `conversation`.
+        SetConversation { conversation: Option<ConversationId>, agent: Option<String>, workspace: Option<String>, model: Option<String> },
         /// `audio` is a file's bytes in base64. Answers `started`. That run's reply is the transcript, with a
         /// last line that names its source, and is meant for `say`.
         Transcribe { audio: String, agent: Option<String> },
@@ -74,7 +77,7 @@ values! {
         /// Adds a model, or replaces the one of that name. The first model becomes the selected one.
         SetModel(NewModel),
         RemoveModel { name: String },
-        /// Makes one small call. Answers `started`.
+        /// Makes a few small calls, and gives the model the tool style that works. Answers `started`.
         TestModel { name: Option<String> },
         /// Downloads a model for the local engine, adds it and selects it. With no name, the best that this
         /// machine can hold. Answers `started`.
@@ -155,7 +158,7 @@ values! {
         /// Up to 1,000 at once. Answers `remembered`.
         Remember { agent: Option<String>, memories: Vec<crate::NewMemory> },
         /// Makes a new revision. With nothing to change, it confirms a memory that is marked for review.
-        ReviseMemory { id: String, text: Option<String>, until: Option<kernel::Millis>, audience: Option<String> },
+        ReviseMemory { id: String, text: Option<String>, until: Option<kernel::Millis>, audience: Option<String>, profile: Option<bool> },
         /// Answers `started`. That run's prelude gets a note `found`.
         Recall(crate::Search),
         /// Erases a memory, a material, a conversation or a person, by its id, for good. Answers `forgotten`.
@@ -211,7 +214,8 @@ values! {
         Reindex,
     }
 
-    /// What is left out comes from the preset, the price table or a default.
+    /// What is left out comes from the preset, the price table or a default. With a `name`, and no preset, API,
+    /// URL, model or key, it stays as that model has it.
     #[derive(Default)]
     #[serde(deny_unknown_fields)]
     pub struct NewModel {
@@ -226,9 +230,11 @@ values! {
         /// The name of a secret that already holds the key.
         pub secret: Option<String>,
         pub tools: Option<ToolStyle>,
-        /// Whether it takes images. With this and `name` alone, the rest of that model stays as it is.
+        /// Whether it takes images.
         pub vision: Option<bool>,
         pub context_tokens: Option<u32>,
         pub max_output: Option<u32>,
+        /// Fields for each request, such as `temperature`. A null removes one.
+        pub extra: Option<serde_json::Map<String, Value>>,
     }
 }

@@ -27,7 +27,7 @@ values! {
     #[serde(default, deny_unknown_fields)]
     pub struct NewEvaluation {
         pub cases: Vec<Case>,
-        /// The agent's kept suites, by name. `always-on` comes with Abide.
+        /// The agent's kept suites, by name. `everyday` and `always-on` come with Abide.
         pub suites: Vec<String>,
         pub candidate: Option<Change>,
         /// By default, whether there is a candidate. Without a comparison only the candidate runs or, with

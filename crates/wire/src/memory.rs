@@ -22,6 +22,8 @@ values! {
         pub origin: Option<MemoryOrigin>,
         /// `owner`, the default; `everyone`; or a person's name or id.
         pub audience: Option<String>,
+        /// Whether it is in every prompt for its audience. By default, an assertion with no `id` is while there is room.
+        pub profile: Option<bool>,
     }
 
     #[derive(Default)]
@@ -70,6 +72,8 @@ values! {
         pub within: Option<Corpus>,
         /// Only those that are marked for review.
         pub review: Option<bool>,
+        /// Only those in a profile.
+        pub profile: Option<bool>,
         pub before: Option<i64>,
     }
 
@@ -90,6 +94,8 @@ values! {
         pub speaker: Option<String>,
         /// Something that it rests on has been corrected or erased.
         pub review: bool,
+        /// It is in every prompt for its audience.
+        pub profile: bool,
         /// The latest first.
         pub revisions: Vec<MemoryRevision>,
     }

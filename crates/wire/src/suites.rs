@@ -210,7 +210,7 @@ values! {
     }
 
     pub struct KeptSuite {
-        /// Absent for the suite that comes with Abide.
+        /// Absent for a suite that comes with Abide.
         pub agent: Option<AgentId>,
         pub suite: Suite,
     }

@@ -28,7 +28,7 @@ const t = messages({
 });
 
 /** The default program reads AGENTS.md and searches memory at the start of each run, which is no news in a chat. */
-const QUIET_TOOLS = ["workspace_instructions", "recall"];
+const QUIET_TOOLS = ["workspace_instructions", "workspace_listing", "recall"];
 
 /** One run, as a message and what came of it. With `aloud`, its reply is spoken as soon as it is there. */
 export function Exchange({

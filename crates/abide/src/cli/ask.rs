@@ -9,17 +9,22 @@ use runtime::Result;
 use serde_json::json;
 use wire::{Answer, Closing, Command, Query};
 
+use super::choices::Choices;
 use super::follow::{self, Followed, Manner};
-use super::input;
 use super::session::Session;
+use super::{attach, input};
 use crate::{answer, terminal};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  abide ask 'Summarise notes.txt'\n  git diff | abide ask - --json")]
+#[command(
+    after_help = "Examples:\n  abide ask 'Summarise notes.txt'\n  git diff | abide ask 'Review this' --json\n  abide ask --file sales.xlsx 'Which month was best?'\n  abide ask --here 'Fix the failing test'"
+)]
 pub struct Args {
-    /// The message; - reads standard input
-    #[arg(required_unless_present_any = ["image", "audio"])]
+    /// The message. What is piped in is sent with it; - waits for that, however long it takes
     text: Option<String>,
+    /// Attach any file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    file: Vec<PathBuf>,
     /// Show the agent a PNG, JPEG, GIF or WebP file; may be repeated
     #[arg(long, value_name = "FILE")]
     image: Vec<PathBuf>,
@@ -35,21 +40,33 @@ pub struct Args {
     /// An agent, or AGENT/MIND [default: the first agent]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    #[command(flatten)]
+    choices: Choices,
 }
 
 pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
-    let images = args.image.iter().map(|path| input::image(path)).collect::<Result<_>>()?;
-    let mut text = Vec::from_iter(args.text.map(input::argument).transpose()?);
+    let mut message = attach::Message::default();
+    message.images = args.image.iter().map(|path| input::image(path)).collect::<Result<_>>()?;
+    let mut files: Vec<_> = args.file.iter().map(|path| attach::open(path)).collect::<Result<_>>()?;
+    let is_dash = |path: &PathBuf| path.as_os_str() == "-";
+    let input_is_taken = args.text.as_deref() == Some("-")
+        || args.image.iter().chain(&args.audio).chain(&args.file).any(is_dash);
+    message.parts.extend(args.text.map(input::argument).transpose()?);
+    if !input_is_taken {
+        files.extend(message.take_piped()?);
+    }
     if let Some(path) = args.audio {
         let transcribe = Command::Transcribe { audio: input::audio(&path)?, agent: args.agent.clone() };
-        text.push(result_of(session, transcribe).await?);
+        message.parts.push(result_of(session, transcribe).await?);
     }
-    let say = Command::Say {
-        text: text.join("\n"),
-        images: Some(images),
-        conversation: args.conversation.map(Into::into),
-        agent: args.agent,
-    };
+    let mut conversation = args.conversation.map(Into::into);
+    if args.choices.any() || !files.is_empty() {
+        let place = args.choices.apply(session, &mut conversation, &args.agent).await?;
+        for file in files {
+            message.attach(file, place.workspace.as_ref()).await?;
+        }
+    }
+    let say = message.say(conversation, args.agent);
     if !args.detach {
         let followed = follow::start(session, say, Manner::Own).await?;
         let conversation = followed.conversation.clone();

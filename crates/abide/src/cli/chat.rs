@@ -10,15 +10,18 @@ use runtime::{Mode, Result};
 use tokio::signal::unix::Signal;
 use wire::{Answer, Closing, Command, Query, RunFilter, RunSummary};
 
+use super::choices::{self, Choices};
 use super::follow::{self, Manner};
 use super::keyboard::{self, Typed};
 use super::session::Session;
-use super::{control, input, model, news, view};
+use super::{attach, control, input, model, news, view};
 use crate::{answer, terminal};
 
 const HELP: &str = "/new            Start a new conversation
 /image FILE     Attach an image to your next message
-/model [NAME]   List the models, or select one
+/file FILE      Attach any file to your next message
+/here           Work in the current folder, in this conversation
+/model [NAME]   List the models, or select one for this chat
 /status         What runs now, and what needs you
 /cost           What this conversation and this day have cost
 /compact        Replace the conversation so far with a summary
@@ -34,6 +37,15 @@ pub struct Args {
     /// An agent, or AGENT/MIND [default: the first agent]
     #[arg(long, value_name = "NAME", conflicts_with = "resume")]
     agent: Option<String>,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+/// What the next message goes to, and goes with.
+struct Chat {
+    conversation: Option<ConversationId>,
+    agent: Option<String>,
+    next: attach::Message,
 }
 
 pub async fn run(session: &mut Session, args: Args) -> Result<()> {
@@ -46,17 +58,20 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     for run in earlier.iter().rev().filter(|run| run.requested && !run.task.ends_with('…')) {
         keyboard::remember(&terminal::inert(&run.task))?;
     }
-    let mut conversation = match args.resume {
+    let conversation = match args.resume {
         Some(id) => Some(resume(session, id).await?),
         None => None,
     };
+    let mut chat = Chat { conversation, agent: args.agent, next: attach::Message::default() };
+    if args.choices.any() || choices::is_in_a_project() {
+        args.choices.apply(session, &mut chat.conversation, &chat.agent).await?.announce();
+    }
     if input::is_keyboard() {
         let status = answer!(session.query(Query::Status).await?, Answer::Status(status) => status);
         view::needs_you(&status);
         news::show_as_it_comes(session.home.clone(), &status)?;
         terminal::remark("Type a message. /help lists the commands.");
     }
-    let mut images = Vec::new();
     loop {
         let line = match keyboard::line()? {
             Typed::Line(line) if !["/quit", "/exit"].contains(&line.to_lowercase().as_str()) => line,
@@ -66,7 +81,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
                 continue;
             }
         };
-        if let Err(failure) = take(session, &line, &mut conversation, &mut images, &args.agent).await {
+        if let Err(failure) = take(session, &line, &mut chat).await {
             terminal::error(&failure.message);
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
@@ -84,9 +99,7 @@ pub fn is_command(line: &str) -> bool {
 async fn take(
     session: &mut Session,
     line: &str,
-    conversation: &mut Option<ConversationId>,
-    images: &mut Vec<String>,
-    agent: &Option<String>,
+    Chat { conversation, agent, next }: &mut Chat,
 ) -> Result<()> {
     // The host may have gone while the prompt was waiting, and the line must not be lost with it.
     if session.query(Query::Agents).await.is_err() {
@@ -96,28 +109,41 @@ async fn take(
     let command = match (line.to_lowercase().as_str(), conversation.clone()) {
         ("", _) => return Ok(()),
         ("/new", _) => {
-            *conversation = None;
+            Choices::begin_anew(session, conversation, agent).await?;
             terminal::remark("A new conversation.");
             return Ok(());
         }
         ("/compact" | "/stop", None) => fail!(Conflict, "This conversation has not begun yet."),
         ("/compact", Some(conversation)) => Command::Compact { conversation },
         ("/stop", Some(conversation)) => return stop(session, conversation).await,
-        ("/image", _) => fail!(Invalid, "Name the file, as in: /image photo.png"),
-        (lower, _) if lower.starts_with("/image ") => {
+        ("/here", _) => {
+            return Choices { here: true, model: None }
+                .apply(session, conversation, agent)
+                .await
+                .map(|place| place.announce());
+        }
+        ("/image" | "/file", _) => fail!(Invalid, "Name the file, as in: {line} photo.png"),
+        (lower, _) if lower.starts_with("/image ") || lower.starts_with("/file ") => {
             // A terminal puts quotes around the path of a file that is dropped on it.
-            let path = line["/image ".len()..].trim().trim_matches(['\'', '"']);
-            images.push(input::image(path.as_ref())?);
+            let path = line.split_once(' ').unwrap_or_default().1.trim().trim_matches(['\'', '"']).as_ref();
+            if lower.starts_with("/image ") {
+                next.images.push(input::image(path)?);
+            } else {
+                let place = Choices::default().apply(session, conversation, agent).await?;
+                next.attach(attach::open(path)?, place.workspace.as_ref()).await?;
+            }
             terminal::remark("It goes with your next message.");
             return Ok(());
         }
+        (lower, None) if lower.split(' ').next() == Some("/model") => {
+            Choices::default().apply(session, conversation, agent).await?;
+            return inform(session, line, conversation.as_ref()).await;
+        }
         _ if is_command(line) => return inform(session, line, conversation.as_ref()).await,
-        (_, conversation) => Command::Say {
-            text: line.into(),
-            images: Some(std::mem::take(images)),
-            conversation,
-            agent: agent.clone(),
-        },
+        (_, conversation) => {
+            next.parts.insert(0, line.into());
+            std::mem::take(next).say(conversation, agent.clone())
+        }
     };
     let interrupt = follow::interrupts();
     let (run, id) = session.start(command).await?;
@@ -144,8 +170,15 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
         line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
     match name.to_lowercase().as_str() {
         "/help" => terminal::line(HELP),
-        "/model" if argument.is_empty() => model::list(session).await?,
-        "/model" => model::select(session, argument.into()).await?,
+        "/model" => {
+            let choices =
+                Choices { model: Some(argument.to_owned()).filter(|name| !name.is_empty()), here: false };
+            if choices.model.is_none() {
+                model::list(session).await?;
+            }
+            let model = choices.apply(session, &mut conversation.cloned(), &None).await?.model;
+            terminal::remark(format!("This chat thinks with {}.", model.as_deref().unwrap_or("no model")));
+        }
         "/status" => view::status(session, false).await?,
         "/cost" => {
             if let Some(id) = conversation {
@@ -166,7 +199,7 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
                 )
             ));
         }
-        "/new" | "/compact" | "/quit" | "/exit" => {
+        "/new" | "/compact" | "/here" | "/file" | "/image" | "/quit" | "/exit" => {
             fail!(Conflict, "A run is going on. Wait for it, or /stop it first.")
         }
         _ => fail!(NotFound, "There is no command {name}. /help lists them."),

@@ -2,11 +2,13 @@
 
 mod agent;
 mod ask;
+mod attach;
 mod backup;
 mod catalogue;
 mod channel;
 mod chat;
 mod checkpoint;
+mod choices;
 pub mod config;
 mod control;
 mod doctor;

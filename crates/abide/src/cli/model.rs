@@ -7,6 +7,7 @@ use kernel::model::{Api, ToolStyle};
 use kernel::price::Price;
 use kernel::{UsdMicros, fail, name_of};
 use runtime::Result;
+use serde_json::{Map, Value};
 use wire::{Answer, Command as Wire, Model, NewModel, Query};
 
 use super::session::Session;
@@ -24,12 +25,18 @@ pub enum Command {
         after_help = "Examples:\n  abide model add --preset anthropic\n  abide model add mine --api openai-chat --url http://127.0.0.1:8080/v1 --model qwen3"
     )]
     Add(Box<Add>),
+    /// Change how a model is called, and keep the rest
+    Set {
+        name: String,
+        #[command(flatten)]
+        traits: Traits,
+    },
     /// Download a model that runs on this machine, and select it
     Pull {
         /// An Ollama model, or OWNER/NAME on Hugging Face [default: the best that this machine can hold]
         model: Option<String>,
     },
-    /// Make one small call
+    /// Check that a model answers, and find the tool style that works for it
     Test { name: Option<String> },
     /// Select the model that agents think with
     #[command(visible_alias = "select")]
@@ -80,6 +87,12 @@ pub struct Add {
     /// A stored secret that holds the key
     #[arg(long, value_name = "NAME", conflicts_with = "key_env")]
     secret: Option<String>,
+    #[command(flatten)]
+    traits: Traits,
+}
+
+#[derive(clap::Args)]
+pub struct Traits {
     /// native, or json for a model with no tool calls
     #[arg(long, value_name = "STYLE", value_parser = named::<ToolStyle>)]
     tools: Option<ToolStyle>,
@@ -92,6 +105,37 @@ pub struct Add {
     /// The output cap of each call
     #[arg(long, value_name = "TOKENS")]
     max_output: Option<u32>,
+    /// From 0 to 2, or none for the server's own
+    #[arg(long, value_name = "NUMBER", value_parser = temperature)]
+    temperature: Option<Value>,
+    /// More fields for each request, such as '{"top_p": 0.9}'; a null removes one
+    #[arg(long, value_name = "JSON", value_parser = fields)]
+    extra: Option<Map<String, Value>>,
+}
+
+impl Traits {
+    fn of(self, name: Option<String>) -> NewModel {
+        let Self { tools, vision, context, max_output, temperature, extra } = self;
+        let temperature = temperature.map(|value| ("temperature".to_owned(), value));
+        let extra = Some(extra.into_iter().flatten().chain(temperature).collect());
+        NewModel { name, tools, vision, context_tokens: context, max_output, extra, ..NewModel::default() }
+    }
+}
+
+fn temperature(text: &str) -> Result<Value, &'static str> {
+    match text.eq_ignore_ascii_case("none") {
+        true => Ok(Value::Null),
+        false => text
+            .parse::<f64>()
+            .ok()
+            .filter(|it| it.is_finite())
+            .map(Into::into)
+            .ok_or("give a number such as 0.2, or none"),
+    }
+}
+
+fn fields(text: &str) -> Result<Map<String, Value>, &'static str> {
+    serde_json::from_str(text).map_err(|_| r#"give a JSON object, such as '{"top_p": 0.9}'"#)
 }
 
 fn dollars(text: &str) -> Result<UsdMicros, &'static str> {
@@ -121,37 +165,18 @@ impl Command {
                 Ok(())
             }
             Self::Add(args) => {
-                let Add {
-                    name,
-                    preset,
-                    api,
-                    url,
-                    model,
-                    key_env,
-                    secret,
-                    tools,
-                    vision,
-                    context,
-                    max_output,
-                } = *args;
+                let Add { name, preset, api, url, model, key_env, secret, traits } = *args;
                 let key = key_env.as_deref().map(key_from).transpose()?;
                 add(
                     session,
-                    with_preset_key(NewModel {
-                        name,
-                        preset,
-                        api,
-                        url,
-                        model,
-                        key,
-                        secret,
-                        tools,
-                        vision,
-                        context_tokens: context,
-                        max_output,
-                    })?,
+                    with_preset_key(NewModel { preset, api, url, model, key, secret, ..traits.of(name) })?,
                 )
                 .await
+            }
+            Self::Set { name, traits } => {
+                session
+                    .change(Wire::SetModel(traits.of(Some(name))), "That applies from the next call.")
+                    .await
             }
             Self::Pull { model } => ask::direct(session, Wire::PullModel { model }).await,
             Self::Test { name } => ask::direct(session, Wire::TestModel { name }).await,
@@ -240,6 +265,7 @@ pub async fn list(session: &mut Session) -> Result<()> {
                     name.clone(),
                     endpoint.url.clone().unwrap_or_else(|| "this machine".into()),
                     endpoint.context_tokens.to_string(),
+                    name_of(&endpoint.tools),
                     if endpoint.vision { "yes" } else { "no" }.into(),
                     price.map_or("unknown".into(), |price| {
                         format!("{} in, {} out", price.input, price.output)
@@ -247,7 +273,7 @@ pub async fn list(session: &mut Session) -> Result<()> {
                 ]
             };
             terminal::table(
-                ["", "name", "where", "context", "images", "a million tokens"],
+                ["", "name", "where", "context", "tools", "images", "a million tokens"],
                 all.models.iter().map(row),
                 "No models. Add one with `abide model add` or `abide model pull`.",
             );

@@ -178,6 +178,27 @@ fn binding(db: &Db, settings: &Settings, run: &Run, day: &str) -> Result<Vec<(us
     Ok(all)
 }
 
+/// What a run is told of its spending: each limit that binds it, and what it has used itself.
+pub(crate) fn account_for(cx: &Cx, run: &Run) -> Result<String> {
+    let settings = Settings::load(cx)?;
+    let ((day, resets), mut text) = (settings.day(cx.now), String::new());
+    for (whose, scope, period) in
+        [("This run", Scope::Run(run.id.clone()), ""), ("Today this home", Scope::Home, &day)]
+    {
+        let used = budgets_of(cx, &settings, &scope, period, &run.scopes())?;
+        let used: Vec<String> = used.iter().map(|budget| shown(budget.unit, budget.used)).collect();
+        text += &format!("{whose} has used {}.\n", used.join(", "));
+    }
+    for (_, limit, budget) in binding(cx, &settings, run, &day)? {
+        text += &format!("{}.\n", standing(cx, &budget, limit)?);
+    }
+    Ok(text
+        + &format!(
+            "Dollars leave out models with no known price. A new day begins on {}.",
+            settings.minute(resets)
+        ))
+}
+
 pub(crate) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) -> Result<Room> {
     let (day, _) = settings.day(cx.now);
     let mut limits = binding(cx, settings, run, &day)?;

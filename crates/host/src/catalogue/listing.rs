@@ -13,6 +13,7 @@ use crate::cx::refusable;
 use crate::grants::ruling;
 use crate::operations::ToolPlan;
 use crate::programs::functions;
+use crate::runs::Run;
 use crate::settings::Settings;
 use crate::skills::pins::{self, Pin};
 use crate::{Cx, Facts, Result, agents, channels, isolation, mcp};
@@ -58,10 +59,14 @@ impl Entry {
     }
 }
 
+fn built_in<T>(facts: &Facts, take: impl Fn(&dyn Contract) -> T) -> Vec<T> {
+    let visible = facts.catalogue.0.iter().filter(|listed| Caller::Model.may_see(listed.descriptor()));
+    visible.map(|listed| take(&*listed.contract)).collect()
+}
+
 /// What is built in and what servers have listed, as far as a model could name it.
 fn shared<T>(db: &Db, facts: &Facts, take: impl Fn(&dyn Contract) -> T) -> Result<Vec<T>> {
-    let built_in = facts.catalogue.0.iter().filter(|listed| Caller::Model.may_see(listed.descriptor()));
-    let mut all: Vec<T> = built_in.map(|listed| take(&*listed.contract)).collect();
+    let mut all = built_in(facts, &take);
     for server in mcp::all(db)? {
         all.extend(mcp::tools::of(db, &server)?.iter().map(|tool| take(tool)));
     }
@@ -187,6 +192,26 @@ pub(crate) fn assess(
         })
     };
     entries.into_iter().map(assess).collect()
+}
+
+/// The built-in tools that a run could only be refused.
+pub(crate) fn unusable(cx: &Cx, run: &Run) -> Result<Vec<String>> {
+    let (entries, holders) = (built_in(cx.facts, Entry::of), ruling::holders(run));
+    // A right to some origins, or to one channel, is no right to `*`, and is still of use.
+    let in_part = |need: &Need| {
+        matches!(need.right, Right::Fetch | Right::Send | Right::Message) && run.guests.is_empty()
+    };
+    let needs: Vec<Option<Need>> = entries.iter().map(|entry| entry.need.clone()).collect();
+    let is_unusable = |(entry, need): &(CatalogueEntry, Option<Need>)| {
+        let lasting = need.as_ref().is_some_and(|need| {
+            matches!(need.right, Right::Schedule | Right::Remember | Right::Forget | Right::Program)
+        });
+        !entry.configured
+            || (entry.allowed.is_none() && !need.as_ref().is_some_and(in_part))
+            || (lasting && run.parent().is_some())
+    };
+    let assessed = assess(cx, cx.facts, (&holders, cx.now), entries)?;
+    Ok(assessed.into_iter().zip(needs).filter(is_unusable).map(|(entry, _)| entry.name).collect())
 }
 
 pub fn list(db: &Db, facts: &Facts, filter: &CatalogueFilter, now: Millis) -> Result<Vec<CatalogueEntry>> {

@@ -8,12 +8,12 @@ use wire::Unit;
 
 use super::inbound;
 use crate::control::{self, Order};
-use crate::settings::Settings;
+use crate::conversations::{self, choices};
 use crate::{Cx, Result, budgets, episodes, grants, models, requests, runs};
 
 const HELP: &str = "/new starts a new conversation\n/stop stops what runs in this chat, and /stop all everything\n\
                     /status says what runs and what is owed\n/cost says what today has cost\n\
-                    /model lists the models, and /model NAME selects one\n/compact replaces the conversation with a summary\n\
+                    /model lists the models, and /model NAME selects one for this chat\n/compact replaces the conversation with a summary\n\
                     /link joins another account of yours to this one";
 
 /// A path such as /etc/hosts is a message, not a command.
@@ -58,8 +58,9 @@ pub(super) fn run(
         ("stop", _) => return stop(cx, inbound::Sender { route, person }, received),
         ("compact", Some(conversation)) => return requests::compact(cx, &conversation).map(|_| None),
         ("compact", None) => "There is nothing to compact.".into(),
-        ("model", _) if argument.is_empty() => {
-            let selected = Settings::load(cx)?.text("model.default", &[Scope::Home]);
+        ("model", conversation) if argument.is_empty() => {
+            let conversation = conversation.map_or_else(|| inbound::begin(cx, route), Ok)?;
+            let selected = choices::model_of(cx, &conversations::get(cx, &conversation)?)?;
             let line = |model: wire::Model| {
                 format!(
                     "\n{}{}",
@@ -69,7 +70,12 @@ pub(super) fn run(
             };
             format!("Models:{}", models::list(cx, cx.facts)?.into_iter().map(line).collect::<String>())
         }
-        ("model", _) => models::select(cx, argument).map(|()| format!("Agents think with {argument}."))?,
+        ("model", conversation) => {
+            let conversation = conversation.map_or_else(|| inbound::begin(cx, route), Ok)?;
+            choices::choose(cx, (Some(&conversation), None), None, Some(argument))?;
+            let model = choices::model_of(cx, &conversations::get(cx, &conversation)?)?;
+            format!("This chat thinks with {}.", model.as_deref().unwrap_or("no model"))
+        }
         ("cost", _) => cost(cx)?,
         ("status", conversation) => {
             let (active, approvals) =

@@ -141,7 +141,14 @@ pub(super) fn current(db: &Db, route: &Route) -> Result<Option<ConversationId>> 
 
 /// The chat's earlier conversations keep their route, so their reminders still arrive.
 pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
-    let conversation = conversations::create(cx, &super::agent_of(cx, &route.channel)?.id)?.id;
+    let mut conversation = conversations::create(cx, &super::agent_of(cx, &route.channel)?.id)?;
+    // A model that was chosen for the chat stays.
+    conversation.model =
+        current(cx, route)?.map(|id| conversations::get(cx, &id)).transpose()?.and_then(|it| it.model);
+    if conversation.model.is_some() {
+        conversations::choices::set(cx, kernel::run::Who::Host, &conversation)?;
+    }
+    let conversation = conversation.id;
     cx.run(
         "UPDATE routes SET \"current\" = false WHERE channel = ?1 AND address = ?2 AND \"current\"",
         (&route.channel, &route.address),

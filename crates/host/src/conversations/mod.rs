@@ -3,6 +3,7 @@
 //! A reply's place is taken when its call is admitted, and the results of its proposals hang from it.
 //! So a message that comes in the meantime lands after them, and no selection can hold half of a pair.
 
+pub mod choices;
 pub mod prompt;
 mod standing;
 
@@ -12,7 +13,7 @@ use kernel::media::{self, Image};
 use kernel::memory::Audience;
 use kernel::model::{Part, Proposal, proposals};
 use kernel::record::{Place, Record};
-use kernel::{AgentId, ConversationId, Locator, MindId, OperationId, fail};
+use kernel::{AgentId, ConversationId, Locator, Millis, MindId, OperationId, fail};
 pub use standing::is_erased;
 pub(crate) use standing::{admit_guest, close, drop_opaque, run_began, set_audience, with_descendants};
 use store::sql::json;
@@ -34,6 +35,8 @@ table! {
         pub began: String,
         pub audience: Audience,
         erased: bool,
+        pub workspace: Option<String>,
+        pub model: Option<String>,
     }
 }
 
@@ -49,7 +52,7 @@ pub(crate) fn create_with(cx: &Cx, mind: &Mind) -> Result<Conversation> {
         "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, '[]', ?1, ?6, false, NULL, NULL)",
         (&id, &mind.agent, &mind.id, &began, &audience, cx.now),
     )?;
-    Ok(Conversation { id, agent: mind.agent.clone(), mind: mind.id.clone(), began, audience, erased: false })
+    get(cx, &id)
 }
 
 /// The one that is named, if it can go on. With none, a new one with the mind at `address`.
@@ -108,8 +111,10 @@ pub fn tokens_in(bytes: u64) -> u64 {
     bytes.div_ceil(3)
 }
 
-pub(crate) fn add_message(cx: &Cx, id: &ConversationId, text: &Locator) -> Result<u32> {
-    let entry = push(cx, id, "message", Some(text))?;
+/// A model reads the time at which it was `said` on a line before it.
+pub(crate) fn add_message(cx: &Cx, id: &ConversationId, text: &Locator, said: Option<Millis>) -> Result<u32> {
+    let said = said.map(|t| Settings::load(cx).map(|settings| settings.minute(t))).transpose()?;
+    let entry = push(cx, id, "message", Some(text), said)?;
     grow(cx, id, entry, text)?;
     Ok(entry)
 }
@@ -140,14 +145,20 @@ pub(crate) fn with_images<'a>(
 }
 
 pub(crate) fn await_reply(cx: &Cx, id: &ConversationId) -> Result<u32> {
-    push(cx, id, "awaited", None)
+    push(cx, id, "awaited", None, None)
 }
 
-fn push(cx: &Cx, id: &ConversationId, kind: &str, content: Option<&Locator>) -> Result<u32> {
+fn push(
+    cx: &Cx,
+    id: &ConversationId,
+    kind: &str,
+    content: Option<&Locator>,
+    said: Option<String>,
+) -> Result<u32> {
     let entry = length(cx, id)?;
     cx.run(
-        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, NULL, ?5, NULL)",
-        (id, entry, kind, content, bytes(cx, id, 0, entry)?),
+        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, NULL, ?5, ?6)",
+        (id, entry, kind, content, bytes(cx, id, 0, entry)?, said),
     )?;
     Ok(entry)
 }

@@ -19,18 +19,31 @@ const MAX_IMAGES_BASE64: usize = 16 << 20;
 /// The entries of one conversation that have been read. An entry that went to a model is sealed, so a
 /// later request reads only what is new. `None` is an entry with nothing in it.
 #[derive(Default)]
-pub struct Entries(BTreeMap<u32, Option<Arc<Entry>>>);
+pub struct Entries {
+    whole: Read,
+    brief: Read,
+}
+
+#[derive(Default)]
+struct Read(BTreeMap<u32, Option<Arc<Entry>>>);
+
+/// A brief range leaves out the results that are longer than this, and has a note of about half that for each.
+const BRIEF_BYTES: u32 = 240;
 
 pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request> {
-    let (mut entries, mut first) = (Vec::new(), u32::MAX);
+    let (mut entries, mut first, mut first_brief) = (Vec::new(), u32::MAX, u32::MAX);
     for block in &prompt.blocks {
         match *block {
             Block::Entries { from, to } => {
-                entries.extend(known.range(db, &prompt.conversation, from, to)?);
+                entries.extend(known.whole.range(db, &prompt.conversation, (from, to), false)?);
                 first = first.min(from);
             }
+            Block::Brief { from, to } => {
+                entries.extend(known.brief.range(db, &prompt.conversation, (from, to), true)?);
+                first_brief = first_brief.min(from);
+            }
             Block::Excerpt { from, to, bytes } => {
-                let range = known.range(db, &prompt.conversation, from, to)?;
+                let range = known.whole.range(db, &prompt.conversation, (from, to), false)?;
                 entries.push(Arc::new(Entry::Message(excerpt(&range, bytes as usize).into())));
             }
             Block::Found(_) => {}
@@ -39,7 +52,8 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
             }
         }
     }
-    known.0 = known.0.split_off(&first);
+    known.whole.0 = known.whole.0.split_off(&first);
+    known.brief.0 = known.brief.0.split_off(&first_brief);
     withhold_oldest_images(&mut entries);
     Ok(Request {
         instructions: db.text(&prompt.instructions)?,
@@ -58,6 +72,7 @@ pub(crate) fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
     for block in &prompt.blocks {
         size += match *block {
             Block::Entries { from, to } => super::bytes(db, &prompt.conversation, from, to)?,
+            Block::Brief { from, to } => brief_bytes(db, &prompt.conversation, from, to)?,
             Block::Excerpt { from, to, bytes } => {
                 super::bytes(db, &prompt.conversation, from, to)?.min(bytes.into())
             }
@@ -66,6 +81,14 @@ pub(crate) fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
         };
     }
     Ok(size)
+}
+
+/// The size of a brief range.
+pub fn brief_bytes(db: &Db, id: &ConversationId, from: u32, to: u32) -> Result<u64> {
+    let saved = "SELECT sum(octet_length(text) - ?4 / 2) FROM proposals JOIN content ON locator = result
+                 WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND octet_length(text) > ?4";
+    let saved: Option<u64> = db.value(saved, (id, from, to, BRIEF_BYTES))?.flatten();
+    Ok(super::bytes(db, id, from, to)?.saturating_sub(saved.unwrap_or(0)))
 }
 
 /// A text's size, with each of its images counted as the text that has as many tokens.
@@ -110,25 +133,37 @@ fn withhold_oldest_images(entries: &mut [Arc<Entry>]) {
     }
 }
 
-impl Entries {
-    fn range(&mut self, db: &Db, id: &ConversationId, from: u32, to: u32) -> Result<Vec<Arc<Entry>>> {
+impl Read {
+    fn range(
+        &mut self,
+        db: &Db,
+        id: &ConversationId,
+        (from, to): (u32, u32),
+        brief: bool,
+    ) -> Result<Vec<Arc<Entry>>> {
         let have = self
             .0
             .range(from..to)
             .zip(from..)
             .take_while(|((index, _), expected)| *index == expected)
             .count();
-        let rows = "SELECT entry, content, binding FROM entries WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3";
-        for (index, content, binding) in
-            db.all::<(u32, Option<Locator>, Option<String>)>(rows, (id, from + have as u32, to))?
+        let rows = "SELECT entry, content, binding, said FROM entries WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3";
+        for (index, content, binding, said) in db
+            .all::<(u32, Option<Locator>, Option<String>, Option<String>)>(
+                rows,
+                (id, from + have as u32, to),
+            )?
         {
             let entry = match (content, binding) {
                 (Some(parts), Some(binding)) => Some(Entry::Exchange {
                     binding,
                     parts: db.parsed(&parts)?,
-                    results: results(db, id, index)?,
+                    results: results(db, id, index, brief)?,
                 }),
-                (Some(text), None) => Some(Entry::Message(shown(db, id, db.text(&text)?)?)),
+                (Some(text), None) => {
+                    let heading = said.map_or(String::new(), |time| format!("[{time}]\n"));
+                    Some(Entry::Message(shown(db, id, heading + &db.text(&text)?)?))
+                }
                 (None, _) => None,
             };
             self.0.insert(index, entry.map(Arc::new));
@@ -137,9 +172,15 @@ impl Entries {
     }
 }
 
-fn results(db: &Db, id: &ConversationId, entry: u32) -> Result<Vec<CallResult>> {
-    let read = |(text, failed, exit_code): (Locator, bool, Option<i64>)| {
-        let text = match (db.text(&text)?, exit_code) {
+fn results(db: &Db, id: &ConversationId, entry: u32, brief: bool) -> Result<Vec<CallResult>> {
+    let read = |(stored, failed, exit_code): (Locator, bool, Option<i64>)| {
+        let text = match db.size_of(&stored)? {
+            bytes if brief && bytes > BRIEF_BYTES.into() => {
+                format!("[{bytes} bytes of old output are left out. To see them, read the path {stored}]")
+            }
+            _ => db.text(&stored)?,
+        };
+        let text = match (text, exit_code) {
             (text, Some(code)) if code != 0 || text.is_empty() => {
                 format!("{}\n[exit code {code}]", text.trim_end()).trim_start().to_owned()
             }

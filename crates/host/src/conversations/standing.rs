@@ -17,6 +17,7 @@ pub(crate) fn admit_guest(cx: &Cx, id: &ConversationId, guest: Option<&PersonId>
     let (mut guests,): (Vec<PersonId>,) = cx.one("SELECT guests FROM conversations WHERE id = ?1", (id,))?;
     if !guests.contains(guest) {
         guests.push(guest.clone());
+        drop_opaque(cx, &id.0)?;
         cx.run("UPDATE conversations SET guests = ?2 WHERE root = ?1", (id, guests))?;
     }
     Ok(())

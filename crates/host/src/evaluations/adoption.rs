@@ -104,6 +104,13 @@ fn apply_gated(cx: &Cx, by: Who, agent: &AgentId, staged: &Staged, always: bool)
     cx.append(Place::home(by), &adopted).map(drop)
 }
 
+/// For a skill that an agent installs, from a source that the owner has approved.
+pub(crate) fn admit_skill(cx: &Cx, run: &Run, skill: &Skill, audit: &Audit) -> Result<()> {
+    check_audit(cx, &Who::Person, skill, audit)?;
+    let change = Change::Skill { name: skill.name.clone(), text: None, digest: Some(skill.digest.clone()) };
+    gate(cx, &run.agent, &change, learning::must_meet(cx, run)?)
+}
+
 /// Passing cases says nothing of what else a skill does, and its author may be a model.
 fn check_audit(cx: &Cx, by: &Who, Skill { name, .. }: &Skill, audit: &Audit) -> Result<()> {
     let gravest = audit.findings.first().map(ToString::to_string).unwrap_or_default();

@@ -44,7 +44,10 @@ pub fn case(db: &Db, id: &RunId) -> Result<Case> {
         ..Fixture::default()
     };
     // With no checkpoint the run changed no file, and what it read stands in for the workspace.
-    let reads = |tool: &str| ["read", "workspace_instructions"].contains(&tool) && start.checkpoint.is_none();
+    let reads = |tool: &str| {
+        ["read", "grep", "workspace_instructions", "workspace_listing"].contains(&tool)
+            && start.checkpoint.is_none()
+    };
     let outside = |call: &&Call| {
         let remote = call.sends || ["fetch", "search", "recall"].contains(&call.tool.as_str());
         (remote && call.tool != "send_file" && call.proposed) || reads(&call.tool) || call.remote

@@ -89,8 +89,13 @@ pub fn rules(db: &Db, agent: &AgentId, new: &NewEvaluation, by_owner: bool) -> R
     Ok(rules)
 }
 
-/// After a crash, the same operation gets the evaluation that it had begun. `shipped` comes with Abide.
-pub fn begin(cx: &Cx, operation: &OperationId, new: &NewEvaluation, shipped: &wire::Suite) -> Result<Begun> {
+/// After a crash, the same operation gets the evaluation that it had begun. `shipped` come with Abide.
+pub fn begin(
+    cx: &Cx,
+    operation: &OperationId,
+    new: &NewEvaluation,
+    shipped: &[wire::Suite],
+) -> Result<Begun> {
     if let Some(row) = cx.find("WHERE operation = ?1", (operation,))? {
         return begun(cx, row);
     }
@@ -114,7 +119,7 @@ pub fn begin(cx: &Cx, operation: &OperationId, new: &NewEvaluation, shipped: &wi
             continue;
         }
         let mut found = suites::cases(cx, &run.agent, &name)?;
-        if found.is_empty() && name == shipped.name {
+        if let Some(shipped) = shipped.iter().find(|suite| found.is_empty() && suite.name == name) {
             found = shipped.cases.iter().map(|case| Ok((case.clone(), put(case)?))).collect::<Result<_>>()?;
         } else if found.is_empty() {
             return Err(suites::missing(&name));

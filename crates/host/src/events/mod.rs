@@ -114,7 +114,8 @@ fn get(db: &Db, seq: Seq) -> Result<Event> {
 
 pub(crate) fn for_program(db: &Db, seq: Seq) -> Result<EventContext> {
     let Event { source, epoch, sequence, kind, payload, occurred, received, .. } = get(db, seq)?;
-    Ok(EventContext { source, epoch, sequence, kind, occurred, received, payload: db.text(&payload)? })
+    let task = db.text(&sources::find(db, &source.clone().into())?.task)?;
+    Ok(EventContext { source, epoch, sequence, kind, occurred, received, payload: db.text(&payload)?, task })
 }
 
 pub(crate) fn next_due(db: &Db) -> Result<Option<Millis>> {

@@ -169,7 +169,10 @@ impl Scan<'_> {
     fn message(&self, run: &Run, text: &Locator) -> Result<()> {
         let forwarded = self.cx.exists("SELECT 1 FROM forwarded WHERE text = ?1", (text,))?;
         match (self.cx.text(text)?, run.guests.is_empty() && !forwarded) {
-            (text, true) => self.owners(&text),
+            (text, true) => {
+                let (own, attached) = text.split_once(kernel::text::ATTACHED).unwrap_or((&text, ""));
+                self.owners(own).and_then(|()| self.read(attached, None))
+            }
             (text, false) => self.read(&text, None),
         }
     }

@@ -98,7 +98,9 @@ fn question(
     let marked = !grant.when_marked
         && !names_origin(cx, holder, need)?
         && marks::is_suspect(cx, run, operation, need)?;
-    Ok((marked || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
+    // Leave to adopt programs is none to take on instructions or skills.
+    let unnamed = need.right == Right::Program && need.object != grant.object;
+    Ok((marked || unnamed || grant.mode == Mode::Ask).then(|| Question { need: need.clone(), marked }))
 }
 
 fn is_of_web(need: &Need) -> bool {

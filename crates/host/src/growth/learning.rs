@@ -28,7 +28,9 @@ fn is_evaluation(operation: &Operation) -> bool {
 /// A build, a trial or an adoption. No name that a program gives its work has a say in this.
 fn is_experiment(operation: &Operation) -> bool {
     is_evaluation(operation)
-        || operation.pinned().is_some_and(|pinned| !matches!(pinned, Pinned::Call { program: Some(_), .. }))
+        || operation
+            .pinned()
+            .is_some_and(|pinned| !matches!(pinned, Pinned::Call { program: Some(_), .. } | Pinned::Script))
 }
 
 /// The gate's check. An experiment that no person and no maintenance is behind makes its family a round of learning.
@@ -88,7 +90,7 @@ pub(crate) fn has_free_worker(
     operation: &Operation,
 ) -> Result<bool> {
     // These wait for operations of their own, which are what is counted.
-    let only_waits = |it: &Operation| is_evaluation(it) || it.artifact().is_some();
+    let only_waits = |it: &Operation| is_evaluation(it) || it.makes_calls();
     if run.cause != Cause::Learning || !operation.role.is_work() || only_waits(operation) {
         return Ok(true);
     }

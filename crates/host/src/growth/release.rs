@@ -26,7 +26,7 @@ pub(crate) fn note(cx: &Cx) -> Result<()> {
     cx.run("DELETE FROM default_program", ())?;
     cx.run(
         "INSERT INTO default_program VALUES (?1, ?2, ?3)",
-        (revision, cx.put(&Scope::Home, library::DEFAULT_PROGRAM)?, interface),
+        (revision, cx.put(&Scope::Home, &library::DEFAULT_PROGRAM)?, interface),
     )?;
     let Some(last) = last else { return Ok(()) };
     for agent in agents::all(cx)? {

@@ -12,6 +12,7 @@ use super::gate::{self, Stage, Verdict};
 use super::{Hold, Operation, Plan, Role, State, model, tool};
 use crate::catalogue::Caller;
 use crate::channels::Route;
+use crate::programs::jobs::Pinned;
 use crate::runs::Run;
 use crate::{Cx, Result};
 
@@ -87,16 +88,18 @@ pub(crate) fn admit_direct(cx: &Cx, run: &Run, work: &Work) -> Result<()> {
 pub(super) fn admit_inner(
     cx: &Cx,
     run: &Run,
-    outer: &OperationId,
+    outer: &Operation,
     key: &str,
     work: &Work,
 ) -> Result<OperationId> {
+    let caller = if matches!(outer.pinned(), Some(Pinned::Script)) { Caller::Model } else { Caller::Program };
+    let outer = &outer.id;
     let digest = blake3::hash(json(&(outer, work)).as_bytes()).to_string();
     let first = || cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (outer, key));
     if first()?.is_none() {
         let keyed =
             Keyed { step: Some(&outer.0), key, digest: digest.clone(), role: Role::Inner, route: None };
-        admit(cx, run, keyed, work, &[])?;
+        admit_as(cx, run, (keyed, caller), work, &[])?;
     }
     match first()?.filter(|first| first.digest == digest) {
         Some(first) => Ok(first.id),
@@ -163,12 +166,18 @@ struct Keyed<'a> {
 }
 
 fn admit(cx: &Cx, run: &Run, keyed: Keyed, work: &Work, before: &[OperationId]) -> Result<()> {
+    let caller = if run.direct || !keyed.role.is_work() { Caller::Owner } else { Caller::Program };
+    admit_as(cx, run, (keyed, caller), work, before)
+}
+
+fn admit_as(
+    cx: &Cx,
+    run: &Run,
+    (keyed, caller): (Keyed, Caller),
+    work: &Work,
+    before: &[OperationId],
+) -> Result<()> {
     let id: OperationId = cx.mint();
-    let caller = if (run.direct && keyed.role != Role::Inner) || !keyed.role.is_work() {
-        Caller::Owner
-    } else {
-        Caller::Program
-    };
     let (plan, refusal) = match work {
         Work::Model(call) => (Plan::Model(model::plan(cx, run, call)?), None),
         Work::Tool { name, args } => {

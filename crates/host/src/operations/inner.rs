@@ -1,4 +1,4 @@
-//! The calls that a managed function or a blueprint makes. Each is an operation of the same run.
+//! The calls that a managed function, a blueprint or a script makes. Each is an operation of the same run.
 
 use kernel::artifact::{MODEL, Surface};
 use kernel::authority::Need;
@@ -23,6 +23,10 @@ impl Operation {
         outer.map(|id| super::get(db, &id.into())).transpose()
     }
 
+    pub(crate) fn makes_calls(&self) -> bool {
+        matches!(self.pinned(), Some(Pinned::Call { .. } | Pinned::Script))
+    }
+
     pub(crate) fn artifact(&self) -> Option<(&ArtifactId, &str)> {
         if let Some(Pinned::Call { artifact, id, .. }) = self.pinned() { Some((artifact, id)) } else { None }
     }
@@ -31,10 +35,31 @@ impl Operation {
 /// Admits the `number`th call of a function. When the function runs again, it finds the same operation.
 pub fn admit(cx: &Cx, outer: &OperationId, number: u32, name: &str, args: &Value) -> Result<OperationId> {
     let outer = super::get(cx, outer)?;
-    let Some((artifact, id)) = outer.artifact().filter(|_| outer.is_wanted()) else {
+    if !outer.makes_calls() || !outer.is_wanted() {
         fail!(Cancelled, "This call is over, and can do nothing more.");
+    }
+    let run = runs::get(cx, &outer.run)?;
+    outer.artifact().iter().try_for_each(|function| must_be_declared(cx, &run, *function, name))?;
+    let (mut depth, mut above) = (1, outer.outer(cx)?);
+    while let Some(next) = above {
+        (depth, above) = (depth + 1, next.outer(cx)?);
+    }
+    if number >= MAX_CALLS || depth >= MAX_DEPTH {
+        fail!(
+            TooLarge,
+            "A function may make {MAX_CALLS} calls, and functions may call each other {MAX_DEPTH} deep."
+        );
+    }
+    let work = if name == MODEL && outer.artifact().is_some() {
+        asking(args)?
+    } else {
+        Work::Tool { name: name.into(), args: args.clone() }
     };
-    let (run, (_, function)) = (runs::get(cx, &outer.run)?, jobs::function(cx, &outer.agent, artifact, id)?);
+    admit::admit_inner(cx, &run, &outer, &number.to_string(), &work)
+}
+
+fn must_be_declared(cx: &Cx, run: &runs::Run, (artifact, id): (&ArtifactId, &str), name: &str) -> Result<()> {
+    let (_, function) = jobs::function(cx, &run.agent, artifact, id)?;
     if name == "call" || !function.needs.iter().any(|need| need == name) {
         fail!(
             NotAllowed,
@@ -47,19 +72,7 @@ pub fn admit(cx: &Cx, outer: &OperationId, number: u32, name: &str, args: &Value
     {
         fail!(NotAllowed, "{name} is no longer offered to blueprints.");
     }
-    let (mut depth, mut above) = (1, outer.outer(cx)?);
-    while let Some(next) = above {
-        (depth, above) = (depth + 1, next.outer(cx)?);
-    }
-    if number >= MAX_CALLS || depth >= MAX_DEPTH {
-        fail!(
-            TooLarge,
-            "A function may make {MAX_CALLS} calls, and functions may call each other {MAX_DEPTH} deep."
-        );
-    }
-    let work =
-        if name == MODEL { asking(args)? } else { Work::Tool { name: name.into(), args: args.clone() } };
-    admit::admit_inner(cx, &run, &outer.id, &number.to_string(), &work)
+    Ok(())
 }
 
 fn asking(args: &Value) -> Result<Work> {
@@ -109,7 +122,7 @@ pub(crate) fn needs_of_agent(db: &Db, operation: &Operation, mut needs: Vec<Need
 
 /// Called when an operation settles.
 pub(super) fn cancel_all(cx: &Cx, outer: &Operation) -> Result<()> {
-    if outer.artifact().is_none() {
+    if !outer.makes_calls() {
         return Ok(());
     }
     let live = "SELECT id FROM operations WHERE step = ?1 AND settled IS NULL";

@@ -20,7 +20,7 @@ use crate::runs::{self, Run};
 use crate::settings::Settings;
 use crate::{Cx, Job, ModelJob, Result, secrets, voice};
 
-const MAX_BLOCKS: usize = 256;
+const MAX_BLOCKS: usize = 512;
 const FIRST_BACKOFF_MS: u64 = 500;
 const MAX_BACKOFF_MS: u64 = 60_000;
 
@@ -34,13 +34,16 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     }
     let mut recalled = Vec::new();
     let store = |block: &Block<String>| match *block {
-        Block::Entries { from, to } | Block::Excerpt { from, to, .. } if from > to || to > length => {
+        Block::Entries { from, to } | Block::Brief { from, to } | Block::Excerpt { from, to, .. }
+            if from > to || to > length =>
+        {
             fail!(
                 Invalid,
                 "The conversation has {length} entries, so a block cannot run from {from} to {to}."
             )
         }
         Block::Entries { from, to } => Ok(Some(Block::Entries { from, to })),
+        Block::Brief { from, to } => Ok(Some(Block::Brief { from, to })),
         Block::Excerpt { from, to, bytes } => Ok(Some(Block::Excerpt { from, to, bytes })),
         Block::Text(ref text) => cx.put(id, text).map(Block::Text).map(Some),
         Block::Found(ref search) => {
@@ -52,7 +55,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let tools: Result<Vec<_>> = call
         .tools
         .iter()
-        .map(|name| Ok(cx.facts.catalogue.find_for(cx, run, name, Caller::Model)?.for_model()))
+        .map(|name| Ok(cx.facts.catalogue.find_for(cx, run, name, Caller::Model)?.on_offer()))
         .collect();
     let prompt = Prompt {
         conversation: id.clone(),
@@ -77,11 +80,12 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
 fn candidates(settings: &Settings, run: &Run, plan: &ModelPlan) -> (Vec<String>, u32) {
     let scopes = run.scopes();
     let first = plan.model.clone().or_else(|| settings.text("model.default", &scopes));
-    if plan.relayed.is_some() {
-        // A fallback would answer in the name of the model that is on trial.
-        return (Vec::from_iter(first), settings.get("model.attempts", &scopes));
+    if let Some(relayed) = &plan.relayed {
+        // A fallback would answer in the name of the model that is on trial. A test is not tried again.
+        let attempts = if relayed.style.is_some() { 1 } else { settings.get("model.attempts", &scopes) };
+        return (Vec::from_iter(first), attempts);
     }
-    // What the owner asks of one model goes to that model alone, and a test of it is not retried.
+    // What the owner asks of one model goes to that model alone.
     let fallback = settings
         .text("model.fallback", &scopes)
         .filter(|fallback| !run.direct && Some(fallback) != first.as_ref());
@@ -132,11 +136,14 @@ pub(super) fn enter(
     plan: &ModelPlan,
     clearance: Clearance,
 ) -> Result<()> {
-    let (Model { name, endpoint, secret, .. }, reservation) =
+    let (Model { name, mut endpoint, secret, .. }, reservation) =
         clearance.model.expect("the gate reserves for a model call that enters");
+    endpoint.tools = plan.relayed.as_ref().and_then(|relayed| relayed.style).unwrap_or(endpoint.tools);
     if operation.attempts == 0 {
         for block in &plan.prompt.blocks {
-            if let Block::Entries { from, to } | Block::Excerpt { from, to, .. } = *block {
+            if let Block::Entries { from, to } | Block::Brief { from, to } | Block::Excerpt { from, to, .. } =
+                *block
+            {
                 conversations::seal(cx, &run.conversation, from, to)?;
             }
         }

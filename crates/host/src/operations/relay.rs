@@ -1,5 +1,5 @@
-//! A trial's model calls. Each is an operation of the real run that drives the trial, so that run's grants,
-//! budgets and stops bind it.
+//! The model calls of a trial, or of a model's test. Each is an operation of the real run that drives it, so that
+//! run's grants, budgets and stops bind it.
 
 use kernel::model::{Reply, Stop};
 use kernel::program::{Block, ModelCall, Work};
@@ -17,6 +17,9 @@ pub struct Relayed {
     pub ticket: String,
     /// An estimate of its input.
     pub tokens: u64,
+    /// It tests this style, whichever the model has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<kernel::model::ToolStyle>,
 }
 
 /// `driver` is the operation whose worker asks.
@@ -31,14 +34,16 @@ pub fn admit(
         fail!(Cancelled, "The run that drives this trial has been stopped.");
     }
     let call = ModelCall {
-        blocks: vec![Block::Text("A call for a trial.".into())],
+        blocks: vec![Block::Text(
+            if relayed.style.is_some() { "A test of the model." } else { "A call for a trial." }.into(),
+        )],
         purpose: Purpose::Aside,
         model: Some(model.into()),
         max_output: Some(max_output),
         ..ModelCall::default()
     };
     let run = runs::get(cx, &driver.run)?;
-    let id = super::admit::admit_inner(cx, &run, &driver.id, &relayed.ticket, &Work::Model(call))?;
+    let id = super::admit::admit_inner(cx, &run, &driver, &relayed.ticket, &Work::Model(call))?;
     if let Plan::Model(plan) = super::get(cx, &id)?.plan {
         let plan = Plan::Model(ModelPlan { relayed: Some(relayed.clone()), ..plan });
         cx.run("UPDATE operations SET plan = ?2 WHERE id = ?1", (&id, plan))?;
@@ -47,7 +52,10 @@ pub fn admit(
 }
 
 pub fn is_a_trials(db: &Db, id: &OperationId) -> Result<bool> {
-    Ok(matches!(super::get(db, id)?.plan, Plan::Model(ModelPlan { relayed: Some(_), .. })))
+    Ok(matches!(
+        super::get(db, id)?.plan,
+        Plan::Model(ModelPlan { relayed: Some(Relayed { style: None, .. }), .. })
+    ))
 }
 
 pub fn cancel(cx: &Cx, id: &OperationId) -> Result<()> {

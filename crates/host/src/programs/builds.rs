@@ -102,7 +102,7 @@ pub fn completed(source: Source) -> Result<Source> {
     if Kind::of_entry(&source.entry).is_none()
         && source.files.values().any(|text| text.contains("abide/default"))
     {
-        source.files.entry(DEFAULT_FILE.into()).or_insert_with(|| DEFAULT_PROGRAM.into());
+        source.files.entry(DEFAULT_FILE.into()).or_insert_with(|| DEFAULT_PROGRAM.clone());
     }
     Ok(source)
 }

@@ -20,6 +20,7 @@ use crate::{Cx, Report, Result, minds, requests, state};
 
 pub(crate) const BUILD: &str = "build_program";
 pub(crate) const ADOPT: &str = "adopt_program";
+pub(crate) const SCRIPT: &str = "script";
 const BUILD_TIMEOUT_MS: u64 = 30 * 60_000;
 
 /// What admission fixes, so that no later adoption or setting changes the operation.
@@ -31,6 +32,8 @@ pub(crate) enum Pinned {
         tsc: bool,
     },
     Adopt,
+    /// Code that a model has written for one call. It may call what the model may.
+    Script,
     Call {
         artifact: ArtifactId,
         id: String,
@@ -56,6 +59,7 @@ pub enum ProgramWork {
     /// The adoption of what is no program, such as a skill.
     Change(wire::Change),
     Call(Box<Call>),
+    Script(String),
 }
 
 #[derive(Debug, Clone)]
@@ -93,6 +97,9 @@ pub(crate) fn pin(
             settings,
         }));
     }
+    if capability == SCRIPT {
+        return Ok(Some(Pinned::Script));
+    }
     if capability != BUILD {
         return Ok((capability == ADOPT).then_some(Pinned::Adopt));
     }
@@ -114,6 +121,7 @@ pub(crate) fn job(cx: &Cx, run: &Run, pinned: &Pinned, args: &Value) -> Result<J
             let asked: builds::Asked = arguments(args)?;
             ProgramWork::Build { source: asked.source(cx, run)?, asked }
         }
+        Pinned::Script => ProgramWork::Script(args["code"].as_str().unwrap_or_default().into()),
         Pinned::Adopt => {
             let mut asked: adoption::Asked = arguments(args)?;
             asked.other_change(cx, &run.agent)?.map_or(ProgramWork::Adopt(asked), ProgramWork::Change)

@@ -1,5 +1,7 @@
 //! The prebuilt library: what an agent, its bootstrap and the workbench can read about programs.
 
+use std::sync::LazyLock;
+
 use kernel::artifact::{DEFAULT_FILE, Files, MAIN, Manifest, Source, Visibility};
 use kernel::{AgentId, ArtifactId, Millis, MindId, Scope, fail};
 use store::Db;
@@ -11,11 +13,23 @@ use crate::{Facts, Result, budgets};
 
 pub const CONTRACT: &str = include_str!("../../../../programs/abide.d.ts");
 pub const TSCONFIG: &str = include_str!("../../../../programs/tsconfig.json");
-pub const DEFAULT_PROGRAM: &str = include_str!("../../../../programs/default.ts");
 
 macro_rules! files {
     ($folder:literal: $($path:literal),*) => { &[$(($path, include_str!(concat!("../../../../programs/", $folder, $path)))),*] };
 }
+
+/// Its files as one module, which an owner can copy and a VM loads at once.
+pub static DEFAULT_PROGRAM: LazyLock<String> = LazyLock::new(|| {
+    const FILES: &[(&str, &str)] = files!("": "default/mind.ts", "default/sections.ts", "default/prompt.ts", "default/compaction.ts", "default/calls.ts", "default.ts");
+    let lines = FILES
+        .iter()
+        .flat_map(|(_, text)| text.lines().chain([""]))
+        .filter(|line| !line.starts_with("import "));
+    let own = lines
+        .map(|line| line.strip_prefix("export ").filter(|rest| !rest.starts_with("default")).unwrap_or(line));
+    let types = r#"import type { Block, Context, Continuation, Host, Input, Proposal, Reply, Request, Result, Situation, StateScope } from "abide";"#;
+    [types, ""].into_iter().chain(own).collect::<Vec<_>>().join("\n")
+});
 
 pub const EXAMPLES: &[(&str, &str)] = files!("examples/":
     "words.ts",
@@ -32,14 +46,13 @@ const FIXED: &[(&str, &str)] =
     files!("fixed/": "forge.ts", "birth.ts", "migration.ts", "repair.ts", "stand-in.ts", "learner.ts");
 
 pub fn fixed_source(entry: &str) -> Source {
-    let files = FIXED.iter().copied().chain([(DEFAULT_FILE, DEFAULT_PROGRAM)]);
+    let files = FIXED.iter().copied().chain([(DEFAULT_FILE, DEFAULT_PROGRAM.as_str())]);
     Source { entry: entry.into(), files: files.map(|(path, text)| (path.into(), text.into())).collect() }
 }
 
 /// It changes with any of their prompts.
 pub(crate) fn fixed_revision(entry: &str) -> String {
-    static DIGEST: std::sync::LazyLock<blake3::Hash> =
-        std::sync::LazyLock::new(|| blake3::hash(json(&FIXED).as_bytes()));
+    static DIGEST: LazyLock<blake3::Hash> = LazyLock::new(|| blake3::hash(json(&FIXED).as_bytes()));
     format!("{}@{}", entry.trim_end_matches(".ts"), &DIGEST.to_hex()[..12])
 }
 
@@ -69,7 +82,7 @@ fn artifact_of(db: &Db, (agent, mind): Whose, name: &str) -> Result<Option<Artif
 }
 
 pub fn default_source() -> Source {
-    Source { entry: "main.ts".into(), files: Files::from([("main.ts".into(), DEFAULT_PROGRAM.into())]) }
+    Source { entry: "main.ts".into(), files: Files::from([("main.ts".into(), DEFAULT_PROGRAM.clone())]) }
 }
 
 /// By a program's name, or an artifact.

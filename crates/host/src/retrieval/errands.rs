@@ -84,6 +84,8 @@ struct Recall {
     #[serde(default)]
     origin: MemoryOrigin,
     limit: Option<usize>,
+    from: Option<String>,
+    to: Option<String>,
 }
 
 /// The owner's search through every provider that the policy names. Its run's page has the hits.
@@ -101,11 +103,13 @@ fn search_in(cx: &Cx, run: &Run, capability: &str, args: &Value) -> Result<Optio
             let (within, limit) = hits::of_owner(cx, &search, cx.now)?;
             (search.text, within, limit)
         }
-        (RECALL, _) => {
-            let Recall { query, corpora, origin, limit } = arguments(args)?;
+        (RECALL, _) if given("query").is_some() && given("conversation").is_none() => {
+            let Recall { query, corpora, origin, limit, from, to } = arguments(args)?;
+            let [from, to] = [&from, &to].map(|date| date.as_deref().filter(|date| !date.is_empty()));
+            let span = Settings::load(cx)?.span_of(from, to)?;
             let corpora =
                 corpora.unwrap_or_else(|| vec![Corpus::Memory, Corpus::Conversations, Corpus::Materials]);
-            (query, Within::of(run, corpora, origin, cx.now), limit.unwrap_or(USUAL_HITS))
+            (query, Within { span, ..Within::of(run, corpora, origin, cx.now) }, limit.unwrap_or(USUAL_HITS))
         }
         ("describe", Some(query)) => (
             query.into(),
@@ -255,7 +259,8 @@ fn text_of(
             let Some((_, within, limit)) = search_in(cx, run, &plan.capability, &args)? else {
                 return Ok(String::new());
             };
-            let (hits, caveat) = hits::record(cx, (run, operation), (&within, limit), hits, consulted)?;
+            let wanted = (&within, limit, args["profile"] == false);
+            let (hits, caveat) = hits::record(cx, (run, operation), wanted, hits, consulted)?;
             let lines = hits::lines(cx, run, &hits)?;
             let text = match (plan.capability.as_str(), hits.is_empty(), caveat.is_empty()) {
                 (_, true, true) => "No hits.".into(),
@@ -264,7 +269,9 @@ fn text_of(
                 }
                 ("describe", ..) => catalogue::passages::listed(cx, run, &hits)?,
                 (OWNERS_SEARCH, ..) => format!("Hits: {}.", hits.len()),
-                _ if plan.proposal.is_none() => lines.into_iter().map(|(.., line)| line).collect(),
+                _ if plan.proposal.is_none() && operation.role != operations::Role::Inner => {
+                    lines.into_iter().map(|(.., line)| line).collect()
+                }
                 _ => hits::give(cx, run, &operation.id, &lines)
                     .map(|()| lines.into_iter().map(|(.., line)| line).collect())?,
             };

@@ -30,6 +30,7 @@ pub(super) fn of_owner(db: &Db, search: &Search, now: kernel::Millis) -> Result<
         origin: search.origin.unwrap_or_default(),
         but: None,
         now,
+        span: super::ANY_TIME,
     };
     check(&search.text, &within)?;
     Ok((within, (search.limit.unwrap_or(10) as usize).clamp(1, rank::DEPTH)))
@@ -125,11 +126,17 @@ pub(crate) fn shown(text: &str) -> &str {
 pub(super) fn record(
     cx: &Cx,
     (run, operation): (&Run, &Operation),
-    (within, limit): (&Within, usize),
+    (within, limit, besides_profile): (&Within, usize, bool),
     hits: &[(i64, Vec<Way>)],
     consulted: &[Consulted],
 ) -> Result<(Vec<Match>, String)> {
-    let hits = checked(cx, within, hits, limit)?;
+    let mut hits = checked(cx, within, hits, limit + if besides_profile { rank::DEPTH } else { 0 })?;
+    if besides_profile {
+        let held =
+            hits.iter().map(|hit| memory::profile::holds(cx, &hit.source)).collect::<Result<Vec<_>>>()?;
+        hits =
+            hits.into_iter().zip(held).filter_map(|(hit, held)| (!held).then_some(hit)).take(limit).collect();
+    }
     let providers = cx.put(&kernel::Scope::Home, &json(&consulted))?;
     let retrieved = Retrieved { operation: operation.id.clone(), hits: hits.clone(), providers };
     let line = cx.append(operation.place(Who::Host), &Record::Retrieved(retrieved))?;
@@ -237,6 +244,11 @@ pub(crate) fn note_told(cx: &Cx, run: &Run, source: &str) -> Result<()> {
         (source, &run.conversation, &run.id),
     )
     .map(drop)
+}
+
+/// The same for what every prompt holds, which no one run was told: a correction then outdates no reply.
+pub(crate) fn note_held(cx: &Cx, conversation: &kernel::ConversationId, source: &str) -> Result<()> {
+    cx.run("INSERT INTO told VALUES (?1, ?2, ?2) ON CONFLICT DO NOTHING", (source, conversation)).map(drop)
 }
 
 /// The conversations that have had a source, and those of the runs that they started.

@@ -54,12 +54,24 @@ pub struct Within {
     /// A run need not be reminded of its own words.
     pub but: Option<RunId>,
     pub now: Millis,
+    /// When it was said, or came to hold.
+    pub span: (Millis, Millis),
 }
+
+pub(crate) const ANY_TIME: (Millis, Millis) = (Millis::MIN, Millis::MAX);
 
 impl Within {
     pub(crate) fn of(run: &Run, corpora: Vec<Corpus>, origin: MemoryOrigin, now: Millis) -> Self {
         let audience = Some(run.audience.clone());
-        Self { agent: run.agent.clone(), audience, corpora, origin, but: Some(run.id.clone()), now }
+        Self {
+            agent: run.agent.clone(),
+            audience,
+            corpora,
+            origin,
+            but: Some(run.id.clone()),
+            now,
+            span: ANY_TIME,
+        }
     }
 
     pub(crate) fn holds(&self, passage: &Passage) -> bool {
@@ -67,6 +79,7 @@ impl Within {
         (passage.current && passage.agent == self.agent && passage.origin == self.origin && !own_words)
             && self.corpora.contains(&passage.corpus)
             && self.audience.as_ref().is_none_or(|audience| passage.is_for(audience))
+            && (self.span.0..self.span.1).contains(&passage.at)
             && passage.until.is_none_or(|until| until > self.now)
             && (!passage.outdated || self.corpora == [Corpus::Conversations])
     }

@@ -166,7 +166,9 @@ pub(crate) fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?10 IS NOT NULL)",
         row,
     )?;
-    let (run, settings) = (get(cx, &id)?, Settings::load(cx)?);
+    let run = get(cx, &id)?;
+    crate::conversations::choices::apply(cx, &run, conversation, parent)?;
+    let settings = Settings::load(cx)?;
     let started = RunStarted {
         agent: mind.agent.clone(),
         conversation: conversation.id.clone(),

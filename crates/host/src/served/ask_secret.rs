@@ -13,9 +13,9 @@ pub(super) fn tool() -> Served {
                        Once the owner grants it, name it in `secret` of fetch or `secrets` of exec.";
     Served {
         descriptor: descriptor("ask_secret", description, Offer::Catalogue, Effect::Govern, input),
-        right: None,
         subject: "name",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

@@ -22,9 +22,9 @@ pub(super) fn tool() -> Served {
             Effect::Govern,
             input,
         ),
-        right: None,
         subject: "name",
         perform: Some(|_, _| fail!(Invalid, "`call` cannot call itself. Name the tool that you want.")),
+        ..Served::plain()
     }
 }
 

@@ -35,6 +35,7 @@ pub(super) fn tool() -> Served {
         right: Some(Right::Schedule),
         subject: "text",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

@@ -33,6 +33,7 @@ pub(super) fn tool() -> Served {
         right: Some(Right::Control),
         subject: "action",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

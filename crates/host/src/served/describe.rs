@@ -25,9 +25,9 @@ pub(super) fn tool() -> Served {
                        `search` finds them by a few words. With neither, lists them all.";
     Served {
         descriptor: descriptor("describe", description, Offer::Always, Effect::Read, input),
-        right: None,
         subject: "name",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

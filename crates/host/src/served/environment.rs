@@ -26,6 +26,7 @@ pub(super) fn tool() -> Served {
         right: Some(Right::Control),
         subject: "action",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

@@ -59,6 +59,7 @@ pub(super) fn offer() -> Served {
         right: Some(Right::Schedule),
         subject: "what",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 
@@ -80,9 +81,9 @@ pub(super) fn tool() -> Served {
                        one is open. `withdraw` gives the work up. `accept` takes on what another conversation has offered.";
     Served {
         descriptor: descriptor("episode", description, Offer::Catalogue, Effect::Govern, input),
-        right: None,
         subject: "action",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 

@@ -20,9 +20,9 @@ pub(super) fn tools() -> [Served; 3] {
         let input = json!({ "type": "object", "properties": properties, "required": required });
         Served {
             descriptor: descriptor(name, description, Offer::Program, effect, input),
-            right: None,
             subject: "item",
             perform: Some(perform),
+            ..Served::plain()
         }
     };
     let (text, count) =

@@ -9,6 +9,7 @@ pub(crate) mod describe;
 mod environment;
 mod episode;
 mod growth;
+mod itself;
 mod memory;
 mod operation;
 mod programs;
@@ -41,10 +42,22 @@ impl Call<'_> {
 pub(crate) struct Served {
     descriptor: Descriptor,
     right: Option<Right>,
+    /// What a call needs that right for.
+    object: fn(&Value) -> &'static str,
+    /// The arguments that only `describe` shows.
+    rare: &'static [&'static str],
     /// The argument that says what a call is about.
     subject: &'static str,
     /// Absent for what a worker does: an errand, a build or an adoption.
     pub perform: Option<Perform>,
+}
+
+impl Served {
+    /// What a tool has where it says nothing else.
+    fn plain() -> Self {
+        let descriptor = descriptor("", "", Offer::Owner, Effect::Read, Value::Null);
+        Self { descriptor, right: None, object: |_| "*", rare: &[], subject: "", perform: None }
+    }
 }
 
 pub(crate) fn all() -> Vec<Served> {
@@ -56,6 +69,8 @@ pub(crate) fn all() -> Vec<Served> {
     all.extend(memory::tools());
     all.extend(programs::tools());
     all.extend(growth::tools());
+    all.extend(itself::tools());
+    all.push(programs::script());
     all
 }
 
@@ -81,16 +96,20 @@ impl Contract for Served {
     fn intent(&self, args: &Value) -> Result<Intent> {
         // Work that will run later, out of this conversation's sight, is cleared for the network here too.
         let network = self.descriptor.input["properties"].get("network").is_some() && args["network"] == true;
-        let rights = self.right.into_iter().chain(network.then_some(Right::Network));
+        let need = self.right.map(|right| Need::new(right, (self.object)(args)));
         Ok(Intent {
             subject: args[self.subject].as_str().map(Into::into),
-            needs: rights.map(|right| Need::new(right, "*")).collect(),
+            needs: need.into_iter().chain(network.then(|| Need::new(Right::Network, "*"))).collect(),
             read_only: self.descriptor.effect == Effect::Read,
             ..Intent::default()
         })
     }
 
     fn usual_need(&self) -> Option<Need> {
-        self.right.map(|right| Need::new(right, "*"))
+        self.right.map(|right| Need::new(right, (self.object)(&Value::Null)))
+    }
+
+    fn rare_arguments(&self) -> &[&str] {
+        self.rare
     }
 }

@@ -21,6 +21,7 @@ pub(super) fn tool() -> Served {
         right: Some(Right::Control),
         subject: "action",
         perform: Some(perform),
+        ..Served::plain()
     }
 }
 
@@ -46,6 +47,10 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
     match live.iter().find(|operation| call.args["operation"] == operation.id.0) {
         Some(operation) => operations::cancel(cx, &operation.id)
             .map(|()| "It has been told to stop. You will be told when it has.".into()),
-        None => fail!(NotFound, "This run has no background call of that id in flight."),
+        None if call.args["operation"].is_null() => fail!(Invalid, "Give the call's id as `operation`."),
+        None => fail!(
+            NotFound,
+            "This run has no background call of that id in flight. The action `list` shows them."
+        ),
     }
 }

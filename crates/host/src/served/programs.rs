@@ -53,8 +53,13 @@ pub(super) fn tools() -> [Served; 3] {
                   Try a function by calling `ID@ARTIFACT`, and then use `adopt_program`.";
     let adopts = "Adopts an artifact that you have built, from the next call on, or rolls an adoption back.";
     let reads = "Reads about programs: the interface, examples, your own source, builds, state and limits.";
-    let served =
-        |descriptor, right, subject, perform| Served { descriptor, right: Some(right), subject, perform };
+    let served = |descriptor, right, subject, perform| Served {
+        descriptor,
+        right: Some(right),
+        subject,
+        perform,
+        ..Served::plain()
+    };
     [
         served(
             descriptor(jobs::BUILD, builds, Offer::Catalogue, Effect::Read, build),
@@ -79,4 +84,22 @@ pub(super) fn tools() -> [Served; 3] {
 
 fn read(cx: &Cx, call: Call) -> Result<String> {
     library::read(cx, (&call.run.agent, &call.run.mind), &call.args()?, (Visibility::Model, cx.now))
+}
+
+pub(super) fn script() -> Served {
+    let description = "Runs JavaScript that makes many tool calls, with none of their output in your context. \
+        `call(name, args)` returns a tool's text, or throws. You get what it logs and returns. It has no other I/O.";
+    let input =
+        json!({ "type": "object", "properties": { "code": { "type": "string" } }, "required": ["code"] });
+    Served {
+        descriptor: descriptor(
+            crate::programs::jobs::SCRIPT,
+            description,
+            Offer::Always,
+            Effect::Spawn,
+            input,
+        ),
+        subject: "code",
+        ..Served::plain()
+    }
 }

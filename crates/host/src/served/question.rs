@@ -16,11 +16,11 @@ pub(super) fn tool() -> Served {
             Effect::Read,
             input,
         ),
-        right: None,
         subject: "text",
         perform: Some(|cx, call| {
             questions::ask(cx, call.run, call.args["text"].as_str().unwrap_or_default())?;
             Ok("Asked. The person's next message is the answer.".into())
         }),
+        ..Served::plain()
     }
 }

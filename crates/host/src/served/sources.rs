@@ -14,30 +14,36 @@ use crate::events::sources;
 use crate::settings::Settings;
 use crate::{Cx, Result, concerns};
 
+/// A model that sets a reminder twice does so within this time.
+const SAME_TIME_MS: u64 = 60_000;
+
 pub(super) fn tools() -> [Served; 6] {
     let text = json!({ "type": "string" });
-    let maker = |name, description, mut properties: Value, required: &[&str], perform: Perform| {
-        properties["task"] = json!({ "type": "string", "description": "What you are to do when it fires" });
+    let maker = |(name, offer), description, mut properties: Value, required: &[&str], perform: Perform| {
+        properties["task"] =
+            json!({ "type": "string", "description": "What to say or do then, in words that stand alone" });
         let input = json!({ "type": "object", "properties": properties, "required": ([required, &["task"]].concat()) });
         Served {
-            descriptor: descriptor(name, description, Offer::Catalogue, Effect::Govern, input),
+            descriptor: descriptor(name, description, offer, Effect::Govern, input),
+            rare: &["in_minutes", "time_zone"],
             right: Some(Right::Schedule),
             subject: "task",
             perform: Some(perform),
+            ..Served::plain()
         }
     };
     let managing = json!({ "type": "object", "properties": { "action": { "type": "string", "enum": ["list", "remove"] }, "source": text }, "required": ["action"] });
     [
         maker(
-            "alarm",
-            "Wakes you once, as for a reminder. Give `in_minutes`, or `at` in the owner's time, as 2030-01-31T08:00. You then owe the person a message.",
-            json!({ "in_minutes": { "type": "number" }, "at": text }),
+            ("alarm", Offer::Always),
+            "Sets a reminder, which wakes you once. `at` is the owner's time, as: in 20 minutes, 17:30, tomorrow 08:00, Friday 08:00, 2030-01-31 08:00.",
+            json!({ "at": text, "in_minutes": { "type": "number" } }),
             &[],
             alarm,
         ),
         maker(
-            "schedule",
-            "Wakes you again and again. `cron` has five fields: weekdays at eight is \"0 8 * * MON-FRI\". With `check`, a command, you wake only when its output has changed, which costs far less. A check has no network without `network`.",
+            ("schedule", Offer::Always),
+            "Wakes you repeatedly, by `cron` in the owner's time: 0 8 * * MON-FRI is weekdays at eight. With `check`, a command, only when its output has changed.",
             json!({ "cron": text, "time_zone": text, "check": text, "network": { "type": "boolean" } }),
             &["cron"],
             |cx, call| {
@@ -56,14 +62,14 @@ pub(super) fn tools() -> [Served; 6] {
             },
         ),
         maker(
-            "watch",
+            ("watch", Offer::Catalogue),
             "Wakes you when a file or a folder in the workspace changes.",
             json!({ "path": text }),
             &["path"],
             |cx, call| add(cx, &call, &Trigger::Watch { path: arg(&call, "path").unwrap_or_default() }),
         ),
         maker(
-            "webhook",
+            ("webhook", Offer::Catalogue),
             "Makes an address that wakes you. Requests must be signed with the stored secret that `secret` names.",
             json!({ "secret": text }),
             &["secret"],
@@ -78,14 +84,15 @@ pub(super) fn tools() -> [Served; 6] {
         Served {
             descriptor: descriptor(
                 "sources",
-                "Lists or removes your alarms, schedules, watches and webhooks.",
-                Offer::Catalogue,
+                "Lists your reminders, schedules, watches and webhooks, or removes one by its id.",
+                Offer::Always,
                 Effect::Govern,
                 managing,
             ),
             right: Some(Right::Control),
             subject: "action",
             perform: Some(manage),
+            ..Served::plain()
         },
         Served {
             descriptor: descriptor(
@@ -95,9 +102,9 @@ pub(super) fn tools() -> [Served; 6] {
                 Effect::Read,
                 json!({ "type": "object", "properties": {} }),
             ),
-            right: None,
             subject: "",
             perform: Some(|cx, _| Ok(Settings::load(cx)?.local(cx.now))),
+            ..Served::plain()
         },
     ]
 }
@@ -114,9 +121,17 @@ pub(super) fn after(cx: &Cx, minutes: f64) -> Millis {
 fn alarm(cx: &Cx, call: Call) -> Result<String> {
     let at = match (call.args["in_minutes"].as_f64(), arg(&call, "at")) {
         (Some(minutes), None) => after(cx, minutes),
-        (None, Some(at)) => Settings::load(cx)?.time_of(&at)?,
-        _ => fail!(Invalid, "Give either `in_minutes` or `at`."),
+        (None, Some(at)) => Settings::load(cx)?.time_from(cx.now, &at)?,
+        _ => fail!(Invalid, "Say when, with `at` alone, such as \"in 20 minutes\" or \"tomorrow 08:00\"."),
     };
+    for source in own(cx, &call)? {
+        if source.next_at.is_some_and(|next| next.abs_diff(at) < SAME_TIME_MS)
+            && matches!(source.trigger(cx)?, Trigger::Alarm { .. })
+            && arg(&call, "task").as_deref().map(str::trim) == Some(&cx.text(&source.task)?)
+        {
+            return Ok(format!("That is set already. {}", line(cx, &source.id)?));
+        }
+    }
     let source = make(cx, &call, &Trigger::Alarm { at })?;
     // An alarm that the agent sets for itself, with nobody asking, owes nobody anything.
     if call.run.request.is_none() && episodes::bound(cx, call.run)?.is_none() {
@@ -133,7 +148,7 @@ fn alarm(cx: &Cx, call: Call) -> Result<String> {
         },
     )?;
     episodes::outlast(cx, &source, Some(at))?;
-    Ok(format!("{}\nThe work stays open until your message after it has been delivered.", line(cx, &source)?))
+    line(cx, &source)
 }
 
 fn add(cx: &Cx, call: &Call, trigger: &Trigger) -> Result<String> {
@@ -164,12 +179,22 @@ fn line(cx: &Cx, id: &SourceId) -> Result<String> {
     Ok(format!("{id}, {}: {}.{when}", source.trigger.kind(), source.task.trim_end_matches('.')))
 }
 
-fn manage(cx: &Cx, call: Call) -> Result<String> {
+/// Those of the agent that wake this run's audience.
+fn own(cx: &Cx, call: &Call) -> Result<Vec<sources::Source>> {
     let mut own = sources::all(cx)?;
     let heard = crate::events::subscriptions::heard_by(cx, &call.run.audience)?;
     own.retain(|source| source.agent == call.run.agent && heard.contains(&source.id));
+    Ok(own)
+}
+
+fn manage(cx: &Cx, call: Call) -> Result<String> {
+    let own = own(cx, &call)?;
+    let all = || match own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()? {
+        none if none.is_empty() => Result::Ok("There are none.".to_owned()),
+        lines => Ok(lines.join("\n")),
+    };
     if call.args["action"] == "list" {
-        return Ok(own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()?.join("\n"));
+        return all();
     }
     match own.iter().find(|source| call.args["source"] == source.id.0) {
         Some(source) if source.made_by == kernel::run::Who::Person => fail!(
@@ -178,6 +203,6 @@ fn manage(cx: &Cx, call: Call) -> Result<String> {
             source.id
         ),
         Some(source) => sources::remove(cx, call.run.who(), &source.id).map(|()| "Removed.".into()),
-        None => fail!(NotFound, "You have no source of that id. The action `list` shows them."),
+        None => fail!(NotFound, "Nothing was removed. Give the id of one of these as `source`:\n{}", all()?),
     }
 }

@@ -82,7 +82,14 @@ pub(super) fn tools() -> [Served; 3] {
             render,
             ..descriptor(name, description, offer, Effect::Govern, input)
         };
-        Served { descriptor, right: None, subject, perform: Some(perform) }
+        let rare = &["action", "mode", "landing", "budget_tokens", "node", "policy"];
+        Served {
+            descriptor,
+            subject,
+            rare: if offer == Offer::Always { rare } else { &[] },
+            perform: Some(perform),
+            ..Served::plain()
+        }
     };
 
     let signal_input = json!({
@@ -91,6 +98,7 @@ pub(super) fn tools() -> [Served; 3] {
     });
     let mut delegate_input = terms.clone();
     (delegate_input["task"], delegate_input["node"]) = (text.clone(), text.clone());
+    delegate_input["policy"] = json!({ "type": "object", "description": "The same terms" });
     let earlier = json!({ "anyOf": [{ "type": "integer" }, text], "description": "A place in this list, from 1, or a task's number as a string" });
     let planned = json!({
         "title": text, "under": earlier, "after": { "type": "array", "items": earlier },

@@ -68,6 +68,7 @@ pub(crate) const ALL: &[Definition] = &[
     preference("model.speech", Kind::Model, "null", MIND, "The model that speaks replies."),
     preference("model.voice", Kind::Name, r#""alloy""#, MIND, "The speech model's name for the voice to use."),
     preference("model.effort", Kind::Choice(&["low", "medium", "high"]), "null", RUN, "How hard a reasoning model thinks. With none, its vendor decides."),
+    preference("model.compact_tokens", Kind::Count { min: 2000, max: 100_000_000 }, "120000", MIND, "The size at which a conversation is compacted, if the model's context holds that much."),
     preference("model.attempts", Kind::Count { min: 1, max: 100 }, "5", MIND, "How often one call is tried on one model, across restarts too."),
     limit("budget.day.usd", Kind::Dollars, "10", MIND, "Dollars a day. It cannot bind a model with no known price."),
     limit("budget.day.tokens", ANY_COUNT, "50000000", MIND, "Tokens a day, input and output together."),

@@ -2,13 +2,13 @@
 
 mod definitions;
 pub mod file;
+mod times;
 mod values;
 
 use definitions::{Definition, Kind};
-use jiff::tz::TimeZone;
 use kernel::record::{Place, Record};
 use kernel::run::Who;
-use kernel::{Millis, Scope, Seq, fail};
+use kernel::{Scope, Seq, fail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use store::{Db, table};
@@ -95,32 +95,6 @@ impl Settings {
             origin: origin.map(|found| found.scope.clone()),
             revision: origin.map(|found| found.seq),
         })
-    }
-
-    fn zoned(&self, t: Millis) -> jiff::ZonedDateTime {
-        let zone = TimeZone::get(&self.get::<String>("time_zone", &[Scope::Home])).unwrap_or(TimeZone::UTC);
-        jiff::Timestamp::from_millisecond(t).unwrap_or_default().to_zoned_datetime(zone)
-    }
-
-    /// A time in words, as the owner's clock shows it.
-    pub fn local(&self, t: Millis) -> String {
-        self.zoned(t).strftime("%a %Y-%m-%d %H:%M:%S %Z").to_string()
-    }
-
-    /// Reads an RFC 3339 time, or one with no offset as the owner's.
-    pub fn time_of(&self, text: &str) -> Result<Millis> {
-        let local = |_| self.zoned(0).time_zone().to_timestamp(text.parse()?);
-        match text.parse::<jiff::Timestamp>().or_else(local) {
-            Ok(time) => Ok(time.as_millisecond()),
-            Err(_) => fail!(Invalid, "{text:?} is not a time. Give one such as 2030-01-31T08:00."),
-        }
-    }
-
-    /// The owner's date at `t`, and when the next one begins.
-    pub fn day(&self, t: Millis) -> (String, Millis) {
-        let now = self.zoned(t);
-        let next = now.tomorrow().and_then(|day| day.start_of_day());
-        (now.date().to_string(), next.map_or(Millis::MAX, |next| next.timestamp().as_millisecond()))
     }
 }
 

@@ -14,7 +14,8 @@ use serde_json::json;
 use store::{Db, table};
 use wire::{Answer, ShelvedSkill, SkillsAnswer};
 
-use crate::{Cx, Result, agents, operations, requests};
+use crate::evaluations::adoption;
+use crate::{Cx, Result, agents, operations, requests, runs};
 
 pub const INSTALL: &str = "install_skill";
 /// Each is a folder that every command's environment must open.
@@ -54,15 +55,29 @@ pub fn request(cx: &Cx, source: &str, agent: Option<&str>) -> Result<Answer> {
     requests::direct(cx, &format!("Install the skills in {source}"), &work)
 }
 
-/// Returns the digest that each name had on that shelf before.
+/// The owner may name any source. An agent names one on the web or in its workspace.
+pub fn is_owners(db: &Db, operation: &OperationId) -> Result<bool> {
+    Ok(runs::get(db, &operations::run_and_turn(db, operation)?.0)?.is_owners_call())
+}
+
+/// An agent's go on its own shelf. Returns the digest that each name had on that shelf before.
 pub fn install(
     cx: &Cx,
     operation: &OperationId,
     Asked { source, agent }: &Asked,
     skills: &[(Skill, Audit)],
 ) -> Result<Vec<Option<String>>> {
-    let place = operations::still_wanted(cx, operation)?.place(Who::Person);
-    let (shelf, source) = (shelf_of(cx, agent.as_deref())?, cx.put(&Scope::Home, source)?);
+    let operation = operations::still_wanted(cx, operation)?;
+    let run = runs::get(cx, &operation.run)?;
+    let (by, shelf) = match run.is_owners_call() {
+        true => (Who::Person, shelf_of(cx, agent.as_deref())?),
+        false => (run.who(), Shelf::Agent(run.agent.clone())),
+    };
+    if by != Who::Person {
+        crate::minds::must_lead(cx, &run)?;
+        skills.iter().try_for_each(|(skill, audit)| adoption::admit_skill(cx, &run, skill, audit))?;
+    }
+    let (place, source) = (operation.place(by), cx.put(&Scope::Home, source)?);
     let install = |(skill, audit): &(Skill, Audit)| {
         let before = shelve(cx, &place, &shelf, skill, Some(&source))?;
         audits::record(cx, &skill.name, audit).map(|()| before)

@@ -19,10 +19,7 @@ const MAX_SHELVES: usize = 16;
 /// `path` has had its links resolved by the caller. There is an audit for each skill, in their order.
 pub fn add(cx: &Cx, path: &str, found: &Found, audited: &[Audit]) -> Result<()> {
     agents::outside_home(cx, path)?;
-    let overlaps = |agent: &agents::Agent| {
-        Path::new(path).starts_with(&agent.workspace) || Path::new(&agent.workspace).starts_with(path)
-    };
-    if let Some(agent) = agents::all(cx)?.into_iter().find(overlaps) {
+    if let Some(agent) = agents::all(cx)?.into_iter().find(|agent| overlap(path, &agent.workspace)) {
         fail!(
             NotAllowed,
             "{path} overlaps the workspace of {}, so a run could rewrite the skills of every agent. Install from it instead.",
@@ -37,6 +34,21 @@ pub fn add(cx: &Cx, path: &str, found: &Found, audited: &[Audit]) -> Result<()> 
     }
     cx.act(Action::Listen);
     take(cx, Who::Person, path, found)
+}
+
+fn overlap(one: &str, other: &str) -> bool {
+    Path::new(one).starts_with(other) || Path::new(other).starts_with(one)
+}
+
+/// Refuses a folder to work in from which a run could rewrite the skills of every agent.
+pub(crate) fn off_shelves<'a>(db: &Db, folder: &'a str) -> Result<&'a str> {
+    if let Some(shelf) = paths(db)?.iter().find(|shelf| overlap(folder, shelf)) {
+        fail!(
+            NotAllowed,
+            "{folder} overlaps the linked skills in {shelf}, which no run may change. Use another folder."
+        );
+    }
+    Ok(folder)
 }
 
 /// What a later look has found. The shelf may have been removed meanwhile.

@@ -132,6 +132,10 @@ pub fn admit_now(cx: &Cx, token: &Token, request: &Request) -> Result<OperationI
     Ok(operations::resolve(cx, &run, &step.id, &request.key)?.id)
 }
 
+pub fn situation(cx: &Cx, token: &Token) -> Result<kernel::program::Situation> {
+    super::situation::of(cx, &runs::get(cx, &holder_of(cx, token)?.run)?)
+}
+
 /// The result of an operation of this run, if it has one yet.
 pub fn await_result(cx: &Cx, token: &Token, operation: &OperationId) -> Result<Option<OperationResult>> {
     let step = holder_of(cx, token)?;

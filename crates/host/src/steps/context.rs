@@ -57,6 +57,7 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
             context_tokens: model.endpoint.context_tokens,
             max_output: model.endpoint.max_output,
             native_tools: model.endpoint.tools == ToolStyle::Native,
+            compact_tokens: settings.get("model.compact_tokens", &run.scopes()),
         }),
         tools: tools
             .map(|tool| ToolContext { name: tool.name.clone(), always: tool.offer == Offer::Always })

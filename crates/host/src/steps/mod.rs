@@ -2,8 +2,9 @@
 
 mod commit;
 mod context;
+mod situation;
 
-pub use commit::{admit_now, await_result, complete};
+pub use commit::{admit_now, await_result, complete, situation};
 use kernel::failure::Origin;
 use kernel::record::Record;
 use kernel::run::{Completion, Who};

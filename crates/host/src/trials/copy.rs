@@ -158,10 +158,10 @@ pub fn take(db: &Db, agent: &AgentId, parts: &[AgentPart]) -> Result<Copy> {
 
 impl Copy {
     fn take_memories(&mut self, db: &Db, agent: &AgentId, all: bool) -> Result<()> {
-        let memories = "SELECT p.text, p.speaker, p.at, p.until, m.kind, p.origin FROM passages p
+        let memories = "SELECT p.text, p.speaker, p.at, p.until, m.kind, p.origin, m.profile FROM passages p
             JOIN memories m ON m.id = p.source WHERE p.agent = ?1 AND p.corpus = 'memory' AND p.\"current\"
             AND p.audience IN ('owner', 'everyone') AND (?2 OR m.kind = ?3) ORDER BY p.id";
-        for (stored, speaker, at, until, kind, origin) in
+        for (stored, speaker, at, until, kind, origin, profile) in
             db.all(memories, (agent, all, MemoryKind::KnowHow))?
         {
             let text = db.text(&stored)?;
@@ -173,6 +173,7 @@ impl Copy {
                 until,
                 kind,
                 origin,
+                profile,
                 audience: None,
             });
             self.origins.0.push(stored);
@@ -310,6 +311,5 @@ impl Copy {
 }
 
 pub(crate) fn memory_of(text: &str, kind: Option<MemoryKind>) -> NewMemory {
-    let (id, speaker, at, until, origin, audience) = Default::default();
-    NewMemory { id, text: text.into(), speaker, at, until, kind, origin, audience }
+    NewMemory { text: text.into(), kind, ..NewMemory::default() }
 }

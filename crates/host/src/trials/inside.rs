@@ -31,7 +31,9 @@ pub fn converse(cx: &Cx, mind: Option<&str>, history: &[Entry]) -> Result<Conver
     channels::inbound::attach(cx, &id, &Route { channel: sink(cx)?.id, address: String::new() }, false)?;
     for entry in history {
         match entry {
-            Entry::Message(content) => _ = conversations::add_message(cx, &id, &cx.put(&id, &content.text)?)?,
+            Entry::Message(content) => {
+                _ = conversations::add_message(cx, &id, &cx.put(&id, &content.text)?, None)?
+            }
             Entry::Exchange { binding, parts, results } => {
                 let entry = conversations::await_reply(cx, &id)?;
                 conversations::add_reply(cx, &id, entry, binding, parts, false)?;

@@ -48,6 +48,7 @@ pub fn set_up(cx: &Cx, limits: &Limits) -> Result<()> {
         .into_iter()
         .try_for_each(|version| host::programs::install(cx, &first, &programs::package(version)))?;
     let endpoint = Endpoint {
+        extra: Default::default(),
         api: Api::OpenaiChat,
         url: None,
         model: "model".into(),

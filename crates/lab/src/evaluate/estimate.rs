@@ -74,8 +74,10 @@ fn cases(db: &Db, agent: &Agent, new: &NewEvaluation) -> Result<Vec<Case>> {
     let mut cases = new.cases.clone();
     for name in names.collect::<Result<BTreeSet<_>>>()? {
         match suites::cases(db, &agent.id, &name)? {
-            none if none.is_empty() && name == SHIPPED.name => cases.extend(SHIPPED.cases.clone()),
-            none if none.is_empty() => return Err(suites::missing(&name)),
+            none if none.is_empty() => match SHIPPED.iter().find(|suite| suite.name == name) {
+                Some(shipped) => cases.extend(shipped.cases.clone()),
+                None => return Err(suites::missing(&name)),
+            },
             kept => cases.extend(kept.into_iter().map(|(case, _)| case)),
         }
     }

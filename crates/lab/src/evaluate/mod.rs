@@ -39,7 +39,7 @@ struct Running<'a> {
 pub async fn run(driver: &Driver, new: NewEvaluation) -> Result<String> {
     let (real, operation) = (&driver.real, driver.operation.clone());
     let change = making::stage(real, &driver.agent().await?, new.candidate.clone()).await?;
-    let begun = real.write(move |cx| evaluations::begin(cx, &operation, &new, &suite::SHIPPED)).await?;
+    let begun = real.write(move |cx| evaluations::begin(cx, &operation, &new, &*suite::SHIPPED)).await?;
     let (id, agent) = (begun.id.clone(), begun.agent.clone());
     let read = move |_: &_, db: &store::Db| {
         let (settings, scopes) = (Settings::load(db)?, [Scope::Home, Scope::Agent(agent.clone())]);

@@ -20,7 +20,7 @@ use tokio::sync::{Notify, oneshot};
 use wire::{NewReplay, OtherAction};
 
 use crate::keeper::Trial;
-use crate::masks::{masked, names};
+use crate::masks::{masked, names, undated};
 use crate::stand_in::{Asked, World, unsupported};
 
 const MAX_NOTES: usize = 50;
@@ -71,7 +71,7 @@ fn question(db: &Db, prompt: &Prompt, skipped: u32) -> Result<Question> {
     let mut own = prompt.clone();
     if own.blocks.iter().any(|block| matches!(block, Block::Entries { .. })) {
         let clip = |block| match block {
-            Block::Entries { from, to } if to > skipped => {
+            Block::Entries { from, to } | Block::Brief { from, to } if to > skipped => {
                 Some(Block::Entries { from: from.max(skipped), to })
             }
             _ => None,
@@ -87,7 +87,7 @@ fn question(db: &Db, prompt: &Prompt, skipped: u32) -> Result<Question> {
                 Part::Thought { .. } => String::new(),
             }));
         }
-        lines.extend(entry.contents().map(|content| content.text.clone()));
+        lines.extend(entry.contents().map(|content| undated(&content.text).into()));
     }
     let tools = request.tools.into_iter().map(|tool| tool.name).collect();
     Ok(Question { text: lines.join("\n"), instructions: masked(&request.instructions), tools })
@@ -201,7 +201,8 @@ impl Tape {
                 Ok(()) => (tool != "open_worktree").then_some(answer),
             };
         }
-        let (live, prepares) = (self.fork != Seq::MAX, tool == "recall" && run.turns == 0);
+        let (live, prepares) =
+            (self.fork != Seq::MAX, ["recall", "workspace_listing"].contains(&tool) && run.turns == 0);
         if let Some(result) = world.substitute(job) {
             return Some(result);
         }

@@ -5,17 +5,25 @@ use kernel::{Failure, fail};
 const GIB: u64 = 1 << 30;
 
 /// Best first, with the memory that each needs. A machine reports a little less than its nominal size.
-const MODELS: [(&str, u64); 4] = [
+const MODELS: [(&str, u64); 5] = [
     ("gpt-oss:20b", 30 * GIB),
     ("qwen3.5:9b", 15 * GIB),
     ("qwen3.5:4b", 7 * GIB),
     ("qwen3:1.7b", 7 * GIB / 2),
+    (SMOLLM3, 7 * GIB),
 ];
 
+/// The best that needs no registry but Hugging Face.
+const SMOLLM3: &str = "HuggingFaceTB/SmolLM3-3B";
 pub const LAST_RESORT: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
 pub fn fitting(memory: u64) -> impl Iterator<Item = &'static str> {
     MODELS.into_iter().filter(move |(_, needs)| memory >= *needs).map(|(model, _)| model)
+}
+
+/// It has tool calls of its own, and does more of the shipped suite without them.
+pub fn prefers_json(model: &str) -> bool {
+    model.eq_ignore_ascii_case(SMOLLM3)
 }
 
 pub fn context(memory: u64) -> u32 {

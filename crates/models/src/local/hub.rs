@@ -8,10 +8,10 @@ use reqwest::{Response, StatusCode};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tokio::fs::File;
-use tokio::io::{AsyncSeekExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 
-use super::ollama::Ollama;
-use super::{Progress, Step, catalog, unwritable};
+use super::ollama::{Ollama, blob_name};
+use super::{Progress, Step, catalog, smollm3, unwritable};
 use crate::http::{self, IDLE};
 
 const REQUIRED: [&str; 3] = ["config.json", "tokenizer.json", "tokenizer_config.json"];
@@ -41,7 +41,8 @@ pub async fn import(
     let http = http::builder().read_timeout(IDLE).build().map_err(|error| lost(model, &error))?;
     let repository = Repository { http, hub: hub.trim_end_matches('/'), model };
     progress(Step::begun(format!("Downloading {model}")));
-    let mut files = Map::new();
+    let (mut files, mut kept) = (Map::new(), Vec::new());
+    let mut config = Value::Null;
     let weights = repository.weights().await?;
     for name in REQUIRED.into_iter().chain(OPTIONAL).chain(weights.iter().map(String::as_str)) {
         let Some(response) = repository.get(name).await? else {
@@ -58,12 +59,28 @@ pub async fn import(
                 progress(Step { what: format!("Downloading {model} ({name})"), done, total });
             }
         };
-        let (digest, file) = save(response, dir, model, report).await?;
-        ollama.upload(&digest, file, model).await?;
-        files.insert(name.into(), digest.into());
+        let (digest, mut file) = save(response, dir, model, report).await?;
+        if name == "config.json" {
+            let mut text = Vec::new();
+            file.read_to_end(&mut text).await.and(file.rewind().await).map_err(unwritable(dir))?;
+            config = serde_json::from_slice(&text).unwrap_or_default();
+        }
+        if smollm3::is_one(&config) {
+            kept.push((name.to_owned(), file.into_std().await));
+        } else {
+            ollama.upload(&digest, file, model).await?;
+            files.insert(name.into(), digest.into());
+        }
     }
     progress(Step::begun(format!("Converting {model}")));
-    ollama.convert(model, files).await
+    if !smollm3::is_one(&config) {
+        return ollama.convert(model, files, None).await;
+    }
+    let (digest, file) = smollm3::repack(config, kept, dir).await?;
+    ollama.upload(&digest, file, model).await?;
+    ollama
+        .convert(model, Map::from_iter([("model.gguf".into(), digest.into())]), Some(smollm3::TEMPLATE))
+        .await
 }
 
 impl Repository<'_> {
@@ -109,8 +126,7 @@ async fn save(
     }
     file.flush().await.map_err(unwritable(dir))?;
     file.rewind().await.map_err(unwritable(dir))?;
-    let hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok((format!("sha256:{hex}"), file))
+    Ok((blob_name(hasher), file))
 }
 
 fn lost(model: &str, error: &reqwest::Error) -> Failure {

@@ -1,10 +1,12 @@
 //! A model with no key: an Ollama that is running already, or one that is installed, started and owned here.
 
 mod catalog;
+mod gguf;
 mod hub;
 mod install;
 mod ollama;
 mod process;
+mod smollm3;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -89,7 +91,7 @@ impl Engine {
         let mut missed: Option<(&str, Failure)> = None;
         let mut registry_down = false;
         for model in catalog::fitting(memory) {
-            if registry_down && ollama.show(model).await?.is_none() {
+            if registry_down && !catalog::is_on_hub(model) && ollama.show(model).await?.is_none() {
                 continue;
             }
             match self.prepare(&ollama, model, memory, progress).await {
@@ -177,14 +179,16 @@ impl Engine {
         let name = catalog::short_name(model);
         let derived = format!("abide/{name}:{}k", context_tokens / 1024);
         ollama.derive(&derived, model, context_tokens).await?;
+        let native = facts.tools && !catalog::prefers_json(model);
         let endpoint = Endpoint {
             api: Api::OpenaiChat,
             url: None,
             model: derived,
-            tools: if facts.tools { ToolStyle::Native } else { ToolStyle::Json },
+            tools: if native { ToolStyle::Native } else { ToolStyle::Json },
             vision: facts.vision,
             context_tokens,
-            max_output: context_tokens / if facts.tools { 4 } else { 8 },
+            max_output: context_tokens / if native { 4 } else { 8 },
+            extra: Default::default(),
         };
         Ok(Pulled { endpoint, name, note: None, chats: facts.chats })
     }

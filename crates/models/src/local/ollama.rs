@@ -118,8 +118,13 @@ impl Ollama {
     }
 
     /// Makes a model from uploaded files, given by name and digest.
-    pub async fn convert(&self, model: &str, files: Map<String, Value>) -> Result<(), Failure> {
-        self.create(model, json!({ "model": model, "files": files })).await
+    pub async fn convert(
+        &self,
+        model: &str,
+        files: Map<String, Value>,
+        template: Option<&str>,
+    ) -> Result<(), Failure> {
+        self.create(model, json!({ "model": model, "files": files, "template": template })).await
     }
 
     pub async fn derive(&self, name: &str, from: &str, context: u32) -> Result<(), Failure> {
@@ -130,6 +135,11 @@ impl Ollama {
         let request = self.http.post(self.url("api/create")).json(&body);
         follow(request, model, IDLE, |_| true).await?.map_err(|why| refused(model, &why))
     }
+}
+
+pub fn blob_name(content: sha2::Sha256) -> String {
+    let hex: String = sha2::Digest::finalize(content).iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("sha256:{hex}")
 }
 
 /// Reads a job's status lines to its success, or to the reason why it failed.

@@ -111,6 +111,7 @@ pub fn endpoint(api: Api) -> Endpoint {
         vision: true,
         context_tokens: 8000,
         max_output: 100,
+        extra: Default::default(),
     }
 }
 

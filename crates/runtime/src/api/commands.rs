@@ -21,7 +21,7 @@ use wire::{Answer, Command};
 
 use super::{Rule, entered, mcp, models, skills};
 use crate::home::{cannot_use, resolved};
-use crate::workers::PullModel;
+use crate::workers::{PullModel, TestModel};
 use crate::{Result, Runtime};
 
 macro_rules! for_lab {
@@ -53,6 +53,13 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             let images = images.iter().flatten().map(|image| Image::from_base64(image));
             let (text, images) = (clean(text), images.collect::<Result<Vec<_>>>()?);
             rule(move |cx| requests::say(cx, agent.as_deref(), conversation.as_ref(), &text, &images))
+        }
+        Command::SetConversation { conversation, agent, workspace, model } => {
+            let workspace = workspace.map(|path| folder(runtime, &path, false)).transpose()?;
+            rule(move |cx| {
+                let which = (conversation.as_ref(), agent.as_deref());
+                host::conversations::choices::choose(cx, which, workspace.as_deref(), model.as_deref())
+            })
         }
         Command::Transcribe { audio, agent } => {
             let audio = Audio::from_base64(&audio)?;
@@ -131,7 +138,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
 
         Command::SetModel(model) => done(models::prepare(runtime, model)?),
         Command::RemoveModel { name } => done(move |cx| host::models::remove(cx, &name)),
-        Command::TestModel { name } => rule(move |cx| requests::test_model(cx, name.as_deref())),
+        Command::TestModel { name } => rule(move |cx| TestModel::request(cx, name.as_deref())),
         Command::PullModel { model } => {
             let task = format!("Pull {}", model.as_deref().unwrap_or("a local model"));
             let work =
@@ -288,7 +295,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             memories.iter_mut().for_each(|memory| scrubber.in_place(&mut memory.text));
             rule(move |cx| memory::import(cx, agent.as_deref(), &memories))
         }
-        Command::ReviseMemory { id, text, until, audience } => {
+        Command::ReviseMemory { id, text, until, audience, profile } => {
             let text = text.map(clean);
             done(move |cx| {
                 let audience =
@@ -297,8 +304,9 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                     cx,
                     None,
                     &id,
-                    &memory::Change { text: text.as_deref(), until, audience, evidence: &[] },
+                    &memory::Change { text: text.as_deref(), until, audience, evidence: &[], profile },
                 )
+                .map(drop)
             })
         }
         Command::Recall(mut search) => {

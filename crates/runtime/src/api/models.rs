@@ -27,14 +27,35 @@ pub(super) fn presets() -> Vec<ModelPreset> {
 }
 
 fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
-    if let (Some(name), Some(vision)) = (&new.name, new.vision)
-        && *new == (NewModel { name: Some(name.clone()), vision: Some(vision), ..NewModel::default() })
+    let extra = |mut fields: serde_json::Map<String, serde_json::Value>| {
+        fields.extend(new.extra.clone().unwrap_or_default());
+        fields.retain(|_, value| !value.is_null());
+        models::check_extra(&fields).map(|()| fields)
+    };
+    if let NewModel {
+        name: Some(name),
+        preset: None,
+        api: None,
+        url: None,
+        model: None,
+        key: None,
+        secret: None,
+        ..
+    } = new
     {
         let old = runtime.readers.with(|db| host::models::get(db, name))?;
         if old.name != *name {
             fail!(NotFound, "No model is named {name:?}, but one is named {:?}.", old.name);
         }
-        return Ok(Endpoint { vision, ..old.endpoint });
+        let old = old.endpoint;
+        return Ok(Endpoint {
+            tools: new.tools.unwrap_or(old.tools),
+            vision: new.vision.unwrap_or(old.vision),
+            context_tokens: new.context_tokens.unwrap_or(old.context_tokens),
+            max_output: new.max_output.unwrap_or(old.max_output),
+            extra: extra(old.extra.clone())?,
+            ..old
+        });
     }
     let preset = new.preset.as_deref().map(preset).transpose()?;
     let (Some(api), Some(url)) =
@@ -60,6 +81,7 @@ fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
         vision: new.vision.unwrap_or_else(|| presets::sees(model)),
         context_tokens: 0,
         max_output: 0,
+        extra: extra(Default::default())?,
     };
     let listing = runtime
         .readers

@@ -12,7 +12,6 @@ use kernel::media::{Audio, Image};
 use wire::Health;
 
 use super::Open;
-use crate::home::cannot_use;
 use crate::writer::Priority;
 use crate::{Result, Runtime, lock};
 
@@ -94,11 +93,10 @@ async fn receive(
                     format!("{text}\n[A file was attached. Only the owner's are kept.]").trim_start().into();
             } else if guest.is_none() && !matches!(attached, Some(Attached::Voice(_))) {
                 // A file that cannot be saved must not hold up the messages behind it.
-                let note = save(&runtime, id.clone(), &incoming.key, file).await.map_or_else(
-                    |failure| format!("could not be saved. {failure}"),
-                    |path| format!("is in the workspace: {path}"),
-                );
-                *text = format!("{text}\n[The attached file {note}]").trim_start().into();
+                let note = keep(&runtime, id.clone(), file).await;
+                let note = note
+                    .unwrap_or_else(|failure| format!("[The attached file could not be saved. {failure}]"));
+                *text = format!("{text}\n{note}").trim_start().into();
             }
         }
         runtime.vault.scrubber().in_place(text);
@@ -110,10 +108,7 @@ async fn receive(
         .await
 }
 
-async fn save(runtime: &Arc<Runtime>, channel: ChannelId, key: &str, file: File) -> Result<String> {
-    let workspace = std::path::PathBuf::from(
-        runtime.read(move |_, db| channels::agent_of(db, &channel)).await?.workspace,
-    );
-    tokio::fs::create_dir_all(&workspace).await.map_err(cannot_use(&workspace))?;
-    capabilities::messages::save(workspace, key, file).await
+async fn keep(runtime: &Arc<Runtime>, channel: ChannelId, file: File) -> Result<String> {
+    let workspace = runtime.read(move |_, db| channels::agent_of(db, &channel)).await?.workspace;
+    capabilities::attachments::keep(workspace.as_ref(), None, file).await
 }

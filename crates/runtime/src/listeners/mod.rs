@@ -170,7 +170,7 @@ fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
     for source in host::events::sources::all(db)?.into_iter().filter(|source| source.paused.is_none()) {
         if let Trigger::Watch { path } = source.trigger(db)? {
             wanted.push(Wanted::Files(files::Watch {
-                workspace: host::agents::get(db, &source.agent)?.workspace.into(),
+                workspace: host::events::sources::workspace(db, &source)?.into(),
                 source: source.id,
                 path,
             }));

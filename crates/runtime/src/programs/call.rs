@@ -1,11 +1,10 @@
 //! One call of a managed function or a blueprint.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use host::operations::inner;
 use host::programs::jobs::{Call, Ending};
 use host::programs::{blueprints, declared};
 use kernel::artifact::refusal;
@@ -15,18 +14,14 @@ use kernel::{AgentId, Code, Failure, OperationId, fail};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use super::caller::Caller;
 use super::{LIMITS, apart, arguments, compiled};
 use crate::{Result, Runtime, bug};
 
 /// What the function's `host` stands for.
 struct Calls {
-    runtime: Arc<Runtime>,
-    operation: OperationId,
+    caller: Caller,
     job: Call,
-    cancel: CancellationToken,
-    made: Cell<u32>,
-    /// Once the calls differ from an earlier attempt's, a later one could repeat an effect. So none is made.
-    diverged: RefCell<Option<Failure>>,
     read: RefCell<Vec<(String, Option<String>)>>,
     saved: RefCell<Vec<(String, Value)>>,
 }
@@ -37,23 +32,14 @@ pub(super) async fn run(
     job: &Call,
     cancel: &CancellationToken,
 ) -> Result<Ending> {
-    let (made, diverged, read, saved) = Default::default();
-    let calls = Calls {
-        runtime: runtime.clone(),
-        operation: operation.clone(),
-        job: job.clone(),
-        cancel: cancel.clone(),
-        made,
-        diverged,
-        read,
-        saved,
-    };
+    let (caller, (read, saved)) = (Caller::new(runtime, operation.clone(), cancel), Default::default());
+    let calls = Calls { caller, job: job.clone(), read, saved };
     let agent = agent.clone();
     apart::run(runtime, cancel, move |_, interrupt| evaluate(&Rc::new(calls), &agent, interrupt)).await
 }
 
 fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> Result<Ending> {
-    let (runtime, Call { artifact, function, args, .. }) = (&calls.runtime, &calls.job);
+    let (runtime, Call { artifact, function, args, .. }) = (&calls.caller.runtime, &calls.job);
     let returned = match &function.export {
         Some(export) => {
             let (program, host) =
@@ -72,7 +58,7 @@ fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> R
             walk(calls, &blueprints::parse(&source).map_err(|flaws| refusal(&flaws))?)
         }
     };
-    let returned = calls.diverged.take().map_or(returned, Err)?;
+    let returned = calls.caller.unless_diverged(returned)?;
     // A blueprint's output may be that of a node that was skipped.
     if let Some(why) = declared::misfit(&function.output, &returned).filter(|_| function.export.is_some()) {
         return Err(misfit(&function.id, &why));
@@ -106,7 +92,7 @@ fn walk(calls: &Calls, blueprint: &Blueprint) -> Result<Value> {
                 .filter_map(|edge| Some((port(&edge.to).1.concat(), at(&results, &edge.from)?))),
         );
         let named = |it: Failure| Failure { message: format!("The node {} failed. {it}", node.id), ..it };
-        results.insert(node.id.clone(), calls.call(node.call.clone(), args.into()).map_err(named)?);
+        results.insert(node.id.clone(), calls.caller.call(node.call.clone(), args.into()).map_err(named)?);
     }
     Ok(match &blueprint.output {
         Some(from) => at(&results, from).unwrap_or_default(),
@@ -119,7 +105,7 @@ impl Calls {
         match method {
             "call" => {
                 let (name, args) = arguments(method, args)?;
-                self.call(name, args).map(|result| result.to_string())
+                self.caller.call(name, args).map(|result| result.to_string())
             }
             "settings" => Ok(self.job.settings.to_string()),
             "state" => {
@@ -131,7 +117,7 @@ impl Calls {
                 if read.iter().all(|(read, _)| *read != key) {
                     read.push((
                         key.clone(),
-                        self.runtime.readers.with(|db| host::state::value(db, owner, &key))?,
+                        self.caller.runtime.readers.with(|db| host::state::value(db, owner, &key))?,
                     ));
                 }
                 Ok(read
@@ -159,29 +145,5 @@ impl Calls {
                 "This program declares no state {key:.64?}. Put `/** @state KEY */` before its type."
             ),
         }
-    }
-
-    fn call(&self, name: String, args: Value) -> Result<Value> {
-        self.diverged.borrow().clone().map_or(Ok(()), Err)?;
-        let (runtime, outer, number) = (&self.runtime, self.operation.clone(), self.made.get());
-        let call = async {
-            let mut head = runtime.head();
-            let admitted = runtime.write(move |cx| inner::admit(cx, &outer, number, &name, &args)).await;
-            let id = admitted.inspect_err(|failure| {
-                self.diverged.replace(
-                    Some(failure.clone())
-                        .filter(|failure| matches!(failure.code, Code::Conflict | Code::Storage)),
-                );
-            })?;
-            self.made.set(number + 1);
-            loop {
-                if let Some(result) = runtime.readers.with(|db| inner::result(db, &id))? {
-                    return result;
-                }
-                head.changed().await.map_err(bug)?;
-            }
-        };
-        let stopped = || Err(Failure::new(Code::Cancelled, "This was stopped."));
-        runtime.workers.tokio.block_on(self.cancel.run_until_cancelled(call)).unwrap_or_else(stopped)
     }
 }

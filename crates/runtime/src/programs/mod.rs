@@ -3,7 +3,9 @@
 mod apart;
 mod build;
 mod call;
+mod caller;
 mod provider;
+mod scripted;
 mod tsc;
 
 use std::collections::HashMap;
@@ -101,6 +103,7 @@ pub(crate) async fn run(
             ProgramWork::Build { asked, source } => {
                 Ending::Built(Box::new(build::run(runtime, &agent, (asked, source), &call).await?))
             }
+            ProgramWork::Script(code) => return scripted::run(runtime, operation, code, &call.cancel).await,
             ProgramWork::Adopt(asked) => convert(runtime, agent.clone(), asked.clone(), &call).await?,
             ProgramWork::Change(change) => {
                 let (runtime, agent, change) = (runtime.clone(), agent.clone(), change.clone());

@@ -21,7 +21,7 @@ pub(super) fn tree(runtime: &Runtime, files: &Files, workspace: &str) -> Tree {
     let store = runtime.facts.checkpoints.clone();
     match &files.worktree {
         Some(name) => Tree::worktree(store, name),
-        None => Tree::workspace(store, &files.agent.0, workspace.into()),
+        None => Tree::workspace(store, &files.branch, workspace.into()),
     }
 }
 

@@ -1,13 +1,18 @@
-//! `install_skill`: fetches skills, audits them and puts them on a shelf. Only the owner may ask.
+//! `install_skill`: fetches skills, audits them and puts them on a shelf.
 
+use std::path::Path;
+
+use capabilities::skills::Source;
 use capabilities::{Capability, Invocation};
 use futures_util::future::BoxFuture;
 use host::skills::Asked;
+use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::skill::{Audit, Found, Skill};
 use kernel::{arguments, fail, name_of};
 use serde_json::{Value, json};
 
+use crate::home::resolved;
 use crate::{Backlink, Result, blocking};
 
 const FINDINGS_SHOWN: usize = 5;
@@ -21,7 +26,7 @@ impl InstallSkill {
     pub fn new(runtime: Backlink) -> Self {
         let descriptor = Descriptor {
             name: host::skills::INSTALL.into(),
-            description: "Installs the skills in a folder, an archive or a git repository.".into(),
+            description: "Installs skills, once the owner approves: from a folder or an archive in the workspace, or the https address of an archive or a git repository. You have them from the next message on.".into(),
             input: json!({
                 "type": "object",
                 "properties": { "source": { "type": "string" }, "agent": { "type": ["string", "null"] } },
@@ -29,18 +34,25 @@ impl InstallSkill {
             }),
             effect: Effect::Govern,
             render: RenderIntent::Generic,
-            offer: Offer::Owner,
+            offer: Offer::Catalogue,
             isolated: false,
             outside: false,
         };
         Self { descriptor, runtime }
     }
 
-    async fn install(&self, Invocation { args, cancel, operation, .. }: Invocation) -> Result<ToolOutput> {
+    async fn install(
+        &self,
+        Invocation { args, cancel, operation, workspace, .. }: Invocation,
+    ) -> Result<ToolOutput> {
         let runtime = crate::reach(&self.runtime)?;
         let asked: Asked = arguments(&args)?;
+        let (mut source, id) = (asked.source.parse()?, operation.clone());
+        if !runtime.read(move |_, db| host::skills::is_owners(db, &id)).await? {
+            source = within_reach(source, &workspace)?;
+        }
         let Found { skills, unloadable } =
-            runtime.scrubbed(runtime.skills().fetch(&asked.source.parse()?, &cancel).await?)?;
+            runtime.scrubbed(runtime.skills().fetch(&source, &cancel).await?)?;
         let flaws: String = unloadable.iter().map(|flaw| format!("\n{flaw}")).collect();
         if skills.is_empty() {
             fail!(Invalid, "No skill was installed.{flaws}");
@@ -54,6 +66,24 @@ impl InstallSkill {
             Ok(skills.iter().zip(before).map(report).collect::<Vec<_>>().join("\n"))
         };
         Ok(ToolOutput { text: runtime.write(shelve).await? + &flaws, ..ToolOutput::default() })
+    }
+}
+
+/// An agent reads no other folder of this machine, and uses none of the owner's keys for SSH.
+fn within_reach(source: Source, workspace: &Path) -> Result<Source> {
+    match source {
+        Source::Path(path) => match resolved(&workspace.join(&path))? {
+            found if found.starts_with(resolved(workspace)?) => Ok(Source::Path(found)),
+            _ => fail!(
+                NotAllowed,
+                "{} is outside the workspace. Ask the owner to run `abide skill install`.",
+                path.display()
+            ),
+        },
+        Source::Git { url, .. } if !url.starts_with("https://") && !url.starts_with("http://") => {
+            fail!(NotAllowed, "Give the https address of that repository.")
+        }
+        on_the_web => Ok(on_the_web),
     }
 }
 
@@ -78,7 +108,12 @@ impl Contract for InstallSkill {
 
     /// Installing the same again changes nothing, so one that was cut short is safe to repeat.
     fn intent(&self, args: &Value) -> Result<Intent> {
-        Ok(Intent { subject: Some(arguments::<Asked>(args)?.source), read_only: true, ..Intent::default() })
+        let (subject, needs) = (Some(arguments::<Asked>(args)?.source), Vec::from_iter(self.usual_need()));
+        Ok(Intent { subject, needs, read_only: true, ..Intent::default() })
+    }
+
+    fn usual_need(&self) -> Option<Need> {
+        Some(Need::new(Right::Program, "skill"))
     }
 }
 

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use host::{Signal, Step, conversations};
+use host::conversations::{self, prompt};
+use host::{Signal, Step};
 use kernel::failure::Origin;
 use kernel::program::{Continuation, OperationResult, Request, StateScope};
 use kernel::{Code, Failure, OperationId};
@@ -18,6 +19,9 @@ use crate::{Result, Runtime, bug, lock};
 
 const SHORT_WAIT: Duration = Duration::from_secs(2);
 const MAX_READS_RECORDED: usize = 256;
+
+#[derive(serde::Deserialize)]
+struct Range(u32, u32, #[serde(default)] Option<bool>);
 
 struct Attempt {
     runtime: Arc<Runtime>,
@@ -40,7 +44,7 @@ pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
 fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
     let (Step { context, thinker, .. }, caller) = (&attempt.step, attempt.clone());
     let program = programs::compiled(&attempt.runtime, &context.agent.id, thinker)?;
-    let methods = ["state", "settings", "tokens", "start", "result"];
+    let methods = ["state", "settings", "tokens", "situation", "start", "result"];
     let host = move |method: &str, args: &str| caller.call(method, args);
     let returned =
         script::run((&program, None), &json(context), &methods, host, LIMITS, attempt.stop.flag.clone())?;
@@ -68,11 +72,17 @@ impl Attempt {
             }
             "settings" => Ok(json(&self.step.settings)),
             "tokens" => {
-                let (from, to) = arguments(method, args)?;
-                let bytes = runtime
-                    .readers
-                    .with(|db| conversations::bytes(db, &context.conversation.id, from, to))?;
+                let Range(from, to, brief) = arguments(method, args)?;
+                let bytes = if brief == Some(true) { prompt::brief_bytes } else { conversations::bytes };
+                let bytes = runtime.readers.with(|db| bytes(db, &context.conversation.id, from, to))?;
                 Ok(conversations::tokens_in(bytes).to_string())
+            }
+            "situation" => {
+                // The probe starts processes, which the writer must not wait for.
+                std::sync::LazyLock::force(&runtime.facts.environments);
+                let token = self.step.token.clone();
+                let situation = runtime.write(move |cx| host::steps::situation(cx, &token));
+                runtime.workers.tokio.block_on(situation).map(|situation| json(&situation))
             }
             "start" => {
                 let ((request,), token): ((Request,), _) =

@@ -83,6 +83,7 @@ impl World {
             price_keys: |_| Vec::new(),
         };
         let endpoint = Endpoint {
+            extra: Default::default(),
             api: Api::OpenaiChat,
             url: None,
             model: "model".into(),

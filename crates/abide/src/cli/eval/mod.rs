@@ -24,7 +24,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 pub enum Command {
     /// Run suites on the agent as it is or, with a change, compare the two
     #[command(after_help = "Examples:
-  abide eval run always-on
+  abide eval run everyday
   abide eval run cases.yaml --model haiku --junit report.xml
 
 Exit status: 0 meets, 1 regressed or an error, 3 insufficient evidence, 4 invalid.")]

@@ -136,6 +136,8 @@ fn is_blank(text: &str) -> bool {
 pub fn bring(plan: &mut Plan, name: &str, about: Option<&str>, notes: Vec<Note>) {
     let (void, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(|note| note.is_void);
     let (mut memories, mut ids) = (Vec::new(), HashSet::new());
+    // Both programs put this file in every prompt.
+    let profile = Some(name.to_lowercase().ends_with("user.md"));
     for note in notes {
         let context: Vec<_> = about.into_iter().chain(note.context.iter().map(String::as_str)).collect();
         let mut context = plan.keys.hide(&context.join(" > "));
@@ -151,7 +153,14 @@ pub fn bring(plan: &mut Plan, name: &str, about: Option<&str>, notes: Vec<Note>)
             let digest: String = digest[..12].iter().map(|byte| format!("{byte:02x}")).collect();
             let id = format!("{}-{digest}", plan.program.to_lowercase());
             if ids.insert(id.clone()) {
-                memories.push(NewMemory { id: Some(id), text, at, kind: Some(kind), ..Default::default() });
+                memories.push(NewMemory {
+                    id: Some(id),
+                    text,
+                    at,
+                    kind: Some(kind),
+                    profile,
+                    ..Default::default()
+                });
             }
         }
     }

@@ -34,14 +34,15 @@ fn memory_in(line: &str) -> std::result::Result<NewMemory, String> {
                     .as_millisecond()
                     .into()
             }
-            ("id" | "text" | "speaker" | "kind" | "origin" | "audience", value) => value,
+            ("id" | "text" | "speaker" | "kind" | "origin" | "audience" | "profile", value) => value,
             _ => continue,
         };
         known.insert(name.to_lowercase(), value);
     }
     let memory = NewMemory::deserialize(Value::Object(known)).map_err(|error| error.to_string())?;
     match (1..=MAX_TEXT_BYTES).contains(&memory.text.trim().len()) {
-        true => Ok(memory),
+        // A file of many would fill the profile with whichever come first.
+        true => Ok(NewMemory { profile: memory.profile.or(Some(false)), ..memory }),
         false => Err(format!("its text is not of 1 byte to {} KiB", MAX_TEXT_BYTES >> 10)),
     }
 }

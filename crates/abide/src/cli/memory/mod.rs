@@ -46,6 +46,16 @@ pub enum Command {
         #[command(flatten)]
         whose: Whose,
     },
+    /// Show the profile: the facts that are in every prompt
+    #[command(after_help = "To change it:
+  abide memory add 'I work in metric units'
+  abide memory revise ID 'I work in imperial units'
+  abide memory revise ID --profile off
+  abide forget ID")]
+    Profile {
+        #[command(flatten)]
+        whose: Whose,
+    },
     /// Show a memory with its evidence and history
     Show { id: String },
     /// Tell an agent something to remember
@@ -99,6 +109,9 @@ pub struct Terms {
     /// When it stops being true: a span such as 7d, or an RFC 3339 time
     #[arg(long, value_name = "TIME", value_parser = input::time)]
     until: Option<Millis>,
+    /// Whether it is in every prompt [default: on for a new fact, while there is room]
+    #[arg(long, value_name = "on|off", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    profile: Option<bool>,
 }
 
 impl Command {
@@ -111,18 +124,25 @@ impl Command {
             Self::List { review, before, whose: Whose { agent } } => {
                 session
                     .show(
-                        Query::Memories(MemoryFilter { agent, within: None, review: Some(review), before }),
+                        Query::Memories(MemoryFilter {
+                            agent,
+                            review: Some(review),
+                            before,
+                            ..MemoryFilter::default()
+                        }),
                         list,
                     )
                     .await
             }
+            Self::Profile { whose } => profile(session, whose.agent).await,
             Self::Show { id } => session.show(Query::Memory { id }, show).await,
-            Self::Add { text, kind, terms: Terms { audience, until }, whose: Whose { agent } } => {
+            Self::Add { text, kind, terms: Terms { audience, until, profile }, whose: Whose { agent } } => {
                 let memories = vec![NewMemory {
                     text: input::argument(text)?,
                     kind,
                     audience,
                     until,
+                    profile,
                     ..NewMemory::default()
                 }];
                 let added = session.command(Wire::Remember { agent, memories }).await?;
@@ -133,8 +153,8 @@ impl Command {
                     Ok(())
                 })
             }
-            Self::Revise { id, text, terms: Terms { audience, until } } => {
-                session.change(Wire::ReviseMemory { id, text, until, audience }, "Revised.").await
+            Self::Revise { id, text, terms: Terms { audience, until, profile } } => {
+                session.change(Wire::ReviseMemory { id, text, until, audience, profile }, "Revised.").await
             }
             Self::Import { file, whose } => files::import(session, &file, whose.agent).await,
             Self::Export { folder, whose } => files::export(session, &folder, whose.agent).await,
@@ -183,15 +203,51 @@ async fn search(session: &mut Session, search: Search) -> Result<()> {
     })
 }
 
+async fn profile(session: &mut Session, agent: Option<String>) -> Result<()> {
+    let (mut filter, mut memories) =
+        (MemoryFilter { agent, profile: Some(true), ..MemoryFilter::default() }, Vec::new());
+    loop {
+        let page =
+            answer!(session.query(Query::Memories(filter.clone())).await?, Answer::Memories(page) => page);
+        memories.extend(page.memories);
+        filter.before = page.before;
+        if filter.before.is_none() {
+            break;
+        }
+    }
+    let now = jiff::Timestamp::now().as_millisecond();
+    memories.retain(|memory| memory.revisions[0].until.is_none_or(|until| until > now));
+    session.print(Answer::Memories(wire::MemoriesAnswer { memories, before: None }), |answer| {
+        let row = |Memory { id, mut revisions, .. }| {
+            let latest = revisions.swap_remove(0);
+            [id.0, latest.audience.0, terminal::brief(&latest.text, usize::MAX)]
+        };
+        let facts = answer!(answer, Answer::Memories(page) => page.memories).into_iter().rev();
+        terminal::table(
+            ["id", "for", "text"],
+            facts.map(row),
+            "The profile is empty. Tell the agent what to remember.",
+        );
+        Ok(())
+    })
+}
+
 fn list(answer: Answer) -> Result<()> {
     let page = answer!(answer, Answer::Memories(page) => page);
-    let row = |Memory { id, kind, review, mut revisions, .. }| {
+    let row = |Memory { id, kind, review, profile, mut revisions, .. }| {
         let latest = revisions.swap_remove(0);
         [
             id.0,
             name_of(&kind),
             latest.audience.0,
-            if review { "review" } else { "" }.into(),
+            if review {
+                "review"
+            } else if profile {
+                "profile"
+            } else {
+                ""
+            }
+            .into(),
             terminal::brief(&latest.text, 80),
         ]
     };

@@ -62,7 +62,7 @@ pub fn run(Args { name, kind }: &Args) -> Result<()> {
     }
     if matches!(kind, Kind::Tool | Kind::Program) {
         let for_editors =
-            [("abide.d.ts", CONTRACT), ("tsconfig.json", TSCONFIG), (DEFAULT_FILE, DEFAULT_PROGRAM)];
+            [("abide.d.ts", CONTRACT), ("tsconfig.json", TSCONFIG), (DEFAULT_FILE, DEFAULT_PROGRAM.as_str())];
         files.extend(
             for_editors
                 .into_iter()

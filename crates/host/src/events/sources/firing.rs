@@ -171,7 +171,7 @@ fn start_call(cx: &Cx, source: &Source, name: &str, (event, payload): (kernel::S
 
 /// A run of one operation, on the agent's grants and with no model.
 fn start_work(cx: &Cx, source: &Source, task: &str, first: impl FnOnce(&Run) -> Result<()>) -> Result<Run> {
-    let conversation = conversations::create(cx, &source.agent)?;
+    let conversation = conversations::choices::create_beside(cx, &source.made_in)?;
     let start = Start::of(&conversation, cx.put(&conversation.id, task)?);
     runs::start(cx, Start { direct: true, by: Who::Host, source: Some(source.id.clone()), ..start }, first)
 }

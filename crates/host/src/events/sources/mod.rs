@@ -28,6 +28,7 @@ table! {
         trigger: Locator,
         pub task: Locator,
         pub made_by: Who,
+        pub made_in: ConversationId,
         pub epoch: u32,
         pub gone: bool,
         pub paused: Option<String>,
@@ -204,6 +205,11 @@ pub fn get(db: &Db, id: &SourceId) -> Result<Source> {
         source if source.gone => fail!(NotFound, "{id} has fired for good, or was removed."),
         source => Ok(source),
     }
+}
+
+/// That of the conversation that it was made for.
+pub fn workspace(db: &Db, source: &Source) -> Result<String> {
+    conversations::choices::workspace_of(db, &conversations::get(db, &source.made_in)?)
 }
 
 pub fn all(db: &Db) -> Result<Vec<Source>> {

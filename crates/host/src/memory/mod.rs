@@ -1,5 +1,8 @@
 //! Memories: experiences, assertions and know-how. Each revision is a passage, with what it rests on.
 
+pub mod profile;
+pub(crate) mod recent;
+
 use kernel::memory::{Audience, Corpus, MemoryKind, MemoryOrigin};
 use kernel::record::{Place, Record};
 use kernel::run::Who;
@@ -26,6 +29,7 @@ table! {
         review: bool,
         /// Its first text, or the last that was imported.
         given: Locator,
+        profile: bool,
     }
 }
 
@@ -37,7 +41,11 @@ pub struct Change<'a> {
     pub audience: Option<Audience>,
     /// Memories and materials.
     pub evidence: &'a [String],
+    /// Whether it is to be in the profile. For a run that has read outside text, the owner has approved this.
+    pub profile: Option<bool>,
 }
+
+const ASK_FIRST: &str = "This conversation has read outside text, so the profile changes only with `profile: true`, which asks the owner.";
 
 fn stored(cx: &Cx, id: &MemoryId, text: &str) -> Result<Locator> {
     if !(1..=MAX_TEXT_BYTES).contains(&text.trim().len()) {
@@ -64,7 +72,7 @@ pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<An
         fail!(TooLarge, "A command takes {MAX_AT_ONCE} memories. Send them in parts.");
     }
     let (agent, mut added, mut revised) = (agents::named(cx, agent)?.id, Vec::new(), 0);
-    for NewMemory { id: name, text, speaker, at, until, kind, origin, audience } in memories {
+    for NewMemory { id: name, text, speaker, at, until, kind, origin, audience, profile } in memories {
         if [name, speaker].into_iter().flatten().any(|word| !(1..=256).contains(&word.len())) {
             fail!(Invalid, "A memory's id and its speaker each hold 1 to 256 bytes.");
         }
@@ -78,7 +86,7 @@ pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<An
                 text: (stored != known.given && stored != now.text).then_some(text),
                 until: until.filter(|_| *until != now.until),
                 audience: audience.filter(|audience| *audience != now.audience),
-                evidence: &[],
+                ..Change::default()
             };
             cx.run("UPDATE memories SET given = ?2 WHERE id = ?1", (&known.id, stored))?;
             if change.text.is_some() || change.until.is_some() || change.audience.is_some() {
@@ -98,7 +106,16 @@ pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<An
             ..first
         };
         let usual = if speaker.is_some() { MemoryKind::Experience } else { MemoryKind::Assertion };
-        insert(cx, &first, name.as_deref(), kind.unwrap_or(usual))?;
+        let kind = kind.unwrap_or(usual);
+        insert(cx, &first, name.as_deref(), kind)?;
+        // Of many at once, those that fit go in.
+        let wanted = profile.filter(|wanted| !wanted || memories.len() == 1 && name.is_none());
+        profile::place(
+            cx,
+            &first,
+            wanted,
+            profile.unwrap_or(name.is_none() && kind == MemoryKind::Assertion),
+        )?;
         added.push((id, first.text));
     }
     let answer = Answer::Remembered { added: added.iter().map(|(id, _)| id.clone()).collect(), revised };
@@ -109,19 +126,26 @@ pub fn import(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<An
 }
 
 /// It is for the run's own audience, and no wider. What is known already is not kept twice.
+/// Returns its id, and what kept it out of the profile.
 pub(crate) fn remember(
     cx: &Cx,
     run: &Run,
     (kind, origin): (MemoryKind, MemoryOrigin),
     change: &Change,
-) -> Result<String> {
+) -> Result<(String, Option<String>)> {
     let (id, text): (MemoryId, _) = (cx.mint(), change.text.unwrap_or_default());
+    let is_plain = (kind, origin) == Default::default();
+    let place = |kept: &Passage| match change.profile {
+        None if is_plain && marks::is_marked(cx, run)? => Ok(Some(ASK_FIRST.into())),
+        wanted => profile::place(cx, kept, wanted, is_plain),
+    };
     let within = retrieval::Within::of(run, vec![Corpus::Memory], origin, cx.now);
     for (like, _) in retrieval::hits::by_words(cx, &within, text)?.passages.into_iter().take(10) {
         if let Some(like) = retrieval::get(cx, like)?.filter(|like| like.until == change.until)
             && cx.text(&like.text)? == text.trim()
         {
-            return Ok(like.source);
+            let stays = like.audience != run.audience || profile::holds(cx, &like.source)?;
+            return Ok((like.source.clone(), if stays { None } else { place(&like)? }));
         }
     }
     let first = Passage::new(Corpus::Memory, &run.agent, &id.0, stored(cx, &id, text)?, cx.now);
@@ -133,8 +157,9 @@ pub(crate) fn remember(
     };
     insert(cx, &first, None, kind)?;
     rest_on(cx, Some(run), &first, change.evidence)?;
+    let kept_out = place(&first)?;
     cx.append(run.place(run.who()), &Record::Remembered { memories: vec![(id.clone(), first.text)] })?;
-    Ok(id.0)
+    Ok((id.0, kept_out))
 }
 
 fn written_by(db: &Db, run: &Run, passage: Passage) -> Result<Passage> {
@@ -177,13 +202,17 @@ fn rest_on(cx: &Cx, run: Option<&Run>, revision: &Passage, evidence: &[String]) 
 }
 
 /// With no run, it is the owner who does it. A change of nothing confirms the memory.
-pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result<()> {
+/// Returns what has put it out of the profile.
+pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result<Option<String>> {
     let (memory, old) = latest(cx, run, name)?;
     if old.corpus == Corpus::Conversations {
         fail!(
             NotSupported,
             "That is what was said, which cannot be changed. Remember what holds now, or forget it."
         );
+    }
+    if memory.profile && change.profile.is_none() && run.map_or(Ok(false), |run| marks::is_marked(cx, run))? {
+        fail!(NotAllowed, "{ASK_FIRST}");
     }
     let text = change.text.map_or(Ok(old.text.clone()), |text| stored(cx, &memory.id, text))?;
     let corrected = text != old.text;
@@ -211,16 +240,19 @@ pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result
         let kept = "INSERT INTO evidence SELECT memory, ?3, source FROM evidence WHERE memory = ?1 AND revision = ?2 ON CONFLICT DO NOTHING";
         cx.run(kept, (&memory.id, old.revision, next.revision))?;
     }
+    let kept_out = profile::place(cx, &next, change.profile, memory.profile)?;
     let place = run.map_or(Place::home(Who::Person), |run| run.place(run.who()));
     cx.append(place, &Record::MemoryRevised { memory: memory.id, revision: next.revision, text: next.text })
-        .map(drop)
+        .map(|_| kept_out)
 }
 
 /// The agent's memories of exactly this text hold no longer.
 pub(crate) fn lapse(cx: &Cx, agent: &AgentId, text: &str) -> Result<()> {
     let same = "SELECT p.source FROM passages p JOIN content c ON c.locator = p.text WHERE p.agent = ?1 AND p.corpus = 'memory' AND p.\"current\" AND c.text = ?2";
     let lapsed = Change { until: Some(cx.now), ..Change::default() };
-    cx.column::<String>(same, (agent, text.trim()))?.iter().try_for_each(|id| revise(cx, None, id, &lapsed))
+    cx.column::<String>(same, (agent, text.trim()))?
+        .iter()
+        .try_for_each(|id| revise(cx, None, id, &lapsed).map(drop))
 }
 
 /// Marks for review what rests on a source that has been corrected or erased, and returns it.
@@ -282,13 +314,15 @@ pub(crate) fn caveat(db: &Db, id: &str) -> Result<Option<String>> {
         .then(|| "its evidence has changed".into()))
 }
 
+/// Whether there are memories for that audience besides its profile.
 pub(crate) fn any_for(db: &Db, agent: &AgentId, audience: &Audience) -> Result<bool> {
-    let any = "SELECT 1 FROM passages WHERE agent = ?1 AND corpus = 'memory' AND audience IN ('everyone', ?2) AND \"current\"";
+    let any = "SELECT 1 FROM passages WHERE agent = ?1 AND corpus = 'memory' AND audience IN ('everyone', ?2) AND \"current\"
+               AND NOT EXISTS (SELECT 1 FROM memories WHERE id = source AND profile)";
     db.exists(any, (agent, audience))
 }
 
 pub fn describe(db: &Db, name: &str) -> Result<wire::Memory> {
-    let (Memory { id, name, kind, review, .. }, latest) = latest(db, None, name)?;
+    let (Memory { id, name, kind, review, profile, .. }, latest) = latest(db, None, name)?;
     let revision = |it: Passage| {
         let evidence =
             db.column("SELECT source FROM evidence WHERE memory = ?1 AND revision = ?2", (&id, it.revision))?;
@@ -297,16 +331,25 @@ pub fn describe(db: &Db, name: &str) -> Result<wire::Memory> {
     };
     let revisions = retrieval::of(db, &id.0)?.into_iter().rev().map(revision).collect::<Result<_>>()?;
     let Passage { agent, corpus, origin, speaker, .. } = latest;
-    Ok(wire::Memory { id, name, agent, corpus, kind, origin, speaker, review, revisions })
+    Ok(wire::Memory { id, name, agent, corpus, kind, origin, speaker, review, profile, revisions })
 }
 
 pub fn list(db: &Db, filter: &MemoryFilter) -> Result<MemoriesAnswer> {
     let agent = agents::named(db, filter.agent.as_deref())?.id;
     let page = "SELECT p.id, p.source FROM passages p WHERE p.id < ?1 AND +p.agent = ?2 AND +p.corpus = ?3 AND +p.\"current\"
-                AND EXISTS (SELECT 1 FROM memories m WHERE m.id = p.source AND (m.review OR NOT ?4)) ORDER BY p.id DESC LIMIT ?5";
+                AND EXISTS (SELECT 1 FROM memories m WHERE m.id = p.source AND (m.review OR NOT ?4) AND (m.profile OR NOT ?6)) ORDER BY p.id DESC LIMIT ?5";
     let corpus = filter.within.unwrap_or(Corpus::Memory);
-    let page: Vec<(i64, String)> =
-        db.all(page, (filter.before.unwrap_or(i64::MAX), agent, corpus, filter.review == Some(true), PAGE))?;
+    let page: Vec<(i64, String)> = db.all(
+        page,
+        (
+            filter.before.unwrap_or(i64::MAX),
+            agent,
+            corpus,
+            filter.review == Some(true),
+            PAGE,
+            filter.profile == Some(true),
+        ),
+    )?;
     Ok(MemoriesAnswer {
         before: page.get(PAGE as usize - 1).map(|(last, _)| *last),
         memories: page.iter().map(|(_, id)| describe(db, id)).collect::<Result<_>>()?,

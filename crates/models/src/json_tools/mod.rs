@@ -1,0 +1,103 @@
+//! Tools for a model that has none. Each reply is one action, in JSON that a schema constrains:
+//! `{"think": TEXT, "tool": NAME, "arguments": {…}}` or `{"think": TEXT, "reply": TEXT}`.
+
+mod action;
+mod examples;
+
+use std::sync::Arc;
+
+pub use action::Action;
+use kernel::model::{Content, Entry, Part, Request, ToolContract, proposals, said};
+use kernel::{Failure, fail};
+use serde_json::{Value, json};
+
+/// Room for a sentence or two. With more, a small model runs on.
+const THOUGHT_CHARACTERS: usize = 300;
+
+const FORMAT: &str = "Answer with one JSON object. In `think`, say briefly what is needed next. Then use one tool, or reply. \
+    Only a tool changes anything, so reply only when the work is done or needs none. The first turns are examples.";
+
+/// The same request in messages alone.
+pub fn restate(request: &Request) -> Result<Request, Failure> {
+    let acts = !request.tools.is_empty();
+    if acts && request.output.is_some() {
+        fail!(
+            NotSupported,
+            "This model cannot take tools and an output schema in one call. Ask for one at a time."
+        );
+    }
+    let mut entries = if acts { examples::for_tools(&request.tools) } else { Vec::new() };
+    for entry in &request.entries {
+        let Entry::Exchange { parts, results, .. } = &**entry else {
+            entries.push(entry.clone());
+            continue;
+        };
+        let (words, thought) = (said(parts), thought_in(parts));
+        if !words.is_empty() {
+            entries.push(if acts { replied(thought, &words) } else { answer(words) });
+        }
+        for (call, result) in proposals(parts).zip(results) {
+            entries.extend(acted(
+                thought,
+                &call.name,
+                &call.arguments,
+                result.failed,
+                result.content.clone(),
+            ));
+        }
+    }
+    let (instructions, output) = match acts {
+        true => (prompt(request), Some(schema(&request.tools))),
+        false => (request.instructions.clone(), request.output.clone()),
+    };
+    Ok(Request { instructions, entries, tools: Vec::new(), output, effort: request.effort })
+}
+
+/// A model's own reasoning, which is long or bound to its vendor, is not one.
+fn thought_in(parts: &[Part]) -> &str {
+    let thought = parts.iter().rev().find_map(|part| match part {
+        Part::Thought { text, opaque: None } if text.chars().nth(THOUGHT_CHARACTERS).is_none() => {
+            Some(text.as_str())
+        }
+        _ => None,
+    });
+    thought.unwrap_or_default()
+}
+
+fn answer(text: String) -> Arc<Entry> {
+    let parts = vec![Part::Text { text, opaque: None }];
+    Arc::new(Entry::Exchange { binding: String::new(), parts, results: Vec::new() })
+}
+
+fn replied(thought: &str, words: &str) -> Arc<Entry> {
+    answer(json!({ "think": thought, "reply": words }).to_string())
+}
+
+fn acted(thought: &str, name: &str, arguments: &str, failed: bool, result: Content) -> [Arc<Entry>; 2] {
+    let text = format!("{} of {name}:\n{}", if failed { "Error" } else { "Result" }, result.text);
+    [
+        answer(format!(r#"{{"think":{},"tool":{},"arguments":{arguments}}}"#, json!(thought), json!(name))),
+        Entry::Message(Content { text, ..result }).into(),
+    ]
+}
+
+fn prompt(request: &Request) -> String {
+    let mut prompt = format!("{}\n\nTools:\n", request.instructions.trim_end());
+    for tool in &request.tools {
+        let names = tool.input["properties"].as_object().into_iter().flat_map(|all| all.keys());
+        let names: Vec<_> = names.map(String::as_str).collect();
+        prompt += &format!("- {}({}): {}\n", tool.name, names.join(", "), tool.description);
+    }
+    format!("{prompt}\n{FORMAT}")
+}
+
+fn schema(tools: &[ToolContract]) -> Value {
+    let think = json!({ "type": "string", "maxLength": THOUGHT_CHARACTERS });
+    let object = |properties: Value| {
+        let required: Vec<&String> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+    };
+    let action = |tool: &ToolContract| json!({ "think": think, "tool": { "const": tool.name }, "arguments": tool.input });
+    let reply = json!({ "think": think, "reply": { "type": "string" } });
+    json!({ "anyOf": tools.iter().map(action).chain([reply]).map(object).collect::<Vec<_>>() })
+}

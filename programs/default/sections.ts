@@ -1,0 +1,66 @@
+// What the model is told of its agent and its place.
+import type { Context, Situation } from "abide";
+import { type Mind, start } from "./mind";
+
+/** A part of what the model is told. A note repeats only the lines that have changed. */
+export interface Section {
+  title: string;
+  lines: [key: string, text: string][];
+  /** It comes beside the first message, and not in the instructions. */
+  beside?: boolean;
+}
+
+/** What the list of skills may add to a prompt. */
+const SKILL_BYTES = 4500;
+export const WHOLE = "all of it";
+
+export function sections({ context, progress }: Mind, situation: Situation, catalogue: string[]): Section[] {
+  const { agent, concerns, others, servers, skills } = context;
+  const whole = (title: string, text: string | null): Section => ({ title, lines: text ? [[WHOLE, text]] : [] });
+  const named = (key: string, names: string[], line: (list: string) => string): Section["lines"] => (names.length > 0 ? [[key, line(names.join(", "))]] : []);
+  const [path, ...files] = progress.listing ? progress.listing.trimEnd().split("\n") : [];
+  const reaches = catalogue.length > 0;
+  const where: Section["lines"] = [
+    ["the time zone", `The time zone is ${situation.timeZone}.`],
+    ["the chat", audience(context, situation)],
+    ...named("commands", situation.unusable.includes("exec") ? [] : ["the workspace", "$HOME", "$TMPDIR", ...situation.commands.writable], (folders) => commands(situation, folders)),
+    ...named("the catalogue", catalogue, (names) => `More tools, for describe and call_tool: ${names}.`),
+    ...named("MCP servers", reaches ? servers : [], (names) => `These MCP servers have tools in the catalogue: ${names}. Describe a server, or search, to find them.`),
+    ...named("other minds", reaches ? others.slice(0, 50) : [], (names) => `Other minds, for signal and delegate: ${names}.`),
+  ];
+  return [
+    { title: "Where you are", lines: where },
+    { title: "Skills. When one fits the work, describe it first, and follow its guide", lines: reaches ? listed(skills) : [] },
+    whole("Standing instructions", agent.instructions),
+    whole("Instructions of the workspace", progress.notes),
+    { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
+    { title: "Workspace", beside: true, lines: path === undefined ? [] : [["the folder", `Folder: ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
+    { title: "Profile: what you were asked to remember. Keep to it. A later fact overrides an earlier one", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- (${id}): ${text}`]) },
+  ];
+}
+
+function audience({ guests }: Context, { chat, delegated, owner }: Situation): string {
+  if (delegated) return "You work for another mind, which is given your last reply.";
+  const place = chat === null ? "a terminal or a browser" : `a ${chat.group ? "group" : "private"} chat on ${chat.service}`;
+  if (owner) return `You speak with your owner, in ${place}.`;
+  const who = guests.length > 0 ? ` These people speak here, and are not your owner: ${guests.join(", ")}.` : "";
+  return `You are in ${place}.${who}${chat?.group ? " Others' messages have their [name] on a line before them; your owner's have none." : ""}`;
+}
+
+function commands({ commands: { network, readable } }: Situation, writable: string): string {
+  const reach = network === null ? "no network" : `the network only with \`network\`${network === "ask" ? ", which asks the owner" : ""}`;
+  return `Commands can change only ${writable}, and also read ${["the system's programs", ...readable].join(", ")}. They have ${reach}.`;
+}
+
+/** As much of each description as the room allows: all of it, its start, or none. */
+function listed(skills: Context["skills"]): Section["lines"] {
+  const bytes = (text: string): number => encodeURI(text).replace(/%../g, "x").length;
+  const left = SKILL_BYTES - bytes(skills.map(({ name }) => `- ${name}: …\n`).join(""));
+  for (let each = 1024; each >= 40; each = Math.floor(each * 0.7)) {
+    const starts = skills.map(({ description }) => description.replace(/\s+/g, " ")).map((text) => (text.length > each ? `${start(text, each)}…` : text));
+    if (bytes(starts.join("")) <= left) return skills.map(({ name }, index) => [name, `- ${name}: ${starts[index]}`]);
+  }
+  let used = 0;
+  const names = skills.map(({ name }) => name).filter((name) => (used += bytes(name) + 2) <= SKILL_BYTES);
+  return [[WHOLE, `${names.join(", ")}${names.length < skills.length ? `, and ${skills.length - names.length} more` : ""}. Search with describe to see what they are for.`]];
+}
