@@ -58,8 +58,49 @@ test("a memory is added, revised, found and forgotten, and what rests on it is r
   await sees(page, "No hits");
 });
 
+test("the profile is read, added to and corrected, a memory is moved, and a full one refuses", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/memory");
+  await sees(page, "The profile is empty");
+  await press(page, "Add a memory");
+  await page.getByLabel("Text").fill("I drink tea.");
+  await press(page, "Save");
+  const fact = page.getByRole("article").filter({ hasText: "I drink" });
+  await press(fact, "Revise");
+  await page.getByLabel("Text").fill("I drink tea. ".repeat(40));
+  await press(page, "Save");
+  await sees(page.getByRole("alert"), "up to 500 bytes");
+  await page.getByLabel("Text").fill("I drink coffee.");
+  await press(page, "Save");
+  await sees(fact, "Revision 2");
+  await fitsPhone(page);
+  home.model.otherwise = () => ({ say: ["Hello."] });
+  await home.ask("Hello");
+  expect(JSON.parse(home.model.requests[0]!).messages[0].content).toContain("I drink coffee.");
+
+  await press(fact, "Take out of the profile");
+  await sees(page, "The profile is empty");
+  await home.ask("Hello");
+  expect(home.model.requests[1]).not.toContain("coffee");
+  const memories = Array.from({ length: 8 }, (_, n) => ({ text: `Filler ${n} `.padEnd(470, "x") }));
+  await home.command({ remember: { memories } });
+  await follow(page, "Memories");
+  await press(fact, "Put in the profile");
+  await sees(page.getByRole("alert"), "The profile is full");
+  await press(page, "Close");
+  const filler = page.getByRole("article").filter({ hasText: "Filler 0" });
+  await press(filler, "Take out of the profile");
+  await filler.getByRole("button", { name: "Put in the profile" }).waitFor();
+  await press(fact, "Put in the profile");
+  await follow(page, "Profile");
+  await filler.waitFor({ state: "detached" });
+  await sees(fact, "I drink coffee.");
+});
+
 test("a run shows what was found and given, and its conversation is erased", async ({ home, page }) => {
-  await home.abide("memory", "add", "The boiler code is 4711.");
+  await home.abide("memory", "add", "The boiler code is 4711.", "--profile", "off");
   home.model.replies = [{ say: ["It is on the fridge."] }];
   await page.goto("/chat");
   await say(page, "What is the boiler code?");

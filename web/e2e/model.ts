@@ -28,8 +28,10 @@ export class ScriptedModel {
 
   private partFor(body: string): Reply[] | undefined {
     const { messages } = JSON.parse(body) as { messages: { role: string; content: unknown }[] };
-    // A signal begins with a line that names its sender.
-    const first = String(messages.find(({ role }) => role === "user")?.content).replace(/^\[A .*\n/, "");
+    // A message begins with a line such as `[Monday 2030-01-07 09:00]`, and a signal then names its sender.
+    const first = String(messages.find(({ role }) => role === "user")?.content)
+      .replace(/^\[\w+day .*\]\n/, "")
+      .replace(/^\[A .*\n/, "");
     return Object.entries(this.parts).find(([cue]) => first.startsWith(cue))?.[1];
   }
 

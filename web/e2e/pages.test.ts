@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import type { Model } from "../src/wire/schema";
 import { fitsPhone, press, sees, test } from "./fixture";
 import { gate } from "./model";
 
@@ -33,9 +34,9 @@ test("a model is added, tested, priced and chosen, and its calls are costed", as
   await page.getByLabel("Model id").fill("second");
   await press(page, "Save");
   const card = page.getByRole("region", { name: "second" });
-  home.model.replies = [{ say: ["OK"] }, { say: ["Priced."] }];
+  home.model.replies = [{ say: ["OK"] }, { calls: [["read", { path: "notes.txt" }]] }, { say: ["Priced."] }];
   await press(card, "Test");
-  await sees(card.getByRole("status"), "Done");
+  await sees(card.getByRole("status"), "It calls tools in its style");
   await press(card, "Set price");
   await page.getByLabel("Input").fill("1000");
   await page.getByLabel("Output").fill("0.5");
@@ -47,7 +48,53 @@ test("a model is added, tested, priced and chosen, and its calls are costed", as
   await home.ask("What does this cost?");
   await page.goto("/cost");
   await sees(page.locator(".stats"), "≥ $0.1000");
-  await sees(page.locator(".stats"), "1 unpriced");
+  await sees(page.locator(".stats"), "2 unpriced");
+});
+
+test("a model's temperature and extra fields are sent, and outlast edits and a change of tool style", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/models");
+  const card = page.getByRole("region", { name: "scripted" });
+  const extra = page.getByLabel("Extra request fields");
+  const edit = async (): Promise<void> => {
+    await press(card, "Edit");
+    await page.getByText("More options").click();
+  };
+  const save = async (): Promise<unknown> => {
+    await press(page.getByRole("dialog"), "Save");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    return (await home.query<{ models: Model[] }>("models")).models[0]!.endpoint.extra;
+  };
+  await edit();
+  await page.getByLabel("Temperature").fill("0");
+  await extra.fill("[1]");
+  expect(await extra.evaluate((box: HTMLTextAreaElement) => box.validationMessage)).toContain("object");
+  await extra.fill('{"stream": false}');
+  await press(page.getByRole("dialog"), "Save");
+  await sees(page.getByRole("alert"), "Abide sets `stream` itself");
+  await extra.fill('{"top_p": 0.9, "seed": 7}');
+  const all = { temperature: 0, top_p: 0.9, seed: 7 };
+  expect(await save()).toEqual(all);
+  await sees(card, "top_p: 0.9");
+  await edit();
+  await page.getByLabel("Model id").fill("renamed");
+  expect(await save()).toEqual(all);
+
+  const call = JSON.stringify({ tool: "read", arguments: { path: "notes.txt" } });
+  home.model.replies = [{ say: ["Hello."] }, { say: ["I cannot."] }, { say: [call] }];
+  await press(card, "Test");
+  await sees(card.getByRole("status"), "and did in json, which it now has");
+  await sees(card, "As constrained JSON");
+  expect(JSON.parse(home.model.requests[0]!)).toMatchObject(all);
+  await fitsPhone(page);
+
+  await edit();
+  await page.getByLabel("Temperature").fill("");
+  await extra.fill('{"seed": 7}');
+  expect(await save()).toEqual({ seed: 7 });
+  await sees(card, "As constrained JSON");
 });
 
 test("a limit is changed and lifted, and a bad import changes nothing", async ({ home, page }) => {

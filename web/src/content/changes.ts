@@ -1,4 +1,14 @@
 import { diffLines } from "diff";
+import { messages } from "../i18n/messages";
+
+const t = messages({
+  append: ["Added at the end of the file", "追加到文件末尾"],
+  all: ["At every place where it occurs", "替换所有出现之处"],
+  edit: [
+    (n: number, of: number) => `Change ${n} of ${of}`,
+    (n: number, of: number) => `第 ${n} 处修改，共 ${of} 处`,
+  ],
+});
 
 export interface ChangedLine {
   sign: "+" | "-" | " " | "@";
@@ -25,11 +35,36 @@ function signed(sign: ChangedLine["sign"], text: string): ChangedLine[] {
     : [];
 }
 
+interface Edit {
+  old: string;
+  new: string;
+}
+
+function isEdit(value: unknown): value is Edit {
+  const edit = value as Partial<Edit> | null;
+  return typeof edit?.old === "string" && typeof edit.new === "string";
+}
+
 /** The lines that a `write` or an `edit` asks for, if these are the arguments of one. */
 export function changesIn(json: string): ChangedLine[] | undefined {
-  const { content, old, new: next } = parseObject(json) ?? {};
-  if (typeof content === "string") return signed("+", content);
-  if (typeof old !== "string" || typeof next !== "string") return undefined;
+  const { content, append, old, new: next, all, edits: listed } = parseObject(json) ?? {};
+  if (typeof content === "string") return [...signed("@", append ? t.append : ""), ...signed("+", content)];
+  const others = listed ?? [];
+  if (!Array.isArray(others) || !others.every(isEdit)) return undefined;
+  // As for the host, `old` and `new` come first, unless they are blank or repeat one of the list.
+  const spare = others.some((edit) => (!old && !next) || (edit.old === old && edit.new === next));
+  const edits = spare ? others : [{ old, new: next }, ...others];
+  if (!edits.every(isEdit)) return undefined;
+  return [
+    ...signed("@", all ? t.all : ""),
+    ...edits.flatMap((edit, index) => [
+      ...signed("@", edits.length > 1 ? t.edit(index + 1, edits.length) : ""),
+      ...editLines(edit),
+    ]),
+  ];
+}
+
+function editLines({ old, new: next }: Edit): ChangedLine[] {
   const parts = diffLines(old, next, {
     maxEditLength: MAX_EDIT_LINES,
     ignoreNewlineAtEof: old.endsWith("\n") === next.endsWith("\n"),

@@ -23,5 +23,20 @@ test("an edit is a diff of lines, and a write adds all of its own", () => {
     changesIn(JSON.stringify(args))?.map(({ sign, text }) => sign + text);
   expect(lines({ old: "a\nb", new: "a\nB\nc" })).toEqual([" a", "-b", "+B", "+c"]);
   expect(lines({ content: "a\n\nb\n" })).toEqual(["+a", "+", "+b"]);
+  expect(lines({ content: "a", append: true })).toEqual(["@Added at the end of the file", "+a"]);
+  const edits = [
+    { old: "a", new: "b" },
+    { old: "c", new: "" },
+  ];
+  const both = ["@Change 1 of 2", "-a", "+b", "@Change 2 of 2", "-c"];
+  for (const args of [
+    { edits },
+    { edits, old: "", new: "" },
+    { edits, ...edits[1] },
+    { ...edits[0], edits: [edits[1]] },
+  ])
+    expect(lines(args)).toEqual(both);
+  expect(lines({ edits, all: true })).toEqual(["@At every place where it occurs", ...both]);
+  expect([lines({ edits: [null] }), lines({ edits, old: "x" })]).toEqual([undefined, undefined]);
   expect([lines({ path: "x" }), changesIn("{")]).toEqual([undefined, undefined]);
 });

@@ -39,7 +39,7 @@ const t = messages({
   title: [(tool: string) => `Allow ${tool}?`, (tool: string) => `允许 ${tool} 吗？`],
 });
 
-const DRAWN_AS_DIFF = ["content", "old", "new"];
+const DRAWN_AS_DIFF = ["content", "append", "old", "new", "edits", "all"];
 
 /** Shows every argument in full, since this is what the owner agrees to. */
 export function ApprovalCard({

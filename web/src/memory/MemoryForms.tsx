@@ -9,6 +9,7 @@ const t = messages({
   text: ["Text", "内容"],
   origin: ["Origin", "来源性质"],
   until: ["Holds until", "有效期至"],
+  profile: ["In the profile, and so in every prompt", "放入档案，即出现在每次提示词中"],
   revising: [
     "The old text stays in its history, and is no longer recalled.",
     "旧内容会保留在历史中，但不再被回忆起。",
@@ -41,7 +42,24 @@ function Terms({ revising }: { revising?: boolean }): ReactNode {
   );
 }
 
-export function RememberForm({ agent, onDone }: { agent: string | null; onDone(): void }): ReactNode {
+function ProfileBox({ on }: { on: boolean }): ReactNode {
+  return (
+    <label className="check">
+      <input name="profile" type="checkbox" defaultChecked={on} />
+      {t.profile}
+    </label>
+  );
+}
+
+export function RememberForm({
+  agent,
+  profile,
+  onDone,
+}: {
+  agent: string | null;
+  profile: boolean;
+  onDone(): void;
+}): ReactNode {
   return (
     <CommandForm
       onDone={onDone}
@@ -55,6 +73,7 @@ export function RememberForm({ agent, onDone }: { agent: string | null; onDone()
               origin: entries.text("origin") as MemoryOrigin,
               audience: entries.text("audience"),
               until: untilOf(entries),
+              profile: !!entries.text("profile"),
             },
           ],
         },
@@ -77,6 +96,7 @@ export function RememberForm({ agent, onDone }: { agent: string | null; onDone()
         <Terms />
         <OwnerField agent={agent} />
       </div>
+      <ProfileBox on={profile} />
     </CommandForm>
   );
 }
@@ -93,6 +113,8 @@ export function ReviseForm({ memory, onDone }: { memory: Memory; onDone(): void 
           text: entries.text("text") === text.replaceAll("\r\n", "\n") ? null : entries.text("text"),
           audience: entries.optional("audience"),
           until: untilOf(entries),
+          // Left unsaid, a correction that does not fit would take the fact out of the profile without a word.
+          profile: !!entries.text("profile"),
         },
       })}
     >
@@ -102,6 +124,7 @@ export function ReviseForm({ memory, onDone }: { memory: Memory; onDone(): void 
       <div className="columns narrow">
         <Terms revising />
       </div>
+      <ProfileBox on={memory.profile} />
     </CommandForm>
   );
 }

@@ -40,6 +40,12 @@ const t = messages({
   byPolicy: ["From the providers", "各检索源的结果"],
   recall: ["Ask the providers", "询问各检索源"],
   charged: ["This embeds the query, which is a model call.", "这会为查询生成向量，属于一次模型调用。"],
+  profile: ["Profile", "档案"],
+  profileAbout: [
+    "The profile is the few facts that are in every prompt for their audience, with no search. It holds 4,000 bytes for each audience, and 500 for a fact.",
+    "档案是少数几条无需搜索、每次都会写入相应受众提示词的事实。每个受众最多 4,000 字节，每条最多 500 字节。",
+  ],
+  blank: ["The profile is empty", "档案还是空的"],
   review: ["To review", "待复核"],
   empty: ["Nothing is remembered yet", "还没有记忆"],
   hint: [
@@ -69,6 +75,7 @@ function Memories(): ReactNode {
   const text = address.get("search") ?? "";
   const agent = address.get("agent");
   const place = PLACES.find((name) => name === address.get("in"));
+  const profile = !text.trim() && !place && address.get("review") == null;
   const search: Search = {
     text,
     agent,
@@ -91,7 +98,9 @@ function Memories(): ReactNode {
       title={titles.memory}
       about={t.about}
       actions={
-        <AddButton label={t.add}>{(close) => <RememberForm agent={agent} onDone={close} />}</AddButton>
+        <AddButton label={t.add}>
+          {(close) => <RememberForm agent={agent} profile={profile} onDone={close} />}
+        </AddButton>
       }
     >
       <Receipt />
@@ -127,7 +136,7 @@ function Memories(): ReactNode {
           </>
         )}
       </search>
-      {text.trim() ? <Searched search={search} /> : <Listed agent={agent} />}
+      {text.trim() ? <Searched search={search} /> : <Listed agent={agent} profile={profile} />}
     </Page>
   );
 }
@@ -184,12 +193,12 @@ function Recalled({ run }: { run: RunId }): ReactNode {
   );
 }
 
-function Listed({ agent }: { agent: string | null }): ReactNode {
+function Listed({ agent, profile }: { agent: string | null; profile: boolean }): ReactNode {
   const address = useAddress();
   const review = address.get("review") != null;
   const said = !review && address.get("in") === "conversations";
   const pages = usePages(
-    (before) => ({ memories: { agent, within: said ? "conversations" : "memory", review, before } }),
+    (before) => ({ memories: { agent, within: said ? "conversations" : "memory", review, profile, before } }),
     (page) => page.before,
   );
   const memories = pages.data?.flatMap((page) => page.memories) ?? [];
@@ -197,10 +206,11 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
     <>
       <Tabs
         tabs={[
+          { label: t.profile, href: address.with({ in: null, review: null }), current: profile },
           {
             label: corpora.memory,
-            href: address.with({ in: null, review: null }),
-            current: !said && !review,
+            href: address.with({ in: "memory", review: null }),
+            current: !profile && !said && !review,
           },
           { label: t.review, href: address.with({ in: null, review: "1" }), current: review },
           {
@@ -210,6 +220,7 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
           },
         ]}
       />
+      {profile && <p className="muted">{t.profileAbout}</p>}
       <Card>
         <Loaded reading={pages}>
           {() =>
@@ -222,7 +233,11 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
             ) : review ? (
               <Empty icon={Brain} title={t.sound} hint={t.soundHint} />
             ) : (
-              <Empty icon={Brain} title={said ? t.silent : t.empty} hint={said ? undefined : t.hint} />
+              <Empty
+                icon={Brain}
+                title={said ? t.silent : profile ? t.blank : t.empty}
+                hint={said ? undefined : t.hint}
+              />
             )
           }
         </Loaded>

@@ -16,6 +16,9 @@ import { SourceLink } from "./SourceLink";
 
 const t = messages({
   revise: ["Revise", "修订"],
+  profile: ["In the profile", "在档案中"],
+  putIn: ["Put in the profile", "放入档案"],
+  takeOut: ["Take out of the profile", "移出档案"],
   confirm: ["It still holds", "仍然成立"],
   review: ["To review", "待复核"],
   doubt: ["Something that it rests on has been corrected or erased.", "它所依据的某项内容已被更正或清除。"],
@@ -37,14 +40,22 @@ const t = messages({
 
 function Actions({ memory, after }: { memory: Memory; after: string }): ReactNode {
   return (
-    <div className="row">
+    <div className="row wrap">
       {memory.review && (
         <CommandButton command={{ revise_memory: { id: memory.id } }}>{t.confirm}</CommandButton>
       )}
       {memory.corpus === "memory" && (
-        <DialogButton className="quiet" label={t.revise} title={t.revise}>
-          {(close) => <ReviseForm memory={memory} onDone={close} />}
-        </DialogButton>
+        <>
+          <CommandButton
+            className="quiet"
+            command={{ revise_memory: { id: memory.id, profile: !memory.profile } }}
+          >
+            {memory.profile ? t.takeOut : t.putIn}
+          </CommandButton>
+          <DialogButton className="quiet" label={t.revise} title={t.revise}>
+            {(close) => <ReviseForm memory={memory} onDone={close} />}
+          </DialogButton>
+        </>
       )}
       <ForgetButton id={memory.id} consequence={t.forgetting} after={after} />
     </div>
@@ -59,7 +70,7 @@ export function MemoryRow({ memory, here }: { memory: Memory; here: string }): R
         <Passage speaker={memory.speaker} text={text} />
         <div className="row wrap notes muted small">
           {memory.review && <Badge tone="warn">{t.review}</Badge>}
-
+          {memory.profile && <Badge tone="accent">{t.profile}</Badge>}
           {memory.origin !== "real" && <Badge>{origins[memory.origin]}</Badge>}
           <span>{kinds[memory.kind]}</span>
           <When t={at} />
@@ -93,6 +104,7 @@ export function OneMemory({ id }: { id: string }): ReactNode {
               <AgentName agent={known.agent} />
             </span>
             <span>{origins[known.origin]}</span>
+            {known.profile && <Badge tone="accent">{t.profile}</Badge>}
             <code>{known.id}</code>
             {known.name && (
               <span>

@@ -141,8 +141,9 @@ function Body({ call, output }: { call: Call; output: string | undefined }): Rea
       </>
     );
   }
-  // One argument is what the subject already shows.
-  const more = call.arguments && (!call.subject || call.arguments.head.includes("\n"));
+  // One argument is what the subject already shows, but a script is too long to read there.
+  const more =
+    call.arguments && (!call.subject || call.tool === "script" || call.arguments.head.includes("\n"));
   return (
     <>
       {more && <pre className="muted">{call.arguments?.head}</pre>}

@@ -12,6 +12,7 @@ const t = messages({
   asJson: ["Write JSON", "编写 JSON"],
   asForm: ["Use the form", "使用表单"],
   schema: ["Schema", "结构定义"],
+  notObject: ["This must be a JSON object, in { }.", "必须是写在 { } 中的 JSON 对象。"],
   notJson: [(why: string) => `This is not JSON: ${why}`, (why: string) => `这不是有效的 JSON：${why}`],
 });
 
@@ -19,11 +20,12 @@ export function pretty(value: unknown): string {
   return JSON.stringify(value, null, 2) ?? "";
 }
 
-/** Its form is not sent while it holds anything but JSON. */
+/** Its form is not sent while it holds anything but JSON or, with `object`, a JSON object. */
 export function JsonInput({
   value,
+  object,
   ...rest
-}: { value?: unknown } & Omit<ComponentProps<"textarea">, "value">): ReactNode {
+}: { value?: unknown; object?: boolean } & Omit<ComponentProps<"textarea">, "value">): ReactNode {
   return (
     <textarea
       className="mono fitted"
@@ -33,8 +35,9 @@ export function JsonInput({
       defaultValue={pretty(value)}
       onChange={({ target }) => {
         try {
-          if (target.value.trim()) JSON.parse(target.value);
-          target.setCustomValidity("");
+          const text = target.value.trim() || "{}";
+          JSON.parse(text);
+          target.setCustomValidity(object && !text.startsWith("{") ? t.notObject : "");
         } catch (error) {
           target.setCustomValidity(t.notJson((error as Error).message));
         }

@@ -1,8 +1,9 @@
 import { useState, type ReactNode } from "react";
-import { CommandButton, CommandForm, Field, Options } from "../design/forms";
+import { CommandButton, CommandForm, Field, Options, type Entries } from "../design/forms";
 import { keysOf, messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import type { Api, Model, ModelPreset, Price, ToolStyle } from "../wire/schema";
+import { JsonInput } from "../schema/SchemaForm";
+import type { Api, Model, ModelPreset, NewModel, Price, ToolStyle } from "../wire/schema";
 
 const t = messages({
   provider: ["Provider", "提供商"],
@@ -13,9 +14,8 @@ const t = messages({
   keyHint: ["It is stored as a secret.", "将作为密钥加密存储。"],
   keepKey: ["Leave it empty to keep the stored key.", "留空则保留已存储的密钥。"],
   advanced: ["More options", "更多选项"],
-  tools: ["Tool calls", "工具调用"],
-  native: ["Native", "原生"],
-  json: ["As constrained JSON", "受约束的 JSON"],
+  temperature: ["Temperature", "温度"],
+  extraHint: ["A JSON object that is added to each request.", "一个 JSON 对象，会加入每次请求。"],
   context: ["Context, in tokens", "上下文长度（Token）"],
   cap: ["Output cap, in tokens", "输出上限（Token）"],
   perMillion: [
@@ -32,11 +32,55 @@ export const priceNames: Record<keyof Price, string> = messages({
   cache_write: ["Cache write", "缓存写入"],
 });
 
+export const modelWords = messages({
+  tools: ["Tool calls", "工具调用"],
+  extra: ["Extra request fields", "额外的请求字段"],
+});
+
+export const toolStyles: Record<ToolStyle, string> = messages({
+  native: ["Native", "原生"],
+  json: ["As constrained JSON", "受约束的 JSON"],
+});
+
 const apis: Record<Api, string> = {
   "openai-chat": "OpenAI Chat Completions",
   "openai-responses": "OpenAI Responses",
   anthropic: "Anthropic Messages",
 };
+
+function modelIn(entries: Entries, preset?: ModelPreset, model?: Model): NewModel {
+  const old = model?.endpoint;
+  const [api, url, id] = [entries.text("api") as Api, entries.optional("url"), entries.text("model")];
+  const key = entries.optional("key");
+  const options = {
+    name: entries.optional("name"),
+    tools: entries.text("tools") as ToolStyle,
+    context_tokens: entries.number("context"),
+    max_output: entries.number("cap"),
+    extra: {
+      // A null removes what the form no longer has.
+      ...Object.fromEntries(Object.keys(old?.extra ?? {}).map((name) => [name, null])),
+      ...JSON.parse(entries.text("extra") || "{}"),
+      ...(entries.text("temperature") && { temperature: entries.number("temperature") }),
+    },
+  };
+  // Only so can a model of the local engine be changed, since it has no address.
+  const same = old && !key && api === old.api && url === (old.url ?? null) && id === old.model;
+  const resets = url && !(options.context_tokens && options.max_output);
+  if (same && !resets) return options;
+  // The host knows which models see, but the owner's word on this one stands.
+  const vision = id === old?.model ? old.vision : null;
+  return {
+    ...options,
+    preset: preset?.name,
+    api,
+    url,
+    model: id,
+    key,
+    secret: key ? null : model?.secret,
+    vision,
+  };
+}
 
 /** Adds a model from a preset, or changes `model`. */
 export function ModelForm({
@@ -50,26 +94,9 @@ export function ModelForm({
 }): ReactNode {
   const [preset, setPreset] = useState(model ? undefined : presets[0]);
   const start = model?.endpoint ?? preset;
+  const { temperature, ...extra } = model?.endpoint.extra ?? {};
   return (
-    <CommandForm
-      onDone={onDone}
-      command={(entries) => ({
-        set_model: {
-          preset: preset?.name,
-          name: entries.optional("name"),
-          api: entries.text("api") as Api,
-          url: entries.optional("url"),
-          model: entries.text("model"),
-          key: entries.optional("key"),
-          secret: entries.optional("key") ? null : model?.secret,
-          tools: entries.text("tools") as ToolStyle,
-          // The host knows which models see, but the owner's word on this one stands.
-          vision: entries.text("model") === model?.endpoint.model ? model.endpoint.vision : null,
-          context_tokens: entries.number("context"),
-          max_output: entries.number("cap"),
-        },
-      })}
-    >
+    <CommandForm onDone={onDone} command={(entries) => ({ set_model: modelIn(entries, preset, model) })}>
       {!model && (
         <Field label={t.provider}>
           <select
@@ -112,9 +139,9 @@ export function ModelForm({
           <Field label={words.name} optional={!model}>
             <input name="name" defaultValue={model?.name} readOnly={!!model} />
           </Field>
-          <Field label={t.tools}>
+          <Field label={modelWords.tools}>
             <select name="tools" defaultValue={model?.endpoint.tools}>
-              <Options labels={{ native: t.native, json: t.json }} />
+              <Options labels={toolStyles} />
             </select>
           </Field>
           <Field label={t.context} optional>
@@ -128,6 +155,26 @@ export function ModelForm({
           </Field>
           <Field label={t.cap} optional>
             <input name="cap" type="number" min={1} max={2 ** 31} defaultValue={model?.endpoint.max_output} />
+          </Field>
+          <Field label={t.temperature} optional>
+            <input
+              name="temperature"
+              type="number"
+              min={0}
+              max={2}
+              step="any"
+              defaultValue={temperature as number | undefined}
+            />
+          </Field>
+        </div>
+        <div style={{ marginTop: 12 }}>
+          <Field label={modelWords.extra} hint={t.extraHint} optional>
+            <JsonInput
+              name="extra"
+              object
+              placeholder='{"top_p": 0.9}'
+              value={Object.keys(extra).length ? extra : undefined}
+            />
           </Field>
         </div>
       </details>

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from "react";
 import { AddButton, DialogButton } from "../design/Dialog";
 import { Badge, Callout, Empty, Loaded, Problem } from "../design/feedback";
 import { CommandButton, CommandForm, ConfirmButton, Field, FileButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
+import { Card, Fact, Page } from "../design/layout";
 import { count } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -12,7 +12,7 @@ import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
 import type { Model, RunId } from "../wire/schema";
 import { Errand } from "./Errand";
-import { ModelForm, PriceForm, priceNames } from "./ModelForms";
+import { ModelForm, modelWords, PriceForm, priceNames, toolStyles } from "./ModelForms";
 import { SettingRows } from "./SettingRow";
 
 const t = messages({
@@ -140,6 +140,7 @@ export function ModelsPage(): ReactNode {
 
 function ModelCard({ model, selected }: { model: Model; selected: boolean }): ReactNode {
   const { name, endpoint, secret, price, priced_by } = model;
+  const extra = Object.entries(endpoint.extra ?? {});
   const seeing = useCommand();
   const [test, setTest] = useState<RunId>();
   return (
@@ -184,6 +185,13 @@ function ModelCard({ model, selected }: { model: Model; selected: boolean }): Re
         </dd>
         <dt>{t.limits}</dt>
         <dd>{t.sizes(count(endpoint.context_tokens), count(endpoint.max_output))}</dd>
+        <dt>{modelWords.tools}</dt>
+        <dd>{toolStyles[endpoint.tools]}</dd>
+        {extra.length > 0 && (
+          <Fact label={modelWords.extra}>
+            <code>{extra.map(([field, value]) => `${field}: ${JSON.stringify(value)}`).join(" · ")}</code>
+          </Fact>
+        )}
         <dt>{t.images}</dt>
         <dd>
           <label className="check">
@@ -212,7 +220,7 @@ function ModelCard({ model, selected }: { model: Model; selected: boolean }): Re
         </dd>
       </dl>
       <Problem error={seeing.error} />
-      {test && <Errand key={test} run={test} />}
+      {test && <Errand key={test} run={test} neutral />}
     </section>
   );
 }

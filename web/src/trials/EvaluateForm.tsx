@@ -55,7 +55,7 @@ export function rulesText({ compare, repeats, margin, confidence }: EvaluationRu
 
 interface Props {
   agent: Agent;
-  /** What is chosen at first. The default is the agent's own suites or, with none, the one that comes with Abide. */
+  /** What is chosen at first. The default is the agent's own suites or, with none, `everyday`. */
   suite?: string;
   artifact?: string;
 }
@@ -102,7 +102,11 @@ export function EvaluateForm({ agent, suite, artifact }: Props): ReactNode {
                       name="suites"
                       type="checkbox"
                       value={name}
-                      defaultChecked={suite ? name === suite : own != null || suites.length === 1}
+                      defaultChecked={
+                        suite
+                          ? name === suite
+                          : own != null || (name === "everyday" && suites.every((it) => !it.agent))
+                      }
                     />
                     {name}
                   </label>
