@@ -96,6 +96,8 @@ declare module "abide" {
     commands: { network: "allow" | "ask" | null; readable: string[]; writable: string[] };
     /** Those of the context's tools that are not set up, not allowed or of no use here. */
     unusable: string[];
+    /** The names of the agent's own managed functions. */
+    functions: string[];
   }
 
   export type Input =

@@ -3,6 +3,7 @@ import type { Block, Context, Continuation, Host, Input, Reply, Request, Result 
 import { holdsCall, isStuck, MAX_REPEATS, schedule } from "./default/calls";
 import { cutFor, dropsOldOutput, isNearlyFull, summarise, takeSummary } from "./default/compaction";
 import { ask, digest, fail, HOST, load, type Mind, type Progress, promptOf, start, viewOf } from "./default/mind";
+import { readNamed, takeNamed } from "./default/named";
 import { takeHits, turn } from "./default/prompt";
 
 const MAX_WASTED = 3;
@@ -19,7 +20,7 @@ const WRITTEN_CALL = "Your last reply had a tool call in its text, where nothing
 
 export default function step(context: Context, host: Host): Continuation {
   const saved: Mind["saved"] = [];
-  const fresh: Progress = { owed: false, unread: null, notes: null, listing: null, topic: null, apart: "no", compact: "no", compacted: false, cut: 0, wasted: 0, advice: null, round: null, rounds: [], repeats: 0 };
+  const fresh: Progress = { owed: false, unread: null, notes: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, cut: 0, wasted: 0, advice: null, round: null, rounds: [], repeats: 0 };
   const mind: Mind = { context, host, progress: load({ host, saved }, "run", "progress", fresh), saved, outputs: [] };
 
   let decided: Continuation | null = null;
@@ -49,7 +50,7 @@ function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
   }
   if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], apart: progress.apart === "no" ? "no" : "joined" });
   const topic = input.kind === "message" ? input.text : (input.events[0]?.task ?? "");
-  if (progress.notes === null && topic.trim() !== "") progress.topic = start(topic, 1000);
+  if (progress.notes === null && topic.trim() !== "") progress.topic = progress.names = start(topic, 1000);
   Object.assign(progress, { owed: true, unread: progress.unread ?? input.entry });
 }
 
@@ -62,6 +63,7 @@ function take(mind: Mind, result: Result): Continuation | null {
   if (key === "notes") progress.notes = output?.text ?? "";
   if (key === "listing") progress.listing = output?.text ?? (failure?.status === "refused" ? null : "");
   if (key === "recall") takeHits(mind, result);
+  takeNamed(mind, result);
   // A sum is the same in whichever order the results come.
   if (key.startsWith("call ") && progress.round !== null) progress.round += digest(`${key} ${output?.exitCode} ${output?.text ?? failure?.message}`.replace(/_[0-9a-z]{18}\b/g, ""));
   if (key !== "turn" && key !== "summary") return null;
@@ -124,6 +126,8 @@ function goOn(mind: Mind): Continuation {
   if (!progress.owed && context.background.length > 0) return { next: { wait: context.background } };
   if (!progress.owed) return { next: context.delegating ? { listen: "message" } : { finish: "done" } };
   if (progress.notes === null) return lookAround(mind);
+  const reads = progress.names === null ? [] : readNamed(mind);
+  if (reads.length > 0) return ask(reads);
   if (isStuck(progress)) return fail(`The model made the same call ${MAX_REPEATS + 1} times with the same result, so the run was ended. Say what it should do instead.`);
 
   if (progress.compact === "too long" || (!progress.compacted && isNearlyFull(mind))) {

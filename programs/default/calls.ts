@@ -10,7 +10,7 @@ const REPEATING = "You have made the same call several times, with the same resu
 export function holdsCall(text: string, { tools }: Context): boolean {
   if (/<\|?tool_calls?[|>_]|\[TOOL_CALLS\]|<function(=|_calls?>)|<invoke name=|<\|python_tag\|>/.test(text.replace(/```[^]*?```|`[^`\n]*`/g, ""))) return true;
   const end = text.replace(/```\w*/g, "").trim();
-  const call = /(^|\s)[[{][\s[{]*("(type|id|think)":[^,]*,\s*|"(function|tool_calls?)":[\s[{]*)*"(name|tool)":\s*"(?<name>[^"]+)",\s*"(arguments|parameters|args|input)":/.exec(end);
+  const call = /(^|\s)[[{][\s[{]*("(type|id|think)":[^,]*,\s*|"(function|tool_calls?)":[\s[{]*)*"(name|tool)":\s*"(?<name>[^"]+)",\s*"(arguments|parameters|args|input)":\s*["{]/.exec(end);
   const isTool = tools.some(({ name }) => call?.groups?.name?.replace(/_tool$/, "") === name);
   return call !== null && /[\]}]$|<\/tool_call>$/.test(end) && (call.index === 0 || isTool);
 }

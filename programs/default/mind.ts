@@ -13,6 +13,9 @@ export interface Progress {
   listing: string | null;
   /** What memory is to be searched for, before the first turn. */
   topic: string | null;
+  /** The message whose files are still to be read, and those that were, for the next note. */
+  names: string | null;
+  files: string[];
   /** A source woke it in a long chat, so it has a view and a prompt of its own until a person writes. */
   apart: "no" | "yes" | "joined";
   compact: "no" | "asked" | "too long";
@@ -53,8 +56,8 @@ export interface Prompt {
   told: { [title: string]: { [key: string]: number } };
   /** Each keeps its place, before that entry. */
   inserts: { entry: number; block: Block }[];
-  /** The memories that its searches have given. */
-  recalled: string[];
+  /** A digest of each hit that its searches have given. A corrected memory has another. */
+  recalled: number[];
 }
 
 export interface Mind {

@@ -6,12 +6,10 @@ import { type Mind, start } from "./mind";
 export interface Section {
   title: string;
   lines: [key: string, text: string][];
-  /** It comes beside the first message, and not in the instructions. */
-  beside?: boolean;
 }
 
 /** What the list of skills may add to a prompt. */
-const SKILL_BYTES = 4500;
+const SKILL_BYTES = 4200;
 export const WHOLE = "all of it";
 
 export function sections({ context, progress }: Mind, situation: Situation, catalogue: string[]): Section[] {
@@ -20,21 +18,20 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
   const named = (key: string, names: string[], line: (list: string) => string): Section["lines"] => (names.length > 0 ? [[key, line(names.join(", "))]] : []);
   const [path, ...files] = progress.listing ? progress.listing.trimEnd().split("\n") : [];
   const reaches = catalogue.length > 0;
-  const where: Section["lines"] = [
-    ["the time zone", `The time zone is ${situation.timeZone}.`],
-    ["the chat", audience(context, situation)],
+  const reach: Section["lines"] = [
     ...named("commands", situation.unusable.includes("exec") ? [] : ["the workspace", "$HOME", "$TMPDIR", ...situation.commands.writable], (folders) => commands(situation, folders)),
     ...named("the catalogue", catalogue, (names) => `More tools, for describe and call_tool: ${names}.`),
     ...named("MCP servers", reaches ? servers : [], (names) => `These MCP servers have tools in the catalogue: ${names}. Describe a server, or search, to find them.`),
     ...named("other minds", reaches ? others.slice(0, 50) : [], (names) => `Other minds, for signal and delegate: ${names}.`),
   ];
   return [
-    { title: "Where you are", lines: where },
+    { title: "Your reach", lines: reach },
+    { title: "Where you are", lines: [["the time zone", `The time zone is ${situation.timeZone}.`], ["the chat", audience(context, situation)]] },
     { title: "Skills. When one fits the work, describe it first, and follow its guide", lines: reaches ? listed(skills) : [] },
     whole("Standing instructions", agent.instructions),
     whole("Instructions of the workspace", progress.notes),
     { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
-    { title: "Workspace", beside: true, lines: path === undefined ? [] : [["the folder", `Folder: ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
+    { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Folder: ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
     { title: "Profile: what you were asked to remember. Keep to it. A later fact overrides an earlier one", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- (${id}): ${text}`]) },
   ];
 }

@@ -19,6 +19,7 @@ fn strip(schema: &mut Value) {
         match (keyword.as_str(), &mut *value) {
             ("type", Value::Array(union)) => *value = union.swap_remove(0),
             ("type" | "description" | "required", _) => {}
+            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
             ("properties", Value::Object(properties)) => properties.values_mut().for_each(strip),
             ("items" | "additionalProperties", Value::Object(_)) => strip(value),
             _ => return false,

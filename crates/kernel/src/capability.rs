@@ -87,9 +87,9 @@ pub trait Contract: Send + Sync {
         None
     }
 
-    /// Those that a request's list of tools leaves out, to stay short.
-    fn rare_arguments(&self) -> &[&str] {
-        &[]
+    /// Its schema in a request's list of tools, which may leave out rare arguments to stay short.
+    fn usual_input(&self) -> Value {
+        self.descriptor().input.clone()
     }
 }
 

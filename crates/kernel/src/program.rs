@@ -83,6 +83,7 @@ pub struct Situation {
     pub commands: Commands,
     /// The tools of the context that are not set up, not allowed or of no use here.
     pub unusable: Vec<String>,
+    pub functions: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

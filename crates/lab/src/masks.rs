@@ -14,6 +14,19 @@ static TIMES: LazyLock<Regex> = LazyLock::new(|| {
         .expect("this is a regular expression")
 });
 
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\n\n# (?:Your reach|Where you are|Workspace|Profile:.*)(?:\n.+)*")
+        .expect("this is a regular expression")
+});
+
+/// The tools that are offered only in a chat, or with a provider.
+pub const TOOLS_OF_A_PLACE: &[&str] = &["send_file", "search"];
+
+/// Without what the default program says of the chat, the folder and the profile, which are others in a trial.
+pub fn placeless(instructions: &str) -> String {
+    masked(&PLACE.replace_all(instructions, ""))
+}
+
 /// Without the line that says when it was said, which a message of an earlier release lacks.
 pub fn undated(message: &str) -> &str {
     let is_time = |line: &str| line.starts_with('[') && masked(line) == "[<time>]";

@@ -67,7 +67,6 @@ impl Client {
         if let Some(action) = action {
             action.finish(&mut reply, on);
         }
-        body.renamed.restore(&mut reply);
         if reply.stop == Stop::Complete {
             match reply.usage.map_or(0, |usage| usage.output) {
                 0 if reply.parts.is_empty() => return Err(attempt.broken("it was empty")),

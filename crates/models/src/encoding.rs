@@ -9,7 +9,6 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::tool_names::{self, Renamed};
 use crate::{anthropic, chat, json_tools, responses};
 
 /// An encoded request. `Body::from(bytes)` is one that asks for an ordinary reply.
@@ -18,12 +17,11 @@ pub struct Body {
     pub bytes: Vec<u8>,
     /// The reply will be an action in JSON, which is not to be shown as it is.
     pub(crate) json_action: bool,
-    pub(crate) renamed: Renamed,
 }
 
 impl From<Vec<u8>> for Body {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, json_action: false, renamed: Renamed::default() }
+        Self { bytes, json_action: false }
     }
 }
 
@@ -33,7 +31,7 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
         fail!(Invalid, "A model call needs at least one message.");
     }
     let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
-    let (request, renamed) = tool_names::safe(visible(endpoint, request)?);
+    let request = visible(endpoint, request)?;
     let request = match endpoint.tools {
         ToolStyle::Native => request,
         ToolStyle::Json => Cow::Owned(json_tools::restate(&request)?),
@@ -46,7 +44,7 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
     let bytes = bytes
         .and_then(|bytes| with_extra(bytes, &endpoint.extra))
         .map_err(|error| Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}.")))?;
-    Ok(Body { bytes, json_action, renamed })
+    Ok(Body { bytes, json_action })
 }
 
 /// The owner's fields come first, so that the conversation is still last.

@@ -15,7 +15,6 @@ pub mod prices;
 mod reading;
 mod responses;
 mod tagged_thoughts;
-mod tool_names;
 
 pub use audio::{Speech, Transcript};
 pub use client::Client;

@@ -12,7 +12,8 @@ UPDATE memories SET profile = true WHERE id IN (
     SELECT source FROM (
         SELECT p.source, sum(octet_length(c.text)) OVER (PARTITION BY p.agent, p.audience ORDER BY p.id DESC) AS bytes
         FROM memories m JOIN passages p ON p.source = m.id JOIN content c ON c.locator = p.text
-        WHERE m.kind = 'assertion' AND p.corpus = 'memory' AND p.origin = 'real' AND p."current" AND p.run IS NOT NULL
+        WHERE m.kind = 'assertion' AND p.corpus = 'memory' AND p.origin = 'real' AND p."current"
+            AND EXISTS (SELECT 1 FROM passages f WHERE f.source = m.id AND f.run IS NOT NULL)
             AND NOT p.marked AND p.until IS NULL AND octet_length(c.text) <= 500
     ) AS facts WHERE bytes <= 2000
 );

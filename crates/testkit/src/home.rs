@@ -74,6 +74,7 @@ impl Home {
         let mut command = Command::new(&self.binary);
         command
             .args(args)
+            .current_dir(self.scratch.path())
             .env("ABIDE_HOME", &self.path)
             .env("XDG_CACHE_HOME", self.scratch.path().join("cache"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -59,6 +59,10 @@ pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
         let transcribe = Command::Transcribe { audio: input::audio(&path)?, agent: args.agent.clone() };
         message.parts.push(result_of(session, transcribe).await?);
     }
+    if message.parts.is_empty() && message.images.is_empty() && files.is_empty() {
+        let problem = "There is no message. Give one, as in `abide ask 'Hello'`, or pipe one in.\n";
+        clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, problem).exit();
+    }
     let mut conversation = args.conversation.map(Into::into);
     if args.choices.any() || !files.is_empty() {
         let place = args.choices.apply(session, &mut conversation, &args.agent).await?;

@@ -1,6 +1,7 @@
 //! The real binary, driven as a user or a script would drive it.
 
 mod channels;
+mod everyday;
 mod files;
 mod growth;
 mod import;

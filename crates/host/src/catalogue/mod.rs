@@ -2,6 +2,7 @@
 
 pub mod listing;
 mod mending;
+pub(crate) mod names;
 pub(crate) mod passages;
 
 use std::sync::{Arc, OnceLock};
@@ -71,7 +72,7 @@ impl Catalogue {
 
     /// The built-in tool that a model means by a name such as `Read` or `functions.read`, if nothing has that name.
     pub(crate) fn meant<'a>(&'a self, db: &Db, run: &Run, name: &'a str) -> &'a str {
-        let bare = name.rsplit(['.', ':']).next().unwrap_or(name).trim();
+        let bare = names::own(name.rsplit(['.', ':']).next().unwrap_or(name).trim());
         let like = self.offered(Caller::Model).find(|tool| tool.name.eq_ignore_ascii_case(bare));
         match like {
             Some(tool) if tool.name != name && self.find_for(db, run, name, Caller::Model).is_err() => {
@@ -123,11 +124,12 @@ impl Listed {
 
     /// The same with only the arguments that most calls need, for a request. `describe` gives them all.
     pub fn on_offer(&self) -> ToolContract {
-        let mut contract = self.for_model();
-        if let Some(arguments) = contract.input.get_mut("properties").and_then(Value::as_object_mut) {
-            arguments.retain(|name, _| !self.contract.rare_arguments().contains(&name.as_str()));
+        let Descriptor { name, description, .. } = self.descriptor();
+        ToolContract {
+            name: names::offered(name),
+            description: description.clone(),
+            input: self.contract.usual_input(),
         }
-        contract
     }
 
     /// Takes a model's arguments as they were meant.

@@ -232,7 +232,8 @@ pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result
     retrieval::retire(cx, &old.source)?;
     retrieval::add(cx, &next)?;
     rest_on(cx, run, &next, change.evidence)?;
-    cx.run("UPDATE memories SET review = false WHERE id = ?1", (&memory.id,))?;
+    let only_moved = change.profile.is_some() && change.text.is_none() && change.until.is_none();
+    cx.run("UPDATE memories SET review = review AND ?2 WHERE id = ?1", (&memory.id, only_moved))?;
     if corrected || next.until != old.until {
         doubt(cx, &old.source)?;
         retrieval::outdate(cx, &old, run.map(|run| &run.id))?;

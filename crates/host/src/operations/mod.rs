@@ -28,7 +28,7 @@ pub(crate) use settle::{cancel, recover, refuse, signal_stop};
 use store::{Db, table};
 use wire::Held;
 
-use crate::catalogue::Caller;
+use crate::catalogue::{Caller, names};
 use crate::programs::jobs::Pinned;
 use crate::runs::Run;
 use crate::{Cx, Result};
@@ -304,9 +304,11 @@ fn set_hold(cx: &Cx, id: &OperationId, hold: Option<Hold>) -> Result<()> {
 /// A settled operation, as a program sees it.
 pub(crate) fn result(cx: &Cx, operation: &Operation) -> Result<OperationResult> {
     let effect_of = |name: &str| {
-        let tool = cx.facts.catalogue.find(cx, name, Caller::Model);
-        let own =
-            |_| cx.facts.catalogue.find_for(cx, &crate::runs::get(cx, &operation.run)?, name, Caller::Model);
+        let (catalogue, tool) = (&cx.facts.catalogue, cx.facts.catalogue.find(cx, name, Caller::Model));
+        let own = |_| {
+            let run = crate::runs::get(cx, &operation.run)?;
+            catalogue.find_for(cx, &run, catalogue.meant(cx, &run, name), Caller::Model)
+        };
         tool.or_else(own).ok().map(|tool| tool.descriptor().effect.clone())
     };
     let outcome = outcome(cx, operation, effect_of)?;
@@ -322,10 +324,10 @@ fn outcome(db: &Db, operation: &Operation, effect_of: impl Fn(&str) -> Option<Ef
         Settled::Reply { parts, stop, used, entry } => {
             let parts: Vec<Part> = db.parsed(parts)?;
             let proposed = proposals(&parts).map(|call| Proposed {
-                name: call.name.clone(),
+                name: names::own(&call.name).into(),
                 args: serde_json::from_str(&call.arguments).unwrap_or_default(),
                 malformed: call.malformed.is_some() || *stop != Stop::Complete,
-                effect: effect_of(&call.name),
+                effect: effect_of(names::own(&call.name)),
             });
             Outcome::Reply {
                 text: said(&parts),

@@ -64,7 +64,7 @@ impl Asked {
         let flaw = flaw.map(|message| Failure::new(Code::MalformedCall, message).by(Origin::Model));
         Ok(Self {
             caller: Caller::Model,
-            name: proposal.name,
+            name: crate::catalogue::names::own(&proposal.name).into(),
             args,
             proposal: Some(place),
             flaw,

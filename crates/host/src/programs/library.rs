@@ -20,7 +20,7 @@ macro_rules! files {
 
 /// Its files as one module, which an owner can copy and a VM loads at once.
 pub static DEFAULT_PROGRAM: LazyLock<String> = LazyLock::new(|| {
-    const FILES: &[(&str, &str)] = files!("": "default/mind.ts", "default/sections.ts", "default/prompt.ts", "default/compaction.ts", "default/calls.ts", "default.ts");
+    const FILES: &[(&str, &str)] = files!("": "default/mind.ts", "default/sections.ts", "default/prompt.ts", "default/compaction.ts", "default/calls.ts", "default/named.ts", "default.ts");
     let lines = FILES
         .iter()
         .flat_map(|(_, text)| text.lines().chain([""]))

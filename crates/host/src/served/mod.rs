@@ -46,6 +46,8 @@ pub(crate) struct Served {
     object: fn(&Value) -> &'static str,
     /// The arguments that only `describe` shows.
     rare: &'static [&'static str],
+    /// The argument that a call without those must have.
+    usual: Option<&'static str>,
     /// The argument that says what a call is about.
     subject: &'static str,
     /// Absent for what a worker does: an errand, a build or an adoption.
@@ -56,7 +58,7 @@ impl Served {
     /// What a tool has where it says nothing else.
     fn plain() -> Self {
         let descriptor = descriptor("", "", Offer::Owner, Effect::Read, Value::Null);
-        Self { descriptor, right: None, object: |_| "*", rare: &[], subject: "", perform: None }
+        Self { descriptor, right: None, object: |_| "*", rare: &[], usual: None, subject: "", perform: None }
     }
 }
 
@@ -109,7 +111,16 @@ impl Contract for Served {
         self.right.map(|right| Need::new(right, (self.object)(&Value::Null)))
     }
 
-    fn rare_arguments(&self) -> &[&str] {
-        self.rare
+    fn usual_input(&self) -> Value {
+        let mut input = self.descriptor.input.clone();
+        if let Some(arguments) = input["properties"].as_object_mut() {
+            arguments.retain(|name, _| !self.rare.contains(&name.as_str()));
+        }
+        if let Some((name, required)) =
+            self.usual.zip(input.get_mut("required").and_then(Value::as_array_mut))
+        {
+            required.insert(0, name.into());
+        }
+        input
     }
 }

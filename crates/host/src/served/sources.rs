@@ -26,6 +26,7 @@ pub(super) fn tools() -> [Served; 6] {
         Served {
             descriptor: descriptor(name, description, offer, Effect::Govern, input),
             rare: &["in_minutes", "time_zone"],
+            usual: (name == "alarm").then_some("at"),
             right: Some(Right::Schedule),
             subject: "task",
             perform: Some(perform),

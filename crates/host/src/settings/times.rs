@@ -8,6 +8,10 @@ use kernel::{Millis, Scope, fail};
 use super::Settings;
 use crate::Result;
 
+const NUMBERS: &[&str] =
+    &["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+const FILLERS: &[&str] = &["", "at", "on", "in", "this", "the", "and", "from", "now", "o'clock"];
+
 impl Settings {
     fn zoned(&self, t: Millis) -> ZonedDateTime {
         let zone = TimeZone::get(&self.get::<String>("time_zone", &[Scope::Home])).unwrap_or(TimeZone::UTC);
@@ -54,7 +58,7 @@ impl Settings {
             None => fail!(
                 Invalid,
                 "{text:?} is not a time with its hour. Give one such as \"in 20 minutes\", \"17:30\", \"tomorrow 08:00\", \
-                 \"Friday 08:00\" or \"2030-01-31 08:00\"."
+                 \"Friday 08:00\" or \"2030-01-31 08:00\". For what repeats, use `schedule`."
             ),
         }
     }
@@ -62,17 +66,26 @@ impl Settings {
 
 /// A span, or a time of day with or without its day. A weekday, or no day, means the next such time.
 fn next_time(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
-    let span = text.trim_start_matches("in ").trim_end_matches(" from now").replace(" and ", " ");
-    if let Ok(span) = span.parse::<Span>() {
+    let text = text.replace("half an hour", "30 minutes").replace("tonight", "today evening");
+    let in_figures = |word: &str| match NUMBERS.iter().position(|number| *number == word) {
+        Some(at) => (at + 1).to_string(),
+        None if ["a", "an"].contains(&word) => "1".into(),
+        None => word.replace("a.m.", "am").replace("p.m.", "pm"),
+    };
+    let words: Vec<_> =
+        text.split([' ', ',']).filter(|word| !FILLERS.contains(word)).map(in_figures).collect();
+    if let Ok(span) = words.join(" ").parse::<Span>() {
         return Some(now.checked_add(span).ok()?.timestamp());
     }
     let mut days: Vec<Date> =
         (0..=7).filter_map(|ahead| now.date().checked_add(Span::new().days(ahead)).ok()).collect();
-    let mut clock = String::new();
-    for word in text.split([' ', ',']).filter(|word| !["", "at", "on", "this"].contains(word)) {
+    let (mut clock, mut half) = (String::new(), "");
+    for word in words.iter().map(String::as_str) {
         let is_on =
             |day: &Date| word.len() >= 3 && day.strftime("%A").to_string().to_lowercase().starts_with(word);
         match (word, word.parse::<Date>()) {
+            ("morning", _) => half = "am",
+            ("afternoon" | "evening", _) => half = "pm",
             ("today", _) => days.retain(|day| *day == now.date()),
             ("tomorrow", _) => days.retain(|day| Some(*day) == now.date().tomorrow().ok()),
             // Beside a weekday, a date must agree with it.
@@ -83,7 +96,11 @@ fn next_time(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
             _ => clock += word,
         }
     }
-    let time = time_of_day(&clock)?;
+    let time = time_of_day(&format!("{clock}{half}")).or_else(|| time_of_day(&clock))?;
+    // Twelve in the morning or the evening may be noon or midnight.
+    if !half.is_empty() && clock.starts_with("12") && !text.contains("afternoon") {
+        return None;
+    }
     let times: Vec<Timestamp> =
         days.iter().filter_map(|day| now.time_zone().to_timestamp(day.to_datetime(time)).ok()).collect();
     times.iter().find(|time| **time > now.timestamp()).or(times.first()).copied()
@@ -103,6 +120,11 @@ mod tests {
         let read = |text| super::next_time(&now, text).map(|time| time.to_string());
         for (text, meant) in [
             ("in 1 hour and 30 minutes", "2030-03-29T14:30:00Z"),
+            ("in two hours", "2030-03-29T15:00:00Z"),
+            ("half an hour from now", "2030-03-29T13:30:00Z"),
+            ("tonight at 8:30", "2030-03-29T19:30:00Z"),
+            ("tomorrow at nine in the morning", "2030-03-30T08:00:00Z"),
+            ("this evening, 18:00", "2030-03-29T17:00:00Z"),
             ("17:30", "2030-03-29T16:30:00Z"),
             ("9am", "2030-03-30T08:00:00Z"),
             ("tomorrow at 8:15 pm", "2030-03-30T19:15:00Z"),
@@ -113,7 +135,15 @@ mod tests {
         ] {
             assert_eq!(read(text).as_deref(), Some(meant), "{text}");
         }
-        for unclear in ["tomorrow", "9", "next friday 9:00", "tuesday 2030-04-08 7:05", "2030-04-08"] {
+        for unclear in [
+            "tomorrow",
+            "9",
+            "12 tonight",
+            "tomorrow morning",
+            "next friday 9:00",
+            "tuesday 2030-04-08 7:05",
+            "2030-04-08",
+        ] {
             assert_eq!(read(unclear), None, "{unclear}");
         }
     }

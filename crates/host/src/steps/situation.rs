@@ -1,6 +1,7 @@
 //! Where a run is and what it can use there. It takes several readings, so a program asks for it when it needs it.
 
 use kernel::authority::{Mode, Need, Right};
+use kernel::capability::Contract;
 use kernel::program::{Chat, Commands, Situation};
 
 use crate::catalogue::listing;
@@ -30,6 +31,7 @@ pub(super) fn of(cx: &Cx, run: &Run) -> Result<Situation> {
         readable: ruling::folders(cx, run, Right::FolderRead)?,
         writable: ruling::folders(cx, run, Right::FolderWrite)?,
     };
+    let functions = crate::programs::functions::all(cx, (&run.agent, &run.mind))?;
     let remembers = depth == 0 && mode(Right::Recall)? == Some(Mode::Allow);
     Ok(Situation {
         time_zone: settings.get("time_zone", &scopes),
@@ -40,5 +42,6 @@ pub(super) fn of(cx: &Cx, run: &Run) -> Result<Situation> {
         profile: remembers.then(|| profile::give(cx, run)).transpose()?,
         commands,
         unusable,
+        functions: functions.iter().map(|function| function.descriptor().name.clone()).collect(),
     })
 }

@@ -58,6 +58,7 @@ pub struct Copy {
     models: Vec<(String, Endpoint, Option<Price>)>,
     /// The home's, and the agent's.
     settings: [Overrides; 2],
+    searches: bool,
     /// The lead's name is empty.
     minds: Vec<(String, Option<String>, Overrides)>,
     servers: Vec<(String, bool, Vec<Tool>)>,
@@ -83,6 +84,12 @@ fn overrides(db: &Db, scope: &Scope) -> Result<Overrides> {
         db.all("SELECT key, value FROM settings WHERE scope = ?1 ORDER BY key", (scope,))?;
     all.retain(|(key, _)| !NOT_COPIED.iter().any(|start| key.starts_with(start)));
     Ok(all)
+}
+
+/// With a provider, a search is offered, and gets as far as its substitute.
+fn offer_search(cx: &Cx) -> Result<()> {
+    let set = |key, value: &str| settings::set(cx, &Scope::Home, key, Some(value.into())).map(drop);
+    set("search.provider", "searxng").and_then(|()| set("search.url", NOWHERE))
 }
 
 /// Any program does, but a provider that needs the network or a secret.
@@ -117,6 +124,8 @@ pub fn take(db: &Db, agent: &AgentId, parts: &[AgentPart]) -> Result<Copy> {
     if has(AgentPart::Settings) {
         copy.instructions = db.text(&agent.instructions)?;
         copy.settings = [overrides(db, &Scope::Home)?, overrides(db, &Scope::Agent(agent.id.clone()))?];
+        let scopes = [Scope::Home, Scope::Agent(agent.id.clone())];
+        copy.searches = Settings::load(db)?.text("search.provider", &scopes).is_some();
         for mind in minds::of(db, &agent.id)? {
             let own = overrides(db, &Scope::Mind(mind.id))?;
             let instructions = mind.instructions.map(|text| db.text(&text)).transpose()?;
@@ -235,10 +244,9 @@ impl Copy {
             }
             Ok::<_, kernel::Failure>(())
         };
-        // With a provider, a search gets as far as its substitute.
-        let search =
-            vec![("search.provider".into(), "searxng".into()), ("search.url".into(), NOWHERE.into())];
-        set(Scope::Home, &search)?;
+        if self.searches {
+            offer_search(cx)?;
+        }
         set(Scope::Home, &self.settings[0])?;
         set(Scope::Agent(agent.id.clone()), &self.settings[1])?;
         for (name, instructions, own) in &self.minds {
@@ -269,7 +277,11 @@ impl Copy {
     pub fn furnish(&self, cx: &Cx, fixture: &Fixture) -> Result<()> {
         let agent = agents::named(cx, None)?;
         for Substitute { tool, .. } in &fixture.substitutes {
-            if cx.facts.catalogue.find(cx, tool, Caller::Owner).is_ok_and(|it| it.perform.is_some()) {
+            if tool == "search" {
+                offer_search(cx)?;
+            }
+            let found = cx.facts.catalogue.find(cx, tool, Caller::Owner);
+            if tool != "recall" && found.is_ok_and(|it| it.perform.is_some()) {
                 kernel::fail!(Invalid, "`{tool}` works on the trial's own store, and takes no substitute.");
             }
         }

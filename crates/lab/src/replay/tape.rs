@@ -20,7 +20,7 @@ use tokio::sync::{Notify, oneshot};
 use wire::{NewReplay, OtherAction};
 
 use crate::keeper::Trial;
-use crate::masks::{masked, names, undated};
+use crate::masks::{TOOLS_OF_A_PLACE, masked, names, placeless, undated};
 use crate::stand_in::{Asked, World, unsupported};
 
 const MAX_NOTES: usize = 50;
@@ -89,8 +89,9 @@ fn question(db: &Db, prompt: &Prompt, skipped: u32) -> Result<Question> {
         }
         lines.extend(entry.contents().map(|content| undated(&content.text).into()));
     }
-    let tools = request.tools.into_iter().map(|tool| tool.name).collect();
-    Ok(Question { text: lines.join("\n"), instructions: masked(&request.instructions), tools })
+    let tools = request.tools.into_iter().map(|tool| tool.name);
+    let tools = tools.filter(|name| !TOOLS_OF_A_PLACE.contains(&name.as_str())).collect();
+    Ok(Question { text: lines.join("\n"), instructions: placeless(&request.instructions), tools })
 }
 
 fn call_key(task: &str, tool: &str, args: &Value) -> String {

@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 /// Room for a sentence or two. With more, a small model runs on.
 const THOUGHT_CHARACTERS: usize = 300;
 
-const FORMAT: &str = "Answer with one JSON object. In `think`, say briefly what is needed next. Then use one tool, or reply. \
-    Only a tool changes anything, so reply only when the work is done or needs none. The first turns are examples.";
+const FORMAT: &str = "Answer with one JSON object. In `think`, say what is asked, and whether it needs a tool. Then use one tool, or reply.\n\
+    Talk, advice, sums, translations and texts for the person need no tool. Changing files, running commands, reminding and remembering do.\n\
+    The first conversations are made-up examples.";
 
 /// The same request in messages alone.
 pub fn restate(request: &Request) -> Result<Request, Failure> {
@@ -46,11 +47,28 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
             ));
         }
     }
+    let entries = alternating(entries);
     let (instructions, output) = match acts {
         true => (prompt(request), Some(schema(&request.tools))),
         false => (request.instructions.clone(), request.output.clone()),
     };
     Ok(Request { instructions, entries, tools: Vec::new(), output, effort: request.effort })
+}
+
+/// Joins messages that follow each other, which the templates of some small models refuse.
+fn alternating(entries: Vec<Arc<Entry>>) -> Vec<Arc<Entry>> {
+    let mut joined: Vec<Arc<Entry>> = Vec::with_capacity(entries.len());
+    for entry in entries {
+        if let (Some(last), Entry::Message(more)) = (joined.last_mut(), &*entry)
+            && let Entry::Message(before) = &**last
+        {
+            let text = format!("{}\n\n{}", before.text, more.text);
+            *last = Entry::Message(Content { text, images: [&*before.images, &more.images].concat() }).into();
+        } else {
+            joined.push(entry);
+        }
+    }
+    joined
 }
 
 /// A model's own reasoning, which is long or bound to its vendor, is not one.

@@ -53,8 +53,11 @@ fn tools_are_described_and_results_are_user_messages() {
     assert!(prompt.starts_with("Be brief.") && prompt.contains("read(path): Reads."));
     assert!(!body.to_string().contains("exec"), "no example uses a tool that is not offered");
     let [action, result] = messages.last_chunk().unwrap();
-    assert_eq!(*action, json!({ "role": "assistant", "content": r#"{"tool":"read","arguments":{}}"# }));
-    assert_eq!(*result, json!({ "role": "user", "content": "Result of read: ok" }));
+    assert_eq!(
+        *action,
+        json!({ "role": "assistant", "content": r#"{"think":"","tool":"read","arguments":{}}"# })
+    );
+    assert_eq!(*result, json!({ "role": "user", "content": "Result of read:\nok" }));
 }
 
 #[test]

@@ -220,7 +220,7 @@ async fn profile(session: &mut Session, agent: Option<String>) -> Result<()> {
     session.print(Answer::Memories(wire::MemoriesAnswer { memories, before: None }), |answer| {
         let row = |Memory { id, mut revisions, .. }| {
             let latest = revisions.swap_remove(0);
-            [id.0, latest.audience.0, terminal::brief(&latest.text, usize::MAX)]
+            [id.0, latest.audience.0, terminal::brief(&latest.text, 500)]
         };
         let facts = answer!(answer, Answer::Memories(page) => page.memories).into_iter().rev();
         terminal::table(

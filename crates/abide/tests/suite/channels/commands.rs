@@ -59,7 +59,7 @@ fn a_chat_remembers_until_new() {
 }
 
 #[test]
-fn model_shows_the_models_and_changes_to_one_that_exists() {
+fn model_shows_the_models_and_changes_this_chat_to_one_that_exists() {
     let model = model::obedient();
     let bot = Bot::paired(&model);
     let url = format!("{}/v1", model.origin);
@@ -71,6 +71,8 @@ fn model_shows_the_models_and_changes_to_one_that_exists() {
     bot.ask("hello");
 
     assert_eq!(model.requests().last().unwrap().json()["model"], "other");
+    bot.home.ask("And in another chat?");
+    assert_eq!(model.requests().last().unwrap().json()["model"], "scripted");
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn a_guest_has_none_of_the_owners_rights_until_given_one() {
     let next = bot.telegram.state().sent.len();
     bot.telegram.say(ELI, &exec("echo ran"));
     let question = bot.telegram.sent(next);
-    assert_eq!((question.chat, question.buttons.len()), (DANA, 3));
+    assert_eq!((question.chat, question.buttons.len()), (DANA, 4));
     let asking = bot.home.query(json!("approvals"))["approvals"][0]["run"].take();
     assert_eq!(bot.home.rounds(asking)["opening"]["guest"], "Eli");
 }

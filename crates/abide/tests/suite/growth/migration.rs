@@ -241,13 +241,10 @@ fn a_migrated_learner_stays_the_learner() {
 #[test]
 fn a_migration_replaces_the_copy_of_the_default_program_that_uses_a_deprecated_member() {
     let mut world = World::with(model::serve(adapter));
-    let older =
-        r#"export default (context: any) => ({ outputs: [context.program], next: { finish: "done" } });"#;
+    let older = r#"export default (context: any) => ({ outputs: [context.conversation.began], next: { finish: "done" } });"#;
     world.adopt("main", json!({ "main.ts": SOUND, "abide/default.ts": older }));
-    world.upgrade(vec![Revision {
-        version: 2,
-        notes: vec![note("address", false, Some(("program", "step")))],
-    }]);
+    world
+        .upgrade(vec![Revision { version: 2, notes: vec![note("address", false, Some(("began", "step")))] }]);
 
     world.done(migrate());
 

@@ -104,14 +104,15 @@ fn an_agent_that_evaluates_sees_no_kept_case_and_sets_no_rule() {
     site.set("evaluation.repeats", "2");
     let arguments = json!({
         "suites": ["cases"], "cases": [case("mine", "apple", "pear")],
-        "candidate": { "instructions": "Be brief." }, "repeats": 1, "margin": 50,
+        "candidate": { "instructions": "Be brief." }, "repeats": 1,
     });
+    assert_has(&site.reply(&call("evaluate", json!({ "suites": ["cases"], "margin": 50 }))), "no argument");
 
     let run = site.say(&call("evaluate", arguments));
     let reply = site.reply_of(&run);
 
     assert!(["riddle", "sphinx", "heliotrope"].iter().all(|hidden| !reply.contains(hidden)), "{reply}");
-    let told: Value = serde_json::from_str(&reply).unwrap();
+    let told: Value = serde_json::from_str(&reply).expect(&reply);
     assert_eq!(
         told["cases"][0],
         json!({ "passed": false, "candidate": { "passed": 0, "of": 2 }, "baseline": { "passed": 0, "of": 2 }, "suite": "cases" })

@@ -58,7 +58,8 @@ fn a_replay_gives_the_same_reply_calls_no_model_and_touches_nothing() {
 
     assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!(reply), &json!([])), "{replayed}");
     assert_eq!((&replayed["kind"], &replayed["model_calls"]), (&json!("replay"), &json!(0)));
-    assert_eq!((real(), receiver.count()), (before, sent));
+    assert_eq!(real(), before);
+    assert_eq!(receiver.count(), sent, "{}", receiver.requests().pop().unwrap().text());
     let trial = text(&replayed["trial"]);
     assert_eq!(site.json(&["trial", "show", &trial])["outputs"][0]["text"], reply);
     let delegates = site.in_trial(&trial, json!({ "runs": { "parent": replayed["run"] } }));

@@ -12,9 +12,11 @@ fn passed(evaluation: &Value) -> Vec<String> {
 fn a_model_that_only_claims_success_passes_no_shipped_case() {
     let site = Site::with(model::serve(|_| model::say("Done.")));
 
-    let evaluation = site.run(&["eval", "run", "always-on", "--json"]).json();
+    for (suite, cases) in [("always-on", 21), ("everyday", 42)] {
+        let evaluation = site.run(&["eval", "run", suite, "--json"]).json();
 
-    assert_eq!((&evaluation["candidate"]["attempts"], passed(&evaluation)), (&json!(21), vec![]));
+        assert_eq!((&evaluation["candidate"]["attempts"], passed(&evaluation)), (&json!(cases), vec![]));
+    }
 }
 
 /// For each message of the suite, by a part of it: the replies of an agent that gets it right.

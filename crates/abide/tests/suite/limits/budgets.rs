@@ -5,8 +5,8 @@ use testkit::model::{INPUT_TOKENS, OUTPUT_TOKENS};
 use super::*;
 
 /// It proposes another call whatever it is told.
-fn tireless() -> Response {
-    model::call("describe", json!({ "name": "read" }))
+fn tireless(request: &testkit::Request) -> Response {
+    model::call("describe", json!({ "query": format!("tool {}", request.number) }))
 }
 
 fn budget(site: &Site, key: &str) -> Value {
@@ -79,9 +79,9 @@ fn fifty_endless_runs_stay_within_the_limit_across_a_sigkill() {
 
 #[test]
 fn each_limit_ends_a_run_and_says_how_to_raise_it() {
-    for (meter, value) in [("usd", "0.002"), ("tokens", "2200"), ("calls", "3")] {
+    for (meter, value) in [("usd", "0.004"), ("tokens", "4000"), ("calls", "3")] {
         for period in ["day", "run"] {
-            let (site, key) = (Site::with(model::serve(|_| tireless())), format!("budget.{period}.{meter}"));
+            let (site, key) = (Site::with(model::serve(tireless)), format!("budget.{period}.{meter}"));
             site.ok(&["model", "price", "scripted", "--input", "1", "--output", "1"]);
             site.set(&key, value);
 
@@ -125,7 +125,7 @@ fn a_message_gets_a_run_and_an_answer_when_the_budget_is_spent() {
 
 #[test]
 fn the_tightest_scope_binds_and_is_the_one_named() {
-    let site = Site::with(model::serve(|_| tireless()));
+    let site = Site::with(model::serve(tireless));
     site.set("budget.run.calls", "5");
     site.ok(&["config", "set", "budget.run.calls", "2", "--for", "abide"]);
     assert_has(&limit_met(&site, &site.say("go")), "budget.run.calls VALUE --for abide");
@@ -139,7 +139,7 @@ fn the_tightest_scope_binds_and_is_the_one_named() {
 #[test]
 fn a_limit_set_on_a_run_binds_at_once() {
     let go_on = Gate::default();
-    let site = Site::with(model::script([tireless().after(&go_on)]));
+    let site = Site::with(model::script([model::call("describe", json!({ "name": "read" })).after(&go_on)]));
     let run = site.say("go");
     site.model.request(0);
 

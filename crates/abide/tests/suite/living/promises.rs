@@ -196,7 +196,7 @@ fn a_handover_holds_only_once_the_receiver_accepts() {
     let held = accept.clone();
     let model = model::serve(move |request| match model::last_text(request) {
         text if text == "remind me" => call("alarm", json!({ "in_minutes": 60, "task": "Call Dana" })),
-        text if text.contains("stays open until") => call("offer", json!({ "what": "The call" })),
+        text if text.contains("alarm: Call Dana") => call("offer", json!({ "what": "The call" })),
         text if text.contains("You are offered work") => {
             call("episode", json!({ "action": "accept" })).after(&held)
         }

@@ -9,8 +9,9 @@ fn a_search_goes_to_the_owners_provider_under_the_rules_of_a_fetch() {
     let (site, searxng) = (Site::new(), Server::new(move |_| Response::json(200, &hits)));
     let other = Server::new(|_| page(""));
     site.grant(&["fetch", &other.origin]);
-    let search =
-        call("search", json!({ "query": "tea", "provider": { "kind": "searxng", "url": other.origin } }));
+    let elsewhere = json!({ "query": "tea", "provider": { "kind": "searxng", "url": other.origin } });
+    assert_has(&site.reply(&call("search", elsewhere)), "no argument `provider`");
+    let search = call("search", json!({ "query": "tea" }));
     assert_has(&site.reply(&search), "No search provider is set up");
     site.set("search.provider", "SearXNG");
     site.set("search.url", &searxng.origin);

@@ -32,8 +32,8 @@ fn embedder(down: Arc<AtomicBool>) -> Server {
 fn with_vectors(more: &[&str]) -> (Site, Server, Arc<AtomicBool>) {
     let (site, down) = (Site::new(), Arc::new(AtomicBool::new(false)));
     let server = embedder(down.clone());
-    site.ok(&["memory", "add", "The kitten sleeps a lot."]);
-    site.ok(&["memory", "add", "The automobile is blue.", "--for", "everyone"]);
+    site.ok(&["memory", "add", "The kitten sleeps a lot.", "--profile", "off"]);
+    site.ok(&["memory", "add", "The automobile is blue.", "--for", "everyone", "--profile", "off"]);
     assert_has(&site.fails(&["memory", "provider", "add", "vectors"]), "need an embedding model");
     site.ok(&[
         "model",

@@ -39,8 +39,8 @@ fn an_import_is_searchable_by_its_own_ids_however_the_file_was_saved() {
 #[test]
 fn a_run_is_given_what_bears_on_its_message_and_the_prefix_holds() {
     let site = Site::new();
-    let (fern, _) = site.told(json!({ "text": "The fern is watered on Mondays." }));
-    site.told(json!({ "text": "The car is blue." }));
+    let (fern, _) = site.told(json!({ "text": "The fern is watered on Mondays.", "profile": false }));
+    site.told(json!({ "text": "The car is blue.", "profile": false }));
     site.told(json!({ "text": "The fern is a dragon.", "origin": "fictional" }));
 
     let first = site.say("When is the fern watered?");
@@ -78,7 +78,7 @@ fn past_conversations_are_found_when_asked_for_and_never_come_unasked() {
 #[test]
 fn a_correction_replaces_the_old_fact_keeps_its_history_and_marks_what_rested_on_it() {
     let site = Site::new();
-    let (home, told) = site.told(json!({ "text": "Dana lives in Oslo." }));
+    let (home, told) = site.told(json!({ "text": "Dana lives in Oslo.", "profile": false }));
     let (zone, _) = site.told(json!({ "text": "Ring before noon.", "evidence": [home] }));
     site.reply(&call("recall", json!({ "query": "Dana", "in": ["memory"] })));
     let asked = site.say("Where does Dana live?");

@@ -30,7 +30,7 @@ fn first_message(request: &Request) -> String {
 }
 
 fn said_by(request: &Request, role: &str) -> Vec<String> {
-    let content = |message: &Value| message["content"].as_str().unwrap_or_default().into();
+    let content = |message: &Value| model::undated(message["content"].as_str().unwrap_or_default());
     list(&request.json()["messages"]).iter().filter(|message| message["role"] == role).map(content).collect()
 }
 

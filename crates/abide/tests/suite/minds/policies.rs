@@ -128,7 +128,7 @@ fn a_policy_may_be_nested_and_a_misspelt_one_is_refused() {
     site.reply("Lead");
     assert_eq!(site.file("old.txt").unwrap(), "old\n");
 
-    assert_has(&delegating(json!({ "writes": "none" }), vec![]).reply("Lead"), "no term `writes`");
+    assert_has(&delegating(json!({ "writes": "none" }), vec![]).reply("Lead"), "no argument `writes`");
 }
 
 #[test]

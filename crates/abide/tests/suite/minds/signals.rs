@@ -113,7 +113,7 @@ fn minds_that_wait_on_each_other_and_write_back_and_forth_come_to_an_end() {
         let other = if said_by(request, "system")[0].starts_with("You are bo") { "abide" } else { "bo" };
         match ["back and forth", "Go on without it"].iter().any(|end| request.text().contains(end)) {
             true => model::say("Enough."),
-            false => ask(other, "After you.", 600),
+            false => ask(other, &format!("After you, {}.", request.number), 600),
         }
     }));
     site.ok(&["agent", "create", "bo"]);

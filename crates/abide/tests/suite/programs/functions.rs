@@ -25,7 +25,7 @@ fn a_new_tool_is_the_models_and_the_owners_with_no_restart() {
     assert_eq!(site.reply(&call("count", json!({ "text": "a b c" }))), r#"{"count":3}"#);
     assert_has(&site.model.request(0).text(), "count.");
     assert_has(&site.reply(r#"describe {"name":"count"}"#), "Counts the words");
-    assert_has(&site.reply(&call("count", json!({ "text": 1 }))), "E_INVALID");
+    assert_has(&site.reply(&call("count", json!({ "text": ["a"] }))), "E_INVALID");
     assert_eq!(site.function("count", json!({ "text": "a" })), json!({ "count": 1 }));
     site.ok(&["program", "rollback"]);
     assert_has(&site.reply(&call("count", json!({ "text": "a" }))), "E_UNKNOWN_TOOL");

@@ -114,7 +114,8 @@ fn no_command_runs_twice_no_accepted_message_is_lost_and_no_limit_is_passed() {
     for (name, run) in &accepted {
         let closing = socket.ended(run)["closing"].take();
         at_a_limit += usize::from(closing["completion"] == "limit");
-        assert!(closing["reply"] == *name || closing["completion"] == "limit", "{name}: {closing}");
+        let reply = model::undated(closing["reply"].as_str().unwrap_or_default());
+        assert!(reply == *name || closing["completion"] == "limit", "{name}: {closing}");
     }
     assert_eq!(count("requests"), accepted.len(), "a message was taken twice");
     assert!(mid_work * 3 > kills, "only {mid_work} kills met an operation in flight");

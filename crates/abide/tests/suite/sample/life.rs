@@ -102,6 +102,7 @@ fn talk(site: &Site) {
         json!({ "other": { "input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6, "mode": "chat" } });
     site.order(json!({ "import_prices": { "json": prices.to_string() } }));
     site.reply("Good morning.");
+    site.ok(&["ask", "Which model are you?", "--model", "scripted"]);
     site.reply(r#"write {"path":"notes.txt","content":"Buy tea."}"#);
 
     let bearer = format!("Bearer {}", site.host.token);
@@ -143,6 +144,15 @@ fn limits(site: &Site) {
     site.answer(&run, &["approve"]);
     site.reply_of(&run);
     site.ok(&["grant", "revoke", &grant]);
+
+    // It is denied, so nothing is sent. The address has an escape, so that it is not given word for word.
+    let web = Server::new(|_| page("See https://near.invalid/"));
+    site.grant(&["fetch", &web.origin]);
+    let marked = site.say(&call("fetch", json!({ "url": web.origin })));
+    site.reply_of(&marked);
+    let run = site.say_after(&marked, r#"fetch {"url":"https://f\u0061r.invalid/"}"#);
+    site.answer(&run, &["deny"]);
+    site.reply_of(&run);
 
     let (run, _) = site.hanging();
     let mute = text(&site.json(&["control", "mute", "abide"])["id"]);
@@ -350,7 +360,9 @@ fn people(site: &Site) -> Telegram {
         let pairing = site.order(json!({ "pair_channel": { "name": "telegram", "person": person } }));
         telegram.say(account, &format!("/start {}", text(&pairing["code"])));
         let hello = format!("Hello from {account}.");
-        telegram.say(account, &hello);
+        let mut forwarded = testkit::telegram::message(account, account, &hello);
+        forwarded["forward_origin"] = json!({ "type": "hidden_user" });
+        telegram.post(forwarded);
         telegram.sent_with(&hello);
     }
     telegram
@@ -372,7 +384,8 @@ pub fn leave_work_pending(site: &mut Site) -> Value {
     site.approval(
         &site.say(&[exec("echo first"), r#"write {"path":"then.txt","content":""}"#.into()].join("\n")),
     );
-    site.say(&call("question", json!({ "text": "Green or black?" })));
+    let asking = site.say(&[exec("true"), call("question", json!({ "text": "Green or black?" }))].join("\n"));
+    site.answer(&asking, &["approve", "--for-run"]);
     site.recorded("question_asked");
     site.say(&call("moody_ask", json!({})));
     server_question(site);

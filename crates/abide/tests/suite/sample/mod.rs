@@ -133,6 +133,7 @@ fn works_on(home: Home, account: &Value) {
     telegram.sent_with("Still paired?");
     assert!(site.model.requests().iter().all(|it| !it.text().contains("A repeat.")));
 
+    assert_has(&site.ok(&["memory", "profile"]), "The bins go out on");
     use_secret(&site, &web);
     // Another server makes other vectors, so the passages are prepared again.
     let prepared =

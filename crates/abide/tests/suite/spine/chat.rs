@@ -112,7 +112,7 @@ fn resume_shows_the_latest_conversation_of_a_person_and_goes_on_with_it() {
     let chat = home.pipe(&["chat", "--resume"], "two\n");
 
     assert_eq!(chat.stdout, "› one\none\n\ntwo\n\n");
-    assert_eq!(dialogue(&model.request(2)), ["user: one", "assistant: one", "user: two"]);
+    assert_eq!(dialogue(&model.requests().pop().unwrap()), ["user: one", "assistant: one", "user: two"]);
 }
 
 #[test]

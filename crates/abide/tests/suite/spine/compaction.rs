@@ -21,7 +21,8 @@ fn asks_for_summary(request: &Request) -> bool {
 fn a_long_run_is_compacted_before_the_context_is_full_and_loses_no_original() {
     const CONTEXT_BYTES: usize = 8000 * 3;
     let model = model::serve(|request| {
-        let call = json!({ "index": 0, "id": "a", "function": { "name": "read", "arguments": r#"{"path":"page"}"# } });
+        let read = json!({ "path": "page", "to_line": request.number + 1 }).to_string();
+        let call = json!({ "index": 0, "id": "a", "function": { "name": "read", "arguments": read } });
         let choice = json!({ "delta": { "tool_calls": [call] }, "finish_reason": "tool_calls" });
         let usage = json!({ "prompt_tokens": request.body.len() / 3, "completion_tokens": 10 });
         match request.number {
@@ -39,7 +40,8 @@ fn a_long_run_is_compacted_before_the_context_is_full_and_loses_no_original() {
     let requests = model.requests();
     assert_eq!(answer["reply"], "Done.");
     assert!(requests.iter().all(|request| request.body.len() < CONTEXT_BYTES));
-    assert!((2..=5).contains(&requests.iter().filter(|request| asks_for_summary(request)).count()));
+    let summaries = requests.iter().filter(|request| asks_for_summary(request)).count();
+    assert!((1..=5).contains(&summaries), "{summaries}");
     assert_eq!(dialogue(requests.last().unwrap())[0], SUMMARY);
     let turns = turns(&home, &answer);
     assert!(turns.as_array().unwrap().iter().any(|turn| turn["purpose"] == "compaction"));

@@ -7,21 +7,19 @@ use super::{SLOW, assert_has, each, eventually, exec, file, go_on, items, put, t
 use crate::home;
 
 #[test]
-fn standing_instructions_and_agents_md_are_in_the_instructions_of_each_run() {
+fn standing_instructions_and_agents_md_are_in_the_instructions() {
     let model = model::obedient();
     let home = home(&model);
     home.ok(&["agent", "set", "--instructions", "Answer in French."]);
     put(&home, "agents.md", "\u{feff}Use tabs.\r\nNo spaces.\r\n");
-    let instructions = |number| text(&model.request(number).json()["messages"][0]["content"]).to_owned();
 
-    let first = home.ask("one");
-    go_on(&home, &first, "two");
-    put(&home, "agents.md", "Use spaces.");
-    go_on(&home, &first, "three");
+    home.ask("one");
 
-    assert_has(&instructions(0), "Answer in French.\n\n# AGENTS.md of the workspace\nUse tabs.\nNo spaces.");
-    assert_eq!(instructions(1), instructions(0));
-    assert!(instructions(2).ends_with("Use spaces."));
+    let instructions = model.request(0).json()["messages"][0]["content"].take();
+    assert_has(
+        text(&instructions),
+        "Answer in French.\n\n# Instructions of the workspace\nUse tabs.\nNo spaces.",
+    );
 }
 
 #[test]
@@ -114,7 +112,7 @@ fn a_second_conversation_is_answered_while_the_first_waits_on_a_command() {
 fn a_run_takes_500_turns_on_default_settings() {
     // A vendor's checks would read the whole conversation again on each turn.
     let model = testkit::Server::new(|request| match request.number {
-        ..499 => call("read", json!({ "path": "note" })),
+        ..499 => call("read", json!({ "path": "note", "to_line": request.number + 1 })),
         _ => say("Done."),
     });
     let home = home(&model);

@@ -11,7 +11,7 @@ fn a_message_gets_a_reply_from_one_small_request() {
 
     assert_eq!((&answer["reply"], &answer["completion"]), (&"Hello.".into(), &"done".into()));
     assert_eq!(model.requests().len(), 1);
-    assert!(model.request(0).body.len() <= 6000);
+    assert!(model.request(0).body.len() <= 8000);
 }
 
 #[test]

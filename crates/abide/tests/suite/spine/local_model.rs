@@ -1,21 +1,27 @@
 //! The main job, on a real engine and a real model.
 
 use serde_json::json;
-use testkit::{Response, Server};
+use testkit::{Home, Host, Response, Server};
 
 use super::{assert_has, file, go_on, items, text, turns};
 use crate::bare_home;
 
-#[test]
-#[ignore = "needs micromamba and Hugging Face"]
-fn a_real_local_model_replies_and_then_writes_a_file() {
+/// A home with a running host. The server stays, so that its port is no other test's.
+fn with_engine() -> (Home, Host, Server) {
     let home = bare_home();
     // What answers here is no Ollama, so Abide installs and starts its own.
     let elsewhere = Server::new(|_| Response::json(404, &json!({})));
     let mut serve = home.command(&["serve", "--listen", "127.0.0.1:0"]);
     serve.env("OLLAMA_HOST", &elsewhere.origin);
-    let _host = home.start(serve);
+    let host = home.start(serve);
     home.ok(&["agent", "set", "--workspace", home.workspace.to_str().unwrap()]);
+    (home, host, elsewhere)
+}
+
+#[test]
+#[ignore = "needs micromamba and Hugging Face"]
+fn a_real_local_model_replies_and_then_writes_a_file() {
+    let (home, _host, _elsewhere) = with_engine();
 
     let pulled = home.run(&["model", "pull", "HuggingFaceTB/SmolLM2-135M-Instruct"]);
     assert_has(&format!("{pulled:?}"), "has a context of 8192 tokens");
@@ -32,4 +38,16 @@ fn a_real_local_model_replies_and_then_writes_a_file() {
         );
         assert_eq!(turn["estimated"], false);
     }
+}
+
+#[test]
+#[ignore = "needs micromamba, Hugging Face and 12 GB of disk"]
+fn a_real_tool_call_comes_through_the_engines_own_parser_with_its_name() {
+    let (home, _host, _elsewhere) = with_engine();
+    home.ok(&["model", "pull", "HuggingFaceTB/SmolLM3-3B"]);
+    home.ok(&["model", "set", "smollm3-3b", "--tools", "native", "--temperature", "0"]);
+
+    let written = home.ask("Use the write tool to create hello.txt with the content hi");
+
+    assert_eq!(file(&home, "hello.txt").trim(), "hi", "{}", turns(&home, &written));
 }

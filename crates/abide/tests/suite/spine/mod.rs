@@ -63,7 +63,7 @@ fn each(list: &Value, pointer: &str) -> Value {
 /// A chat request's messages after the instructions, each as `role: content`.
 fn dialogue(request: &Request) -> Vec<String> {
     let line = |message: &Value| {
-        format!("{}: {}", text(&message["role"]), message["content"].as_str().unwrap_or("…"))
+        format!("{}: {}", text(&message["role"]), model::undated(message["content"].as_str().unwrap_or("…")))
     };
     items(&request.json()["messages"])[1..].iter().map(line).collect()
 }

@@ -90,13 +90,14 @@ fn a_listed_model_has_a_price_from_the_start() {
 }
 
 #[test]
-fn a_test_of_a_model_is_one_small_call() {
-    let model = model::script([say("Hello there."), error(500, "Down")]);
+fn a_test_of_a_model_is_a_greeting_and_one_tool_call() {
+    let read = model::call("read", json!({ "path": "notes.txt" }));
+    let model = model::script([say("Hello there."), read, error(500, "Down")]);
     let home = home(&model);
 
-    assert_eq!(home.ok(&["model", "test"]), "Hello there.");
+    assert!(home.ok(&["model", "test"]).starts_with("Hello there.\n"));
     assert_has(&home.fails(&["model", "test", "SCRIPTED"]), "Down");
 
-    assert_eq!(model.requests().len(), 2);
+    assert_eq!(model.requests().len(), 3);
     assert_has(&home.fails(&["model", "use", "other"]), "abide model list");
 }

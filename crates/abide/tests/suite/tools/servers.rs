@@ -98,7 +98,7 @@ fn an_unusual_schema_is_callable_and_is_checked_as_the_server_wrote_it() {
     assert_eq!(site.call("odd_either", json!({ "id": 1 })), r#"either got {"id":1}"#);
     assert_has(&site.call("odd_either", json!({ "other": 1 })), "E_INVALID");
     assert_eq!(site.call("odd_tags", json!({ "tags": [1, "a"] })), r#"tags got {"tags":[1,"a"]}"#);
-    assert_has(&site.call("odd_tags", json!({ "tags": "a" })), "E_INVALID");
+    assert_eq!(site.call("odd_tags", json!({ "tags": "a" })), r#"tags got {"tags":["a"]}"#);
     for name in ["broken", "circle", "bare", "derived"] {
         assert_eq!(site.call(&format!("odd_{name}"), json!({})), format!("{name} got {{}}"));
     }

@@ -160,7 +160,7 @@ fn the_same_ledger_gives_the_same_answers_after_a_restart_and_after_a_reindex() 
 
 #[test]
 fn a_long_run_is_paged_and_its_turns_keep_their_numbers() {
-    let reads = (0..54).map(|_| model::call("read", json!({ "path": "none.txt" })));
+    let reads = (0..54).map(|number| model::call("read", json!({ "path": format!("{number}.txt") })));
     let home = home(&model::script(reads.chain([model::say("Done.")])));
     let host = home.serve();
     let mut socket = host.socket();
