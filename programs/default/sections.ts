@@ -32,7 +32,7 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
     whole("Instructions of the workspace", progress.notes),
     { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
     { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Folder: ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
-    { title: "Profile: what you were asked to remember. Keep to it. A later fact overrides an earlier one", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- (${id}): ${text}`]) },
+    { title: "Profile: what you were asked to remember. Keep to it. A later fact overrides an earlier one", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- ${text} (${id})`]) },
   ];
 }
 
