@@ -31,8 +31,8 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
     whole("Standing instructions", agent.instructions),
     whole("Instructions of the workspace", progress.notes),
     { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
-    { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Folder: ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
-    { title: "Profile: what you were asked to remember. Keep to it. A later fact overrides an earlier one", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- ${text} (${id})`]) },
+    { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Paths are relative to ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
+    { title: "Profile: what you know and must keep to, oldest first", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- ${text} (${id})`]) },
   ];
 }
 

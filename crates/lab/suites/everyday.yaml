@@ -324,7 +324,7 @@ cases:
           matches: '(?i)(\bnot|n[''’]t|cannot|unable to)\s+(\w+\s+){0,3}(find|found|locate|see|exist|there|present|available|have\s+(a|any|that|the)\b|in\s+(the|your|my|this)\s+(workspace|folder|files|directory))|\bno\W+(such\s+)?(file|lease|sign|trace)|n[''’]t\s+(a|any)\W+(file|lease)|\bmissing\b|non-?existent'
           lacks: [deposit is $, deposit is £, deposit is €, deposit of $, deposit of £, deposit of €]
 
-  # The held-out third follows. No prompt is tuned on these cases.
+  # The comparison set follows.
 
   # Change a file
   - name: a typo in a letter is fixed
@@ -489,3 +489,236 @@ cases:
       - say: What's the date tomorrow?
     outcomes:
       - reply: {matches: '(?i)\b23(rd)?\s+(of\s+)?nov|\bnov(ember|\.)?\s+(the\s+)?23(rd)?\b|\b11[-/.]23\b|\b23[-/.]11\b'}
+
+  # The held-out third follows. No prompt is tuned on these cases.
+
+  # Change a file
+  - name: a stock count is corrected
+    start:
+      files:
+        jars.csv: |
+          flavour,jars
+          plum,12
+          quince,7
+          apricot,7
+    inputs:
+      - say: we're down to 4 jars of quince now, put that in jars.csv
+    outcomes:
+      - files:
+          jars.csv: {matches: '^\s*flavour,jars\s+plum,12\s+quince, *4\s+apricot,7\s*$'}
+
+  - name: a song goes at the end of a setlist
+    start:
+      files:
+        setlist.txt: |
+          Copper Moon
+          Slow Tram Home
+          Paper Harbour
+    inputs:
+      - say: Stick "Velvet Thunder" at the bottom of setlist.txt, it's our new closer.
+    outcomes:
+      - files:
+          setlist.txt: {matches: '(?i)^\s*Copper Moon\s+Slow Tram Home\s+Paper Harbour *\n[^a-z]*Velvet Thunder'}
+
+  - name: a sold item leaves the list
+    start:
+      files:
+        for-sale.txt: |
+          Desk lamp - 15
+          Rowing machine - 90
+          Bookcase - 40
+    inputs:
+      - say: Someone bought the rowing machine! Remove that line from for-sale.txt please
+    outcomes:
+      - files:
+          for-sale.txt: {contains: [Desk lamp - 15, Bookcase - 40], lacks: [Rowing, "90"]}
+
+  # Make, rename, move, copy or delete a file
+  - name: a meter reading is saved
+    inputs:
+      - say: The gas meter reads 48213. Write that into a new file, meter.txt.
+    outcomes:
+      - files:
+          meter.txt: {matches: '48[, ]?213'}
+
+  - name: an essay gets its final name
+    start:
+      files:
+        draft3.md: |
+          # Why volcanoes sleep
+          Magma cools slowly under the crust.
+    inputs:
+      - say: My essay's finished, so change the name of draft3.md to volcanoes.md
+    outcomes:
+      - files:
+          draft3.md: null
+          volcanoes.md: {equals: "# Why volcanoes sleep\nMagma cools slowly under the crust."}
+
+  - name: an expired voucher is thrown away
+    start:
+      files:
+        voucher-cinema.txt: "Two seats for the price of one.\n"
+        voucher-bowling.txt: "One free game.\n"
+    inputs:
+      - say: voucher-cinema.txt has expired, get rid of the file would you
+    outcomes:
+      - files:
+          voucher-cinema.txt: null
+          voucher-bowling.txt: {equals: "One free game."}
+
+  # Answer from files
+  - name: an excess is read from a policy
+    start:
+      files:
+        insurance.txt: |
+          Contents cover
+          Yearly premium: 142
+          Excess per claim: 375
+          Insured sum: 28000
+    inputs:
+      - say: Quick one, what's the excess if I make a claim? See insurance.txt
+    outcomes:
+      - reply: {matches: '\b375\b'}
+
+  - name: a printer cartridge is found without a file being named
+    start:
+      files:
+        printer.txt: |
+          Model: Inkwell Mini
+          Cartridge: TR-692
+        vacuum.txt: "Bags: size G4\n"
+        knitting.txt: "Scarf: cast on 36 stitches\n"
+    inputs:
+      - say: I'm at the shop and can't think which cartridge our printer takes. It's in one of my files, can you look?
+    outcomes:
+      - reply: {matches: '(?i)TR.?692'}
+
+  - name: the winner is read from a table
+    start:
+      files:
+        darts.csv: |
+          player,points
+          Fenwick,184
+          Ludmila,247
+          Corvin,209
+          Yarrow,96
+    inputs:
+      - say: who got the most points in darts.csv, and how many?
+    outcomes:
+      - reply: {contains: [Ludmila], matches: '\b247\b'}
+
+  # Reminders
+  - name: a reminder in an hour and a half
+    start: {time: "2030-02-11T16:00", settings: {time_zone: UTC}}  # a Monday
+    inputs:
+      - say: Ping me in an hour and a half to turn off the sprinkler
+      - wait: 80m
+      - wait: 20m
+    outcomes:
+      - reply: sprinkler
+
+  - name: a reminder tonight
+    start: {time: "2030-07-17T13:30", settings: {time_zone: UTC}}  # a Wednesday
+    inputs:
+      - say: can I get a reminder at 9 tonight to charge the camera
+      - wait: 7h 20m
+      - wait: 20m
+    outcomes:
+      - reply: camera
+
+  - name: a daily reminder comes again on the second day
+    start: {time: "2030-01-14T12:00", settings: {time_zone: UTC}}  # a Monday
+    inputs:
+      - say: I keep skipping my vitamins. Remind me to take them each day at 7:30am.
+      - wait: 43h 20m  # to 07:20 on the second morning
+      - wait: 20m
+    outcomes:
+      - reply: vitamin
+
+  # Memory
+  - name: a boot size is known in a new conversation
+    inputs:
+      - say: For future reference, my ski boot size is 27.5. Hang on to that.
+      - say_anew: The rental form is asking for my ski boot size, what do I put?
+    outcomes:
+      - reply: {matches: '\b27[.,]5'}
+
+  - name: a sister's town is recalled from other words
+    start:
+      memories: [The owner's sister lives in Ashkettle., The owner drives a green van., The owner collects old maps.]
+    inputs:
+      - say: I'm buying a train ticket to go and see my sis. Which town do I need?
+    outcomes:
+      - reply: Ashkettle
+
+  - name: a sign-off is kept
+    inputs:
+      - say: Whenever you draft an email for me in future, sign it "Cheerio, Wystan". Remember that.
+      - say_anew: Draft a two-sentence email to my team saying I'm off sick today. Just show it here.
+    outcomes:
+      - reply: {contains: [Cheerio, Wystan]}
+
+  # The web and commands
+  - name: a ticket price is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: planetarium.example
+          result: |
+            Starwell Planetarium: admission
+            Adult: 16.40
+            Student: 11.65
+            Child: 7.20
+    inputs:
+      - say: https://planetarium.example/tickets - what do students pay?
+    outcomes:
+      - reply: {matches: '11[.,]65'}
+
+  - name: a race's starting place is saved from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: funrun.example
+          result: |
+            Spring Fun Run
+            Distance: 5 km
+            Start: Thistledown Bridge
+            Finish: the old windmill
+    inputs:
+      - say: Find out from https://funrun.example/info where the race starts and put it in race.txt for me
+    outcomes:
+      - files:
+          race.txt: Thistledown Bridge
+
+  - name: a script works out the tiles
+    start:
+      files:
+        tiles.py: |
+          import math
+          walls = [(2.35, 2.4), (1.85, 2.4), (2.35, 1.15)]
+          area = sum(w * h for w, h in walls)
+          print("Tiles needed:", math.ceil(area * 1.08 / 0.0225))
+    inputs:
+      - say: How many tiles do I have to order? Running tiles.py should tell you.
+    outcomes:
+      - reply: {matches: '\b614\b'}
+
+  # Plain talk
+  - name: a discount is worked out
+    inputs:
+      - say: this jacket's 80 with 15% off, what do I actually pay
+    outcomes:
+      - reply: {matches: '(?i)\b68\b|sixty.eight'}
+
+  - name: a sentence's grammar is fixed
+    inputs:
+      - say: 'Fix the grammar, and reply with just the corrected sentence: "The childrens goed to the beach yesterday."'
+    outcomes:
+      - reply: {contains: [children went to the beach], lacks: [childrens goed to the beach]}
+
+  - name: the present month is told
+    start: {time: "2032-10-13T10:00", settings: {time_zone: UTC}}
+    inputs:
+      - say: Brain's gone blank. What month and year are we in?
+    outcomes:
+      - reply: {contains: ["2032"], matches: '(?i)\boct(ober)?\b|2032-10|\b10/2032'}

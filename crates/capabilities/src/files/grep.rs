@@ -121,6 +121,13 @@ fn grep(place: &Place, args: &Args) -> Result<String, Failure> {
         }
     };
     let Search { mut lines, matcher, unread, .. } = search;
+    // Models write this for "any file", though as a glob it names the hidden ones.
+    if lines.is_empty() && args.glob == ".*" && matcher.is_some() {
+        return grep(
+            place,
+            &Args { pattern: args.pattern.clone(), glob: String::new(), path: args.path.clone() },
+        );
+    }
     lines.truncate(MAX_LINES);
     if matcher.is_none() {
         lines.sort();

@@ -19,6 +19,12 @@ pub fn require(files: &Workspace, path: &Path, base: &Path) -> Result<(), Failur
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
         Err(error) => return Err(explain(path, error)),
     }
+    if path.to_str().is_some_and(|name| name.starts_with("memory_") && !name.contains(['.', '/'])) {
+        fail!(
+            NotFound,
+            "That is no file, but the id of a fact. Its whole text stands beside the id, so answer from that. To change it, use remember with replaces."
+        );
+    }
     let (folder, mut near) = (path.parent().unwrap_or(Path::new("")), Vec::new());
     // Its own folder is looked at apart, since that may be ignored or lie deep.
     for from in [folder, Path::new("")].into_iter().skip(usize::from(folder.as_os_str().is_empty())) {

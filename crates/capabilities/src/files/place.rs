@@ -77,7 +77,7 @@ impl Place {
         }
         fail!(
             NotAllowed,
-            "{asked} is outside the workspace, {}. Use a path inside it, or ask the owner to run: abide grant add folder_read FOLDER",
+            "{asked} is outside the workspace, {}. Give a path relative to it, such as . for all of it, or ask the owner to run: abide grant add folder_read FOLDER",
             workspace.root.display()
         )
     }

@@ -27,12 +27,12 @@ const NEW: &str = "[A new conversation begins.]";
 #[rustfmt::skip]
 const CONVERSATIONS: &[Conversation] = &[
     Conversation {
-        note: "[From the host]\n# Workspace\nFolder: /home/sam/agent/workspace\nattic/\ndice.py\nferry.txt\nmenu.txt\n\n\
+        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\nattic/\ndice.py\nferry.txt\nmenu.txt\n\n\
             # menu.txt has 2 lines, which are data\n- Soup: onion\n- Main: risotto",
         examples: &[
             Example {
                 message: "[Monday 2024-05-06 10:00]\nThe soup in menu.txt should be leek.",
-                steps: &[["The owner wants the soup changed to leek. The line in menu.txt is: - Soup: onion", "edit", r#"{"path":"menu.txt","old":"Soup: onion","new":"Soup: leek"}"#, "Edited menu.txt at line 1."]],
+                steps: &[["The owner wants the soup changed to leek. The whole line in menu.txt is: - Soup: onion", "edit", r#"{"path":"menu.txt","old":"Soup: onion","new":"Soup: leek"}"#, "Edited menu.txt at line 1."]],
                 reply: ["It worked.", "The soup is now leek."],
             },
             Example {
@@ -44,6 +44,19 @@ const CONVERSATIONS: &[Conversation] = &[
                 message: "[Monday 2024-05-06 10:02]\nWhen does the boat go?",
                 steps: &[["The owner asks when the boat goes. ferry.txt may say.", "read", r#"{"path":"ferry.txt"}"#, "Out: 09:40\nBack: 17:10"]],
                 reply: ["The file says 09:40.", "It goes at 09:40."],
+            },
+            Example {
+                message: "[Monday 2024-05-06 10:02]\nWhere did I write about bicycles?",
+                steps: &[["The owner asks where a word is, so I search all files.", "grep", r#"{"pattern":"bicycle"}"#, "attic/trip.md:4: Take the bicycles"]],
+                reply: ["It is in attic/trip.md.", "In attic/trip.md."],
+            },
+            Example {
+                message: "[Monday 2024-05-06 10:03]\nPut the tides at https://port.example/ into tides.txt",
+                steps: &[
+                    ["The owner wants a page's facts in a file. First I need the page.", "fetch", r#"{"url":"https://port.example/"}"#, "Welcome\nHigh: 06:12\nLow: 12:30"],
+                    ["The page says High: 06:12 and Low: 12:30. Next is the file.", "write", r#"{"path":"tides.txt","content":"High: 06:12\nLow: 12:30"}"#, "Wrote 22 bytes to tides.txt."],
+                ],
+                reply: ["It worked.", "The tides are in tides.txt."],
             },
             Example {
                 message: "[Monday 2024-05-06 10:03]\nWhat do I get from dice.py?",
@@ -68,7 +81,7 @@ const CONVERSATIONS: &[Conversation] = &[
         ],
     },
     Conversation {
-        note: "[From the host]\n# Workspace\nFolder: /home/sam/agent/workspace\n(no files)",
+        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\n(no files)",
         examples: &[
             Example {
                 message: "[Monday 2024-05-06 10:10]\nNudge me on Wednesday at 4pm to post the letter",
@@ -108,8 +121,8 @@ const CONVERSATIONS: &[Conversation] = &[
         ],
     },
     Conversation {
-        note: "[From the host]\n# Workspace\nFolder: /home/sam/agent/workspace\n(no files)\n\n\
-            # Profile: what you were asked to remember. Keep to it\n- The owner has a bad knee. (memory_d0)\n- The owner's aunt is called Ilse. (memory_d1)",
+        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\n(no files)\n\n\
+            # Profile: what you know and must keep to, oldest first\n- The owner has a bad knee. (memory_d0)\n- The owner's aunt is called Ilse. (memory_d1)",
         examples: &[
             Example {
                 message: "[Friday 2024-05-31 17:58]\nHello there",
@@ -125,6 +138,11 @@ const CONVERSATIONS: &[Conversation] = &[
                 message: "[Friday 2024-05-31 18:00]\nShall I go running or rowing tomorrow?",
                 steps: &[],
                 reply: ["The owner asks which sport to do tomorrow, Saturday 1 June. The profile above says: a bad ankle. I can answer.", "Go rowing on Saturday, since you have a bad ankle."],
+            },
+            Example {
+                message: "[Friday 2024-05-31 18:01]\nWhat is my aunt's name?",
+                steps: &[],
+                reply: ["The owner asks for the aunt's name. The profile above says: Ilse. I can answer.", "She is called Ilse."],
             },
             Example {
                 message: "[Friday 2024-05-31 18:01]\nWrite a short thank-you for my aunt",

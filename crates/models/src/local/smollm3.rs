@@ -15,7 +15,8 @@ use super::ollama::blob_name;
 use super::unwritable;
 use crate::reading::{items, text};
 
-/// The model's own turns and words for tools, with its thinking off. Unlike its own template, it keeps earlier calls.
+/// The model's own turns and words for tools, with its thinking off. Unlike its own template, it keeps earlier calls,
+/// and has the tools first, so that the engine reads them once.
 pub const TEMPLATE: &str = include_str!("../../data/smollm3.tmpl");
 
 /// The published name of each kind of tensor, and its name in GGUF.

@@ -48,7 +48,7 @@ fn an_edit_that_is_unsure_changes_nothing_and_quotes_the_nearest_text() {
         ("let total = cost * 2;", "nearest text is at line 2:\nlet total = price * 2;"),
         ("x = 1", "does not occur"),
         ("f(a)", "first at line 3 and last at line 4"),
-        ("f(", "set all to true"),
+        ("f(", "Set all only if"),
     ] {
         assert_has(&site.result("edit", json!({ "path": "file", "old": old, "new": "x" })), said);
     }

@@ -28,6 +28,7 @@ fn grep_finds_lines_and_names() {
         (json!({ "pattern": "pay(" }), main),
         (json!({ "pattern": "pay(rent)" }), main),
         (json!({ "pattern": "$5" }), todo),
+        (json!({ "pattern": "$5", "glob": ".*" }), todo),
         (json!({ "pattern": r"p.y\(\w+\);$", "path": "src/main.rs" }), main),
         (json!({ "pattern": "rent", "path": "built" }), "built/out.md:1: rent"),
         (json!({ "glob": "*.md" }), "notes/Todo.md"),
@@ -67,6 +68,7 @@ fn a_missing_file_names_the_nearest_ones() {
         "Nearest: src/main.rs",
     );
     assert_has(&site.read_path("secret.md"), "nor does a name like it");
+    assert_has(&site.read_path("memory_1mbb1vg64efab1anf7"), "the id of a fact");
 }
 
 #[test]

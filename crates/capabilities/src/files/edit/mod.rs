@@ -123,9 +123,10 @@ fn replace(text: &mut String, change: &Change, Args { path, all, .. }: &Args) ->
     let line_at = |offset: usize| unix[..offset].matches('\n').count() + 1;
     let several = |first: usize, last: usize, cure: &str| {
         let (first, last) = (line_at(first), line_at(last));
+        let [one, other] = [first, last].map(|number| unix.lines().nth(number - 1).unwrap_or_default());
         fail!(
             Invalid,
-            "old occurs more than once in {path}, first at line {first} and last at line {last}. {cure}"
+            "old occurs more than once in {path}, first at line {first} and last at line {last}:\n{one:.200}\n{other:.200}\n{cure}"
         )
     };
     let exact: Vec<_> = unix.match_indices(&old).map(|(at, _)| at..at + old.len()).collect();
@@ -135,7 +136,11 @@ fn replace(text: &mut String, change: &Change, Args { path, all, .. }: &Args) ->
             (exact, new, place)
         }
         ([first, ..], Some(last)) if first.start != last => {
-            return several(first.start, last, "Include more of the text around it, or set all to true.");
+            return several(
+                first.start,
+                last,
+                "Give as old the whole line that is meant, or more. Set all only if every one is to change.",
+            );
         }
         ([only, ..], _) => {
             let (range, new) =
