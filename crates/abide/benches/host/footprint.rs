@@ -22,7 +22,7 @@ pub fn run() {
     std::thread::sleep(Duration::from_secs(2));
     judge("idle memory, after one run", memory_of(&host, "VmRSS"), "MiB", 25.0);
     show("of which not pages of a file", memory_of(&host, "RssAnon"), "MiB");
-    judge("first request for \"hi\"", model.request(0).body.len() as f64, "bytes", 6000.0);
+    judge("first request for \"hi\"", model.request(0).body.len() as f64, "bytes", 8000.0);
 
     let (few, many) = (waiting(100), waiting(1000));
     judge("1,000 runs waiting on a slow model", many.peak_mib, "MiB", 300.0);

@@ -90,7 +90,8 @@ fn grep(place: &Place, args: &Args) -> Result<String, Failure> {
     let mut search = Search { place, matcher, lines: Vec::new(), bytes: 0, documents: 0, unread: Vec::new() };
     // Models often give a file's name as the pattern.
     let (as_glob, mut namesakes) = (Names::new(&args.pattern).ok(), Vec::new());
-    let walked = if place.files.dir.is_dir(&place.path) {
+    let mut covered = !place.files.dir.is_dir(&place.path);
+    let walked = if !covered {
         let (names, from) = (Names::new(&args.glob)?, place.path.strip_prefix(".").unwrap_or(&place.path));
         let wants_hidden = args.glob.split('/').any(|part| part.starts_with('.') && part != ".");
         Walk { from, ..Walk::of(&place.files) }.each(|entry| {
@@ -101,6 +102,7 @@ fn grep(place: &Place, args: &Args) -> Result<String, Failure> {
             if !names.cover(paths) {
                 return Ok(Next::Go);
             }
+            covered |= !entry.is_folder;
             if namesakes.len() < MAX_NAMESAKES && as_glob.as_ref().is_some_and(|names| names.cover(paths)) {
                 namesakes.push(entry.shown_under(&place.base));
             }
@@ -121,12 +123,10 @@ fn grep(place: &Place, args: &Args) -> Result<String, Failure> {
         }
     };
     let Search { mut lines, matcher, unread, .. } = search;
-    // Models write this for "any file", though as a glob it names the hidden ones.
-    if lines.is_empty() && args.glob == ".*" && matcher.is_some() {
-        return grep(
-            place,
-            &Args { pattern: args.pattern.clone(), glob: String::new(), path: args.path.clone() },
-        );
+    // Models guess at a name, or write `.*` for any file.
+    if !covered && end.is_none() && !args.glob.is_empty() && matcher.is_some() {
+        let wider = Args { pattern: args.pattern.clone(), glob: String::new(), path: args.path.clone() };
+        return Ok(format!("No name fits glob, so all files were searched.\n{}", grep(place, &wider)?));
     }
     lines.truncate(MAX_LINES);
     if matcher.is_none() {

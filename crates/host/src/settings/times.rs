@@ -52,6 +52,9 @@ impl Settings {
 
     /// Also reads a time that is counted from `now`, so that no model has to work out a date.
     pub(crate) fn time_from(&self, now: Millis, text: &str) -> Result<Millis> {
+        if let Some(cron) = repeating(&self.zoned(now), &text.trim().to_lowercase()) {
+            fail!(Invalid, "An alarm fires once, so none was set. Use `schedule`, with the cron {cron:?}.");
+        }
         let relative = || Some(next_time(&self.zoned(now), &text.trim().to_lowercase())?.as_millisecond());
         match self.time_of(text.trim()).ok().filter(|_| text.contains(':')).or_else(relative) {
             Some(time) => Ok(time),
@@ -106,6 +109,20 @@ fn next_time(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
     times.iter().find(|time| **time > now.timestamp()).or(times.first()).copied()
 }
 
+/// The cron line for a time that comes each day, or on one day of each week.
+fn repeating(now: &ZonedDateTime, text: &str) -> Option<String> {
+    let rest = ["every ", "each ", "daily "].iter().find_map(|start| text.strip_prefix(start))?;
+    let rest = rest.trim_start_matches("day ");
+    // A span, as in "every 2 hours", has no time of day.
+    if !rest.contains("at ") && !rest.contains(':') {
+        return None;
+    }
+    let next = next_time(now, rest)?.to_zoned_datetime(now.time_zone().clone());
+    let day = next.strftime("%a").to_string();
+    let days = if rest.starts_with(&day.to_lowercase()) { day.to_uppercase() } else { "*".into() };
+    Some(format!("{} {} * * {days}", next.minute(), next.hour()))
+}
+
 fn time_of_day(text: &str) -> Option<Time> {
     let text = if text == "noon" { "12:00" } else { text };
     ["%H:%M", "%H:%M:%S", "%I:%M%p", "%I%p"].iter().find_map(|format| Time::strptime(format, text).ok())
@@ -135,6 +152,11 @@ mod tests {
         ] {
             assert_eq!(read(text).as_deref(), Some(meant), "{text}");
         }
+        let cron = |text| super::repeating(&now, text);
+        assert_eq!(cron("each day at 07:30am").unwrap(), "30 7 * * *");
+        assert_eq!(cron("every evening at 9").unwrap(), "0 21 * * *");
+        assert_eq!(cron("every sunday 18:05").unwrap(), "5 18 * * SUN");
+        assert_eq!([cron("every 2 hours"), cron("every weekday at 8:00")], [None, None]);
         for unclear in [
             "tomorrow",
             "9",

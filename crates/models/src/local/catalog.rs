@@ -21,7 +21,7 @@ pub fn fitting(memory: u64) -> impl Iterator<Item = &'static str> {
     MODELS.into_iter().filter(move |(_, needs)| memory >= *needs).map(|(model, _)| model)
 }
 
-/// It has tool calls of its own, and does more of the shipped suite without them.
+/// It has tool calls of its own, and does far more of the suite `everyday` without them.
 pub fn prefers_json(model: &str) -> bool {
     model.eq_ignore_ascii_case(SMOLLM3)
 }

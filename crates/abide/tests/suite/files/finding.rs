@@ -28,7 +28,10 @@ fn grep_finds_lines_and_names() {
         (json!({ "pattern": "pay(" }), main),
         (json!({ "pattern": "pay(rent)" }), main),
         (json!({ "pattern": "$5" }), todo),
-        (json!({ "pattern": "$5", "glob": ".*" }), todo),
+        (
+            json!({ "pattern": "$5", "glob": "*bills.txt" }),
+            &*format!("No name fits glob, so all files were searched.\n{todo}"),
+        ),
         (json!({ "pattern": r"p.y\(\w+\);$", "path": "src/main.rs" }), main),
         (json!({ "pattern": "rent", "path": "built" }), "built/out.md:1: rent"),
         (json!({ "glob": "*.md" }), "notes/Todo.md"),
