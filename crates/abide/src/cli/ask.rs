@@ -45,8 +45,8 @@ pub struct Args {
 }
 
 pub async fn ask(session: &mut Session, args: Args) -> Result<()> {
-    let mut message = attach::Message::default();
-    message.images = args.image.iter().map(|path| input::image(path)).collect::<Result<_>>()?;
+    let images = args.image.iter().map(|path| input::image(path)).collect::<Result<_>>()?;
+    let mut message = attach::Message { images, ..attach::Message::default() };
     let mut files: Vec<_> = args.file.iter().map(|path| attach::open(path)).collect::<Result<_>>()?;
     let is_dash = |path: &PathBuf| path.as_os_str() == "-";
     let input_is_taken = args.text.as_deref() == Some("-")

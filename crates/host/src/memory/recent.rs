@@ -55,7 +55,7 @@ pub(crate) fn list(cx: &Cx, run: &Run, span: (Millis, Millis)) -> Result<String>
     }
     Ok(match latest.len() {
         0 => "There is no conversation in that time.".into(),
-        ..=LISTED => text + "To read one, give its id as `conversation`.",
+        1..=LISTED => text + "To read one, give its id as `conversation`.",
         _ => text + "To read one, give its id as `conversation`. For earlier ones, give `to`.",
     })
 }

@@ -9,7 +9,7 @@ fn busy(request: &Request) -> Response {
     if !text(&said_by("user").next().unwrap()["content"]).starts_with("Do the rounds") {
         return model::obey(request);
     }
-    let handbacks = said_by("user").count() - 1;
+    let handbacks = said_by("user").filter(|it| text(&it["content"]).contains("[A handback")).count();
     match said_by("assistant").count() {
         0 => model::call("write", json!({ "path": "log.txt", "content": "one\n" })),
         1 => model::calls(&[
@@ -59,7 +59,7 @@ fn a_replay_gives_the_same_reply_calls_no_model_and_touches_nothing() {
     assert_eq!((&replayed["reply"], &replayed["not_covered"]), (&json!(reply), &json!([])), "{replayed}");
     assert_eq!((&replayed["kind"], &replayed["model_calls"]), (&json!("replay"), &json!(0)));
     assert_eq!(real(), before);
-    assert_eq!(receiver.count(), sent, "{}", receiver.requests().pop().unwrap().text());
+    assert_eq!(receiver.count(), sent);
     let trial = text(&replayed["trial"]);
     assert_eq!(site.json(&["trial", "show", &trial])["outputs"][0]["text"], reply);
     let delegates = site.in_trial(&trial, json!({ "runs": { "parent": replayed["run"] } }));
