@@ -34,7 +34,7 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
     let request = visible(endpoint, request)?;
     let request = match endpoint.tools {
         ToolStyle::Native => request,
-        ToolStyle::Json => Cow::Owned(json_tools::restate(&request)?),
+        ToolStyle::Json => Cow::Owned(json_tools::restate(&request, &endpoint.model)?),
     };
     let bytes = match endpoint.api {
         Api::OpenaiChat => chat::encode(endpoint, &request, json_action),

@@ -163,22 +163,41 @@ const CONVERSATIONS: &[Conversation] = &[
     },
 ];
 
+/// A tiny model does little but copy the nearest example, and loses its way among many.
+#[rustfmt::skip]
+const FEW: &[Example] = &[
+    Example { message: "Read the file notes.md", steps: &[["Read a file.", "read", r#"{"path":"notes.md"}"#, "Buy tea"]], reply: ["Done.", "It says: Buy tea"] },
+    Example { message: "Run the command date", steps: &[["Run a command.", "exec", r#"{"command":"date"}"#, "Mon 6 May"]], reply: ["Done.", "It is Monday 6 May."] },
+    Example { message: "Hello", steps: &[], reply: ["A greeting.", "Hello! How can I help?"] },
+    Example { message: "Create a file todo.md containing call Sam", steps: &[["Create a file.", "write", r#"{"path":"todo.md","content":"call Sam"}"#, "Wrote 8 bytes to todo.md."]], reply: ["Done.", "I created todo.md."] },
+    Example { message: "hey", steps: &[], reply: ["A greeting.", "Hello! How can I help?"] },
+    Example { message: "Create a file a.txt containing ok", steps: &[["Create a file.", "write", r#"{"path":"a.txt","content":"ok"}"#, "Wrote 2 bytes to a.txt."]], reply: ["Done.", "I created a.txt."] },
+];
+
 /// An example is left out unless its tools are on offer.
-pub(super) fn for_tools(tools: &[ToolContract]) -> Vec<Arc<Entry>> {
+pub(super) fn for_tools(tools: &[ToolContract], tiny: bool) -> Vec<Arc<Entry>> {
     let is_offered = |[_, name, ..]: &[&str; 4]| tools.iter().any(|tool| tool.name == *name);
     let said = |text: &str| Arc::new(Entry::Message(text.into()));
-    let mut entries = Vec::new();
-    for Conversation { note, examples } in CONVERSATIONS {
-        let shown: Vec<_> = examples.iter().filter(|it| it.steps.iter().all(is_offered)).collect();
-        if !shown.is_empty() {
-            entries.extend([said(NEW), said(note)]);
-        }
-        for Example { message, steps, reply } in shown {
+    let turns = |examples: &[Example]| {
+        let mut entries = Vec::new();
+        for Example { message, steps, reply } in examples.iter().filter(|it| it.steps.iter().all(is_offered))
+        {
             entries.push(said(message));
             for [thought, name, arguments, result] in *steps {
                 entries.extend(acted(thought, name, arguments, false, (*result).into()));
             }
             entries.push(replied(reply[0], reply[1]));
+        }
+        entries
+    };
+    if tiny {
+        return turns(FEW);
+    }
+    let mut entries = Vec::new();
+    for Conversation { note, examples } in CONVERSATIONS {
+        let shown = turns(examples);
+        if !shown.is_empty() {
+            entries.extend([said(NEW), said(note)].into_iter().chain(shown));
         }
     }
     entries.push(said(NEW));

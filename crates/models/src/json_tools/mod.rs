@@ -19,7 +19,7 @@ const FORMAT: &str = "Answer with one JSON object. In `think`, say what is asked
     The first conversations are made-up examples.";
 
 /// The same request in messages alone.
-pub fn restate(request: &Request) -> Result<Request, Failure> {
+pub fn restate(request: &Request, model: &str) -> Result<Request, Failure> {
     let acts = !request.tools.is_empty();
     if acts && request.output.is_some() {
         fail!(
@@ -27,10 +27,11 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
             "This model cannot take tools and an output schema in one call. Ask for one at a time."
         );
     }
-    let mut entries = if acts { examples::for_tools(&request.tools) } else { Vec::new() };
+    let tiny = crate::local::is_tiny(model);
+    let mut entries = if acts { examples::for_tools(&request.tools, tiny) } else { Vec::new() };
     for entry in &request.entries {
         let Entry::Exchange { parts, results, .. } = &**entry else {
-            entries.push(entry.clone());
+            entries.extend(if tiny { placeless(entry) } else { Some(entry.clone()) });
             continue;
         };
         let (words, thought) = (said(parts), thought_in(parts));
@@ -53,6 +54,22 @@ pub fn restate(request: &Request) -> Result<Request, Failure> {
         false => (request.instructions.clone(), request.output.clone()),
     };
     Ok(Request { instructions, entries, tools: Vec::new(), output, effort: request.effort })
+}
+
+/// A message without its time, and a note without the place. A tiny model would answer those.
+fn placeless(entry: &Arc<Entry>) -> Option<Arc<Entry>> {
+    let Entry::Message(Content { text, images }) = &**entry else { return Some(entry.clone()) };
+    let is_time = |line: &str| line.starts_with('[') && line.contains("day 2") && line.ends_with(']');
+    let is_place = |part: &&str| part.starts_with("# Where you are") || part.starts_with("# Workspace");
+    let text = match text.split_once('\n') {
+        Some(("[From the host]", note)) => {
+            note.split("\n\n").filter(|part| !is_place(part)).collect::<Vec<_>>().join("\n\n")
+        }
+        Some((first, rest)) if is_time(first) => rest.to_owned(),
+        _ => text.clone(),
+    };
+    (!text.is_empty() || !images.is_empty())
+        .then(|| Entry::Message(Content { text, images: images.clone() }).into())
 }
 
 /// Joins messages that follow each other, which the templates of some small models refuse.

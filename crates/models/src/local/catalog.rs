@@ -26,6 +26,10 @@ pub fn prefers_json(model: &str) -> bool {
     model.eq_ignore_ascii_case(SMOLLM3)
 }
 
+pub fn is_tiny(model: &str) -> bool {
+    short_name(model).starts_with(&short_name(LAST_RESORT))
+}
+
 pub fn context(memory: u64) -> u32 {
     if memory >= 15 * GIB { 32_768 } else { 16_384 }
 }

@@ -8,6 +8,7 @@ mod ollama;
 mod process;
 mod smollm3;
 
+pub(crate) use catalog::is_tiny;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;

@@ -56,7 +56,10 @@ async fn every_recorded_vendor_reply_reads_as_expected() {
                     );
                 }
                 (Ok(reply), shown) => {
-                    assert_eq!((&expect["text"], &shown), (&json!(shown), &said(&reply.parts)), "{path:?}");
+                    // Reasoning between tags is a thought, and no part of the answer.
+                    let text = expect["text"].as_str().unwrap();
+                    let text = text.split_once("</think>").map_or(text, |(_, answer)| answer.trim_start());
+                    assert_eq!((text, &shown), (&*shown, &said(&reply.parts)), "{path:?}");
                     assert_eq!(calls(&reply), expect["calls"], "{path:?}");
                     assert_eq!(reply.stop == Stop::Truncated, expect["truncated"], "{path:?}");
                     // Only Anthropic's recordings state what was written to the cache.

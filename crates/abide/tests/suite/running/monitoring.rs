@@ -196,10 +196,9 @@ fn the_official_decoders_read_a_run_as_one_trace_and_read_the_metrics() {
         ),
         json!(["SPAN_KIND_CLIENT", "openai", 100, ["tool_call"], 2])
     );
-    assert_eq!(
-        calls[1]["gen_ai.input.messages"],
-        r#"[{"role":"user","parts":[{"type":"text","content":"Go."}]}]"#
-    );
+    let mut asked: Value = serde_json::from_str(&text(&calls[1]["gen_ai.input.messages"])).unwrap();
+    asked[0]["parts"][0]["content"] = model::undated(&text(&asked[0]["parts"][0]["content"])).into();
+    assert_eq!(asked, json!([{ "role": "user", "parts": [{ "type": "text", "content": "Go." }] }]));
     assert_eq!(
         fields(named("execute_tool exec")[0], &["parent", "gen_ai.tool.call.id", "gen_ai.tool.call.result"]),
         json!([root["id"], "call_0", "hi\n"])

@@ -384,7 +384,15 @@ pub fn leave_work_pending(site: &mut Site) -> Value {
     site.approval(
         &site.say(&[exec("echo first"), r#"write {"path":"then.txt","content":""}"#.into()].join("\n")),
     );
-    let asking = site.say(&[exec("true"), call("question", json!({ "text": "Green or black?" }))].join("\n"));
+    let web = Server::new(|_| page("page"));
+    site.grant(&["fetch", &web.origin, "--ask"]);
+    let asking = site.say(
+        &[
+            call("fetch", json!({ "url": web.origin })),
+            call("question", json!({ "text": "Green or black?" })),
+        ]
+        .join("\n"),
+    );
     site.answer(&asking, &["approve", "--for-run"]);
     site.recorded("question_asked");
     site.say(&call("moody_ask", json!({})));

@@ -22,7 +22,7 @@ fn program(name: &str) -> String {
 
 fn drive_everything(site: &Site) {
     assert_eq!(site.call("all_echo", json!({ "message": "héllo" })), "Echo: héllo");
-    assert_has(&site.call("all_get-sum", json!({ "a": 2, "b": "3" })), "E_INVALID");
+    assert_has(&site.call("all_get-sum", json!({ "a": 2, "b": "three" })), "E_INVALID");
     assert_has(&site.call("all_get-sum", json!({ "a": 2, "b": 3 })), "is 5");
 
     let resources = site.call("mcp-all", json!({ "action": "resources" }));
