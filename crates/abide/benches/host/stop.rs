@@ -26,7 +26,7 @@ pub fn run() {
         }
         counted.fetch_add(1, Relaxed);
         match body.matches("tool_call_id").count() < TURNS_IN_A_BUSY_RUN {
-            true => model::call("read", json!({ "path": "notes.txt" })),
+            true => model::call("read", json!({ "path": "notes.txt", "to_line": 20 + request.number })),
             false => model::say("Done."),
         }
     });
