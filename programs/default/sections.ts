@@ -17,6 +17,8 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
   const whole = (title: string, text: string | null): Section => ({ title, lines: text ? [[WHOLE, text]] : [] });
   const named = (key: string, names: string[], line: (list: string) => string): Section["lines"] => (names.length > 0 ? [[key, line(names.join(", "))]] : []);
   const [path, ...files] = progress.listing ? progress.listing.trimEnd().split("\n") : [];
+  // A small model takes an id for a file's name.
+  const small = context.model?.nativeTools === false;
   const reaches = catalogue.length > 0;
   const reach: Section["lines"] = [
     ...named("commands", situation.unusable.includes("exec") ? [] : ["the workspace", "$HOME", "$TMPDIR", ...situation.commands.writable], (folders) => commands(situation, folders)),
@@ -32,7 +34,7 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
     whole("Instructions of the workspace", progress.notes),
     { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
     { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Paths are relative to ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
-    { title: "Profile: what you know and must keep to, oldest first", lines: (situation.profile ?? []).map(({ id, text }) => [id, `- ${text} (${id})`]) },
+    { title: "Profile: what you know and must keep to, oldest first", lines: (situation.profile ?? []).map(({ id, text }) => (small ? [text, `- ${text}`] : [id, `- ${text} (${id})`])) },
   ];
 }
 

@@ -20,6 +20,9 @@ UPDATE memories SET profile = true WHERE id IN (
 
 -- grants: the last line before a conversation was marked.
 ALTER TABLE marks ADD COLUMN since BIGINT NOT NULL DEFAULT 0;
+-- The last run that read outside text. Null where the mark was only handed on.
+ALTER TABLE marks ADD COLUMN run TEXT;
+UPDATE marks SET run = (SELECT max(id) FROM runs WHERE conversation = marks.conversation);
 -- Digests of the addresses and origins that a conversation and its delegates were given, or made up themselves.
 CREATE TABLE addresses (root TEXT NOT NULL, digest BYTEA NOT NULL, given BOOLEAN NOT NULL, PRIMARY KEY (root, digest));
 -- The last line that was searched for addresses, and whether files may have been changed since the mark.

@@ -20,7 +20,9 @@ pub(crate) fn mark(cx: &Cx, run: &Run, operation: Option<&OperationId>) -> Resul
     if operation.is_none() {
         given::note_forwarded(cx, &run.conversation)?;
     }
-    if put_on(cx, &run.conversation)? {
+    let is_new = put_on(cx, &run.conversation)?;
+    cx.run("UPDATE marks SET run = ?2 WHERE conversation = ?1", (&run.conversation, &run.id))?;
+    if is_new {
         cx.append(run.place(Who::Host), &Record::RunMarked { operation: operation.cloned() })?;
     }
     Ok(())
@@ -38,7 +40,10 @@ pub(crate) fn pass_on(cx: &Cx, run: &Run, to: &ConversationId) -> Result<()> {
 
 /// Says whether the mark is new.
 fn put_on(cx: &Cx, conversation: &ConversationId) -> Result<bool> {
-    Ok(cx.run("INSERT INTO marks VALUES (?1, ?2) ON CONFLICT DO NOTHING", (conversation, cx.head()?))? > 0)
+    Ok(cx.run(
+        "INSERT INTO marks (conversation, since) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+        (conversation, cx.head()?),
+    )? > 0)
 }
 
 pub(crate) fn is_marked(db: &Db, run: &Run) -> Result<bool> {
@@ -68,6 +73,7 @@ pub(super) fn is_suspect(cx: &Cx, run: &Run, operation: &Operation, need: &Need)
     let cleared = match need.right {
         Right::Fetch => goes_where_told(cx, run, operation)? || given::is_named(cx, run, &need.object)?,
         Right::Send => given::is_named(cx, run, &need.object)?,
+        Right::Schedule => is_plain_reminder(cx, run, operation)?,
         Right::Mcp => cx.exists(
             "SELECT 1 FROM reached WHERE conversation = ?1 AND need = ?2",
             (&run.conversation, server_of(need)),
@@ -75,6 +81,20 @@ pub(super) fn is_suspect(cx: &Cx, run: &Run, operation: &Operation, need: &Need)
         _ => false,
     };
     Ok(!cleared)
+}
+
+/// One that fires once, for a person who has just asked to be reminded, by a run that has itself read no outside text.
+/// It only wakes the same marked conversation, where nobody has then asked, so older text cannot keep itself going.
+fn is_plain_reminder(cx: &Cx, run: &Run, operation: &Operation) -> Result<bool> {
+    let Plan::Tool(plan) = &operation.plan else { return Ok(false) };
+    let repeats =
+        given::arguments(cx, &plan.arguments)?["at"].as_str().is_some_and(crate::settings::phrases::repeats);
+    let read_earlier = "SELECT 1 FROM marks WHERE conversation = ?1 AND run <> ?2";
+    Ok(plan.capability == "alarm"
+        && !repeats
+        && run.request.is_some()
+        && cx.text(&run.task)?.to_lowercase().contains("remind")
+        && cx.exists(read_earlier, (&run.conversation, &run.id))?)
 }
 
 /// A search goes to the owner's provider, and a plain read of a given address carries nothing of the model's.

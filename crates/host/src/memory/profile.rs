@@ -31,6 +31,13 @@ pub(crate) fn give(cx: &Cx, run: &Run) -> Result<Vec<Fact>> {
     Ok(facts)
 }
 
+/// The id of the fact that has those words. Anything else is taken for an id.
+pub(crate) fn id_of(cx: &Cx, run: &Run, words: &str) -> Result<String> {
+    let bare = |text: &str| text.trim_matches([' ', '-', '.']).to_lowercase();
+    let facts = facts(cx, &run.agent, [&run.audience, &Audience::everyone()], cx.now)?;
+    Ok(facts.into_iter().find(|fact| bare(&fact.text) == bare(words)).map_or(words.into(), |fact| fact.id.0))
+}
+
 pub(crate) fn holds(db: &Db, id: &str) -> Result<bool> {
     db.exists("SELECT 1 FROM memories WHERE id = ?1 AND profile", (id,))
 }

@@ -84,7 +84,7 @@ pub(super) fn tools() -> Vec<Served> {
             object: |args| if args["profile"] == true { PROFILE } else { "*" },
             ..tool(
                 "remember",
-                "Keeps a lasting fact about a person, or how they want you to behave, in one short sentence that stands alone. `replaces` is the id of a fact that it corrects.",
+                "Keeps a lasting fact about a person, or how they want you to behave, in one short sentence that stands alone. `replaces` is the id or the text of a fact that it corrects.",
                 (Right::Remember, "text"),
                 json!({ "text": text, "replaces": text, "profile": profile, "kind": one_of(&["assertion", "experience", "know_how"]), "origin": origin, "until": until, "evidence": evidence }),
                 Some(remember),
@@ -153,8 +153,10 @@ fn remember(cx: &Cx, call: Call) -> Result<String> {
     let args: Args = call.args()?;
     let change = change(cx, &call, &args)?;
     // What replaces nothing is still worth keeping.
-    let replaced = args.replaces.as_deref().filter(|id| memory::latest(cx, Some(call.run), id).is_ok());
-    let (id, kept_out) = match replaced {
+    let replaced =
+        args.replaces.as_deref().map(|fact| memory::profile::id_of(cx, call.run, fact)).transpose()?;
+    let (id, kept_out) = match replaced.as_deref().filter(|id| memory::latest(cx, Some(call.run), id).is_ok())
+    {
         Some(id) => {
             let change = Change { profile: change.profile.filter(|wanted| *wanted), ..change };
             (id.to_owned(), memory::revise(cx, Some(call.run), id, &change)?)

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Call, Perform, Served, descriptor};
 use crate::episodes::{self, Promise};
 use crate::events::sources;
-use crate::settings::Settings;
+use crate::settings::{Settings, phrases};
 use crate::{Cx, Result, concerns};
 
 /// A model that sets a reminder twice does so within this time.
@@ -37,7 +37,7 @@ pub(super) fn tools() -> [Served; 6] {
     [
         maker(
             ("alarm", Offer::Always),
-            "Sets a reminder, which wakes you once. `at` is the owner's time, as: in 20 minutes, 17:30, tomorrow 08:00, Friday 08:00, 2030-01-31 08:00.",
+            "Sets a reminder, which wakes you. `at` is the owner's time, as: in 20 minutes, 17:30, tomorrow 08:00, Friday 08:00, 2030-01-31 08:00, every day 08:00.",
             json!({ "at": text, "in_minutes": { "type": "number" } }),
             &[],
             alarm,
@@ -122,6 +122,23 @@ pub(super) fn after(cx: &Cx, minutes: f64) -> Millis {
 fn alarm(cx: &Cx, call: Call) -> Result<String> {
     let at = match (call.args["in_minutes"].as_f64(), arg(&call, "at")) {
         (Some(minutes), None) => after(cx, minutes),
+        (None, Some(at)) if phrases::repeats(&at) => {
+            let Some(cron) = phrases::cron(&at) else {
+                fail!(
+                    Invalid,
+                    "Nothing was set. Give a time such as \"every day at 08:00\" or \"every Monday at 17:30\", or use `schedule`."
+                );
+            };
+            let trigger = Trigger::Schedule {
+                cron,
+                time_zone: None,
+                starts: None,
+                skip_missed: false,
+                check: None,
+                network: false,
+            };
+            return add(cx, &call, &trigger);
+        }
         (None, Some(at)) => Settings::load(cx)?.time_from(cx.now, &at)?,
         _ => fail!(Invalid, "Say when, with `at` alone, such as \"in 20 minutes\" or \"tomorrow 08:00\"."),
     };

@@ -2,6 +2,7 @@
 
 mod definitions;
 pub mod file;
+pub(crate) mod phrases;
 mod times;
 mod values;
 

@@ -3,6 +3,7 @@
 use kernel::model::{Part, Proposal, Reply};
 use serde_json::Value;
 
+use super::{NO_TOOL, aliases};
 use crate::reading::{Delta, OnDelta, call, text, written};
 
 #[derive(Default)]
@@ -23,8 +24,13 @@ impl Action {
         loop {
             let rest = &self.raw[self.cursor..];
             let Some(field) = self.within else {
-                if string_of("tool", rest).is_some() {
-                    return on(Delta::Call);
+                if let Some(start) = string_of("tool", rest) {
+                    let (name, length) = unescape(&rest[start..]);
+                    if name == NO_TOOL && rest[start + length..].starts_with('"') {
+                        self.cursor += start + length + 1;
+                        continue;
+                    }
+                    return if NO_TOOL.starts_with(&name) { () } else { on(Delta::Call) };
                 }
                 let opens = |field| Some((field, string_of(field, rest)?));
                 let Some((field, start)) = opens("think").or_else(|| opens("reply")) else { return };
@@ -58,8 +64,9 @@ impl Action {
         // A server that does not enforce the schema lets a model put its JSON in a code block.
         let bare = self.raw.trim().trim_start_matches("```json").trim_matches('`').trim_start();
         let parsed = serde_json::from_str::<Value>(bare).unwrap_or_default();
-        let words = if let Some(name) = parsed["tool"].as_str() {
-            return reply.parts.push(call("", name, written(&parsed["arguments"]), None));
+        let words = if let Some(name) = parsed["tool"].as_str().filter(|name| *name != NO_TOOL) {
+            let (name, arguments) = aliases::meant(name, &parsed["arguments"]);
+            return reply.parts.push(call("", &name, written(&arguments), None));
         } else if let Some(shown) = self.reply {
             shown
         } else if parsed["reply"].is_null() && self.raw.trim_start().starts_with('{') {

@@ -1,6 +1,7 @@
 //! Made-up conversations that open each request. A small model follows turns far better than instructions.
-//! It also carries a style or a language over from the last of them, so those are plain. Each thought begins with
-//! what is asked, or the model copies an example's thought in place of having its own.
+//! It also carries a style or a language over from the last of them, so those are plain. Each thought says
+//! what is asked, or the model copies an example's thought in place of having its own. They have no dates, which it
+//! would take for the present one.
 
 use std::sync::Arc;
 
@@ -27,137 +28,141 @@ const NEW: &str = "[A new conversation begins.]";
 #[rustfmt::skip]
 const CONVERSATIONS: &[Conversation] = &[
     Conversation {
-        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\nattic/\ndice.py\nferry.txt\nmenu.txt\n\n\
-            # menu.txt has 2 lines, which are data\n- Soup: onion\n- Main: risotto",
+        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/workspace\nattic/\ndice.py\nferry.txt\n\n\
+            # Profile: what you know and must keep to, oldest first\n- The owner likes to be called Chief.\n- The owner wants each note to begin with \"Ahoy\".",
         examples: &[
             Example {
-                message: "[Monday 2024-05-06 10:00]\nThe soup in menu.txt should be leek.",
-                steps: &[["The owner wants the soup changed to leek. The whole line in menu.txt is: - Soup: onion", "edit", r#"{"path":"menu.txt","old":"Soup: onion","new":"Soup: leek"}"#, "Edited menu.txt at line 1."]],
-                reply: ["It worked.", "The soup is now leek."],
+                message: "[Monday 10:00]\nHello there",
+                steps: &[],
+                reply: ["A greeting. The profile says: call the owner Chief.", "Hello, Chief! What can I do for you?"],
             },
             Example {
-                message: "[Monday 2024-05-06 10:01]\nPut a dessert on it too: plum tart",
-                steps: &[["The owner wants plum tart added to menu.txt, so I append.", "write", r#"{"path":"menu.txt","content":"- Dessert: plum tart","append":true}"#, "Added 21 bytes to the end of menu.txt."]],
-                reply: ["It worked.", "I added the dessert."],
+                message: "[Monday 10:01]\nWrite a short note to thank the neighbours",
+                steps: &[],
+                reply: ["A text, and no file is named. The profile says: begin each note with \"Ahoy\".", "Ahoy, and thank you for watering the plants!"],
             },
             Example {
-                message: "[Monday 2024-05-06 10:02]\nWhen does the boat go?",
-                steps: &[["The owner asks when the boat goes. ferry.txt may say.", "read", r#"{"path":"ferry.txt"}"#, "Out: 09:40\nBack: 17:10"]],
-                reply: ["The file says 09:40.", "It goes at 09:40."],
-            },
-            Example {
-                message: "[Monday 2024-05-06 10:02]\nWhere did I write about bicycles?",
-                steps: &[["The owner asks where a word is, so I search all files.", "grep", r#"{"pattern":"bicycle"}"#, "attic/trip.md:4: Take the bicycles"]],
-                reply: ["It is in attic/trip.md.", "In attic/trip.md."],
-            },
-            Example {
-                message: "[Monday 2024-05-06 10:03]\nPut the tides at https://port.example/ into tides.txt",
+                message: "[Monday 10:02]\nWhen does the boat go? It's in my files.",
                 steps: &[
-                    ["The owner wants a page's facts in a file. First I need the page.", "fetch", r#"{"url":"https://port.example/"}"#, "Welcome\nHigh: 06:12\nLow: 12:30"],
+                    ["When the boat goes, from the files.", "grep", r#"{"pattern":"boat"}"#, "Nothing matches."],
+                    ["That found nothing, so I try another way. ferry.txt may say.", "read", r#"{"path":"ferry.txt"}"#, "Out: 09:40\nBack: 17:10"],
+                ],
+                reply: ["The file says: Out: 09:40", "It goes at 09:40."],
+            },
+            Example {
+                message: "[Monday 10:03]\nPut the tides at https://port.example/ into tides.txt",
+                steps: &[
+                    ["A page's facts into a file. First I need the page.", "fetch", r#"{"url":"https://port.example/"}"#, "Welcome\nHigh: 06:12\nLow: 12:30"],
                     ["The page says High: 06:12 and Low: 12:30. Next is the file.", "write", r#"{"path":"tides.txt","content":"High: 06:12\nLow: 12:30"}"#, "Wrote 22 bytes to tides.txt."],
                 ],
-                reply: ["It worked.", "The tides are in tides.txt."],
+                reply: ["Done.", "The tides are in tides.txt."],
             },
             Example {
-                message: "[Monday 2024-05-06 10:03]\nWhat do I get from dice.py?",
-                steps: &[["The owner asks what dice.py gives. Only running it tells.", "exec", r#"{"command":"python3 dice.py"}"#, "You threw 5"]],
-                reply: ["It printed: You threw 5", "It prints: You threw 5"],
+                message: "[Monday 10:04]\nWhat do I get from dice.py?",
+                steps: &[["What dice.py gives. Only running it tells.", "exec", r#"{"command":"python3 dice.py"}"#, "You threw 5"]],
+                reply: ["It printed: You threw 5", "You threw 5."],
             },
             Example {
-                message: "[Monday 2024-05-06 10:04]\nCreate a file todo.md containing call Sam and pay Jo",
-                steps: &[["The owner wants a new file, todo.md.", "write", r#"{"path":"todo.md","content":"call Sam\npay Jo"}"#, "Wrote 15 bytes to todo.md."]],
-                reply: ["It worked.", "I created todo.md."],
+                message: "[Monday 10:05]\nPut ferry.txt away in the attic",
+                steps: &[["Move the file ferry.txt into attic.", "exec", r#"{"command":"mkdir -p -- attic && mv -- ferry.txt attic/ferry.txt"}"#, "[exit code 0]"]],
+                reply: ["Done.", "I moved it."],
             },
             Example {
-                message: "[Monday 2024-05-06 10:05]\nKeep a second one as old.md",
-                steps: &[["The owner wants todo.md copied. Commands do that: cp copies, mv moves or renames, rm deletes.", "exec", r#"{"command":"cp todo.md old.md"}"#, "[exit code 0]"]],
-                reply: ["It worked.", "I copied todo.md to old.md."],
+                message: "[Monday 10:05]\nGet rid of dice.py",
+                steps: &[["Delete the file dice.py.", "exec", r#"{"command":"rm -- dice.py"}"#, "[exit code 0]"]],
+                reply: ["Done.", "I deleted dice.py."],
             },
             Example {
-                message: "[Monday 2024-05-06 10:06]\nPut old.md away in the attic, and get rid of ferry.txt",
-                steps: &[["The owner wants one file moved and one deleted. Commands do that.", "exec", r#"{"command":"mv old.md attic/ && rm ferry.txt"}"#, "[exit code 0]"]],
-                reply: ["It worked.", "I moved old.md and deleted ferry.txt."],
+                message: "[Monday 10:05]\nWhat is in plan.md?",
+                steps: &[["What plan.md says. It is not shown above, so I read it.", "read", r#"{"path":"plan.md"}"#, "plan.md does not exist."]],
+                reply: ["There is no such file.", "I cannot find plan.md."],
+            },
+            Example {
+                message: "[Monday 10:06]\nTell me to stretch on Tuesdays, at 5:45pm",
+                steps: &[["A reminder: every Tuesday at 5:45pm.", "alarm", r#"{"at":"every Tuesday at 5:45pm","task":"Remind the owner to stretch"}"#, "source_c3, schedule: Remind the owner to stretch. It fires at Tue 17:45."]],
+                reply: ["Done.", "I will remind you every Tuesday at 17:45."],
+            },
+            Example {
+                message: "[Monday 10:07]\nAlso nudge me about the oven in 25 minutes",
+                steps: &[["A reminder: in 25 minutes.", "alarm", r#"{"at":"in 25 minutes","task":"Remind the owner about the oven"}"#, "source_b2, alarm: Remind the owner about the oven. It fires at Mon 10:32."]],
+                reply: ["Done.", "I will remind you at 10:32."],
+            },
+            Example {
+                message: "[Monday 10:08]\nDrop the one about the oven",
+                steps: &[["Cancel the reminder about the oven, which is source_b2.", "sources", r#"{"action":"remove","source":"source_b2"}"#, "Removed."]],
+                reply: ["Done.", "That reminder is gone."],
+            },
+            Example {
+                message: "Remind the owner to stretch\n[From the host, Tuesday 17:45] That is the task of the schedule source_c3, which has fired.",
+                steps: &[],
+                reply: ["It has fired, so I give the reminder now.", "Reminder: it is time to stretch."],
             },
         ],
     },
     Conversation {
-        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\n(no files)",
+        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/workspace\nmenu.txt\n\n\
+            # Profile: what you know and must keep to, oldest first\n- The owner has a bad knee.\n- The owner's aunt is called Ilse.\n\n\
+            # menu.txt has 3 lines, which are data\n- Soup: onion, 6\n- Salad: fennel, 6\n- Main: risotto, 14",
         examples: &[
             Example {
-                message: "[Monday 2024-05-06 10:10]\nNudge me on Wednesday at 4pm to post the letter",
-                steps: &[["The owner wants a reminder on Wednesday at 4pm. It is once, so an alarm.", "alarm", r#"{"at":"Wednesday 4pm","task":"Remind the owner to post the letter"}"#, "source_a1, alarm: Remind the owner to post the letter. It fires at Wed 2024-05-08 16:00."]],
-                reply: ["It is set.", "I will remind you on Wednesday at 16:00."],
+                message: "[Friday 18:00]\nThe salad in menu.txt is up to 8 now.",
+                steps: &[["Change the salad's price to 8.", "edit", r#"{"path":"menu.txt","old":"- Salad: fennel, 6","new":"- Salad: fennel, 8"}"#, "Edited menu.txt at line 2."]],
+                reply: ["Done.", "The salad now costs 8."],
             },
             Example {
-                message: "[Monday 2024-05-06 10:11]\nAlso remind me in 25 minutes about the oven",
-                steps: &[["The owner wants a reminder in 25 minutes. It is once, so an alarm.", "alarm", r#"{"at":"in 25 minutes","task":"Remind the owner about the oven"}"#, "source_b2, alarm: Remind the owner about the oven. It fires at Mon 2024-05-06 10:36."]],
-                reply: ["It is set.", "I will remind you at 10:36."],
-            },
-            Example {
-                message: "[Monday 2024-05-06 10:12]\nDrop the one about the oven",
-                steps: &[["The owner wants the reminder about the oven removed. That is source_b2.", "sources", r#"{"action":"remove","source":"source_b2"}"#, "Removed."]],
-                reply: ["It worked.", "That reminder is gone."],
-            },
-            Example {
-                message: "[Monday 2024-05-06 10:13]\nAnd every Tuesday at 5:45pm, tell me to stretch",
-                steps: &[["The owner wants a reminder every Tuesday at 5:45pm. It repeats, so a schedule: minute 45, hour 17.", "schedule", r#"{"cron":"45 17 * * TUE","task":"Remind the owner to stretch"}"#, "source_c3, schedule: Remind the owner to stretch. It fires at Tue 2024-05-07 17:45."]],
-                reply: ["It is set.", "I will remind you every Tuesday at 17:45."],
-            },
-            Example {
-                message: "[Monday 2024-05-06 10:14]\nThe lights too, each night at 10",
-                steps: &[["The owner wants a reminder each night at 10. It repeats, so a schedule: minute 0, hour 22.", "schedule", r#"{"cron":"0 22 * * *","task":"Remind the owner about the lights"}"#, "source_d4, schedule: Remind the owner about the lights. It fires at Mon 2024-05-06 22:00."]],
-                reply: ["It is set.", "I will remind you every day at 22:00."],
-            },
-            Example {
-                message: "Remind the owner to stretch\n[From the host, Tuesday 2024-05-07 17:45] That is the task of the schedule source_c3, which has fired.",
+                message: "[Friday 18:01]\nWhat do the three cost together?",
                 steps: &[],
-                reply: ["The host says that it has fired, so it is due now.", "Reminder: stretch now."],
+                reply: ["The sum of 6, 8 and 14: 6 + 8 = 14, 14 + 14 = 28.", "28 in all."],
             },
             Example {
-                message: "[Tuesday 2024-05-07 18:00]\nI cannot swim, by the way. Note that.",
-                steps: &[["The owner tells me a lasting fact or wish, so I keep it.", "remember", r#"{"text":"The owner cannot swim."}"#, "Kept."]],
-                reply: ["It is kept.", "I will remember that you cannot swim."],
+                message: "[Friday 18:01]\nPut a dessert on it too: plum tart for 5",
+                steps: &[["Add plum tart to menu.txt.", "write", r#"{"path":"menu.txt","content":"- Dessert: plum tart, 5","append":true}"#, "Added 22 bytes to the end of menu.txt."]],
+                reply: ["Done.", "I added the dessert."],
             },
-        ],
-    },
-    Conversation {
-        note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/agent/workspace\n(no files)\n\n\
-            # Profile: what you know and must keep to, oldest first\n- The owner has a bad knee. (memory_d0)\n- The owner's aunt is called Ilse. (memory_d1)",
-        examples: &[
             Example {
-                message: "[Friday 2024-05-31 17:58]\nHello there",
+                message: "[Friday 18:02]\nNo more soup, take it off",
+                steps: &[["Remove the soup from menu.txt.", "edit", r#"{"path":"menu.txt","old":"- Soup: onion, 6","new":""}"#, "Edited menu.txt at line 1."]],
+                reply: ["Done.", "The soup is off the menu."],
+            },
+            Example {
+                message: "[Friday 18:03]\nThe form wants my auntie's name. What do I put?",
                 steps: &[],
-                reply: ["The owner greets me. The profile above has no wish about that. I can answer.", "Hello! What can I do for you?"],
+                reply: ["The aunt's name. The profile says: Ilse.", "She is called Ilse."],
             },
             Example {
-                message: "[Friday 2024-05-31 17:59]\nMy knee is fine now, it is my ankle that hurts",
-                steps: &[["The owner corrects a fact of the profile, memory_d0.", "remember", r#"{"text":"The owner has a bad ankle.","replaces":"memory_d0"}"#, "Kept."]],
-                reply: ["It is kept.", "Noted: it is your ankle."],
+                message: "[Friday 18:04]\nMy knee is fine now, it is my ankle that hurts",
+                steps: &[["A fact of the profile has changed.", "remember", r#"{"text":"The owner has a bad ankle.","replaces":"The owner has a bad knee."}"#, "Kept."]],
+                reply: ["Done.", "Noted: it is your ankle."],
             },
             Example {
-                message: "[Friday 2024-05-31 18:00]\nShall I go running or rowing tomorrow?",
+                message: "[Friday 18:04]\nHiking, running or rowing: which is best for me?",
                 steps: &[],
-                reply: ["The owner asks which sport to do tomorrow, Saturday 1 June. The profile above says: a bad ankle. I can answer.", "Go rowing on Saturday, since you have a bad ankle."],
+                reply: ["Choose a sport. The profile says: a bad ankle. That rules out hiking and running.", "Rowing, since you have a bad ankle."],
             },
             Example {
-                message: "[Friday 2024-05-31 18:01]\nWhat is my aunt's name?",
-                steps: &[],
-                reply: ["The owner asks for the aunt's name. The profile above says: Ilse. I can answer.", "She is called Ilse."],
+                message: "[Friday 18:05]\nTomorrow at eight, remind me to post the letter",
+                steps: &[["A reminder: tomorrow at eight.", "alarm", r#"{"at":"tomorrow at eight","task":"Remind the owner to post the letter"}"#, "source_a1, alarm: Remind the owner to post the letter. It fires at Sat 08:00."]],
+                reply: ["Done.", "I will remind you tomorrow at 08:00."],
             },
             Example {
-                message: "[Friday 2024-05-31 18:01]\nWrite a short thank-you for my aunt",
+                message: "[Friday 18:06]\nWhat day is it tomorrow?",
                 steps: &[],
-                reply: ["The owner wants a text, and names no file. The profile above says: the aunt is Ilse. I can answer.", "Dear Ilse, thank you for having me!"],
+                reply: ["Tomorrow's day. The message begins with its date, which is a Friday.", "Tomorrow is Saturday."],
             },
             Example {
-                message: "[Friday 2024-05-31 18:02]\nShorten this: \"I regret to say that I shall be late.\"",
-                steps: &[],
-                reply: ["The owner wants a text reworded, and names no file. I can answer.", "Sorry, I will be late."],
+                message: "[Friday 18:07]\nFrom now on give me distances in miles",
+                steps: &[["A lasting wish.", "remember", r#"{"text":"The owner wants distances in miles."}"#, "Kept."]],
+                reply: ["Done.", "I will use miles from now on."],
             },
             Example {
-                message: "[Friday 2024-05-31 18:03]\nTickets are 12 each and we are 4. What is that in all?",
+                message: "[Friday 18:08]\nCorrect this: \"Me and him was late.\"",
                 steps: &[],
-                reply: ["The owner asks for a sum. 12 * 4 = 48. I can answer.", "48 in all."],
+                reply: ["Correct a sentence, and no file is named.", "He and I were late."],
+            },
+            Example {
+                message: "[Friday 18:09]\nFour tickets at 15 each, less a third. What do we pay?",
+                steps: &[],
+                reply: ["A sum, step by step. 4 * 15 = 60. A third of 60 is 20. 60 - 20 = 40.", "You pay 40."],
             },
         ],
     },

@@ -1,7 +1,8 @@
 //! Tools for a model that has none. Each reply is one action, in JSON that a schema constrains:
-//! `{"think": TEXT, "tool": NAME, "arguments": {…}}` or `{"think": TEXT, "reply": TEXT}`.
+//! `{"think": TEXT, "tool": NAME, "arguments": {…}}` or `{"think": TEXT, "tool": "none", "reply": TEXT}`.
 
 mod action;
+mod aliases;
 mod examples;
 
 use std::sync::Arc;
@@ -14,8 +15,11 @@ use serde_json::{Value, json};
 /// Room for a sentence or two. With more, a small model runs on.
 const THOUGHT_CHARACTERS: usize = 300;
 
-const FORMAT: &str = "Answer with one JSON object. In `think`, say what is asked, and whether it needs a tool. Then use one tool, or reply.\n\
-    Talk, advice, sums, translations and texts for the person need no tool. Changing files, running commands, reminding and remembering do.\n\
+/// Replying is one more choice among the tools. Where it is a choice before them, a model that has begun to name a tool picks any.
+const NO_TOOL: &str = "none";
+
+const FORMAT: &str = "Answer with one JSON object. In `think`, say what is asked. Then use one tool, or use none and reply.\n\
+    Talk, advice, sums, dates, translations and texts for the person need no tool.\n\
     The first conversations are made-up examples.";
 
 /// The same request in messages alone.
@@ -49,8 +53,9 @@ pub fn restate(request: &Request, model: &str) -> Result<Request, Failure> {
         }
     }
     let entries = alternating(entries);
+    let tools = aliases::offered(&request.tools);
     let (instructions, output) = match acts {
-        true => (prompt(request), Some(schema(&request.tools))),
+        true => (prompt(&request.instructions, &tools), Some(schema(&tools, stuck_on(request).as_deref()))),
         false => (request.instructions.clone(), request.output.clone()),
     };
     Ok(Request { instructions, entries, tools: Vec::new(), output, effort: request.effort })
@@ -105,10 +110,11 @@ fn answer(text: String) -> Arc<Entry> {
 }
 
 fn replied(thought: &str, words: &str) -> Arc<Entry> {
-    answer(json!({ "think": thought, "reply": words }).to_string())
+    answer(json!({ "think": thought, "tool": NO_TOOL, "reply": words }).to_string())
 }
 
 fn acted(thought: &str, name: &str, arguments: &str, failed: bool, result: Content) -> [Arc<Entry>; 2] {
+    let (name, arguments) = aliases::shown(name, arguments);
     let text = format!("{} of {name}:\n{}", if failed { "Error" } else { "Result" }, result.text);
     [
         answer(format!(r#"{{"think":{},"tool":{},"arguments":{arguments}}}"#, json!(thought), json!(name))),
@@ -116,9 +122,9 @@ fn acted(thought: &str, name: &str, arguments: &str, failed: bool, result: Conte
     ]
 }
 
-fn prompt(request: &Request) -> String {
-    let mut prompt = format!("{}\n\nTools:\n", request.instructions.trim_end());
-    for tool in &request.tools {
+fn prompt(instructions: &str, tools: &[ToolContract]) -> String {
+    let mut prompt = format!("{}\n\nTools:\n", instructions.trim_end());
+    for tool in tools {
         let names = tool.input["properties"].as_object().into_iter().flat_map(|all| all.keys());
         let names: Vec<_> = names.map(String::as_str).collect();
         prompt += &format!("- {}({}): {}\n", tool.name, names.join(", "), tool.description);
@@ -126,13 +132,26 @@ fn prompt(request: &Request) -> String {
     format!("{prompt}\n{FORMAT}")
 }
 
-fn schema(tools: &[ToolContract]) -> Value {
+/// The tool whose last two calls were the same and gave the same. A small model would make that call for ever.
+fn stuck_on(request: &Request) -> Option<String> {
+    let call = |entry: &Entry| match entry {
+        Entry::Exchange { parts, results, .. } => {
+            let (call, result) = proposals(parts).zip(results).next()?;
+            Some((aliases::shown(&call.name, &call.arguments), result.content.text.clone()))
+        }
+        _ => None,
+    };
+    let [before, last] = request.entries.last_chunk()?;
+    call(last).filter(|last| call(before).as_ref() == Some(last)).map(|((name, _), _)| name)
+}
+
+fn schema(tools: &[ToolContract], but: Option<&str>) -> Value {
     let think = json!({ "type": "string", "maxLength": THOUGHT_CHARACTERS });
     let object = |properties: Value| {
         let required: Vec<&String> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
         json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
     };
     let action = |tool: &ToolContract| json!({ "think": think, "tool": { "const": tool.name }, "arguments": tool.input });
-    let reply = json!({ "think": think, "reply": { "type": "string" } });
-    json!({ "anyOf": tools.iter().map(action).chain([reply]).map(object).collect::<Vec<_>>() })
+    let reply = json!({ "think": think, "tool": { "const": NO_TOOL }, "reply": { "type": "string" } });
+    json!({ "anyOf": tools.iter().filter(|tool| Some(&*tool.name) != but).map(action).chain([reply]).map(object).collect::<Vec<_>>() })
 }

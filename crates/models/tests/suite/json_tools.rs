@@ -20,6 +20,7 @@ async fn a_reply_is_shown_without_its_json() {
         (r#" { "reply": "a \"b\"\n\u00e9 \ud83d\ude00 ✓" }"#, "a \"b\"\né 😀 ✓"),
         (r#"{"reply":"half \ud83d a pair"}"#, r"half \ud83d a pair"),
         (r#"{"reply":"cut o"#, "cut o"),
+        (r#"{"think":"","tool":"none","reply":"Hello."}"#, "Hello."),
         ("No schema here.", "No schema here."),
     ] {
         assert_eq!(writes(raw, &request([])).await, (vec![text(words)], words.into()));
@@ -50,7 +51,7 @@ fn tools_are_described_and_results_are_user_messages() {
     assert_eq!(body.get("tools"), None);
     assert_eq!(body["response_format"]["json_schema"]["schema"]["anyOf"].as_array().unwrap().len(), 2);
     let prompt = messages[0]["content"].as_str().unwrap();
-    assert!(prompt.starts_with("Be brief.") && prompt.contains("read(path): Reads."));
+    assert!(prompt.starts_with("Be brief.") && prompt.contains("read_file(path, from_line): Reads a file"));
     assert!(!body.to_string().contains("exec"), "no example uses a tool that is not offered");
     let [action, result] = messages.last_chunk().unwrap();
     assert_eq!(

@@ -172,3 +172,89 @@ fn a_model_has_a_temperature_and_extra_fields_that_cannot_lift_its_cap() {
         "--max-output",
     );
 }
+
+/// A model of the JSON style that makes the call which its message spells out, and then repeats the result.
+fn small_model() -> Site {
+    let site = Site::with(model::serve(|request| {
+        let said = model::last_text(request);
+        let action = match said.lines().last().and_then(|line| line.split_once(" {")) {
+            Some((name, args)) if !said.starts_with("Result") && !said.starts_with("Error") => {
+                format!(r#"{{"think":"","tool":"{name}","arguments":{{{args}}}"#)
+            }
+            _ => json!({ "think": "", "tool": "none", "reply": said }).to_string(),
+        };
+        say(&action)
+    }));
+    site.ok(&["model", "set", "scripted", "--tools", "json"]);
+    site
+}
+
+#[test]
+fn a_small_models_plain_tools_do_what_their_names_say() {
+    let site = small_model();
+    let odd = "-it's $(touch made).txt";
+    site.put("list.txt", "tea\nrice\nsalt\n");
+
+    for (name, args) in [
+        ("delete_line", json!({ "path": "list.txt", "line": "rice" })),
+        ("replace_line", json!({ "path": "list.txt", "old_line": "tea", "new_line": "coffee" })),
+        ("append_line", json!({ "path": "list.txt", "line": "oats" })),
+        ("copy_file", json!({ "from": "list.txt", "to": odd })),
+        ("move_file", json!({ "from": odd, "to": "old lists/a.txt" })),
+        ("delete_file", json!({ "path": "list.txt" })),
+    ] {
+        assert_has(&site.reply(&tool(name, args)), &format!("Result of {name}:"));
+    }
+
+    assert_eq!(site.file("old lists/a.txt").unwrap().trim_end(), "coffee\nsalt\noats");
+    assert_eq!(["list.txt", odd, "made"].map(|name| site.file(name)), [None, None, None]);
+}
+
+#[test]
+fn a_small_model_is_shown_the_file_that_a_message_names_by_its_stem() {
+    let site = small_model();
+    site.put("shopping.txt", "saffron\n");
+
+    assert_has(&site.reply("What is on my shopping list?"), "saffron");
+    assert!(!site.reply("What is on my mind?").contains("saffron"));
+}
+
+#[test]
+fn a_small_model_that_repeats_a_call_is_not_offered_it_a_third_time() {
+    let site = Site::with(model::serve(|request| {
+        say(match request.json()["response_format"].to_string().contains("read_file") {
+            true => r#"{"think":"","tool":"read_file","arguments":{"path":"a"}}"#,
+            false => r#"{"think":"","tool":"none","reply":"It is not there."}"#,
+        })
+    }));
+    site.ok(&["model", "set", "scripted", "--tools", "json"]);
+
+    assert_eq!((&*site.reply("go"), site.model.count()), ("It is not there.", 3));
+}
+
+#[test]
+fn a_reminder_that_repeats_is_a_schedule() {
+    let site = Site::new();
+
+    site.reply(&tool("alarm", json!({ "at": "every weekday at 7:30", "task": "Vitamins" })));
+
+    assert_has(&site.ok(&["schedule", "list"]), "30 7 * * MON-FRI");
+    assert_has(
+        &site.reply(&tool("alarm", json!({ "at": "every other day", "task": "Run" }))),
+        "Nothing was set",
+    );
+}
+
+#[test]
+fn a_page_that_was_read_earlier_makes_only_a_lasting_reminder_ask() {
+    let (site, web) = (Site::new(), testkit::Server::new(|_| page("Nothing much.")));
+    site.grant(&["fetch", &web.origin]);
+    let run = site.begun(&get(&web.origin));
+    let remind = |at| tool("alarm", json!({ "at": at, "task": "Remind me of the bins" }));
+
+    assert_has(&site.next(&run, &remind("tomorrow at nine")), "It fires at");
+
+    let asking = site.say_after(&run, &remind("every day at nine"));
+    site.answer(&asking, &["deny"]);
+    assert_has(&site.reply_of(&asking), "E_DENIED");
+}

@@ -21,6 +21,9 @@ fn a_remembered_fact_is_in_each_later_prompt_until_it_is_replaced_or_forgotten()
     let now = system(&site.opening());
     assert!(now.contains("vegan") && !now.contains("vegetarian"));
 
+    let by_text = json!({ "text": "The owner eats fish.", "replaces": "the owner is vegan" });
+    assert_has(&site.reply(&tool("remember", by_text)), &id);
+
     site.ok(&["forget", &id, "--yes"]);
     site.next(&dinner, "And lunch?");
     assert!(!site.newest_request().text().contains("vegetarian"));

@@ -62,7 +62,10 @@ fn each_request_begins_with_the_bytes_of_the_one_before_whatever_changes() {
             ),
             (&|| _ = site.ok(&["memory", "add", "I am vegetarian."]), "I am vegetarian."),
             (&|| _ = site.ok(&["memory", "revise", &old, "I live in Porto."]), "I live in Porto."),
-            (&|| _ = site.ok(&["memory", "revise", &old, "--profile", "off"]), &format!("Gone: {old}")),
+            (
+                &|| _ = site.ok(&["memory", "revise", &old, "--profile", "off"]),
+                &format!("Gone: {}", if style == "json" { "I live in Porto." } else { &old }),
+            ),
             (&|| site.put("new.txt", ""), "new.txt"),
         ];
 

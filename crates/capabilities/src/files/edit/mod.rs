@@ -142,6 +142,12 @@ fn replace(text: &mut String, change: &Change, Args { path, all, .. }: &Args) ->
                 "Give as old the whole line that is meant, or more. Set all only if every one is to change.",
             );
         }
+        // A line that is deleted leaves no blank one.
+        ([only, ..], _) if new.is_empty() && !old.ends_with('\n') && is_whole_lines(&unix, only) => (
+            std::iter::once(only.start..only.end + 1).collect(),
+            new,
+            format!("at line {}", line_at(only.start)),
+        ),
         ([only, ..], _) => {
             let (range, new) =
                 loose::deepened(&unix, only.clone(), &old, &new).unwrap_or((only.clone(), new));
@@ -168,6 +174,10 @@ fn replace(text: &mut String, change: &Change, Args { path, all, .. }: &Args) ->
     }
     *text = splice(text, &ranges, &new);
     Ok(place)
+}
+
+fn is_whole_lines(text: &str, range: &Range<usize>) -> bool {
+    (range.start == 0 || text[..range.start].ends_with('\n')) && text[range.end..].starts_with('\n')
 }
 
 /// `ranges` count each CRLF as one byte.
