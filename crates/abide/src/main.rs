@@ -14,7 +14,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 fn main() -> ExitCode {
-    capabilities::isolation::supervisor_main();
+    capabilities::helper_main();
     let cli = cli::Cli::parse();
     // The MCP library logs addresses and answers as they are, and either may hold a secret.
     let logged = Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);

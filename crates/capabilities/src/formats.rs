@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Code, Failure, fail, name_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -50,6 +51,7 @@ impl Contract for Convert {
                 offer: Offer::Catalogue,
                 isolated: false,
                 outside: false,
+                traits: Traits::local(WorksOn::Other),
             }
         });
         &DESCRIPTOR

@@ -5,7 +5,7 @@ pub mod attachments;
 pub mod channels;
 pub mod checkpoints;
 pub mod documents;
-mod exec;
+pub mod exec;
 pub mod fetch;
 mod files;
 mod formats;
@@ -13,6 +13,7 @@ mod http;
 pub mod isolation;
 pub mod mcp;
 pub mod messages;
+mod paths;
 pub mod pgvector;
 pub mod search;
 pub mod skills;
@@ -119,4 +120,17 @@ async fn blocking<T: Send + 'static>(
 ) -> Result<T, Failure> {
     let broke_off = |error| Failure::new(kernel::Code::Failed, format!("The work broke off: {error}."));
     tokio::task::spawn_blocking(work).await.map_err(broke_off)?
+}
+
+/// Call this first in `main`, before any thread starts. It returns at once unless this process was
+/// started as a supervisor or to convert a document, and then it never returns.
+pub fn helper_main() {
+    use documents::convert::{HTML, OFFICE, PDF, convert};
+    let code = match std::env::args_os().nth(1).as_ref().and_then(|mark| mark.to_str()) {
+        Some(format @ (HTML | PDF | OFFICE)) => Some(convert(format)),
+        mark => mark.and_then(isolation::supervise),
+    };
+    if let Some(code) = code {
+        std::process::exit(code)
+    }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{InTrial, Traits};
 use kernel::channel::{Choice, Outgoing};
 use kernel::media::{Audio, Image};
 use kernel::{Code, Failure, OperationId, RunId, fail};
@@ -63,6 +64,7 @@ fn descriptor(name: &str, description: &str, offer: Offer, input: Value) -> Desc
         offer,
         isolated: false,
         outside: false,
+        traits: Traits { in_trial: InTrial::Sunk, stored: Some("speech"), ..Traits::default() },
     }
 }
 
@@ -113,7 +115,10 @@ async fn send(
 impl Contract for SendMessage {
     fn descriptor(&self) -> &Descriptor {
         static DESCRIPTOR: LazyLock<Descriptor> = LazyLock::new(|| {
-            descriptor("send_message", "Delivers a reply or a notice.", Offer::Owner, json!({}))
+            let mut all =
+                descriptor("send_message", "Delivers a reply or a notice.", Offer::Owner, json!({}));
+            all.traits.works_on = kernel::capability::WorksOn::Output;
+            all
         });
         &DESCRIPTOR
     }

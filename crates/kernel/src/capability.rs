@@ -21,6 +21,86 @@ pub struct Descriptor {
     pub isolated: bool,
     /// Its result is text from outside, which marks the run that reads it.
     pub outside: bool,
+    #[serde(skip)]
+    pub traits: Traits,
+}
+
+/// What the rules must know of a tool besides its rights, so that none goes by its name.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Traits {
+    pub works_on: WorksOn,
+    pub in_trial: InTrial,
+    pub for_delegate: ForDelegate,
+    /// The argument that may name a text which its conversation has stored.
+    pub stored: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum WorksOn {
+    #[default]
+    Other,
+    /// It gives the text of the file at `path`.
+    FileText,
+    /// It searches the files under `path`.
+    FileSearch,
+    /// It changes the file at `path`, and no other.
+    FileChange,
+    /// It gives the instructions that the owner keeps in the workspace.
+    Instructions,
+    /// It gives the names in the workspace.
+    Listing,
+    /// It makes a delegate's copy of its parent's files.
+    NewWorktree,
+    /// It merges that copy, or throws it away.
+    Worktree,
+    /// It sends what a run or the host has said.
+    Output,
+    /// It gives the page at `url`.
+    WebPage,
+    /// It asks the provider that the owner has set, which admission gives it as `provider`.
+    WebSearch,
+    /// It describes the tool or the skill called `name`, or those that `search` finds.
+    Catalogue,
+    /// It stands for a call of the tool that its arguments name.
+    AnotherTool,
+    /// It searches what the agent remembers.
+    Memory,
+    /// It runs trials, and waits for their model calls.
+    Trials,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum InTrial {
+    /// It would reach outside, so only a substitute can answer.
+    #[default]
+    Absent,
+    /// It works on the trial's own files or store, unless it has a substitute.
+    Real,
+    /// It works on the trial's own store, and takes no substitute.
+    Own,
+    /// It reaches only the trial's sink.
+    Sunk,
+}
+
+/// Whether a run that works for another may use it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ForDelegate {
+    /// As its rights and the delegate's policy say.
+    #[default]
+    ByPolicy,
+    Always,
+    Never,
+}
+
+impl Traits {
+    /// Of a tool that touches only the workspace.
+    pub fn local(works_on: WorksOn) -> Self {
+        Self { works_on, in_trial: InTrial::Real, ..Self::default() }
+    }
+
+    pub fn outside(works_on: WorksOn) -> Self {
+        Self { works_on, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

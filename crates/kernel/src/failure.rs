@@ -14,6 +14,9 @@ pub struct Failure {
     pub retry: bool,
     /// What happened, and what to do next.
     pub message: String,
+    /// The store's file itself is unsound, and not only a row in it.
+    #[serde(skip)]
+    pub file_damaged: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,7 +95,14 @@ codes! {
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { status: code.status(), code, origin: Origin::Host, retry: false, message: message.into() }
+        Self {
+            status: code.status(),
+            code,
+            origin: Origin::Host,
+            retry: false,
+            message: message.into(),
+            file_damaged: false,
+        }
     }
 
     pub fn by(self, origin: Origin) -> Self {

@@ -9,6 +9,7 @@ pub mod checkpoint;
 pub mod control;
 pub mod episode;
 pub mod event;
+pub mod executor;
 pub mod failure;
 pub mod growth;
 pub mod ids;

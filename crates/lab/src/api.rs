@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
+use engine::Cx;
+use engine::state::{agents, receipts};
+use features::evaluations::{self, suites};
+use features::trials::{self, inside, trace};
 use futures_util::future::BoxFuture;
-use host::evaluations::{self, suites};
-use host::trials::{self, inside, trace};
-use host::{Cx, agents};
 use kernel::fail;
-use runtime::domains::Lab;
+use runtime::Lab;
 use runtime::{Result, Rule, Runtime, bug};
 use wire::{
     Answer, Command, KeptSuite, NewTrial, Query, TrialCapability, TrialDetail, TrialKind, TrialOutput,
 };
 
-use crate::keeper::{Keeper, Trial};
 use crate::making::{self, Plan};
+use crate::trial::keeper::{Keeper, Trial};
 use crate::{difference, evaluate, suite};
 
 const OUTPUTS_SHOWN: usize = 200;
@@ -69,7 +70,7 @@ async fn prepare(
         Command::InjectEvent { trial, event } => {
             let inject = move |cx: &Cx| inside::inject(cx, &event, None).map(|()| Answer::Done);
             let once = move |cx: &Cx| match &key {
-                Some(key) => host::receipts::once(cx, key, "an event", || inject(cx)),
+                Some(key) => receipts::once(cx, key, "an event", || inject(cx)),
                 None => inject(cx),
             };
             given(keeper.get(real, &trial).await?.runtime.write(once).await?)
@@ -110,7 +111,7 @@ async fn create(keeper: &Keeper, real: &Arc<Runtime>, new: NewTrial) -> Result<R
     let listing = trials::New { name, ..listing };
     Ok(Box::new(move |cx| {
         trials::add(cx, &listing)?;
-        Ok(finish(trials::describe(cx, trials::get(cx, &trial.id.0)?)?))
+        Ok(finish(trials::describe(cx, cx.facts, trials::get(cx, &trial.id.0)?)?))
     }))
 }
 
@@ -144,7 +145,9 @@ async fn answer(keeper: &Keeper, real: &Arc<Runtime>, query: Query) -> Result<An
     match query {
         Query::Trial { trial: name } => {
             let finish = detail(&*keeper.get(real, &name).await?).await?;
-            real.read(move |_, db| trials::describe(db, trials::get(db, &name)?)).await.map(finish)
+            real.read(move |real, db| trials::describe(db, &real.facts, trials::get(db, &name)?))
+                .await
+                .map(finish)
         }
         Query::InTrial { trial, query } => Ok(keeper.get(real, &trial).await?.runtime.query(*query).await),
         Query::Difference { a, b } => difference::of(keeper, real, [a, b]).await.map(Answer::Difference),

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use host::trials::trace::{self, Call, Trace};
+use features::trials::trace::{self, Call, Trace};
 use kernel::run::Completion;
 use kernel::{Seq, UsdMicros};
 use wire::{Acceptable, CallCheck, Condition, Cost, CostCap, TextCheck, TextRules};

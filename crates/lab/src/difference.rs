@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use host::trials::trace::{self, At};
+use features::trials::trace::{self, At};
 use kernel::RunId;
 use kernel::model::said;
 use runtime::{Result, Runtime};
 use store::Db;
 use wire::{Difference, Moment, MomentKind, RunAt};
 
-use crate::keeper::Keeper;
 use crate::masks::masked;
+use crate::trial::keeper::Keeper;
 
 const SHOWN_CHARS: usize = 2000;
 

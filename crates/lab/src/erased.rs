@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use aho_corasick::AhoCorasick;
-use host::trials::inside;
+use features::trials::inside;
 use runtime::home::Home;
 use runtime::{Result, bug};
 

@@ -3,16 +3,14 @@
 mod api;
 mod checks;
 mod difference;
-mod drive;
 mod erased;
 mod evaluate;
-mod keeper;
 mod making;
 mod masks;
 mod replay;
-mod stand_in;
 pub mod suite;
 mod tools;
+mod trial;
 
 use std::sync::Arc;
 
@@ -21,7 +19,7 @@ use runtime::Assembly;
 
 /// Gives a real domain its trials, and the capabilities that drive them.
 pub fn equip(mut assembly: Assembly) -> Assembly {
-    let keeper = Arc::new(keeper::Keeper::default());
+    let keeper = Arc::new(trial::keeper::Keeper::default());
     assembly.capabilities.extend(tools::all(&keeper, &assembly.runtime));
     assembly.lab = Some(keeper);
     assembly

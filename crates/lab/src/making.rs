@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use capabilities::checkpoints::Tree;
-use host::evaluations::adoption::{self, Staged};
-use host::trials::copy::{self, Copy};
-use host::trials::{New, inside};
+use engine::Cx;
+use engine::state::{agents, runs};
+use features::growth::adopting::{self, Staged};
+use features::trials::copy::{self, Copy};
+use features::trials::{New, inside};
+use features::workspace::{self, checkpoints};
 use kernel::run::Who;
 use kernel::{AgentId, GitOid, Millis, fail};
 use runtime::home::cannot_use;
@@ -14,7 +17,7 @@ use runtime::{Result, Runtime, blocking};
 use tokio_util::sync::CancellationToken;
 use wire::{AgentPart, Answer, Command, Fixture, NewChannel, TrialKind};
 
-use crate::keeper::{Keeper, Trial};
+use crate::trial::keeper::{Keeper, Trial};
 
 pub struct Plan<'a> {
     pub agent: &'a AgentId,
@@ -73,11 +76,11 @@ async fn furnish(real: &Arc<Runtime>, trial: &Trial, plan: &Plan<'_>) -> Result<
     let candidate = change.iter().flat_map(|change| &change.skill).map(|(skill, _)| skill);
     let digests: Vec<String> =
         copy.skills.iter().chain(candidate).map(|skill| skill.digest.clone()).collect();
-    let plant = move |cx: &host::Cx| {
+    let plant = move |cx: &Cx| {
         let agent = copy.plant(cx)?;
-        change.iter().try_for_each(|change| adoption::make(cx, Who::Host, &agent, change))?;
+        change.iter().try_for_each(|change| adopting::make(cx, Who::Host, &agent, change))?;
         copy.furnish(cx, &fixture)?;
-        Ok(PathBuf::from(host::agents::get(cx, &agent)?.workspace))
+        Ok(PathBuf::from(agents::get(cx, &agent)?.workspace))
     };
     let workspace = trial.runtime.write(plant).await?;
 
@@ -94,15 +97,15 @@ async fn furnish(real: &Arc<Runtime>, trial: &Trial, plan: &Plan<'_>) -> Result<
 /// A checkpoint must be of the agent's own workspace.
 fn source(real: &Runtime, db: &store::Db, agent: &AgentId, checkpoint: Option<&GitOid>) -> Result<Tree> {
     if let Some(oid) = checkpoint {
-        let run = host::runs::get(db, &host::checkpoints::announced(db, oid)?.0)?;
-        if run.agent != *agent && host::runs::get(db, run.root())?.agent != *agent {
+        let run = runs::get(db, &checkpoints::announced(db, oid)?.0)?;
+        if run.agent != *agent && runs::get(db, run.root())?.agent != *agent {
             fail!(NotAllowed, "The checkpoint {oid} is of another agent's workspace.");
         }
     }
     Ok(Tree::workspace(
-        real.facts.checkpoints.clone(),
+        workspace::checkpoints_folder(&real.facts),
         &agent.0,
-        host::agents::get(db, agent)?.workspace.into(),
+        agents::get(db, agent)?.workspace.into(),
     ))
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::{Component, Path};
 use std::sync::LazyLock;
 
+use features::trials;
 use kernel::{Code, Failure, Millis, fail};
 use runtime::Result;
 use serde::Deserialize;
@@ -99,7 +100,7 @@ pub(crate) fn is_one(path: &Path) -> bool {
 }
 
 pub(crate) fn check(suite: &Suite) -> Result<()> {
-    host::trials::checked_name(&suite.name)?;
+    trials::checked_name(&suite.name)?;
     if suite.cases.is_empty() {
         fail!(Invalid, "A suite has at least one case.");
     }

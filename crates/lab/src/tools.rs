@@ -3,18 +3,22 @@
 use std::sync::{Arc, Weak};
 
 use capabilities::{Capability, Invocation};
+use engine::Cx;
+use engine::state::settings;
+use features::evaluations;
+use features::trials::{self, inside};
 use futures_util::future::BoxFuture;
-use host::trials::{self, inside};
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Code, Failure};
 use runtime::{Backlink, Result, bug};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wire::{AgentPart, NewEvaluation};
 
-use crate::drive::{Driver, Sitting, drive};
-use crate::keeper::Keeper;
+use crate::trial::drive::{Driver, Sitting, drive};
+use crate::trial::keeper::Keeper;
 use crate::{evaluate, replay, suite};
 
 const EVALUATE: &str = "Tries a change to yourself on cases, in trials that touch nothing real. \
@@ -43,6 +47,7 @@ pub fn all(keeper: &Arc<Keeper>, runtime: &Backlink) -> [Arc<dyn Capability>; 3]
             render: RenderIntent::Generic,
             isolated: false,
             outside: false,
+            traits: Traits::outside(WorksOn::Trials),
             input,
             offer,
         };
@@ -59,7 +64,7 @@ pub fn all(keeper: &Arc<Keeper>, runtime: &Backlink) -> [Arc<dyn Capability>; 3]
         },
     });
     [
-        tool(host::evaluations::EVALUATE, EVALUATE, Offer::Catalogue, evaluation, |driver, args| {
+        tool(evaluations::EVALUATE, EVALUATE, Offer::Catalogue, evaluation, |driver, args| {
             Box::pin(async move { evaluate::run(&driver, parse(&args)?).await })
         }),
         tool(trials::RUN, "Lets a trial run.", Offer::Owner, json!({}), |driver, args| {
@@ -85,9 +90,9 @@ async fn run_trial(driver: Driver, args: Value) -> Result<String> {
     let result = drive(&trial, &Arc::new(Sitting::new(&driver)), until).await;
     trial.rest().await;
     let (id, now) = (trial.id.clone(), trial.runtime.now());
-    let pause = move |cx: &host::Cx| {
+    let pause = move |cx: &Cx| {
         trials::paused_at(cx, &id, now)?;
-        Ok(format!("The trial is paused at {}.", host::settings::Settings::load(cx)?.local(now)))
+        Ok(format!("The trial is paused at {}.", settings::Settings::load(cx)?.local(now)))
     };
     drop(trial);
     let paused = driver.real.write(pause).await;
@@ -104,7 +109,7 @@ impl Contract for Tool {
     /// Nothing real is changed, so after a crash the work goes on.
     fn intent(&self, args: &Value) -> Result<Intent> {
         let mut intent = Intent { read_only: true, ..Intent::default() };
-        if self.descriptor.name != host::evaluations::EVALUATE {
+        if self.descriptor.name != evaluations::EVALUATE {
             intent.subject = args["trial"].as_str().or(args["run"].as_str()).map(Into::into);
             return Ok(intent);
         }

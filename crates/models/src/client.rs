@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use kernel::failure;
-use kernel::model::{Api, AttemptFailure, Endpoint, Reply, Stop};
+use kernel::model::{AttemptFailure, Endpoint, Reply, Stop};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{RequestBuilder, Response};
 use secrecy::SecretString;
@@ -16,7 +16,8 @@ use tokio::time::timeout;
 use crate::failures::{Attempt, error_in};
 use crate::http::{self, Connections, IDLE};
 use crate::reading::{Delta, OnDelta, Reader, announce};
-use crate::{Body, anthropic, chat, json_tools, responses, tagged_thoughts};
+use crate::vendor::Terms;
+use crate::{Body, apis, json_tools, tagged_thoughts};
 
 pub const MAX_REPLY: usize = 32 << 20;
 const MAX_ERROR: usize = 1 << 20;
@@ -44,11 +45,7 @@ impl Client {
         on: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<Reply, AttemptFailure> {
         let attempt = Attempt::new(endpoint, url, key)?;
-        let path = match endpoint.api {
-            Api::OpenaiChat => "chat/completions",
-            Api::Anthropic => "messages",
-            Api::OpenaiResponses => "responses",
-        };
+        let path = apis::vendor(endpoint.api).terms().path;
         let request = self.post(&attempt, path)?.header(CONTENT_TYPE, "application/json").body(body.bytes);
         let mut action = body.json_action.then(json_tools::Action::default);
         let mut show = |delta: Delta<'_>| match (delta, &mut action) {
@@ -79,18 +76,13 @@ impl Client {
     }
 
     pub(crate) fn post(&self, attempt: &Attempt, path: &str) -> Result<RequestBuilder, AttemptFailure> {
-        let (header, scheme) = match attempt.endpoint.api {
-            Api::OpenaiChat | Api::OpenaiResponses => ("authorization", "Bearer "),
-            Api::Anthropic => ("x-api-key", ""),
-        };
+        let Terms { key: (header, scheme), headers, .. } = apis::vendor(attempt.endpoint.api).terms();
         let mut url = attempt.url.clone();
         url.set_path(&format!("{}/{path}", attempt.url.path().trim_end_matches('/')));
         let client =
             self.connections.to(&url).map_err(|error| attempt.unreachable(&failure::cause(&error)))?;
-        let mut request = client.post(url);
-        if attempt.endpoint.api == Api::Anthropic {
-            request = request.header("anthropic-version", "2023-06-01");
-        }
+        let mut request =
+            headers.iter().fold(client.post(url), |request, (name, value)| request.header(*name, *value));
         if let Some(key) = attempt.key {
             let mut value =
                 HeaderValue::try_from(format!("{scheme}{key}")).map_err(|_| attempt.unusable_key())?;
@@ -130,11 +122,7 @@ async fn exchange(
     on: OnDelta<'_>,
 ) -> Result<Reply, AttemptFailure> {
     let response = accepted(attempt, request).await?;
-    let mut reader: Box<dyn Reader> = match attempt.endpoint.api {
-        Api::OpenaiChat => Box::<chat::Draft>::default(),
-        Api::Anthropic => Box::<anthropic::Draft>::default(),
-        Api::OpenaiResponses => Box::<responses::Draft>::default(),
-    };
+    let mut reader = apis::vendor(attempt.endpoint.api).reader();
     let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let streamed =
         content_type.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"));

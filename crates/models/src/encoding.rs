@@ -1,15 +1,14 @@
-//! From a request to bytes, and the rules that every format shares.
+//! From a request to bytes.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use kernel::model::{Api, Endpoint, Entry, Part, Request, ToolStyle};
+use kernel::model::{Endpoint, Entry, Request, ToolStyle};
 use kernel::{Code, Failure, fail};
-use serde::Serialize;
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
-use crate::{anthropic, chat, json_tools, responses};
+use crate::vendor::{Json, replayable};
+use crate::{apis, json_tools};
 
 /// An encoded request. `Body::from(bytes)` is one that asks for an ordinary reply.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,30 +24,84 @@ impl From<Vec<u8>> for Body {
     }
 }
 
-/// The body of a streamed call. The same inputs give the same bytes, and the conversation comes last.
-pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
-    if request.entries.is_empty() {
-        fail!(Invalid, "A model call needs at least one message.");
-    }
-    let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
-    let request = visible(endpoint, request)?;
-    let request = match endpoint.tools {
-        ToolStyle::Native => request,
-        ToolStyle::Json => Cow::Owned(json_tools::restate(&request, &endpoint.model)?),
-    };
-    let bytes = match endpoint.api {
-        Api::OpenaiChat => chat::encode(endpoint, &request, json_action),
-        Api::Anthropic => anthropic::encode(endpoint, &request),
-        Api::OpenaiResponses => responses::encode(endpoint, &request),
-    };
-    let bytes = bytes
-        .and_then(|bytes| with_extra(bytes, &endpoint.extra))
-        .map_err(|error| Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}.")))?;
-    Ok(Body { bytes, json_action })
+/// The start of a conversation as it was last sent, so that the next call encodes only what is new.
+#[derive(Default)]
+pub struct Encoded {
+    endpoint: Option<Endpoint>,
+    entries: Vec<Arc<Entry>>,
+    /// Each item has a comma after it.
+    items: Vec<u8>,
 }
 
-/// The owner's fields come first, so that the conversation is still last.
-fn with_extra(bytes: Vec<u8>, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+/// The body of a streamed call. The same inputs give the same bytes, and the conversation comes last.
+pub fn encode(endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
+    Encoded::default().encode(endpoint, request)
+}
+
+impl Encoded {
+    pub fn encode(&mut self, endpoint: &Endpoint, request: &Request) -> Result<Body, Failure> {
+        if request.entries.is_empty() {
+            fail!(Invalid, "A model call needs at least one message.");
+        }
+        let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
+        let request = visible(endpoint, request)?;
+        let request = match endpoint.tools {
+            ToolStyle::Native => request,
+            ToolStyle::Json => Cow::Owned(json_tools::restate(&request, &endpoint.model)?),
+        };
+        let bytes = self.bytes(endpoint, &request, json_action).map_err(|error| {
+            Failure::new(Code::Invalid, format!("The request is not valid JSON: {error}."))
+        })?;
+        Ok(Body { bytes, json_action })
+    }
+
+    fn bytes(&mut self, endpoint: &Endpoint, request: &Request, greedy: bool) -> Json {
+        let (vendor, entries) = (apis::vendor(endpoint.api), &request.entries);
+        let seam = |at: &usize| is_seam(&entries[at - 1], &entries[*at]);
+        let (known, last) = (self.entries.len(), (1..entries.len()).rev().filter(seam).nth(2).unwrap_or(0));
+        let goes_on = self.endpoint.as_ref() == Some(endpoint)
+            && (1..=last).contains(&known)
+            && seam(&known)
+            && self.entries.iter().zip(entries).all(|(old, new)| Arc::ptr_eq(old, new));
+        if !goes_on {
+            *self = Self { endpoint: Some(endpoint.clone()), ..Self::default() };
+        }
+        let new = &entries[self.entries.len()..last];
+        append(&mut self.items, &vendor.conversation(endpoint, new, false)?);
+        self.entries.extend_from_slice(new);
+
+        let mut bytes = with_extra(vendor.fields(endpoint, request, greedy)?, &endpoint.extra)?;
+        let (opening, end) =
+            (vendor.opening(request)?, vendor.conversation(endpoint, &entries[last..], true)?);
+        bytes.reserve(opening.len() + self.items.len() + end.len() + 32);
+        bytes.pop();
+        bytes.extend(format!(",\"{}\":[", vendor.terms().conversation).bytes());
+        append(&mut bytes, &opening);
+        bytes.extend_from_slice(&self.items);
+        append(&mut bytes, &end);
+        bytes.pop_if(|last| *last == b',');
+        bytes.extend(b"]}");
+        Ok(bytes)
+    }
+}
+
+fn append(items: &mut Vec<u8>, array: &[u8]) {
+    if let [b'[', inner @ .., b']'] = array
+        && !inner.is_empty()
+    {
+        items.extend_from_slice(inner);
+        items.push(b',');
+    }
+}
+
+/// Whether a reply begins here, after something that the model did not say.
+fn is_seam(before: &Entry, after: &Entry) -> bool {
+    before.contents().next().is_some()
+        && matches!(after, Entry::Exchange { parts, .. } if !replayable(parts).is_empty())
+}
+
+/// The owner's fields win.
+fn with_extra(bytes: Vec<u8>, extra: &Map<String, Value>) -> Json {
     if extra.is_empty() {
         return Ok(bytes);
     }
@@ -100,66 +153,4 @@ fn visible<'a>(endpoint: &Endpoint, request: &'a Request) -> Result<Cow<'a, Requ
         Arc::make_mut(entry).withhold_images(usize::MAX, "this model cannot see images");
     }
     Ok(Cow::Owned(request))
-}
-
-pub fn is_blank(text: &str) -> bool {
-    text.trim_start().is_empty()
-}
-
-/// The parts up to the last text or call. Vendors reject reasoning that nothing follows.
-pub fn replayable(parts: &[Part]) -> &[Part] {
-    let last = parts.iter().rposition(|part| match part {
-        Part::Text { text, .. } => !is_blank(text),
-        Part::Thought { .. } => false,
-        Part::Call(_) => true,
-    });
-    &parts[..last.map_or(0, |last| last + 1)]
-}
-
-/// A call's id, or a stable stand-in where another vendor's id does not fit. Nine hex digits fit everywhere.
-pub fn call_id(id: &str, fits: bool) -> Cow<'_, str> {
-    if fits {
-        return id.into();
-    }
-    let digest = Sha256::digest(id).iter().take(8).fold(0, |sum, &byte| sum << 8 | u64::from(byte));
-    format!("{:09x}", digest >> 28).into()
-}
-
-/// A model may invent a name that its own vendor would reject in every later request.
-pub fn call_name(name: &str) -> Cow<'_, str> {
-    let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    match name.len() {
-        0 => "_".into(),
-        ..=64 if name.chars().all(plain) => name.into(),
-        _ => name.chars().take(64).map(|c| if plain(c) { c } else { '_' }).collect(),
-    }
-}
-
-/// An output schema, as both OpenAI formats name it.
-#[derive(Serialize)]
-pub struct NamedSchema<'a> {
-    name: &'static str,
-    strict: bool,
-    schema: &'a Value,
-}
-
-impl<'a> NamedSchema<'a> {
-    pub fn new(schema: &'a Value) -> Self {
-        Self { name: "reply", strict: schema["type"] == "object" && is_closed(schema), schema }
-    }
-}
-
-/// Strict mode is an error unless every object requires all its properties and allows no others.
-fn is_closed(schema: &Value) -> bool {
-    match schema {
-        Value::Array(items) => items.iter().all(is_closed),
-        Value::Object(fields) => {
-            let properties = schema["properties"].as_object().map(|properties| properties.len());
-            let required = schema["required"].as_array().map_or(0, Vec::len);
-            let open = schema["additionalProperties"] != false || required != properties.unwrap_or(0);
-            let object = schema["type"] == "object" || properties.is_some();
-            !(object && open) && fields.values().all(is_closed)
-        }
-        _ => true,
-    }
 }

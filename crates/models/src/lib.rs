@@ -1,6 +1,7 @@
 //! Talks to models: three wire formats behind one request and one reply, their prices, and a local engine.
 
 mod anthropic;
+mod apis;
 mod audio;
 mod chat;
 mod client;
@@ -15,9 +16,11 @@ pub mod prices;
 mod reading;
 mod responses;
 mod tagged_thoughts;
+mod vendor;
 
+pub use apis::provider;
 pub use audio::{Speech, Transcript};
 pub use client::Client;
-pub use encoding::{Body, check_extra, encode};
+pub use encoding::{Body, Encoded, check_extra, encode};
 pub use http::Connections;
 pub use reading::Delta;

@@ -1,7 +1,14 @@
 //! What a domain is made of. The runtime reaches nothing that its assembly does not hold.
 
+use crate::{Result, Rule, Runtime};
+use engine::{Job, Report};
+use features::trials;
+use futures_util::future::BoxFuture;
+use kernel::{OperationId, RunId};
 use std::path::PathBuf;
 use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+use wire::{Answer, Command, Query};
 
 use capabilities::Capability;
 use kernel::Millis;
@@ -23,9 +30,9 @@ pub struct Assembly {
     pub runtime: Backlink,
     /// Bytecode is named by a digest of its source, so trials share it.
     pub(crate) programs: Arc<crate::programs::Programs>,
-    pub lab: Option<Arc<dyn crate::domains::Lab>>,
+    pub lab: Option<Arc<dyn Lab>>,
     /// Present in a trial, as is `real_home`.
-    pub(crate) stand_in: Option<Arc<dyn crate::domains::StandIn>>,
+    pub(crate) stand_in: Option<Arc<dyn StandIn>>,
     pub(crate) real_home: Option<PathBuf>,
 }
 
@@ -43,6 +50,14 @@ impl Assembly {
 
     pub(crate) fn channel_kinds(&self) -> Vec<String> {
         self.channels.iter().map(|channel| channel.kind().into()).collect()
+    }
+
+    pub fn registry(&self) -> engine::Registry {
+        engine::Registry::new(|registry| {
+            self.capabilities.iter().for_each(|it| registry.capability(it.clone()));
+            features::register(registry);
+            views::index::register(registry);
+        })
     }
 
     /// The real world. `engine_dir` holds the local engine and its models, and homes may share it.
@@ -67,4 +82,36 @@ impl Assembly {
             runtime,
         }
     }
+}
+
+/// The keeper of a real domain's trials. It is built on this crate, so the binary puts it in the assembly.
+pub trait Lab: Send + Sync {
+    /// Does the slow part of a command, whose rule then goes to the real writer.
+    fn prepare<'a>(
+        &'a self,
+        real: &'a Arc<Runtime>,
+        key: Option<String>,
+        command: Command,
+    ) -> BoxFuture<'a, Result<Rule>>;
+
+    fn query<'a>(&'a self, real: &'a Arc<Runtime>, query: Query) -> BoxFuture<'a, Result<Answer>>;
+
+    /// The next sweep makes this search.
+    fn note(&self, search: trials::Search);
+
+    /// Removes the trials that are stale or hold erased text, and the files of those that are gone.
+    fn sweep<'a>(&'a self, real: &'a Arc<Runtime>) -> BoxFuture<'a, Result<()>>;
+
+    fn close(&self) -> BoxFuture<'_, ()>;
+}
+
+/// What a trial has in place of the world. Every job is put to it first.
+pub trait StandIn: Send + Sync {
+    /// With no report, the job is done by the trial's own workers.
+    fn answer<'a>(
+        &'a self,
+        trial: &'a Arc<Runtime>,
+        job: (&'a OperationId, &'a RunId, &'a Job),
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Option<Report>>;
 }

@@ -1,6 +1,7 @@
 //! Puts the files of a change in place, so that the rules can make it.
 
-use host::evaluations::adoption::Staged;
+use features::growth::adopting::Staged;
+use features::{programs, skills, trials};
 use kernel::skill::FILE;
 use kernel::{AgentId, fail};
 use wire::Change;
@@ -9,17 +10,17 @@ use crate::home::cannot_use;
 use crate::{Result, Runtime};
 
 impl Runtime {
-    /// It blocks on the disk, and changes no agent: `host::evaluations::adoption::apply` does that.
+    /// It blocks on the disk, and changes no agent: `adopting::apply` does that.
     pub fn stage(&self, agent: &AgentId, change: Change) -> Result<Staged> {
         let (name, text, digest) = match &change {
             Change::Skill { name, text, digest } => (name, text, digest),
             Change::Program(artifact) => {
-                let package = self.readers.with(|db| host::programs::package(db, agent, artifact))?;
+                let package = self.readers.with(|db| programs::package(db, agent, artifact))?;
                 return Ok(Staged { change, skill: None, program: Some(package) });
             }
             _ => return Ok(Staged { change, skill: None, program: None }),
         };
-        let (store, name) = (self.skills(), host::trials::checked_name(name)?);
+        let (store, name) = (self.skills(), trials::checked_name(name)?);
         let scratch = tempfile::tempdir().map_err(cannot_use(&std::env::temp_dir()))?;
         let folder = scratch.path().join(&name);
         match (text, digest) {
@@ -45,7 +46,7 @@ impl Runtime {
 
     /// Gives this domain a version of a skill that another one holds.
     pub fn copy_skill(&self, from: &Self, digest: &str) -> Result<()> {
-        let to = self.facts.skills.join(digest);
+        let to = skills::folder(&self.facts).join(digest);
         if to.is_dir() { Ok(()) } else { copy_folder(&from.skills().folder(digest)?, &to) }
     }
 }

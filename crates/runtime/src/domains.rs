@@ -1,5 +1,6 @@
 //! Where a real domain and its trials meet.
 
+use crate::StandIn;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -7,49 +8,15 @@ use std::sync::{Arc, Mutex};
 
 use capabilities::Capability;
 use capabilities::channels::Channel;
-use futures_util::future::BoxFuture;
-use host::operations::relay::{self, Relayed};
-use host::{Job, Report};
+use engine::flow::{relay, settle};
+use engine::state::operations::Relayed;
 use kernel::isolation::Environment;
 use kernel::model::{Reply, Request};
-use kernel::{Millis, OperationId, RunId, fail};
+use kernel::{Millis, OperationId, fail};
 use models::local::Engine;
 use tokio_util::sync::CancellationToken;
-use wire::{Answer, Command, Query};
 
-use crate::{Assembly, Result, Rule, Runtime, bug, lock, vault};
-
-/// The keeper of a real domain's trials. It is built on this crate, so the binary puts it in the assembly.
-pub trait Lab: Send + Sync {
-    /// Does the slow part of a command, whose rule then goes to the real writer.
-    fn prepare<'a>(
-        &'a self,
-        real: &'a Arc<Runtime>,
-        key: Option<String>,
-        command: Command,
-    ) -> BoxFuture<'a, Result<Rule>>;
-
-    fn query<'a>(&'a self, real: &'a Arc<Runtime>, query: Query) -> BoxFuture<'a, Result<Answer>>;
-
-    /// The next sweep makes this search.
-    fn note(&self, search: host::trials::Search);
-
-    /// Removes the trials that are stale or hold erased text, and the files of those that are gone.
-    fn sweep<'a>(&'a self, real: &'a Arc<Runtime>) -> BoxFuture<'a, Result<()>>;
-
-    fn close(&self) -> BoxFuture<'_, ()>;
-}
-
-/// What a trial has in place of the world. Every job is put to it first.
-pub trait StandIn: Send + Sync {
-    /// With no report, the job is done by the trial's own workers.
-    fn answer<'a>(
-        &'a self,
-        trial: &'a Arc<Runtime>,
-        job: (&'a OperationId, &'a RunId, &'a Job),
-        cancel: &'a CancellationToken,
-    ) -> BoxFuture<'a, Option<Report>>;
-}
+use crate::{Assembly, Result, Runtime, bug, lock};
 
 pub struct TrialParts {
     pub clock: Box<dyn Fn() -> Millis + Send + Sync>,
@@ -130,7 +97,7 @@ impl Runtime {
         style: Option<kernel::model::ToolStyle>,
         cancel: &CancellationToken,
     ) -> Result<Reply> {
-        let ticket = Ticket(&self.relays, vault::random_hex()?);
+        let ticket = Ticket(&self.relays, crate::random::hex()?);
         lock(&self.relays.0).insert(ticket.1.clone(), Arc::new(request));
         let (driver, relayed, mut head) =
             (driver.clone(), Relayed { ticket: ticket.1.clone(), tokens, style }, self.head());
@@ -142,7 +109,7 @@ impl Runtime {
                 return outcome;
             }
             let Some(changed) = cancel.run_until_cancelled(head.changed()).await else {
-                self.write(move |cx| relay::cancel(cx, &id)).await?;
+                self.write(move |cx| settle::cancel(cx, &id)).await?;
                 fail!(Cancelled, "This was stopped before it finished.");
             };
             changed.map_err(bug)?;

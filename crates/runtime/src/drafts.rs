@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use host::Dispatch;
+use engine::Dispatch;
 use kernel::{OperationId, RunId};
 use wire::{Draft, Progress};
 

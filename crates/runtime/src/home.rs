@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use features::mcp;
 use kernel::{Code, Failure};
 
 use crate::Result;
@@ -36,18 +37,6 @@ impl Home {
     /// Refuses a home that a newer release has written, and leaves it untouched.
     pub fn check_format(&self) -> Result<()> {
         store::Store::version(&self.store()).map(drop)
-    }
-
-    /// A store of an older format is backed up before it is migrated.
-    pub(crate) fn open_store(&self, _held: &Lock) -> Result<store::Store> {
-        crate::backup::before_migration(self, store::Store::FORMAT, jiff::Timestamp::now().as_millisecond())?;
-        store::Store::open(&self.store())
-    }
-
-    /// Where the owner wants the host to listen.
-    pub fn listen_address(&self, held: &Lock) -> Result<String> {
-        Ok(host::settings::Settings::load(self.open_store(held)?.db())?
-            .get("server.listen", &[kernel::Scope::Home]))
     }
 
     /// Returns nothing if another process holds the home.
@@ -86,7 +75,7 @@ impl Home {
     pub fn key(&self, name: &str) -> Result<String> {
         let path = self.path.join(name);
         if !path.exists() {
-            self.write(name, crate::vault::random_hex()?.as_bytes())?;
+            self.write(name, crate::random::hex()?.as_bytes())?;
         }
         Ok(kernel::text::entered(&fs::read_to_string(&path).map_err(cannot_use(&path))?).to_owned())
     }
@@ -107,23 +96,11 @@ impl Home {
         self.beside().join("workspaces").join(name.trim().to_lowercase())
     }
 
-    pub(crate) fn checkpoints(&self) -> PathBuf {
-        self.beside().join("checkpoints")
-    }
-
-    pub(crate) fn skills(&self) -> PathBuf {
-        self.beside().join("skills")
-    }
-
-    pub(crate) fn providers(&self) -> PathBuf {
-        self.beside().join("providers")
-    }
-
     pub(crate) fn private_folder(&self, name: &str) -> PathBuf {
         self.beside().join("private").join(name)
     }
 
-    pub(crate) fn server_folder(&self, server: &host::mcp::Server) -> PathBuf {
+    pub(crate) fn server_folder(&self, server: &mcp::Server) -> PathBuf {
         self.beside().join("servers").join(format!("{}-{}", server.label, server.seq))
     }
 }

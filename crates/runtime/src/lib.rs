@@ -11,6 +11,8 @@ pub mod home;
 mod listeners;
 mod observe;
 pub mod programs;
+mod queue;
+mod random;
 mod readers;
 mod scrub;
 mod servers;
@@ -22,23 +24,25 @@ mod writer;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-pub use api::{ChatMessage, Rule};
-pub use assembly::Assembly;
+pub use api::ChatMessage;
+pub use assembly::{Assembly, Lab, StandIn};
+use engine::cycle::{self, Cycle};
+use engine::state::secrets;
+use engine::{Cx, Facts};
+use features::backups;
 pub use feed::Feed;
-use host::Facts;
-pub use host::Result;
-use host::catalogue::Catalogue;
-use kernel::capability::Contract;
 use kernel::{Millis, Seq};
+pub use queue::Rule;
+pub use store::Result;
 use store::Store;
 use tokio::sync::watch;
 
 use crate::drafts::Drafts;
 use crate::home::{Home, Lock};
+use crate::queue::{Priority, Writer};
 use crate::readers::Readers;
 use crate::vault::Vault;
 use crate::workers::Workers;
-use crate::writer::{Priority, Writer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
@@ -65,6 +69,10 @@ pub struct Runtime {
     backing_up: Arc<tokio::sync::Mutex<()>>,
     /// The host is shutting down, and starts nothing more.
     draining: AtomicBool,
+    /// Work starts only once the environments are known, so that the writer never waits for their probe.
+    probed: AtomicBool,
+    /// Held until the first work has been started.
+    starting: Arc<tokio::sync::RwLock<()>>,
     drafts: Drafts,
     relays: domains::Relays,
     watchers: feed::Watchers,
@@ -80,18 +88,12 @@ impl Runtime {
         assembly: Assembly,
         origin: Option<String>,
     ) -> Result<Arc<Self>> {
-        let mut store = home.open_store(&lock)?;
+        let store = home.open_store(&lock)?;
         let facts = Facts {
             home: home.path.clone(),
-            checkpoints: home.checkpoints(),
-            skills: home.skills(),
-            providers: match &assembly.real_home {
-                Some(real) => Home::at(real)?.providers(),
-                None => home.providers(),
-            },
-            catalogue: Catalogue::new(
-                assembly.capabilities.iter().map(|capability| capability.clone() as Arc<dyn Contract>),
-            ),
+            beside: home.beside(),
+            real_beside: assembly.real_home.as_deref().map_or(Ok(home.clone()), Home::at)?.beside(),
+            registry: assembly.registry(),
             environments: std::sync::LazyLock::new(assembly.probe),
             origin,
             default_program: programs::default_revision(),
@@ -100,8 +102,8 @@ impl Runtime {
             built_in_price: models::prices::listed,
             price_keys: models::prices::keys,
         };
-        let vault = Vault::open(&home, &host::secrets::all(store.db())?)?;
-        prepare(&mut store, &home, &facts, mode, (assembly.clock)())?;
+        let vault = Vault::open(&home, &secrets::all(store.db())?)?;
+        prepare(&store, &home, &facts, mode, (assembly.clock)())?;
         let runtime = Arc::new(Self {
             head: watch::Sender::new(store.db().head()?),
             readers: Readers::new(home.store()),
@@ -113,6 +115,8 @@ impl Runtime {
             scanning: tokio::sync::Mutex::default(),
             backing_up: Arc::default(),
             draining: AtomicBool::new(false),
+            probed: AtomicBool::new(false),
+            starting: Arc::default(),
             drafts: Drafts::default(),
             relays: domains::Relays::default(),
             watchers: feed::Watchers::default(),
@@ -126,6 +130,13 @@ impl Runtime {
         writer::spawn(runtime.clone(), store, lock)?;
         if mode == Mode::Serve {
             listeners::start(&runtime);
+            let (runtime, starting) = (runtime.clone(), runtime.starting.clone().try_read_owned());
+            tokio::task::spawn_blocking(move || {
+                std::sync::LazyLock::force(&runtime.facts.environments);
+                runtime.probed.store(true, Ordering::Relaxed);
+                let _ = runtime.workers.tokio.block_on(runtime.write(|_| Ok(())));
+                drop(starting);
+            });
         }
         Ok(runtime)
     }
@@ -162,10 +173,15 @@ impl Runtime {
         found.ok().flatten().expect("the writer holds the sender")
     }
 
-    /// It waits for a backup that is being made.
+    /// It waits for the start, and for a backup that is being made.
     pub async fn is_working(self: &Arc<Self>) -> Result<bool> {
+        drop(self.starting.write().await);
         drop(self.backing_up.lock().await);
-        self.read(|_, db| host::runs::any_working(db)).await
+        self.read(|_, db| views::waiting::any_working(db)).await
+    }
+
+    pub async fn is_muted(self: &Arc<Self>, run: kernel::RunId) -> Result<bool> {
+        self.read(move |_, db| engine::state::controls::is_muted(db, &run)).await
     }
 
     pub fn now(&self) -> Millis {
@@ -179,7 +195,7 @@ impl Runtime {
 
     pub async fn write<T: Send + 'static>(
         &self,
-        rule: impl Fn(&host::Cx) -> Result<T> + Send + 'static,
+        rule: impl Fn(&Cx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.writer.submit(Priority::Ordinary, rule).await
     }
@@ -193,27 +209,32 @@ impl Runtime {
     }
 }
 
-fn prepare(store: &mut Store, home: &Home, facts: &Facts, mode: Mode, now: Millis) -> Result<()> {
-    let tx = store.begin(now, vault::random()?)?;
-    let cx = host::Cx::new(&tx, facts, &|_| {});
-    views::index::prepare(&tx)?;
-    if tx.head()? == 0 {
-        let zone = jiff::tz::TimeZone::system();
-        host::create_home(
-            &cx,
-            zone.iana_name().unwrap_or("UTC"),
-            &home.default_workspace().to_string_lossy(),
-        )?;
-    }
-    if mode != Mode::Read {
-        host::clock::check(&cx)?;
-        match tx.take_mark()? {
-            Some(mark) => host::restores::recover(&cx, &mark, &home.beside())?,
-            None => host::recover(&cx)?,
+fn prepare(store: &Store, home: &Home, facts: &Facts, mode: Mode, now: Millis) -> Result<()> {
+    let cycle = Cycle {
+        facts,
+        now,
+        entropy: crate::random::bytes()?,
+        urgent: &|_| {},
+        starts_work: false,
+        stepper: None,
+    };
+    let prepared = cycle.run(store, |cx| {
+        views::index::prepare(cx)?;
+        if cx.head()? == 0 {
+            let (zone, workspace) = (jiff::tz::TimeZone::system(), home.default_workspace());
+            cycle::create_home(cx, zone.iana_name().unwrap_or("UTC"), &workspace.to_string_lossy())?;
         }
-        views::index::follow(&tx)?;
+        if mode == Mode::Read {
+            return Ok(());
+        }
+        cx.take_mark()?.map_or_else(|| cycle::recover(cx), |mark| backups::recover(cx, &mark))
+    })?;
+    // A reader writes no line, not even of a clock that has gone back.
+    if mode == Mode::Read && prepared.tx.new_lines()?.first().is_some_and(|line| line.seq > 1) {
+        Ok(())
+    } else {
+        prepared.tx.commit()
     }
-    tx.commit()
 }
 
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -27,9 +27,14 @@ impl Readers {
     }
 
     pub fn with<T>(&self, read: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.unbegun(|db| db.snapshot(read))
+    }
+
+    /// With no transaction, so each statement sees the latest commit.
+    pub fn unbegun<T>(&self, read: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let idle = lock(&self.idle).pop();
         let db = idle.map_or_else(|| Store::reader(&self.path), Ok)?;
-        let result = db.snapshot(read);
+        let result = read(&db);
         lock(&self.idle).push(db);
         result
     }

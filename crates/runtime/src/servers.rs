@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use capabilities::Invocation;
 use capabilities::mcp::{Asked, Health, Hooks, Launch, Server};
-use host::Connector;
+use engine::Cx;
+use engine::state::secrets;
+use features::mcp::calls::Connector;
+use features::mcp::{self, questions, tools};
 use kernel::capability::ToolOutput;
 use kernel::isolation::EnvironmentKind;
 use kernel::mcp::{Reply, Tool, fill};
@@ -49,11 +52,7 @@ impl Servers {
     }
 }
 
-fn digest(
-    runtime: &Runtime,
-    server: &host::mcp::Server,
-    secrets: &[(String, secrecy::SecretString)],
-) -> String {
+fn digest(runtime: &Runtime, server: &mcp::Server, secrets: &[(String, secrecy::SecretString)]) -> String {
     let values: Vec<&str> = secrets.iter().map(|(_, value)| value.expose_secret()).collect();
     runtime.vault.digest(&json(&(server.seq, &server.config, values)))
 }
@@ -117,13 +116,13 @@ pub(crate) async fn stop_stale(runtime: &Arc<Runtime>) -> Result<()> {
 
 /// Also says whether it is an adopted provider.
 fn current(runtime: &Runtime, db: &Db, label: &str) -> Result<(String, bool)> {
-    let server = host::mcp::get(db, label)?;
-    let unseal = |name: String| Ok((name.clone(), runtime.vault.unseal(&host::secrets::get(db, &name)?)?));
+    let server = mcp::get(db, label)?;
+    let unseal = |name: String| Ok((name.clone(), runtime.vault.unseal(&secrets::get(db, &name)?)?));
     let secrets: Vec<_> = server.config.transport.secrets().into_iter().map(unseal).collect::<Result<_>>()?;
     Ok((digest(runtime, &server, &secrets), server.artifact.is_some()))
 }
 
-fn hooks(runtime: &Arc<Runtime>, server: &host::mcp::Server) -> Hooks {
+fn hooks(runtime: &Arc<Runtime>, server: &mcp::Server) -> Hooks {
     let [listing, asking, changing] =
         std::array::from_fn(|_| (Arc::downgrade(runtime), server.label.clone()));
     let added = server.seq;
@@ -142,7 +141,7 @@ fn upgrade(runtime: &Weak<Runtime>) -> Result<Arc<Runtime>> {
 async fn listed((runtime, label): (Weak<Runtime>, String), added: Seq, tools: Vec<Tool>) -> Result<()> {
     let runtime = upgrade(&runtime)?;
     let tools = runtime.scrubbed(tools)?;
-    runtime.write(move |cx| host::mcp::tools::listed(cx, &label, added, &tools)).await
+    runtime.write(move |cx| tools::listed(cx, &label, added, &tools)).await
 }
 
 async fn ask((runtime, label): (Weak<Runtime>, String), message: String, form: Value) -> Result<Asked> {
@@ -151,8 +150,8 @@ async fn ask((runtime, label): (Weak<Runtime>, String), message: String, form: V
     let (remark, (tell, reply)) = (format!("The MCP server {label} asks: {:?}", asked.0), oneshot::channel());
     // Its place is taken before the commit, so that no answer can come first.
     let (asking, tell) = (runtime.clone(), Mutex::new(Some(tell)));
-    let put = move |cx: &host::Cx| {
-        let id = host::mcp::questions::ask(cx, &label, &asked.0, &asked.1)?;
+    let put = move |cx: &Cx| {
+        let id = questions::ask(cx, &label, &asked.0, &asked.1)?;
         lock(&asking.servers.answers).extend(lock(&tell).take().map(|tell| (id, tell)));
         Ok(id)
     };
@@ -176,18 +175,16 @@ impl Drop for Open {
     fn drop(&mut self) {
         let id = self.id;
         if lock(&self.runtime.servers.answers).remove(&id).is_some() {
-            self.runtime
-                .writer
-                .record("The end of a question", move |cx| host::mcp::questions::withdraw(cx, id));
+            self.runtime.writer.record("The end of a question", move |cx| questions::withdraw(cx, id));
         }
     }
 }
 
 pub(crate) fn health(runtime: &Runtime, db: &Db, only: Option<&str>) -> Result<Vec<McpServer>> {
-    let servers = only.map_or_else(|| host::mcp::all(db), |label| Ok(vec![host::mcp::get(db, label)?]))?;
+    let servers = only.map_or_else(|| mcp::all(db), |label| Ok(vec![mcp::get(db, label)?]))?;
     let scrubber = runtime.vault.scrubber();
     let clean = |text: String| scrubber.text(&text).into_owned();
-    let describe = |host::mcp::Server { label, config, listed, .. }| {
+    let describe = |mcp::Server { label, config, listed, .. }| {
         let started = lock(&runtime.servers.started).get(&label).map(|started| started.server.clone());
         Ok(McpServer {
             health: match started.as_ref().map_or(Health::Idle, |server| server.health()) {
@@ -197,9 +194,9 @@ pub(crate) fn health(runtime: &Runtime, db: &Db, only: Option<&str>) -> Result<V
                 Health::Down { reason, failures } => ServerHealth::Down { reason: clean(reason), failures },
             },
             log: only.map(|_| started.map(|server| clean(server.log())).unwrap_or_default()),
-            missing_secrets: host::mcp::missing_secrets(db, &config)?,
-            tools: host::mcp::tools::count(db, &label)?,
-            questions: host::mcp::questions::open(db, &label)?,
+            missing_secrets: mcp::missing_secrets(db, &config)?,
+            tools: tools::count(db, &label)?,
+            questions: questions::open(db, &label)?,
             label,
             config,
             listed,

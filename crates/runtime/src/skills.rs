@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capabilities::skills::Store;
-use host::SkillPart;
+use features::skills::calls::SkillPart;
+use features::skills::{self, outside};
 use kernel::capability::ToolOutput;
 use kernel::skill::{Audit, FILE, Found, Unloadable};
 use kernel::{Code, fail};
@@ -21,7 +22,7 @@ const MAX_SHOWN_BYTES: usize = 256 << 10;
 
 impl Runtime {
     pub(crate) fn skills(&self) -> Store {
-        Store::new(&self.facts.skills)
+        Store::new(&skills::folder(&self.facts))
     }
 
     pub(crate) fn audit(&self, digest: &str) -> Result<Audit> {
@@ -80,7 +81,7 @@ pub(crate) fn file(runtime: &Runtime, digest: &str, path: Option<&str>) -> Resul
 pub(crate) async fn scan(runtime: &Arc<Runtime>) -> Result<()> {
     // One look at a time, or an older one could be recorded over a newer.
     let _turn = runtime.scanning.lock().await;
-    for path in runtime.read(|_, db| host::skills::outside::paths(db)).await? {
+    for path in runtime.read(|_, db| outside::paths(db)).await? {
         let (store, folder) = (runtime.skills(), path.clone());
         let found = runtime.scrubbed(match blocking(move || store.scan(Path::new(&folder))).await {
             Err(failure) if failure.code != Code::Storage => Found {
@@ -89,7 +90,7 @@ pub(crate) async fn scan(runtime: &Arc<Runtime>) -> Result<()> {
             },
             found => found?,
         })?;
-        runtime.write(move |cx| host::skills::outside::seen(cx, &path, &found)).await?;
+        runtime.write(move |cx| outside::seen(cx, &path, &found)).await?;
     }
     Ok(())
 }

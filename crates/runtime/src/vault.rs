@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305, XNonce};
-use host::secrets::Sealed;
+use engine::Sealed;
 use kernel::{Code, Failure};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -20,17 +20,6 @@ pub(crate) struct Vault {
     digest_key: [u8; 32],
     /// Values stay here after they are replaced or revoked, as something may still echo them.
     scrubber: Mutex<Arc<Scrubber>>,
-}
-
-pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(bug)?;
-    Ok(bytes)
-}
-
-/// 256 random bits.
-pub(crate) fn random_hex() -> Result<String> {
-    Ok(blake3::Hash::from(random()?).to_string())
 }
 
 impl Vault {
@@ -55,7 +44,7 @@ impl Vault {
     /// From now on the value is scrubbed, even if it is never stored.
     pub fn seal(&self, name: &str, value: &str) -> Result<Vec<u8>> {
         self.remember(name, value);
-        let nonce = random::<NONCE_BYTES>()?;
+        let nonce = crate::random::bytes::<NONCE_BYTES>()?;
         Ok([&nonce[..], &self.cipher.encrypt(&XNonce::from(nonce), value.as_bytes()).map_err(bug)?].concat())
     }
 

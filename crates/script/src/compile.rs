@@ -1,10 +1,11 @@
 //! TypeScript to a manifest and bytecode.
 
+use crate::program::{Program, Unit};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::thread;
 
-use kernel::artifact::{Diagnostic, Files, Kind, Manifest, Source};
+use kernel::artifact::{Diagnostic, Files, Kind, Source};
 use oxc::allocator::Allocator;
 use oxc::ast::AstKind;
 use oxc::ast_visit::Visit;
@@ -23,27 +24,6 @@ const MAX_PROBLEMS: usize = 20;
 const BASE_STACK: usize = 16 << 20;
 /// More than the parser takes for one level of any construct.
 const STACK_PER_LEVEL: usize = if cfg!(debug_assertions) { 8 << 10 } else { 4 << 10 };
-
-/// Compiled modules. Only [`compile`] makes them, so the VM can trust their bytecode.
-#[derive(Debug)]
-pub struct Program {
-    /// Its `uses` has every member that the source names, of the interface or not.
-    pub manifest: Manifest,
-    /// The entry is the first.
-    pub(crate) units: Vec<Unit>,
-    pub(crate) order: Vec<usize>,
-    /// Where the entry has its default export.
-    default_at: Option<u32>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Unit {
-    pub file: String,
-    pub bytecode: Vec<u8>,
-    pub origins: Origins,
-    /// The values that it names and does not declare, each with its offset.
-    pub globals: Vec<(String, u32)>,
-}
 
 /// Evaluates nothing.
 pub fn compile(source: &Source) -> Result<Program, Vec<Diagnostic>> {

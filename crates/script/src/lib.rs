@@ -8,12 +8,14 @@ mod guard;
 mod json;
 mod modules;
 mod places;
+mod program;
 mod schema;
 mod screen;
 mod vm;
 
-pub use compile::{Program, build, compile, imported};
+pub use compile::{build, compile, imported};
 pub use guard::Limits;
+pub use program::Program;
 pub use vm::run;
 
 use kernel::failure::Origin;

@@ -20,6 +20,8 @@ use crate::{Program, fault, json};
 /// There is no `Eval`, so the only code in the VM is what the compiler has screened.
 type Language = (Date, Json, MapSet, Promise, Proxy, RegExp, TypedArrays);
 
+type Host<'a> = &'a mut dyn FnMut(&str, &str) -> Result<String, Failure>;
+
 /// Calls an export, or with none the entry's default one, as `f(input, host)`. Returns its awaited result as JSON.
 ///
 /// `host` receives the name of one of `methods` and a JSON array of arguments, and returns JSON.
@@ -28,10 +30,13 @@ pub fn run(
     (program, export): (&Program, Option<&Export>),
     input_json: &str,
     methods: &[&str],
-    host: impl FnMut(&str, &str) -> Result<String, Failure> + 'static,
+    mut host: impl FnMut(&str, &str) -> Result<String, Failure>,
     limits: Limits,
     interrupt: Arc<AtomicBool>,
 ) -> Result<String, Failure> {
+    // SAFETY: only the VM holds it, and the VM is dropped before this returns.
+    #[expect(unsafe_code, reason = "the VM's functions cannot borrow")]
+    let host = unsafe { std::mem::transmute::<Host<'_>, Host<'static>>(&mut host) };
     let guard = Guard::new(limits, interrupt);
     let outcome = context(&guard)?.with(|ctx| {
         let called = remove_trace_hooks(&ctx)

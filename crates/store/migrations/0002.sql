@@ -38,3 +38,89 @@ CREATE TABLE run_approvals (root TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY 
 -- events: the owner has written or approved its check, as it is now.
 ALTER TABLE sources ADD COLUMN check_approved BOOLEAN NOT NULL DEFAULT false;
 UPDATE sources SET check_approved = true WHERE made_by = 'person';
+
+-- minds: an address is put together where it is read.
+DROP VIEW addressed_minds;
+
+-- runs: the copy of the workspace that it works in, and whether a fixed program of the host's leads it.
+ALTER TABLE runs ADD COLUMN worktree TEXT;
+ALTER TABLE runs ADD COLUMN fixed BOOLEAN NOT NULL DEFAULT false;
+UPDATE runs SET fixed = true WHERE id IN (SELECT run FROM undertakings WHERE kind <> 'practice');
+UPDATE runs SET worktree = (
+    SELECT d.worktree FROM json_each(json_insert(runs.lineage, '$[#]', json_object('run', runs.id))) s
+    JOIN delegations d ON d.run = s.value ->> '$.run' WHERE s.type = 'object' ORDER BY s.key DESC LIMIT 1
+) WHERE root <> id;
+DROP INDEX runs_ready;
+
+-- steps: only those that are running or due have a row.
+DELETE FROM steps WHERE state IN ('committed', 'dropped');
+DROP INDEX steps_running;
+DROP INDEX steps_due;
+ALTER TABLE steps DROP COLUMN digest;
+ALTER TABLE steps ADD COLUMN admitted BOOLEAN NOT NULL DEFAULT true;
+DROP INDEX inputs_by_run;
+
+-- operations: a tool's plan names one executor.
+UPDATE operations SET plan = json_set(
+    json_remove(plan, '$.tool.route', '$.tool.errand', '$.tool.skill', '$.tool.program'),
+    '$.tool.executor',
+    json(CASE
+        WHEN plan ->> '$.tool.program' IS NOT NULL THEN json_object('program', plan -> '$.tool.program')
+        WHEN plan ->> '$.tool.skill' IS NOT NULL THEN json_object('skill', plan -> '$.tool.skill')
+        WHEN plan ->> '$.tool.route' IS NOT NULL THEN json_object('chat', plan -> '$.tool.route')
+        WHEN plan ->> '$.tool.errand' IS NOT NULL THEN json_object('retrieval', json_array(
+            CASE plan ->> '$.tool.capability'
+                WHEN 'search_memory' THEN 'owners_search' WHEN 'describe' THEN 'catalogue_search' ELSE plan ->> '$.tool.capability'
+            END,
+            plan ->> '$.tool.errand'))
+        WHEN plan ->> '$.tool.needs[0]' LIKE '%"right":"mcp"%' THEN json_object('server',
+            substr(plan ->> '$.tool.needs[0].object', 1, instr(plan ->> '$.tool.needs[0].object' || '_', '_') - 1))
+        WHEN plan ->> '$.tool.capability' IN (
+            'describe', 'call', 'control', 'environment', 'ask_secret', 'episode', 'offer', 'question', 'concern', 'operation',
+            'alarm', 'schedule', 'watch', 'webhook', 'sources', 'clock', 'signal', 'delegate', 'plan', 'recall', 'remember',
+            'revise', 'forget', 'material', 'library', 'mark_item', 'history', 'study_run'
+        ) THEN '"host"'
+        ELSE '"worker"'
+    END)
+) WHERE json_valid(plan) AND plan LIKE '{"tool"%';
+DROP INDEX operations_to_detach;
+
+-- budgets: a day is '' for all time, and a share is '' for the whole of it.
+CREATE TABLE accounts_2 (
+    day TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    share TEXT NOT NULL,
+    usd BIGINT NOT NULL,
+    tokens BIGINT NOT NULL,
+    calls BIGINT NOT NULL,
+    reserved_usd BIGINT NOT NULL CHECK (reserved_usd >= 0),
+    reserved_tokens BIGINT NOT NULL CHECK (reserved_tokens >= 0),
+    reserved_calls BIGINT NOT NULL CHECK (reserved_calls >= 0),
+    PRIMARY KEY (day, scope, share)
+);
+INSERT INTO accounts_2
+SELECT substr(period, 1, 10), scope, substr(period, 12), usd, tokens, calls, reserved_usd, reserved_tokens, reserved_calls FROM spending;
+DROP TABLE spending;
+ALTER TABLE accounts_2 RENAME TO spending;
+UPDATE reservations SET accounts = (
+    SELECT json_group_array(json_object('day', substr(value ->> 1, 1, 10), 'scope', value -> 0, 'share', substr(value ->> 1, 12)))
+    FROM json_each(accounts)
+);
+
+-- agenda: the items that have failed, and when each is tried again.
+CREATE TABLE parked (
+    duty TEXT NOT NULL,
+    item TEXT NOT NULL,
+    since BIGINT NOT NULL,
+    failures INTEGER NOT NULL,
+    retry_at BIGINT NOT NULL,
+    PRIMARY KEY (duty, item)
+);
+
+-- growth: an agent whose runs may hold something new to learn from.
+CREATE TABLE unstudied (agent TEXT PRIMARY KEY);
+INSERT INTO unstudied SELECT id FROM agents;
+
+-- voice: the runs that answer a voice note in a chat.
+CREATE TABLE spoken_to (run TEXT PRIMARY KEY);
+INSERT INTO spoken_to SELECT id FROM runs JOIN content ON locator = task WHERE phase <> 'ended' AND text LIKE '%[transcript of cas:%]';

@@ -2,6 +2,7 @@
 
 use kernel::{Locator, Seq};
 
+use crate::db::memory::Memory;
 use crate::{Result, Store, Tx};
 
 /// It takes the place of what was erased.
@@ -12,6 +13,7 @@ impl Tx<'_> {
     pub fn replace_text(&self, locator: &Locator, text: &str, line: Seq) -> Result<()> {
         let replace =
             "UPDATE content SET text = ?2, salt = ?3, fingerprint = 0, erased = ?4 WHERE locator = ?1";
+        self.memory(Memory::forget_readings);
         self.run(replace, (locator, text, Vec::<u8>::new(), line)).map(drop)
     }
 

@@ -1,17 +1,18 @@
 //! One SQLite file: the state, the ledger's hash chain and the content that it names.
 
-mod content;
 pub mod copy;
 mod db;
 pub mod erase;
-pub mod ledger;
+mod failures;
 mod open;
 pub mod sql;
-mod tx;
 pub mod verify;
+pub mod words;
 
-pub use db::{Db, is_file_damage};
+pub use db::memory::Watch;
+pub use db::tx::Tx;
+pub use db::{Db, ledger, live};
+pub use failures::is_fatal;
 pub use open::Store;
-pub use tx::Tx;
 
 pub type Result<T, E = kernel::Failure> = std::result::Result<T, E>;

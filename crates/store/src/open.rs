@@ -1,12 +1,13 @@
 //! Opening a store, and bringing its format up to date.
 
+use crate::db::memory::Memory;
 use std::path::Path;
 use std::time::Duration;
 
 use kernel::{Millis, fail};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::db::storage;
+use crate::failures::storage;
 use crate::{Db, Result, Tx};
 
 /// A store's format version is the number of these that it has had. A released one never changes.
@@ -14,6 +15,8 @@ const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql"), include_st
 
 pub struct Store {
     db: Db,
+    /// It changes when another connection has written.
+    data_version: std::cell::Cell<i64>,
 }
 
 impl Store {
@@ -22,7 +25,7 @@ impl Store {
     /// Opens the one writing connection, and creates or migrates the store.
     pub fn open(path: &Path) -> Result<Self> {
         let version = Self::version(path)?;
-        let db = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        let mut db = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         db.batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
              PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216",
@@ -30,7 +33,10 @@ impl Store {
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(version) {
             db.batch(&format!("BEGIN IMMEDIATE; {migration}; PRAGMA user_version = {}; COMMIT", done + 1))?;
         }
-        Ok(Self { db })
+        let references = "SELECT t.name, k.\"table\", k.on_delete = 'CASCADE' FROM sqlite_schema t, pragma_foreign_key_list(t.name) k";
+        db.statements.get_mut().references = db.all(references, ())?;
+        db.memory = Some(Memory::after(0).into());
+        Ok(Self { db, data_version: 0.into() })
     }
 
     /// Refuses a store of a newer format. It only reads: closing a writing connection would change the file.
@@ -44,8 +50,13 @@ impl Store {
     }
 
     /// Ids and salts derive from `entropy`, so the same inputs make the same store.
-    pub fn begin(&mut self, now: Millis, entropy: [u8; 32]) -> Result<Tx<'_>> {
-        Tx::begin(&self.db, now, entropy)
+    pub fn begin(&self, now: Millis, entropy: [u8; 32]) -> Result<Tx<'_>> {
+        let tx = Tx::begin(&self.db, now, entropy)?;
+        let (version,) = tx.one("PRAGMA data_version", ())?;
+        if self.data_version.replace(version) != version {
+            tx.forget_all();
+        }
+        Ok(tx)
     }
 
     pub fn db(&self) -> &Db {
@@ -57,8 +68,8 @@ pub(crate) fn connect(path: &Path, flags: OpenFlags) -> Result<Db> {
     let connection =
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX).map_err(storage)?;
     connection.busy_timeout(Duration::from_secs(10)).map_err(storage)?;
-    connection.set_prepared_statement_cache_capacity(256);
-    Ok(Db(connection))
+    connection.set_prepared_statement_cache_capacity(512);
+    Ok(Db::new(connection))
 }
 
 fn version_of(db: &Db) -> Result<usize> {

@@ -4,8 +4,8 @@ use rusqlite::CachedStatement;
 pub use rusqlite::{Row as RawRow, types::ValueRef};
 
 use crate::Result;
-pub use crate::db::damaged;
-use crate::db::storage;
+pub use crate::failures::damaged;
+use crate::failures::storage;
 
 pub enum Bound<'a> {
     Null,
@@ -23,7 +23,7 @@ pub trait Column: Sized {
 }
 
 pub trait Params {
-    fn bind(&self, statement: &mut CachedStatement<'_>) -> rusqlite::Result<()>;
+    fn with<R>(&self, work: impl FnOnce(&[&dyn Param]) -> R) -> R;
 }
 
 pub trait Row: Sized {
@@ -32,7 +32,14 @@ pub trait Row: Sized {
 
 /// A row type that knows its table. [`table!`](crate::table) makes one.
 pub trait Table: Row {
+    const NAME: &'static str;
+    const COLUMNS: &'static [&'static str];
     const SELECT: &'static str;
+
+    fn values(&self) -> Vec<&dyn Param>;
+
+    /// A bit for each column in which two rows differ.
+    fn differing(&self, other: &Self) -> u64;
 }
 
 /// Reads the column at `index`, and moves on to the next.
@@ -49,7 +56,7 @@ macro_rules! table {
         $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $type:ty,)*
     }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone)]
+        #[derive(Debug, Clone, PartialEq)]
         $vis struct $name {
             $(#[$first_meta])* $first_vis $first: $first_type,
             $($(#[$field_meta])* $field_vis $field: $type,)*
@@ -65,6 +72,17 @@ macro_rules! table {
         impl $crate::sql::Table for $name {
             const SELECT: &'static str =
                 concat!("SELECT \"", stringify!($first), $("\", \"", stringify!($field),)* "\" FROM ", $table, " ");
+            const NAME: &'static str = $table;
+            const COLUMNS: &'static [&'static str] = &[stringify!($first), $(stringify!($field)),*];
+
+            fn values(&self) -> Vec<&dyn $crate::sql::Param> {
+                vec![&self.$first, $(&self.$field),*]
+            }
+
+            fn differing(&self, other: &Self) -> u64 {
+                let each = [self.$first != other.$first, $(self.$field != other.$field),*];
+                each.iter().rev().fold(0, |bits, differs| bits << 1 | u64::from(*differs))
+            }
         }
     };
 }
@@ -147,8 +165,7 @@ as_json!(
     kernel::skill::Shelf,
     Vec<kernel::authority::Question>,
     Vec<kernel::PersonId>,
-    Vec<kernel::Scope>,
-    Vec<(kernel::Scope, String)>
+    Vec<kernel::Scope>
 );
 
 macro_rules! wrappers {
@@ -258,8 +275,8 @@ impl<T: Column> Column for Option<T> {
 }
 
 impl Params for () {
-    fn bind(&self, _: &mut CachedStatement<'_>) -> rusqlite::Result<()> {
-        Ok(())
+    fn with<R>(&self, work: impl FnOnce(&[&dyn Param]) -> R) -> R {
+        work(&[])
     }
 }
 
@@ -269,22 +286,33 @@ impl Row for () {
     }
 }
 
-impl Params for &[&dyn Param] {
-    fn bind(&self, statement: &mut CachedStatement<'_>) -> rusqlite::Result<()> {
-        self.iter().zip(1..).try_for_each(|(param, index)| match param.bound() {
-            Bound::Null => statement.raw_bind_parameter(index, rusqlite::types::Null),
-            Bound::Integer(number) => statement.raw_bind_parameter(index, number),
-            Bound::Text(text) => statement.raw_bind_parameter(index, &*text),
-            Bound::Bytes(bytes) => statement.raw_bind_parameter(index, bytes),
-        })
+impl Params for [&dyn Param] {
+    fn with<R>(&self, work: impl FnOnce(&[&dyn Param]) -> R) -> R {
+        work(self)
     }
+}
+
+impl<T: Params + ?Sized> Params for &T {
+    fn with<R>(&self, work: impl FnOnce(&[&dyn Param]) -> R) -> R {
+        T::with(self, work)
+    }
+}
+
+/// A statement that is put together from parts may leave the last values unused.
+pub(crate) fn bind(params: &[&dyn Param], statement: &mut CachedStatement<'_>) -> rusqlite::Result<()> {
+    params.iter().zip(1..=statement.parameter_count()).try_for_each(|(param, index)| match param.bound() {
+        Bound::Null => statement.raw_bind_parameter(index, rusqlite::types::Null),
+        Bound::Integer(number) => statement.raw_bind_parameter(index, number),
+        Bound::Text(text) => statement.raw_bind_parameter(index, &*text),
+        Bound::Bytes(bytes) => statement.raw_bind_parameter(index, bytes),
+    })
 }
 
 macro_rules! tuples {
     ($([$($type:ident $index:tt)*])*) => {$(
         impl<$($type: Param),*> Params for ($($type,)*) {
-            fn bind(&self, statement: &mut CachedStatement<'_>) -> rusqlite::Result<()> {
-                [$(&self.$index as &dyn Param),*].as_slice().bind(statement)
+            fn with<R>(&self, work: impl FnOnce(&[&dyn Param]) -> R) -> R {
+                work(&[$(&self.$index),*])
             }
         }
 

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use kernel::{Locator, Seq};
 
-use crate::content::locator_of;
-use crate::ledger::{BEFORE_FIRST, Bytes, Line};
+use crate::db::content::locator_of;
+use crate::db::ledger::{BEFORE_FIRST, Bytes, Line};
 use crate::{Db, Result};
 
 const PAGE: usize = 2048;

@@ -1,5 +1,6 @@
 //! A throw-away home, and the real binary on it.
 
+use crate::socket::untagged;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -36,10 +37,6 @@ impl Outcome {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in {self:?}"))
     }
-}
-
-pub(crate) fn untagged(answer: Value) -> Value {
-    answer.as_object().and_then(|tagged| tagged.values().next()).unwrap_or(&answer).clone()
 }
 
 impl Home {

@@ -78,7 +78,7 @@ impl Socket {
     pub fn until(&mut self, query: &Value, enough: impl Fn(&Value) -> bool) -> Value {
         loop {
             self.pushes.retain(|push| push["head"].is_null());
-            let answer = crate::home::untagged(self.query(query));
+            let answer = untagged(self.query(query));
             if enough(&answer) {
                 return answer;
             }
@@ -112,4 +112,8 @@ impl Socket {
             }
         }
     }
+}
+
+pub(crate) fn untagged(answer: Value) -> Value {
+    answer.as_object().and_then(|tagged| tagged.values().next()).unwrap_or(&answer).clone()
 }

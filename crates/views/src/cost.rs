@@ -1,11 +1,11 @@
 //! What was spent, and how commands fared.
 
+use crate::sum::Sum;
 use std::collections::BTreeMap;
 use std::ops::Add;
 
-use kernel::record::Charge;
+use engine::state::agents;
 use kernel::{AgentId, RunId, fail};
-use serde::{Deserialize, Serialize};
 use store::{Db, Result};
 use wire::{Cost, CostAnswer, RunCostsAnswer, ShellCalls, ShellsAnswer};
 
@@ -13,40 +13,10 @@ use crate::runs;
 
 const MAX_RUN_COSTS: usize = 64;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Sum(pub Cost);
-
-store::as_json!(Sum);
-
-impl Sum {
-    pub fn of(charge: &Charge) -> Self {
-        let usage = charge.usage.unwrap_or_default();
-        Self(Cost {
-            spent: charge.usd.unwrap_or_default(),
-            calls: 1,
-            unpriced: charge.usd.is_none().into(),
-            estimated: charge.usage.is_none().into(),
-            tokens: charge.tokens,
-            input: usage.input,
-            output: usage.output,
-            cached: usage.cached,
-            cache_input: usage.cached.map_or(0, |_| usage.input),
-        })
-    }
-}
-
-impl Add for Sum {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self([self.0, other.0].into_iter().sum())
-    }
-}
-
 pub fn view(db: &Db) -> Result<CostAnswer> {
     let rows: Vec<(String, AgentId, String, Sum)> =
         db.all("SELECT day, agent, model, cost FROM view_costs", ())?;
-    let names: BTreeMap<AgentId, String> = host::agents::names(db)?.into_iter().collect();
+    let names: BTreeMap<AgentId, String> = agents::names(db)?.into_iter().collect();
     let (mut total, mut groups) = (Sum::default(), [BTreeMap::new(), BTreeMap::new(), BTreeMap::new()]);
     for (day, agent, model, cost) in rows {
         let agent = names.get(&agent).cloned().unwrap_or(agent.0);
@@ -63,7 +33,7 @@ pub fn view(db: &Db) -> Result<CostAnswer> {
 
 /// By the agent's present name, and the model.
 pub fn by_agent_and_model(db: &Db) -> Result<Vec<((String, String), Cost)>> {
-    let names: BTreeMap<AgentId, String> = host::agents::names(db)?.into_iter().collect();
+    let names: BTreeMap<AgentId, String> = agents::names(db)?.into_iter().collect();
     let mut sums: BTreeMap<(String, String), Sum> = BTreeMap::new();
     db.each("SELECT agent, model, cost FROM view_costs", (), |(agent, model, cost): (AgentId, _, _)| {
         let sum = sums.entry((names.get(&agent).cloned().unwrap_or(agent.0), model)).or_default();

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use host::runs::Phase;
-use host::settings::Settings;
+use engine::agenda::{self, Agenda, ItemKind};
+use engine::flow::hooks::Committing;
+use engine::state::runs::{self, Phase};
+use engine::state::settings::Settings;
+use engine::{Cx, Registry};
 use kernel::record::{Record, RunStarted};
 use kernel::run::Completion;
 use kernel::{AgentId, ConversationId, Locator, Millis, RunId, Seq};
@@ -11,15 +14,33 @@ use store::ledger::Line;
 use store::{Result, Tx};
 use wire::Cost;
 
-use crate::cost::Sum;
+use crate::sum::Sum;
 use crate::{UNREADABLE, search, usage};
 
 /// Indexes of another layout are rebuilt, so they need no migrations.
 const LAYOUT: &str = include_str!("index.sql");
 
+const FOLD: &str = "add to its lists the ledger's line";
+
+pub fn register(registry: &mut Registry) {
+    registry.on(Committing, follow);
+    registry.on(
+        Agenda,
+        ItemKind {
+            what: FOLD,
+            due: |cx, _| agenda::parked(cx, FOLD),
+            perform: |cx, seq| {
+                // A rebuild since has had it.
+                let unfolded = "WHERE seq = ?1 AND seq > (SELECT seq FROM view_cursor)";
+                fold_together(cx, &cx.list(unfolded, (seq.parse::<Seq>().unwrap_or_default(),))?)
+            },
+        },
+    );
+}
+
 /// Rebuilds the indexes if they are missing or of another layout.
-pub fn prepare(tx: &Tx) -> Result<()> {
-    let exists = tx.exists("SELECT 1 FROM sqlite_schema WHERE name = 'view_cursor'", ())?;
+pub fn prepare(tx: &Cx) -> Result<()> {
+    let exists = tx.has_table("view_cursor")?;
     if exists && tx.exists("SELECT 1 FROM view_cursor WHERE layout = ?1", (layout(),))? {
         return Ok(());
     }
@@ -30,50 +51,62 @@ fn layout() -> String {
     blake3::hash(LAYOUT.as_bytes()).to_string()
 }
 
-pub fn rebuild(tx: &Tx) -> Result<()> {
+pub fn rebuild(tx: &Cx) -> Result<()> {
     tx.run_script(LAYOUT)?;
-    tx.run("INSERT INTO view_cursor VALUES (0, ?1)", (layout(),))?;
-    follow(tx)?;
+    search::INDEX.create(tx)?;
+    let mut cursor = 0;
+    while let lines = tx.list::<Line>("WHERE seq > ?1 ORDER BY seq LIMIT 4096", (cursor,))?
+        && let Some(last) = lines.last()
+    {
+        cursor = last.seq;
+        fold_all(tx, &lines)?;
+    }
+    tx.run("INSERT INTO view_cursor VALUES (?1, ?2)", (cursor, layout()))?;
     // Only damage leaves a run that has ended with no line that says so.
     let open = "SELECT v.run, l.t, l.seq FROM view_runs v JOIN ledger l ON l.seq = v.last_seq WHERE v.completion IS NULL";
     for (run, t, seq) in tx.all::<(RunId, Millis, Seq)>(open, ())? {
-        if host::runs::get(tx, &run)?.phase == Phase::Ended {
+        if runs::get(tx, &run)?.phase == Phase::Ended {
             end(tx, &run, (t, seq), Completion::Failed)?;
         }
     }
     Ok(())
 }
 
-/// Folds the lines that are new. Returns the runs that they belong to.
-pub fn follow(tx: &Tx) -> Result<Vec<RunId>> {
-    let ((mut cursor,), mut touched): ((Seq,), Vec<RunId>) =
-        (tx.one("SELECT seq FROM view_cursor", ())?, Vec::new());
-    loop {
-        let lines: Vec<Line> = tx.list("WHERE seq > ?1 ORDER BY seq LIMIT 4096", (cursor,))?;
-        let Some(last) = lines.last() else { return Ok(touched) };
-        let mut latest: BTreeMap<&RunId, (u32, &Line)> = BTreeMap::new();
-        for line in &lines {
-            fold(tx, line)?;
-            if let Some(run) = &line.run {
-                let turns = latest.get(run).map_or(0, |(turns, _)| *turns).max(line.turn);
-                latest.insert(run, (turns, line));
-            }
+/// Folds this transaction's lines, but for those that a rebuild has had.
+pub fn follow(cx: &Cx) -> Result<()> {
+    let (rebuilt,): (Seq,) = cx.kept((), || cx.one("SELECT seq FROM view_cursor", ()))?;
+    let lines = cx.new_lines()?;
+    fold_all(cx, &lines[lines.partition_point(|line| line.seq <= rebuilt)..])
+}
+
+fn fold_all(cx: &Cx, lines: &[Line]) -> Result<()> {
+    let Err(_) = cx.atomically(|| fold_together(cx, lines))? else { return Ok(()) };
+    for line in lines {
+        if let Err(failure) = cx.atomically(|| fold_together(cx, std::slice::from_ref(line)))? {
+            agenda::park(cx, FOLD, &line.seq.to_string(), &failure)?;
         }
-        for (run, (turns, line)) in latest {
-            tx.run(
-                "UPDATE view_runs SET turns = max(turns, ?2), last_kind = ?3, last_seq = ?4 WHERE run = ?1",
-                (run, turns, &line.kind, line.seq),
-            )?;
-            touched.push(run.clone());
-        }
-        cursor = last.seq;
-        tx.run("UPDATE view_cursor SET seq = ?1", (cursor,))?;
     }
+    Ok(())
+}
+
+fn fold_together(tx: &Tx, lines: &[Line]) -> Result<()> {
+    let mut latest: BTreeMap<&RunId, (u32, &Line)> = BTreeMap::new();
+    for line in lines {
+        fold(tx, line)?;
+        if let Some(run) = &line.run {
+            latest.insert(run, (latest.get(run).map_or(0, |(turns, _)| *turns).max(line.turn), line));
+        }
+    }
+    let note = "UPDATE view_runs SET turns = CASE WHEN turns > ?2 THEN turns ELSE ?2 END, last_kind = ?3, last_seq = ?4
+                WHERE run = ?1 AND last_seq < ?4";
+    latest
+        .into_iter()
+        .try_for_each(|(run, (turns, line))| tx.run(note, (run, turns, &line.kind, line.seq)).map(drop))
 }
 
 fn fold(tx: &Tx, line: &Line) -> Result<()> {
     if line.kind == "erasure_ended" {
-        return search::compact(tx);
+        return search::INDEX.compact(tx);
     }
     if usage::fold::KINDS.contains(&line.kind.as_str()) {
         return line.record().map_or(Ok(()), |record| usage::fold::line(tx, line, record));
@@ -126,7 +159,7 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
 /// The envelope still says what kind of thing happened, so no run drops out of a list or stays active for
 /// ever, and no call passes for free.
 fn fold_unreadable(tx: &Tx, run: &RunId, line: &Line) -> Result<()> {
-    let known = host::runs::get(tx, run)?;
+    let known = runs::get(tx, run)?;
     match line.kind.as_str() {
         "run_started" => {
             let (agent, task) =

@@ -3,12 +3,12 @@ DROP TABLE IF EXISTS view_runs;
 DROP TABLE IF EXISTS view_conversations;
 DROP TABLE IF EXISTS view_costs;
 DROP TABLE IF EXISTS view_shells;
-DROP TABLE IF EXISTS view_search;
 DROP TABLE IF EXISTS view_uses;
 DROP TABLE IF EXISTS view_use_days;
 DROP TABLE IF EXISTS view_labels;
 DROP TABLE IF EXISTS view_versions;
 
+-- `seq` is the last line that the rebuild had. Each later one is folded as it is written.
 CREATE TABLE view_cursor (seq BIGINT NOT NULL, layout TEXT NOT NULL);
 
 CREATE TABLE view_runs (
@@ -49,8 +49,7 @@ CREATE TABLE view_costs (
 -- A class of '' counts the calls that had none.
 CREATE TABLE view_shells (interpreter TEXT NOT NULL, class TEXT NOT NULL, calls BIGINT NOT NULL, PRIMARY KEY (interpreter, class));
 
--- It holds no copy of the text. A row's id is its run's seq.
-CREATE VIRTUAL TABLE view_search USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
+
 
 -- A use of a skill, or of a server's tool. `server` is '' for a skill, and for a name that no server had.
 CREATE TABLE view_uses (

@@ -1,5 +1,6 @@
 //! Folds of the ledger into answers. The same ledger always gives the same answers.
 
+pub mod agents;
 pub mod cost;
 pub mod index;
 pub mod lines;
@@ -7,9 +8,11 @@ pub mod rounds;
 pub mod runs;
 mod search;
 pub mod status;
+mod sum;
 pub mod tasks;
 mod turn;
 pub mod usage;
+pub mod waiting;
 
 /// Stands for a name or a title that cannot be read.
 const UNREADABLE: &str = "(unreadable)";

@@ -1,5 +1,6 @@
 //! The record itself: raw lines, stored content, and what single lines say.
 
+use engine::state::operations;
 use kernel::model::Endpoint;
 use kernel::record::{Prompt, Record};
 use kernel::{Locator, OperationId, RunId, Seq, fail};
@@ -13,14 +14,14 @@ const CONTENT_PAGE: usize = 256 << 10;
 
 pub fn of_run(db: &Db, run: &RunId, after: Option<Seq>) -> Result<LinesAnswer> {
     crate::rounds::last_turn(db, run)?;
-    let clause = "WHERE seq IN (SELECT seq FROM ledger WHERE run = ?1 AND +seq > ?2 ORDER BY +seq LIMIT ?3) ORDER BY seq";
+    let clause = "WHERE seq IN (SELECT seq FROM ledger WHERE run = ?1 AND /*unindexed*/ seq > ?2 ORDER BY /*unindexed*/ seq LIMIT ?3) ORDER BY seq";
     Ok(page(db.list(clause, (run, after.unwrap_or(0), PAGE as u32))?))
 }
 
 pub fn of_home(db: &Db, filter: &LineFilter) -> Result<LinesAnswer> {
     let clause = match (&filter.run, &filter.kind) {
         (Some(_), _) => {
-            "WHERE run = ?1 AND (?2 IS NULL OR +kind = ?2) AND +seq < ?3 ORDER BY +seq DESC LIMIT ?4"
+            "WHERE run = ?1 AND (?2 IS NULL OR /*unindexed*/ kind = ?2) AND /*unindexed*/ seq < ?3 ORDER BY /*unindexed*/ seq DESC LIMIT ?4"
         }
         (None, Some(_)) => "WHERE kind = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT ?4",
         (None, None) => "WHERE seq < ?3 ORDER BY seq DESC LIMIT ?4",
@@ -81,10 +82,10 @@ pub fn content(db: &Db, locator: &Locator, offset: Option<u64>) -> Result<Conten
 
 /// What the last attempt of a model call sent, and where.
 pub fn prompt(db: &Db, operation: &OperationId) -> Result<(Prompt, Endpoint)> {
-    let (run, turn) = host::operations::run_and_turn(db, operation)?;
+    let (run, turn) = operations::run_and_turn(db, operation)?;
     let (mut prompt, mut endpoint) = (None, None);
     for line in db.list::<Line>(
-        "WHERE run = ?1 AND turn = ?2 AND +kind IN ('model_called', 'operation_entered') ORDER BY seq",
+        "WHERE run = ?1 AND turn = ?2 AND /*unindexed*/ kind IN ('model_called', 'operation_entered') ORDER BY seq",
         (run, turn),
     )? {
         match line.record().map_err(|cause| damaged(format_args!("line {}: {cause}", line.seq)))? {

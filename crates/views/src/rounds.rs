@@ -1,6 +1,8 @@
 //! A run as turns. A page and a push are made by the same fold.
 
-use host::runs::Phase;
+use engine::state::conversations::standing;
+use engine::state::runs::{self, Phase};
+use features::workspace::checkpoints;
 use kernel::record::Record;
 use kernel::run::Completion;
 use kernel::{Failure, Locator, RunId, Seq};
@@ -30,11 +32,11 @@ pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
     // A short gap is quicker to scan than a long run.
     let changed: Vec<u32> = match db.head()?.saturating_sub(after) < 1000 {
         true => db.column(
-            "SELECT DISTINCT turn FROM ledger WHERE seq > ?2 AND +run = ?1 ORDER BY 1",
+            "SELECT DISTINCT turn FROM ledger WHERE seq > ?2 AND /*unindexed*/ run = ?1 ORDER BY 1",
             (run, after),
         )?,
         false => db.column(
-            "SELECT DISTINCT turn FROM ledger WHERE run = ?1 AND +seq > ?2 ORDER BY 1",
+            "SELECT DISTINCT turn FROM ledger WHERE run = ?1 AND /*unindexed*/ seq > ?2 ORDER BY 1",
             (run, after),
         )?,
     };
@@ -50,12 +52,12 @@ pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
 pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
     match db.value("SELECT turn FROM ledger WHERE run = ?1 ORDER BY turn DESC LIMIT 1", (run,))? {
         Some(turn) => Ok(turn),
-        None => host::runs::get(db, run).and(Err(damaged(format_args!("the lines of {run} are missing")))),
+        None => runs::get(db, run).and(Err(damaged(format_args!("the lines of {run} are missing")))),
     }
 }
 
 fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> Result<RoundsAnswer> {
-    let erased = host::conversations::is_erased(db, run)?;
+    let erased = standing::is_erased(db, run)?;
     let turn = |number: u32| {
         let mut fold =
             Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?);
@@ -72,7 +74,7 @@ fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> 
         opening,
         prelude: Prelude { calls: before_first.calls, notes: before_first.notes },
         turns: numbers.map(|number| turn(number).map(|fold| fold.turn)).collect::<Result<_>>()?,
-        opened_at: host::checkpoints::opened_at(db, run)?,
+        opened_at: checkpoints::opened_at(db, run)?,
         worktree,
         closing: closing(db, run, last)?,
         before: None,
@@ -90,11 +92,11 @@ fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
         reason: Some(format!("This run has ended, and how it ended is unreadable. {cause}")),
     };
     if let Some(line) =
-        db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND +kind = 'run_ended'", (run, last))?
+        db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND /*unindexed*/ kind = 'run_ended'", (run, last))?
     {
         return Ok(Some(closing_in(db, &line).unwrap_or_else(|cause| unreadable(line.t, line.seq, cause))));
     }
-    if host::runs::get(db, run)?.phase != Phase::Ended {
+    if runs::get(db, run)?.phase != Phase::Ended {
         return Ok(None);
     }
     let (t, at) = db.one(

@@ -1,5 +1,7 @@
 //! Lists of runs and conversations.
 
+use engine::state::agents;
+use features::team::signals;
 use kernel::run::Completion;
 use kernel::{AgentId, ConversationId, Locator, Millis, RunId, Seq, fail};
 use store::sql::Param;
@@ -7,7 +9,7 @@ use store::{Db, Result, table};
 use wire::reading::title_in;
 use wire::{Conversation, ConversationsAnswer, RunFilter, RunSummary, RunsAnswer};
 
-use crate::cost::Sum;
+use crate::sum::Sum;
 use crate::{UNREADABLE, page_size, search};
 
 table! {
@@ -50,7 +52,7 @@ fn summary(db: &Db, row: Row) -> Result<RunSummary> {
         ..
     } = row;
     let (held, waiting) = match ended {
-        None => (host::runs::held(db, &run)?, host::signals::awaited(db, &run)?),
+        None => (crate::waiting::held(db, &run)?, signals::awaited(db, &run)?),
         Some(_) => (None, None),
     };
     let (task, cost) = (title(db, &row.task)?, row.cost.unwrap_or_default().0);
@@ -82,37 +84,33 @@ pub fn one(db: &Db, run: &RunId) -> Result<RunSummary> {
 }
 
 pub fn list(db: &Db, filter: &RunFilter) -> Result<RunsAnswer> {
-    let agent = filter
-        .agent
-        .as_deref()
-        .map(|name| host::agents::named(db, Some(name)))
-        .transpose()?
-        .map(|agent| agent.id);
-    let words = filter.search.as_deref().map(search::query).filter(|words| !words.is_empty());
+    let agent =
+        filter.agent.as_deref().map(|name| agents::named(db, Some(name))).transpose()?.map(|agent| agent.id);
+    let words = filter.search.as_deref().map(search::phrases).filter(|words| !words.is_empty());
     let (before, size) = (filter.before.unwrap_or(Seq::MAX), page_size(filter.limit));
-
-    let mut clause = match words {
-        Some(_) => "JOIN view_search ON view_search.rowid = seq WHERE view_search MATCH ?1 AND view_search.rowid < ?2".to_owned(),
-        None => "WHERE seq < ?2".to_owned(),
-    };
     let conditions = [
         (filter.active == Some(true), " AND completion IS NULL"),
-        (filter.active == Some(false), " AND +completion IS NOT NULL"),
+        (filter.active == Some(false), " AND /*unindexed*/ completion IS NOT NULL"),
         (filter.completion.is_some(), " AND completion = ?3"),
         (agent.is_some(), " AND agent = ?4"),
         (filter.conversation.is_some(), " AND conversation = ?5"),
         (filter.parent.is_some(), " AND parent = ?6"),
     ];
-    clause.extend(conditions.into_iter().filter_map(|(wanted, condition)| wanted.then_some(condition)));
-    clause += if words.is_some() {
-        " ORDER BY view_search.rowid DESC LIMIT ?7"
-    } else {
-        " ORDER BY seq DESC LIMIT ?7"
+    let conditions: String =
+        conditions.into_iter().filter_map(|(wanted, condition)| wanted.then_some(condition)).collect();
+    let page = |among: &str, before: Seq| {
+        let params: &[&dyn Param] =
+            &[&(size + 1), &before, &filter.completion, &agent, &filter.conversation, &filter.parent];
+        db.list::<Row>(&format!("WHERE seq < ?2{among}{conditions} ORDER BY seq DESC LIMIT ?1"), params)
     };
-    let params: &[&dyn Param] =
-        &[&words, &before, &filter.completion, &agent, &filter.conversation, &filter.parent, &(size + 1)];
-
-    let mut rows: Vec<Row> = db.list(&clause, params)?;
+    let (mut rows, mut next) =
+        if words.is_some() { (Vec::new(), Some(before)) } else { (page("", before)?, None) };
+    while let Some((words, before)) = words.as_ref().zip(next).filter(|_| rows.len() <= size as usize) {
+        let found = search::INDEX.beginning(db, words, before, 512)?;
+        next = found.last().copied();
+        let among: Vec<String> = found.iter().chain([&0]).map(Seq::to_string).collect();
+        rows.extend(page(&format!(" AND seq IN ({})", among.join(", ")), before)?);
+    }
     let more = rows.drain(rows.len().min(size as usize)..).next().is_some();
     let before = rows.last().filter(|_| more).map(|row| row.seq);
     Ok(RunsAnswer { runs: rows.into_iter().map(|row| summary(db, row)).collect::<Result<_>>()?, before })

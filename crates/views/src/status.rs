@@ -1,7 +1,13 @@
 //! The overview.
 
-use host::Facts;
-use host::settings::Settings;
+use engine::Facts;
+use engine::flow::approvals;
+use engine::flow::control::progress;
+use engine::policy::budgets;
+use engine::state::settings::Settings;
+use engine::state::settings::keys::MODEL_DEFAULT;
+use engine::state::{agents, notices};
+use features::backups;
 use kernel::{Millis, Scope};
 use store::{Db, Result};
 use wire::{RunFilter, Status};
@@ -9,17 +15,17 @@ use wire::{RunFilter, Status};
 use crate::{cost, runs};
 
 pub fn status(db: &Db, facts: &Facts, now: Millis) -> Result<Status> {
-    let (agent, budgets) = (host::agents::named(db, None)?, host::budgets::list(db, now)?);
+    let (agent, budgets) = (agents::named(db, None)?, budgets::list(db, now)?);
     Ok(Status {
         version: env!("CARGO_PKG_VERSION").into(),
         model: Settings::load(db)?
-            .text("model.default", &[Scope::Home, Scope::Agent(agent.id), Scope::Mind(agent.lead)]),
+            .get(&MODEL_DEFAULT, &[Scope::Home, Scope::Agent(agent.id), Scope::Mind(agent.lead)]),
         agent: agent.name,
         active: runs::list(db, &RunFilter { active: Some(true), ..RunFilter::default() })?.runs,
-        approvals: host::grants::approvals::pending(db, facts)?,
-        notices: host::notices::open(db)?,
-        holds: host::control::holds(db)?,
-        held: Some(host::restores::count_held(db)? as u32).filter(|held| *held > 0),
+        approvals: approvals::pending(db, facts)?,
+        notices: notices::open(db)?,
+        holds: progress::holds(db)?,
+        held: Some(backups::count_held(db)? as u32).filter(|held| *held > 0),
         today: cost::of_day(db, &budgets.day)?,
         budgets,
     })
@@ -47,7 +53,8 @@ pub fn counts(db: &Db) -> Result<Counts> {
             ("approval", count("approvals WHERE NOT allowed")?),
             ("question", count("questions")?),
             ("unknown_effect", count("effects WHERE doubted AND applied IS NULL")?),
-            ("held_run", host::restores::count_held(db)? as u64),
+            ("held_run", backups::count_held(db)? as u64),
+            ("parked", engine::agenda::count_parked(db)? as u64),
             ("notice", count("notices WHERE NOT dismissed")?),
         ],
     })

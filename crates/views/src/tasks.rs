@@ -1,6 +1,8 @@
 //! Plans, what each task cost, and what proves it done.
 
-use host::tasks;
+use engine::state;
+use features::episodes;
+use features::team::tasks;
 use kernel::record::Record;
 use kernel::team::NodeId;
 use kernel::{EpisodeId, Millis, RunId};
@@ -43,11 +45,11 @@ fn plan(db: &Db, episode: EpisodeId, now: Millis) -> Result<Plan> {
         Ok(Task { node, title, state, after, not_before, deadline, runs, cost, evidence })
     };
     let tasks: Vec<Task> = all.iter().map(shown).collect::<Result<_>>()?;
-    let everyone = host::runs::of_episode(db, &episode)?;
+    let everyone = state::runs::of_episode(db, &episode)?;
     let leads: Vec<RunId> =
         everyone.iter().filter(|run| tasks.iter().all(|task| !task.runs.contains(run))).cloned().collect();
     Ok(Plan {
-        purpose: host::episodes::purpose(db, &episode)?,
+        purpose: episodes::purpose(db, &episode)?,
         episode,
         cost: cost(db, &everyone)?,
         lead_cost: cost(db, &leads)?,
@@ -77,7 +79,7 @@ pub fn evidence(db: &Db, run: RunId) -> Result<EvidenceAnswer> {
         _ => Some(Err(damaged(format_args!("line {} is unreadable", line.seq)))),
     };
     let lines =
-        db.list("WHERE kind IN ('task_finished', 'image_stored') AND +run = ?1 ORDER BY +seq", (&run,))?;
+        db.list("WHERE kind IN ('task_finished', 'image_stored') AND /*unindexed*/ run = ?1 ORDER BY /*unindexed*/ seq", (&run,))?;
     let items = lines.into_iter().filter_map(item).collect::<Result<_>>()?;
     Ok(EvidenceAnswer { run, items })
 }

@@ -1,5 +1,9 @@
 //! The fold of one turn's lines.
 
+use engine::state::runs;
+use features::memory;
+use features::memory::retrieval::hits;
+use features::team::signals;
 use kernel::model::Part;
 use kernel::record::{
     Charge, ModelFailed, ModelReturned, OperationEntered, Record, Retrieved, ToolCalled, ToolResult,
@@ -69,7 +73,7 @@ impl Fold {
                 let guest = line
                     .run
                     .as_ref()
-                    .map(|run| host::memory::guest_who_said(db, &host::runs::get(db, run)?, &started.task));
+                    .map(|run| memory::guest_who_said(db, &runs::get(db, run)?, &started.task));
                 self.opening = Some(Opening {
                     task: db.text(&started.task)?,
                     t,
@@ -93,7 +97,7 @@ impl Fold {
                     Some(landing);
             }
             Record::Retrieved(Retrieved { operation, hits, providers }) => {
-                let found = host::retrieval::hits::found(db, &hits, db.parsed(&providers)?)?;
+                let found = hits::found(db, &hits, db.parsed(&providers)?)?;
                 self.turn.notes.push(Note::Found { operation, found, at });
             }
             Record::SignalConsumed { signal } => self.turn.notes.push(arrived(db, &signal, line)?),
@@ -214,7 +218,7 @@ impl Fold {
 
 /// A consumed signal holds only its id. The rest is in the line that enqueued it, however long ago.
 fn arrived(db: &Db, signal: &SignalId, consumed: &Line) -> Result<Note> {
-    let sent: Option<Line> = db.find("WHERE seq = ?1", (host::signals::line_of(db, signal)?,))?;
+    let sent: Option<Line> = db.find("WHERE seq = ?1", (signals::line_of(db, signal)?,))?;
     let Some((Ok(Record::SignalEnqueued(enqueued)), session)) = sent.map(|line| (line.record(), line.run))
     else {
         return Err(damaged(format_args!("the line that sent {signal} is unreadable")));

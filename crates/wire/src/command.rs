@@ -238,3 +238,103 @@ values! {
         pub extra: Option<serde_json::Map<String, Value>>,
     }
 }
+
+impl Command {
+    /// Whether it starts work, lets work go on or makes a link. The rest only manage a home, with no host running.
+    pub fn needs_host(&self) -> bool {
+        match self {
+            Self::Say { .. }
+            | Self::Transcribe { .. }
+            | Self::Speak { .. }
+            | Self::Compact { .. }
+            | Self::Lift { .. }
+            | Self::Decide { .. }
+            | Self::Undertake { .. }
+            | Self::UndoChange { .. }
+            | Self::RestoreCheckpoint { .. }
+            | Self::BuildProgram(..)
+            | Self::AdoptProgram { .. }
+            | Self::RollbackProgram { .. }
+            | Self::RemoveProgram { .. }
+            | Self::CallFunction { .. }
+            | Self::TestModel { .. }
+            | Self::PullModel { .. }
+            | Self::SecretLink { .. }
+            | Self::SignInLink
+            | Self::FireSource { .. }
+            | Self::CheckServer { .. }
+            | Self::InstallSkill { .. }
+            | Self::Recall(..)
+            | Self::ReadMaterial { .. }
+            | Self::PrepareProvider { .. }
+            | Self::LookUpEffect { .. }
+            | Self::RunTrial { .. }
+            | Self::Replay(..)
+            | Self::Evaluate { .. }
+            | Self::AdoptChange { .. }
+            | Self::ReleaseHeld { .. } => true,
+            Self::SetConversation { .. }
+            | Self::Played { .. }
+            | Self::Control { .. }
+            | Self::StopEverything
+            | Self::DismissNotice { .. }
+            | Self::CreateAgent { .. }
+            | Self::ForgoBirth { .. }
+            | Self::RemoveAgent { .. }
+            | Self::SetAgent { .. }
+            | Self::TrustArtifact { .. }
+            | Self::SetState { .. }
+            | Self::SetModel(..)
+            | Self::RemoveModel { .. }
+            | Self::SetPrice { .. }
+            | Self::ImportPrices { .. }
+            | Self::SetSetting { .. }
+            | Self::ImportSettings { .. }
+            | Self::Grant { .. }
+            | Self::RevokeGrant { .. }
+            | Self::ApplyPreset { .. }
+            | Self::SetSecret { .. }
+            | Self::RevokeSecret { .. }
+            | Self::AddSource { .. }
+            | Self::ChangeSource { .. }
+            | Self::RemoveSource { .. }
+            | Self::Subscribe { .. }
+            | Self::Unsubscribe { .. }
+            | Self::WithdrawEpisode { .. }
+            | Self::DropConcern { .. }
+            | Self::SetServer(..)
+            | Self::ImportServers { .. }
+            | Self::AddBrowser { .. }
+            | Self::RemoveServer { .. }
+            | Self::AnswerServer { .. }
+            | Self::RemoveSkill { .. }
+            | Self::AuditSkill { .. }
+            | Self::AddShelf { .. }
+            | Self::RemoveShelf { .. }
+            | Self::ScanShelves
+            | Self::SetChannel(..)
+            | Self::RouteChannel { .. }
+            | Self::RemoveChannel { .. }
+            | Self::PairChannel { .. }
+            | Self::Remember { .. }
+            | Self::ReviseMemory { .. }
+            | Self::Forget { .. }
+            | Self::AddMaterial(..)
+            | Self::AddProvider(..)
+            | Self::RemoveProvider { .. }
+            | Self::Unpair { .. }
+            | Self::SettleEffect { .. }
+            | Self::CreateTrial(..)
+            | Self::InTrial { .. }
+            | Self::InjectEvent { .. }
+            | Self::KeepTrial { .. }
+            | Self::DeleteTrial { .. }
+            | Self::SetSuite { .. }
+            | Self::RemoveSuite { .. }
+            | Self::AddCase { .. }
+            | Self::BackUp { .. }
+            | Self::DropHeld { .. }
+            | Self::Reindex => false,
+        }
+    }
+}

@@ -1,12 +1,12 @@
 //! A year of history, written by the host's own rules with no VM, no network and one commit a day.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
 
-use host::catalogue::Catalogue;
-use host::{Action, Cx, Dispatch, Facts, Job, Report, Step};
+use engine::flow::steps::commit;
+use engine::flow::{requests, settle};
+use engine::{Action, Cx, Dispatch, Facts, Job, Report, Step};
 use kernel::RunId;
-use kernel::capability::{Contract, ToolOutput};
+use kernel::capability::ToolOutput;
 use kernel::model::{Part, Proposal, Reply, Stop, Usage};
 use kernel::program::{Input, OperationResult, Outcome};
 use serde_json::json;
@@ -33,22 +33,12 @@ struct Author {
 
 /// The long run's turns are spread over the year, so that its lines do not lie together on disk.
 pub fn write(home: &Home, lines: i64) -> History {
-    let facts = Facts {
-        home: home.path.clone(),
-        checkpoints: "/checkpoints".into(),
-        skills: "/skills".into(),
-        providers: "/providers".into(),
-        catalogue: Catalogue::new(capabilities::all().into_iter().map(|tool| tool as Arc<dyn Contract>)),
-        environments: LazyLock::new(Vec::new),
-        origin: None,
-        default_program: "benchmark".into(),
-        revisions: Vec::new(),
-        is_trial: false,
-        built_in_price: |_| None,
-        price_keys: |_| Vec::new(),
-    };
+    let facts = Facts::bare(engine::Registry::new(|registry| {
+        capabilities::all().into_iter().for_each(|tool| registry.capability(tool));
+        features::register(registry);
+    }));
     let mut author = Author { facts, calls_left: HashMap::new(), words: Words(1) };
-    let mut store = Store::open(&home.path.join("abide.db")).unwrap();
+    let store = Store::open(&home.path.join("abide.db")).unwrap();
     let (now, mut long, mut small, mut parked) =
         (jiff::Timestamp::now().as_millisecond(), None, Vec::new(), Vec::new());
     for day in 1..=DAYS {
@@ -62,7 +52,7 @@ pub fn write(home: &Home, lines: i64) -> History {
             small.extend((0..SMALL_RUNS_AT_ONCE as u32).map(|number| author.say(&tx, 1 + number % 2)));
             parked = author.work(&tx, parked, long, leave);
         }
-        views::index::follow(&tx).unwrap();
+        views::index::follow(&Cx::new(&tx, &author.facts, &|_| {})).unwrap();
         tx.commit().unwrap();
     }
     History { long: long.unwrap(), small }
@@ -71,7 +61,7 @@ pub fn write(home: &Home, lines: i64) -> History {
 impl Author {
     fn say(&mut self, tx: &Tx, calls: u32) -> RunId {
         let text = format!("Please {} 会议记录", self.words.next(12));
-        let started = host::requests::say(&Cx::new(tx, &self.facts, &|_| {}), None, None, &text, &[]);
+        let started = requests::say(&Cx::new(tx, &self.facts, &|_| {}), None, None, &text, &[]);
         let Ok(Answer::Started { run, .. }) = started else { panic!("{started:?}") };
         self.calls_left.insert(run.clone(), calls);
         run
@@ -95,15 +85,15 @@ impl Author {
             }
             let cx = Cx::new(tx, &self.facts, &|_| {});
             for (report, work) in reports {
-                host::operations::finish(&cx, &work.operation, work.attempt, &report).unwrap();
+                settle::finish(&cx, &work.operation, work.attempt, &report).unwrap();
             }
             for step in steps {
                 let continuation = serde_json::from_value(continuation(&step)).unwrap();
-                host::steps::complete(&cx, &step.token, &Ok(continuation), &[]).unwrap();
+                commit::complete(&cx, &step.token, &Ok(continuation), &[]).unwrap();
             }
-            host::advance(&cx).unwrap();
+            let next = engine::agenda::work(&cx).unwrap();
             actions = cx.into_actions();
-            if actions.is_empty() {
+            if actions.is_empty() && next.is_none_or(|at| at > tx.now) {
                 return parked;
             }
         }

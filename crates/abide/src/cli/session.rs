@@ -112,39 +112,6 @@ impl Session {
     }
 }
 
-/// A command that starts work, lets it go on or makes a link needs a host. The rest only manage.
 pub fn mode_for(command: &Command) -> Mode {
-    match command {
-        Command::Say { .. }
-        | Command::Transcribe { .. }
-        | Command::Speak { .. }
-        | Command::Compact { .. }
-        | Command::Recall(_)
-        | Command::ReadMaterial { .. }
-        | Command::PrepareProvider { .. }
-        | Command::Decide { .. }
-        | Command::Lift { .. }
-        | Command::ReleaseHeld { .. }
-        | Command::RestoreCheckpoint { .. }
-        | Command::FireSource { .. }
-        | Command::LookUpEffect { .. }
-        | Command::CheckServer { .. }
-        | Command::Undertake { .. }
-        | Command::UndoChange { .. }
-        | Command::BuildProgram(_)
-        | Command::AdoptProgram { .. }
-        | Command::RollbackProgram { .. }
-        | Command::RemoveProgram { .. }
-        | Command::CallFunction { .. }
-        | Command::InstallSkill { .. }
-        | Command::RunTrial { .. }
-        | Command::Replay(_)
-        | Command::Evaluate { .. }
-        | Command::AdoptChange { .. }
-        | Command::TestModel { .. }
-        | Command::PullModel { .. }
-        | Command::SecretLink { .. }
-        | Command::SignInLink => Mode::Serve,
-        _ => Mode::Manage,
-    }
+    if command.needs_host() { Mode::Serve } else { Mode::Manage }
 }

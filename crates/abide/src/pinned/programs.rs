@@ -1,9 +1,6 @@
 //! The program interface: its declarations, and the built-in capabilities that a program may call.
 
-use std::sync::Arc;
-
-use host::catalogue::{Caller, Catalogue};
-use kernel::capability::Contract;
+use engine::policy::catalogue::{self, Caller};
 
 use super::*;
 
@@ -24,10 +21,9 @@ fn the_declarations_are_pinned() {
 
 #[test]
 fn the_capabilities_are_pinned() {
-    let capabilities = crate::server::assembly().unwrap().capabilities;
-    let catalogue = Catalogue::new(capabilities.into_iter().map(|it| it as Arc<dyn Contract>));
+    let facts = engine::Facts::bare(crate::server::assembly().unwrap().registry());
     let mut all = Promises::new();
-    for tool in catalogue.offered(Caller::Program) {
+    for tool in catalogue::offered(&facts, Caller::Program).map(|it| it.descriptor()) {
         all.extend(pin::of_schema(&tool.name, &tool.input));
         all.insert(pin::requirements(&tool.name, &tool.input));
     }

@@ -1,5 +1,6 @@
 //! The reference of the settings, from their definitions.
 
+use engine::state::settings;
 use serde_json::Value;
 
 use super::*;
@@ -17,7 +18,8 @@ fn the_settings_are_pinned() {
     let folder = tempfile::tempdir().unwrap();
     let store = store::Store::open(&folder.path().join("abide.db")).unwrap();
     let mut page = format!("# Settings\n\n{GENERATED}\n\n{INTRODUCTION}\n");
-    for setting in host::settings::list(store.db(), &kernel::Scope::Home).unwrap() {
+    let facts = engine::Facts::bare(crate::server::assembly().unwrap().registry());
+    for setting in settings::list(store.db(), &facts, &kernel::Scope::Home).unwrap() {
         let key = code(&setting.key) + if setting.limit { ", *limit*" } else { "" };
         let (values, default) = (values(&setting.schema).join(", "), code(typed(&setting.default)));
         page += &row(&[&key, &values, &default, &setting.scopes.join(", "), &setting.description]);

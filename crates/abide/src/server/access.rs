@@ -111,7 +111,7 @@ pub(super) async fn sign_in(
 
 impl Server {
     fn public_origin(&self) -> Option<Url> {
-        Url::parse(&self.runtime.setting("server.public_origin").ok()??).ok()
+        Url::parse(&self.runtime.public_origin().ok()??).ok()
     }
 
     /// Cookies know no ports, so two homes on one machine need two names.

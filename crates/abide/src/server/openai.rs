@@ -183,7 +183,7 @@ impl Relay {
             let sent = self.sent.entry(operation.clone()).or_insert_with(|| Some(String::new())).clone();
             if let Some(sent) = sent.filter(|_| turn.returned.is_some()) {
                 // A muted run has no drafts, and its words are not sent in their place.
-                let muted = matches!(self.server.runtime.query(Query::Status).await, Answer::Status(status) if status.holds.iter().any(|hold| hold.action == ControlAction::Mute));
+                let muted = self.server.runtime.is_muted(self.run.clone()).await?;
                 let rest = turn.said.as_deref().and_then(|said| said.strip_prefix(&sent)).filter(|_| !muted);
                 self.words(operation, rest.unwrap_or_default(), false);
                 self.sent.insert(operation.clone(), None);

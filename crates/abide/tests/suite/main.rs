@@ -16,6 +16,7 @@ mod running;
 mod sample;
 mod site;
 mod spine;
+mod structure;
 mod tools;
 mod wire;
 

@@ -92,6 +92,14 @@ impl Site {
         self.host = self.home.serve();
     }
 
+    /// Changes the store while no host runs.
+    pub fn tamper(&mut self, sql: &str) {
+        self.kill();
+        let store = rusqlite::Connection::open(self.path.join("abide.db")).unwrap();
+        assert!(store.execute(sql, []).unwrap() > 0 || sql.starts_with("CREATE"));
+        self.host = self.home.serve();
+    }
+
     pub fn say(&self, message: &str) -> String {
         self.host.socket().say(message)
     }

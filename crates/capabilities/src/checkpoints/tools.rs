@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::checkpoint::Checkpoints;
 use kernel::team::WritePolicy;
 use kernel::{Code, Failure, GitOid};
@@ -33,7 +34,7 @@ struct Worktree {
 
 /// Each is given the tree that its worktree came from, or that it restores.
 pub fn all() -> [Tool; 3] {
-    let tool = |name: &str, description: &str, work| {
+    let tool = |name: &str, description: &str, works_on, work| {
         let effect = Effect::Write { domain: "workspace".into() };
         let (name, description, input) = (name.into(), description.into(), json!({}));
         Tool {
@@ -46,14 +47,20 @@ pub fn all() -> [Tool; 3] {
                 offer: Offer::Owner,
                 isolated: false,
                 outside: false,
+                traits: Traits::local(works_on),
             },
             work,
         }
     };
     [
-        tool("open_worktree", "Gives a delegate a copy of its parent's files.", open),
-        tool("close_worktree", "Merges a delegate's work, or leaves it on its branch.", close),
-        tool("restore_checkpoint", "Makes the workspace as it was at a checkpoint.", restore),
+        tool("open_worktree", "Gives a delegate a copy of its parent's files.", WorksOn::NewWorktree, open),
+        tool(
+            "close_worktree",
+            "Merges a delegate's work, or leaves it on its branch.",
+            WorksOn::Worktree,
+            close,
+        ),
+        tool("restore_checkpoint", "Makes the workspace as it was at a checkpoint.", WorksOn::Other, restore),
     ]
 }
 

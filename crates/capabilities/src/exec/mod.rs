@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ShellUse, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Code, Failure, fail};
 use schemars::JsonSchema;
 use secrecy::ExposeSecret;
@@ -52,6 +53,7 @@ impl Contract for Exec {
             offer: Offer::Always,
             isolated: true,
             outside: false,
+            traits: Traits::local(WorksOn::Other),
         });
         &DESCRIPTOR
     }

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Code, Failure, fail};
 use reqwest::Method;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -59,6 +60,7 @@ impl Contract for Fetch {
             offer: Offer::Always,
             isolated: false,
             outside: true,
+            traits: Traits::outside(WorksOn::WebPage),
         });
         &DESCRIPTOR
     }

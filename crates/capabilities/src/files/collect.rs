@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -48,6 +49,7 @@ impl Contract for Collect {
             offer: Offer::Catalogue,
             isolated: true,
             outside: false,
+            traits: Traits::local(WorksOn::Other),
         });
         &DESCRIPTOR
     }

@@ -11,6 +11,7 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{SearcherBuilder, sinks};
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::memory::Media;
 use kernel::{Code, Failure, fail};
 use schemars::JsonSchema;
@@ -59,6 +60,7 @@ impl Contract for Grep {
             offer: Offer::Always,
             isolated: false,
             outside: false,
+            traits: Traits::local(WorksOn::FileSearch),
         });
         &DESCRIPTOR
     }

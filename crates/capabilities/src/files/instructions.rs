@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::Right;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -34,6 +35,7 @@ impl Contract for Instructions {
             offer: Offer::Program,
             isolated: false,
             outside: false,
+            traits: Traits::local(WorksOn::Instructions),
         });
         &DESCRIPTOR
     }

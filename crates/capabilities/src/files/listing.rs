@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 use kernel::Failure;
 use kernel::authority::Right;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use schemars::JsonSchema;
 use serde_json::Value;
 
@@ -35,6 +36,7 @@ impl Contract for Listing {
             offer: Offer::Program,
             isolated: false,
             outside: false,
+            traits: Traits::local(WorksOn::Listing),
         });
         &DESCRIPTOR
     }

@@ -30,11 +30,11 @@ pub use instructions::Instructions;
 pub use lines::lines;
 pub use listing::Listing;
 pub use read::{Read, read_in};
-pub(crate) use workspace::{Workspace, normalise};
+pub(crate) use workspace::Workspace;
 pub use write::Write;
 
 fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
-    let normal = match workspace::normalise(path) {
+    let normal = match crate::paths::normalise(path) {
         // It may lead to a granted folder, which only the call itself can tell.
         Err(outside) if right == Right::Read && outside.code == kernel::Code::NotAllowed => path.into(),
         normal => normal?,

@@ -1,11 +1,12 @@
 //! Where a path that is to be read leads: into the workspace, or into another folder that commands can read.
 
+use crate::paths::normalise;
 use std::path::{Path, PathBuf};
 
 use kernel::{Code, Failure, fail};
 
 use super::nearest;
-use super::workspace::{Workspace, in_private, normalise};
+use super::workspace::{Workspace, in_private};
 use crate::Sandbox;
 use crate::isolation::SYSTEM_SECRETS;
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::media::{Image, MAX_PHOTO_BYTES};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
@@ -49,7 +50,7 @@ impl Contract for Read {
             render: RenderIntent::Generic,
             offer: Offer::Always,
             isolated: false,
-            outside: false,
+            outside: false, traits: Traits { stored: Some("path"), ..Traits::local(WorksOn::FileText) },
         }
         });
         &DESCRIPTOR

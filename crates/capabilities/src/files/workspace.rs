@@ -1,5 +1,6 @@
 //! A handle on the workspace through which no path leads out.
 
+use crate::paths::normalise;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::fchown;
 use std::path::{Path, PathBuf};
@@ -157,26 +158,6 @@ impl Writer<'_> {
     }
 }
 
-/// Removes `.`, `..` and doubled slashes without looking at the disk.
-pub fn normalise(path: &str) -> Result<String, Failure> {
-    if path.contains('\0') {
-        fail!(Invalid, "A path cannot hold a NUL character.");
-    }
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop().ok_or_else(|| outside(path))?),
-            name => parts.push(name),
-        }
-    }
-    Ok(match parts.join("/") {
-        joined if path.starts_with('/') => format!("/{joined}"),
-        joined if joined.is_empty() => ".".into(),
-        joined => joined,
-    })
-}
-
 /// A path that begins with `~`, `$HOME` or `$TMPDIR`, as it is inside the private folder of commands.
 pub fn in_private(path: &str) -> Option<Result<String, Failure>> {
     let (folder, rest) = match path.split_once('/').unwrap_or((path, "")) {
@@ -202,10 +183,6 @@ pub fn explain(path: &Path, error: io::Error) -> Failure {
         ),
         _ => Failure::new(Code::Failed, format!("{path}: {error}.")),
     }
-}
-
-fn outside(path: &str) -> Failure {
-    Failure::new(Code::NotAllowed, format!("{path} is outside the workspace. Use a path inside it."))
 }
 
 fn regular(path: &Path, found: &Metadata) -> Result<(), Failure> {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::memory::Media;
 use kernel::{Code, Failure, fail};
 use schemars::JsonSchema;
@@ -38,6 +39,7 @@ impl Contract for Write {
             offer: Offer::Always,
             isolated: false,
             outside: false,
+            traits: Traits::local(WorksOn::FileChange),
         });
         &DESCRIPTOR
     }

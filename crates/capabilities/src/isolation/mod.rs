@@ -18,7 +18,6 @@ use std::process::{Command, Stdio};
 
 use kernel::isolation::EnvironmentKind;
 
-use crate::documents::convert;
 pub(crate) use plan::{Ending, Plan};
 pub use probe::probe;
 pub(crate) use run::run;
@@ -27,17 +26,13 @@ pub(crate) use view::SYSTEM_SECRETS;
 const RUN_PLAN: &str = "--supervise-plan";
 const RUN_PROGRAM: &str = "--supervise-program";
 
-/// Call this first in `main`, before any thread starts. It returns at once unless this process was
-/// started as a supervisor or to convert a document, and then it never returns.
-pub fn supervisor_main() {
-    let mut args = std::env::args_os().skip(1);
-    let code = match args.next().as_ref().and_then(|mark| mark.to_str()) {
-        Some(RUN_PLAN) => supervisor::run_plan(),
-        Some(RUN_PROGRAM) => supervisor::run_program(args),
-        Some(format @ (convert::HTML | convert::PDF | convert::OFFICE)) => convert::convert(format),
-        _ => return,
-    };
-    std::process::exit(code)
+/// Does a supervisor's work, if this process was started with the `mark` of one. Returns its exit code.
+pub(crate) fn supervise(mark: &str) -> Option<i32> {
+    match mark {
+        RUN_PLAN => Some(supervisor::run_plan()),
+        RUN_PROGRAM => Some(supervisor::run_program(std::env::args_os().skip(2))),
+        _ => None,
+    }
 }
 
 /// An unconfined `program` that cannot outlive this process. The caller adds arguments, variables

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -71,6 +72,7 @@ impl Contract for Search {
             offer: Offer::Catalogue,
             isolated: false,
             outside: true,
+            traits: Traits::outside(WorksOn::WebSearch),
         });
         &DESCRIPTOR
     }

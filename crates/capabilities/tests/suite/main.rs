@@ -27,7 +27,7 @@ use tempfile::TempDir;
 #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
 static BEFORE_MAIN: extern "C" fn() = {
     extern "C" fn supervise() {
-        abide_capabilities::isolation::supervisor_main();
+        abide_capabilities::helper_main();
     }
     supervise
 };

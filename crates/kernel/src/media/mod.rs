@@ -196,3 +196,15 @@ impl AudioFormat {
         }
     }
 }
+
+/// The line that ends a transcript, by which a person can play its recording.
+pub fn transcript_of(recording: &crate::Locator) -> String {
+    format!("{TRANSCRIPT}{recording}]")
+}
+
+const TRANSCRIPT: &str = "[transcript of ";
+
+/// The inverse of [`transcript_of`], for a whole text.
+pub fn recording_in(text: &str) -> Option<crate::Locator> {
+    Some(crate::Locator(text.lines().next_back()?.strip_prefix(TRANSCRIPT)?.strip_suffix(']')?.into()))
+}

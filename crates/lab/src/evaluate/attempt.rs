@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use host::trials::{inside, trace};
-use host::{Cx, agents, requests, runs};
+use engine::Cx;
+use engine::flow::requests;
+use engine::state::{agents, runs};
+use features::trials::{inside, trace};
 use kernel::model::{Entry, Part};
 use kernel::{ConversationId, RunId, Seq};
 use runtime::{Result, lock};
@@ -13,8 +15,8 @@ use wire::{Case, CaseAttempt, CaseInput, Said};
 
 use super::judge;
 use crate::checks::Facts;
-use crate::drive::{Driver, Sitting, drive, halt};
-use crate::keeper::Trial;
+use crate::trial::drive::{Driver, Sitting, drive, halt};
+use crate::trial::keeper::Trial;
 use crate::{making, suite};
 
 const REPLY_CHARS: usize = 400;

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use host::agents::Agent;
-use host::evaluations::{self, Spent, suites};
-use host::settings::Settings;
-use host::{Facts, models};
+use engine::state::agents::Agent;
+use engine::state::settings::Settings;
+use engine::state::settings::keys::MODEL_DEFAULT;
+use engine::{Facts, state};
+use features::evaluations::{self, Spent, suites};
+use features::trials;
 use kernel::model::Usage;
 use kernel::{Scope, UsdMicros};
 use runtime::Result;
@@ -23,13 +25,13 @@ pub fn of(db: &Db, facts: &Facts, agent: &Agent, new: &NewEvaluation) -> Result<
     let (rules, cases) = (evaluations::rules(db, &agent.id, new, true)?, cases(db, agent, new)?);
     let (spent, repeats) = (evaluations::spent_on(db, &agent.id, &cases)?, u64::from(rules.repeats));
     let scopes = [Scope::Home, Scope::Agent(agent.id.clone()), Scope::Mind(agent.lead.clone())];
-    let own_model = Settings::load(db)?.text("model.default", &scopes);
+    let own_model = Settings::load(db)?.get(&MODEL_DEFAULT, &scopes);
     let standing = db.size_of(&agent.instructions)? / 4;
 
     let (sides, mut parts) = (1 + usize::from(rules.compare), Vec::new());
     for change in [new.candidate.as_ref(), None].into_iter().take(sides) {
         let model = match change {
-            Some(Change::Model(name)) => Some(models::get(db, name)?.name),
+            Some(Change::Model(name)) => Some(state::models::get(db, name)?.name),
             _ => own_model.clone(),
         };
         let cost = |(case, spent): (&Case, &Vec<Spent>)| {
@@ -42,7 +44,7 @@ pub fn of(db: &Db, facts: &Facts, agent: &Agent, new: &NewEvaluation) -> Result<
         parts.push((super::judge::model(db, &agent.id)?.map(|(name, _)| name), calls(judged, JUDGED_TOKENS)));
     }
 
-    let all = models::list(db, facts)?;
+    let all = state::models::list(db, facts)?;
     let usd = |(model, Cost { tokens, output, cached, .. }): &(Option<String>, Cost)| {
         let used = Usage {
             input: tokens.saturating_sub(*output),
@@ -70,7 +72,7 @@ pub fn of(db: &Db, facts: &Facts, agent: &Agent, new: &NewEvaluation) -> Result<
 }
 
 fn cases(db: &Db, agent: &Agent, new: &NewEvaluation) -> Result<Vec<Case>> {
-    let names = new.suites.iter().map(|name| host::trials::checked_name(name));
+    let names = new.suites.iter().map(|name| trials::checked_name(name));
     let mut cases = new.cases.clone();
     for name in names.collect::<Result<BTreeSet<_>>>()? {
         match suites::cases(db, &agent.id, &name)? {

@@ -8,19 +8,22 @@ pub mod verdict;
 use std::collections::HashSet;
 use std::sync::Mutex;
 
+use engine::Cx;
+use engine::state::settings::Settings;
+use features::evaluations::{
+    self, Begun, EVALUATION_ATTEMPT_CALLS, EVALUATION_ATTEMPT_SECONDS, EVALUATION_PARALLEL,
+};
+use features::growth::adopting::Staged;
+use features::trials;
 use futures_util::StreamExt;
-use host::evaluations::adoption::Staged;
-use host::evaluations::{self, Begun};
-use host::settings::Settings;
-use host::trials;
 use kernel::Scope;
 use runtime::{Result, lock};
 use serde_json::{Value, json};
 use wire::{CaseAttempt, CaseResult, Conclusion, Evaluation, EvaluationVerdict, NewEvaluation, TrialKind};
 
-use crate::drive::Driver;
 use crate::making::{self, Plan};
 use crate::suite;
+use crate::trial::drive::Driver;
 
 const REASONS_TOLD: usize = 3;
 
@@ -44,10 +47,10 @@ pub async fn run(driver: &Driver, new: NewEvaluation) -> Result<String> {
     let read = move |_: &_, db: &store::Db| {
         let (settings, scopes) = (Settings::load(db)?, [Scope::Home, Scope::Agent(agent.clone())]);
         let caps = attempt::Caps {
-            calls: settings.get("evaluation.attempt_calls", &scopes),
-            seconds: settings.get("evaluation.attempt_seconds", &scopes),
+            calls: settings.get(&EVALUATION_ATTEMPT_CALLS, &scopes),
+            seconds: settings.get(&EVALUATION_ATTEMPT_SECONDS, &scopes),
         };
-        Ok((settings.get("evaluation.parallel", &scopes), caps, judge::model(db, &agent)?))
+        Ok((settings.get(&EVALUATION_PARALLEL, &scopes), caps, judge::model(db, &agent)?))
     };
     let (parallel, caps, judge) = real.read(read).await?;
     let running =
@@ -154,7 +157,7 @@ impl Running<'_> {
         }
         let (id, spoiled) =
             (self.begun.id.clone(), records.iter().any(|(.., result)| result.fault.is_some()));
-        let record = move |cx: &host::Cx| {
+        let record = move |cx: &Cx| {
             records.iter().try_for_each(|(candidate, listing, result)| {
                 listing.iter().try_for_each(|listing| trials::add(cx, listing))?;
                 evaluations::attempted(cx, &id, place as u32, *candidate, result)

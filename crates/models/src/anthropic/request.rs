@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use kernel::media::Image;
 use kernel::model::{CallResult, Content, Effort, Endpoint, Entry, Part, Request, proposals};
@@ -6,7 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::encoding::{call_id, call_name, is_blank, replayable};
+use crate::vendor::{Json, call_id, call_name, is_blank, replayable};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -21,7 +22,6 @@ struct Body<'a> {
     tools: Vec<Tool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<[Block<'a>; 1]>,
-    messages: Vec<Message<'a>>,
 }
 
 #[derive(Serialize)]
@@ -98,16 +98,22 @@ struct Source<'a> {
 #[serde(tag = "type", rename = "ephemeral")]
 struct Breakpoint {}
 
-pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<u8>> {
-    let mut messages = messages(request, &endpoint.binding())?;
+pub fn conversation(endpoint: &Endpoint, entries: &[Arc<Entry>], last: bool) -> Json {
+    let mut messages = messages(entries, &endpoint.binding())?;
     // The last mark writes the cache. The one before reads what the last call wrote, however many blocks ago.
-    for message in messages.iter_mut().rev().filter(|message| message.role == "user").take(2) {
+    for message in
+        messages.iter_mut().rev().filter(|message| message.role == "user").take(if last { 2 } else { 0 })
+    {
         if let Some(Block::Text { cache_control, .. } | Block::ToolResult { cache_control, .. }) =
             message.content.last_mut()
         {
             *cache_control = Some(Breakpoint {});
         }
     }
+    serde_json::to_vec(&messages)
+}
+
+pub fn fields(endpoint: &Endpoint, request: &Request) -> Json {
     let (effort, format) = (request.effort, request.output.as_ref().map(|schema| Format { schema }));
     let tools = request.tools.iter().map(|tool| Tool {
         name: &tool.name,
@@ -123,18 +129,17 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<
         output_config: (effort.is_some() || format.is_some()).then_some(OutputConfig { effort, format }),
         tools: tools.collect(),
         system: (!is_blank(&request.instructions)).then_some(system),
-        messages,
     })
 }
 
 /// Roles alternate, and no message or text block is empty.
-fn messages<'a>(request: &'a Request, ours: &str) -> serde_json::Result<Vec<Message<'a>>> {
-    let mut messages: Vec<Message> = Vec::with_capacity(request.entries.len() * 2);
+fn messages<'a>(entries: &'a [Arc<Entry>], ours: &str) -> serde_json::Result<Vec<Message<'a>>> {
+    let mut messages: Vec<Message> = Vec::with_capacity(entries.len() * 2);
     let mut push = |role, block| match messages.last_mut() {
         Some(last) if last.role == role => last.content.push(block),
         _ => messages.push(Message { role, content: vec![block] }),
     };
-    for entry in &request.entries {
+    for entry in entries {
         let (own, parts, results) = match &**entry {
             Entry::Exchange { binding, parts, results } => (binding == ours, replayable(parts), results),
             Entry::Message(content) => {

@@ -6,8 +6,8 @@ use kernel::model::{Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
 use crate::presets;
+use crate::vendor::{Json, NamedSchema, call_id, call_name, is_blank, replayable};
 
 const TOOL_IMAGES: &str =
     "[These are the images of the tool results above, in order. They are not from the user.]";
@@ -30,7 +30,6 @@ struct Body<'a> {
     response_format: Option<Format<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
-    messages: Vec<Message<'a>>,
 }
 
 /// OpenAI's reasoning models reject `max_tokens`, and many other servers know nothing else.
@@ -114,8 +113,7 @@ struct Function<'a> {
     arguments: &'a str,
 }
 
-/// `greedy` turns sampling off, which a small model needs to keep to a protocol.
-pub fn encode(endpoint: &Endpoint, request: &Request, greedy: bool) -> serde_json::Result<Vec<u8>> {
+pub fn fields(endpoint: &Endpoint, request: &Request, greedy: bool) -> Json {
     let vendor = presets::serving(endpoint).map_or("", |preset| preset.name);
     let azure = endpoint.url.as_deref().is_some_and(|url| url.contains(".azure.com"));
     let cap = if vendor == "openai" || azure { Cap::MaxCompletionTokens } else { Cap::MaxTokens };
@@ -137,16 +135,19 @@ pub fn encode(endpoint: &Endpoint, request: &Request, greedy: bool) -> serde_jso
             .as_ref()
             .map(|schema| Format { json_schema: NamedSchema::new(schema) }),
         tools: tools.collect(),
-        messages: messages(request, &endpoint.binding(), vendor == "mistral"),
     })
 }
 
-fn messages<'a>(request: &'a Request, ours: &str, mistral: bool) -> Vec<Message<'a>> {
-    let mut messages = Vec::with_capacity(request.entries.len() * 2 + 1);
-    if !is_blank(&request.instructions) {
-        messages.push(Message::System { content: &request.instructions });
-    }
-    for entry in &request.entries {
+pub fn opening(request: &Request) -> Json {
+    let system =
+        (!is_blank(&request.instructions)).then_some(Message::System { content: &request.instructions });
+    serde_json::to_vec(system.as_slice())
+}
+
+pub fn conversation<'a>(endpoint: &Endpoint, entries: &'a [Arc<Entry>]) -> Json {
+    let mistral = presets::serving(endpoint).is_some_and(|preset| preset.name == "mistral");
+    let (mut messages, ours) = (Vec::with_capacity(entries.len() * 2), &endpoint.binding());
+    for entry in entries {
         match &**entry {
             Entry::Message(content) => push_user(&mut messages, &content.text, &content.images, mistral),
             Entry::Exchange { binding, parts, results } => {
@@ -167,7 +168,7 @@ fn messages<'a>(request: &'a Request, ours: &str, mistral: bool) -> Vec<Message<
             }
         }
     }
-    messages
+    serde_json::to_vec(&messages)
 }
 
 fn push_user<'a>(messages: &mut Vec<Message<'a>>, text: &'a str, images: &[Arc<Image>], mistral: bool) {

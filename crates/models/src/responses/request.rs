@@ -1,10 +1,11 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use kernel::model::{Content, Effort, Endpoint, Entry, Part, Request, proposals};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::encoding::{NamedSchema, call_id, call_name, is_blank, replayable};
+use crate::vendor::{Json, NamedSchema, call_id, call_name, is_blank, replayable};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -22,7 +23,6 @@ struct Body<'a> {
     tools: Vec<Tool<'a>>,
     #[serde(skip_serializing_if = "is_blank")]
     instructions: &'a str,
-    input: Vec<Item<'a>>,
 }
 
 #[derive(Serialize)]
@@ -106,7 +106,7 @@ struct OutputText<'a> {
     annotations: [(); 0],
 }
 
-pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<u8>> {
+pub fn fields(endpoint: &Endpoint, request: &Request) -> Json {
     let tools = request.tools.iter().map(|tool| Tool {
         name: &tool.name,
         description: &tool.description,
@@ -125,13 +125,12 @@ pub fn encode(endpoint: &Endpoint, request: &Request) -> serde_json::Result<Vec<
         text: format.map(|format| TextConfig { format }),
         tools: tools.collect(),
         instructions: &request.instructions,
-        input: input(request, &endpoint.binding()),
     })
 }
 
-fn input<'a>(request: &'a Request, ours: &str) -> Vec<Item<'a>> {
-    let mut input = Vec::with_capacity(request.entries.len() * 3);
-    for entry in &request.entries {
+pub fn conversation(endpoint: &Endpoint, entries: &[Arc<Entry>]) -> Json {
+    let (mut input, ours) = (Vec::with_capacity(entries.len() * 3), &endpoint.binding());
+    for entry in entries {
         match &**entry {
             Entry::Message(content) => input.push(Item::Message { role: "user", content: content.into() }),
             Entry::Exchange { binding, parts, results } => {
@@ -143,7 +142,7 @@ fn input<'a>(request: &'a Request, ours: &str) -> Vec<Item<'a>> {
             }
         }
     }
-    input
+    serde_json::to_vec(&input)
 }
 
 fn item(part: &Part, own: bool) -> Option<Item<'_>> {

@@ -130,3 +130,31 @@ fn each_request_starts_with_the_one_before() {
         assert!(turns(4).starts_with(turns(3).strip_suffix("]}").unwrap()));
     }
 }
+
+#[test]
+fn a_request_is_the_same_whatever_was_encoded_before_it() {
+    let mistral = Endpoint { url: Some("https://api.mistral.ai/v1".into()), ..endpoint(OpenaiChat) };
+    for endpoint in APIS.map(endpoint).into_iter().chain([mistral]) {
+        let (mut kept, mut growing, mut dice) = (abide_models::Encoded::default(), request([]), 7_u64);
+        for n in 0..200 {
+            dice = dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let (roll, length) = ((dice >> 33) as usize, growing.entries.len());
+            let entry = match roll % 5 {
+                0 => Entry::Message(format!("Message {n}").into()),
+                1 => exchange(&endpoint, &[Part::Text { text: ["", "So."][n % 2].into(), opaque: None }]),
+                _ => exchange(&endpoint, &[call(&format!("c{n}"), "{}")]),
+            };
+            growing.entries.insert(if roll % 23 == 0 { roll % length + 1 } else { length }, entry.into());
+
+            let body = kept.encode(&endpoint, &growing).unwrap();
+
+            assert_eq!(body, abide_models::encode(&endpoint, &growing).unwrap());
+            if endpoint.api == Anthropic {
+                let sent: serde_json::Value = serde_json::from_slice(&body.bytes).unwrap();
+                assert!(
+                    sent["messages"].as_array().unwrap().windows(2).all(|it| it[0]["role"] != it[1]["role"])
+                );
+            }
+        }
+    }
+}

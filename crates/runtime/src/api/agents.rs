@@ -1,6 +1,8 @@
 //! Making and changing agents and minds. An address with a slash is a mind's.
 
-use host::{Cx, agents, minds};
+use engine::Cx;
+use engine::state::{agents, minds};
+use features::growth::birth;
 use kernel::run::Who;
 use kernel::{Code, Failure};
 
@@ -29,9 +31,7 @@ pub(super) fn create(
         true => minds::create(cx, Who::Person, &name, instructions.as_deref()).map(drop),
         false => {
             let agent = agents::create(cx, &name, instructions.as_deref().unwrap_or_default(), &workspace)?;
-            description
-                .iter()
-                .try_for_each(|description| host::growth::birth::register(cx, &agent, description))
+            description.iter().try_for_each(|description| birth::begin_with(cx, &agent, description))
         }
     })
 }

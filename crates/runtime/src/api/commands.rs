@@ -3,15 +3,25 @@
 use std::path::Path;
 
 use capabilities::channels::Link;
-use host::control::{self, Order};
-use host::evaluations::suites;
-use host::events::{sources, subscriptions};
-use host::growth;
-use host::programs::jobs;
-use host::{
-    Cx, access, agents, channels, grants, memory, notices, programs, requests, retrieval, secrets, settings,
-    voice,
-};
+use engine::Cx;
+use engine::flow::control::{self, Order, progress};
+use engine::flow::{approvals, granting, presets, removal, requests};
+use engine::state::conversations::choices;
+use engine::state::settings::{self, file};
+use engine::state::{self, agents, minds, notices, people, secrets};
+use features::chats::{self, accounts};
+use features::evaluations::{self, suites};
+use features::events::sources::{self, firing};
+use features::events::subscriptions;
+use features::growth::{self, adopting, birth, changes};
+use features::mcp::questions;
+use features::memory::retrieval::providers::{self, preparation};
+use features::memory::retrieval::{self, text};
+use features::memory::{self, materials};
+use features::programs::{self, declared, jobs, trust};
+use features::skills::outside;
+use features::workspace::checkpoints;
+use features::{access, backups, concerns, effects, episodes, erasure, trials, voice};
 use kernel::authority::Right;
 use kernel::media::{Audio, Image};
 use kernel::program::Work;
@@ -58,7 +68,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             let workspace = workspace.map(|path| folder(runtime, &path, false)).transpose()?;
             rule(move |cx| {
                 let which = (conversation.as_ref(), agent.as_deref());
-                host::conversations::choices::choose(cx, which, workspace.as_deref(), model.as_deref())
+                choices::choose(cx, which, workspace.as_deref(), model.as_deref())
             })
         }
         Command::Transcribe { audio, agent } => {
@@ -75,15 +85,15 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             let reason = reason.map(clean);
             rule(move |cx| {
                 let order = Order::new(&target, action, Who::Person, reason.as_deref(), requested);
-                control::describe(cx, &control::apply(cx, &order)?).map(Answer::Control)
+                progress::describe(cx, &control::apply(cx, &order)?).map(Answer::Control)
             })
         }
         Command::StopEverything => rule(move |cx| {
-            control::describe(cx, &control::stop_everything(cx, requested)?).map(Answer::Control)
+            progress::describe(cx, &control::stop_everything(cx, requested)?).map(Answer::Control)
         }),
         Command::Lift { control } => done(move |cx| control::lift(cx, &control, Who::Person)),
         Command::Decide { operation, decision } => {
-            done(move |cx| grants::approvals::decide(cx, &operation, decision))
+            done(move |cx| approvals::decide(cx, &operation, decision))
         }
         Command::DismissNotice { notice } => done(move |cx| notices::dismiss(cx, notice)),
 
@@ -96,17 +106,15 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::Undertake { agent, kind, review } => {
             rule(move |cx| growth::undertake(cx, agent.as_deref(), kind, review == Some(true)))
         }
-        Command::ForgoBirth { agent } => {
-            done(move |cx| growth::birth::forgo(cx, agents::named(cx, Some(&agent))?))
-        }
-        Command::UndoChange { change } => rule(move |cx| growth::changes::undo(cx, change)),
+        Command::ForgoBirth { agent } => done(move |cx| birth::forgo(cx, agents::named(cx, Some(&agent))?)),
+        Command::UndoChange { change } => rule(move |cx| changes::undo(cx, change)),
         Command::SetAgent { agent, name, instructions, workspace } => {
             done(super::agents::change(runtime, agent, name, instructions.map(clean), workspace)?)
         }
         Command::RemoveAgent { agent } => {
-            done(move |cx| host::minds::remove(cx, &host::minds::at(cx, Some(&agent))?))
+            done(move |cx| removal::remove_mind(cx, &minds::at(cx, Some(&agent))?))
         }
-        Command::RestoreCheckpoint { oid } => rule(move |cx| host::checkpoints::restore(cx, &oid)),
+        Command::RestoreCheckpoint { oid } => rule(move |cx| checkpoints::restore(cx, &oid)),
         Command::BuildProgram(new) => {
             let new = wire::NewBuild { source: runtime.scrubbed(new.source.clone().checked()?)?, ..new };
             rule(move |cx| jobs::request_build(cx, &new))
@@ -126,18 +134,18 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::TrustArtifact { agent, artifact, need, trusted, policy } => done(move |cx| {
             let agent = programs::agent_at(cx, agent.as_deref())?.id;
-            programs::trust::set(cx, &agent, &artifact, &need, (trusted, policy == Some(true)))
+            trust::set(cx, &agent, &artifact, &need, (trusted, policy == Some(true)))
         }),
         Command::SetState { agent, key, owner, value, version } => {
             let value = runtime.scrubbed(value.unwrap_or_default())?;
             done(move |cx| {
                 let agent = programs::agent_at(cx, agent.as_deref())?;
-                programs::declared::edit(cx, &agent, (&key, owner.as_deref()), &value, version)
+                declared::edit(cx, &agent, (&key, owner.as_deref()), &value, version)
             })
         }
 
         Command::SetModel(model) => done(models::prepare(runtime, model)?),
-        Command::RemoveModel { name } => done(move |cx| host::models::remove(cx, &name)),
+        Command::RemoveModel { name } => done(move |cx| state::models::remove(cx, &name)),
         Command::TestModel { name } => rule(move |cx| TestModel::request(cx, name.as_deref())),
         Command::PullModel { model } => {
             let task = format!("Pull {}", model.as_deref().unwrap_or("a local model"));
@@ -145,11 +153,11 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                 Work::Tool { name: PullModel::NAME.into(), args: serde_json::json!({ "model": model }) };
             rule(move |cx| requests::direct(cx, &task, &work))
         }
-        Command::SetPrice { name, price } => done(move |cx| host::models::set_price(cx, &name, price)),
+        Command::SetPrice { name, price } => done(move |cx| state::models::set_price(cx, &name, price)),
         Command::ImportPrices { json } => {
             let listings = ::models::prices::from_litellm(&json)?;
             rule(move |cx| {
-                host::models::import_prices(cx, &listings)
+                state::models::import_prices(cx, &listings)
                     .map(|()| Answer::Imported { count: listings.len() as u32 })
             })
         }
@@ -158,8 +166,8 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             done(move |cx| settings::set(cx, scope.as_ref().unwrap_or(&Scope::Home), &key, value.clone()))
         }
         Command::ImportSettings { toml } => {
-            let values = settings::file::parse(&toml)?;
-            rule(move |cx| settings::file::import(cx, &values).map(|count| Answer::Imported { count }))
+            let values = file::parse(&toml)?;
+            rule(move |cx| file::import(cx, &values).map(|count| Answer::Imported { count }))
         }
 
         Command::Grant { mut terms, purpose } => {
@@ -168,17 +176,17 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             }
             let purpose = purpose.map(clean);
             rule(move |cx| {
-                grants::give(cx, terms.clone(), purpose.as_deref()).map(|grant| Answer::Granted { grant })
+                granting::give(cx, terms.clone(), purpose.as_deref()).map(|grant| Answer::Granted { grant })
             })
         }
-        Command::RevokeGrant { grant } => done(move |cx| grants::revoke(cx, &grant)),
-        Command::ApplyPreset { preset } => done(move |cx| grants::presets::apply(cx, preset)),
+        Command::RevokeGrant { grant } => done(move |cx| granting::revoke(cx, &grant)),
+        Command::ApplyPreset { preset } => done(move |cx| presets::apply(cx, preset)),
 
         Command::SetSecret { name, value } => {
             let sealed = runtime.seal_secret(&name, &value)?;
             done(move |cx| secrets::set(cx, &name, &sealed))
         }
-        Command::RevokeSecret { name } => done(move |cx| secrets::revoke(cx, &name)),
+        Command::RevokeSecret { name } => done(move |cx| granting::revoke_secret(cx, &name)),
         Command::SecretLink { name } => {
             rule(move |cx| access::secret_link(cx, &name).map(|(url, until)| Answer::Link { url, until }))
         }
@@ -189,7 +197,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             rule(move |cx| {
                 let id =
                     sources::add(cx, Who::Person, &trigger, &task, conversation.as_ref(), agent.as_deref())?;
-                call.iter().try_for_each(|name| sources::route_to_call(cx, &id, name))?;
+                call.iter().try_for_each(|name| programs::route_to_call(cx, &id, name))?;
                 if paused == Some(true) {
                     sources::pause(cx, Who::Person, &id, Some("It has not been turned on yet."))?;
                 }
@@ -209,7 +217,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                 source(cx, &id)
             })
         }
-        Command::FireSource { source } => done(move |cx| sources::fire_now(cx, &source)),
+        Command::FireSource { source } => done(move |cx| firing::fire_now(cx, &source)),
         Command::RemoveSource { source } => done(move |cx| sources::remove(cx, Who::Person, &source)),
         Command::Subscribe { source: id, conversation, kind, matching } => rule(move |cx| {
             subscriptions::add(
@@ -227,30 +235,26 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::WithdrawEpisode { episode, reason } => {
             let reason = reason.map(clean);
-            done(move |cx| host::episodes::withdraw(cx, Who::Person, &episode, reason.as_deref()))
+            done(move |cx| episodes::withdraw(cx, Who::Person, &episode, reason.as_deref()))
         }
-        Command::DropConcern { concern } => {
-            done(move |cx| host::concerns::remove(cx, Who::Person, None, &concern))
-        }
+        Command::DropConcern { concern } => done(move |cx| concerns::remove(cx, Who::Person, None, &concern)),
 
         Command::SetServer(new) => mcp::set(runtime, new)?,
         Command::ImportServers { json, agent } => mcp::import(runtime, &json, agent)?,
         Command::AddBrowser { executable, agent } => mcp::add_browser(runtime, executable.as_deref(), agent)?,
         Command::CheckServer { label } => rule(move |cx| mcp::check(cx, &label)),
-        Command::RemoveServer { label } => done(move |cx| host::mcp::remove(cx, &label)),
-        Command::AnswerServer { question, reply } => {
-            done(move |cx| host::mcp::questions::answer(cx, question, &reply))
-        }
+        Command::RemoveServer { label } => done(move |cx| features::mcp::remove(cx, &label)),
+        Command::AnswerServer { question, reply } => done(move |cx| questions::answer(cx, question, &reply)),
 
         Command::InstallSkill { source, agent } => skills::install(runtime, &source, agent)?,
         Command::RemoveSkill { name, agent } => {
-            done(move |cx| host::skills::remove(cx, &name, agent.as_deref()))
+            done(move |cx| features::skills::remove(cx, &name, agent.as_deref()))
         }
         Command::AuditSkill { name } => skills::audit(runtime, name.as_deref())?,
         Command::AddShelf { path } => skills::add_shelf(runtime, &path)?,
         Command::RemoveShelf { path } => {
             let path = resolved(Path::new(&path))?;
-            done(move |cx| host::skills::outside::remove(cx, &path.to_string_lossy()))
+            done(move |cx| outside::remove(cx, &path.to_string_lossy()))
         }
         // The scan has been recorded by now.
         Command::ScanShelves => done(|_| Ok(())),
@@ -261,35 +265,35 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                 .into_iter()
                 .flatten()
                 .try_for_each(|url| models::checked_url(url).map(drop))?;
-            let sealed = runtime.seal_secret(&channels::names(&new)?.1, &new.key)?;
+            let sealed = runtime.seal_secret(&chats::names(&new)?.1, &new.key)?;
             let link = Link {
                 url: new.url.clone(),
                 lookup_url: new.lookup_url.clone(),
                 secret: entered(&new.key).into(),
             };
             kind.check(&link, new.idempotent)?;
-            done(move |cx| channels::set(cx, &new, &sealed, kind.listens()))
+            done(move |cx| chats::set(cx, &new, &sealed, kind.listens()))
         }
         Command::RouteChannel { name, agent } => done(move |cx| {
-            channels::route(cx, &channels::get(cx, &name)?, Some(&agents::named(cx, Some(&agent))?.id))
+            chats::route(cx, &chats::get(cx, &name)?, Some(&agents::named(cx, Some(&agent))?.id))
         }),
-        Command::RemoveChannel { name } => done(move |cx| channels::remove(cx, &name)),
+        Command::RemoveChannel { name } => done(move |cx| chats::remove(cx, &name)),
         Command::PairChannel { name, person } => {
-            let channel = runtime.readers.with(|db| channels::get(db, &name))?;
+            let channel = runtime.readers.with(|db| chats::get(db, &name))?;
             if !runtime.assembly.channel(&channel.kind)?.listens() {
                 fail!(NotSupported, "{name} only sends, so there is nobody to pair.");
             }
             rule(move |cx| {
-                let person = person.as_deref().map(|name| host::people::ensure(cx, name)).transpose()?;
+                let person = person.as_deref().map(|name| people::ensure(cx, name)).transpose()?;
                 let (code, until) = access::pairing_code(cx, Some(&channel.id), person.as_ref())?;
                 Ok(Answer::Pairing { code, until })
             })
         }
-        Command::Unpair { name, account } => done(move |cx| channels::accounts::unpair(cx, &name, &account)),
+        Command::Unpair { name, account } => done(move |cx| accounts::unpair(cx, &name, &account)),
         Command::SettleEffect { operation, applied } => {
-            done(move |cx| host::effects::settle(cx, Who::Person, &operation, applied))
+            done(move |cx| effects::settle(cx, Who::Person, &operation, applied))
         }
-        Command::LookUpEffect { operation } => done(move |cx| host::effects::look_up(cx, &operation)),
+        Command::LookUpEffect { operation } => done(move |cx| effects::look_up(cx, &operation)),
 
         Command::Remember { agent, mut memories } => {
             memories.iter_mut().for_each(|memory| scrubber.in_place(&mut memory.text));
@@ -298,8 +302,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         Command::ReviseMemory { id, text, until, audience, profile } => {
             let text = text.map(clean);
             done(move |cx| {
-                let audience =
-                    audience.as_deref().map(|name| host::people::audience(cx, name)).transpose()?;
+                let audience = audience.as_deref().map(|name| people::audience(cx, name)).transpose()?;
                 memory::revise(
                     cx,
                     None,
@@ -311,16 +314,16 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::Recall(mut search) => {
             scrubber.in_place(&mut search.text);
-            rule(move |cx| retrieval::errands::search(cx, &search))
+            rule(move |cx| retrieval::jobs::search(cx, &search))
         }
-        Command::Forget { id } => rule(move |cx| host::erasure::forget(cx, None, &id).map(Answer::Forgotten)),
+        Command::Forget { id } => rule(move |cx| erasure::forget(cx, None, &id).map(Answer::Forgotten)),
         Command::AddMaterial(new) => super::memory::add_material(new)?,
-        Command::ReadMaterial { material } => rule(move |cx| host::materials::read(cx, &material)),
+        Command::ReadMaterial { material } => rule(move |cx| materials::read(cx, &material)),
         Command::AddProvider(new) => super::memory::add_provider(runtime, new)?,
-        Command::RemoveProvider { name } => done(move |cx| retrieval::providers::remove(cx, &name)),
-        Command::PrepareProvider { name } => rule(move |cx| retrieval::providers::prepare(cx, &name)),
-        Command::KeepTrial { trial, kept } => done(move |cx| host::trials::keep(cx, &trial, kept)),
-        Command::DeleteTrial { trial } => done(move |cx| host::trials::delete(cx, &trial)),
+        Command::RemoveProvider { name } => done(move |cx| providers::remove(cx, &name)),
+        Command::PrepareProvider { name } => rule(move |cx| preparation::prepare(cx, &name)),
+        Command::KeepTrial { trial, kept } => done(move |cx| trials::keep(cx, &trial, kept)),
+        Command::DeleteTrial { trial } => done(move |cx| trials::delete(cx, &trial)),
         Command::RemoveSuite { agent, name } => {
             done(move |cx| suites::remove(cx, &agents::named(cx, agent.as_deref())?.id, &name))
         }
@@ -328,18 +331,18 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             suites::add_run(cx, &suite, &run, name.as_deref()).map(|case| Answer::Case(Box::new(case)))
         }),
         Command::AdoptChange { evaluation } => {
-            let (agent, change) = runtime.readers.with(|db| host::evaluations::change_of(db, &evaluation))?;
+            let (agent, change) = runtime.readers.with(|db| evaluations::change_of(db, &evaluation))?;
             if let wire::Change::Program(artifact) = change {
                 return prepare(runtime, Command::AdoptProgram { agent: Some(agent.0), artifact });
             }
             let staged = runtime.stage(&agent, change)?;
-            done(move |cx| host::evaluations::adoption::apply(cx, Who::Person, &agent, &staged))
+            done(move |cx| adopting::apply(cx, Who::Person, &agent, &staged))
         }
         for_lab!() => fail!(NotSupported, "A trial has no trials of its own."),
         Command::BackUp { .. } => return Err(crate::bug("a backup is no rule")),
-        Command::ReleaseHeld { run } => done(move |cx| host::restores::release(cx, run.as_ref())),
-        Command::DropHeld { run } => done(move |cx| host::restores::abandon(cx, run.as_ref())),
-        Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| retrieval::text::rebuild(cx))),
+        Command::ReleaseHeld { run } => done(move |cx| backups::release(cx, run.as_ref())),
+        Command::DropHeld { run } => done(move |cx| backups::abandon(cx, run.as_ref())),
+        Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| text::rebuild(cx))),
     })
 }
 

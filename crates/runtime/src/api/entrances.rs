@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use capabilities::channels::signature;
-use host::channels::histories::{self, Continued};
-use host::events::{Claim, Recorded, sources};
+use engine::Cx;
+use engine::state::secrets;
+use features::chats::histories::{self, Continued};
+use features::events::sources::{self, firing};
+use features::events::{Claim, Recorded};
 use kernel::event::Trigger;
 use kernel::{Code, Failure, SourceId, fail};
 use store::sql::json;
@@ -29,7 +32,7 @@ impl Runtime {
     ) -> Result<()> {
         let (received, id) = (self.now(), source.clone());
         let secret = self.read(move |runtime, db| match sources::get(db, &id)?.trigger(db)? {
-            Trigger::Webhook { secret, .. } => runtime.vault.unseal(&host::secrets::get(db, &secret)?),
+            Trigger::Webhook { secret, .. } => runtime.vault.unseal(&secrets::get(db, &secret)?),
             _ => fail!(NotFound, "It is no webhook."),
         });
         // Whoever calls is not known yet, and learns nothing of what there is.
@@ -57,8 +60,8 @@ impl Runtime {
             verified.kind.map(|kind| scrubber.text(&kind).into_owned()).or(declared),
         );
         let kind = kind.filter(|kind| kind.len() <= 64).unwrap_or_else(|| "webhook".into());
-        let receive = move |cx: &host::Cx| {
-            sources::receive(
+        let receive = move |cx: &Cx| {
+            firing::receive(
                 cx,
                 &source,
                 &Claim { key: &key, kind: &kind, payload: &payload, occurred: verified.sent, received },

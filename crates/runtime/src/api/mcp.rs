@@ -3,7 +3,11 @@
 use std::path::Path;
 
 use capabilities::mcp::{browser, file, paths};
-use host::Cx;
+use engine::Cx;
+use engine::flow::requests;
+use engine::policy::isolation;
+use engine::state::{agents, secrets, settings};
+use features::mcp;
 use kernel::mcp::{Transport, own_tool};
 use kernel::program::Work;
 use kernel::{Code, fail};
@@ -36,7 +40,7 @@ struct Prepared {
 
 impl Prepared {
     fn new(runtime: &Runtime, mut new: NewServer) -> Result<Self> {
-        new.label = host::mcp::checked_label(&new.label)?;
+        new.label = mcp::checked_label(&new.label)?;
         let mut secrets = Vec::new();
         let mut seal = |name: &str, value: &str| {
             let name: String = format!("MCP_{}_{name}", new.label).to_uppercase().chars().take(64).collect();
@@ -93,8 +97,8 @@ impl Prepared {
     }
 
     fn apply(&self, cx: &Cx) -> Result<()> {
-        self.secrets.iter().try_for_each(|(name, sealed)| host::secrets::set(cx, name, sealed))?;
-        host::mcp::set(cx, &self.new)
+        self.secrets.iter().try_for_each(|(name, sealed)| secrets::set(cx, name, sealed))?;
+        mcp::set(cx, &self.new)
     }
 }
 
@@ -120,8 +124,8 @@ pub(super) fn add_browser(
     executable: Option<&str>,
     agent: Option<String>,
 ) -> Result<Rule> {
-    let settings = runtime.readers.with(host::settings::Settings::load)?;
-    let environment = host::isolation::describe(&runtime.facts, &settings, &[kernel::Scope::Home]).chosen;
+    let settings = runtime.readers.with(settings::Settings::load)?;
+    let environment = isolation::describe(&runtime.facts, &settings, &[kernel::Scope::Home]).chosen;
     let (label, config) = (browser::LABEL.to_owned(), browser::server(executable, environment)?);
     // It can go to any origin, so text from elsewhere does not get to send it off unasked.
     let prepared =
@@ -140,12 +144,12 @@ pub(super) fn import(runtime: &Runtime, json: &str, agent: Option<String>) -> Re
     };
     let listed: Vec<_> = file::parse(json)?.into_iter().map(prepare).collect();
     Ok(Box::new(move |cx| {
-        host::agents::named(cx, agent.as_deref())?;
+        agents::named(cx, agent.as_deref())?;
         let mut added = ServersAdded { labels: Vec::new(), skipped: Vec::new() };
         for (name, prepared) in &listed {
             let add = |prepared: &Prepared| {
                 let label = &prepared.new.label;
-                if host::mcp::labels(cx)?.contains(label) {
+                if mcp::labels(cx)?.contains(label) {
                     fail!(Conflict, "The label {label} is taken. Remove that server, or rename this one.");
                 }
                 prepared.apply(cx).map(|()| label.clone())
@@ -164,7 +168,7 @@ pub(super) fn import(runtime: &Runtime, json: &str, agent: Option<String>) -> Re
 }
 
 pub(super) fn check(cx: &Cx, label: &str) -> Result<Answer> {
-    let label = host::mcp::get(cx, label)?.label;
+    let label = mcp::get(cx, label)?.label;
     let work = Work::Tool { name: own_tool(&label), args: serde_json::json!({ "action": "about" }) };
-    host::requests::direct(cx, &format!("Check the MCP server {label}"), &work)
+    requests::direct(cx, &format!("Check the MCP server {label}"), &work)
 }

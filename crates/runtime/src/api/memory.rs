@@ -1,7 +1,7 @@
 //! The commands on memory that need the file system or the vault first.
 
-use host::materials;
-use host::retrieval::providers;
+use features::memory::materials;
+use features::memory::retrieval::providers;
 use kernel::fail;
 use kernel::memory::{MaterialKind, ProviderKind};
 use wire::{Answer, NewMaterial, NewProvider};

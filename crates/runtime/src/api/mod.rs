@@ -9,23 +9,23 @@ mod models;
 mod queries;
 mod skills;
 
+use crate::queue::Rule;
 use std::sync::Arc;
 
+use engine::Cx;
+use engine::state::{receipts, secrets, settings};
 pub use entrances::ChatMessage;
-use host::Cx;
+use features::access::{self, SERVER_PUBLIC_ORIGIN};
 use kernel::text::entered;
 use kernel::{Code, Locator, fail};
 use wire::{Answer, Command, Query};
 
 use crate::backup::Contents;
+use crate::queue::Priority;
 use crate::scrub::MIN_SECRET_BYTES;
-use crate::writer::Priority;
 use crate::{Result, Runtime, blocking};
 
 const MAX_SECRET_BYTES: usize = 16 << 10;
-
-/// A command with its slow or secret work done, ready for the writer.
-pub type Rule = Box<dyn Fn(&Cx) -> Result<Answer> + Send>;
 
 impl Runtime {
     pub async fn query(self: &Arc<Self>, query: Query) -> Answer {
@@ -76,7 +76,7 @@ impl Runtime {
             }
         };
         let once = move |cx: &Cx| match &keyed {
-            Some((key, digest)) => host::receipts::once(cx, key, digest, || rule(cx)),
+            Some((key, digest)) => receipts::once(cx, key, digest, || rule(cx)),
             None => rule(cx),
         };
         let answer = self.writer.submit(priority, once).await;
@@ -88,29 +88,29 @@ impl Runtime {
 
     /// Trades the code of a sign-in link for that of a session, with the seconds that it lasts.
     pub async fn sign_in(&self, code: String) -> Result<(String, i64)> {
-        Ok((self.write(move |cx| host::access::sign_in(cx, &code)).await?, host::access::SESSION_MS / 1000))
+        Ok((self.write(move |cx| access::sign_in(cx, &code)).await?, access::SESSION_MS / 1000))
     }
 
     pub async fn is_session(self: &Arc<Self>, code: String) -> Result<bool> {
-        self.read(move |runtime, db| host::access::is_session(db, &code, runtime.now())).await
+        self.read(move |runtime, db| access::is_session(db, &code, runtime.now())).await
     }
 
     pub async fn enter_secret(self: &Arc<Self>, name: String, code: String, value: &str) -> Result<()> {
         // The link is checked before the value is looked at, or anyone could have any word scrubbed.
         let (named, given) = (name.clone(), code.clone());
-        self.read(move |runtime, db| host::access::check_secret_link(db, &named, &given, runtime.now()))
-            .await?;
+        self.read(move |runtime, db| access::check_secret_link(db, &named, &given, runtime.now())).await?;
         let sealed = self.seal_secret(&name, value)?;
-        self.write(move |cx| host::access::enter_secret(cx, &name, &code, &sealed)).await
+        self.write(move |cx| access::enter_secret(cx, &name, &code, &sealed)).await
     }
 
     pub async fn asset(self: &Arc<Self>, locator: Locator) -> Result<String> {
         self.read(move |_, db| views::lines::whole_content(db, &locator)).await
     }
 
-    /// A setting of the home that is text.
-    pub fn setting(&self, key: &str) -> Result<Option<String>> {
-        self.readers.with(|db| Ok(host::settings::Settings::load(db)?.text(key, &[kernel::Scope::Home])))
+    /// The address that browsers use behind a reverse proxy.
+    pub fn public_origin(&self) -> Result<Option<String>> {
+        self.readers
+            .with(|db| Ok(settings::Settings::load(db)?.get(&SERVER_PUBLIC_ORIGIN, &[kernel::Scope::Home])))
     }
 
     fn seal_secret(&self, name: &str, value: &str) -> Result<Vec<u8>> {
@@ -121,6 +121,6 @@ impl Runtime {
                 "A secret is text of {MIN_SECRET_BYTES} bytes to 16 KiB. A shorter one could not be told from ordinary words."
             );
         }
-        self.vault.seal(host::secrets::checked_name(name)?, value)
+        self.vault.seal(secrets::checked_name(name)?, value)
     }
 }

@@ -1,6 +1,7 @@
 //! Fills in what the owner left out of a new model.
 
-use host::Cx;
+use engine::Cx;
+use engine::state::{self, secrets};
 use kernel::fail;
 use kernel::model::Endpoint;
 use models::presets::{self, Preset};
@@ -43,7 +44,7 @@ fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
         ..
     } = new
     {
-        let old = runtime.readers.with(|db| host::models::get(db, name))?;
+        let old = runtime.readers.with(|db| state::models::get(db, name))?;
         if old.name != *name {
             fail!(NotFound, "No model is named {name:?}, but one is named {:?}.", old.name);
         }
@@ -85,7 +86,7 @@ fn endpoint(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
     };
     let listing = runtime
         .readers
-        .with(|db| host::models::listing(db, &runtime.facts, &endpoint))?
+        .with(|db| state::models::listing(db, &runtime.facts, &endpoint))?
         .map(|(listing, _)| listing);
     let (context, output) =
         listing.map_or((None, None), |listing| (listing.context_tokens, listing.max_output));
@@ -105,14 +106,14 @@ pub(super) fn prepare(runtime: &Runtime, new: NewModel) -> Result<impl Fn(&Cx) -
         key.zip(secret.as_deref()).map(|(key, secret)| runtime.vault.seal(secret, key)).transpose()?;
     Ok(move |cx: &Cx| {
         if let Some((secret, sealed)) = secret.as_ref().zip(sealed.as_ref()) {
-            host::secrets::set(cx, secret, sealed)?;
+            secrets::set(cx, secret, sealed)?;
         }
         // A model that is changed keeps its key, unless that would send the key somewhere else.
-        let kept = host::models::get(cx, &name)
+        let kept = state::models::get(cx, &name)
             .ok()
             .filter(|old| old.endpoint.url == endpoint.url)
             .and_then(|old| old.secret);
-        host::models::set(cx, &name, &endpoint, secret.as_deref().or(kept.as_deref()))
+        state::models::set(cx, &name, &endpoint, secret.as_deref().or(kept.as_deref()))
     })
 }
 

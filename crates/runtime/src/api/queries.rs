@@ -1,9 +1,22 @@
 //! From a query to the reading that answers it.
 
 use capabilities::checkpoints;
-use host::conversations::prompt;
-use host::programs;
-use host::settings::{self, Settings};
+use engine::flow::control::progress;
+use engine::flow::{approvals, relay};
+use engine::policy::{budgets, isolation};
+use engine::state::conversations::{prompt, standing};
+use engine::state::settings::keys::MODEL_DEFAULT;
+use engine::state::settings::{self, Settings, file};
+use engine::state::{self, grants, minds, operations, secrets};
+use features::discovery::{self, listing};
+use features::evaluations::{self, from_run};
+use features::events::{self, sources};
+use features::growth::{self, learning};
+use features::memory::retrieval::{hits, providers};
+use features::memory::{self, materials};
+use features::programs::{self, builds, declared, library};
+use features::team::signals;
+use features::{backups, chats, concerns, effects, episodes, questions, skills, trials, workspace};
 use kernel::artifact::Visibility;
 use kernel::run::Purpose;
 use kernel::{OperationId, Scope};
@@ -23,76 +36,65 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::RunHistory { run, after } => Answer::RunHistory(lines::of_run(db, &run, after)?),
         Query::Ledger(filter) => Answer::Ledger(lines::of_home(db, &filter)?),
         Query::Verify => Answer::Verify(lines::verify(db)?),
-        Query::Backups => Answer::Backups(host::restores::describe(db)?),
+        Query::Backups => Answer::Backups(backups::describe(db)?),
         Query::Prompt { operation } => Answer::Prompt(sent(db, operation)?),
         Query::Content { locator, offset } => Answer::Content(lines::content(db, &locator, offset)?),
         Query::RunCosts { runs } => Answer::RunCosts(cost::of_runs(db, &runs)?),
         Query::CostView => Answer::CostView(cost::view(db)?),
         Query::Shells => Answer::Shells(cost::shells(db)?),
         Query::Conversations { before } => Answer::Conversations(runs::conversations(db, before)?),
-        Query::Agents => Answer::Agents { agents: host::agents::list(db)? },
+        Query::Agents => Answer::Agents { agents: views::agents::list_agents(db)? },
         Query::Models => Answer::Models(ModelsAnswer {
-            models: host::models::list(db, facts)?,
-            selected: Settings::load(db)?.text("model.default", &[Scope::Home]),
+            models: state::models::list(db, facts)?,
+            selected: Settings::load(db)?.get(&MODEL_DEFAULT, &[Scope::Home]),
             presets: super::models::presets(),
             prices_dated: models::prices::DATE.into(),
         }),
         Query::Settings { scope } => {
-            Answer::Settings { settings: settings::list(db, &scope.unwrap_or(Scope::Home))? }
+            Answer::Settings { settings: settings::list(db, facts, &scope.unwrap_or(Scope::Home))? }
         }
-        Query::SettingsExport => Answer::SettingsExport { toml: settings::file::export(db)? },
-        Query::Budgets => Answer::Budgets(host::budgets::list(db, now)?),
-        Query::Grants => Answer::Grants(host::grants::list(db, now)?),
-        Query::Approvals => Answer::Approvals { approvals: host::grants::approvals::pending(db, facts)? },
-        Query::Controls => Answer::Controls { controls: host::control::list(db)? },
-        Query::Control { control } => Answer::Control(host::control::describe(db, &control)?),
+        Query::SettingsExport => Answer::SettingsExport { toml: file::export(db, facts)? },
+        Query::Budgets => Answer::Budgets(budgets::list(db, now)?),
+        Query::Grants => Answer::Grants(grants::list(db, now)?),
+        Query::Approvals => Answer::Approvals { approvals: approvals::pending(db, facts)? },
+        Query::Controls => Answer::Controls { controls: progress::list(db)? },
+        Query::Control { control } => Answer::Control(progress::describe(db, &control)?),
         Query::Secrets => {
-            let secrets = host::secrets::all(db)?.into_iter().map(|secret| Secret {
+            let secrets = secrets::all(db)?.into_iter().map(|secret| Secret {
                 id: secret.id,
                 name: secret.name,
                 set: secret.set,
             });
             Answer::Secrets(SecretsAnswer { secrets: secrets.collect(), uses: lines::secret_uses(db)? })
         }
-        Query::Catalogue(filter) => {
-            Answer::Catalogue { entries: host::catalogue::listing::list(db, facts, &filter, now)? }
-        }
+        Query::Catalogue(filter) => Answer::Catalogue { entries: listing::list(db, facts, &filter, now)? },
         Query::McpHealth { server } => {
             Answer::McpHealth { servers: crate::servers::health(runtime, db, server.as_deref())? }
         }
         Query::Programs { agent } => {
             Answer::Programs(programs::list(db, &programs::agent_at(db, agent.as_deref())?.id)?)
         }
-        Query::Build { run } => Answer::Build(programs::builds::of_run(db, &run)?),
+        Query::Build { run } => Answer::Build(builds::of_run(db, &run)?),
         Query::Artifact { agent, artifact } => {
             Answer::Artifact(programs::describe(db, &programs::agent_at(db, agent.as_deref())?.id, artifact)?)
         }
         Query::State { agent } => {
             let agent = programs::agent_at(db, agent.as_deref())?.id;
-            Answer::State { state: programs::declared::list(db, &agent, Visibility::Owner)? }
+            Answer::State { state: declared::list(db, &agent, Visibility::Owner)? }
         }
         Query::Callables { agent } => {
-            let mind = host::minds::at(db, agent.as_deref())?;
-            Answer::Callables {
-                callables: programs::blueprints::callables(db, facts, (&mind.agent, &mind.id))?,
-            }
+            let mind = minds::at(db, agent.as_deref())?;
+            Answer::Callables { callables: discovery::callables(db, facts, (&mind.agent, &mind.id))? }
         }
         Query::Library(question) => {
-            let mind = host::minds::at(db, question.agent.as_deref())?;
+            let mind = minds::at(db, question.agent.as_deref())?;
             Answer::Library {
-                text: programs::library::read(
-                    db,
-                    (&mind.agent, &mind.id),
-                    &question,
-                    (Visibility::Owner, now),
-                )?,
+                text: library::read(db, (&mind.agent, &mind.id), &question, (Visibility::Owner, now))?,
             }
         }
-        Query::Standing { agent } => Answer::Standing(host::growth::standing(db, facts, agent.as_deref())?),
-        Query::Learning { agent } => {
-            Answer::Learning(host::growth::learning::describe(db, agent.as_deref(), now)?)
-        }
-        Query::Skills => Answer::Skills(host::skills::list(db)?),
+        Query::Standing { agent } => Answer::Standing(growth::standing(db, facts, agent.as_deref())?),
+        Query::Learning { agent } => Answer::Learning(learning::describe(db, agent.as_deref(), now)?),
+        Query::Skills => Answer::Skills(skills::list(db)?),
         Query::SkillFile { digest, path } => {
             Answer::SkillFile(crate::skills::file(runtime, &digest, path.as_deref())?)
         }
@@ -106,68 +108,61 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             Answer::UsageExport(views::usage::export::page(db, what, format, after)?)
         }
         Query::Sources => {
-            let sources = host::events::sources::all(db)?
-                .into_iter()
-                .map(|source| host::events::sources::describe(db, facts, source));
+            let sources = sources::all(db)?.into_iter().map(|source| sources::describe(db, facts, source));
             Answer::Sources { sources: sources.collect::<Result<_>>()? }
         }
-        Query::Events { source, before } => {
-            Answer::Events(host::events::list(db, source.as_deref(), before)?)
-        }
+        Query::Events { source, before } => Answer::Events(events::list(db, source.as_deref(), before)?),
         Query::Promises => Answer::Promises(wire::PromisesAnswer {
-            episodes: host::episodes::list(db)?,
-            concerns: host::concerns::list(db)?,
-            questions: host::questions::list(db)?,
+            episodes: episodes::list(db)?,
+            concerns: concerns::list(db)?,
+            questions: questions::list(db)?,
         }),
         Query::Channels => {
-            let described = |channel: host::channels::Channel| {
+            let described = |channel: chats::Channel| {
                 let health = runtime.listeners.health(&channel.id);
-                host::channels::describe(db, channel, health)
+                chats::describe(db, channel, health)
             };
-            let channels = host::channels::all(db)?.into_iter().map(described).collect::<Result<_>>()?;
+            let channels = chats::all(db)?.into_iter().map(described).collect::<Result<_>>()?;
             Answer::Channels(wire::ChannelsAnswer { channels, kinds: runtime.assembly.channel_kinds() })
         }
-        Query::Effects => Answer::Effects { effects: host::effects::list(db)? },
-        Query::Inbox { address } => Answer::Inbox(host::signals::inbox(db, address.as_deref())?),
-        Query::Search(search) => Answer::Search(host::retrieval::hits::search(db, &search, now)?),
-        Query::Memories(filter) => Answer::Memories(host::memory::list(db, &filter)?),
-        Query::Memory { id } => Answer::Memory(host::memory::describe(db, &id)?),
-        Query::Materials { folder } => {
-            Answer::Materials { materials: host::materials::list(db, folder.as_ref())? }
-        }
+        Query::Effects => Answer::Effects { effects: effects::list(db)? },
+        Query::Inbox { address } => Answer::Inbox(signals::inbox(db, address.as_deref())?),
+        Query::Search(search) => Answer::Search(hits::search(db, &search, now)?),
+        Query::Memories(filter) => Answer::Memories(memory::list(db, &filter)?),
+        Query::Memory { id } => Answer::Memory(memory::describe(db, &id)?),
+        Query::Materials { folder } => Answer::Materials { materials: materials::list(db, folder.as_ref())? },
         Query::Fragments { material, revision, from } => {
-            Answer::Fragments(host::materials::fragments(db, &material.0, revision, from)?)
+            Answer::Fragments(materials::fragments(db, &material.0, revision, from)?)
         }
-        Query::Providers => Answer::Providers { providers: host::retrieval::providers::list(db)? },
-        Query::People => Answer::People { people: host::people::list(db)? },
+        Query::Providers => Answer::Providers { providers: providers::list(db)? },
+        Query::People => Answer::People { people: views::agents::people(db)? },
         Query::Plans => Answer::Plans(tasks::plans(db, now)?),
         Query::Evidence { run } => Answer::Evidence(tasks::evidence(db, run)?),
         Query::CostOf { node } => Answer::CostOf(tasks::cost_of(db, node)?),
         Query::Checkpoints { run, before } => {
-            Answer::Checkpoints(host::checkpoints::list(db, run.as_ref(), before)?)
+            Answer::Checkpoints(workspace::checkpoints::list(db, run.as_ref(), before)?)
         }
         Query::Changes { base, head } => Answer::Changes(wire::ChangesAnswer {
-            files: checkpoints::changes(&facts.checkpoints, &base, &head)?,
+            files: checkpoints::changes(&workspace::checkpoints_folder(facts), &base, &head)?,
             base,
             head,
         }),
         Query::Patch { base, head, path } => {
-            let patch = checkpoints::patch(&facts.checkpoints, &base, &head, &path)?;
+            let patch = checkpoints::patch(&workspace::checkpoints_folder(facts), &base, &head, &path)?;
             Answer::Patch { patch: runtime.vault.scrubber().text(&patch).into_owned() }
         }
         Query::Commit { oid } => {
-            let (run, at, previous) = host::checkpoints::announced(db, &oid)?;
-            let (parents, b3) = (checkpoints::parents(&facts.checkpoints, &oid)?, lines::hash_of(db, at)?);
+            let (run, at, previous) = workspace::checkpoints::announced(db, &oid)?;
+            let (parents, b3) =
+                (checkpoints::parents(&workspace::checkpoints_folder(facts), &oid)?, lines::hash_of(db, at)?);
             Answer::Commit(wire::CommitAnswer { oid, run, at, previous, parents, b3 })
         }
-        Query::Trials => Answer::Trials { trials: host::trials::list(db)? },
-        Query::Case { run } => Answer::Case(Box::new(host::evaluations::from_run::case(db, &run)?)),
+        Query::Trials => Answer::Trials { trials: trials::list(db, facts)? },
+        Query::Case { run } => Answer::Case(Box::new(from_run::case(db, facts, &run)?)),
         Query::Evaluations { run } => {
-            Answer::Evaluations { evaluations: host::evaluations::list(db, run.as_ref())? }
+            Answer::Evaluations { evaluations: evaluations::list(db, run.as_ref())? }
         }
-        Query::Evaluation { evaluation } => {
-            Answer::Evaluation(Box::new(host::evaluations::get(db, &evaluation)?))
-        }
+        Query::Evaluation { evaluation } => Answer::Evaluation(Box::new(evaluations::get(db, &evaluation)?)),
         Query::Trial { .. }
         | Query::InTrial { .. }
         | Query::Difference { .. }
@@ -175,7 +170,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         | Query::ReadSuite { .. }
         | Query::Estimate { .. } => kernel::fail!(NotSupported, "A trial has no trials of its own."),
         Query::Environments => {
-            Answer::Environments(host::isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
+            Answer::Environments(isolation::describe(facts, &Settings::load(db)?, &[Scope::Home]))
         }
     })
 }
@@ -194,16 +189,16 @@ pub(super) fn is_for_lab(query: &Query) -> bool {
 
 fn sent(db: &Db, operation: OperationId) -> Result<PromptAnswer> {
     let (prompt, endpoint) = lines::prompt(db, &operation)?;
-    if host::conversations::is_erased(db, &host::operations::run_and_turn(db, &operation)?.0)? {
+    if standing::is_erased(db, &operations::run_and_turn(db, &operation)?.0)? {
         kernel::fail!(NotFound, "That conversation has been erased, and its prompts with it.");
     }
-    if host::operations::purpose(db, &operation)?.is_some_and(Purpose::is_audio) {
+    if operations::purpose(db, &operation)?.is_some_and(Purpose::is_audio) {
         kernel::fail!(
             NotSupported,
             "A transcript or a piece of speech has no prompt. Its run shows what was sent."
         );
     }
-    if host::operations::relay::is_a_trials(db, &operation)? {
+    if relay::is_a_trials(db, &operation)? {
         kernel::fail!(NotSupported, "That call was made for a trial, whose own store has the prompt.");
     }
     let body = models::encode(&endpoint, &prompt::assemble(db, &prompt, &mut prompt::Entries::default())?)?;

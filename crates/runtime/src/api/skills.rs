@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use capabilities::skills::Source;
-use host::skills::{audits, outside};
+use features::skills::{self, audits, outside};
 use kernel::fail;
 use wire::Answer;
 
@@ -15,12 +15,12 @@ pub(super) fn install(runtime: &Runtime, source: &str, agent: Option<String>) ->
     if matches!(source.parse()?, Source::Path(path) if !path.is_absolute()) {
         fail!(Invalid, "{source:?} is neither a URL nor an absolute path. Give the whole path, from /.");
     }
-    Ok(Box::new(move |cx| host::skills::request(cx, &source, agent.as_deref())))
+    Ok(Box::new(move |cx| skills::request(cx, &source, agent.as_deref())))
 }
 
 pub(super) fn audit(runtime: &Runtime, name: Option<&str>) -> Result<Rule> {
     let wanted = runtime.readers.with(|db| audits::wanted(db, name))?;
-    let audit = |held: host::skills::Held| Ok((runtime.audit(&held.digest)?, held.name));
+    let audit = |held: skills::Held| Ok((runtime.audit(&held.digest)?, held.name));
     let done: Vec<_> = wanted.into_iter().map(audit).collect::<Result<_>>()?;
     Ok(Box::new(move |cx| {
         done.iter().try_for_each(|(audit, name)| audits::record(cx, name, audit)).map(|()| Answer::Done)

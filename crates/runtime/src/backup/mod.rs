@@ -10,6 +10,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use features::backups;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use kernel::run::Who;
@@ -62,9 +63,7 @@ impl Runtime {
         .await?;
         let (path, taken) = (backup.path.clone(), backup.taken);
         // A home whose disk is full can still be saved to another.
-        if let Err(failure) =
-            self.write(move |cx| host::restores::backed_up(cx, by.clone(), &path, taken)).await
-        {
+        if let Err(failure) = self.write(move |cx| backups::backed_up(cx, by.clone(), &path, taken)).await {
             tracing::error!("{} is made, but not recorded: {failure}", backup.path);
         }
         Ok(backup)
@@ -205,5 +204,19 @@ mod tests {
         let file = backups.join(format!("format-{}-19700101T000000Z.tar.gz", Store::FORMAT));
         restore(&other, &other.try_lock().unwrap().unwrap(), &file, None, false).unwrap();
         assert_eq!(Store::version(&other.store()).unwrap(), Store::FORMAT);
+    }
+}
+
+impl Home {
+    /// A store of an older format is backed up before it is migrated.
+    pub(crate) fn open_store(&self, _held: &crate::home::Lock) -> Result<store::Store> {
+        before_migration(self, store::Store::FORMAT, jiff::Timestamp::now().as_millisecond())?;
+        store::Store::open(&self.store())
+    }
+
+    /// Where the owner wants the host to listen.
+    pub fn listen_address(&self, held: &crate::home::Lock) -> Result<String> {
+        Ok(engine::state::settings::Settings::load(self.open_store(held)?.db())?
+            .get(&features::access::SERVER_LISTEN, &[kernel::Scope::Home]))
     }
 }

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use host::settings::Settings;
+use engine::state::notices;
+use engine::state::settings::Settings;
+use features::backups::{BACKUP_FOLDER, BACKUP_HOURS, BACKUP_KEEP};
 use kernel::run::Who;
 use kernel::{DAY, HOUR, Millis, Scope, fail};
 use store::Db;
@@ -30,11 +32,11 @@ pub(crate) struct Schedule {
 impl Schedule {
     pub fn of(db: &Db, settings: &Settings) -> Result<Option<Self>> {
         let home = &[Scope::Home];
-        let Some(folder) = settings.text("backup.folder", home) else { return Ok(None) };
+        let Some(folder) = settings.get(&BACKUP_FOLDER, home) else { return Ok(None) };
         Ok(Some(Self {
             folder: folder.into(),
-            hours: settings.get("backup.hours", home),
-            keep: settings.get("backup.keep", home),
+            hours: settings.get(&BACKUP_HOURS, home),
+            keep: settings.get(&BACKUP_KEEP, home),
             prefix: format!("abide-{}-", &views::lines::hash_of(db, 1)?[..8]),
         }))
     }
@@ -49,7 +51,7 @@ impl Schedule {
             let topic = format!("backup {} {}", runtime.now() / DAY, self.folder.display());
             tracing::error!("{text}");
             // If the store cannot be written either, the log is all that there is.
-            let _ = runtime.write(move |cx| host::notices::tell(cx, &topic, None, &text)).await;
+            let _ = runtime.write(move |cx| notices::tell(cx, &topic, None, &text)).await;
             tokio::time::sleep(RETRY_AFTER).await;
         }
     }

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capabilities::channels::{File, FileKind, Inbox, Standing};
-use host::channels::inbound::{self, Attached};
-use host::channels::{self, Channel};
+use features::chats::inbound::{self, Attached};
+use features::chats::{self, Channel, accounts};
 use kernel::ChannelId;
 use kernel::channel::{Heard, Incoming};
 use kernel::media::{Audio, Image};
 use wire::Health;
 
 use super::Open;
-use crate::writer::Priority;
+use crate::queue::Priority;
 use crate::{Result, Runtime, lock};
 
 pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
@@ -21,7 +21,7 @@ pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
     let (kind, link) = loop {
         let recorded = channel.clone();
         match runtime
-            .write(move |cx| channels::listen(cx, &recorded))
+            .write(move |cx| chats::listen(cx, &recorded))
             .await
             .and_then(|secret| super::link(&runtime, channel.clone(), &secret))
         {
@@ -40,7 +40,7 @@ pub(super) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
         standing: Box::new(move |account| {
             let (runtime, id) = asking.clone();
             Box::pin(async move {
-                Ok(match runtime.read(move |_, db| channels::accounts::speaker(db, &id, &account)).await? {
+                Ok(match runtime.read(move |_, db| accounts::speaker(db, &id, &account)).await? {
                     None => Standing::Stranger,
                     Some(Some(_)) => Standing::Guest,
                     Some(None) => Standing::Owner,
@@ -77,8 +77,7 @@ async fn receive(
     let mut attached = None;
     if let Heard::Text(text) = &mut incoming.body {
         if let Some(file) = file
-            && let Some(guest) =
-                runtime.read(move |_, db| channels::accounts::speaker(db, &channel, &account)).await?
+            && let Some(guest) = runtime.read(move |_, db| accounts::speaker(db, &channel, &account)).await?
         {
             attached = match file.kind {
                 FileKind::Document => None,
@@ -109,6 +108,6 @@ async fn receive(
 }
 
 async fn keep(runtime: &Arc<Runtime>, channel: ChannelId, file: File) -> Result<String> {
-    let workspace = runtime.read(move |_, db| channels::agent_of(db, &channel)).await?.workspace;
+    let workspace = runtime.read(move |_, db| chats::agent_of(db, &channel)).await?.workspace;
     capabilities::attachments::keep(workspace.as_ref(), None, file).await
 }

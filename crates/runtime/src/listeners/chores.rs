@@ -1,10 +1,10 @@
 //! What is looked at now and then: folders that are kept in step, and conversations past their retention.
 //! While nothing is due, nothing is written.
 
+use features::erasure;
+use features::memory::materials;
 use std::sync::Arc;
 use std::time::Duration;
-
-use host::{erasure, materials};
 
 use crate::{Result, Runtime, blocking};
 

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use host::events::{Claim, sources};
+use engine::Cx;
+use features::events::Claim;
+use features::events::sources::{firing, health};
 use kernel::{Code, Failure, SourceId, fail};
 use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
 use crate::home::{cannot_use, resolved};
-use crate::{Result, Runtime, blocking, lock, vault};
+use crate::{Result, Runtime, blocking, lock};
 
 /// Editors and commands change a file in several steps.
 const SETTLE: Duration = Duration::from_millis(300);
@@ -34,7 +36,7 @@ struct Changes {
 
 pub(super) async fn watch(runtime: Arc<Runtime>, watch: Watch) {
     let Err(failure) = follow(&runtime, &watch).await;
-    let recorded = runtime.write(move |cx| sources::give_up(cx, &watch.source, &failure.message)).await;
+    let recorded = runtime.write(move |cx| health::give_up(cx, &watch.source, &failure.message)).await;
     recorded.unwrap_or_else(|failure| tracing::error!("A watch has failed unrecorded: {failure}"));
 }
 
@@ -43,7 +45,7 @@ async fn follow(runtime: &Arc<Runtime>, watch: &Watch) -> Result<std::convert::I
     let (shared, wanted) = (changes.clone(), watch.clone());
     let _watcher = blocking(move || start(&wanted, shared)).await?;
     let source = watch.source.clone();
-    runtime.write(move |cx| sources::watching(cx, &source)).await?;
+    runtime.write(move |cx| firing::watching(cx, &source)).await?;
     loop {
         changes.any.notified().await;
         let received = runtime.now();
@@ -59,16 +61,16 @@ async fn follow(runtime: &Arc<Runtime>, watch: &Watch) -> Result<std::convert::I
         let more = if paths.len() >= MAX_PATHS { "and perhaps more" } else { "" };
         let payload =
             runtime.vault.scrubber().text(&(paths.iter().map(line).collect::<String>() + more)).into_owned();
-        let (source, key) = (watch.source.clone(), vault::random_hex()?[..16].to_owned());
+        let (source, key) = (watch.source.clone(), crate::random::hex()?[..16].to_owned());
         if !paths.is_empty() {
-            let claim = move |cx: &host::Cx| {
-                sources::receive(
+            let claim = move |cx: &Cx| {
+                firing::receive(
                     cx,
                     &source,
                     &Claim { key: &key, kind: "files", payload: &payload, occurred: None, received },
                 )
             };
-            match runtime.writer.submit(crate::writer::Priority::Report, claim).await {
+            match runtime.writer.submit(crate::queue::Priority::Report, claim).await {
                 // The watch has just been paused or removed, and this task is about to end.
                 Err(failure) if matches!(failure.code, Code::Blocked | Code::NotFound | Code::Cancelled) => {}
                 recorded => _ = recorded?,

@@ -11,11 +11,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use capabilities::channels::{Channel, Link};
+use engine::Sealed;
+use engine::state::{notices, secrets, settings};
+use features::chats;
+use features::events::sources;
+use features::skills::outside;
 use futures_util::FutureExt;
-use host::channels::Route;
-use host::secrets::Sealed;
 use kernel::ChannelId;
 use kernel::event::Trigger;
+use kernel::executor::Route;
 use store::Db;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -35,6 +39,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 pub(crate) struct Listeners {
     pub changed: Notify,
     pub closing: CancellationToken,
+    /// The last look had to leave something out.
+    lacking: std::sync::atomic::AtomicBool,
     open: Mutex<HashMap<ChannelId, Open>>,
 }
 
@@ -46,7 +52,7 @@ struct Open {
 /// A listener is started anew when anything here changes.
 #[derive(Clone, PartialEq)]
 enum Wanted {
-    Channel { channel: host::channels::Channel, key: Option<Vec<u8>> },
+    Channel { channel: chats::Channel, key: Option<Vec<u8>> },
     Files(files::Watch),
     Shelves,
     Backups(Schedule),
@@ -93,7 +99,7 @@ impl Listeners {
 
 pub(crate) fn link(
     runtime: &Runtime,
-    channel: host::channels::Channel,
+    channel: chats::Channel,
     secret: &Sealed,
 ) -> Result<(Arc<dyn Channel>, Link)> {
     Ok((
@@ -119,14 +125,14 @@ async fn keep_going<F: Future<Output = ()>>(
         let text =
             format!("{name} broke off, and is started again. {}", bug("the host's log has the panic."));
         let topic = format!("panic {} {name}", runtime.now() / kernel::DAY);
-        runtime.writer.record("A panic", move |cx| host::notices::tell(cx, &topic, None, &text));
+        runtime.writer.record("A panic", move |cx| notices::tell(cx, &topic, None, &text));
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }
 
 async fn supervise(runtime: Arc<Runtime>) {
-    let mut running: Vec<(Wanted, AbortOnDropHandle<()>)> = Vec::new();
+    let (mut running, mut pause): (Vec<(Wanted, AbortOnDropHandle<()>)>, _) = (Vec::new(), FIRST_PAUSE);
     loop {
         if let Err(failure) = crate::servers::stop_stale(&runtime).await {
             tracing::error!("MCP servers that have changed cannot be stopped: {failure}");
@@ -150,35 +156,61 @@ async fn supervise(runtime: Arc<Runtime>) {
             }
             Err(failure) => tracing::error!("Channels and watches cannot start: {failure}"),
         }
-        if runtime.listeners.closing.run_until_cancelled(runtime.listeners.changed.notified()).await.is_none()
-        {
+        let lacking = runtime.listeners.lacking.swap(false, std::sync::atomic::Ordering::Relaxed);
+        pause = if lacking { (pause * 2).min(LONGEST_PAUSE) } else { FIRST_PAUSE };
+        let again = tokio::time::timeout(
+            if lacking { pause } else { Duration::MAX },
+            runtime.listeners.changed.notified(),
+        );
+        if runtime.listeners.closing.run_until_cancelled(again).await.is_none() {
             return;
         }
     }
 }
 
+/// What cannot be read or started is left out, and the owner is told of it. The others start all the same.
 fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
     let mut wanted = Vec::new();
-    for channel in host::channels::all(db)? {
-        if runtime.assembly.channel(&channel.kind)?.listens() {
-            wanted.push(Wanted::Channel {
-                key: host::secrets::get(db, &channel.secret).ok().map(|secret| secret.sealed),
-                channel,
-            });
+    let mut add = |what: &str, found: Result<Option<Wanted>>| match found {
+        Ok(found) => wanted.extend(found),
+        Err(failure) => {
+            let (topic, text) = (
+                format!("listener {} {what}", runtime.now() / kernel::DAY),
+                format!("Abide could not start {what}. {failure} All else goes on."),
+            );
+            runtime.writer.record("A listener's failure", move |cx| notices::tell(cx, &topic, None, &text));
+            runtime.listeners.lacking.store(true, std::sync::atomic::Ordering::Relaxed);
         }
+    };
+    let listener = |channel: chats::Channel| {
+        let key = secrets::get(db, &channel.secret).ok().map(|secret| secret.sealed);
+        Ok(runtime.assembly.channel(&channel.kind)?.listens().then_some(Wanted::Channel { key, channel }))
+    };
+    match chats::all(db) {
+        Ok(all) => all
+            .into_iter()
+            .for_each(|channel| add(&format!("the listener of {}", channel.name), listener(channel))),
+        Err(failure) => add("the listeners of channels", Err(failure)),
     }
-    for source in host::events::sources::all(db)?.into_iter().filter(|source| source.paused.is_none()) {
-        if let Trigger::Watch { path } = source.trigger(db)? {
-            wanted.push(Wanted::Files(files::Watch {
-                workspace: host::events::sources::workspace(db, &source)?.into(),
-                source: source.id,
-                path,
-            }));
+    let watch = |source: sources::Source| match source.trigger(db)? {
+        Trigger::Watch { path } if source.paused.is_none() => {
+            let workspace = sources::workspace(db, &source)?.into();
+            Ok(Some(Wanted::Files(files::Watch { workspace, source: source.id, path })))
         }
+        _ => Ok(None),
+    };
+    match sources::all(db) {
+        Ok(all) => {
+            all.into_iter().for_each(|source| add(&format!("the source {}", source.id), watch(source)))
+        }
+        Err(failure) => add("the watches of files", Err(failure)),
     }
-    wanted.extend(host::skills::outside::paths(db)?.first().map(|_| Wanted::Shelves));
-    let settings = host::settings::Settings::load(db)?;
-    wanted.extend(Schedule::of(db, &settings)?.map(Wanted::Backups));
-    wanted.extend(Export::of(db, &settings)?.map(Wanted::Traces));
+    add(
+        "the look at outside shelves",
+        outside::paths(db).map(|paths| paths.first().map(|_| Wanted::Shelves)),
+    );
+    let settings = settings::Settings::load(db)?;
+    add("the schedule of backups", Schedule::of(db, &settings).map(|it| it.map(Wanted::Backups)));
+    add("the export of traces", Export::of(db, &settings).map(|it| it.map(Wanted::Traces)));
     Ok(wanted)
 }

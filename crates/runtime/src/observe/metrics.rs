@@ -4,6 +4,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use engine::policy::budgets;
+use features::backups;
 use store::Db;
 use wire::{Budget, Cost, Unit};
 
@@ -82,7 +84,7 @@ fn spending(page: &mut Page, runtime: &Runtime, db: &Db) -> Result<()> {
     });
     meter("model_dollars_total", "Dollars charged.", |cost| cost.spent.0 as f64 / 1e6);
 
-    let budgets = host::budgets::list(db, runtime.now())?.limits;
+    let budgets = budgets::list(db, runtime.now())?.limits;
     let sample = |budget: &Budget, amount: i64| {
         let labels = vec![("scope", budget.scope.to_string()), ("budget", budget.key.clone())];
         (labels, amount as f64 / if budget.unit == Unit::UsdMicros { 1e6 } else { 1.0 })
@@ -110,13 +112,18 @@ fn storage(page: &mut Page, runtime: &Runtime, db: &Db) -> Result<()> {
         runtime.free_bytes().map(|free| free as f64),
     );
     page.one("commits_total", "Transactions since the host started.", counts.commits.load(Relaxed) as f64);
-    page.one("commit_failures_total", "Those of them that failed.", counts.failures.load(Relaxed) as f64);
+    page.one(
+        "statements_total",
+        "SQL statements that those have run.",
+        counts.statements.load(Relaxed) as f64,
+    );
+    page.one("commit_failures_total", "Transactions that failed.", counts.failures.load(Relaxed) as f64);
     page.one(
         "commit_seconds_total",
         "The time that the one writer has spent on them.",
         counts.busy_us.load(Relaxed) as f64 / 1e6,
     );
-    let backup = host::restores::latest_backup(db)?.map(|(taken, _)| taken as f64 / 1e3);
+    let backup = backups::latest_backup(db)?.map(|(taken, _)| taken as f64 / 1e3);
     page.one("last_backup_timestamp_seconds", "When the latest backup was taken.", backup);
     Ok(())
 }

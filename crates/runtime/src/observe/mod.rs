@@ -21,13 +21,11 @@ impl Runtime {
             return Some("The home's disk is full, or nearly.");
         }
         // It writes nothing, but shares the fate of any result that is waiting to be recorded.
-        match tokio::time::timeout(PATIENCE, self.write(|cx| cx.head())).await {
+        match tokio::time::timeout(PATIENCE, self.write(|cx| engine::agenda::is_stuck(cx))).await {
             Err(_) => Some("The store does not answer."),
             Ok(Err(_)) => Some("The store cannot be written."),
-            Ok(Ok(_)) if self.writer.counts.stalled.load(std::sync::atomic::Ordering::Relaxed) => {
-                Some("No new work can start. The host's log says why.")
-            }
-            Ok(Ok(_)) => None,
+            Ok(Ok(true)) => Some("No new work can start, of one kind at least. `abide status` says why."),
+            Ok(Ok(false)) => None,
         }
     }
 

@@ -3,9 +3,9 @@
 //! A family of runs is one trace. Each run is a span in it, and so is each attempt at an operation. Their ids
 //! derive from the ledger's, so a span that is sent twice is the same span.
 
-use host::conversations::prompt;
-use host::runs::{self, Run};
-use kernel::model::{Api, Endpoint, Entry, Part, Stop};
+use engine::state::conversations::prompt;
+use engine::state::runs::{self, Run};
+use kernel::model::{Endpoint, Entry, Part, Stop};
 use kernel::program::Block;
 use kernel::record::{Charge, Fault, ModelReturned, OperationEntered, Record};
 use kernel::run::{Completion, Purpose};
@@ -120,7 +120,7 @@ impl Draft<'_> {
     /// The nearest line of these kinds before this one that names the operation. It is in the same turn.
     fn earlier(&self, kinds: &str, operation: &OperationId) -> Result<Option<(Millis, Record)>> {
         let clause = format!(
-            "WHERE run = ?1 AND turn = ?2 AND seq < ?3 AND +kind IN ({kinds}) AND payload LIKE ?4 ORDER BY seq DESC LIMIT 1"
+            "WHERE run = ?1 AND turn = ?2 AND seq < ?3 AND /*unindexed*/ kind IN ({kinds}) AND payload LIKE ?4 ORDER BY seq DESC LIMIT 1"
         );
         let names = format!("{{\"operation\":\"{operation}\"%");
         let line: Option<Line> =
@@ -262,8 +262,7 @@ fn provider(endpoint: &Endpoint) -> &'static str {
         (Some("xai"), _) => "x_ai",
         (Some(name), _) => name,
         (None, _) if endpoint.url.is_none() => "ollama",
-        (None, Api::Anthropic) => "anthropic",
-        (None, Api::OpenaiChat | Api::OpenaiResponses) => "openai",
+        (None, api) => models::provider(api),
     }
 }
 

@@ -4,8 +4,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use host::secrets::Sealed;
-use host::settings::Settings;
+use engine::Sealed;
+use engine::state::settings::Settings;
+use engine::state::{notices, secrets};
+use features::traces::{TRACES_TEXT, TRACES_URL};
+use features::{backups, traces};
 use kernel::{Code, Failure, Scope, Seq, fail};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
@@ -37,14 +40,14 @@ pub(crate) struct Export {
 
 impl Export {
     pub fn of(db: &Db, settings: &Settings) -> Result<Option<Self>> {
-        let [url, text] = ["traces.url", "traces.text"].map(|key| settings.describe(key, &[Scope::Home]));
-        let (url, text) = (url?, text?);
+        let [url, text] =
+            [&TRACES_URL.0, &TRACES_TEXT.0].map(|setting| settings.describe(setting, &[Scope::Home]));
         Ok(url.value.as_str().map(|address| Self {
             url: address.into(),
             with_text: text.value == "on",
             since: url.revision.unwrap_or(0),
             text_since: text.revision.unwrap_or(0),
-            headers: host::secrets::get(db, HEADERS).ok().map(|secret| secret.sealed),
+            headers: secrets::get(db, HEADERS).ok().map(|secret| secret.sealed),
         }))
     }
 
@@ -64,7 +67,7 @@ impl Export {
                 let text =
                     format!("Traces cannot be sent. {}", runtime.vault.scrubber().text(&failure.message));
                 let topic = format!("traces {} {}", self.since, runtime.now() / kernel::DAY);
-                let _ = runtime.write(move |cx| host::notices::tell(cx, &topic, None, &text)).await;
+                let _ = runtime.write(move |cx| notices::tell(cx, &topic, None, &text)).await;
             }
         }
     }
@@ -82,8 +85,7 @@ impl Export {
         }
         if headers.is_none() && self.headers.is_some() {
             let target = url.origin().ascii_serialization();
-            let released =
-                runtime.write(move |cx| host::secrets::release_for_traces(cx, HEADERS, &target)).await?;
+            let released = runtime.write(move |cx| traces::release_secret(cx, HEADERS, &target)).await?;
             *headers = Some(headers_in(runtime, &released)?);
         }
         let end = *runtime.head().borrow();
@@ -121,7 +123,8 @@ impl Export {
     /// The next stretch of the ledger: its last line, that line's hash, and the request if it has any span.
     fn batch(&self, db: &Db, after: Seq) -> Result<(Seq, String, Option<Vec<u8>>)> {
         let through = db.head()?.min(after + if self.with_text { 200 } else { 4000 });
-        let ends = format!("WHERE seq > ?1 AND seq <= ?2 AND +kind IN ({}) ORDER BY seq", spans::KINDS);
+        let ends =
+            format!("WHERE seq > ?1 AND seq <= ?2 AND /*unindexed*/ kind IN ({}) ORDER BY seq", spans::KINDS);
         let span = |line: Line| {
             let span = spans::ended_by(db, &line, self.with_text && line.seq > self.text_since);
             span.inspect_err(|failure| tracing::warn!("Line {} has no span: {failure}", line.seq))
@@ -139,7 +142,7 @@ fn cursor(runtime: &Runtime, db: &Db) -> Result<Option<Seq>> {
     let own = text.split_once(' ').and_then(|(seq, hash)| {
         seq.parse().ok().filter(|seq| views::lines::hash_of(db, *seq).is_ok_and(|own| own == hash))
     });
-    Ok(own.max(host::restores::describe(db)?.gaps.first().map(|gap| gap.after)))
+    Ok(own.max(backups::describe(db)?.gaps.first().map(|gap| gap.after)))
 }
 
 /// `NAME=VALUE,NAME=VALUE`, with percent escapes in the values.

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capabilities::{Invocation, Sandbox};
-use host::programs::builds::{self, Asked, Built};
-use host::programs::{artifact_id, blueprints, library};
+use engine::ProgramRef;
+use engine::state::runs;
+use features::discovery;
+use features::programs::builds::{self, Asked, Built};
+use features::programs::{artifact_id, blueprints, library, providers};
 use kernel::artifact::{Diagnostic, Kind, Manifest, Source};
 use kernel::capability::ToolOutput;
 use kernel::{AgentId, ArtifactId, fail};
@@ -38,13 +41,13 @@ pub(super) async fn run(
     let mut report = BuildReport::default();
     let checked = match kind {
         Some(Kind::Provider) => {
-            name = host::mcp::providers::parse(&source).ok().map(|provider| provider.name);
+            name = providers::parse(&source).ok().map(|provider| provider.name);
             provider::build(runtime, (&id, &source), earlier, call, &mut report).await?
         }
         // What it calls may have changed, so it is always checked anew.
         Some(_) => {
             let callables = runtime.readers.with(|db| {
-                blueprints::callables(db, &runtime.facts, (agent, &host::runs::get(db, &call.run)?.mind))
+                discovery::callables(db, &runtime.facts, (agent, &runs::get(db, &call.run)?.mind))
             })?;
             name = asked.name.clone().or_else(|| Some(blueprints::parse(&source).ok()?.id));
             blueprints::check(&source, &callables, &mut report.checks)
@@ -97,8 +100,7 @@ async fn typescript(
     let built = apart::run(runtime, &call.cancel, move |runtime, _| {
         let mut checks = Vec::new();
         let checked = script::build(&source, LIMITS, &mut checks).map(|program| {
-            let mut manifest =
-                runtime.programs.keep(host::growth::Thinker::Own(id), program).manifest.clone();
+            let mut manifest = runtime.programs.keep(ProgramRef::Own(id), program).manifest.clone();
             manifest.uses.retain(|name| library::is_member(&runtime.facts, name));
             manifest
         });

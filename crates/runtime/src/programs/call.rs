@@ -5,8 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use host::programs::jobs::{Call, Ending};
-use host::programs::{blueprints, declared};
+use engine::ProgramRef;
+use engine::state::saved;
+use features::programs::jobs::FunctionCall;
+use features::programs::{self, blueprints, declared};
 use kernel::artifact::refusal;
 use kernel::blueprint::{Blueprint, INPUT, port};
 use kernel::failure::Origin;
@@ -14,6 +16,7 @@ use kernel::{AgentId, Code, Failure, OperationId, fail};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use super::Ending;
 use super::caller::Caller;
 use super::{LIMITS, apart, arguments, compiled};
 use crate::{Result, Runtime, bug};
@@ -21,7 +24,7 @@ use crate::{Result, Runtime, bug};
 /// What the function's `host` stands for.
 struct Calls {
     caller: Caller,
-    job: Call,
+    job: FunctionCall,
     read: RefCell<Vec<(String, Option<String>)>>,
     saved: RefCell<Vec<(String, Value)>>,
 }
@@ -29,7 +32,7 @@ struct Calls {
 pub(super) async fn run(
     runtime: &Arc<Runtime>,
     (agent, operation): (&AgentId, &OperationId),
-    job: &Call,
+    job: &FunctionCall,
     cancel: &CancellationToken,
 ) -> Result<Ending> {
     let (caller, (read, saved)) = (Caller::new(runtime, operation.clone(), cancel), Default::default());
@@ -39,11 +42,11 @@ pub(super) async fn run(
 }
 
 fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> Result<Ending> {
-    let (runtime, Call { artifact, function, args, .. }) = (&calls.caller.runtime, &calls.job);
+    let (runtime, FunctionCall { artifact, function, args, .. }) = (&calls.caller.runtime, &calls.job);
     let returned = match &function.export {
         Some(export) => {
             let (program, host) =
-                (compiled(runtime, agent, &host::growth::Thinker::Own(artifact.clone()))?, calls.clone());
+                (compiled(runtime, agent, &ProgramRef::Own(artifact.clone()))?, calls.clone());
             let (methods, host) = (["call", "state", "save", "settings"], move |method: &str, args: &str| {
                 host.answer(method, args)
             });
@@ -54,7 +57,7 @@ fn evaluate(calls: &Rc<Calls>, agent: &AgentId, interrupt: Arc<AtomicBool>) -> R
             })
         }
         None => {
-            let source = runtime.readers.with(|db| host::programs::source(db, agent, artifact))?;
+            let source = runtime.readers.with(|db| programs::source(db, agent, artifact))?;
             walk(calls, &blueprints::parse(&source).map_err(|flaws| refusal(&flaws))?)
         }
     };
@@ -117,7 +120,7 @@ impl Calls {
                 if read.iter().all(|(read, _)| *read != key) {
                     read.push((
                         key.clone(),
-                        self.caller.runtime.readers.with(|db| host::state::value(db, owner, &key))?,
+                        self.caller.runtime.readers.with(|db| saved::value(db, owner, &key))?,
                     ));
                 }
                 Ok(read

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use host::operations::inner;
+use features::programs::inner;
 use kernel::{Code, Failure, OperationId};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;

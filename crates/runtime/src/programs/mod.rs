@@ -14,10 +14,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use capabilities::Invocation;
-use host::growth::Thinker;
-use host::programs::jobs::{self, Ending, Job, ProgramWork};
-pub use host::programs::library::{CONTRACT, DEFAULT_PROGRAM, EXAMPLES, TSCONFIG};
-use host::programs::{adoption, library};
+use engine::state::operations::Operation;
+use engine::state::runs::Run;
+use engine::{Cx, ProgramRef};
+use features::growth::adopting;
+use features::growth::adopting::Staged;
+use features::programs::builds::Built;
+use features::programs::jobs::{self, ProgramJob, ProgramWork};
+pub use features::programs::library::{CONTRACT, DEFAULT_PROGRAM, EXAMPLES, TSCONFIG};
+use features::programs::{self, adoption, builds, declared, library};
 use kernel::artifact::{Kind, Source, refusal};
 use kernel::capability::ToolOutput;
 use kernel::{AgentId, Code, Failure, OperationId};
@@ -33,17 +38,22 @@ const MAX_TRIES: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Programs {
-    bytecode: Mutex<HashMap<Thinker, Arc<Program>>>,
+    bytecode: Mutex<HashMap<ProgramRef, Arc<Program>>>,
     installing: tokio::sync::Mutex<()>,
 }
 
 impl Programs {
-    fn keep(&self, thinker: Thinker, program: Program) -> Arc<Program> {
+    /// If it has been compiled.
+    pub fn ready(&self, named: &ProgramRef) -> Option<Arc<Program>> {
+        lock(&self.bytecode).get(named).cloned()
+    }
+
+    fn keep(&self, named: ProgramRef, program: Program) -> Arc<Program> {
         let mut bytecode = lock(&self.bytecode);
         if bytecode.len() >= MAX_CACHED {
             bytecode.clear();
         }
-        bytecode.entry(thinker).or_insert(Arc::new(program)).clone()
+        bytecode.entry(named).or_insert(Arc::new(program)).clone()
     }
 }
 
@@ -51,19 +61,19 @@ pub(crate) fn default_revision() -> String {
     format!("default@{}", &blake3::hash(DEFAULT_PROGRAM.as_bytes()).to_hex()[..12])
 }
 
-pub(crate) fn compiled(runtime: &Runtime, agent: &AgentId, thinker: &Thinker) -> Result<Arc<Program>> {
-    if let Some(program) = lock(&runtime.programs.bytecode).get(thinker) {
-        return Ok(program.clone());
+pub(crate) fn compiled(runtime: &Runtime, agent: &AgentId, named: &ProgramRef) -> Result<Arc<Program>> {
+    if let Some(program) = runtime.programs.ready(named) {
+        return Ok(program);
     }
-    let source = match thinker {
-        Thinker::Own(id) => runtime.readers.with(|db| host::programs::source(db, agent, id))?,
-        Thinker::Fixed(entry) => library::fixed_source(entry),
-        Thinker::Default => library::default_source(),
+    let source = match named {
+        ProgramRef::Own(id) => runtime.readers.with(|db| programs::source(db, agent, id))?,
+        ProgramRef::Fixed(entry) => library::fixed_source(entry),
+        ProgramRef::Default => library::default_source(),
     };
     let unusable = |flaws: Vec<_>| {
         Failure::new(Code::NotSupported, format!("The program no longer compiles. {}", refusal(&flaws)))
     };
-    Ok(runtime.programs.keep(thinker.clone(), script::compile(&source).map_err(unusable)?))
+    Ok(runtime.programs.keep(named.clone(), script::compile(&source).map_err(unusable)?))
 }
 
 /// The files of the program whose entry is at `path` within `root`. No link leads out of that.
@@ -93,10 +103,10 @@ pub fn folder_name(entry: &Path) -> Option<String> {
 pub(crate) async fn run(
     runtime: &Arc<Runtime>,
     operation: OperationId,
-    job: Job,
+    job: ProgramJob,
     call: Invocation,
 ) -> Result<ToolOutput> {
-    let (Job { agent, work }, began) = (job, Instant::now());
+    let (ProgramJob { agent, work }, began) = (job, Instant::now());
     let mut concluded = Ok(());
     for _ in 0..MAX_TRIES {
         let ending = match &work {
@@ -117,12 +127,49 @@ pub(crate) async fn run(
             }
         };
         let (operation, took_us) = (operation.clone(), began.elapsed().as_micros() as u64);
-        concluded = runtime.write(move |cx| jobs::conclude(cx, &operation, &ending, took_us)).await;
+        concluded = runtime
+            .write(move |cx| {
+                jobs::conclude(cx, &operation, took_us, |run, operation| ending.commit(cx, run, operation))
+            })
+            .await;
         if !concluded.as_ref().is_err_and(|failure| failure.code == Code::Conflict && failure.retry) {
             break;
         }
     }
     concluded.map(|()| ToolOutput::default())
+}
+
+/// What a worker has come to.
+enum Ending {
+    Staged(Box<Staged>),
+    Built(Box<Built>),
+    Converted {
+        asked: adoption::Asked,
+        switch: adoption::Switch,
+        values: Vec<Vec<String>>,
+    },
+    /// `read` has each key of state as it was when the function read it.
+    Returned {
+        json: String,
+        read: Vec<(String, Option<String>)>,
+        saved: Vec<(String, serde_json::Value)>,
+    },
+}
+
+impl Ending {
+    /// Returns the operation's result.
+    fn commit(&self, cx: &Cx, run: &Run, operation: &Operation) -> Result<Result<String>> {
+        match self {
+            Self::Staged(staged) => adopting::apply_for(cx, run, staged).map(|()| Ok("Adopted.".into())),
+            Self::Built(built) => builds::record(cx, run, built),
+            Self::Converted { asked, switch, values } => {
+                adopting::apply_program(cx, run, asked, switch, values).map(Ok)
+            }
+            Self::Returned { json, read, saved } => {
+                jobs::save(cx, run, operation, read, saved).map(|()| Ok(json.clone()))
+            }
+        }
+    }
 }
 
 /// Runs the new program's converters on copies of the saved values.
@@ -134,9 +181,13 @@ async fn convert(
 ) -> Result<Ending> {
     apart::run(runtime, &call.cancel, move |runtime, interrupt| {
         let switch = runtime.readers.with(|db| adoption::switch(db, &agent, &asked))?;
-        let convert = |conversion: &host::programs::declared::Conversion| {
+        let convert = |conversion: &declared::Conversion| {
             let (program, key) = (
-                compiled(runtime, &agent, &switch.artifact.clone().map_or(Thinker::Default, Thinker::Own))?,
+                compiled(
+                    runtime,
+                    &agent,
+                    &switch.artifact.clone().map_or(ProgramRef::Default, ProgramRef::Own),
+                )?,
                 &conversion.declared.key,
             );
             let one = |(_, value): &(String, String)| {

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use capabilities::mcp::{Hooks, Launch, Server};
 use capabilities::{Invocation, Sandbox};
+use features::programs::providers;
 use kernel::artifact::{Diagnostic, Kind, Manifest, Provider, Source};
 use kernel::mcp::{Local, Transport};
 use kernel::{ArtifactId, Code, Failure};
@@ -23,7 +24,7 @@ pub(super) async fn build(
     report: &mut BuildReport,
 ) -> Result<Checked> {
     report.checks.push("locks".into());
-    let Provider { name, install, command, env, .. } = match host::mcp::providers::parse(source) {
+    let Provider { name, install, command, env, .. } = match providers::parse(source) {
         Ok(provider) => provider,
         Err(flaws) => return Ok(Err(flaws)),
     };
@@ -38,7 +39,7 @@ pub(super) async fn build(
     };
     let (granted, scratch) =
         (call.sandbox.as_ref().ok_or_else(|| bug("no environment"))?, tempfile::tempdir().map_err(bug)?);
-    let folder = runtime.facts.providers.join(&id.0);
+    let folder = providers::folder(&runtime.facts).join(&id.0);
     // It gets nothing of the agent's: no granted folder, and a private one that goes with the build.
     let sandbox = |network, readable| Sandbox {
         private: scratch.path().join("private"),

@@ -4,21 +4,22 @@ use std::time::Duration;
 
 use capabilities::checkpoints::Tree;
 use capabilities::{Capability, Invocation};
+use engine::{Changeable, Files};
+use features::workspace::{self, checkpoints};
 use futures_util::FutureExt;
-use host::{Changeable, Files};
 use kernel::OperationId;
 use kernel::capability::ToolOutput;
 use kernel::checkpoint::Checkpoints;
 use tokio_util::sync::CancellationToken;
 
-use crate::writer::Priority;
+use crate::queue::Priority;
 use crate::{Result, Runtime, blocking};
 
 /// How long a stop waits for the checkpoint of what its command had done.
 const STOP_GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn tree(runtime: &Runtime, files: &Files, workspace: &str) -> Tree {
-    let store = runtime.facts.checkpoints.clone();
+    let store = workspace::checkpoints_folder(&runtime.facts);
     match &files.worktree {
         Some(name) => Tree::worktree(store, name),
         None => Tree::workspace(store, &files.branch, workspace.into()),
@@ -43,10 +44,7 @@ pub(super) async fn invoke(
     if files.before {
         let (made, operation) =
             (checkpoint(None, "Before a change".into(), cancel.clone()).await, operation.clone());
-        runtime
-            .writer
-            .submit(Priority::Report, move |cx| host::checkpoints::record(cx, &operation, &made))
-            .await?;
+        runtime.writer.submit(Priority::Report, move |cx| checkpoints::record(cx, &operation, &made)).await?;
     }
     let result = capability.invoke(call).await;
     let made = match (files.after, &result) {
@@ -70,7 +68,7 @@ pub(super) async fn invoke(
     if made != Checkpoints::default() {
         // It is queued at once, ahead of the call's result, and shares that commit if it can.
         let operation = operation.clone();
-        runtime.writer.record("A checkpoint", move |cx| host::checkpoints::record(cx, &operation, &made));
+        runtime.writer.record("A checkpoint", move |cx| checkpoints::record(cx, &operation, &made));
     }
     result
 }

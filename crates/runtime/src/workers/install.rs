@@ -4,8 +4,9 @@ use std::path::Path;
 
 use capabilities::skills::Source;
 use capabilities::{Capability, Invocation};
+use engine::Cx;
+use features::skills::{self, Asked};
 use futures_util::future::BoxFuture;
-use host::skills::Asked;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::skill::{Audit, Found, Skill};
@@ -25,7 +26,7 @@ pub(crate) struct InstallSkill {
 impl InstallSkill {
     pub fn new(runtime: Backlink) -> Self {
         let descriptor = Descriptor {
-            name: host::skills::INSTALL.into(),
+            name: skills::INSTALL.into(),
             description: "Installs skills, once the owner approves: from a folder or an archive in the workspace, or the https address of an archive or a git repository. You have them from the next message on.".into(),
             input: json!({
                 "type": "object",
@@ -36,7 +37,7 @@ impl InstallSkill {
             render: RenderIntent::Generic,
             offer: Offer::Catalogue,
             isolated: false,
-            outside: false,
+            outside: false, traits: Default::default(),
         };
         Self { descriptor, runtime }
     }
@@ -48,7 +49,7 @@ impl InstallSkill {
         let runtime = crate::reach(&self.runtime)?;
         let asked: Asked = arguments(&args)?;
         let (mut source, id) = (asked.source.parse()?, operation.clone());
-        if !runtime.read(move |_, db| host::skills::is_owners(db, &id)).await? {
+        if !runtime.read(move |_, db| skills::is_owners(db, &id)).await? {
             source = within_reach(source, &workspace)?;
         }
         let Found { skills, unloadable } =
@@ -61,8 +62,8 @@ impl InstallSkill {
         let audit = move |skill: Skill| auditor.audit(&skill.digest).map(|audit| (skill, audit));
         let skills: Vec<_> = blocking(move || skills.into_iter().map(audit).collect()).await?;
 
-        let shelve = move |cx: &host::Cx| {
-            let before = host::skills::install(cx, &operation, &asked, &skills)?;
+        let shelve = move |cx: &Cx| {
+            let before = skills::install(cx, &operation, &asked, &skills)?;
             Ok(skills.iter().zip(before).map(report).collect::<Vec<_>>().join("\n"))
         };
         Ok(ToolOutput { text: runtime.write(shelve).await? + &flaws, ..ToolOutput::default() })

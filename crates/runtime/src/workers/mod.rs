@@ -1,11 +1,11 @@
 //! Carries out the actions that a commit has released, and reports back to the writer.
 
 mod checkpointed;
-mod errands;
 mod install;
 mod model;
 mod probe;
 mod pull;
+mod retrieval;
 mod step;
 mod tool;
 
@@ -15,19 +15,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use engine::flow::control::progress;
+use engine::flow::settle;
+use engine::{Action, Dispatch, Halt, Job, Report};
+use features::erasure::Scrub;
+use features::mcp::questions::OwnersAnswer;
+use features::trials;
 use futures_util::FutureExt;
-use host::{Action, Dispatch, Job, Report, Signal};
 pub(crate) use install::InstallSkill;
 use kernel::model::AttemptFailure;
 use kernel::{Code, Failure};
 pub(crate) use probe::TestModel;
 pub(crate) use pull::PullModel;
+pub(crate) use step::within as step_within;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::drafts::Drafting;
-use crate::writer::Priority;
+use crate::queue::Priority;
 use crate::{Runtime, bug, lock};
 
 /// How long a shutdown waits for tools to finish, and then for them to stop.
@@ -35,7 +41,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Workers {
     pub tokio: Handle,
-    stops: Mutex<HashMap<Signal, Stop>>,
+    stops: Mutex<HashMap<Halt, Stop>>,
     models: TaskTracker,
     tools: TaskTracker,
     /// Stops every model call. Nothing is lost by that, as the next start asks again.
@@ -62,7 +68,7 @@ impl Workers {
         }
     }
 
-    pub fn signal(&self, signal: &Signal) {
+    pub fn signal(&self, signal: &Halt) {
         if let Some(stop) = lock(&self.stops).get(signal) {
             stop.flag.store(true, Ordering::Relaxed);
             stop.token.cancel();
@@ -80,7 +86,7 @@ impl Workers {
             tokio::time::timeout(GRACE, async { tokio::join!(self.tools.wait(), self.models.wait()) }).await;
     }
 
-    fn listen(&self, signal: Signal, token: CancellationToken) -> Stop {
+    fn listen(&self, signal: Halt, token: CancellationToken) -> Stop {
         lock(&self.stops).entry(signal).insert_entry(Stop { token, flag: Arc::default() }).get().clone()
     }
 }
@@ -89,20 +95,22 @@ impl Workers {
 pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
     let (workers, runtime) = (&runtime.workers, runtime.clone());
     match action {
-        Action::Signal(signal) => workers.signal(&signal),
+        Action::Halt(signal) => workers.signal(&signal),
         Action::Listen => runtime.listeners.changed.notify_one(),
-        Action::Answer { question, reply } => runtime.servers.answer(question, reply),
-        Action::Scrub => workers.entries.clear(),
-        Action::SearchTrials(search) => {
-            if let Some(lab) = &runtime.assembly.lab {
-                lab.note(search);
-                let runtime = runtime.clone();
+        Action::Own(part) if part.is::<Scrub>() => workers.entries.clear(),
+        Action::Own(part) => match part.downcast::<trials::Search>() {
+            Ok(search) => {
+                runtime.assembly.lab.iter().zip([search]).for_each(|(lab, search)| lab.note(*search));
                 workers.tools.spawn_on(async move { runtime.sweep_trials().await }, &workers.tokio);
             }
-        }
+            Err(part) => part
+                .downcast()
+                .into_iter()
+                .for_each(|it: Box<OwnersAnswer>| runtime.servers.answer(it.question, it.reply)),
+        },
         Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
-            let stop = workers.listen(Signal::Interrupt(step.token.clone()), CancellationToken::new());
+            let stop = workers.listen(Halt::Interrupt(step.token.clone()), CancellationToken::new());
             workers.tokio.spawn_blocking(move || step::run(&runtime, *step, &stop));
         }
         Action::Dispatch(dispatch) => {
@@ -110,7 +118,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
                 Job::Model(_) => (&workers.models, workers.hang_up.child_token()),
                 Job::Tool(_) => (&workers.tools, CancellationToken::new()),
             };
-            let stop = workers.listen(Signal::Cancel(dispatch.operation.clone()), token);
+            let stop = workers.listen(Halt::Cancel(dispatch.operation.clone()), token);
             tracker.spawn_on(work(runtime, *dispatch, stop.token), &workers.tokio);
         }
     }
@@ -147,13 +155,13 @@ async fn work(runtime: Arc<Runtime>, dispatch: Dispatch, cancel: CancellationTok
         .catch_unwind()
         .await
         .unwrap_or_else(|_| after_panic(is_model, took_us()));
-    lock(&runtime.workers.stops).remove(&Signal::Cancel(operation.clone()));
+    lock(&runtime.workers.stops).remove(&Halt::Cancel(operation.clone()));
     let (id, ended) = (operation.clone(), runtime.now());
     if let Err(failure) = runtime
         .writer
         .submit(Priority::Report, move |cx| {
-            host::control::witness(cx, &id, ended)?;
-            host::operations::finish(cx, &id, attempt, &report)
+            progress::witness(cx, &id, ended)?;
+            settle::finish(cx, &id, attempt, &report)
         })
         .await
     {

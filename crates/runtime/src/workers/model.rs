@@ -3,15 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use host::conversations::prompt::{self, Entries};
-use host::secrets::Sealed;
-use host::{ModelInput, ModelJob};
+use engine::state::conversations::prompt::{self, Entries};
+use engine::{ModelInput, ModelJob, Sealed};
 use kernel::media::Audio;
 use kernel::model::{AttemptFailure, Endpoint, Part, Reply, Stop};
 use kernel::record::Prompt;
 use kernel::{Code, ConversationId, Failure, Locator};
 use models::local::Step;
-use models::{Delta, Speech, Transcript};
+use models::{Delta, Encoded, Speech, Transcript};
 use tokio_util::sync::CancellationToken;
 
 use crate::drafts::{Drafting, Strand};
@@ -20,13 +19,13 @@ use crate::{Result, Runtime, bug, lock};
 const RECENT_CONVERSATIONS: usize = 256;
 const RECENT_BYTES: usize = 16 << 20;
 
-/// The entries of the conversations that were sent last, so that a turn reads only what is new.
+/// The entries of the conversations that were sent last, so that a turn reads and encodes only what is new.
 /// The `Arc` is replaced by each erasure, so that what was read before one is not put back after it.
 #[derive(Default)]
 pub(super) struct Recent(Mutex<(Conversations, Arc<()>)>);
 
 /// Newest first, each with the size of its last request.
-type Conversations = VecDeque<(ConversationId, Entries, usize)>;
+type Conversations = VecDeque<(ConversationId, (Entries, Encoded), usize)>;
 
 impl Recent {
     pub fn clear(&self) {
@@ -141,9 +140,9 @@ fn encode(runtime: &Runtime, endpoint: &Endpoint, prompt: &Prompt) -> Result<mod
             era.clone(),
         )
     };
-    let mut entries = known.map(|(_, entries, _)| entries).unwrap_or_default();
+    let (mut entries, mut encoded) = known.map(|(_, entries, _)| entries).unwrap_or_default();
     let request = runtime.readers.with(|db| prompt::assemble(db, prompt, &mut entries))?;
-    let body = models::encode(endpoint, &request)?;
+    let body = encoded.encode(endpoint, &request)?;
     if let (recent, now) = &mut *lock(recent)
         && Arc::ptr_eq(now, &era)
     {
@@ -153,7 +152,7 @@ fn encode(runtime: &Runtime, endpoint: &Endpoint, prompt: &Prompt) -> Result<mod
             bytes <= RECENT_BYTES
         };
         recent.truncate(recent.iter().take(RECENT_CONVERSATIONS - 1).take_while(fits).count());
-        recent.push_front((prompt.conversation.clone(), entries, body.bytes.len()));
+        recent.push_front((prompt.conversation.clone(), (entries, encoded), body.bytes.len()));
     }
     Ok(body)
 }

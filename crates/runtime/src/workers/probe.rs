@@ -1,8 +1,11 @@
 //! `test_model`: whether a model answers, and in which style it can call a tool. Only the owner may ask.
 
 use capabilities::{Capability, Invocation};
+use engine::Cx;
+use engine::flow::requests;
+use engine::state::settings::keys::MODEL_DEFAULT;
+use engine::state::{self, settings};
 use futures_util::future::BoxFuture;
-use host::Cx;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::model::{Endpoint, Entry, Request, ToolContract, ToolStyle, proposals, said};
 use kernel::program::Work;
@@ -32,28 +35,29 @@ impl TestModel {
             offer: Offer::Owner,
             isolated: false,
             outside: false,
+            traits: Default::default(),
         };
         Self { descriptor, runtime }
     }
 
     /// With no name, the selected model.
     pub fn request(cx: &Cx, name: Option<&str>) -> Result<wire::Answer> {
-        let selected = host::settings::Settings::load(cx)?.text("model.default", &[Scope::Home]);
+        let selected = settings::Settings::load(cx)?.get(&MODEL_DEFAULT, &[Scope::Home]);
         let Some(name) = name.or(selected.as_deref()) else {
             fail!(
                 NotFound,
                 "No model is set up. Run `abide --local` for one on this machine, or `abide model add`."
             );
         };
-        let name = host::models::get(cx, name)?.name;
+        let name = state::models::get(cx, name)?.name;
         let work = Work::Tool { name: NAME.into(), args: json!({ "model": name }) };
-        host::requests::direct(cx, &format!("Test {name}"), &work)
+        requests::direct(cx, &format!("Test {name}"), &work)
     }
 
     async fn test(&self, Invocation { args, operation, cancel, .. }: Invocation) -> Result<ToolOutput> {
         let (runtime, name) =
             (crate::reach(&self.runtime)?, args["model"].as_str().unwrap_or_default().to_owned());
-        let own = runtime.readers.with(|db| host::models::get(db, &name))?.endpoint.tools;
+        let own = runtime.readers.with(|db| state::models::get(db, &name))?.endpoint.tools;
         let ask = async |style, text: &str, tools: Vec<ToolContract>| {
             let entries = vec![Entry::Message(text.into()).into()];
             let request = Request { instructions: String::new(), entries, tools, output: None, effort: None };
@@ -104,8 +108,8 @@ fn read() -> ToolContract {
 }
 
 fn restyle(cx: &Cx, name: &str, tools: ToolStyle) -> Result<()> {
-    let model = host::models::get(cx, name)?;
-    host::models::set(cx, &model.name, &Endpoint { tools, ..model.endpoint }, model.secret.as_deref())
+    let model = state::models::get(cx, name)?;
+    state::models::set(cx, &model.name, &Endpoint { tools, ..model.endpoint }, model.secret.as_deref())
 }
 
 impl Contract for TestModel {

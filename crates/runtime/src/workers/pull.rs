@@ -1,6 +1,7 @@
 //! `pull_model`: fetches a model for the local engine, adds it and selects it. Only the owner may ask.
 
 use capabilities::{Capability, Invocation};
+use engine::state;
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::{arguments, fail};
@@ -32,6 +33,7 @@ impl PullModel {
             offer: Offer::Owner,
             isolated: false,
             outside: false,
+            traits: Default::default(),
         };
         Self { descriptor, runtime }
     }
@@ -56,7 +58,7 @@ impl PullModel {
         };
         let (text, operation) =
             (note.map_or(String::new(), |note| note + "\n") + &role, call.operation.clone());
-        runtime.write(move |cx| host::models::pulled(cx, &operation, &name, &endpoint, chats)).await?;
+        runtime.write(move |cx| state::models::pulled(cx, &operation, &name, &endpoint, chats)).await?;
         Ok(text.into())
     }
 }

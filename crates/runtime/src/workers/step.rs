@@ -1,16 +1,19 @@
-//! One attempt at a step, on a thread of its own, in a fresh VM.
+//! One attempt at a step, in a fresh VM: inside the writer's transaction if it is quick, or on a thread of its own.
 
-use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use host::conversations::{self, prompt};
-use host::{Signal, Step};
+use engine::flow::steps::commit;
+use engine::state::conversations::{self, prompt};
+use engine::state::saved;
+use engine::{Cx, Halt, ProgramRef, Step, Token};
 use kernel::failure::Origin;
-use kernel::program::{Continuation, OperationResult, Request, StateScope};
+use kernel::program::{Continuation, OperationResult, StateScope};
 use kernel::{Code, Failure, OperationId};
+use script::{Limits, Program};
+use serde::Deserialize;
+use store::Db;
 use store::sql::json;
 
 use super::Stop;
@@ -19,102 +22,121 @@ use crate::{Result, Runtime, bug, lock};
 
 const SHORT_WAIT: Duration = Duration::from_secs(2);
 const MAX_READS_RECORDED: usize = 256;
+/// A step that needs more is begun again on a thread of its own.
+const WITHIN: Limits = Limits { memory_bytes: 8 << 20, time: Duration::from_millis(20) };
+/// What a step may call.
+type Host<'a> = &'a mut dyn FnMut(&str, &str) -> Result<String>;
 
-#[derive(serde::Deserialize)]
+#[derive(Deserialize)]
 struct Range(u32, u32, #[serde(default)] Option<bool>);
 
-struct Attempt {
-    runtime: Arc<Runtime>,
-    step: Step,
-    stop: Stop,
-    read: RefCell<Vec<String>>,
+/// Only the default program runs here, since it is known to wait for nothing. Its step then shares the commit of the
+/// result that it reads and of the call that it asks for.
+pub(crate) fn within(runtime: &Runtime, cx: &Cx, step: &Step) -> Option<(Result<Continuation>, Vec<String>)> {
+    let (program, mut read) =
+        (runtime.programs.ready(&step.program).filter(|_| step.program == ProgramRef::Default)?, Vec::new());
+    let mut host = |method: &str, args: &str| match method {
+        "situation" => commit::situation(cx, &step.token).map(|situation| json(&situation)),
+        _ => look(cx, step, &mut read, method, args),
+    };
+    let continuation = evaluate(&program, step, &mut host, WITHIN, Arc::default()).ok()?;
+    Some((Ok(continuation), read))
 }
 
 pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
-    let token = step.token.clone();
-    let attempt =
-        Rc::new(Attempt { runtime: runtime.clone(), step, stop: stop.clone(), read: RefCell::default() });
-    let ending =
-        catch_unwind(AssertUnwindSafe(|| evaluate(&attempt))).unwrap_or_else(|_| Err(bug("a step panicked")));
-    let read = attempt.read.take();
-    lock(&runtime.workers.stops).remove(&Signal::Interrupt(token.clone()));
-    runtime.writer.record("A step", move |cx| host::steps::complete(cx, &token, &ending, &read));
+    let (token, mut read) = (step.token.clone(), Vec::new());
+    let mut host = |method: &str, args: &str| {
+        let (token, tokio) = (token.clone(), &runtime.workers.tokio);
+        match method {
+            "situation" => {
+                tokio.block_on(runtime.write(move |cx| commit::situation(cx, &token))).map(|it| json(&it))
+            }
+            "start" => {
+                let (request,) = arguments(method, args)?;
+                tokio
+                    .block_on(runtime.write(move |cx| commit::admit_now(cx, &token, &request)))
+                    .map(|id| json(&id))
+            }
+            "result" => {
+                let (operation,) = arguments(method, args)?;
+                tokio.block_on(short_wait(runtime, (token, stop), operation)).map(|result| json(&result))
+            }
+            _ => runtime.readers.unbegun(|db| look(db, &step, &mut read, method, args)),
+        }
+    };
+    let attempt = || {
+        evaluate(
+            &*programs::compiled(runtime, &step.context.agent.id, &step.program)?,
+            &step,
+            &mut host,
+            LIMITS,
+            stop.flag.clone(),
+        )
+    };
+    let ending = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err(bug("a step panicked")));
+    lock(&runtime.workers.stops).remove(&Halt::Interrupt(token.clone()));
+    runtime.writer.record("A step", move |cx| commit::complete(cx, &token, &ending, &read));
 }
 
-fn evaluate(attempt: &Rc<Attempt>) -> Result<Continuation> {
-    let (Step { context, thinker, .. }, caller) = (&attempt.step, attempt.clone());
-    let program = programs::compiled(&attempt.runtime, &context.agent.id, thinker)?;
+fn evaluate(
+    program: &Program,
+    step: &Step,
+    host: Host,
+    limits: Limits,
+    stop: Arc<std::sync::atomic::AtomicBool>,
+) -> Result<Continuation> {
     let methods = ["state", "settings", "tokens", "situation", "start", "result"];
-    let host = move |method: &str, args: &str| caller.call(method, args);
-    let returned =
-        script::run((&program, None), &json(context), &methods, host, LIMITS, attempt.stop.flag.clone())?;
+    let returned = script::run((program, None), &json(&step.context), &methods, host, limits, stop)?;
     serde_json::from_str(&returned).map_err(|cause| {
         Failure::new(Code::Program, format!("The program returned no continuation: {cause}."))
             .by(Origin::Program)
     })
 }
 
-impl Attempt {
-    fn call(&self, method: &str, args: &str) -> Result<String> {
-        let (runtime, context) = (&self.runtime, &self.step.context);
-        match method {
-            "state" => {
-                let (scope, key): (StateScope, String) = arguments(method, args)?;
-                let (mut read, name) =
-                    (self.read.borrow_mut(), format!("{}/{key:.256}", kernel::name_of(&scope)));
-                if read.len() < MAX_READS_RECORDED && !read.contains(&name) {
-                    read.push(name);
-                }
-                Ok(runtime
-                    .readers
-                    .with(|db| host::state::read(db, context, scope, &key))?
-                    .unwrap_or_else(|| "null".into()))
+/// The methods that only read. `read` gets the name of each state.
+fn look(db: &Db, step: &Step, read: &mut Vec<String>, method: &str, args: &str) -> Result<String> {
+    match method {
+        "state" => {
+            let (scope, key): (StateScope, String) = arguments(method, args)?;
+            let name = format!("{}/{key:.256}", kernel::name_of(&scope));
+            if read.len() < MAX_READS_RECORDED && !read.contains(&name) {
+                read.push(name);
             }
-            "settings" => Ok(json(&self.step.settings)),
-            "tokens" => {
-                let Range(from, to, brief) = arguments(method, args)?;
-                let bytes = if brief == Some(true) { prompt::brief_bytes } else { conversations::bytes };
-                let bytes = runtime.readers.with(|db| bytes(db, &context.conversation.id, from, to))?;
-                Ok(conversations::tokens_in(bytes).to_string())
-            }
-            "situation" => {
-                // The probe starts processes, which the writer must not wait for.
-                std::sync::LazyLock::force(&runtime.facts.environments);
-                let token = self.step.token.clone();
-                let situation = runtime.write(move |cx| host::steps::situation(cx, &token));
-                runtime.workers.tokio.block_on(situation).map(|situation| json(&situation))
-            }
-            "start" => {
-                let ((request,), token): ((Request,), _) =
-                    (arguments(method, args)?, self.step.token.clone());
-                runtime
-                    .workers
-                    .tokio
-                    .block_on(runtime.write(move |cx| host::steps::admit_now(cx, &token, &request)))
-                    .map(|id| json(&id))
-            }
-            "result" => {
-                let (operation,) = arguments(method, args)?;
-                runtime.workers.tokio.block_on(self.short_wait(operation)).map(|result| json(&result))
-            }
-            other => Err(bug(format_args!("no host method {other}"))),
+            let saved = match &step.state {
+                Some(all) if matches!(scope, StateScope::Run | StateScope::Conversation) => saved::checked(
+                    &key,
+                    all.iter().find(|it| (it.0, &it.1) == (scope, &key)).map(|it| it.2.clone()),
+                )?,
+                _ => saved::read(db, &step.context, scope, &key)?,
+            };
+            Ok(saved.unwrap_or_else(|| "null".into()))
         }
+        "settings" => Ok(json(&step.settings)),
+        "tokens" => {
+            let Range(from, to, brief) = arguments(method, args)?;
+            let bytes = if brief == Some(true) { prompt::brief_bytes } else { conversations::bytes };
+            Ok(conversations::tokens_in(bytes(db, &step.context.conversation.id, from, to)?).to_string())
+        }
+        other => Err(bug(format_args!("no host method {other}"))),
     }
+}
 
-    async fn short_wait(&self, operation: OperationId) -> Result<Option<OperationResult>> {
-        let (mut head, until) = (self.runtime.head(), tokio::time::Instant::now() + SHORT_WAIT);
-        loop {
-            let (token, operation) = (self.step.token.clone(), operation.clone());
-            let result =
-                self.runtime.write(move |cx| host::steps::await_result(cx, &token, &operation)).await?;
-            if result.is_some() {
-                return Ok(result);
-            }
-            let next_commit =
-                self.stop.token.run_until_cancelled(tokio::time::timeout_at(until, head.changed())).await;
-            if !matches!(next_commit, Some(Ok(_))) || tokio::time::Instant::now() >= until {
-                return Ok(None);
-            }
+async fn short_wait(
+    runtime: &Runtime,
+    (token, stop): (Token, &Stop),
+    operation: OperationId,
+) -> Result<Option<OperationResult>> {
+    let (mut head, until) = (runtime.head(), tokio::time::Instant::now() + SHORT_WAIT);
+    loop {
+        let (token, operation) = (token.clone(), operation.clone());
+        let result = runtime.write(move |cx| commit::await_result(cx, &token, &operation)).await?;
+        if result.is_some() {
+            return Ok(result);
+        }
+        let next_commit =
+            stop.token.run_until_cancelled(tokio::time::timeout_at(until, head.changed())).await;
+        if !matches!(next_commit, Some(Ok(_))) || tokio::time::Instant::now() >= until {
+            return Ok(None);
         }
     }
 }

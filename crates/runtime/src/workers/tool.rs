@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capabilities::{Invocation, Sandbox};
-use host::ToolJob;
+use engine::{Part, ToolJob};
+use features::chats::outbound::Recipient;
 use kernel::capability::ToolOutput;
+use kernel::executor::Executor;
 use kernel::{OperationId, RunId};
 use tokio_util::sync::CancellationToken;
 
@@ -31,13 +33,22 @@ pub(super) async fn call(
 
 async fn invoke(
     runtime: &Arc<Runtime>,
-    job: ToolJob,
+    mut job: ToolJob,
     (operation, run): (OperationId, RunId),
     draft: Arc<Drafting>,
     cancel: CancellationToken,
 ) -> Result<ToolOutput> {
+    if let Some(part) = job.take_part() {
+        return crate::skills::read(runtime.skills(), part, job.args, cancel).await;
+    }
+    let route = job.take_part::<Recipient>();
+    if let Some(locator) = job.stored.clone().filter(|_| route.is_none()) {
+        return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &job.args)).await;
+    }
     let ToolJob {
         capability,
+        executor,
+        part,
         args,
         workspace,
         files,
@@ -45,20 +56,10 @@ async fn invoke(
         stored,
         confinement,
         reach,
-        route,
         secrets,
-        connector,
-        skill,
         seen,
-        errand,
-        program,
+        ..
     } = job;
-    if let Some(locator) = stored.clone().filter(|_| route.is_none()) {
-        return runtime.read(move |_, db| capabilities::lines(&db.text(&locator)?, &args)).await;
-    }
-    if let Some(part) = skill {
-        return crate::skills::read(runtime.skills(), part, args, cancel).await;
-    }
     let tree = checkpointed::tree(runtime, &files, &workspace);
     let workspace = tree.folder.clone();
     if files.worktree.is_none() && !workspace.is_dir() {
@@ -74,8 +75,8 @@ async fn invoke(
         memory_bytes: confinement.memory_bytes,
         processes: confinement.processes,
     });
-    let route = route.map(|(channel, address, secret)| {
-        let (channel, link) = crate::listeners::link(runtime, channel, &secret)?;
+    let route = route.map(|Recipient { channel, address, key }| {
+        let (channel, link) = crate::listeners::link(runtime, channel, &key)?;
         let speech = stored.map(|audio| super::model::stored_audio(runtime, &audio)).transpose()?;
         Ok(capabilities::messages::Route {
             channel,
@@ -107,22 +108,21 @@ async fn invoke(
         sandbox,
         seen,
     };
-    if let Some(job) = program {
-        return crate::programs::run(runtime, operation, job, invocation).await;
+    match executor {
+        Executor::Program(_) => crate::programs::run(runtime, operation, prepared(part)?, invocation).await,
+        Executor::Retrieval(..) => super::retrieval::run(runtime, prepared(part)?, invocation).await,
+        Executor::Server(_) => crate::servers::call(runtime, prepared(part)?, invocation).await,
+        Executor::Worker | Executor::Chat(_) | Executor::Host | Executor::Skill(_) => {
+            let capability =
+                runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
+            let capability = capability.ok_or_else(|| bug("an admitted capability has no executor"))?;
+            checkpointed::invoke(runtime, &operation, &**capability, invocation, files).await
+        }
     }
-    if let Some(errand) = errand {
-        return super::errands::run(runtime, errand, invocation).await;
-    }
-    if let Some(connector) = connector {
-        return crate::servers::call(runtime, connector, invocation).await;
-    }
-    let capability = runtime.assembly.capabilities.iter().find(|it| it.descriptor().name == capability);
-    checkpointed::invoke(
-        runtime,
-        &operation,
-        &**capability.ok_or_else(|| bug("an admitted capability has no executor"))?,
-        invocation,
-        files,
-    )
-    .await
+}
+
+fn prepared<T: 'static>(part: Option<Part>) -> Result<T> {
+    part.and_then(|part| part.downcast().ok())
+        .map(|part| *part)
+        .ok_or_else(|| bug("a call was not prepared for its executor"))
 }

@@ -5,6 +5,8 @@ pub(crate) mod fold;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use features::mcp;
+use features::skills::{self, audits};
 use kernel::{Locator, Millis, RunId, Seq};
 use store::{Db, Result, table};
 use wire::{
@@ -80,8 +82,8 @@ pub fn skills(db: &Db, only: Option<&str>, before: Option<Seq>) -> Result<SkillU
     )?;
     let mut shelves: BTreeMap<String, Vec<HeldSkill>> =
         named.into_iter().map(|name| (name, Vec::new())).collect();
-    for held in host::skills::all(db)? {
-        let audit = host::skills::audits::state(db, &held)?;
+    for held in skills::all(db)? {
+        let audit = audits::state(db, &held)?;
         shelves.entry(held.name).or_default().push(HeldSkill {
             shelf: held.shelf,
             digest: held.digest,
@@ -132,7 +134,7 @@ fn versions(db: &Db, name: &str) -> Result<Vec<SkillVersion>> {
 }
 
 pub fn servers(db: &Db, only: Option<&str>, before: Option<Seq>) -> Result<McpUsageAnswer> {
-    let configured = host::mcp::labels(db)?;
+    let configured = mcp::labels(db)?;
     let mut labels: BTreeSet<String> = configured.iter().cloned().collect();
     labels.extend(db.column::<String>("SELECT DISTINCT server FROM view_use_days WHERE kind = ?1", (MCP,))?);
     let server = |label: String| {

@@ -1,10 +1,12 @@
 //! One run, whose program, model, tools and owner do whatever a test says, in any order.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use host::catalogue::Catalogue;
-use host::control::{self, Order};
-use host::{Action, Cx, Dispatch, Facts, Job, Report, Step};
+use engine::flow::control::{self, Order};
+use engine::flow::steps::commit;
+use engine::flow::{approvals, requests, settle};
+use engine::state::{self, runs};
+use engine::{Action, Cx, Dispatch, Facts, Job, Report, Step, cycle};
 use kernel::authority::{Decision, Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
 use kernel::control::ControlAction;
@@ -67,21 +69,12 @@ impl World {
             offer: Offer::Always,
             isolated: false,
             outside: false,
+            traits: Default::default(),
         });
-        let facts = Facts {
-            home: "/home".into(),
-            checkpoints: "/checkpoints".into(),
-            skills: "/skills".into(),
-            providers: "/providers".into(),
-            catalogue: Catalogue::new([Arc::new(tool) as Arc<dyn Contract>]),
-            environments: LazyLock::new(Vec::new),
-            origin: None,
-            default_program: "test".into(),
-            revisions: Vec::new(),
-            is_trial: false,
-            built_in_price: |_| None,
-            price_keys: |_| Vec::new(),
-        };
+        let facts = Facts::bare(engine::Registry::new(|registry| {
+            registry.capability(Arc::new(tool));
+            features::register(registry);
+        }));
         let endpoint = Endpoint {
             extra: Default::default(),
             api: Api::OpenaiChat,
@@ -97,9 +90,9 @@ impl World {
             Self { run: String::new().into(), store, facts, now: 0, step: None, flying: Vec::new() };
         let started = world.commit(|cx| {
             abide_views::index::prepare(cx)?;
-            host::create_home(cx, "UTC", "/workspace")?;
-            host::models::set(cx, "model", &endpoint, None)?;
-            host::requests::say(cx, None, None, "Go.", &[])
+            cycle::create_home(cx, "UTC", "/workspace")?;
+            state::models::set(cx, "model", &endpoint, None)?;
+            requests::say(cx, None, None, "Go.", &[])
         });
         let Ok(wire::Answer::Started { run, .. }) = started else { panic!("{started:?}") };
         Self { run, ..world }
@@ -114,7 +107,7 @@ impl World {
         let tx = self.store.begin(self.now, *blake3::hash(&self.now.to_le_bytes()).as_bytes()).unwrap();
         let cx = Cx::new(&tx, &self.facts, &|_| {});
         let result = cx.atomically(|| rule(&cx)).unwrap();
-        host::advance(&cx).unwrap();
+        engine::agenda::work(&cx).and_then(|_| abide_views::index::follow(&cx)).unwrap();
         for action in cx.into_actions() {
             match action {
                 Action::Step(step) => self.step = Some(step),
@@ -122,7 +115,7 @@ impl World {
                 _ => {}
             }
         }
-        abide_views::index::follow(&tx).unwrap();
+
         tx.commit().unwrap();
         result
     }
@@ -144,26 +137,21 @@ impl World {
                     if requests.is_empty() { json!({ "finish": "done" }) } else { json!({ "wait": ["0"] }) };
                 let continuation =
                     serde_json::from_value(json!({ "requests": requests, "outputs": ["So."], "next": next }));
-                self.commit(|cx| host::steps::complete(cx, &step.token, &Ok(continuation.unwrap()), &[]))
+                self.commit(|cx| commit::complete(cx, &step.token, &Ok(continuation.unwrap()), &[]))
             }
             (Move::StepFails, Some(step)) => self.commit(|cx| {
-                host::steps::complete(cx, &step.token, &Err(Failure::new(Code::Program, "No.")), &[])
+                commit::complete(cx, &step.token, &Err(Failure::new(Code::Program, "No.")), &[])
             }),
             (&Move::Report { which, fails }, _) if !self.flying.is_empty() => {
                 let work = self.flying.remove(which % self.flying.len());
-                self.commit(|cx| {
-                    host::operations::finish(cx, &work.operation, work.attempt, &report(&work, fails))
-                })
+                self.commit(|cx| settle::finish(cx, &work.operation, work.attempt, &report(&work, fails)))
             }
             (&Move::Decide(decision), _) => self.commit(|cx| {
-                let pending = host::grants::approvals::pending(cx, cx.facts)?;
-                pending
-                    .first()
-                    .map_or(Ok(()), |it| host::grants::approvals::decide(cx, &it.operation, decision))
+                let pending = approvals::pending(cx, cx.facts)?;
+                pending.first().map_or(Ok(()), |it| approvals::decide(cx, &it.operation, decision))
             }),
             (Move::Steer, _) => self.commit(|cx| {
-                host::requests::say(cx, None, Some(&host::runs::get(cx, &run)?.conversation), "Also.", &[])
-                    .map(drop)
+                requests::say(cx, None, Some(&runs::get(cx, &run)?.conversation), "Also.", &[]).map(drop)
             }),
             (&Move::Control(action), _) => self.commit(|cx| {
                 control::apply(cx, &Order::new(&Scope::Run(run), action, Who::Person, Some("Stop."), cx.now))
@@ -171,7 +159,7 @@ impl World {
             }),
             (Move::Crash, _) => {
                 self.flying.clear();
-                self.commit(host::recover)
+                self.commit(cycle::recover)
             }
             _ => self.commit(|_| Ok(())),
         };

@@ -118,6 +118,20 @@ fn the_host_holds_a_woken_run_to_the_same_candidates_and_gap() {
 }
 
 #[test]
+fn a_build_that_the_grants_refuse_uses_up_no_round() {
+    let world = world(model::obey);
+    world.set("learning.level", "low");
+    let grants = world.query(json!("grants"));
+    let grant =
+        grants["grants"].as_array().unwrap().iter().find(|it| it["terms"]["right"] == "read").unwrap();
+    world.command(json!({ "revoke_grant": { "grant": grant["id"] } }));
+
+    assert_has(&world.woken_reply(&build()), "E_NOT_ALLOWED");
+
+    assert_eq!(world.rounds(), Vec::<Value>::new());
+}
+
+#[test]
 fn a_day_of_learning_spends_no_more_than_its_level_allows_and_a_person_is_still_answered() {
     let world = world(hopeless);
     world.reply(MISTAKE);

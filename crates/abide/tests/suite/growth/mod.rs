@@ -38,15 +38,6 @@ fn proposal(request: &Request, expect: &str, name: &str, text: &str) -> Response
 }
 
 impl Site {
-    /// Changes the store while no host runs.
-    fn tamper(&mut self, sql: &str) {
-        self.kill();
-        assert!(
-            rusqlite::Connection::open(self.path.join("abide.db")).unwrap().execute(sql, []).unwrap() > 0
-        );
-        self.host = self.home.serve();
-    }
-
     fn standing(&self, agent: &str) -> Value {
         self.json(&["agent", "status", agent])
     }

@@ -67,6 +67,20 @@ fn a_failure_is_an_error_that_says_why() {
 }
 
 #[test]
+fn a_mute_withholds_the_reply_of_its_own_agent_and_of_no_other() {
+    let home = home(&model::obedient());
+    home.ok(&["agent", "create", "bo"]);
+    home.ok(&["control", "mute", "agent:bo"]);
+    let host = home.serve();
+    let streamed = |model: &str| {
+        complete(&host, json!({ "model": model, "stream": true, "messages": [{ "role": "user", "content": "marmalade" }] })).1
+    };
+
+    assert_has(streamed("abide"), "marmalade");
+    assert!(!streamed("bo").contains("marmalade"));
+}
+
+#[test]
 fn hanging_up_stops_the_run() {
     let model = model::script([model::stream().hang(&Gate::default())]);
     let home = home(&model);

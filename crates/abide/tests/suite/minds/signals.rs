@@ -50,7 +50,7 @@ fn a_note_that_is_read_100_000_lines_later_shows_its_sender_and_text() {
     site.reply_of(&lead);
     site.ok(&["agent", "set", "abide", "--name", "ada"]);
     site.kill();
-    let mut store = store::Store::open(&site.path.join("abide.db")).unwrap();
+    let store = store::Store::open(&site.path.join("abide.db")).unwrap();
     let tx = store.begin(jiff::Timestamp::now().as_millisecond(), Default::default()).unwrap();
     for notice in 0..100_000 {
         tx.append(Place::home(Who::Person), &Record::NoticeDismissed { notice }).unwrap();

@@ -1,6 +1,6 @@
 //! Spoiled blueprints.
 
-use host::programs::blueprints::{check, parse};
+use features::programs::blueprints::{check, parse};
 use kernel::artifact::Source;
 use serde_json::json;
 use testkit::fuzz;

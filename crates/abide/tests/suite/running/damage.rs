@@ -69,6 +69,7 @@ fn a_host_that_can_start_no_work_is_not_healthy() {
     let (home, ..) = kept();
     store(&home).execute_batch("DROP TABLE waits").unwrap();
     let host = home.serve();
+    host.socket().until(&json!("status"), |status| status["notices"][0].is_object());
 
     let (status, _, body) = http::call("GET", &host.url("/health"), &[], "");
 

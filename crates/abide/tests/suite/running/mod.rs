@@ -1,5 +1,6 @@
 //! Keeping a host: backups, observation, and the faults that a machine has.
 
+mod alone;
 mod backup;
 #[cfg(target_os = "linux")]
 mod clock;

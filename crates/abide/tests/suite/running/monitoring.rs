@@ -29,6 +29,29 @@ fn sent(receiver: &Server, from: usize, run: &str) -> String {
 }
 
 #[test]
+fn a_tool_turn_runs_at_most_eighty_statements() {
+    const TURNS: usize = 40;
+    let site = Site::with(Server::new(|request| match request.number {
+        number if number < TURNS => model::call("read", json!({ "path": format!("{number}.txt") })),
+        _ => model::say("Done."),
+    }));
+    (0..TURNS).for_each(|number| site.put(&format!("{number}.txt"), &format!("File {number}.")));
+    let statements = || {
+        let page = metrics(&site);
+        page.lines()
+            .find_map(|line| line.strip_prefix("abide_statements_total ")?.parse::<usize>().ok())
+            .unwrap()
+    };
+    let before = statements();
+
+    site.reply("Read the files.");
+
+    // That takes in the run's start and end.
+    let each = (statements() - before) / TURNS;
+    assert!((10..=80).contains(&each), "{each} statements a turn");
+}
+
+#[test]
 fn health_needs_no_token_and_metrics_count_across_a_restart() {
     let mut site = Site::new();
     site.ok(&["model", "price", "scripted", "--input", "10", "--output", "100"]);

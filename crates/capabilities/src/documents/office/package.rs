@@ -95,7 +95,7 @@ impl<'a> Package<'a> {
             let target = match (node.get("TargetMode"), target.strip_prefix('/')) {
                 (Some("External"), _) => target.into(),
                 (_, Some(whole)) => whole.into(),
-                _ => crate::files::normalise(&format!("{folder}{target}")).ok()?,
+                _ => crate::paths::normalise(&format!("{folder}{target}")).ok()?,
             };
             Some(Link {
                 id: node.get("Id")?.into(),

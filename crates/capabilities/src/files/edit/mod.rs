@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use kernel::authority::{Need, Right};
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::capability::{Traits, WorksOn};
 use kernel::text::plain;
 use kernel::{Failure, fail};
 use schemars::JsonSchema;
@@ -68,7 +69,7 @@ impl Contract for Edit {
             render: RenderIntent::Diff,
             offer: Offer::Always,
             isolated: false,
-            outside: false,
+            outside: false, traits: Traits::local(WorksOn::FileChange),
         }
         });
         &DESCRIPTOR

@@ -1,0 +1,54 @@
+//! Named sets of grants, so that nobody has to write a policy to begin.
+
+use kernel::authority::Mode::{self, Allow, Ask};
+use kernel::authority::{Right, Terms};
+use kernel::{GrantId, Scope};
+use store::Result;
+use wire::GrantPreset;
+
+use super::approvals;
+use crate::Cx;
+use crate::state::grants;
+
+#[rustfmt::skip]
+const MODES: &[(Right, Mode, Mode, Mode)] = &[
+    //                cautious  standard  trusting
+    (Right::Model,    Allow,    Allow,    Allow),
+    (Right::Read,     Allow,    Allow,    Allow),
+    (Right::Control,  Allow,    Allow,    Allow),
+    (Right::Message,  Allow,    Allow,    Allow),
+    (Right::Recall,   Allow,    Allow,    Allow),
+    (Right::Retrieval, Allow,    Allow,    Allow),
+    (Right::Remember, Ask,      Allow,    Allow),
+    (Right::Write,    Ask,      Allow,    Allow),
+    (Right::Exec,     Ask,      Allow,    Allow),
+    (Right::Fetch,    Ask,      Allow,    Allow),
+    (Right::Schedule, Ask,      Allow,    Allow),
+    (Right::Forget,   Ask,      Ask,      Allow),
+    (Right::Program,  Ask,      Ask,      Allow),
+    (Right::Send,     Ask,      Ask,      Allow),
+    (Right::Network,  Ask,      Ask,      Allow),
+];
+
+pub fn apply(cx: &Cx, preset: GrantPreset) -> Result<()> {
+    for old in cx.column::<GrantId>("SELECT id FROM grants WHERE preset IS NOT NULL", ())? {
+        grants::remove(cx, &old)?;
+    }
+    for (right, cautious, standard, trusting) in MODES {
+        let mode = match preset {
+            GrantPreset::Cautious => *cautious,
+            GrantPreset::Standard => *standard,
+            GrantPreset::Trusting => *trusting,
+        };
+        let terms = Terms {
+            holder: Scope::Home,
+            right: *right,
+            object: "*".into(),
+            mode,
+            when_marked: false,
+            until: None,
+        };
+        grants::insert(cx, terms, None, Some(preset))?;
+    }
+    approvals::reconsider(cx)
+}

@@ -1,0 +1,29 @@
+//! Where a run is and what it can use there. It takes several readings, so a program asks for it when it needs it.
+
+use kernel::authority::{Need, Right};
+use kernel::program::{Commands, Situation};
+use store::Result;
+
+use crate::Cx;
+use crate::flow::hooks::Situating;
+use crate::policy::ruling;
+use crate::state::runs::Run;
+use crate::state::settings::Settings;
+use crate::state::settings::keys::TIME_ZONE;
+
+pub(super) fn of(cx: &Cx, run: &Run) -> Result<Situation> {
+    let (settings, holders, scopes) = (Settings::load(cx)?, ruling::holders(run), run.scopes());
+    let mode = |right| ruling::mode(cx, &holders, &Need::new(right, "*"), cx.now);
+
+    let commands = Commands {
+        network: mode(Right::Network)?,
+        readable: ruling::folders(cx, run, Right::FolderRead)?,
+        writable: ruling::folders(cx, run, Right::FolderWrite)?,
+    };
+    let (time_zone, owner, delegated) =
+        (settings.get(&TIME_ZONE, &scopes), run.audience.is_owner(), run.parent().is_some());
+    let (chat, profile, unusable, functions) = Default::default();
+    let mut situation =
+        Situation { time_zone, chat, owner, delegated, profile, commands, unusable, functions };
+    cx.fire(Situating, |add| add(cx, run, &mut situation)).map(|()| situation)
+}

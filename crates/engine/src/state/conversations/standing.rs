@@ -1,0 +1,61 @@
+//! Whom a conversation is for, which one it descends from, and whether it has been erased.
+
+use kernel::memory::Audience;
+use kernel::{ConversationId, PersonId, RunId};
+use store::{Db, Result};
+
+use crate::Cx;
+use crate::state::runs;
+
+/// Before its first message.
+pub fn set_audience(cx: &Cx, id: &ConversationId, audience: &Audience) -> Result<()> {
+    cx.run("UPDATE conversations SET audience = ?2 WHERE id = ?1", (id, audience)).map(drop)
+}
+
+/// A guest's words stay in the conversation, so the owner's rights never come back to it.
+pub fn admit_guest(cx: &Cx, id: &ConversationId, guest: Option<&PersonId>) -> Result<()> {
+    let Some(guest) = guest else { return Ok(()) };
+    let (mut guests,): (Vec<PersonId>,) = cx.one("SELECT guests FROM conversations WHERE id = ?1", (id,))?;
+    if !guests.contains(guest) {
+        guests.push(guest.clone());
+        drop_opaque(cx, &id.0)?;
+        cx.run("UPDATE conversations SET guests = ?2 WHERE root = ?1", (id, guests))?;
+        let family = with_descendants(cx, id)?;
+        runs::rejoin(cx, |run| family.contains(&run.conversation))?;
+    }
+    Ok(())
+}
+
+/// A run that works for another is for the same people.
+pub(crate) fn run_began(cx: &Cx, id: &ConversationId, parent: Option<&ConversationId>) -> Result<()> {
+    let inherit = "UPDATE conversations SET (audience, guests, root) = (SELECT audience, guests, root FROM conversations WHERE id = ?2) WHERE id = ?1";
+    match parent {
+        Some(parent) => cx.run(inherit, (id, parent)),
+        None => cx.run("UPDATE conversations SET active = ?2 WHERE id = ?1", (id, cx.now)),
+    }
+    .map(drop)
+}
+
+/// For a delegate's, those are its whole family's.
+pub fn with_descendants(db: &Db, id: &ConversationId) -> Result<Vec<ConversationId>> {
+    db.column(
+        "SELECT id FROM conversations WHERE root = (SELECT root FROM conversations WHERE id = ?1)",
+        (id,),
+    )
+}
+
+pub fn close(cx: &Cx, id: &ConversationId) -> Result<()> {
+    cx.run("UPDATE conversations SET erased = true WHERE id = ?1", (id,)).map(drop)
+}
+
+/// A vendor's signed or sealed blocks may hold what was erased, so none of this conversation's goes back to it.
+pub fn drop_opaque(cx: &Cx, id: &str) -> Result<()> {
+    cx.run("UPDATE entries SET binding = '' WHERE conversation = ?1 AND binding IS NOT NULL", (id,)).map(drop)
+}
+
+pub fn is_erased(db: &Db, run: &RunId) -> Result<bool> {
+    db.exists(
+        "SELECT 1 FROM runs JOIN conversations c ON c.id = conversation WHERE runs.id = ?1 AND erased",
+        (run,),
+    )
+}

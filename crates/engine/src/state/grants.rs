@@ -1,0 +1,96 @@
+//! Grants: what agents may do, and when they must ask.
+
+use kernel::authority::{Mode, Right, Terms};
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{GrantId, Millis, Scope, Seq, fail, name_of};
+use store::{Db, Result, table};
+use wire::{GrantPreset, GrantsAnswer};
+
+use crate::Cx;
+
+table! {
+    pub struct Grant in "grants" {
+        pub id: GrantId,
+        pub holder: Scope,
+        pub right: Right,
+        pub object: String,
+        pub mode: Mode,
+        pub when_marked: bool,
+        pub until: Option<Millis>,
+        pub purpose: Option<String>,
+        pub preset: Option<String>,
+        pub given_by: Who,
+        pub given: Millis,
+        pub seq: Seq,
+    }
+}
+
+pub(crate) fn insert(
+    cx: &Cx,
+    terms: Terms,
+    purpose: Option<&str>,
+    preset: Option<GrantPreset>,
+) -> Result<GrantId> {
+    let id: GrantId = cx.mint();
+    let seq =
+        cx.append(Place::home(Who::Person), &Record::GrantGiven { grant: id.clone(), terms: terms.clone() })?;
+    let Terms { holder, right, object, mode, when_marked, until } = terms;
+    cx.run(
+        "INSERT INTO grants VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+        (
+            &id,
+            holder,
+            right,
+            object,
+            mode,
+            when_marked,
+            until,
+            purpose,
+            preset.as_ref().map(name_of),
+            Who::Person,
+            cx.now,
+            seq,
+        ),
+    )?;
+    Ok(id)
+}
+
+pub(crate) fn remove(cx: &Cx, id: &GrantId) -> Result<()> {
+    if cx.run("DELETE FROM grants WHERE id = ?1", (id,))? == 0 {
+        fail!(NotFound, "There is no grant {id}. `abide grant list` shows them.");
+    }
+    cx.append(Place::home(Who::Person), &Record::GrantRevoked { grant: id.clone() }).map(drop)
+}
+
+pub fn forget_scope(cx: &Cx, holder: &Scope) -> Result<()> {
+    cx.column::<GrantId>("SELECT id FROM grants WHERE holder = ?1", (holder,))?
+        .iter()
+        .try_for_each(|id| remove(cx, id))
+}
+
+pub fn list(db: &Db, now: Millis) -> Result<GrantsAnswer> {
+    let describe = |grant: Grant| {
+        let Grant { id, holder, right, object, mode, when_marked, until, purpose, given_by, given, .. } =
+            grant;
+        let preset = grant.preset.and_then(|name| kernel::from_name(&name).ok());
+        wire::Grant {
+            id,
+            terms: Terms { holder, right, object, mode, when_marked, until },
+            purpose,
+            preset,
+            given_by,
+            given,
+        }
+    };
+    let grants: Vec<wire::Grant> = db
+        .list("WHERE until IS NULL OR until > ?1 ORDER BY seq", (now,))?
+        .into_iter()
+        .map(describe)
+        .collect();
+    Ok(GrantsAnswer { preset: grants.iter().find_map(|grant| grant.preset), grants })
+}
+
+pub(crate) fn of_right(db: &Db, right: Right) -> Result<std::sync::Arc<[Grant]>> {
+    db.kept(right, || Ok(db.list("WHERE \"right\" = ?1 ORDER BY seq", (right,))?.into()))
+}

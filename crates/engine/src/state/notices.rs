@@ -1,0 +1,75 @@
+//! What the host tells the owner. No model takes part.
+
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{Locator, Millis, RunId, Scope};
+use store::{Db, Result};
+
+use super::hooks::Telling;
+use super::runs::Run;
+use crate::{Cx, Hook};
+
+/// The owner is told of each `topic` once.
+pub fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Result<()> {
+    if cx.exists("SELECT 1 FROM notices WHERE topic = ?1", (topic,))? {
+        return Ok(());
+    }
+    // The notice is kept, even if it cannot be passed on.
+    let _ = cx.atomically(|| cx.fire(Telling, |handle| handle(cx, text)))?;
+    let (text, place) = match run {
+        Some(run) => (cx.put(&run.conversation, text)?, run.place(Who::Host)),
+        None => (cx.put(&Scope::Home, text)?, Place::home(Who::Host)),
+    };
+    let id = cx.append(place, &Record::OwnerTold { text: text.clone() })?;
+    cx.run(
+        "INSERT INTO notices VALUES (?1, ?2, ?3, ?4, ?5, false)",
+        (id, topic, cx.now, run.map(|run| &run.id), text),
+    )
+    .map(drop)
+}
+
+pub fn dismiss(cx: &Cx, id: i64) -> Result<()> {
+    if cx.run("UPDATE notices SET dismissed = true WHERE id = ?1", (id,))? == 0 {
+        kernel::fail!(NotFound, "There is no notice {id}. `abide status` shows them.");
+    }
+    cx.append(Place::home(Who::Person), &Record::NoticeDismissed { notice: id }).map(drop)
+}
+
+/// What the owner was told of `topic` no longer holds.
+pub fn withdraw(cx: &Cx, topic: &str) -> Result<()> {
+    for notice in cx.column(
+        "UPDATE notices SET dismissed = true WHERE topic = ?1 AND NOT dismissed RETURNING id",
+        (topic,),
+    )? {
+        cx.append(Place::home(Who::Host), &Record::NoticeDismissed { notice })?;
+    }
+    Ok(())
+}
+
+pub fn open(db: &Db) -> Result<Vec<wire::Notice>> {
+    db.all::<(i64, Millis, Option<RunId>, Locator)>(
+        "SELECT id, t, run, text FROM notices WHERE NOT dismissed ORDER BY id DESC LIMIT 50",
+        (),
+    )?
+    .into_iter()
+    .map(|(id, t, run, text)| Ok(wire::Notice { id, t, run, text: db.text(&text)? }))
+    .collect()
+}
+
+/// Tells each handler what has happened. One that fails undoes only its own work, and the owner is told of it.
+pub(crate) fn announce<H: Hook>(
+    cx: &Cx,
+    run: &Run,
+    hook: H,
+    call: impl Fn(&H::Entry) -> Result<()>,
+) -> Result<()> {
+    cx.fire(hook, |handler| {
+        let Err(failure) = cx.atomically(|| call(handler))? else { return Ok(()) };
+        tell(
+            cx,
+            &format!("upkeep {}", run.id),
+            Some(run),
+            &format!("Some upkeep after {} was left undone. {failure}", run.id),
+        )
+    })
+}

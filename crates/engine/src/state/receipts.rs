@@ -1,0 +1,30 @@
+//! Idempotency keys: a command sent again gets its first answer.
+
+use kernel::{Millis, fail};
+use store::Result;
+use store::sql::{damaged, json};
+use wire::Answer;
+
+use crate::Cx;
+
+const KEPT_FOR: Millis = 7 * kernel::DAY;
+
+/// `digest` stands for the command's content.
+pub fn once(cx: &Cx, key: &str, digest: &str, command: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+    if !(1..=128).contains(&key.len()) {
+        fail!(Invalid, "An idempotency key is 1 to 128 bytes.");
+    }
+    cx.run("DELETE FROM receipts WHERE t < ?1", (cx.now - KEPT_FOR,))?;
+    match cx.optional::<(String, String)>("SELECT digest, answer FROM receipts WHERE key = ?1", (key,))? {
+        Some((first, answer)) if first == digest => serde_json::from_str(&answer).map_err(damaged),
+        Some(_) => fail!(Conflict, "That idempotency key was used for another command. Use a new key."),
+        None => {
+            let answer = command()?;
+            // A link is a credential, so it is not stored.
+            if !matches!(answer, Answer::Link { .. } | Answer::Pairing { .. }) {
+                cx.run("INSERT INTO receipts VALUES (?1, ?2, ?3, ?4)", (key, digest, json(&answer), cx.now))?;
+            }
+            Ok(answer)
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Secrets, which the rules see only sealed. The runtime holds the key.
+
+use kernel::record::{Place, Record};
+use kernel::run::Who;
+use kernel::{OperationId, fail};
+use store::{Db, Result};
+
+use super::hooks::SecretSet;
+use crate::{Action, Cx, Sealed};
+
+/// A name must do as an environment variable. Its letter case is kept, but does not tell secrets apart.
+pub fn checked_name(name: &str) -> Result<&str> {
+    let fits = (1..=64).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !name.starts_with(|c: char| c.is_ascii_digit());
+    if !fits {
+        fail!(Invalid, "A secret's name is up to 64 letters, digits or underscores, such as GITHUB_TOKEN.");
+    }
+    Ok(name)
+}
+
+/// For a channel or a provider: its name, and that of the secret which holds its key.
+pub fn names_for(kind: &str, name: &str) -> Result<(String, String)> {
+    let name = name.trim().to_lowercase();
+    if !(1..=32).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric()) || name == "none" {
+        fail!(Invalid, "A {kind}'s name is 1 to 32 letters or digits.");
+    }
+    let secret = format!("{kind}_{name}").to_uppercase();
+    Ok((name, secret))
+}
+
+pub fn set(cx: &Cx, name: &str, sealed: &[u8]) -> Result<()> {
+    let (id, name) = match find(cx, checked_name(name)?)? {
+        Some(secret) => (secret.id, secret.name),
+        None => (cx.mint(), name.to_owned()),
+    };
+    cx.run(
+        "INSERT INTO secrets VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET sealed = ?3, \"set\" = ?4",
+        (&id, &name, sealed.to_vec(), cx.now),
+    )?;
+    cx.act(Action::Listen);
+    cx.fire(SecretSet, |handle| handle(cx, &name))?;
+    cx.append(Place::home(Who::Person), &Record::SecretSet { secret: id, name }).map(drop)
+}
+
+/// The audit line shares the commit that lets the operation enter: no record, no release.
+pub fn release(
+    cx: &Cx,
+    place: Place,
+    name: &str,
+    operation: &OperationId,
+    receiver: &str,
+    target: &str,
+) -> Result<Sealed> {
+    let secret = get(cx, name)?;
+    let used = Record::SecretUsed {
+        secret: secret.id.clone(),
+        name: secret.name.clone(),
+        operation: operation.clone(),
+        receiver: receiver.into(),
+        target: target.into(),
+    };
+    cx.append(place, &used)?;
+    Ok(Sealed { name: name.to_owned(), ..secret })
+}
+
+pub fn find(db: &Db, name: &str) -> Result<Option<Sealed>> {
+    db.kept(name, || db.find("WHERE lower(name) = lower(?1)", (name,)))
+}
+
+pub fn get(db: &Db, name: &str) -> Result<Sealed> {
+    match find(db, checked_name(name)?)? {
+        Some(secret) => Ok(secret),
+        None => {
+            fail!(NotFound, "There is no secret {name}. The owner can set it with `abide secret set {name}`.")
+        }
+    }
+}
+
+pub fn all(db: &Db) -> Result<Vec<Sealed>> {
+    db.list("ORDER BY name", ())
+}

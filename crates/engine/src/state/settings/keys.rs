@@ -1,0 +1,41 @@
+//! The settings of the engine.
+
+use kernel::isolation::{EnvironmentKind, Guarantee};
+use kernel::model::Effort;
+
+use super::definitions::{AGENT, ANY_COUNT, EPISODE, HOME, MIND, RUN, TASK, ValueKind, limit, preference};
+
+crate::settings! {
+    pub MODEL_DEFAULT: Option<String> = preference("model.default", ValueKind::Model, "null", RUN, "The model that agents think with.");
+    pub MODEL_FALLBACK: Option<String> = preference("model.fallback", ValueKind::Model, "null", MIND, "The model to try when every attempt at the first one has failed.");
+    pub MODEL_EFFORT: Option<Effort> = preference("model.effort", ValueKind::Choice(&["low", "medium", "high"]), "null", RUN, "How hard a reasoning model thinks. With none, its vendor decides.");
+    pub MODEL_COMPACT_TOKENS: u32 = preference("model.compact_tokens", ValueKind::Count { min: 2000, max: 100_000_000 }, "120000", MIND, "The size at which a conversation is compacted, if the model's context holds that much.");
+    pub MODEL_ATTEMPTS: u32 = preference("model.attempts", ValueKind::Count { min: 1, max: 100 }, "5", MIND, "How often one call is tried on one model, across restarts too.");
+    pub BUDGET_DAY_USD: Option<f64> = limit("budget.day.usd", ValueKind::Dollars, "10", MIND, "Dollars a day. It cannot bind a model with no known price.");
+    pub BUDGET_DAY_TOKENS: Option<f64> = limit("budget.day.tokens", ANY_COUNT, "50000000", MIND, "Tokens a day, input and output together.");
+    pub BUDGET_DAY_CALLS: Option<f64> = limit("budget.day.calls", ANY_COUNT, "20000", MIND, "Model calls a day.");
+    pub BUDGET_EPISODE_USD: Option<f64> = limit("budget.episode.usd", ValueKind::Dollars, "null", EPISODE, "Dollars for one episode, over all its runs and days.");
+    pub BUDGET_EPISODE_TOKENS: Option<f64> = limit("budget.episode.tokens", ANY_COUNT, "null", EPISODE, "Tokens for one episode.");
+    pub BUDGET_EPISODE_CALLS: Option<f64> = limit("budget.episode.calls", ANY_COUNT, "null", EPISODE, "Model calls for one episode.");
+    pub BUDGET_TASK_USD: Option<f64> = limit("budget.task.usd", ValueKind::Dollars, "null", TASK, "Dollars for one task, over all the runs that claim it.");
+    pub BUDGET_TASK_TOKENS: Option<f64> = limit("budget.task.tokens", ANY_COUNT, "null", TASK, "Tokens for one task.");
+    pub BUDGET_TASK_CALLS: Option<f64> = limit("budget.task.calls", ANY_COUNT, "null", TASK, "Model calls for one task.");
+    pub BUDGET_RUN_USD: Option<f64> = limit("budget.run.usd", ValueKind::Dollars, "null", RUN, "Dollars for one run, with all the runs that it starts.");
+    pub BUDGET_RUN_TOKENS: Option<f64> = limit("budget.run.tokens", ANY_COUNT, "null", RUN, "Tokens for one run.");
+    pub BUDGET_RUN_CALLS: Option<f64> = limit("budget.run.calls", ANY_COUNT, "null", RUN, "Model calls for one run.");
+    pub BUDGET_BACKGROUND_USD: Option<f64> = limit("budget.background.usd", ValueKind::Dollars, "3", HOME, "Dollars a day for runs that no person's message started. Unless set, each share is at most half the day's limit.");
+    pub BUDGET_BACKGROUND_TOKENS: Option<f64> = limit("budget.background.tokens", ANY_COUNT, "10000000", HOME, "Tokens a day for those runs.");
+    pub BUDGET_BACKGROUND_CALLS: Option<f64> = limit("budget.background.calls", ANY_COUNT, "2000", HOME, "Model calls a day for those runs.");
+    pub BUDGET_MAINTENANCE_USD: Option<f64> = limit("budget.maintenance.usd", ValueKind::Dollars, "3", AGENT, "Dollars for one birth, migration or repair.");
+    pub BUDGET_MAINTENANCE_CALLS: Option<f64> = limit("budget.maintenance.calls", ANY_COUNT, "20", AGENT, "Model calls for one birth, migration or repair, with those of its trials.");
+    pub BUDGET_REQUEST_CALLS: u32 = limit("budget.request.calls", ValueKind::Count { min: 1, max: 1000 }, "10", AGENT, "Model calls for a request before the agent accepts it as an episode.");
+    pub BUDGET_CONCURRENCY: Option<f64> = limit("budget.concurrency", ValueKind::Count { min: 1, max: 100_000 }, "1024", AGENT, "Operations in flight at once. Others wait their turn.");
+    pub BUDGET_QUEUE: Option<f64> = limit("budget.queue", ValueKind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`.");
+    pub CACHE_SECONDS: i64 = limit("cache.seconds", ValueKind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request.");
+    pub ISOLATION_REQUIRE: Vec<Guarantee> = limit("isolation.require", ValueKind::Set(&["files", "network", "processes", "resources"]), r#"["files","network","processes"]"#, AGENT, "What an environment must enforce before a command runs in it.");
+    pub ISOLATION_ENVIRONMENT: Option<EnvironmentKind> = preference("isolation.environment", ValueKind::Choice(&["builtin", "bubblewrap", "unconfined"]), "null", AGENT, "The only environment to use. With none, the first that enforces enough.");
+    pub ISOLATION_MEMORY_MIB: u64 = limit("isolation.memory_mib", ValueKind::Count { min: 16, max: 1 << 24 }, "4096", AGENT, "Memory for one command, where that can be enforced.");
+    pub ISOLATION_PROCESSES: u64 = limit("isolation.processes", ValueKind::Count { min: 8, max: 1 << 20 }, "1024", AGENT, "Processes and threads for one command, where that can be enforced.");
+    pub TOOLS_WAIT_SECONDS: i64 = preference("tools.wait_seconds", ValueKind::Count { min: 1, max: 86_400 }, "120", AGENT, "How long a model waits for a command before it is given a reference and goes on.");
+    pub TIME_ZONE: String = preference("time_zone", ValueKind::TimeZone, r#""UTC""#, HOME, "The owner's time zone, by which a budget's day begins. A new home takes the machine's.");
+}

@@ -1,0 +1,170 @@
+//! What arrives through a channel. A stranger gets no answer and leaves no trace.
+
+use engine::flow::{approvals, requests};
+use engine::state::conversations::{self, choices, standing};
+use engine::state::{marks, people, runs};
+use engine::{Cx, refusable};
+use kernel::channel::{Heard, Incoming};
+use kernel::event::EventState;
+use kernel::executor::Route;
+use kernel::media::{Audio, Image};
+use kernel::memory::Audience;
+use kernel::{ChannelId, ConversationId, Millis, PersonId, RunId};
+use store::sql::json;
+use store::{Db, Result};
+use wire::Answer;
+
+use super::{VoiceNote, accounts, commands, outbound};
+use crate::events::{self, Claim, Origin, Recorded};
+use crate::{access, questions};
+
+/// Who writes, and in which chat. With no person, it is the owner.
+#[derive(Clone, Copy)]
+pub struct Sender<'a> {
+    pub route: &'a Route,
+    pub person: Option<&'a PersonId>,
+}
+
+/// What a message carries for a model.
+pub enum Attached {
+    Image(Image),
+    Voice(Audio),
+}
+
+pub fn receive(
+    cx: &Cx,
+    channel: &ChannelId,
+    incoming: &Incoming,
+    attached: Option<&Attached>,
+    received: Millis,
+) -> Result<()> {
+    let Incoming { key, account, name, address, group, forwarded, sent, body } = incoming;
+    let Some(found) = super::find(cx, channel)? else { return Ok(()) };
+    let route = Route { channel: channel.clone(), address: address.clone() };
+    if let (Heard::Text(text), false) = (body, group)
+        && let Some(code) = text.strip_prefix("/start ")
+        && let Some(person) = access::pair(cx, channel, code)?
+    {
+        accounts::pair(cx, &found, [account, name, address], person.as_ref())?;
+    }
+    let Some(person) = accounts::speaker(cx, channel, account)? else { return Ok(()) };
+    let sender = Sender { route: &route, person: person.as_ref() };
+
+    let claim =
+        Claim { key, kind: "message", payload: &json(&(account, address, body)), occurred: *sent, received };
+    let Recorded::New(event) =
+        events::record(cx, &Origin { source: &channel.0, epoch: 1, expires: None, cause: None }, &claim)?
+    else {
+        return Ok(());
+    };
+    // Only a known chat is written to, and a group is known by its conversation.
+    if *group && current(cx, &route)?.is_none() {
+        begin(cx, &route)?;
+    }
+    // Whatever is wrong with a message, its sender is told, and the next message is not held up.
+    let run = match refusable(cx.atomically(|| act_on(cx, sender, body, attached, received))?)? {
+        Ok(run) => run,
+        Err(failure) => outbound::report(cx, route, &failure.message).map(|()| None)?,
+    };
+    if let Some(run) = run.as_ref().filter(|_| *forwarded) {
+        marks::mark(cx, &runs::get(cx, run)?, None)?;
+    }
+    events::set_state(cx, event, EventState::Delivered, run.as_ref())
+}
+
+fn act_on(
+    cx: &Cx,
+    sender: Sender,
+    heard: &Heard,
+    attached: Option<&Attached>,
+    received: Millis,
+) -> Result<Option<RunId>> {
+    let route = sender.route;
+    let started = match (heard, attached) {
+        (Heard::Choice(_), _) if sender.person.is_some() => {
+            kernel::fail!(NotAllowed, "Only the owner can answer that.")
+        }
+        (Heard::Choice(data), _) => {
+            let (decision, operation) = data.split_once(' ').unwrap_or_default();
+            return approvals::decide(cx, &operation.to_owned().into(), kernel::from_name(decision)?)
+                .map(|()| None);
+        }
+        (_, Some(Attached::Voice(audio))) => {
+            let agent = super::agent_of(cx, &route.channel)?.id;
+            cx.ask(VoiceNote, |hear| hear(cx, &agent, audio, sender).map(Some))?.unwrap_or(Answer::Done)
+        }
+        (Heard::Text(text), Some(Attached::Image(image))) => {
+            say(cx, sender, text, std::slice::from_ref(image))?
+        }
+        (Heard::Text(text), None) => match commands::parse(text) {
+            Some((name, argument)) => {
+                let reply = commands::run(cx, sender, &name, argument, received)?;
+                return reply
+                    .map_or(Ok(()), |reply| outbound::report(cx, route.clone(), &reply))
+                    .map(|()| None);
+            }
+            None => say(cx, sender, text, &[])?,
+        },
+    };
+    Ok(if let Answer::Started { run, .. } = started { Some(run) } else { None })
+}
+
+pub(crate) fn say(cx: &Cx, Sender { route, person }: Sender, text: &str, images: &[Image]) -> Result<Answer> {
+    let conversation = addressed(cx, route)?.map_or_else(|| begin(cx, route), Ok)?;
+    // In a group the model must be able to tell a guest's words from the owner's.
+    let text = match person {
+        Some(_) if accounts::audience(cx, route)? != Audience::of(person) => {
+            &format!("[{}]\n{text}", people::name_of(cx, person)?)
+        }
+        _ => text,
+    };
+    requests::say_as(cx, person, (None, Some(&conversation)), text, images)
+}
+
+/// A message answers the latest question that was asked in its chat, whichever conversation asked it.
+fn addressed(db: &Db, route: &Route) -> Result<Option<ConversationId>> {
+    for question in questions::list(db)?.into_iter().rev() {
+        if super::route_for(db, &runs::get(db, &question.run)?)?.as_ref() == Some(route) {
+            return Ok(Some(question.conversation));
+        }
+    }
+    current(db, route)
+}
+
+/// Whether a message must go ahead of all others.
+pub fn is_urgent(incoming: &Incoming) -> bool {
+    matches!(&incoming.body, Heard::Text(text) if commands::parse(text).is_some_and(|(name, _)| name == "stop"))
+}
+
+pub(super) fn current(db: &Db, route: &Route) -> Result<Option<ConversationId>> {
+    db.value(
+        "SELECT conversation FROM routes WHERE channel = ?1 AND address = ?2 AND \"current\"",
+        (&route.channel, &route.address),
+    )
+}
+
+/// The chat's earlier conversations keep their route, so their reminders still arrive.
+pub(super) fn begin(cx: &Cx, route: &Route) -> Result<ConversationId> {
+    let mut conversation = conversations::create(cx, &super::agent_of(cx, &route.channel)?.id)?;
+    // A model that was chosen for the chat stays.
+    conversation.model =
+        current(cx, route)?.map(|id| conversations::get(cx, &id)).transpose()?.and_then(|it| it.model);
+    if conversation.model.is_some() {
+        choices::set(cx, kernel::run::Who::Host, &conversation)?;
+    }
+    let conversation = conversation.id;
+    cx.run(
+        "UPDATE routes SET \"current\" = false WHERE channel = ?1 AND address = ?2 AND \"current\"",
+        (&route.channel, &route.address),
+    )?;
+    attach(cx, &conversation, route, true).map(|()| conversation)
+}
+
+pub(crate) fn attach(cx: &Cx, conversation: &ConversationId, route: &Route, current: bool) -> Result<()> {
+    standing::set_audience(cx, conversation, &accounts::audience(cx, route)?)?;
+    cx.run(
+        "INSERT INTO routes VALUES (?1, ?2, ?3, ?4)",
+        (conversation, &route.channel, &route.address, current),
+    )
+    .map(drop)
+}

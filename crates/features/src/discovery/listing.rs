@@ -1,0 +1,235 @@
+//! The catalogue as it is read: in brief, or searched.
+
+use std::collections::HashMap;
+
+use engine::policy::catalogue::{self, Caller};
+use engine::policy::{isolation, ruling};
+use engine::state::agents;
+use engine::state::operations::ToolPlan;
+use engine::state::runs::Run;
+use engine::state::settings::Settings;
+use engine::{Cx, Facts, refusable};
+use kernel::authority::{Need, Right};
+use kernel::capability::{Contract, Descriptor, Effect, WorksOn};
+use kernel::executor::Executor;
+use kernel::{AgentId, Millis, MindId, Scope};
+use store::{Db, Result};
+use wire::{CatalogueEntry, CatalogueFilter};
+
+use crate::chats;
+use crate::mcp::{self, tools};
+use crate::programs::functions;
+use crate::search::SEARCH_PROVIDER;
+use crate::skills;
+use crate::skills::pins::{self, Pin};
+
+const BRIEF_CHARS: usize = 120;
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub description: String,
+    pub server: Option<String>,
+    /// For a skill, when it came onto its shelf.
+    shelved: Option<Millis>,
+    need: Option<Need>,
+    isolated: bool,
+    searches: bool,
+    needed_by: Vec<String>,
+}
+
+impl Entry {
+    fn of(contract: &dyn Contract) -> Self {
+        let descriptor = contract.descriptor();
+        Self {
+            name: descriptor.name.clone(),
+            description: descriptor.description.clone(),
+            server: if let Effect::Connector { label } = &descriptor.effect {
+                Some(label.clone())
+            } else {
+                None
+            },
+            shelved: None,
+            need: contract.usual_need(),
+            isolated: descriptor.isolated,
+            searches: descriptor.traits.works_on == WorksOn::WebSearch,
+            needed_by: Vec::new(),
+        }
+    }
+
+    pub fn brief(&self) -> String {
+        let line = self.description.trim().lines().next().unwrap_or_default();
+        let sentence = line.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        match sentence.char_indices().nth(BRIEF_CHARS) {
+            Some((end, _)) => format!("{}…", &sentence[..end]),
+            None => sentence.into(),
+        }
+    }
+}
+
+fn built_in<T>(facts: &Facts, take: impl Fn(&dyn Contract) -> T) -> Vec<T> {
+    catalogue::offered(facts, Caller::Model).map(|listed| take(&*listed.contract)).collect()
+}
+
+/// What is built in and what servers have listed, as far as a model could name it.
+fn shared<T>(db: &Db, facts: &Facts, take: impl Fn(&dyn Contract) -> T) -> Result<Vec<T>> {
+    let mut all = built_in(facts, &take);
+    for server in mcp::all(db)? {
+        all.extend(tools::of(db, &server)?.iter().map(|tool| take(tool)));
+    }
+    Ok(all)
+}
+
+pub(super) fn tools(db: &Db, facts: &Facts) -> Result<Vec<Descriptor>> {
+    shared(db, facts, |tool| tool.descriptor().clone())
+}
+
+/// Every tool that a mind's model could name, and these skills.
+pub(crate) fn entries(
+    db: &Db,
+    facts: &Facts,
+    whose: (&AgentId, &MindId),
+    skills: Vec<Pin>,
+) -> Result<Vec<Entry>> {
+    let (mut entries, own) = (shared(db, facts, Entry::of)?, functions::all(db, whose)?);
+    entries.extend(own.iter().filter(|it| Caller::Model.may_see(it.descriptor())).map(|it| Entry::of(it)));
+    for entry in &mut entries {
+        let needing = own.iter().filter(|it| it.function.needs.contains(&entry.name));
+        entry.needed_by = needing.map(|it| it.function.id.clone()).collect();
+    }
+    for Pin { name, digest, since, .. } in skills {
+        let description = skills::description(db, &digest)?;
+        entries.push(Entry {
+            name,
+            description,
+            server: None,
+            shelved: Some(since),
+            need: None,
+            isolated: false,
+            searches: false,
+            needed_by: Vec::new(),
+        });
+    }
+    Ok(entries)
+}
+
+/// The entries that have any of the words, best first. A rare word counts for more, and so does a name.
+pub(super) fn search(entries: Vec<Entry>, query: &str) -> Vec<Entry> {
+    let query = query.to_lowercase();
+    let texts: Vec<(String, String)> =
+        entries.iter().map(|entry| (entry.name.to_lowercase(), entry.description.to_lowercase())).collect();
+    let mut scores: Vec<usize> =
+        texts.iter().map(|(name, _)| usize::from(*name == query.trim()) << 40).collect();
+    for word in query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(32) {
+        let stem = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
+        let weigh = |(name, description): &(String, String)| {
+            let whole = name.split(['_', '-']).any(|part| part == word);
+            2 * usize::from(whole)
+                + 2 * usize::from(name.contains(stem))
+                + usize::from(description.contains(stem))
+        };
+        let weights: Vec<usize> = texts.iter().map(weigh).collect();
+        let rarity = (1 << 16) / (1 + weights.iter().filter(|weight| **weight > 0).count());
+        scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
+    }
+    let mut found: Vec<_> = scores.into_iter().zip(entries).filter(|(score, _)| *score > 0).collect();
+    found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    found.into_iter().map(|(_, entry)| entry).collect()
+}
+
+/// Called when a call succeeds.
+pub(super) fn worked(cx: &Cx, plan: &ToolPlan) -> Result<()> {
+    let name = if let Executor::Skill(skill) = &plan.executor {
+        skill_key(&skill.name)
+    } else {
+        plan.capability.clone()
+    };
+    cx.run("INSERT INTO worked VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET t = ?2", (name, cx.now))
+        .map(drop)
+}
+
+/// A skill may have the name of a tool.
+fn skill_key(name: &str) -> String {
+    format!("skill {name}")
+}
+
+/// What is known of entries without trying them, for a run that these holders bind.
+pub(super) fn assess(
+    db: &Db,
+    facts: &Facts,
+    (holders, now): (&[[Scope; 2]], Millis),
+    entries: Vec<Entry>,
+) -> Result<Vec<CatalogueEntry>> {
+    let servers: HashMap<String, mcp::Server> =
+        mcp::all(db)?.into_iter().map(|server| (server.label.clone(), server)).collect();
+    let (settings, scopes) = (Settings::load(db)?, [&[Scope::Home], holders.as_flattened()].concat());
+    let assess = |entry: Entry| {
+        let server = entry.server.as_ref().and_then(|label| servers.get(label));
+        let mut lacks = Vec::new();
+        if entry.isolated {
+            lacks.extend(refusable(isolation::choose(facts, &settings, &scopes))?.err().map(|it| it.message));
+        }
+        for name in server.map_or(Ok(Vec::new()), |server| mcp::missing_secrets(db, &server.config))? {
+            lacks.push(format!("The secret {name} is not set: abide secret set {name}"));
+        }
+        if entry.need.as_ref().is_some_and(|need| need.right == Right::Message) && chats::all(db)?.is_empty()
+        {
+            lacks.push("There is no channel: abide channel add".into());
+        }
+        if entry.searches && settings.get(&SEARCH_PROVIDER, &scopes).is_none() {
+            lacks.push("There is no search provider: abide config set search.provider".into());
+        }
+        // What an earlier server or version did says nothing of this one.
+        let since = server.map(|server| server.added).or(entry.shelved).unwrap_or_default();
+        let key = if entry.shelved.is_some() { skill_key(&entry.name) } else { entry.name.clone() };
+        Ok(CatalogueEntry {
+            brief: entry.brief(),
+            registered: server.map(|server| server.listed.unwrap_or(server.added)).or(entry.shelved),
+            skill: entry.shelved.is_some(),
+            configured: lacks.is_empty(),
+            allowed: match &entry.need {
+                Some(need) => ruling::mode(db, holders, need, now)?,
+                None => Some(kernel::authority::Mode::Allow),
+            },
+            last_worked: db.value("SELECT t FROM worked WHERE name = ?1 AND t >= ?2", (key, since))?,
+            name: entry.name,
+            description: entry.description,
+            server: entry.server,
+            needed_by: entry.needed_by,
+            lacks,
+        })
+    };
+    entries.into_iter().map(assess).collect()
+}
+
+/// The built-in tools that a run could only be refused.
+pub(super) fn unusable(cx: &Cx, run: &Run) -> Result<Vec<String>> {
+    let (entries, holders) = (built_in(cx.facts, Entry::of), ruling::holders(run));
+    // A right to some origins, or to one channel, is no right to `*`, and is still of use.
+    let in_part = |need: &Need| {
+        matches!(need.right, Right::Fetch | Right::Send | Right::Message) && run.guests.is_empty()
+    };
+    let needs: Vec<Option<Need>> = entries.iter().map(|entry| entry.need.clone()).collect();
+    let is_unusable = |(entry, need): &(CatalogueEntry, Option<Need>)| {
+        let lasting = need.as_ref().is_some_and(|need| {
+            matches!(need.right, Right::Schedule | Right::Remember | Right::Forget | Right::Program)
+        });
+        !entry.configured
+            || (entry.allowed.is_none() && !need.as_ref().is_some_and(in_part))
+            || (lasting && run.parent().is_some())
+    };
+    let assessed = assess(cx, cx.facts, (&holders, cx.now), entries)?;
+    Ok(assessed.into_iter().zip(needs).filter(is_unusable).map(|(entry, _)| entry.name).collect())
+}
+
+pub fn list(db: &Db, facts: &Facts, filter: &CatalogueFilter, now: Millis) -> Result<Vec<CatalogueEntry>> {
+    let agent = agents::named(db, filter.agent.as_deref())?;
+    let mut entries = entries(db, facts, (&agent.id, &agent.lead), pins::for_agent(db, &agent.id)?)?;
+    if let Some(label) = &filter.server {
+        let label = mcp::get(db, label)?.label;
+        entries.retain(|entry| entry.server.as_ref() == Some(&label));
+    }
+    if let Some(query) = filter.search.as_deref().filter(|query| !query.trim().is_empty()) {
+        entries = search(entries, query);
+    }
+    assess(db, facts, (&[[Scope::Agent(agent.id), Scope::Mind(agent.lead)]], now), entries)
+}

@@ -1,0 +1,21 @@
+//! What an agent can see of its own work and spending, and how it stops that work.
+
+pub(crate) mod environment;
+pub(crate) mod running;
+pub(crate) mod stopping;
+
+use engine::Registry;
+use engine::policy::budgets;
+use engine::policy::catalogue::host_tool::HostTool;
+use kernel::authority::Right;
+use kernel::capability::{Effect, ForDelegate};
+use serde_json::json;
+
+pub(crate) fn register(registry: &mut Registry) {
+    let description = "What you have spent, today and in this run, and the limits that bind you.";
+    let budget =
+        HostTool::new("budget", description, Effect::Read, json!({ "type": "object", "properties": {} }));
+    let budget = budget.needing(Right::Control).performed(|cx, call| budgets::account_for(cx, call.run));
+    registry.tools([stopping::tool(), environment::tool()]);
+    registry.tools([running::tool(), budget].map(|tool| tool.for_delegate(ForDelegate::Always)));
+}

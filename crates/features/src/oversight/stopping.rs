@@ -1,0 +1,89 @@
+//! `control`: an agent stops or holds its own work.
+
+use engine::Cx;
+use engine::flow::control::{self, Order};
+use engine::policy::catalogue::host_tool::{Call, HostTool};
+use engine::state::controls;
+use engine::state::operations::{self, Plan};
+use engine::state::runs::{Run, family};
+use kernel::authority::Right;
+use kernel::capability::Effect;
+use kernel::{Scope, fail};
+use serde::Deserialize;
+use serde_json::json;
+use store::Result;
+
+#[derive(Deserialize)]
+struct Args {
+    action: String,
+    target: Option<String>,
+    reason: Option<String>,
+}
+
+pub(super) fn tool() -> HostTool {
+    let actions = ["list", "shift_attention", "interrupt", "abort", "block", "pause", "mute", "lift"];
+    let input = json!({
+        "type": "object",
+        "properties": { "action": { "type": "string", "enum": actions }, "target": { "type": "string" }, "reason": { "type": "string" } },
+        "required": ["action"],
+    });
+    let description = "Stops or holds your own work. `list` shows your runs, operations and controls. The target is the id of your agent, or of one of \
+                       its runs or operations; by default, this run. For `lift` it is the id of a control that you made.";
+    HostTool::new("control", description, Effect::Govern, input)
+        .needing(Right::Control)
+        .about("action")
+        .performed(perform)
+}
+
+fn perform(cx: &Cx, call: Call) -> Result<String> {
+    let (Args { action, target, reason }, run) = (call.args()?, call.run);
+    let own = Scope::Agent(run.agent.clone());
+    if action == "list" {
+        return list(cx, run);
+    }
+    if action == "lift" {
+        return control::lift_own(cx, &target.unwrap_or_default().into(), run).map(|()| "Lifted.".into());
+    }
+    let target = target.as_deref().map_or(Some(Scope::Run(run.id.clone())), Scope::parse);
+    let Some(target) = target.filter(|target| {
+        family::scopes_around(cx, cx.facts, target).is_ok_and(|scopes| scopes.contains(&own))
+    }) else {
+        fail!(NotFound, "You have nothing of that id. The action `list` shows what you have.");
+    };
+    let (action, reason) = (kernel::from_name(&action)?, reason.as_deref());
+    // A reason is read by the runs that it reaches, and by their chats.
+    if reason.is_some()
+        && family::active_within(cx, &target)?.iter().any(|other| other.audience != run.audience)
+    {
+        fail!(NotAllowed, "That work is for other people than this chat's. Leave the reason out.");
+    }
+    let order = Order {
+        target: &target,
+        action,
+        source: run.who(),
+        reason,
+        requested: cx.now,
+        from: Some(call.operation),
+    };
+    Ok(format!("Accepted as {}.", control::apply(cx, &order)?))
+}
+
+fn list(cx: &Cx, run: &Run) -> Result<String> {
+    let own = Scope::Agent(run.agent.clone());
+    let mut text = format!("{own} (you)\n");
+    for other in family::active_within(cx, &own)? {
+        if other.id == run.id {
+            text += &format!("{} (this run)\n", run.id);
+        } else {
+            text += &format!("{}\n", other.id);
+        }
+        for operation in operations::live_in(cx, &other.id)? {
+            let name = if let Plan::Tool(plan) = &operation.plan { &plan.capability } else { "model" };
+            text += &format!("  {} ({name})\n", operation.id);
+        }
+    }
+    for (id, action, target) in controls::given_by(cx, &run.mind)? {
+        text += &format!("{id} (your {} on {target})\n", kernel::name_of(&action));
+    }
+    Ok(text)
+}

@@ -1,0 +1,34 @@
+//! The files that calls work on: checkpoints of them, and how each was when a model last saw it.
+
+pub mod checkpoints;
+pub(crate) mod sightings;
+
+use std::path::PathBuf;
+
+use engine::flow::hooks::{Equipping, Succeeded};
+use engine::state::hooks::{Definitions, Reserved};
+use engine::state::settings::definitions::{AGENT, Switch, ValueKind, preference};
+use engine::{Facts, Registry};
+
+engine::settings! {
+    pub CHECKPOINTS: Switch = preference("checkpoints", ValueKind::Choice(&["on", "off"]), r#""on""#, AGENT, "Whether changes to the workspace are committed, so that they can be seen and undone.");
+}
+
+pub fn checkpoints_folder(facts: &Facts) -> PathBuf {
+    facts.beside.join("checkpoints")
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.on(Definitions, SETTINGS);
+    registry.on(Reserved, ("checkpoints in", checkpoints_folder));
+    registry.on(Equipping, |cx, entered, job| {
+        job.files = checkpoints::files_for(cx, entered, job)?;
+        sightings::last(cx, entered.run, entered.plan).map(|stamp| job.seen = stamp)
+    });
+    registry.on(Succeeded, |cx, run, operation, output, _| {
+        operation
+            .tool()
+            .zip(output.stamp.as_ref())
+            .map_or(Ok(()), |(plan, stamp)| sightings::note(cx, run, plan, stamp))
+    });
+}

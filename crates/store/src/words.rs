@@ -1,0 +1,59 @@
+//! Indexes of full text. Each finds numbered rows by their words, and holds no copy of the text.
+
+use crate::{Db, Result, Tx};
+
+/// By its table.
+pub struct Words(pub &'static str);
+
+/// A phrase is matched word for word, and nothing in it is query syntax.
+fn quoted(phrase: &str) -> String {
+    format!("\"{}\"", phrase.replace(['"', '\0'], " "))
+}
+
+impl Words {
+    /// Makes an empty index, in the place of any of that name.
+    pub fn create(&self, tx: &Tx) -> Result<()> {
+        let options = "content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'";
+        tx.run_script(&format!(
+            "DROP TABLE IF EXISTS {0}; CREATE VIRTUAL TABLE {0} USING fts5 (text, {options})",
+            self.0
+        ))
+    }
+
+    pub fn set(&self, tx: &Tx, row: i64, text: &str) -> Result<()> {
+        tx.run(&format!("INSERT OR REPLACE INTO {} (rowid, text) VALUES (?1, ?2)", self.0), (row, text))
+            .map(drop)
+    }
+
+    pub fn remove(&self, tx: &Tx, row: i64) -> Result<()> {
+        tx.run(&format!("DELETE FROM {} WHERE rowid = ?1", self.0), (row,)).map(drop)
+    }
+
+    /// Words that were removed or replaced stay in the index until this merges them away.
+    pub fn compact(&self, tx: &Tx) -> Result<()> {
+        tx.run(&format!("INSERT INTO {0} ({0}) VALUES ('optimize')", self.0), ()).map(drop)
+    }
+
+    pub fn clear(&self, tx: &Tx) -> Result<()> {
+        tx.run(&format!("INSERT INTO {0} ({0}) VALUES ('delete-all')", self.0), ()).map(drop)
+    }
+
+    /// The rows that have a phrase, the highest first.
+    pub fn holding(&self, db: &Db, phrase: &str, most: u32) -> Result<Vec<i64>> {
+        self.matching(db, &quoted(phrase), i64::MAX, most)
+    }
+
+    /// The rows below `before` in which each of the phrases begins some words, the highest first.
+    pub fn beginning(&self, db: &Db, phrases: &[String], before: i64, most: u32) -> Result<Vec<i64>> {
+        let query: Vec<String> = phrases.iter().map(|phrase| quoted(phrase) + "*").collect();
+        self.matching(db, &query.join(" "), before, most)
+    }
+
+    fn matching(&self, db: &Db, query: &str, before: i64, most: u32) -> Result<Vec<i64>> {
+        let rows = format!(
+            "SELECT rowid FROM {0} WHERE {0} MATCH ?1 AND rowid < ?2 ORDER BY rowid DESC LIMIT ?3",
+            self.0
+        );
+        db.column(&rows, (query, before, most))
+    }
+}

@@ -1,0 +1,55 @@
+//! What active runs are waiting for.
+
+use engine::state::controls;
+use engine::state::operations::{self, Operation};
+use engine::state::runs::{self, Phase, family};
+use features::team::tasks::due;
+use features::team::{delegation, signals};
+use features::{backups, questions};
+use kernel::{RunId, Scope};
+use store::{Db, Result};
+use wire::Held;
+
+/// Whether anything could go on with no word from a person.
+pub fn any_working(db: &Db) -> Result<bool> {
+    let active = family::active_within(db, &Scope::Home)?;
+    Ok(!operations::all_live(db)?.is_empty()
+        || active.iter().any(|run| matches!(run.phase, Phase::Ready | Phase::Stepping | Phase::Waiting))
+        || signals::next_timeout(db)?.or(due::next_due(db)?).is_some())
+}
+
+/// What an active run cannot go on without.
+pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
+    let run = runs::get(db, id)?;
+    if let Some(taken) = backups::held_since(db, &run)?.filter(|_| run.phase != Phase::Ended) {
+        return Ok(Some(Held::Restore { taken }));
+    }
+    let own = |run: &RunId| Ok(operations::live_in(db, run)?.iter().find_map(Operation::held));
+    match run.phase {
+        Phase::Ready | Phase::Stepping | Phase::Ended => return Ok(None),
+        Phase::Interrupted => return Ok(Some(Held::Message)),
+        Phase::Held => {
+            return Ok(
+                controls::in_force(db, &run, controls::HOLDS)?.map(|control| Held::Control(control.id))
+            );
+        }
+        Phase::Waiting | Phase::Listening | Phase::Attended => {}
+    }
+    for member in family::active_within(db, &Scope::Run(run.id.clone()))? {
+        let held: Result<Option<Held>> = own(&member.id);
+        if held? == Some(Held::Approval) {
+            return Ok(Some(Held::Approval));
+        }
+    }
+    if let Some(hold) = controls::in_force(db, &run, controls::HOLDS)? {
+        return Ok(Some(Held::Control(hold.id)));
+    }
+    let asks = questions::of(db, &run)?.is_some();
+    Ok(match run.phase {
+        Phase::Listening | Phase::Attended if !asks && delegation::is_delegating(db, &run)? => {
+            Some(Held::Delegates)
+        }
+        Phase::Listening if asks || signals::awaited(db, id)?.is_none() => Some(Held::Message),
+        _ => own(id)?,
+    })
+}
