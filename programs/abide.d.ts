@@ -208,6 +208,8 @@ declare module "abide" {
 
   export interface ModelCall {
     instructions: string;
+    /** Operations of this conversation. The output of each follows the instructions, and is not stored again. */
+    appended?: string[];
     blocks: Block[];
     tools?: string[];
     /** Only a `reply`, the default, becomes an entry of the conversation. */

@@ -2,7 +2,8 @@
 import type { Block, Context, Continuation, Host, Input, Reply, Request, Result } from "abide";
 import { holdsCall, isStuck, MAX_REPEATS, schedule } from "./default/calls";
 import { cutFor, dropsOldOutput, isNearlyFull, summarise, takeSummary } from "./default/compaction";
-import { ask, digest, fail, HOST, load, type Mind, type Progress, promptOf, start, viewOf } from "./default/mind";
+import { doubtOf, firstDoubt, noteResult } from "./default/doubts";
+import { ask, digest, fail, HOST, load, type Mind, notesOf, type Progress, promptOf, start, viewOf } from "./default/mind";
 import { readNamed, takeNamed } from "./default/named";
 import { takeHits, turn } from "./default/prompt";
 
@@ -20,7 +21,7 @@ const WRITTEN_CALL = "Your last reply had a tool call in its text, where nothing
 
 export default function step(context: Context, host: Host): Continuation {
   const saved: Mind["saved"] = [];
-  const fresh: Progress = { owed: false, unread: null, notes: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, cut: 0, wasted: 0, advice: null, round: null, rounds: [], repeats: 0 };
+  const fresh: Progress = { owed: false, unread: null, notesAt: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, cut: 0, wasted: 0, advice: null, doubt: null, round: null, rounds: [], repeats: 0 };
   const mind: Mind = { context, host, progress: load({ host, saved }, "run", "progress", fresh), saved, outputs: [] };
 
   let decided: Continuation | null = null;
@@ -30,13 +31,13 @@ export default function step(context: Context, host: Host): Continuation {
     if (input.kind === "result") decided = take(mind, input) ?? decided;
   }
   const continuation = decided ?? goOn(mind);
-  const changed = saved.filter(({ value, before }) => JSON.stringify(value) !== before);
+  const changed = saved.filter((it) => it.changed);
   return { ...continuation, outputs: mind.outputs, state: changed.map(({ scope, key, value }) => ({ scope, key, value })) };
 }
 
 function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
   const { context, host, progress } = mind;
-  if (input.kind === "events" && !progress.owed && progress.notes === null) {
+  if (input.kind === "events" && !progress.owed && progress.notesAt === null) {
     const { from, summary, sent } = viewOf(mind);
     // An alarm that comes soon is most likely a part of the work in hand, whose prompt is still cached.
     const goesOn = context.now - sent.at < HOUR && input.events.every(({ type }) => type === "alarm");
@@ -48,9 +49,9 @@ function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
       promptOf(mind).inserts = lead.map((block) => ({ entry: input.entry - 1, block }));
     }
   }
-  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], apart: progress.apart === "no" ? "no" : "joined" });
+  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], doubt: firstDoubt(input.text), apart: progress.apart === "no" ? "no" : "joined" });
   const topic = input.kind === "message" ? input.text : (input.events[0]?.task ?? "");
-  if (progress.notes === null && topic.trim() !== "") progress.topic = progress.names = start(topic, 1000);
+  if (progress.notesAt === null && topic.trim() !== "") progress.topic = progress.names = start(topic, 1000);
   Object.assign(progress, { owed: true, unread: progress.unread ?? input.entry });
 }
 
@@ -60,10 +61,11 @@ function take(mind: Mind, result: Result): Continuation | null {
   const { key, reply, output, failure } = result;
   // Whatever was cancelled is simply asked for again, if the run is allowed to go on.
   if (failure?.status === "cancelled") return null;
-  if (key === "notes") progress.notes = output?.text ?? "";
+  if (key === "notes") [progress.notesAt, notesOf(mind).text] = [result.operation, output?.text ?? ""];
   if (key === "listing") progress.listing = output?.text ?? (failure?.status === "refused" ? null : "");
   if (key === "recall") takeHits(mind, result);
   takeNamed(mind, result);
+  if (key.startsWith("call ")) noteResult(progress, result);
   // A sum is the same in whichever order the results come.
   if (key.startsWith("call ") && progress.round !== null) progress.round += digest(`${key} ${output?.exitCode} ${output?.text ?? failure?.message}`.replace(/_[0-9a-z]{18}\b/g, ""));
   if (key !== "turn" && key !== "summary") return null;
@@ -96,6 +98,8 @@ function takeReply(mind: Mind, reply: Reply): Continuation | null {
     else progress.round = digest(JSON.stringify(proposals.map(({ name, args }) => [name, args])));
     return written ? null : ask(schedule(entry, proposals.slice(0, MAX_CALLS)));
   }
+  progress.advice = reply.stop === "complete" && !steered ? doubtOf(mind, reply.text) : null;
+  if (progress.advice !== null) return null;
   // Words beside the sign of silence may matter, so only the sign goes.
   const text = context.request === null || context.delegating ? reply.text.replace(/^[^\p{L}\p{N}]*no[_\\ ]*reply[^\p{L}\p{N}]*$/iu, "").replace(/\s+[*_`"]*NO_REPLY[*_`".!\s]*$/, "") : reply.text;
   if (text.trim() !== "") outputs.push(text);
@@ -125,7 +129,7 @@ function goOn(mind: Mind): Continuation {
   if (asked && (!progress.owed || progress.unread === null)) return { next: { listen: "message" } };
   if (!progress.owed && context.background.length > 0) return { next: { wait: context.background } };
   if (!progress.owed) return { next: context.delegating ? { listen: "message" } : { finish: "done" } };
-  if (progress.notes === null) return lookAround(mind);
+  if (progress.notesAt === null) return lookAround(mind);
   const reads = progress.names === null ? [] : readNamed(mind);
   if (reads.length > 0) return ask(reads);
   if (isStuck(progress)) return fail(`The model made the same call ${MAX_REPEATS + 1} times with the same result, so the run was ended. Say what it should do instead.`);

@@ -7,8 +7,8 @@ export interface Progress {
   owed: boolean;
   /** The entry of the first message that the model has not replied to. */
   unread: number | null;
-  /** The workspace's AGENTS.md, once it has been read. */
-  notes: string | null;
+  /** The operation that has read the workspace's AGENTS.md. */
+  notesAt: string | null;
   /** The workspace's path and files. Null if the run may not read it. */
   listing: string | null;
   /** What memory is to be searched for, before the first turn. */
@@ -27,6 +27,8 @@ export interface Progress {
   wasted: number;
   /** What the model is to be told before its next turn. */
   advice: string | null;
+  /** Why a reply to the owner's last message might come too early, if it came now. */
+  doubt: "page" | "command" | "claim" | "error" | "raised" | null;
   /** The digest of the last reply's calls and of their results so far, and those of the rounds before it. */
   round: number | null;
   rounds: number[];
@@ -51,6 +53,7 @@ export interface Prompt {
   /** What it was made for. Where that differs, it is made anew. */
   basis: string | null;
   instructions: string;
+  appended: string[];
   tools: string[];
   /** A digest of each line that the model has been told, by its section and key. */
   told: { [title: string]: { [key: string]: number } };
@@ -64,20 +67,19 @@ export interface Mind {
   context: Context;
   host: Host;
   progress: Progress;
-  /** Each value that this step has read, with its JSON at that time. */
-  saved: { scope: StateScope; key: string; value: object; before: string }[];
+  /** Each value that this step has read, and whether it may have changed it. */
+  saved: { scope: StateScope; key: string; value: object; changed: boolean }[];
   outputs: string[];
 }
 
 export const HOST = "[From the host]";
 
-/** What is changed in the value is saved when the step ends. */
-export function load<T extends object>({ host, saved }: Pick<Mind, "host" | "saved">, scope: StateScope, key: string, fresh: T): T {
-  const known = saved.find((it) => it.scope === scope && it.key === key);
-  if (known) return known.value as T;
-  const value = { ...fresh, ...host.state<T>(scope, key) };
-  saved.push({ scope, key, value, before: JSON.stringify(value) });
-  return value;
+/** A value that is to be `changed` is saved when the step ends. */
+export function load<T extends object>({ host, saved }: Pick<Mind, "host" | "saved">, scope: StateScope, key: string, fresh: T, changed = true): T {
+  let known = saved.find((it) => it.key === key && it.scope === scope);
+  if (!known) saved.push((known = { scope, key, value: Object.assign(fresh, host.state<T>(scope, key)), changed }));
+  known.changed ||= changed;
+  return known.value as T;
 }
 
 export function viewOf(mind: Mind): View {
@@ -85,7 +87,21 @@ export function viewOf(mind: Mind): View {
 }
 
 export function promptOf(mind: Mind): Prompt {
-  return load<Prompt>(mind, mind.progress.apart === "no" ? "conversation" : "run", "prompt", { basis: null, instructions: "", tools: [], told: {}, inserts: [], recalled: [] });
+  return loadPrompt(mind, true);
+}
+
+/** Most steps only read it, and it is long. */
+export function promptSoFar(mind: Mind): Readonly<Prompt> {
+  return loadPrompt(mind, false);
+}
+
+function loadPrompt(mind: Mind, changed: boolean): Prompt {
+  return load<Prompt>(mind, mind.progress.apart === "no" ? "conversation" : "run", "prompt", { basis: null, instructions: "", appended: [], tools: [], told: {}, inserts: [], recalled: [] }, changed);
+}
+
+/** The text of AGENTS.md. It is saved apart, since few steps need it. */
+export function notesOf(mind: Mind): { text: string } {
+  return load(mind, "run", "notes", { text: "" });
 }
 
 /** FNV-1a. */

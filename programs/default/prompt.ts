@@ -2,8 +2,8 @@
 // conversation begins and at each compaction, and what changes later is told in a note before the next message.
 import type { Block, Context, Continuation, Result } from "abide";
 import { summaryOf } from "./compaction";
-import { ask, digest, HOST, type Mind, type Prompt, promptOf, viewOf } from "./mind";
-import { type Section, sections, WHOLE } from "./sections";
+import { ask, digest, HOST, type Mind, type Prompt, promptOf, promptSoFar, viewOf } from "./mind";
+import { NOTES, type Section, sections, WHOLE } from "./sections";
 
 const MAX_INSERTS = 200;
 const MAX_INSERTED_CHARACTERS = 40_000;
@@ -19,7 +19,7 @@ const SMALL_MANNER = "Do what is asked, and reply briefly. Each message begins w
 
 export function turn(mind: Mind): Continuation {
   const { context, progress } = mind;
-  const [view, prompt, { length }] = [viewOf(mind), promptOf(mind), context.conversation];
+  const [view, prompt, { length }] = [viewOf(mind), promptSoFar(mind), context.conversation];
   if (progress.unread !== null || prompt.basis === null) inform(mind);
   if (progress.advice !== null) insert(mind, { text: `${HOST} ${progress.advice}` });
   progress.advice = null;
@@ -38,8 +38,9 @@ export function turn(mind: Mind): Continuation {
   }
   through(length);
   view.sent = { entries: length, at: context.now };
-  const tools = prompt.tools.filter((name) => context.tools.some((tool) => tool.name === name));
-  return ask([{ key: "turn", accept: context.callsLeft === 0, model: { instructions: prompt.instructions, blocks, tools } }]);
+  const offered = context.tools.map((tool) => tool.name);
+  const tools = prompt.tools.filter((name) => offered.includes(name));
+  return ask([{ key: "turn", accept: context.callsLeft === 0, model: { instructions: prompt.instructions, appended: prompt.appended, blocks, tools } }]);
 }
 
 /** Before the first unread message, unless a request has held that already. */
@@ -66,8 +67,11 @@ function inform(mind: Mind): void {
   const all = sections(mind, situation, catalogue);
   if (anew) {
     // A small model's instructions hold only its reach, which is the same in most conversations, so that a local server reads them once.
-    const fixed = all.slice(0, native ? all.length : 1).map((section) => news(prompt, section));
-    prompt.instructions = [`You are ${context.address}, a personal agent. ${native ? MANNER : SMALL_MANNER}`, ...fixed].filter(Boolean).join("\n\n");
+    const fixed = all.slice(0, native ? all.length : 1).filter(({ title }) => title !== NOTES).map((section) => news(prompt, section));
+    // The host has the text of AGENTS.md, so that is only named.
+    const named = native && all.some((section) => section.title === NOTES && news(prompt, section) !== "");
+    prompt.appended = named && progress.notesAt !== null ? [progress.notesAt] : [];
+    prompt.instructions = [`You are ${context.address}, a personal agent. ${native ? MANNER : SMALL_MANNER}`, ...fixed, named && `# ${NOTES}`].filter(Boolean).join("\n\n");
   }
   const note = [...all.map((section) => news(prompt, section)), ...progress.files.splice(0)].filter(Boolean).join("\n\n");
   if (note !== "") insert(mind, { text: `${HOST}\n${note}` }, anew ? (progress.unread ?? viewOf(mind).from) : undefined);

@@ -1,6 +1,6 @@
 // What the model is told of its agent and its place.
 import type { Context, Situation } from "abide";
-import { type Mind, start } from "./mind";
+import { type Mind, notesOf, start } from "./mind";
 
 /** A part of what the model is told. A note repeats only the lines that have changed. */
 export interface Section {
@@ -10,9 +10,11 @@ export interface Section {
 
 /** What the list of skills may add to a prompt. */
 const SKILL_BYTES = 4200;
+export const NOTES = "Instructions of the workspace";
 export const WHOLE = "all of it";
 
-export function sections({ context, progress }: Mind, situation: Situation, catalogue: string[]): Section[] {
+export function sections(mind: Mind, situation: Situation, catalogue: string[]): Section[] {
+  const { context, progress } = mind;
   const { agent, concerns, others, servers, skills } = context;
   const whole = (title: string, text: string | null): Section => ({ title, lines: text ? [[WHOLE, text]] : [] });
   const named = (key: string, names: string[], line: (list: string) => string): Section["lines"] => (names.length > 0 ? [[key, line(names.join(", "))]] : []);
@@ -31,7 +33,7 @@ export function sections({ context, progress }: Mind, situation: Situation, cata
     { title: "Where you are", lines: [["the time zone", `The time zone is ${situation.timeZone}.`], ["the chat", audience(context, situation)]] },
     { title: "Skills. When one fits the work, describe it first, and follow its guide", lines: reaches ? listed(skills) : [] },
     whole("Standing instructions", agent.instructions),
-    whole("Instructions of the workspace", progress.notes),
+    whole(NOTES, notesOf(mind).text),
     { title: "Your concerns", lines: concerns.map(({ id, text }) => [id, `- ${id}: ${text}`]) },
     { title: "Workspace", lines: path === undefined ? [] : [["the folder", `Paths are relative to ${path}`], ...(files.length > 0 ? files : ["(no files)"]).map((file): [string, string] => [file, file])] },
     { title: "Profile: what you know and must keep to, oldest first", lines: (situation.profile ?? []).map(({ id, text }) => (small ? [text, `- ${text}`] : [id, `- ${text} (${id})`])) },

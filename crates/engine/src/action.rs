@@ -1,15 +1,14 @@
 //! What the rules ask the runtime to do, and what it reports back.
 
+use kernel::SecretId;
 use kernel::capability::{ToolOutput, Traits};
-use kernel::executor::{Executor, Route};
+use kernel::executor::Route;
 use kernel::isolation::EnvironmentKind;
 use kernel::media::AudioFormat;
 use kernel::model::{AttemptFailure, Endpoint, Reply};
 use kernel::program::{Context, StateScope};
 use kernel::record::Prompt;
-use kernel::{ArtifactId, Failure, Locator, Millis, OperationId, RunId, SecretId, StepId};
-use serde_json::Value;
-use store::{Result, table};
+use store::prelude::*;
 
 #[derive(Debug)]
 pub enum Action {

@@ -1,9 +1,8 @@
 //! What is due, and doing it. Each item runs under a savepoint of its own. One that fails is parked, reported to
 //! the owner and tried again later, and all else goes on.
 
-use kernel::{Failure, Millis, Seq};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use crate::Cx;
 use crate::state::notices;

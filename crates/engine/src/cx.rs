@@ -10,9 +10,8 @@ use kernel::model::Endpoint;
 use kernel::price::Listing;
 use kernel::program::Continuation;
 use kernel::record::Fault;
-use kernel::{Code, Failure};
-use store::sql::json;
-use store::{Result, Tx};
+use store::Tx;
+use store::prelude::*;
 
 use crate::{Action, Halt, Hook, Registry, Step};
 

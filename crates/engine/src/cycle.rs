@@ -1,16 +1,14 @@
 //! One transaction's work, which the writer and the simulation share.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Millis, Scope};
 use store::live::Live;
-use store::{Result, Store, Tx};
+use store::prelude::*;
+use store::{Store, Tx};
 
 use crate::agenda::{self, Agenda, ItemKind};
 use crate::flow::control::progress;
 use crate::flow::hooks::{Committing, Recovered};
 use crate::flow::steps::{self, OpenStep};
-use crate::flow::{background, clock, enter, presets, settle};
+use crate::flow::{background, clock, enter, packing, presets, settle};
 use crate::state::hooks::Definitions;
 use crate::state::inputs::Pending;
 use crate::state::operations::Operation;
@@ -99,6 +97,7 @@ impl Registry {
             background::OVERDUE,
             steps::READY,
             progress::FINISHED,
+            packing::PACKS,
         ] {
             registry.on(Agenda, kind);
         }

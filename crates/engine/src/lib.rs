@@ -9,6 +9,7 @@ mod cx;
 pub mod cycle;
 pub mod flow;
 pub mod policy;
+pub mod prelude;
 mod registry;
 pub mod state;
 

@@ -67,13 +67,13 @@ impl Endpoint {
 pub struct Request {
     pub instructions: String,
     pub entries: Vec<Arc<Entry>>,
-    pub tools: Vec<ToolContract>,
+    pub tools: Arc<[ToolContract]>,
     /// A JSON Schema that the reply's text must meet.
     pub output: Option<Value>,
     pub effort: Option<Effort>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolContract {
     pub name: String,
     pub description: String,

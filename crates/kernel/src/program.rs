@@ -276,6 +276,9 @@ pub enum Work {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ModelCall {
     pub instructions: String,
+    /// Calls of this conversation whose output follows the instructions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub appended: Vec<OperationId>,
     pub blocks: Vec<Block<String>>,
     #[serde(default)]
     pub tools: Vec<String>,

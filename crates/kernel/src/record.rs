@@ -308,6 +308,9 @@ pub struct ModelCalled {
 pub struct Prompt {
     pub conversation: ConversationId,
     pub instructions: Locator,
+    /// Each follows the instructions on a new line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub appended: Vec<Locator>,
     /// The tool contracts, as JSON.
     pub tools: Locator,
     pub blocks: Vec<Block<Locator>>,

@@ -27,7 +27,8 @@ impl From<Vec<u8>> for Body {
 /// The start of a conversation as it was last sent, so that the next call encodes only what is new.
 #[derive(Default)]
 pub struct Encoded {
-    endpoint: Option<Endpoint>,
+    /// What the request was besides its entries, with its fields as JSON.
+    head: Option<(Endpoint, Request, Vec<u8>)>,
     entries: Vec<Arc<Entry>>,
     /// Each item has a comma after it.
     items: Vec<u8>,
@@ -59,18 +60,24 @@ impl Encoded {
         let (vendor, entries) = (apis::vendor(endpoint.api), &request.entries);
         let seam = |at: &usize| is_seam(&entries[at - 1], &entries[*at]);
         let (known, last) = (self.entries.len(), (1..entries.len()).rev().filter(seam).nth(2).unwrap_or(0));
-        let goes_on = self.endpoint.as_ref() == Some(endpoint)
+        let (instructions, tools) = (request.instructions.clone(), request.tools.clone());
+        let bare =
+            Request { instructions, tools, entries: Vec::new(), output: request.output.clone(), ..*request };
+        let head = self.head.take().filter(|(to, asked, _)| to == endpoint && *asked == bare);
+        let goes_on = head.is_some()
             && (1..=last).contains(&known)
             && seam(&known)
             && self.entries.iter().zip(entries).all(|(old, new)| Arc::ptr_eq(old, new));
         if !goes_on {
-            *self = Self { endpoint: Some(endpoint.clone()), ..Self::default() };
+            *self = Self::default();
         }
         let new = &entries[self.entries.len()..last];
         append(&mut self.items, &vendor.conversation(endpoint, new, false)?);
         self.entries.extend_from_slice(new);
 
-        let mut bytes = with_extra(vendor.fields(endpoint, request, greedy)?, &endpoint.extra)?;
+        let fields = || with_extra(vendor.fields(endpoint, request, greedy)?, &endpoint.extra);
+        let head = head.map_or_else(|| fields().map(|fields| (endpoint.clone(), bare, fields)), Ok)?;
+        let mut bytes = self.head.insert(head).2.clone();
         let (opening, end) =
             (vendor.opening(request)?, vendor.conversation(endpoint, &entries[last..], true)?);
         bytes.reserve(opening.len() + self.items.len() + end.len() + 32);

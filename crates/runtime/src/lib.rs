@@ -14,6 +14,7 @@ pub mod programs;
 mod queue;
 mod random;
 mod readers;
+mod rest;
 mod scrub;
 mod servers;
 mod skills;

@@ -16,6 +16,8 @@ use store::Store;
 use crate::home::Lock;
 use crate::{Mode, Result, Runtime, bug};
 
+/// With no work for so long, the host rests.
+const QUIET: Duration = Duration::from_millis(1500);
 const RETRY_MS: Millis = 250;
 /// The wall clock may jump, so a far timer is looked at again this often.
 const MAX_SLEEP_MS: Millis = 30_000;
@@ -46,7 +48,7 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
     }
     let timer =
         |at: Millis| Duration::from_millis(at.saturating_sub(runtime.now()).clamp(0, MAX_SLEEP_MS) as u64);
-    while let Some(jobs) = runtime.writer.next(wake_at.map(timer)) {
+    while let Some(jobs) = next(runtime, wake_at.map(timer)) {
         let failing = !owed.is_empty();
         let mut batch: Vec<Queued> = owed.drain(..).chain(jobs).collect();
         batch.sort_by_key(|(priority, _)| *priority != Priority::Control);
@@ -95,6 +97,18 @@ fn serve(runtime: &Arc<Runtime>, mut store: Store) {
             }
         }
     }
+}
+
+/// Nothing once the writer is closing and has no more.
+fn next(runtime: &Runtime, timer: Option<Duration>) -> Option<Vec<Queued>> {
+    let may_rest = !runtime.facts.is_trial && timer.is_none_or(|timer| timer > 2 * QUIET);
+    let jobs = runtime.writer.next(if may_rest { Some(QUIET) } else { timer })?;
+    if !(may_rest && jobs.is_empty()) {
+        return Some(jobs);
+    }
+    let began = Instant::now();
+    crate::rest::rest(runtime);
+    runtime.writer.next(timer.map(|timer| timer.saturating_sub(QUIET + began.elapsed())))
 }
 
 /// An erasure is answered only after this.

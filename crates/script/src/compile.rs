@@ -158,7 +158,7 @@ fn translate(entry: &str, read: Read, checks: &mut Vec<String>) -> Checked<Progr
             message,
         )]
     })?;
-    Ok(Program { manifest, units, order, default_at })
+    Ok(Program { idle: Default::default(), manifest, units, order, default_at })
 }
 
 struct Names<'s> {

@@ -1,6 +1,6 @@
 //! Decides when a run must stop, and makes sure that the program cannot carry on.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use rquickjs::allocator::{Allocator, RustAllocator};
 use rquickjs::{Context, Runtime, qjs};
 
 use crate::fault;
+use crate::heap::Heap;
 
 /// Leaves most of a 2 MiB thread to the caller and to host functions.
 const STACK_BYTES: usize = 768 << 10;
@@ -37,11 +38,11 @@ enum Stop {
 }
 
 pub struct Guard {
-    limits: Limits,
-    interrupt: Arc<AtomicBool>,
-    started: Instant,
+    pub heap: Heap,
+    limits: Cell<Limits>,
+    interrupt: RefCell<Arc<AtomicBool>>,
+    started: Cell<Instant>,
     in_host: Cell<Duration>,
-    used_bytes: Cell<usize>,
     /// The first reason stays, whatever the program catches.
     stop: Cell<Option<Stop>>,
     unwinding: Cell<bool>,
@@ -49,15 +50,18 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(limits: Limits, interrupt: Arc<AtomicBool>) -> Rc<Self> {
-        Rc::new(Self {
-            limits,
-            interrupt,
-            started: Instant::now(),
-            in_host: Cell::default(),
-            used_bytes: Cell::default(),
-            stop: Cell::default(),
-            unwinding: Cell::default(),
-        })
+        let (heap, in_host, stop, unwinding) = Default::default();
+        let (limits, interrupt, started) = (limits.into(), interrupt.into(), Instant::now().into());
+        Rc::new(Self { heap, limits, interrupt, started, in_host, stop, unwinding })
+    }
+
+    /// For another run. One that was stopped has none.
+    pub fn begin(&self, limits: Limits, interrupt: Arc<AtomicBool>) {
+        self.limits.set(limits);
+        self.interrupt.replace(interrupt);
+        self.started.set(Instant::now());
+        self.in_host.take();
+        self.admits(0);
     }
 
     pub fn runtime(self: &Rc<Self>) -> rquickjs::Result<Runtime> {
@@ -89,9 +93,9 @@ impl Guard {
     }
 
     pub fn must_stop(&self) -> bool {
-        if self.interrupt.load(Ordering::Relaxed) {
+        if self.interrupt.borrow().load(Ordering::Relaxed) {
             self.note(Stop::Interrupt);
-        } else if self.started.elapsed().saturating_sub(self.in_host.get()) > self.limits.time {
+        } else if self.started.get().elapsed().saturating_sub(self.in_host.get()) > self.limits.get().time {
             self.note(Stop::Time);
         }
         self.stop.get().is_some()
@@ -99,7 +103,7 @@ impl Guard {
 
     pub fn check(&self) -> Result<(), Failure> {
         self.must_stop();
-        let Limits { memory_bytes, time } = self.limits;
+        let Limits { memory_bytes, time } = self.limits.get();
         Err(match self.stop.get() {
             None => return Ok(()),
             Some(Stop::Interrupt) => {
@@ -120,8 +124,8 @@ impl Guard {
     }
 
     fn admits(&self, bytes: usize) -> bool {
-        let total = self.used_bytes.get().saturating_add(bytes);
-        if total > self.limits.memory_bytes {
+        let total = self.heap.used_bytes.get().saturating_add(bytes);
+        if total > self.limits.get().memory_bytes {
             self.note(Stop::Memory);
         }
         if bytes > SMALL_BYTES {
@@ -129,49 +133,45 @@ impl Guard {
             return !self.must_stop();
         }
         // The error that ends a run is itself allocated, and could be caught if that failed.
-        self.unwinding.get() || total <= self.limits.memory_bytes.saturating_add(SPARE_BYTES)
+        self.unwinding.get() || total <= self.limits.get().memory_bytes.saturating_add(SPARE_BYTES)
     }
 }
 
 /// Counts the VM's memory. The VM's own limit only throws an error, which a program can catch.
 struct Metered(Rc<Guard>);
 
-#[expect(unsafe_code, reason = "an allocator handles raw memory")]
-impl Metered {
-    /// Puts what `allocate` returns in the place of a block of `old` bytes, if the guard allows it.
-    fn grant(&self, old: usize, new: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-        let block = if new <= old || self.0.admits(new - old) { allocate() } else { ptr::null_mut() };
-        if !block.is_null() {
-            // SAFETY: every caller's `allocate` returns a block of `RustAllocator`.
-            self.0.used_bytes.set(self.0.used_bytes.get() - old + unsafe { Self::usable_size(block) });
-        }
-        block
-    }
-}
-
-// SAFETY: every block comes from `RustAllocator` and goes back to it; a refusal is a null pointer.
+// SAFETY: every block comes from `RustAllocator` and goes back to the heap; a refusal is a null pointer.
 #[expect(unsafe_code, reason = "an allocator handles raw memory")]
 unsafe impl Allocator for Metered {
     fn alloc(&mut self, size: usize) -> *mut u8 {
-        self.grant(0, size, || RustAllocator.alloc(size))
+        if self.0.admits(size) {
+            unsafe { self.0.heap.add(RustAllocator.alloc(size)) }
+        } else {
+            ptr::null_mut()
+        }
     }
 
     fn calloc(&mut self, count: usize, size: usize) -> *mut u8 {
-        self.grant(0, count.saturating_mul(size), || RustAllocator.calloc(count, size))
+        match self.0.admits(count.saturating_mul(size)) {
+            true => unsafe { self.0.heap.add(RustAllocator.calloc(count, size)) },
+            false => ptr::null_mut(),
+        }
     }
 
     unsafe fn dealloc(&mut self, block: *mut u8) {
-        unsafe {
-            self.0.used_bytes.set(self.0.used_bytes.get() - Self::usable_size(block));
-            RustAllocator.dealloc(block);
-        }
+        unsafe { self.0.heap.free(block) }
     }
 
     unsafe fn realloc(&mut self, block: *mut u8, size: usize) -> *mut u8 {
         if block.is_null() {
             return self.alloc(size);
         }
-        unsafe { self.grant(Self::usable_size(block), size, || RustAllocator.realloc(block, size)) }
+        let more = size.saturating_sub(unsafe { Self::usable_size(block) });
+        if more == 0 || self.0.admits(more) {
+            unsafe { self.0.heap.resize(block, size) }
+        } else {
+            ptr::null_mut()
+        }
     }
 
     unsafe fn usable_size(block: *mut u8) -> usize {

@@ -1,26 +1,17 @@
-//! One call of a program, in a VM that is made for it and then thrown away.
+//! One call of a program, in a VM that holds nothing of any other.
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
+use kernel::Failure;
 use kernel::artifact::Export;
 use kernel::text::one_line;
-use kernel::{Code, Failure};
-use rquickjs::context::intrinsic::{Date, Json, MapSet, Promise, Proxy, RegExp, TypedArrays};
-use rquickjs::function::Rest;
-use rquickjs::promise::MaybePromise;
-use rquickjs::{Coerced, Context, Ctx, Error, Exception, Function, IntoJs, Module, Object, Value};
+use rquickjs::{Coerced, Context, Ctx, Error, Exception, Module, Object, Value};
 
-use crate::guard::{Guard, Limits};
+use crate::guard::Limits;
+use crate::machine::{Language, Machine, settled};
 use crate::places::{self, Place};
 use crate::{Program, fault, json};
-
-/// There is no `Eval`, so the only code in the VM is what the compiler has screened.
-type Language = (Date, Json, MapSet, Promise, Proxy, RegExp, TypedArrays);
-
-type Host<'a> = &'a mut dyn FnMut(&str, &str) -> Result<String, Failure>;
 
 /// Calls an export, or with none the entry's default one, as `f(input, host)`. Returns its awaited result as JSON.
 ///
@@ -34,21 +25,19 @@ pub fn run(
     limits: Limits,
     interrupt: Arc<AtomicBool>,
 ) -> Result<String, Failure> {
-    // SAFETY: only the VM holds it, and the VM is dropped before this returns.
-    #[expect(unsafe_code, reason = "the VM's functions cannot borrow")]
-    let host = unsafe { std::mem::transmute::<Host<'_>, Host<'static>>(&mut host) };
-    let guard = Guard::new(limits, interrupt);
-    let outcome = context(&guard)?.with(|ctx| {
-        let called = remove_trace_hooks(&ctx)
-            .and_then(|()| host_object(&ctx, methods, host, &guard))
-            .and_then(|host| call(&ctx, (program, export), input_json, host));
-        called.map_err(|error| {
+    let idle = program.idle.take().filter(|machine| machine.methods == methods);
+    idle.iter().for_each(|machine| machine.guard.begin(limits, interrupt.clone()));
+    let machine = idle.map_or_else(|| Machine::new(&program.bytecode(), methods, limits, interrupt), Ok)?;
+    let outcome = machine.with(&mut host, |ctx, modules, host| {
+        call(&ctx, (program, export), modules, input_json, host).map_err(|error| {
             let (place, what) = explain(&ctx, program, error);
             let place = place.map(|(file, (line, _))| format!(" at {file}:{}", line + 1)).unwrap_or_default();
             fault(format!("The program failed{place}: {what}."))
         })
     });
-    guard.check().and(outcome)
+    machine.guard.check()?;
+    program.idle.put(machine);
+    outcome
 }
 
 /// What went wrong, and in which file and place if that is known.
@@ -62,14 +51,14 @@ pub(crate) enum DefaultExport {
 
 /// Evaluates every module, and calls nothing.
 pub(crate) fn load(program: &Program, limits: Limits) -> Result<DefaultExport, Thrown> {
-    let (guard, unplaced) = (Guard::new(limits, Arc::default()), |failure: Failure| (None, failure.message));
-    let outcome = context(&guard).map_err(unplaced)?.with(|ctx| {
+    let unplaced = |failure: Failure| (None, failure.message);
+    let machine = Machine::new(&program.bytecode(), &[], limits, Arc::default()).map_err(unplaced)?;
+    let outcome = machine.with(&mut |_, _| Ok(String::new()), |ctx, modules, _| {
         let all = || {
-            remove_trace_hooks(&ctx)?;
             let (mut default, mut managed) = (None, Vec::new());
-            for (index, module) in modules(&ctx, program)? {
+            for (&index, module) in program.order.iter().zip(modules) {
                 let (module, evaluated) = module.eval()?;
-                evaluated.finish::<()>()?;
+                settled(evaluated.into_value())?;
                 let exports = program.manifest.functions.iter().filter_map(|it| it.export.as_ref());
                 for export in exports.filter(|it| it.file == program.units[index].file) {
                     managed.push(module.get::<_, Value>(&export.name)?);
@@ -86,7 +75,7 @@ pub(crate) fn load(program: &Program, limits: Limits) -> Result<DefaultExport, T
         };
         all().map_err(|error| explain(&ctx, program, error))
     });
-    guard.check().map_err(unplaced)?;
+    machine.guard.check().map_err(unplaced)?;
     outcome.map_err(|(place, what)| (place, format!("Loading failed: {what}.")))
 }
 
@@ -99,76 +88,25 @@ pub(crate) fn has_global(name: &str) -> bool {
     GLOBALS.iter().any(|global| global == name)
 }
 
-fn context(guard: &Rc<Guard>) -> Result<Context, Failure> {
-    let context = guard.runtime().and_then(|runtime| Context::custom::<Language>(&runtime));
-    guard.check()?;
-    let context =
-        context.map_err(|error| Failure::new(Code::Failed, format!("The VM could not start: {error}.")))?;
-    guard.watch(&context);
-    Ok(context)
-}
-
-/// The VM ignores what these throw, and that includes the error that ends a run.
-fn remove_trace_hooks(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
-    let error: Object = ctx.globals().get("Error")?;
-    error.remove("prepareStackTrace")?;
-    error.remove("stackTraceLimit")
-}
-
-fn modules<'js>(ctx: &Ctx<'js>, program: &Program) -> rquickjs::Result<Vec<(usize, Module<'js>)>> {
-    // SAFETY: this build of the VM wrote the bytecode, and `program` outlives the runtime.
-    #[expect(unsafe_code, reason = "the VM does not verify bytecode")]
-    let load =
-        |&index: &usize| Ok((index, unsafe { Module::load(ctx.clone(), &program.units[index].bytecode) }?));
-    program.order.iter().map(load).collect()
-}
-
 fn call<'js>(
     ctx: &Ctx<'js>,
     (program, export): (&Program, Option<&Export>),
+    modules: Vec<Module<'js>>,
     input: &str,
     host: Object<'js>,
 ) -> rquickjs::Result<String> {
     let (file, name) = export.map_or((&program.units[0].file, "default"), |it| (&it.file, &it.name));
     let Some((_, module)) =
-        modules(ctx, program)?.into_iter().find(|(index, _)| program.units[*index].file == *file)
+        program.order.iter().zip(modules).find(|(index, _)| program.units[**index].file == *file)
     else {
         return Err(Exception::throw_reference(ctx, &format!("it has no file {file}")));
     };
     let (module, evaluated) = module.eval()?;
-    evaluated.finish::<()>()?;
+    settled(evaluated.into_value())?;
     let Some(step) = module.get::<_, Value>(name)?.into_function() else {
         return Err(Exception::throw_type(ctx, &format!("the {name} export is not a function")));
     };
-    let result: MaybePromise = step.call((ctx.json_parse(input)?, host))?;
-    json::text(ctx, result.finish()?, "the result")
-}
-
-fn host_object<'js>(
-    ctx: &Ctx<'js>,
-    methods: &[&str],
-    host: impl FnMut(&str, &str) -> Result<String, Failure> + 'static,
-    guard: &Rc<Guard>,
-) -> rquickjs::Result<Object<'js>> {
-    let host = Rc::new(RefCell::new(host));
-    let object = Object::new(ctx.clone())?;
-    for &method in methods {
-        let (name, host, guard) = (method.to_owned(), host.clone(), guard.clone());
-        let function = move |ctx: Ctx<'js>, Rest(arguments): Rest<Value<'js>>| {
-            let arguments = json::text(&ctx, arguments.into_js(&ctx)?, "the list of arguments")?;
-            // A program that has been stopped does nothing more in the world.
-            match guard.check().and_then(|()| guard.off_the_clock(|| host.borrow_mut()(&name, &arguments))) {
-                Ok(answer) => ctx.json_parse(answer),
-                Err(failure) => {
-                    let error = Exception::from_message(ctx.clone(), &failure.message)?;
-                    error.set("code", failure.code.as_str())?;
-                    Err(error.throw())
-                }
-            }
-        };
-        object.set(method, Function::new(ctx.clone(), function)?)?;
-    }
-    Ok(object)
+    json::text(ctx, settled(step.call((ctx.json_parse(input)?, host))?)?, "the result")
 }
 
 fn explain(ctx: &Ctx<'_>, program: &Program, error: Error) -> Thrown {

@@ -1,7 +1,8 @@
+-- From format 1. `schema.sql` says what each table and column is for.
+
 -- conversations: a folder and a model of its own. With none, its agent's.
 ALTER TABLE conversations ADD COLUMN workspace TEXT;
 ALTER TABLE conversations ADD COLUMN model TEXT;
--- When a person's message came, as the owner's clock showed it.
 ALTER TABLE entries ADD COLUMN said TEXT;
 
 -- memory: what the profile holds is in every prompt for its audience.
@@ -20,19 +21,14 @@ UPDATE memories SET profile = true WHERE id IN (
 
 -- grants: the last line before a conversation was marked.
 ALTER TABLE marks ADD COLUMN since BIGINT NOT NULL DEFAULT 0;
--- The last run that read outside text. Null where the mark was only handed on.
 ALTER TABLE marks ADD COLUMN run TEXT;
 UPDATE marks SET run = (SELECT max(id) FROM runs WHERE conversation = marks.conversation);
--- Digests of the addresses and origins that a conversation and its delegates were given, or made up themselves.
 CREATE TABLE addresses (root TEXT NOT NULL, digest BYTEA NOT NULL, given BOOLEAN NOT NULL, PRIMARY KEY (root, digest));
--- The last line that was searched for addresses, and whether files may have been changed since the mark.
 CREATE TABLE address_scans (root TEXT PRIMARY KEY, through BIGINT NOT NULL, files_changed BOOLEAN NOT NULL);
 -- Format 1 does not say which messages were forwarded, so a conversation that is marked already starts afresh.
 INSERT INTO address_scans
 SELECT DISTINCT c.root, h.seq, true FROM marks m JOIN conversations c ON c.id = m.conversation CROSS JOIN ledger_head h;
--- The messages that a person passed on, and did not write.
 CREATE TABLE forwarded (text TEXT PRIMARY KEY);
--- What the owner has allowed until a family of runs ends.
 CREATE TABLE run_approvals (root TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (root, need));
 
 -- events: the owner has written or approved its check, as it is now.
@@ -124,3 +120,92 @@ INSERT INTO unstudied SELECT id FROM agents;
 -- voice: the runs that answer a voice note in a chat.
 CREATE TABLE spoken_to (run TEXT PRIMARY KEY);
 INSERT INTO spoken_to SELECT id FROM runs JOIN content ON locator = task WHERE phase <> 'ended' AND text LIKE '%[transcript of cas:%]';
+
+-- store
+CREATE TABLE packs (number INTEGER PRIMARY KEY, t BIGINT NOT NULL, bytes BYTEA NOT NULL);
+CREATE TABLE packed_runs (
+    run TEXT NOT NULL,
+    pack BIGINT NOT NULL,
+    first_turn INTEGER NOT NULL,
+    last_turn INTEGER NOT NULL,
+    PRIMARY KEY (run, pack)
+) WITHOUT ROWID;
+CREATE TABLE packed_rows (id TEXT PRIMARY KEY, pack BIGINT NOT NULL) WITHOUT ROWID;
+
+-- These rows lie in the order of their keys, which saves an index. An effect outlasts the row of its operation,
+-- and an offer's key is its row's number.
+CREATE TABLE entries_2 (
+    conversation TEXT NOT NULL REFERENCES conversations (id),
+    entry INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('message', 'awaited', 'reply', 'empty')),
+    content TEXT,
+    binding TEXT,
+    bytes_through BIGINT NOT NULL,
+    said TEXT,
+    PRIMARY KEY (conversation, entry)
+) WITHOUT ROWID;
+INSERT INTO entries_2 SELECT * FROM entries;
+DROP TABLE entries;
+ALTER TABLE entries_2 RENAME TO entries;
+CREATE INDEX entries_awaited ON entries (conversation, entry) WHERE kind = 'awaited';
+CREATE TABLE proposals_2 (
+    conversation TEXT NOT NULL,
+    entry INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    call_id TEXT NOT NULL,
+    cut BOOLEAN NOT NULL,
+    operation TEXT,
+    result TEXT,
+    failed BOOLEAN NOT NULL,
+    exit_code INTEGER,
+    PRIMARY KEY (conversation, entry, position),
+    UNIQUE (conversation, call_id)
+) WITHOUT ROWID;
+INSERT INTO proposals_2 SELECT * FROM proposals;
+DROP TABLE proposals;
+ALTER TABLE proposals_2 RENAME TO proposals;
+CREATE INDEX proposals_open ON proposals (conversation, entry) WHERE result IS NULL;
+CREATE TABLE sightings_2 (conversation TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, PRIMARY KEY (conversation, path)) WITHOUT ROWID;
+INSERT INTO sightings_2 SELECT * FROM sightings;
+DROP TABLE sightings;
+ALTER TABLE sightings_2 RENAME TO sightings;
+CREATE TABLE effects_2 (
+    operation TEXT PRIMARY KEY,
+    run TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    subject TEXT,
+    t BIGINT NOT NULL,
+    doubted BOOLEAN NOT NULL DEFAULT false,
+    applied BOOLEAN,
+    settled_by TEXT,
+    look_ups INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO effects_2 SELECT * FROM effects;
+DROP TABLE effects;
+ALTER TABLE effects_2 RENAME TO effects;
+CREATE INDEX effects_by_run ON effects (run);
+CREATE INDEX effects_unknown ON effects (operation) WHERE doubted AND applied IS NULL;
+CREATE TABLE offers_2 (
+    responsibility INTEGER PRIMARY KEY REFERENCES responsibilities (id),
+    conversation TEXT NOT NULL,
+    purpose TEXT NOT NULL
+);
+INSERT INTO offers_2 SELECT * FROM offers;
+DROP TABLE offers;
+ALTER TABLE offers_2 RENAME TO offers;
+CREATE TABLE reservations_2 (
+    operation TEXT PRIMARY KEY,
+    model TEXT NOT NULL,
+    binding TEXT NOT NULL,
+    day TEXT NOT NULL,
+    tokens BIGINT NOT NULL,
+    usd BIGINT,
+    price TEXT,
+    accounts TEXT NOT NULL
+) WITHOUT ROWID;
+INSERT INTO reservations_2 SELECT * FROM reservations;
+DROP TABLE reservations;
+ALTER TABLE reservations_2 RENAME TO reservations;
+
+-- questions
+CREATE INDEX questions_due ON questions (until);

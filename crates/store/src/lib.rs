@@ -5,13 +5,14 @@ mod db;
 pub mod erase;
 mod failures;
 mod open;
+pub mod prelude;
 pub mod sql;
 pub mod verify;
 pub mod words;
 
 pub use db::memory::Watch;
 pub use db::tx::Tx;
-pub use db::{Db, ledger, live};
+pub use db::{Db, Lines, ledger, live, packs};
 pub use failures::is_fatal;
 pub use open::Store;
 

@@ -1,6 +1,8 @@
 //! Opening a store, and bringing its format up to date.
 
 use crate::db::memory::Memory;
+use crate::db::statement::for_sqlite;
+use crate::words;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,8 +12,9 @@ use rusqlite::{Connection, OpenFlags};
 use crate::failures::storage;
 use crate::{Db, Result, Tx};
 
-/// A store's format version is the number of these that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql"), include_str!("../migrations/0002.sql")];
+const SCHEMA: &str = include_str!("../schema.sql");
+/// Each leads from a released format to the next, from format 1 on. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0002.sql")];
 
 pub struct Store {
     db: Db,
@@ -20,18 +23,25 @@ pub struct Store {
 }
 
 impl Store {
-    pub const FORMAT: usize = MIGRATIONS.len();
+    pub const FORMAT: usize = MIGRATIONS.len() + 1;
 
     /// Opens the one writing connection, and creates or migrates the store.
     pub fn open(path: &Path) -> Result<Self> {
         let version = Self::version(path)?;
         let mut db = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        // A commit changes a few bytes in each of many pages. Their size can be set only in a new file.
         db.batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+            "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 2000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
              PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216",
         )?;
-        for (done, migration) in MIGRATIONS.iter().enumerate().skip(version) {
-            db.batch(&format!("BEGIN IMMEDIATE; {migration}; PRAGMA user_version = {}; COMMIT", done + 1))?;
+        let apply = |script: &str, format| {
+            db.batch(&format!("BEGIN IMMEDIATE; {script}; PRAGMA user_version = {format}; COMMIT"))
+        };
+        match version {
+            0 => apply(&(for_sqlite(SCHEMA) + &words::PASSAGES.script()), Self::FORMAT)?,
+            _ => {
+                MIGRATIONS.iter().zip(2..).skip(version - 1).try_for_each(|(it, format)| apply(it, format))?
+            }
         }
         let references = "SELECT t.name, k.\"table\", k.on_delete = 'CASCADE' FROM sqlite_schema t, pragma_foreign_key_list(t.name) k";
         db.statements.get_mut().references = db.all(references, ())?;
@@ -74,12 +84,12 @@ pub(crate) fn connect(path: &Path, flags: OpenFlags) -> Result<Db> {
 
 fn version_of(db: &Db) -> Result<usize> {
     let (version,): (u32,) = db.one("PRAGMA user_version", ())?;
-    if version as usize > MIGRATIONS.len() {
+    if version as usize > Store::FORMAT {
         fail!(
             NotSupported,
             "This home has format {version}, from a newer Abide; this one reads up to format {}. \
              Nothing was changed. Upgrade Abide to open it.",
-            MIGRATIONS.len()
+            Store::FORMAT
         );
     }
     Ok(version as usize)

@@ -6,9 +6,9 @@ use kernel::{Locator, Seq};
 
 use crate::db::content::locator_of;
 use crate::db::ledger::{BEFORE_FIRST, Bytes, Line};
-use crate::{Db, Result};
+use crate::{Db, Lines, Result};
 
-const PAGE: usize = 2048;
+const PAGE: u32 = 2048;
 
 pub struct Verified {
     /// The seq and hash of the last good line.
@@ -41,11 +41,9 @@ pub fn verify(db: &Db) -> Result<Verified> {
 /// Checks the lines that follow those which were found good.
 pub fn verify_after(db: &Db, mut good: Verified) -> Result<Verified> {
     loop {
-        let mut page = db.list::<Line>("WHERE seq > ?1 ORDER BY seq LIMIT ?2", (good.seq, PAGE as u32));
-        if page.is_err() {
-            // One row is unreadable. Going line by line finds out which.
-            page = db.list("WHERE seq > ?1 ORDER BY seq LIMIT 1", (good.seq,));
-        }
+        let next = |most| db.lines(Lines { after: good.seq, most, hashes: true, ..Lines::ALL });
+        // Where one is unreadable, going line by line finds out which.
+        let page = next(PAGE).or_else(|_| next(1));
         let lines = match page {
             Ok(lines) if lines.is_empty() => break,
             Ok(lines) => lines,

@@ -2,8 +2,11 @@
 
 use crate::{Db, Result, Tx};
 
-/// By its table.
-pub struct Words(pub &'static str);
+/// By its table, and whether a word also finds its other forms.
+pub struct Words(pub &'static str, pub bool);
+
+/// Of all that recall searches.
+pub const PASSAGES: Words = Words("passage_words", true);
 
 /// A phrase is matched word for word, and nothing in it is query syntax.
 fn quoted(phrase: &str) -> String {
@@ -13,11 +16,15 @@ fn quoted(phrase: &str) -> String {
 impl Words {
     /// Makes an empty index, in the place of any of that name.
     pub fn create(&self, tx: &Tx) -> Result<()> {
-        let options = "content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'";
-        tx.run_script(&format!(
-            "DROP TABLE IF EXISTS {0}; CREATE VIRTUAL TABLE {0} USING fts5 (text, {options})",
+        tx.run_script(&format!("DROP TABLE IF EXISTS {}; {}", self.0, self.script()))
+    }
+
+    pub(crate) fn script(&self) -> String {
+        let tokenizer = format!("{}unicode61 remove_diacritics 2", if self.1 { "porter " } else { "" });
+        format!(
+            "CREATE VIRTUAL TABLE {} USING fts5 (text, content = '', contentless_delete = 1, tokenize = '{tokenizer}')",
             self.0
-        ))
+        )
     }
 
     pub fn set(&self, tx: &Tx, row: i64, text: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Indexes over the ledger. They hold nothing of their own, and one fold both follows and rebuilds them.
 
 use std::collections::BTreeMap;
+use store::Lines;
 
 use engine::agenda::{self, Agenda, ItemKind};
 use engine::flow::hooks::Committing;
@@ -31,8 +32,11 @@ pub fn register(registry: &mut Registry) {
             due: |cx, _| agenda::parked(cx, FOLD),
             perform: |cx, seq| {
                 // A rebuild since has had it.
-                let unfolded = "WHERE seq = ?1 AND seq > (SELECT seq FROM view_cursor)";
-                fold_together(cx, &cx.list(unfolded, (seq.parse::<Seq>().unwrap_or_default(),))?)
+                let (rebuilt,): (Seq,) = cx.one("SELECT seq FROM view_cursor", ())?;
+                fold_together(
+                    cx,
+                    cx.line(seq.parse().unwrap_or_default())?.filter(|line| line.seq > rebuilt).as_slice(),
+                )
             },
         },
     );
@@ -55,7 +59,7 @@ pub fn rebuild(tx: &Cx) -> Result<()> {
     tx.run_script(LAYOUT)?;
     search::INDEX.create(tx)?;
     let mut cursor = 0;
-    while let lines = tx.list::<Line>("WHERE seq > ?1 ORDER BY seq LIMIT 4096", (cursor,))?
+    while let lines = tx.lines(Lines { after: cursor, most: 4096, ..Lines::ALL })?
         && let Some(last) = lines.last()
     {
         cursor = last.seq;
@@ -63,10 +67,10 @@ pub fn rebuild(tx: &Cx) -> Result<()> {
     }
     tx.run("INSERT INTO view_cursor VALUES (?1, ?2)", (cursor, layout()))?;
     // Only damage leaves a run that has ended with no line that says so.
-    let open = "SELECT v.run, l.t, l.seq FROM view_runs v JOIN ledger l ON l.seq = v.last_seq WHERE v.completion IS NULL";
-    for (run, t, seq) in tx.all::<(RunId, Millis, Seq)>(open, ())? {
+    let open = "SELECT run, last_seq FROM view_runs WHERE completion IS NULL";
+    for (run, seq) in tx.all::<(RunId, Seq)>(open, ())? {
         if runs::get(tx, &run)?.phase == Phase::Ended {
-            end(tx, &run, (t, seq), Completion::Failed)?;
+            end(tx, &run, (tx.time_of(seq)?.unwrap_or(tx.now), seq), Completion::Failed)?;
         }
     }
     Ok(())

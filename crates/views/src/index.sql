@@ -12,7 +12,7 @@ DROP TABLE IF EXISTS view_versions;
 CREATE TABLE view_cursor (seq BIGINT NOT NULL, layout TEXT NOT NULL);
 
 CREATE TABLE view_runs (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     run TEXT NOT NULL UNIQUE,
     agent TEXT NOT NULL,
     name TEXT NOT NULL,
@@ -49,11 +49,9 @@ CREATE TABLE view_costs (
 -- A class of '' counts the calls that had none.
 CREATE TABLE view_shells (interpreter TEXT NOT NULL, class TEXT NOT NULL, calls BIGINT NOT NULL, PRIMARY KEY (interpreter, class));
 
-
-
 -- A use of a skill, or of a server's tool. `server` is '' for a skill, and for a name that no server had.
 CREATE TABLE view_uses (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     operation TEXT NOT NULL,
     kind TEXT NOT NULL,
     server TEXT NOT NULL,

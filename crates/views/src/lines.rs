@@ -4,6 +4,7 @@ use engine::state::operations;
 use kernel::model::Endpoint;
 use kernel::record::{Prompt, Record};
 use kernel::{Locator, OperationId, RunId, Seq, fail};
+use store::Lines;
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
@@ -14,19 +15,24 @@ const CONTENT_PAGE: usize = 256 << 10;
 
 pub fn of_run(db: &Db, run: &RunId, after: Option<Seq>) -> Result<LinesAnswer> {
     crate::rounds::last_turn(db, run)?;
-    let clause = "WHERE seq IN (SELECT seq FROM ledger WHERE run = ?1 AND /*unindexed*/ seq > ?2 ORDER BY /*unindexed*/ seq LIMIT ?3) ORDER BY seq";
-    Ok(page(db.list(clause, (run, after.unwrap_or(0), PAGE as u32))?))
+    Ok(page(db.lines(Lines {
+        after: after.unwrap_or(0),
+        most: PAGE as u32,
+        hashes: true,
+        ..Lines::of(run)
+    })?))
 }
 
 pub fn of_home(db: &Db, filter: &LineFilter) -> Result<LinesAnswer> {
-    let clause = match (&filter.run, &filter.kind) {
-        (Some(_), _) => {
-            "WHERE run = ?1 AND (?2 IS NULL OR /*unindexed*/ kind = ?2) AND /*unindexed*/ seq < ?3 ORDER BY /*unindexed*/ seq DESC LIMIT ?4"
-        }
-        (None, Some(_)) => "WHERE kind = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT ?4",
-        (None, None) => "WHERE seq < ?3 ORDER BY seq DESC LIMIT ?4",
-    };
-    Ok(page(db.list(clause, (&filter.run, &filter.kind, filter.before.unwrap_or(Seq::MAX), PAGE as u32))?))
+    let (run, kind, before) =
+        (filter.run.as_ref(), filter.kind.as_deref(), filter.before.unwrap_or(Seq::MAX));
+    Ok(page(db.lines(Lines {
+        run,
+        kinds: kind.as_slice(),
+        before,
+        hashes: true,
+        ..Lines::ALL.newest(PAGE as u32)
+    })?))
 }
 
 fn page(lines: Vec<Line>) -> LinesAnswer {
@@ -47,8 +53,7 @@ fn page(lines: Vec<Line>) -> LinesAnswer {
 }
 
 pub fn hash_of(db: &Db, seq: Seq) -> Result<String> {
-    let line: Option<Line> = db.find("WHERE seq = ?1", (seq,))?;
-    Ok(line.ok_or_else(|| damaged(format_args!("line {seq} is missing")))?.hash.hex())
+    Ok(db.line(seq)?.ok_or_else(|| damaged(format_args!("line {seq} is missing")))?.hash.hex())
 }
 
 pub fn verify(db: &Db) -> Result<Verification> {
@@ -84,10 +89,7 @@ pub fn content(db: &Db, locator: &Locator, offset: Option<u64>) -> Result<Conten
 pub fn prompt(db: &Db, operation: &OperationId) -> Result<(Prompt, Endpoint)> {
     let (run, turn) = operations::run_and_turn(db, operation)?;
     let (mut prompt, mut endpoint) = (None, None);
-    for line in db.list::<Line>(
-        "WHERE run = ?1 AND turn = ?2 AND /*unindexed*/ kind IN ('model_called', 'operation_entered') ORDER BY seq",
-        (run, turn),
-    )? {
+    for line in db.lines(Lines::of(&run).in_turn(turn).of_kinds(&["model_called", "operation_entered"]))? {
         match line.record().map_err(|cause| damaged(format_args!("line {}: {cause}", line.seq)))? {
             Record::ModelCalled(called) if called.operation == *operation => prompt = Some(called.prompt),
             Record::OperationEntered(entered) if entered.operation == *operation => {
@@ -109,5 +111,5 @@ pub fn secret_uses(db: &Db) -> Result<Vec<SecretUse>> {
         }
         _ => Err(damaged(format_args!("line {} is no use of a secret", line.seq))),
     };
-    db.list("WHERE kind = 'secret_used' ORDER BY seq DESC LIMIT 100", ())?.into_iter().map(read).collect()
+    db.lines(Lines::ALL.of_kinds(&["secret_used"]).newest(100))?.into_iter().map(read).collect()
 }

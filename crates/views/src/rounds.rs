@@ -6,6 +6,8 @@ use features::workspace::checkpoints;
 use kernel::record::Record;
 use kernel::run::Completion;
 use kernel::{Failure, Locator, RunId, Seq};
+use std::collections::{BTreeMap, BTreeSet};
+use store::Lines;
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
@@ -30,16 +32,10 @@ pub fn page(db: &Db, run: &RunId, before: Option<u32>, limit: Option<u32>) -> Re
 pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
     let last = last_turn(db, run)?;
     // A short gap is quicker to scan than a long run.
-    let changed: Vec<u32> = match db.head()?.saturating_sub(after) < 1000 {
-        true => db.column(
-            "SELECT DISTINCT turn FROM ledger WHERE seq > ?2 AND /*unindexed*/ run = ?1 ORDER BY 1",
-            (run, after),
-        )?,
-        false => db.column(
-            "SELECT DISTINCT turn FROM ledger WHERE run = ?1 AND /*unindexed*/ seq > ?2 ORDER BY 1",
-            (run, after),
-        )?,
-    };
+    let near = db.head()?.saturating_sub(after) < 256;
+    let lines = db.lines(Lines { run: (!near).then_some(run), after, ..Lines::ALL })?;
+    let changed = lines.iter().filter(|line| line.run.as_ref() == Some(run)).map(|line| line.turn);
+    let changed = Vec::from_iter(BTreeSet::from_iter(changed));
     let batches =
         changed.chunks(PUSH).map(|turns| fold(db, run, last, turns.iter().copied().filter(|&turn| turn > 0)));
     let mut answers: Vec<RoundsAnswer> = batches.collect::<Result<_>>()?;
@@ -50,7 +46,7 @@ pub fn changes(db: &Db, run: &RunId, after: Seq) -> Result<Vec<RoundsAnswer>> {
 }
 
 pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
-    match db.value("SELECT turn FROM ledger WHERE run = ?1 ORDER BY turn DESC LIMIT 1", (run,))? {
+    match db.last_turn(run)? {
         Some(turn) => Ok(turn),
         None => runs::get(db, run).and(Err(damaged(format_args!("the lines of {run} are missing")))),
     }
@@ -58,22 +54,27 @@ pub(crate) fn last_turn(db: &Db, run: &RunId) -> Result<u32> {
 
 fn fold(db: &Db, run: &RunId, last: u32, numbers: impl Iterator<Item = u32>) -> Result<RoundsAnswer> {
     let erased = standing::is_erased(db, run)?;
+    let (numbers, mut lines) = (Vec::from_iter(numbers), BTreeMap::<u32, Vec<Line>>::new());
+    for stretch in [&[0], &numbers[..]].concat().chunk_by(|a, b| a + 1 == *b) {
+        for line in db.lines(Lines { turns: stretch[0]..=stretch[stretch.len() - 1], ..Lines::of(run) })? {
+            lines.entry(line.turn).or_default().push(line);
+        }
+    }
     let turn = |number: u32| {
-        let mut fold =
-            Fold::of(db, number, &db.list("WHERE run = ?1 AND turn = ?2 ORDER BY seq", (run, number))?);
+        let mut fold = Fold::of(db, number, lines.get(&number).map_or(&[], Vec::as_slice));
         for note in fold.turn.notes.iter_mut().filter(|_| erased) {
             if let Note::Unreadable { at, .. } = *note {
                 *note = Note::Erased { at };
             }
         }
-        Ok(fold)
+        fold
     };
-    let Fold { opening, worktree, turn: before_first, .. } = turn(0)?;
+    let Fold { opening, worktree, turn: before_first, .. } = turn(0);
     Ok(RoundsAnswer {
         run: run.clone(),
         opening,
         prelude: Prelude { calls: before_first.calls, notes: before_first.notes },
-        turns: numbers.map(|number| turn(number).map(|fold| fold.turn)).collect::<Result<_>>()?,
+        turns: numbers.iter().map(|number| turn(*number).turn).collect(),
         opened_at: checkpoints::opened_at(db, run)?,
         worktree,
         closing: closing(db, run, last)?,
@@ -91,18 +92,13 @@ fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
         reply: None,
         reason: Some(format!("This run has ended, and how it ended is unreadable. {cause}")),
     };
-    if let Some(line) =
-        db.find::<Line>("WHERE run = ?1 AND turn = ?2 AND /*unindexed*/ kind = 'run_ended'", (run, last))?
-    {
+    if let Some(line) = db.lines(Lines::of(run).in_turn(last).of_kinds(&["run_ended"]))?.pop() {
         return Ok(Some(closing_in(db, &line).unwrap_or_else(|cause| unreadable(line.t, line.seq, cause))));
     }
     if runs::get(db, run)?.phase != Phase::Ended {
         return Ok(None);
     }
-    let (t, at) = db.one(
-        "SELECT t, seq FROM ledger WHERE run = ?1 AND turn = ?2 ORDER BY seq DESC LIMIT 1",
-        (run, last),
-    )?;
+    let (t, at) = db.lines(Lines::of(run).newest(1))?.pop().map_or((0, 0), |line| (line.t, line.seq));
     Ok(Some(unreadable(t, at, damaged("the run's last line is missing"))))
 }
 

@@ -3,12 +3,13 @@
 use kernel::record::Record;
 use kernel::text::spaced;
 use kernel::{Locator, RunId, Seq};
+use store::Lines;
 use store::ledger::Line;
 use store::words::Words;
 use store::{Db, Result, Tx};
 
 /// A row is its run's first line.
-pub(crate) const INDEX: Words = Words("view_search");
+pub(crate) const INDEX: Words = Words("view_search", false);
 const INDEXED_CHARACTERS: u32 = 32 << 10;
 
 pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
@@ -21,10 +22,8 @@ pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
 }
 
 pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator>> {
-    let lines: Vec<Line> = db.list(
-        "WHERE run = ?1 AND /*unindexed*/ seq <= ?2 AND /*unindexed*/ kind IN ('run_started', 'steer_received', 'output_delivered', 'output_queued')",
-        (run, through),
-    )?;
+    let kinds = ["run_started", "steer_received", "output_delivered", "output_queued"];
+    let lines = db.lines(Lines { before: through.saturating_add(1), ..Lines::of(run).of_kinds(&kinds) })?;
     let text = |line: &Line| match line.record().ok()? {
         Record::RunStarted(started) => Some(started.task),
         Record::SteerReceived { text, .. }

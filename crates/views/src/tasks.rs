@@ -6,6 +6,7 @@ use features::team::tasks;
 use kernel::record::Record;
 use kernel::team::NodeId;
 use kernel::{EpisodeId, Millis, RunId};
+use store::Lines;
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
@@ -78,8 +79,7 @@ pub fn evidence(db: &Db, run: RunId) -> Result<EvidenceAnswer> {
         }),
         _ => Some(Err(damaged(format_args!("line {} is unreadable", line.seq)))),
     };
-    let lines =
-        db.list("WHERE kind IN ('task_finished', 'image_stored') AND /*unindexed*/ run = ?1 ORDER BY /*unindexed*/ seq", (&run,))?;
+    let lines = db.lines(Lines::of(&run).of_kinds(&["task_finished", "image_stored"]))?;
     let items = lines.into_iter().filter_map(item).collect::<Result<_>>()?;
     Ok(EvidenceAnswer { run, items })
 }

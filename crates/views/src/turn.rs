@@ -218,7 +218,7 @@ impl Fold {
 
 /// A consumed signal holds only its id. The rest is in the line that enqueued it, however long ago.
 fn arrived(db: &Db, signal: &SignalId, consumed: &Line) -> Result<Note> {
-    let sent: Option<Line> = db.find("WHERE seq = ?1", (signals::line_of(db, signal)?,))?;
+    let sent = db.line(signals::line_of(db, signal)?)?;
     let Some((Ok(Record::SignalEnqueued(enqueued)), session)) = sent.map(|line| (line.record(), line.run))
     else {
         return Err(damaged(format_args!("the line that sent {signal} is unreadable")));

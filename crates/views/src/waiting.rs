@@ -24,7 +24,7 @@ pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
     if let Some(taken) = backups::held_since(db, &run)?.filter(|_| run.phase != Phase::Ended) {
         return Ok(Some(Held::Restore { taken }));
     }
-    let own = |run: &RunId| Ok(operations::live_in(db, run)?.iter().find_map(Operation::held));
+    let own = |run: &RunId| db.pick(&["run"], (run,), 1, Operation::held).map(|mut held| held.pop());
     match run.phase {
         Phase::Ready | Phase::Stepping | Phase::Ended => return Ok(None),
         Phase::Interrupted => return Ok(Some(Held::Message)),
@@ -35,10 +35,11 @@ pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
         }
         Phase::Waiting | Phase::Listening | Phase::Attended => {}
     }
-    for member in family::active_within(db, &Scope::Run(run.id.clone()))? {
-        let held: Result<Option<Held>> = own(&member.id);
-        if held? == Some(Held::Approval) {
-            return Ok(Some(Held::Approval));
+    if db.has_rows("approvals")? {
+        for member in family::active_within(db, &Scope::Run(run.id.clone()))? {
+            if own(&member.id)? == Some(Held::Approval) {
+                return Ok(Some(Held::Approval));
+            }
         }
     }
     if let Some(hold) = controls::in_force(db, &run, controls::HOLDS)? {

@@ -10,7 +10,9 @@ mod readings;
 mod stop;
 mod throughput;
 mod turn;
+mod waiting;
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -18,10 +20,12 @@ use std::time::Duration;
 use testkit::{Home, Host, Server};
 
 /// The name `table` stands for these.
-const TABLE: [&str; 4] = ["turn", "footprint", "throughput", "growth"];
-const ALL: [(&str, fn()); 10] = [
+/// They also run on the binary that `ABIDE_BESIDE` names, which is an earlier release.
+const TABLE: [&str; 5] = ["turn", "footprint", "waiting", "throughput", "programs"];
+const ALL: [(&str, fn()); 11] = [
     ("turn", turn::run),
     ("footprint", footprint::run),
+    ("waiting", waiting::run),
     ("throughput", throughput::run),
     ("growth", growth::run),
     ("checkpoints", checkpoints::run),
@@ -33,6 +37,9 @@ const ALL: [(&str, fn()); 10] = [
 ];
 
 static JUDGED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// The earlier release, while it is the one that is measured.
+static BESIDE: Mutex<Option<String>> = Mutex::new(None);
+static EARLIER: Mutex<BTreeMap<String, f64>> = Mutex::new(BTreeMap::new());
 
 fn main() -> ExitCode {
     let (flags, mut names): (Vec<String>, Vec<String>) =
@@ -52,11 +59,17 @@ fn main() -> ExitCode {
         for (name, run) in
             ALL.into_iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name))
         {
-            let load = std::fs::read_to_string("/proc/loadavg").unwrap_or("unknown".into());
-            println!("\n{name} (load average {})", load.split(' ').next().unwrap_or_default());
-            run();
+            let beside = std::env::var("ABIDE_BESIDE").ok().filter(|_| TABLE.contains(&name));
+            for binary in beside.map(Some).into_iter().chain([None]) {
+                let load = std::fs::read_to_string("/proc/loadavg").unwrap_or("unknown".into());
+                let (of, load) =
+                    (binary.as_deref().unwrap_or("this build"), load.split(' ').next().unwrap_or_default());
+                println!("\n{name}, of {of} (load average {load})");
+                *BESIDE.lock().unwrap() = binary;
+                run();
+            }
         }
-        println!("\n| Measure | Measured | Target | |\n|---|---|---|---|");
+        println!("\n| Measure | Earlier release | Measured | Target | |\n|---|---|---|---|---|");
         JUDGED.lock().unwrap().iter().for_each(|row| println!("{row}"));
     }
     ExitCode::SUCCESS
@@ -64,7 +77,8 @@ fn main() -> ExitCode {
 
 /// A home whose budgets are checked as ever, and are too large to end a benchmark.
 fn home(model: &Server) -> Home {
-    let home = Home::bare(env!("CARGO_BIN_EXE_abide")).with_model("openai-chat", model);
+    let binary = BESIDE.lock().unwrap().clone().unwrap_or(env!("CARGO_BIN_EXE_abide").into());
+    let home = Home::bare(&binary).with_model("openai-chat", model);
     home.ok(&["model", "price", "scripted", "--input", "3", "--output", "15"]);
     for key in ["budget.day.usd", "budget.day.tokens", "budget.day.calls"] {
         home.ok(&["config", "set", key, "1000000000"]);
@@ -95,14 +109,36 @@ fn judge(what: &str, figure: f64, unit: &str, target: f64) {
     report(what, figure, unit, target, figure <= target);
 }
 
-fn judge_at_least(what: &str, figure: f64, unit: &str, target: f64) {
-    report(what, figure, unit, target, figure >= target);
+/// The target is `factor` times the earlier release's figure: at least that if it is over 1, and otherwise at most.
+fn compare(what: &str, figure: f64, unit: &str, factor: f64) {
+    let target = EARLIER.lock().unwrap().get(what).map_or(f64::NAN, |earlier| earlier * factor);
+    report(what, figure, unit, target, if factor > 1.0 { figure >= target } else { figure <= target });
 }
 
 fn report(what: &str, figure: f64, unit: &str, target: f64, met: bool) {
-    let verdict = if met { "met" } else { "MISSED" };
-    show(what, figure, &format!("{unit:<3} target {target} {unit}: {verdict}"));
-    JUDGED.lock().unwrap().push(format!("| {what} | {figure:.2} {unit} | {target} {unit} | {verdict} |"));
+    if is_earlier_release() {
+        EARLIER.lock().unwrap().insert(what.into(), figure);
+        return show(what, figure, unit);
+    }
+    let amount = |figure: f64| if figure.is_nan() { String::new() } else { format!("{figure:.2} {unit}") };
+    let verdict = if target.is_nan() {
+        ""
+    } else if met {
+        "met"
+    } else {
+        "MISSED"
+    };
+    show(what, figure, &format!("{unit:<3} {verdict}"));
+    let earlier = amount(EARLIER.lock().unwrap().get(what).copied().unwrap_or(f64::NAN));
+    JUDGED.lock().unwrap().push(format!(
+        "| {what} | {earlier} | {} | {} | {verdict} |",
+        amount(figure),
+        amount(target)
+    ));
+}
+
+fn is_earlier_release() -> bool {
+    BESIDE.lock().unwrap().is_some()
 }
 
 /// Asks until the run has ended. Pushes are gathered for some milliseconds, which would be all that is measured.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use testkit::{Socket, model};
 
-use crate::{await_end, home, judge, percentile, show};
+use crate::{await_end, compare, home, judge, percentile, show};
 
 const BUILDS: usize = 30;
 const CALLS: usize = 500;
@@ -58,6 +58,6 @@ pub fn run() {
         (took, Duration::from_micros(rounds["prelude"]["calls"][0]["took_us"].as_u64().unwrap()))
     };
     let (whole, worker): (Vec<_>, Vec<_>) = (0..CALLS).map(call).unzip();
-    judge("A pure function called over the wire, median", percentile(&whole, 50), "ms", 2.0);
+    compare("A pure function called over the wire, median", percentile(&whole, 50), "ms", 1.0 / 3.0);
     show("Of that, the call in its fresh VM", percentile(&worker, 50), "ms");
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 use testkit::{Host, Server, model};
 
-use crate::{home, judge_at_least, show};
+use crate::{compare, home, show};
 
 const CLIENTS: usize = 50;
 const RUNS_EACH: usize = 3;
@@ -38,12 +38,7 @@ fn measure(agents: usize) {
 
     let (seconds, turns) = (began.elapsed().as_secs_f64(), model.count());
     assert_eq!(turns, CLIENTS * RUNS_EACH * (TOOL_TURNS + 1));
-    judge_at_least(
-        &format!("throughput, {CLIENTS} runs, agents: {agents}"),
-        turns as f64 / seconds,
-        "turns/s",
-        500.0,
-    );
+    compare(&format!("throughput, {CLIENTS} runs, agents: {agents}"), turns as f64 / seconds, "turns/s", 4.0);
     show("the host's processor time for a turn", processor_seconds(host) * 1e3 / turns as f64, "ms");
 }
 

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use serde_json::json;
 use testkit::{Server, model};
 
-use crate::{home, judge, percentile, show};
+use crate::{compare, home, judge, percentile, show};
 
 const RUNS: usize = 5;
 const TURNS: usize = 210;
@@ -25,21 +25,22 @@ pub fn run() {
         runs.iter().flat_map(|run| &run[turns.start() - 1..*turns.end()]).copied().collect()
     };
     let (turn, floor) = (percentile(&window(1..=TURNS), 50), percentile(&floor, 50));
-    let (early, late) = (percentile(&window(6..=15), 50), percentile(&window(196..=205), 50));
     show("four synced SQLite commits, median", floor, "ms");
-    show("a tool turn, median", turn, "ms");
+    compare("a tool turn, median", turn, "ms", 1.0 / 3.0);
     show("a tool turn, p99", percentile(&window(1..=TURNS), 99), "ms");
-    judge("turn over floor", turn / floor, "x", 3.0);
-    show("turns 6 to 15, median", early, "ms");
-    show("turns 196 to 205, median", late, "ms");
-    judge("turn 200 over turn 10", late / early, "x", 1.5);
 
-    let empty = measure(0).store_bytes;
-    for turns in [100, 200, 400, 800] {
-        let bytes = measure(turns).store_bytes;
-        let each = (bytes - empty) / turns as f64 / 1024.0;
-        show(&format!("store after {turns} turns"), bytes / 1024.0, &format!("KiB, {each:.2} KiB a turn"));
-    }
+    let (short, long) = (measure(TURNS), measure(1000));
+    let (early, late) = (percentile(&long.turns[10..110], 50), percentile(&long.turns[900..], 50));
+    show("turns 11 to 110, median", early, "ms");
+    show("turns 901 to 1,000, median", late, "ms");
+    judge("the last of those over the first", late / early, "x", 1.5);
+    let each = (long.store_bytes - short.store_bytes) / (1000 - TURNS) as f64 / 1024.0;
+    judge("stored for a turn", each, "KiB", 3.0);
+    show(
+        "the store after 210 turns, less an empty one",
+        (short.store_bytes - measure(0).store_bytes) / 1024.0,
+        "KiB",
+    );
 }
 
 struct Measured {

@@ -4,11 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use kernel::executor::Route;
 use kernel::program::{Request, Work};
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{OperationId, StepId, fail};
-use store::Result;
-use store::sql::json;
+use store::prelude::*;
 
 use super::hooks::{Admitted, Gating};
 use super::{lifecycle, model, planning, settle};

@@ -1,11 +1,8 @@
 //! Asking the owner. An approval covers the needs that it showed, for the one operation that it showed
 //! or for its family of runs.
 
-use kernel::authority::{Decision, Mode, Question, Right, Terms};
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{Code, Failure, Millis, OperationId, RunId, Scope, fail};
-use store::{Db, Result};
+use kernel::authority::{Decision, Mode, Question, Terms};
+use store::prelude::*;
 
 use super::hooks::{Asking, Showing};
 use super::{admit, settle};

@@ -1,10 +1,7 @@
 //! Long calls. The model is given a reference, goes on, and is told when the call ends.
 
 use kernel::program::Outcome;
-use kernel::record::Record;
-use kernel::run::{Speaker, Who};
-use kernel::{Millis, OperationId, Seq};
-use store::Result;
+use store::prelude::*;
 
 use super::settle;
 use crate::Cx;

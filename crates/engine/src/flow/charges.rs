@@ -1,9 +1,8 @@
 //! Closing a reservation, once, with what its attempt has cost.
 
-use kernel::OperationId;
 use kernel::model::Usage;
 use kernel::record::Charge;
-use store::Result;
+use store::prelude::*;
 
 use crate::Cx;
 use crate::policy::budgets::{self, Bound, words};

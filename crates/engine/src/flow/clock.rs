@@ -1,7 +1,6 @@
 //! A clock that is set back. A wait that was counted from the wrong time would otherwise last as long as the jump.
 
-use kernel::Millis;
-use store::Result;
+use store::prelude::*;
 
 use super::enter;
 use super::hooks::ClockSetBack;

@@ -2,16 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use kernel::authority::Right;
-use kernel::capability::{ToolOutput, Traits, WorksOn};
-use kernel::executor::Executor;
+use kernel::capability::{ToolOutput, Traits};
 use kernel::isolation::EnvironmentKind;
 use kernel::record::{OperationEntered, Reuse};
-use kernel::run::{Timing, Who};
-use kernel::{Locator, fail};
-use serde_json::Value;
-use store::Result;
-use store::sql::json;
+use kernel::run::Timing;
+use store::prelude::*;
 
 use super::background;
 use super::enter::{self, Entered};

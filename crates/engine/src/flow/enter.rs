@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use kernel::growth::Cause;
-use kernel::record::{OperationEntered, Record};
-use kernel::run::{Completion, Who};
-use kernel::{AgentId, Code, Failure, Millis};
-use store::Result;
+use kernel::record::OperationEntered;
+use store::prelude::*;
 
 use super::hooks::Entering;
 use super::{admit, approvals, dispatch, lifecycle, model, settle};

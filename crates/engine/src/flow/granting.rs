@@ -1,10 +1,8 @@
 //! Giving and revoking grants. What waits for approval is then looked at again.
 
-use kernel::authority::{Mode, Right, Terms};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{GrantId, Scope, fail, name_of};
-use store::Result;
+use kernel::authority::{Mode, Terms};
+use kernel::name_of;
+use store::prelude::*;
 
 use super::approvals;
 use super::hooks::{Objects, SecretRevoked};

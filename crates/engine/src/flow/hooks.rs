@@ -1,16 +1,12 @@
 //! What features are told and asked as runs, steps and operations go their way. Handlers run in the order of their
 //! registration, in the same transaction.
 
-use kernel::authority::Right;
 use kernel::capability::{ToolOutput, Traits};
 use kernel::executor::Route;
 use kernel::model::Part;
 use kernel::program::{Context, EventContext, Outcome, Situation, StateChange};
 use kernel::record::RunStarted;
-use kernel::run::Speaker;
-use kernel::{Failure, Locator, OperationId, Scope, Seq};
-use serde_json::Value;
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::enter::Entered;
 use super::lifecycle::Ending;

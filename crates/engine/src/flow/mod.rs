@@ -12,6 +12,7 @@ pub mod granting;
 pub mod hooks;
 pub mod lifecycle;
 pub mod model;
+pub(crate) mod packing;
 pub mod planning;
 pub mod presets;
 pub mod relay;

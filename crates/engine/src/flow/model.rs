@@ -3,12 +3,9 @@
 use kernel::failure::Origin;
 use kernel::model::{AttemptFailure, Reply, Stop, proposals, said};
 use kernel::program::{Block, ModelCall};
-use kernel::record::{Charge, ModelCalled, ModelFailed, ModelReturned, OperationEntered, Prompt, Record};
-use kernel::run::{Purpose, Timing, Who};
-use kernel::{Code, Failure, Millis, fail};
-use serde_json::Value;
-use store::Result;
-use store::sql::json;
+use kernel::record::{Charge, ModelCalled, ModelFailed, ModelReturned, OperationEntered, Prompt};
+use kernel::run::{Purpose, Timing};
+use store::prelude::*;
 
 use super::hooks::{Calling, Finds, Replied};
 use super::settle::{self, cancelled, settle, state_after};
@@ -25,6 +22,7 @@ use crate::state::{conversations, secrets};
 use crate::{Action, Cx, Job, ModelInput, ModelJob};
 
 const MAX_BLOCKS: usize = 512;
+const MAX_APPENDED: usize = 16;
 const FIRST_BACKOFF_MS: u64 = 500;
 const MAX_BACKOFF_MS: u64 = 60_000;
 
@@ -32,6 +30,9 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let (id, length) = (&run.conversation, conversations::length(cx, &run.conversation)?);
     if !(1..=MAX_BLOCKS).contains(&call.blocks.len()) {
         fail!(Invalid, "A model call has 1 to {MAX_BLOCKS} blocks.");
+    }
+    if call.appended.len() > MAX_APPENDED {
+        fail!(Invalid, "A model call appends at most {MAX_APPENDED} outputs.");
     }
     if call.purpose.is_audio() && !run.direct {
         fail!(Invalid, "Only the host asks for a transcript or for speech.");
@@ -64,6 +65,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let prompt = Prompt {
         conversation: id.clone(),
         instructions: cx.put(id, &call.instructions)?,
+        appended: call.appended.iter().map(|it| output_of(cx, id, it)).collect::<Result<_>>()?,
         tools: cx.put(&run.agent, &tools)?,
         blocks: call.blocks.iter().map(store).filter_map(Result::transpose).collect::<Result<_>>()?,
         output: call.output.as_ref().map(|schema| cx.put(id, &json(schema))).transpose()?,
@@ -78,6 +80,20 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
         entry,
         relayed: None,
     })
+}
+
+fn output_of(cx: &Cx, conversation: &ConversationId, id: &OperationId) -> Result<Locator> {
+    match operations::get(cx, id)? {
+        Operation { run, result: Some(Settled::Output { text, .. }), .. }
+            if runs::get(cx, &run)?.conversation == *conversation =>
+        {
+            Ok(text)
+        }
+        _ => fail!(
+            Invalid,
+            "{id} is no call of this conversation that has an output, so it cannot be appended."
+        ),
+    }
 }
 
 pub(super) fn enter(

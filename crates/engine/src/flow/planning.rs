@@ -3,16 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use kernel::authority::{Need, Right};
-use kernel::capability::{Intent, RenderIntent, WorksOn};
-use kernel::executor::{Executor, Route};
+use kernel::capability::{Intent, RenderIntent};
+use kernel::executor::Route;
 use kernel::failure::Origin;
-use kernel::record::{Record, ToolCalled};
-use kernel::run::Who;
-use kernel::{Code, Failure, OperationId};
-use serde_json::Value;
-use store::Result;
-use store::sql::json;
+use kernel::record::ToolCalled;
+use store::prelude::*;
 
 use super::hooks::{Completing, Planning};
 use crate::policy::catalogue::{self, Caller, Listed, Planned, names};

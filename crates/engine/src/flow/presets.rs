@@ -1,9 +1,8 @@
 //! Named sets of grants, so that nobody has to write a policy to begin.
 
 use kernel::authority::Mode::{self, Allow, Ask};
-use kernel::authority::{Right, Terms};
-use kernel::{GrantId, Scope};
-use store::Result;
+use kernel::authority::Terms;
+use store::prelude::*;
 use wire::GrantPreset;
 
 use super::approvals;

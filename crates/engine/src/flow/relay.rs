@@ -4,8 +4,7 @@
 use kernel::model::{Reply, Stop};
 use kernel::program::{Block, ModelCall, Work};
 use kernel::run::Purpose;
-use kernel::{OperationId, fail};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::admit;
 use crate::Cx;

@@ -1,10 +1,7 @@
 //! Removing an agent or a mind.
 
 use kernel::control::ControlAction;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Scope, fail};
-use store::Result;
+use store::prelude::*;
 
 use super::control::{self, Order};
 use super::hooks::Removing;

@@ -1,12 +1,11 @@
 //! What people ask for. Every message is a request, and opens a run or steers one.
 
+use kernel::RequestId;
 use kernel::growth::Cause;
 use kernel::media::Image;
 use kernel::program::Work;
-use kernel::record::{Place, Record, RequestOutcome};
-use kernel::run::{Completion, Speaker, Who};
-use kernel::{AgentId, ConversationId, RequestId, fail};
-use store::Result;
+use kernel::record::RequestOutcome;
+use store::prelude::*;
 use wire::Answer;
 
 use super::admit;

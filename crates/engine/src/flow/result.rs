@@ -1,11 +1,9 @@
 //! What is kept of a tool call's result.
 
-use kernel::authority::Right;
-use kernel::capability::{ToolOutput, WorksOn};
-use kernel::record::{Record, ToolResult};
-use kernel::run::{Timing, Who};
-use kernel::{Code, Failure, Locator};
-use store::Result;
+use kernel::capability::ToolOutput;
+use kernel::record::ToolResult;
+use kernel::run::Timing;
+use store::prelude::*;
 
 use super::hooks::{Filing, Succeeded};
 use super::settle::{settle, state_after};
@@ -101,7 +99,9 @@ fn keep(cx: &Cx, run: &Run, plan: &ToolPlan, text: &str) -> Result<(Locator, Opt
         room = room.min(models::get(cx, &name)?.endpoint.context_tokens as usize * 3 / 4).max(2048);
     }
     if text.len() <= room {
-        return Ok((cx.put(&run.conversation, text)?, None));
+        // Every conversation reads the same instructions, and they say nothing of any.
+        let shared = catalogue::traits(cx.facts, plan).works_on == WorksOn::Instructions;
+        return Ok((cx.put(if shared { &run.agent.0 } else { &run.conversation.0 }, text)?, None));
     }
     let head_of = |room: usize| {
         let head = &text[..text.floor_char_boundary(room)];

@@ -3,10 +3,8 @@
 use kernel::failure::Status;
 use kernel::model::AttemptFailure;
 use kernel::program::Outcome;
-use kernel::record::Record;
-use kernel::run::{Completion, Timing, Who};
-use kernel::{Code, Failure, Millis, OperationId, Seq};
-use store::Result;
+use kernel::run::Timing;
+use store::prelude::*;
 
 use super::control::progress;
 use super::hooks::{Answered, DropsRepeats, Retrying, Settling};

@@ -1,7 +1,6 @@
 //! What a request may do before the agent has taken it on.
 
-use kernel::fail;
-use store::Result;
+use store::prelude::*;
 
 use crate::state::operations::{Operation, Plan};
 use crate::state::runs::Run;

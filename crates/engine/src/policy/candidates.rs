@@ -1,8 +1,7 @@
 //! The model that an attempt goes to, and what the attempt may cost.
 
-use kernel::fail;
 use kernel::run::Purpose;
-use store::Result;
+use store::prelude::*;
 
 use super::budgets::Estimate;
 use crate::Cx;

@@ -1,11 +1,9 @@
 //! The one door. Whatever costs something or touches the world passes here, whoever asked for it: when it is
 //! admitted, and again before each attempt. The gate only answers: it writes nothing, and tells nobody.
 
-use kernel::GrantId;
-use kernel::authority::{Need, Question, Right};
-use kernel::executor::Executor;
+use kernel::authority::Question;
 use kernel::isolation::EnvironmentKind;
-use store::Result;
+use store::prelude::*;
 
 use super::budgets::{self, Room, capacity};
 use super::catalogue::{self, Caller};

@@ -1,7 +1,6 @@
 //! What a block or a pause refuses.
 
-use kernel::{Code, Failure};
-use store::{Db, Result};
+use store::prelude::*;
 
 use crate::state::controls::{self, Control, HOLDS};
 use crate::state::operations::Operation;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use kernel::authority::Need;
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::budgets::Allowance;
 use super::catalogue::Listed;

@@ -1,8 +1,7 @@
 //! Whether grants cover what an operation needs.
 
-use kernel::authority::{Mode, Need, Question, Right, covers_origin};
-use kernel::{GrantId, Millis, OperationId, Scope, fail};
-use store::{Db, Result};
+use kernel::authority::{Mode, Question, covers_origin};
+use store::prelude::*;
 
 use super::hooks::Approved;
 use super::suspicion;

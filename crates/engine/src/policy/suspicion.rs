@@ -1,7 +1,6 @@
 //! What a conversation that has read outside text must ask about.
 
-use kernel::authority::{Need, Right};
-use store::Result;
+use store::prelude::*;
 
 use super::hooks::{Familiar, Given};
 use crate::Cx;

@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, MindId, fail};
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::hooks::Reserved;
 use super::{minds, runs};

@@ -1,9 +1,8 @@
 //! The controls that have been given, and which of them are in force.
 
+use kernel::ControlId;
 use kernel::control::ControlAction;
-use kernel::run::Who;
-use kernel::{ControlId, GrantId, Locator, Millis, MindId, Scope, fail};
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::minds;
 use super::runs::Run;

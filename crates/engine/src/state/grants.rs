@@ -1,10 +1,8 @@
 //! Grants: what agents may do, and when they must ask.
 
-use kernel::authority::{Mode, Right, Terms};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{GrantId, Millis, Scope, Seq, fail, name_of};
-use store::{Db, Result, table};
+use kernel::authority::{Mode, Terms};
+use kernel::name_of;
+use store::prelude::*;
 use wire::{GrantPreset, GrantsAnswer};
 
 use crate::Cx;

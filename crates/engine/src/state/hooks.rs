@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use kernel::{ConversationId, Scope};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::runs::Run;
 use super::settings::definitions::Definition;

@@ -1,11 +1,7 @@
 //! What waits for a run's next step. An input goes only when a step that was given it commits.
 
-use kernel::record::Record;
-use kernel::run::{Speaker, Who};
-use kernel::{Locator, OperationId, RunId, Seq, StepId};
-use serde::{Deserialize, Serialize};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::conversations;
 use super::runs::Run;

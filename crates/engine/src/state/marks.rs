@@ -1,9 +1,6 @@
 //! Which conversations have read outside text. The mark is on the conversation, because its later runs read the same text.
 
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{ConversationId, OperationId, Seq};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::hooks::Marking;
 use super::runs::Run;

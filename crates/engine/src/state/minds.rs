@@ -1,9 +1,6 @@
 //! Minds: lines of thought inside an agent. The lead has the agent's own name as its address.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, MindId, Scope, fail};
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::{agents, runs};
 use crate::Cx;

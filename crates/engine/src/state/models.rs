@@ -2,10 +2,7 @@
 
 use kernel::model::Endpoint;
 use kernel::price::{Listing, Price};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{OperationId, Scope, fail};
-use store::{Db, Result, table};
+use store::prelude::*;
 use wire::PriceSource;
 
 use super::conversations::choices;

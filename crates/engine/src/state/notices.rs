@@ -1,9 +1,6 @@
 //! What the host tells the owner. No model takes part.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Locator, Millis, RunId, Scope};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::hooks::Telling;
 use super::runs::Run;

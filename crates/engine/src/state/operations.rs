@@ -1,21 +1,19 @@
 //! Operations: every use of a capability, from its admission to its result.
 
-use kernel::authority::{Need, Right};
-use kernel::executor::Executor;
 use kernel::model::{Part, Stop, Usage, proposals, said};
 use kernel::program::{Outcome, Proposed};
-use kernel::record::{Place, Prompt};
-use kernel::run::{Purpose, Who};
-use kernel::{AgentId, Locator, Millis, OperationId, RunId, Seq, StepId, fail};
-use serde::{Deserialize, Serialize};
+use kernel::record::Prompt;
+use kernel::run::Purpose;
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 use wire::Held;
 
 use super::runs::Run;
 use crate::Cx;
 
 table! {
+    /// A pack holds a finished one as JSON, so a field that is added needs a default.
+    #[derive(Serialize, Deserialize)]
     pub struct Operation in "operations" {
         pub id: OperationId,
         pub run: RunId,
@@ -208,10 +206,16 @@ impl Operation {
 }
 
 pub fn get(db: &Db, id: &OperationId) -> Result<Operation> {
-    match db.row((id,))? {
+    match find(db, id)? {
         Some(operation) => Ok(operation),
         None => fail!(NotFound, "There is no operation {id}."),
     }
+}
+
+fn find(db: &Db, id: &OperationId) -> Result<Option<Operation>> {
+    let packed =
+        || db.packed_row(&id.0)?.map(|it| serde_json::from_str(&it).map_err(store::sql::damaged)).transpose();
+    db.row((id,))?.map_or_else(packed, |it| Ok(Some(it)))
 }
 
 /// For a worker that changes state before it reports. A stop may overtake that change in the writer's queue.
@@ -234,8 +238,10 @@ pub fn purpose(db: &Db, id: &OperationId) -> Result<Option<Purpose>> {
 /// By the key of a request of this step, or by id. Another run's operation is not found.
 pub(crate) fn resolve(db: &Db, run: &Run, step: &StepId, name: &str) -> Result<Operation> {
     let is_it = |it: &Operation| it.id.0 == name || (it.key == name && it.step.as_ref() == Some(&step.0));
-    let stored =
-        || db.find("WHERE (step = ?1 AND key = ?2) OR (id = ?2 AND run = ?3)", (step, name, &run.id));
+    let stored = || match db.find("WHERE step = ?1 AND key = ?2", (step, name))? {
+        None => Ok::<_, kernel::Failure>(find(db, &name.to_owned().into())?.filter(|it| it.run == run.id)),
+        keyed => Ok(keyed),
+    };
     match db
         .pick(&["run"], (&run.id,), 1, |it| is_it(it).then(|| it.clone()))?
         .pop()

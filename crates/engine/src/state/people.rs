@@ -1,10 +1,8 @@
 //! People other than the owner. A person is known by accounts, and each account by a code that it has sent.
 
+use kernel::PersonId;
 use kernel::memory::Audience;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Locator, PersonId, fail};
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use crate::Cx;
 

@@ -1,8 +1,7 @@
 //! Idempotency keys: a command sent again gets its first answer.
 
-use kernel::{Millis, fail};
-use store::Result;
-use store::sql::{damaged, json};
+use store::prelude::*;
+use store::sql::damaged;
 use wire::Answer;
 
 use crate::Cx;

@@ -1,9 +1,8 @@
 //! A program's saved state. The host binds the owner: a program names only a kind of scope.
 
 use kernel::program::{Context, StateChange, StateScope};
-use kernel::{AgentId, fail};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::minds;
 use super::runs::Run;

@@ -1,9 +1,6 @@
 //! Secrets, which the rules see only sealed. The runtime holds the key.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{OperationId, fail};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::hooks::SecretSet;
 use crate::{Action, Cx, Sealed};

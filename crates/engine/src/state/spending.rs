@@ -1,10 +1,9 @@
 //! What has been spent and reserved, in dollars, tokens and calls.
 
+use kernel::UsdMicros;
 use kernel::price::Price;
-use kernel::{OperationId, Scope, UsdMicros};
-use serde::{Deserialize, Serialize};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use crate::Cx;
 

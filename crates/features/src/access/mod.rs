@@ -1,15 +1,10 @@
 //! Codes that let a browser in: one-time links, and the sessions that they open.
 
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::hooks::{Definitions, SecretSet};
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{HOME, ValueKind, preference};
-use engine::state::{people, secrets};
-use engine::{Cx, Facts, Registry};
-use kernel::capability::Effect;
-use kernel::{ChannelId, Millis, PersonId, Scope, fail};
-use serde_json::json;
-use store::{Db, Result};
+use engine::prelude::*;
+use engine::state::hooks::SecretSet;
+use engine::state::people;
+use engine::state::settings::definitions::HOME;
+use kernel::{ChannelId, PersonId};
 use wire::Answer;
 
 engine::settings! {

@@ -3,22 +3,12 @@
 //! A conversation and its delegates share one record, of digests. It is brought up to date from the ledger before the
 //! gate reads it, so each text is searched once, and only in a marked conversation.
 
+use engine::prelude::*;
 use std::collections::BTreeSet;
 
-use engine::Cx;
-use engine::policy::catalogue::{self, Caller};
-use engine::state::operations::{self, Plan, Role, ToolPlan};
-use engine::state::runs::{self, Run};
-use engine::state::{agents, marks, minds};
-use kernel::authority::Right;
-use kernel::capability::WorksOn;
+use engine::state::operations::Role;
 use kernel::event::Trigger;
-use kernel::executor::Executor;
-use kernel::record::{Record, ToolResult};
-use kernel::run::{Speaker, Who};
-use kernel::{ConversationId, Locator, OperationId, RunId, Seq, SourceId};
-use serde_json::Value;
-use store::{Db, Result};
+use kernel::record::ToolResult;
 use url::Url;
 
 use super::finding;
@@ -65,11 +55,10 @@ fn digest(root: &ConversationId, what: &str) -> Vec<u8> {
 
 /// Called when a mark comes with a message. If a person has only just sent it, it is not their own words.
 pub(super) fn note_forwarded(cx: &Cx, to: &ConversationId) -> Result<()> {
-    let unread =
-        "SELECT payload FROM ledger l WHERE seq = (SELECT max(seq) FROM ledger WHERE kind = 'request_opened')
-        AND t = ?1 AND NOT EXISTS (SELECT 1 FROM ledger WHERE kind = 'step_committed' AND seq > l.seq)";
-    if let Some(payload) = cx.value::<String>(unread, (cx.now,))?
-        && let Ok(Record::RequestOpened { conversation, text, .. }) = Record::join("request_opened", &payload)
+    let newest = |wanted: Lines| cx.lines(wanted.newest(1)).map(|mut lines| lines.pop());
+    if let Some(line) = newest(Lines::ALL.of_kinds(&["request_opened"]))?.filter(|line| line.t == cx.now)
+        && newest(Lines { after: line.seq, ..Lines::ALL.of_kinds(&["step_committed"]) })?.is_none()
+        && let Ok(Record::RequestOpened { conversation, text, .. }) = line.record()
         && conversation == *to
     {
         cx.run("INSERT INTO forwarded VALUES (?1) ON CONFLICT DO NOTHING", (text,))?;
@@ -94,25 +83,35 @@ pub(super) fn catch_up(cx: &Cx, run: &Run) -> Result<()> {
     if through == head {
         return Ok(());
     }
-    let tables = match head - through {
-        ..FEW_LINES => "ledger l CROSS JOIN runs r CROSS JOIN conversations c",
-        _ => "conversations c CROSS JOIN runs r CROSS JOIN ledger l",
+    let kinds = [
+        "run_started",
+        "steer_received",
+        "events_delivered",
+        "signal_consumed",
+        "retrieval_given",
+        "run_marked",
+        "operation_admitted",
+        "operation_entered",
+        "tool_result",
+    ];
+    let new = Lines { after: through, ..Lines::ALL.of_kinds(&kinds) };
+    let all = "SELECT r.id FROM conversations c JOIN runs r ON r.conversation = c.id WHERE c.root = ?1";
+    let lines = if head - through < FEW_LINES {
+        cx.lines(new)?
+    } else {
+        cx.lines_of_all(&cx.column(all, (root,))?, new)?
     };
-    let lines = format!(
-        "SELECT l.seq, l.run, l.kind, l.payload FROM {tables}
-         WHERE c.root = ?1 AND r.conversation = c.id AND l.run = r.id AND l.seq > ?2 AND /*unindexed*/ l.kind IN ('run_started', 'steer_received',
-         'events_delivered', 'signal_consumed', 'retrieval_given', 'run_marked', 'operation_admitted', 'operation_entered', 'tool_result')
-         ORDER BY /*unindexed*/ l.seq"
-    );
     let first_mark =
         "SELECT min(since) FROM conversations c JOIN marks ON conversation = c.id WHERE c.root = ?1";
     let marked_after = cx.value(first_mark, (root,))?.flatten().unwrap_or(0);
     let mut scan = Scan { cx, root, marked_after, files_changed, marked_by: None };
-    let mut current: Option<Run> = None;
-    for (seq, id, kind, payload) in cx.all::<(Seq, RunId, String, String)>(&lines, (root, through))? {
-        let run = current.take().filter(|run| run.id == id).map_or_else(|| runs::get(cx, &id), Ok)?;
-        scan.line(seq, &run, Record::join(&kind, &payload).map_err(store::sql::damaged)?)?;
-        current = Some(run);
+    for lines in lines.chunk_by(|a, b| a.run == b.run) {
+        let Some(run) = lines[0].run.as_ref().map(|id| runs::get(cx, id)).transpose()? else { continue };
+        if root_of(cx, &run.conversation)? == *root {
+            lines.iter().try_for_each(|line| {
+                scan.line(line.seq, &run, line.record().map_err(store::sql::damaged)?)
+            })?;
+        }
     }
     let note = "INSERT INTO address_scans VALUES (?1, ?2, ?3) ON CONFLICT (root) DO UPDATE SET through = ?2, files_changed = ?3";
     cx.run(note, (root, head, scan.files_changed)).map(drop)

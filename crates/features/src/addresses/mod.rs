@@ -4,15 +4,9 @@ pub(crate) mod finding;
 pub(crate) mod given;
 
 use engine::flow::hooks::{Gating, Showing};
-use engine::policy::catalogue;
 use engine::policy::hooks::{Familiar, Given};
+use engine::prelude::*;
 use engine::state::hooks::Marking;
-use engine::state::marks;
-use engine::state::operations::{Operation, Plan};
-use engine::{Facts, Registry};
-use kernel::authority::Right;
-use kernel::capability::WorksOn;
-use store::{Db, Result};
 use url::Url;
 
 pub(crate) fn register(registry: &mut Registry) {

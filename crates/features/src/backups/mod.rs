@@ -2,26 +2,19 @@
 //!
 //! A whole family of runs is held, and only at the gate: a step can do nothing without an operation.
 
+use engine::prelude::*;
 use std::path::Path;
 
+use engine::cycle;
 use engine::flow::control::{self, Order};
 use engine::flow::settle;
 use engine::policy::hooks::Holds;
-use engine::state::hooks::Definitions;
-use engine::state::operations::{self, Hold, Operation, Plan, Role};
-use engine::state::runs::{self, Run, family};
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{HOME, ValueKind, preference};
-use engine::state::{agents, notices};
-use engine::{Cx, Registry, agenda, cycle};
+use engine::state::operations::{Hold, Role};
+use engine::state::settings::definitions::HOME;
 use kernel::control::ControlAction;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Code, Failure, Millis, RunId, Scope, Seq, fail};
 use store::copy::Mark;
 use store::ledger::Line;
 use store::sql::damaged;
-use store::{Db, Result};
 use wire::{BackupsAnswer, Gap, HeldOperation, HeldWork};
 
 use crate::events::batches;
@@ -173,7 +166,7 @@ pub fn count_held(db: &Db) -> Result<usize> {
 }
 
 pub fn latest_backup(db: &Db) -> Result<Option<(Millis, String)>> {
-    let line: Option<Line> = db.find("WHERE kind = 'backed_up' ORDER BY seq DESC LIMIT 1", ())?;
+    let line = db.lines(Lines::ALL.of_kinds(&["backed_up"]).newest(1))?.pop();
     line.map(|line| match line.record() {
         Ok(Record::BackedUp { path, taken }) => Ok((taken, path)),
         _ => Err(damaged(format_args!("line {} is no backup", line.seq))),

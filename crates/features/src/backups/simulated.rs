@@ -51,13 +51,10 @@ impl Part for Backups {
             }
             (Record::HoldEnded { .. }, Some(run)) => _ = self.held.remove(run),
             (Record::OperationEntered(entered), Some(run)) if self.held.contains(&self.roots[run]) => {
-                let is_report = db.exists(
-                    "SELECT 1 FROM operations WHERE id = ?1 AND role = 'report'",
-                    (&entered.operation,),
-                );
+                let role = engine::state::operations::get(db, &entered.operation).unwrap().role;
                 property!(
                     "what a backup had pending waits for the owner",
-                    is_report.unwrap(),
+                    role == engine::state::operations::Role::Report,
                     "{}",
                     entered.operation
                 );

@@ -1,13 +1,10 @@
 //! The accounts that are paired on channels, and whose each is. A name proves nothing: only a code does.
 
-use engine::Cx;
+use engine::prelude::*;
 use engine::state::settings;
 use kernel::executor::Route;
 use kernel::memory::Audience;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ChannelId, PersonId, Scope, fail};
-use store::{Db, Result};
+use kernel::{ChannelId, PersonId};
 
 use super::Channel;
 

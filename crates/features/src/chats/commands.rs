@@ -1,17 +1,13 @@
 //! The slash commands of a chat. The host answers them, with no model.
 
-use engine::Cx;
+use engine::flow::approvals;
 use engine::flow::control::{self, Order, progress};
-use engine::flow::{approvals, requests};
 use engine::policy::budgets;
-use engine::state::conversations::{self, choices};
+use engine::prelude::*;
+use engine::state::conversations::choices;
 use engine::state::models;
-use engine::state::runs::{self, family};
 use kernel::control::ControlAction;
 use kernel::memory::Audience;
-use kernel::run::Who;
-use kernel::{Millis, Scope, fail};
-use store::Result;
 use wire::Unit;
 
 use super::{accounts, inbound, outbound};

@@ -1,10 +1,7 @@
 //! Chat apps that send the whole history with each message. A history that has been seen stands for its
 //! conversation, once: a second message on the same history is a branch, and begins a new one.
 
-use engine::Cx;
-use engine::flow::requests;
-use engine::state::minds;
-use store::Result;
+use engine::prelude::*;
 use wire::Answer;
 
 pub struct Continued<'a> {

@@ -1,17 +1,15 @@
 //! What arrives through a channel. A stranger gets no answer and leaves no trace.
 
-use engine::flow::{approvals, requests};
-use engine::state::conversations::{self, choices, standing};
-use engine::state::{marks, people, runs};
-use engine::{Cx, refusable};
+use engine::flow::approvals;
+use engine::prelude::*;
+use engine::state::conversations::{choices, standing};
+use engine::state::people;
 use kernel::channel::{Heard, Incoming};
 use kernel::event::EventState;
 use kernel::executor::Route;
 use kernel::media::{Audio, Image};
 use kernel::memory::Audience;
-use kernel::{ChannelId, ConversationId, Millis, PersonId, RunId};
-use store::sql::json;
-use store::{Db, Result};
+use kernel::{ChannelId, PersonId};
 use wire::Answer;
 
 use super::{VoiceNote, accounts, commands, outbound};

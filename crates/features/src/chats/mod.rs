@@ -8,26 +8,21 @@ pub mod outbound;
 
 use std::sync::Arc;
 
+use engine::Sealed;
 use engine::flow::granting;
 use engine::flow::hooks::{
     Asking, Calling, Delivering, DropsRepeats, Equipping, Objects, Planning, Removing, RunEnded, Situating,
 };
-use engine::policy::catalogue::{self, Caller, Listed};
+use engine::policy::catalogue::Listed;
 use engine::policy::hooks::Checks;
-use engine::state::hooks::{Definitions, Telling};
-use engine::state::runs::Run;
-use engine::state::settings::definitions::{HOME, ValueKind, preference};
-use engine::state::settings::{self, Settings};
-use engine::state::{agents, secrets};
-use engine::{Action, Cx, Registry, Sealed};
-use kernel::authority::Right;
+use engine::prelude::*;
+use engine::state::hooks::Telling;
+use engine::state::settings;
+use engine::state::settings::definitions::HOME;
+use kernel::ChannelId;
 use kernel::executor::Route;
 use kernel::media::Audio;
 use kernel::program::Chat;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ChannelId, ConversationId, Scope, fail};
-use store::{Db, Result, table};
 use wire::{Account, Answer, NewChannel};
 
 use inbound::Sender;

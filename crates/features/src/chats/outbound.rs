@@ -2,23 +2,18 @@
 
 use engine::flow::admit;
 use engine::flow::enter::Entered;
-use engine::flow::lifecycle::{self, Start};
+use engine::flow::lifecycle::Start;
 use engine::policy::catalogue::Planned;
 use engine::policy::holds;
-use engine::state::operations::{Operation, Role};
-use engine::state::runs::{self, Run};
-use engine::state::settings::Settings;
-use engine::state::{agents, controls, conversations, notices, secrets};
-use engine::{Cx, Sealed, ToolJob};
-use kernel::authority::{Decision, Right};
+use engine::prelude::*;
+use engine::state::operations::Role;
+use engine::{Sealed, ToolJob};
+use kernel::authority::Decision;
 use kernel::channel::Choice;
 use kernel::control::ControlAction;
-use kernel::executor::{Executor, Route};
+use kernel::executor::Route;
+use kernel::name_of;
 use kernel::program::Work;
-use kernel::record::Record;
-use kernel::run::{Completion, Who};
-use kernel::{Locator, fail, name_of};
-use store::Result;
 
 use super::{Channel, Sending};
 

@@ -1,20 +1,10 @@
 //! What an agent cares about between requests, and when it will think about each again.
 
 use engine::flow::hooks::{Briefing, Removing};
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::minds;
-use engine::state::runs::{self, Run};
-use engine::{Cx, Registry};
-use kernel::authority::Right;
-use kernel::capability::Effect;
+use engine::prelude::*;
+use kernel::ConcernId;
 use kernel::event::Trigger;
 use kernel::program::ConcernContext;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ConcernId, Locator, Millis, Scope, SourceId, fail};
-use serde::Deserialize;
-use serde_json::json;
-use store::{Db, Result, table};
 
 use crate::episodes;
 use crate::events::{sources, timing};

@@ -2,18 +2,9 @@
 
 use std::collections::HashMap;
 
-use engine::policy::catalogue::{self, Caller};
 use engine::policy::{isolation, ruling};
-use engine::state::agents;
-use engine::state::operations::ToolPlan;
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::{Cx, Facts, refusable};
-use kernel::authority::{Need, Right};
-use kernel::capability::{Contract, Descriptor, Effect, WorksOn};
-use kernel::executor::Executor;
-use kernel::{AgentId, Millis, MindId, Scope};
-use store::{Db, Result};
+use engine::prelude::*;
+use kernel::capability::{Contract, Descriptor};
 use wire::{CatalogueEntry, CatalogueFilter};
 
 use crate::chats;

@@ -3,17 +3,10 @@
 pub mod listing;
 
 use engine::flow::hooks::{Situating, Succeeded};
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::policy::catalogue::{self, Caller};
 use engine::policy::ruling;
-use engine::state::runs::Run;
-use engine::{Cx, Facts, Registry, refusable};
+use engine::prelude::*;
 use kernel::artifact::{Function, Surface};
 use kernel::authority::Mode;
-use kernel::capability::{Effect, Offer, WorksOn};
-use kernel::{AgentId, MindId, fail};
-use serde_json::json;
-use store::{Db, Result};
 use wire::{Callable, CatalogueEntry};
 
 use crate::mcp;

@@ -2,20 +2,12 @@
 
 use engine::flow::admit;
 use engine::flow::hooks::{Admitted, Retrying, Settling};
-use engine::state::notices;
-use engine::state::operations::{self, Operation, Plan, Role, State, ToolPlan};
-use engine::state::runs::{self, Run};
-use engine::{Cx, Registry};
-use kernel::authority::Right;
+use engine::prelude::*;
+use engine::state::operations::{Role, State};
 use kernel::channel::EffectState;
 use kernel::executor::Route;
 use kernel::failure::Status;
 use kernel::program::{Outcome, Work};
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{Locator, Millis, OperationId, RunId, Seq, fail};
-use serde::{Deserialize, Serialize};
-use store::{Db, Result, table};
 use wire::OutwardEffect;
 
 use crate::chats;

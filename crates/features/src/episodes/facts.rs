@@ -1,15 +1,8 @@
 //! The recorded facts that close responsibilities. Each comes with the line that records it.
 
-use engine::Cx;
-use engine::state::notices;
-use engine::state::operations::ToolPlan;
-use engine::state::runs::{self, Run};
-use kernel::authority::Right;
+use engine::prelude::*;
+use kernel::EpisodeId;
 use kernel::episode::{Duty, EpisodeState};
-use kernel::record::{Place, Record};
-use kernel::run::{Completion, Who};
-use kernel::{EpisodeId, RunId, Seq, SourceId};
-use store::Result;
 
 use super::{Responsibility, Undelivered, Unfinished};
 

@@ -4,18 +4,12 @@ pub(crate) mod facts;
 pub(crate) mod offers;
 pub(crate) mod tools;
 
-use engine::agenda::{self, Agenda, ItemKind};
 use engine::flow::hooks::{Accepting, Removing, RunEnded, Succeeded};
-use engine::flow::requests;
+use engine::prelude::*;
 use engine::state::hooks::Enclosing;
-use engine::state::runs::{self, Run, family};
-use engine::state::{conversations, notices, settings, spending};
-use engine::{Cx, Registry};
+use engine::state::{settings, spending};
+use kernel::EpisodeId;
 use kernel::episode::{Duty, EpisodeState};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ConversationId, EpisodeId, Locator, Millis, MindId, RunId, Scope, Seq, SourceId, fail};
-use store::{Db, Result, table};
 
 use crate::events::{EventArrived, SourceRemoved, SourceSet, sources};
 

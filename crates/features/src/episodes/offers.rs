@@ -1,12 +1,8 @@
 //! Splitting and handing over. What is offered stays with its episode until the receiver accepts.
 
-use engine::Cx;
-use engine::state::runs::Run;
-use engine::state::{conversations, marks};
+use engine::prelude::*;
+use kernel::EpisodeId;
 use kernel::event::Trigger;
-use kernel::record::Record;
-use kernel::{ConversationId, EpisodeId, Locator, Seq, fail};
-use store::Result;
 
 use super::{Episode, Responsibility, facts};
 use crate::events::{sources, subscriptions};

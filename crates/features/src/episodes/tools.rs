@@ -1,16 +1,8 @@
 //! `episode`: what the agent has promised, and the only ways to be rid of it.
 
-use engine::Cx;
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::marks;
-use engine::state::runs::{self, Run};
-use kernel::authority::Right;
-use kernel::capability::Effect;
+use engine::prelude::*;
+use kernel::EpisodeId;
 use kernel::episode::Duty;
-use kernel::{ConversationId, EpisodeId, Seq, SourceId, fail};
-use serde::Deserialize;
-use serde_json::json;
-use store::Result;
 
 use super::{Episode, Promise, offers};
 use crate::events::{sources, subscriptions};

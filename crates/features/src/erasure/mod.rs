@@ -3,25 +3,16 @@
 
 pub(crate) mod redact;
 
+use engine::prelude::*;
 use std::collections::BTreeSet;
 
-use engine::policy::catalogue::host_tool::HostTool;
-use engine::state::conversations::{self, standing};
-use engine::state::hooks::Definitions;
-use engine::state::runs::{self, Run};
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{HOME, ValueKind, preference};
-use engine::state::{grants, minds, operations, people, saved};
-use engine::{Action, Cx, Registry};
-use kernel::authority::Right;
-use kernel::capability::Effect;
+use engine::state::conversations::standing;
+use engine::state::settings::definitions::HOME;
+use engine::state::{grants, people, saved};
 use kernel::memory::{Audience, Corpus};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ConversationId, Locator, MemoryId, Millis, PersonId, RunId, Scope, Seq, fail};
+use kernel::{MemoryId, PersonId};
 use store::erase::ERASED;
 use store::ledger::Line;
-use store::{Db, Result};
 use wire::Forgotten;
 
 use crate::chats::{self, accounts};
@@ -329,7 +320,7 @@ impl Erasure<'_> {
             standing::drop_opaque(cx, owner)?;
             for run in cx.list::<Run>("WHERE conversation = ?1", (owner,))? {
                 let names_one = |line: &Line| line.payload.text().split('"').any(|word| texts.contains(word));
-                if cx.list::<Line>("WHERE run = ?1", (&run.id,))?.iter().any(names_one) {
+                if cx.lines(Lines::of(&run.id))?.iter().any(names_one) {
                     cx.append(run.place(place.author.clone()), &Record::TextErased { by: self.line })?;
                     runs.push(run.id);
                 }

@@ -1,9 +1,7 @@
 //! Finds copies of erased text, also where JSON has escaped them, and takes them out.
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use kernel::{Code, Failure};
-use serde_json::Value;
-use store::Result;
+use engine::prelude::*;
 use store::erase::ERASED;
 
 use crate::memory::retrieval::hits;

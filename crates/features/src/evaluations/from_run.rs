@@ -1,14 +1,9 @@
 //! Makes a case of a real run: the same start and inputs, the outside world as it answered then, and the same
 //! kinds of action as the outcome.
 
-use engine::Facts;
-use engine::policy::catalogue;
-use engine::state::runs;
-use kernel::capability::{InTrial, WorksOn};
+use engine::prelude::*;
+use kernel::capability::InTrial;
 use kernel::model::{Entry, said};
-use kernel::run::{Completion, Speaker};
-use kernel::{Code, RunId, fail};
-use store::{Db, Result};
 use wire::{
     Acceptable, CallCheck, Case, CaseInput, Condition, Fixture, Mishap, Said, Substitute, TextCheck,
     TextRules,

@@ -3,21 +3,10 @@
 pub mod from_run;
 pub mod suites;
 
-use engine::flow::requests;
-use engine::policy::catalogue;
-use engine::state::hooks::Definitions;
-use engine::state::runs::{self, Run};
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{AGENT, ValueKind, preference};
-use engine::state::{agents, operations};
-use engine::{Cx, Facts, Registry};
+use engine::prelude::*;
+use engine::state::settings::definitions::AGENT;
+use kernel::EvaluationId;
 use kernel::program::Work;
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{AgentId, EvaluationId, Locator, Millis, OperationId, RunId, Scope, fail};
-use serde::{Deserialize, Serialize};
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::{
     Answer, Case, CaseAttempt, CaseResult, Change, Conclusion, EvaluationRules, EvaluationVerdict,
     NewEvaluation, Score,

@@ -1,12 +1,6 @@
 //! The suites that are kept for each agent. No capability reads them.
 
-use engine::Cx;
-use engine::state::runs;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Code, Failure, Locator, RunId, fail};
-use store::sql::json;
-use store::{Db, Result};
+use engine::prelude::*;
 use wire::{Case, Suite};
 
 use super::from_run;

@@ -2,20 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use engine::Cx;
-use engine::agenda::{self, ItemKind};
-use engine::flow::lifecycle::{self, Start};
-use engine::state::conversations::{self, Conversation};
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
+use engine::state::conversations::Conversation;
 use engine::state::inputs::Body;
-use engine::state::runs::{self, Phase, Run};
-use engine::state::settings::Settings;
-use engine::state::{controls, marks, minds, notices, operations};
 use kernel::event::{EventState, Trigger};
-use kernel::record::{Place, Record};
-use kernel::run::{Speaker, Who};
-use kernel::{ConversationId, Millis, Seq, SourceId};
-use store::Result;
-use store::sql::json;
 
 use super::sources::{self, health};
 use super::{Event, EventArrived};

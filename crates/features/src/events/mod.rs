@@ -5,19 +5,11 @@ pub mod sources;
 pub mod subscriptions;
 pub(crate) mod timing;
 
-use engine::agenda::Agenda;
 use engine::flow::hooks::{Answered, ClockSetBack, Events, Lifted, Removing, RunEnded, Spoken, Steered};
-use engine::flow::lifecycle;
-use engine::state::hooks::Definitions;
-use engine::state::runs::Run;
-use engine::state::settings::definitions::{AGENT, ValueKind, limit};
-use engine::{Cx, Registry};
+use engine::prelude::*;
+use engine::state::settings::definitions::AGENT;
 use kernel::event::EventState;
 use kernel::program::{EventContext, Outcome};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Locator, Millis, RunId, Seq, SourceId};
-use store::{Db, Result, table};
 use wire::EventsAnswer;
 
 use sources::{firing, health};

@@ -1,12 +1,8 @@
 //! Which conversations a source's events go to.
 
-use engine::Cx;
-use engine::state::conversations;
+use engine::prelude::*;
+use kernel::SubscriptionId;
 use kernel::event::EventState;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ConversationId, Scope, Seq, SourceId, SubscriptionId, fail};
-use store::{Db, Result};
 use wire::Subscription;
 
 use super::{Claim, batches, sources};

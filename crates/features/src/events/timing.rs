@@ -1,12 +1,10 @@
 //! When alarms and schedules fire.
 
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
-use engine::Cx;
+use engine::prelude::*;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use kernel::event::Trigger;
-use kernel::{Code, Failure, Millis};
-use store::Result;
 
 /// The first firing after `after`, if there is one.
 ///

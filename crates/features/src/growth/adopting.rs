@@ -1,17 +1,12 @@
 //! Making a change to an agent, real or in a trial, and the gate before it.
 
+use engine::ToolJob;
 use engine::flow::enter::Entered;
-use engine::state::runs::Run;
-use engine::state::settings::{self, Settings, definitions};
-use engine::state::{agents, minds, notices};
-use engine::{Cx, ToolJob};
+use engine::prelude::*;
+use engine::state::settings::{self, definitions};
 use kernel::growth::UndertakingKind;
 use kernel::memory::MemoryKind;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
 use kernel::skill::{Audit, Skill, Verdict};
-use kernel::{AgentId, Scope, fail};
-use store::Result;
 use wire::Change;
 
 use super::{ADOPTION_GATE, changes, learning, repair};

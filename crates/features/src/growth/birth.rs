@@ -1,14 +1,8 @@
 //! An agent that has been described has no program until one is adopted, or it is given the default.
 
-use engine::Cx;
-use engine::state::agents::{self, Agent};
-use engine::state::runs::{self, Phase};
+use engine::prelude::*;
+use engine::state::agents::Agent;
 use kernel::growth::UndertakingKind as Kind;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, fail};
-use serde_json::{Value, json};
-use store::{Db, Result};
 use wire::{Birth, BirthStage};
 
 const MAX_DESCRIPTION_BYTES: usize = 16 << 10;

@@ -1,15 +1,8 @@
 //! What learning has adopted, with what each change replaced, so that the owner can undo it.
 
-use engine::Cx;
-use engine::state::runs::Run;
-use engine::state::settings::{Settings, definitions};
-use engine::state::{agents, minds};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
+use engine::prelude::*;
+use engine::state::settings::definitions;
 use kernel::skill::{Shelf, Skill};
-use kernel::{AgentId, Locator, Millis, RunId, Scope, Seq, fail};
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::{Answer, Change, LearnedChange};
 
 use super::adopting::{self, Staged};
@@ -70,7 +63,7 @@ pub(super) fn must_spare(cx: &Cx, agent: &AgentId, change: &Change) -> Result<()
     match (change, present(cx, agent, change)?) {
         (Change::Program(new), Some(Change::Program(old))) => {
             let [old, new] = [&old, new].map(|id| programs::manifest(cx, agent, id));
-            let lost = library::removed(&old?, &new?);
+            let lost = library::removed(&*old?, &*new?);
             if !lost.is_empty() {
                 fail!(
                     Invalid,

@@ -2,15 +2,7 @@
 //!
 //! A run that has read outside text, or that others than the owner had a part in, teaches nothing.
 
-use engine::state::runs::{self, Run};
-use engine::{Cx, refusable};
-use kernel::record::Record;
-use kernel::run::{Completion, Speaker, Who};
-use kernel::{AgentId, Locator, RunId, Seq, fail};
-use serde_json::{Value, json};
-use store::ledger::Line;
-use store::sql::json;
-use store::{Db, Result};
+use engine::prelude::*;
 use wire::{Acceptable, TextCheck};
 
 use super::learning;
@@ -63,8 +55,9 @@ struct Past {
 fn past(db: &Db, agent: &AgentId, since: Seq) -> Result<Vec<Past>> {
     let one = |(id, ended): (RunId, Seq)| {
         let mut past = Past { run: runs::get(db, &id)?, failures: Vec::new(), remarks: Vec::new() };
-        let told = "WHERE run = ?1 AND /*unindexed*/ kind IN ('tool_result', 'steer_received', 'run_ended') ORDER BY turn DESC, seq DESC LIMIT 200";
-        for line in db.list::<Line>(told, (&id,))? {
+        for line in
+            db.lines(Lines::of(&id).of_kinds(&["tool_result", "steer_received", "run_ended"]).newest(200))?
+        {
             match line.record() {
                 Ok(Record::ToolResult(it))
                     if it.error.is_some() || it.exit_code.is_some_and(|code| code != 0) =>

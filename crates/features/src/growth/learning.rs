@@ -1,24 +1,12 @@
 //! The level of learning, and what it lets begin, go on and adopt.
 
-use engine::Cx;
-use engine::agenda::ItemKind;
 use engine::policy::budgets::Allowance;
-use engine::policy::catalogue;
-use engine::state::agents::{self, Agent};
-use engine::state::operations::{Operation, Plan};
-use engine::state::runs::{self, Run, family};
-use engine::state::settings::Settings;
+use engine::prelude::*;
+use engine::state::agents::Agent;
 use engine::state::settings::keys::MODEL_DEFAULT;
 use engine::state::spending::Account;
-use engine::state::{controls, minds};
-use kernel::capability::WorksOn;
-use kernel::executor::{Executor, Pinned};
+use kernel::executor::Pinned;
 use kernel::growth::{Cause, Level, UndertakingKind as Kind};
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{AgentId, Millis, RunId, Scope, fail};
-use serde_json::{Value, json};
-use store::{Db, Result};
 
 use super::{LEARNING_LEVEL, Maintenance, changes, history};
 
@@ -174,20 +162,16 @@ pub fn describe(db: &Db, address: Option<&str>, now: Millis) -> Result<wire::Lea
 /// The calls of the same tool that a family has made before this one.
 fn count_earlier(db: &Db, root: &RunId, operation: &Operation) -> Result<u32> {
     let Plan::Tool(plan) = &operation.plan else { return Ok(0) };
-    let admitted = "SELECT l.payload FROM runs r /*in order*/ JOIN ledger l ON l.run = r.id
-        WHERE r.conversation IN (SELECT id FROM conversations WHERE root = (SELECT conversation FROM runs WHERE id = ?1))
-        AND r.root = ?1 AND /*unindexed*/ l.kind = 'operation_admitted' ORDER BY l.seq";
+    let family = "SELECT id FROM runs WHERE root = ?1
+        AND conversation IN (SELECT id FROM conversations WHERE root = (SELECT conversation FROM runs WHERE id = ?1))";
     let calls =
-        db.column::<String>(admitted, (root,))?.into_iter().filter_map(|payload| {
-            match Record::join("operation_admitted", &payload) {
-                Ok(Record::OperationAdmitted { operation, capability, .. })
-                    if capability == plan.capability =>
-                {
-                    Some(operation)
-                }
-                _ => None,
-            }
-        });
+        db.lines_of_all(&db.column(family, (root,))?, Lines::ALL.of_kinds(&["operation_admitted"]))?;
+    let calls = calls.into_iter().filter_map(|line| match line.record() {
+        Ok(Record::OperationAdmitted { operation, capability, .. }) if capability == plan.capability => {
+            Some(operation)
+        }
+        _ => None,
+    });
     Ok(calls.take_while(|id| *id != operation.id).count() as u32)
 }
 

@@ -1,17 +1,9 @@
 //! Where each program stands against the versions of the interface.
 
+use engine::prelude::*;
 use engine::state::agents::Agent;
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::{Cx, Facts};
 use kernel::artifact::Kind;
 use kernel::growth::{ItemState, UndertakingKind};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Scope, fail};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use store::{Db, Result};
 use wire::{Compatibility, MigrationItem};
 
 use super::ADOPTION_GATE;

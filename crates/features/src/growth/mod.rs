@@ -10,34 +10,23 @@ pub(crate) mod release;
 pub(crate) mod repair;
 pub(crate) mod tools;
 
-use engine::agenda::{Agenda, ItemKind};
+use engine::ProgramRef;
 use engine::flow::control::{self, Order};
 use engine::flow::hooks::{Entering, Equipping, Programs, Recovered, RunEnded, StepGivenUp, Stepped};
-use engine::flow::lifecycle::{self, Start};
-use engine::flow::requests;
+use engine::flow::lifecycle::Start;
 use engine::policy::hooks::{Checks, Holds, Shares, Waives};
-use engine::state::agents::{self, Agent};
-use engine::state::hooks::Definitions;
+use engine::prelude::*;
+use engine::state::agents::Agent;
 use engine::state::operations::Hold;
-use engine::state::runs::{self, Phase, Run, family};
-use engine::state::settings::definitions::{AGENT, ValueKind, limit, preference};
+use engine::state::saved;
+use engine::state::settings;
+use engine::state::settings::definitions::AGENT;
 use engine::state::settings::keys::{
     BUDGET_MAINTENANCE_CALLS, BUDGET_MAINTENANCE_USD, BUDGET_RUN_CALLS, BUDGET_RUN_USD, MODEL_DEFAULT,
 };
-use engine::state::settings::{self, Settings};
-use engine::state::{conversations, minds, saved};
-use engine::{Cx, Facts, ProgramRef, Registry};
 use kernel::artifact::LEARNER;
-use kernel::authority::{Need, Right};
 use kernel::control::ControlAction;
 use kernel::growth::{Cause, Level, UndertakingKind as Kind};
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Code, Locator, Millis, RunId, Scope, Seq, fail};
-use serde_json::{Value, json};
-use store::ledger::Line;
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::{Answer, Standing};
 
 use crate::evaluations::{self, Comparing};
@@ -121,7 +110,7 @@ fn program_for(cx: &Cx, run: &Run) -> Result<Option<(ProgramRef, String, Value)>
 
 /// With what `host.settings` gives it.
 fn choose(cx: &Cx, run: &Run) -> Result<(ProgramRef, Value)> {
-    let settings_of = |id| declared::settings(cx, &run.agent, &programs::manifest(cx, &run.agent, id)?);
+    let settings_of = |id| declared::settings(cx, &run.agent, &*programs::manifest(cx, &run.agent, id)?);
     if let Some(undertaking) = led_by(cx, run)? {
         let file = match undertaking.kind {
             Kind::Birth => "birth.ts",
@@ -289,10 +278,7 @@ fn has_model(db: &Db, run: &Run) -> Result<bool> {
 fn describe(db: &Db, undertaking: Maintenance) -> Result<wire::Undertaking> {
     let candidate = candidate(db, &undertaking)?;
     let (Maintenance { run, kind, started, .. }, mut log) = (undertaking, Vec::new());
-    for line in db.list::<Line>(
-        "WHERE run = ?1 AND /*unindexed*/ kind IN ('step_committed', 'run_ended') ORDER BY turn, seq",
-        (&run,),
-    )? {
+    for line in db.lines(Lines::of(&run).of_kinds(&["step_committed", "run_ended"]))? {
         match line.record() {
             Ok(Record::StepCommitted { note: Some(text), .. }) => log.push(db.text(&text)?),
             Ok(Record::RunEnded { reply, reason, .. }) => {

@@ -1,17 +1,11 @@
 //! What a new release means for each agent. It changes no agent's own program, and the default one only where a
 //! setting lets it.
 
-use engine::Cx;
-use engine::state::agents::{self, Agent};
-use engine::state::notices;
-use engine::state::settings::Settings;
+use engine::prelude::*;
+use engine::state::agents::Agent;
 use engine::state::settings::definitions::Setting;
 use kernel::artifact::{Kind, MAIN, Manifest, Source};
 use kernel::growth::UndertakingKind;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, Scope};
-use store::Result;
 
 use super::{MAINTENANCE_DEFAULT_PROGRAM, MAINTENANCE_MIGRATE, birth, migration};
 use crate::programs::{self, Package, library};

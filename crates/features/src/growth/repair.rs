@@ -1,15 +1,9 @@
 //! When a program counts as broken, and the repair that then begins.
 
-use engine::Cx;
-use engine::state::minds::{self, Mind};
-use engine::state::runs::Run;
-use engine::state::{agents, notices, saved};
+use engine::prelude::*;
+use engine::state::minds::Mind;
+use engine::state::saved;
 use kernel::growth::UndertakingKind as Kind;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Code, Failure, Locator, fail};
-use serde_json::{Value, json};
-use store::{Db, Result};
 use wire::Broken;
 
 use super::history;
@@ -43,7 +37,7 @@ pub(super) fn failed(cx: &Cx, run: &Run, artifact: &ArtifactId, failure: &Failur
     }
     // What cannot be read or compiled will not do better with the next input.
     let count = if failure.code == Code::Program { 1 } else { FAILED_RUNS };
-    let counted = "INSERT INTO faults VALUES (?1, ?2, ?3, NULL) ON CONFLICT (agent, artifact) DO UPDATE SET runs = runs + ?3 RETURNING runs, cause";
+    let counted = "INSERT INTO faults VALUES (?1, ?2, ?3, NULL) ON CONFLICT (agent, artifact) DO UPDATE SET runs = faults.runs + ?3 RETURNING runs, cause";
     let (runs, repaired): (u32, Option<Locator>) = cx.one(counted, (&run.agent, artifact, count))?;
     if runs < FAILED_RUNS {
         return Ok(false);

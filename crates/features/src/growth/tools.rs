@@ -1,14 +1,6 @@
 //! `instructions`, and the tools of the migration program and the learner, which refuse any other run.
 
-use engine::Cx;
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::agents;
-use kernel::authority::Right;
-use kernel::capability::{Effect, Offer};
-use kernel::{RunId, fail};
-use serde::Deserialize;
-use serde_json::json;
-use store::Result;
+use engine::prelude::*;
 use wire::Change;
 
 use super::adopting::{self, Staged};

@@ -1,13 +1,9 @@
 //! A call on its way to a server.
 
+use engine::ToolJob;
 use engine::flow::enter::Entered;
-use engine::state::runs::Run;
-use engine::state::{marks, secrets};
-use engine::{Cx, ToolJob};
-use kernel::authority::{Need, Right};
+use engine::prelude::*;
 use kernel::mcp::Transport;
-use kernel::run::Who;
-use store::Result;
 
 use super::tools;
 

@@ -6,18 +6,10 @@ pub mod tools;
 
 use engine::flow::granting;
 use engine::flow::hooks::{Briefing, Equipping, Objects, Recovered};
-use engine::policy::catalogue::{self, Caller};
 use engine::policy::hooks::{Familiar, SharedTools};
-use engine::state::operations::ToolPlan;
-use engine::state::{agents, secrets};
-use engine::{Action, Cx, Registry};
-use kernel::authority::{Mode, Right, Terms};
+use engine::prelude::*;
+use kernel::authority::{Mode, Terms};
 use kernel::mcp::{Server as Config, Transport};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Millis, Scope, Seq, fail};
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::NewServer;
 
 pub(crate) fn register(registry: &mut Registry) {

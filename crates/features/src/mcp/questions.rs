@@ -1,14 +1,8 @@
 //! A server's questions. They go to the owner, never to a model, and last no longer than their connection.
 
-use engine::state::notices;
-use engine::{Action, Cx};
+use engine::prelude::*;
 use kernel::mcp::Reply;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Locator, Millis, Scope, Seq, fail};
-use serde_json::{Map, Value};
-use store::sql::json;
-use store::{Db, Result};
+use serde_json::Map;
 use wire::ServerQuestion;
 
 const MAX_OPEN: u32 = 8;

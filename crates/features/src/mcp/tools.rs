@@ -3,19 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use engine::Cx;
-use engine::policy::catalogue::{self, Listed, Planned};
-use engine::state::notices;
-use engine::state::runs::Run;
-use kernel::authority::{Need, Right};
-use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent};
-use kernel::executor::Executor;
+use engine::policy::catalogue::{Listed, Planned};
+use engine::prelude::*;
+use kernel::capability::{Contract, Descriptor, Intent, RenderIntent};
 use kernel::mcp::{Tool, Transport, own_tool};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Seq, fail};
-use serde_json::{Value, json};
-use store::{Db, Result, table};
 
 use super::{MAX_CALL_SECONDS, Server};
 

@@ -1,9 +1,7 @@
 //! The catalogue as passages, so that the retrieval providers can search it too.
 
-use engine::Cx;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::memory::{Audience, Corpus, Match};
-use store::Result;
 
 use super::retrieval::{self, Passage};
 use crate::discovery;

@@ -3,18 +3,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use engine::Cx;
-use engine::flow::requests;
-use engine::state::runs::Run;
-use engine::state::{agents, controls, marks, minds, people};
+use engine::prelude::*;
+use engine::state::people;
+use kernel::MaterialId;
 use kernel::memory::{Audience, Corpus, Document, MaterialKind, Media};
 use kernel::program::Work;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, MaterialId, Millis, fail};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-use store::{Db, Result, table};
 use wire::{Answer, FragmentsAnswer, NewMaterial};
 
 use super::retrieval::{self, Passage, hits};

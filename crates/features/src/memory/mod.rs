@@ -7,25 +7,18 @@ pub(crate) mod recent;
 pub mod retrieval;
 pub(crate) mod tools;
 
-use engine::agenda::Agenda;
 use engine::flow::hooks::{
     Briefing, Equipping, Filing, Finds, Objects, Planning, Retrying, Situating, Spoken,
 };
 use engine::policy::ruling;
-use engine::state::hooks::{Definitions, ModelSet};
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{AGENT, HOME, ValueKind, preference};
-use engine::state::{agents, marks, people};
-use engine::{Cx, Registry};
-use kernel::authority::{Mode, Need, Right};
-use kernel::capability::WorksOn;
+use engine::prelude::*;
+use engine::state::hooks::ModelSet;
+use engine::state::people;
+use engine::state::settings::definitions::{AGENT, HOME};
+use kernel::MemoryId;
+use kernel::authority::Mode;
 use kernel::executor::Retrieval;
 use kernel::memory::{Audience, Corpus, MemoryKind, MemoryOrigin};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, MemoryId, Millis, Scope, fail};
-use store::{Db, Result, table};
 use wire::{Answer, MemoriesAnswer, MemoryFilter, MemoryRevision, NewMemory};
 
 use retrieval::providers::{self, preparation};

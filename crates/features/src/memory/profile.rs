@@ -1,11 +1,9 @@
 //! The profile: the few memories that are in every prompt for their audience, with no search.
 
-use engine::Cx;
-use engine::state::runs::Run;
+use engine::prelude::*;
+use kernel::MemoryId;
 use kernel::memory::{Audience, MemoryOrigin};
 use kernel::program::Fact;
-use kernel::{AgentId, MemoryId, Millis, fail};
-use store::{Db, Result};
 
 use super::retrieval::{Passage, hits};
 

@@ -1,12 +1,7 @@
 //! Past conversations, as a run may read them: a list of the latest, or what was said in one.
 
-use engine::Cx;
-use engine::state::marks;
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
+use engine::prelude::*;
 use kernel::memory::{Corpus, MemoryOrigin};
-use kernel::{Millis, fail};
-use store::Result;
 
 use super::retrieval::{Passage, Within, hits};
 

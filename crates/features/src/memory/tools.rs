@@ -1,16 +1,10 @@
 //! The tools of memory and materials.
 
-use engine::Cx;
-use engine::policy::catalogue::host_tool::{Call, HostTool, Perform};
-use engine::state::minds;
-use engine::state::settings::Settings;
-use kernel::authority::Right;
-use kernel::capability::{Effect, Offer, Traits, WorksOn};
+use engine::policy::catalogue::host_tool::Perform;
+use engine::prelude::*;
+use kernel::capability::Traits;
 use kernel::executor::Retrieval;
 use kernel::memory::{MemoryKind, MemoryOrigin};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use store::Result;
 
 use super::retrieval::jobs::{self, OWNERS_SEARCH};
 use super::retrieval::providers::preparation::PREPARE;

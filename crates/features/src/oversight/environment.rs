@@ -1,18 +1,10 @@
 //! `environment`: what an agent can learn and do about the place where its commands run.
 
-use engine::Cx;
 use engine::flow::control::{self, Order};
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::policy::catalogue::{self, Caller};
 use engine::policy::isolation;
-use engine::state::operations::{self, Plan, State};
-use engine::state::settings::Settings;
-use kernel::Scope;
-use kernel::authority::Right;
-use kernel::capability::Effect;
+use engine::prelude::*;
+use engine::state::operations::State;
 use kernel::control::ControlAction;
-use serde_json::json;
-use store::Result;
 
 pub(super) fn tool() -> HostTool {
     let input = json!({

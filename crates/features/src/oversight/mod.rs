@@ -4,12 +4,9 @@ pub(crate) mod environment;
 pub(crate) mod running;
 pub(crate) mod stopping;
 
-use engine::Registry;
 use engine::policy::budgets;
-use engine::policy::catalogue::host_tool::HostTool;
-use kernel::authority::Right;
-use kernel::capability::{Effect, ForDelegate};
-use serde_json::json;
+use engine::prelude::*;
+use kernel::capability::ForDelegate;
 
 pub(crate) fn register(registry: &mut Registry) {
     let description = "What you have spent, today and in this run, and the limits that bind you.";

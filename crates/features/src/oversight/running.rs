@@ -1,14 +1,9 @@
 //! `operation`: a run looks at its background calls, or cancels one.
 
-use engine::Cx;
 use engine::flow::settle;
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::operations::{self, Operation, Plan, Role};
-use kernel::authority::Right;
-use kernel::capability::Effect;
-use kernel::{fail, name_of};
-use serde_json::json;
-use store::Result;
+use engine::prelude::*;
+use engine::state::operations::Role;
+use kernel::name_of;
 
 pub(super) fn tool() -> HostTool {
     let input = json!({

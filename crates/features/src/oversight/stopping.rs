@@ -1,17 +1,7 @@
 //! `control`: an agent stops or holds its own work.
 
-use engine::Cx;
 use engine::flow::control::{self, Order};
-use engine::policy::catalogue::host_tool::{Call, HostTool};
-use engine::state::controls;
-use engine::state::operations::{self, Plan};
-use engine::state::runs::{Run, family};
-use kernel::authority::Right;
-use kernel::capability::Effect;
-use kernel::{Scope, fail};
-use serde::Deserialize;
-use serde_json::json;
-use store::Result;
+use engine::prelude::*;
 
 #[derive(Deserialize)]
 struct Args {

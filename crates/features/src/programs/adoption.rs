@@ -2,16 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use engine::Cx;
-use engine::policy::catalogue;
-use engine::state::minds;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::artifact::{Kind, MAIN, Manifest};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Millis, RunId, Scope, Seq, fail};
-use serde::Deserialize;
-use store::{Db, Result, table};
 
 use super::declared::{self, Conversion};
 use super::{NameBound, builds, jobs, providers, trust};
@@ -185,7 +177,7 @@ pub(crate) fn adopt(
 
 fn function_ids(db: &Db, agent: &AgentId, name: &str) -> Result<BTreeSet<String>> {
     let bound = super::readable(db, agent)?.into_iter().filter(|it| it.name == name);
-    Ok(bound.flat_map(|it| it.manifest.functions).map(|function| function.id).collect())
+    Ok(bound.flat_map(|it| it.manifest.functions.clone()).map(|function| function.id).collect())
 }
 
 pub(super) fn bind_new(cx: &Cx, agent: &AgentId, name: &str, artifact: &ArtifactId) -> Result<()> {

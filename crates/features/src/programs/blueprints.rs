@@ -1,10 +1,9 @@
 //! What a blueprint may call, and whether its edges fit.
 
+use engine::prelude::*;
 use jsonc_parser::common::Ranged;
 use kernel::artifact::{Diagnostic, Function, Kind, Manifest, Source, Surface, is_name};
 use kernel::blueprint::{Blueprint, Edge, INPUT, Node, port};
-use serde_json::{Value, json};
-use store::Result;
 use wire::Callable;
 
 use super::declared;

@@ -1,17 +1,9 @@
 //! Candidates, and what their builds found.
 
-use engine::Cx;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::artifact::{
     BLUEPRINT_ENDING, DEFAULT_FILE, Files, Kind, LEARNER, MAIN, Manifest, Source, is_name, refusal,
 };
-use kernel::record::Record;
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, Locator, Millis, RunId, Seq, fail};
-use serde::Deserialize;
-use serde_json::json;
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::BuildReport;
 
 use super::Renewing;
@@ -172,7 +164,7 @@ pub fn record(cx: &Cx, run: &Run, built: &Built) -> Result<Result<String>> {
 /// The manifest and the report of the latest build that made this artifact.
 pub fn cached(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Option<(Manifest, BuildReport)>> {
     let Some(build) = made(db, agent, id)? else { return Ok(None) };
-    Ok(Some((super::manifest(db, agent, id)?, db.parsed(&build.report)?)))
+    Ok(Some((super::manifest(db, agent, id)?.as_ref().clone(), db.parsed(&build.report)?)))
 }
 
 fn made(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Option<Build>> {

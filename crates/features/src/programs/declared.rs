@@ -1,15 +1,9 @@
 //! Declared state: who may see and change it, that it fits its schema, and its conversion.
 
-use engine::Cx;
-use engine::state::runs::Run;
-use engine::state::{agents, saved};
+use engine::prelude::*;
+use engine::state::saved;
 use kernel::artifact::{Declared, Editor, MAIN, Manifest, Visibility};
 use kernel::program::{StateChange, StateScope};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Code, Failure, fail};
-use serde_json::Value;
-use store::{Db, Result};
 use wire::{SavedState, StateValue};
 
 use super::StateMended;
@@ -118,7 +112,7 @@ pub(super) fn note_versions(cx: &Cx, agent: &AgentId, manifest: &Manifest) -> Re
 
 /// What is saved under one scope cannot be reached from another, so it must not be left behind unnoticed.
 fn check_scope(db: &Db, agent: &AgentId, Declared { key, scope, .. }: &Declared) -> Result<()> {
-    let mut bound = super::readable(db, agent)?.into_iter().flat_map(|it| it.manifest.state);
+    let mut bound = super::readable(db, agent)?.into_iter().flat_map(|it| it.manifest.state.clone());
     let Some(old) = bound.find(|it| it.key == *key && it.scope != *scope) else { return Ok(()) };
     if !saved::saved(db, agent, old.scope, key)?.is_empty() {
         fail!(
@@ -272,7 +266,7 @@ fn note_edit(cx: &Cx, agent: &AgentId, key: String) -> Result<()> {
 pub fn list(db: &Db, agent: &AgentId, least: Visibility) -> Result<Vec<SavedState>> {
     let mut all: Vec<SavedState> = Vec::new();
     for binding in super::bindings(db, agent)? {
-        for declared in binding.manifest.state {
+        for declared in binding.manifest.state.clone() {
             if binding.name == MAIN && all.iter().any(|it| it.declared == declared) {
                 continue;
             }

@@ -1,15 +1,12 @@
 //! Managed functions and blueprints, as admission sees them.
 
+use kernel::artifact::Manifest;
 use std::sync::Arc;
 
 use engine::policy::catalogue::Listed;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::artifact::{Function, Surface};
-use kernel::authority::{Need, Right};
-use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent};
-use kernel::{AgentId, ArtifactId, MindId, fail};
-use serde_json::Value;
-use store::{Db, Result};
+use kernel::capability::{Contract, Descriptor, Intent, RenderIntent};
 
 use super::jobs;
 
@@ -26,13 +23,8 @@ pub(crate) struct Managed {
 }
 
 impl Managed {
-    fn all_of(
-        manifest: kernel::artifact::Manifest,
-        artifact: &ArtifactId,
-        program: Option<&str>,
-    ) -> Vec<Self> {
-        let has_state = !manifest.state.is_empty();
-        let managed = |function: Function| Self {
+    fn new(function: &Function, manifest: &Manifest, artifact: &ArtifactId, program: Option<&str>) -> Self {
+        Self {
             descriptor: Descriptor {
                 name: function.id.clone(),
                 description: function.description.clone(),
@@ -48,12 +40,11 @@ impl Managed {
                 outside: false,
                 traits: Default::default(),
             },
-            function,
+            function: function.clone(),
             artifact: artifact.clone(),
             program: program.map(Into::into),
-            has_state,
-        };
-        manifest.functions.into_iter().map(managed).collect()
+            has_state: !manifest.state.is_empty(),
+        }
     }
 }
 
@@ -78,20 +69,32 @@ impl Contract for Managed {
     }
 }
 
-pub(crate) fn all(db: &Db, (agent, mind): (&AgentId, &MindId)) -> Result<Vec<Managed>> {
-    let bound = super::of_mind(db, agent, mind)?.into_iter();
-    Ok(bound.flat_map(|it| Managed::all_of(it.manifest, &it.artifact, Some(&it.name))).collect())
+fn bound(
+    db: &Db,
+    (agent, mind): (&AgentId, &MindId),
+    wanted: impl Fn(&&Function) -> bool,
+) -> Result<Vec<Managed>> {
+    let mut all = Vec::new();
+    for it in super::of_mind(db, agent, mind)? {
+        let managed = |function| Managed::new(function, &it.manifest, &it.artifact, Some(&it.name));
+        all.extend(it.manifest.functions.iter().filter(&wanted).map(managed));
+    }
+    Ok(all)
+}
+
+pub(crate) fn all(db: &Db, whose: (&AgentId, &MindId)) -> Result<Vec<Managed>> {
+    bound(db, whose, |_| true)
 }
 
 /// `ID` is what is bound now, and `ID@ARTIFACT` what has only been built.
-pub(crate) fn find(db: &Db, (agent, mind): (&AgentId, &MindId), name: &str) -> Result<Option<Managed>> {
+pub(crate) fn find(db: &Db, whose: (&AgentId, &MindId), name: &str) -> Result<Option<Managed>> {
     let Some((id, artifact)) = name.split_once('@') else {
-        return Ok(all(db, (agent, mind))?.into_iter().find(|it| it.function.id == name));
+        return Ok(bound(db, whose, |it| it.id == name)?.into_iter().next());
     };
     let artifact = artifact.to_owned().into();
-    let tried = Managed::all_of(super::manifest(db, agent, &artifact)?, &artifact, None);
-    match tried.into_iter().find(|it| it.function.id == id) {
-        Some(managed) => Ok(Some(managed)),
+    let manifest = super::manifest(db, whose.0, &artifact)?;
+    match manifest.functions.iter().find(|it| it.id == id) {
+        Some(function) => Ok(Some(Managed::new(function, &manifest, &artifact, None))),
         None => fail!(UnknownTool, "{artifact} has no function {id:?}."),
     }
 }

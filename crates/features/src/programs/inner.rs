@@ -1,20 +1,13 @@
 //! The calls that a managed function, a blueprint or a script makes. Each is an operation of the same run.
 
-use engine::Cx;
 use engine::flow::admit;
-use engine::policy::catalogue::{self, Caller};
 use engine::policy::gate;
-use engine::state::operations::{self, Operation, Role};
-use engine::state::runs::{self, Run};
+use engine::prelude::*;
+use engine::state::operations::Role;
 use kernel::artifact::{MODEL, Surface};
-use kernel::authority::Need;
-use kernel::capability::WorksOn;
-use kernel::executor::{Executor, Pinned};
+use kernel::executor::Pinned;
 use kernel::program::{Block, ModelCall, Outcome, Work};
 use kernel::run::Purpose;
-use kernel::{ArtifactId, OperationId, fail};
-use serde_json::{Value, json};
-use store::{Db, Result};
 
 use super::{functions, jobs, trust};
 

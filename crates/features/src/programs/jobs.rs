@@ -4,19 +4,14 @@
 //! after a crash each is simply done again.
 
 use engine::flow::enter::Entered;
-use engine::flow::{requests, settle};
+use engine::flow::settle;
 use engine::policy::catalogue::Planned;
-use engine::state::operations::{self, Operation};
-use engine::state::runs::{self, Run};
-use engine::state::{minds, saved};
-use engine::{Cx, Report, ToolJob};
+use engine::prelude::*;
+use engine::state::saved;
+use engine::{Report, ToolJob};
 use kernel::artifact::{Function, Kind, Manifest, Source};
-use kernel::authority::{Need, Right};
-use kernel::executor::{Executor, Pinned};
+use kernel::executor::Pinned;
 use kernel::program::{StateChange, Work};
-use kernel::{AgentId, ArtifactId, Code, Failure, OperationId, fail};
-use serde_json::{Value, json};
-use store::Result;
 use wire::{Answer, NewBuild};
 
 use super::functions::{self, Managed};
@@ -75,6 +70,7 @@ pub(super) fn equip(cx: &Cx, &Entered { run, plan, .. }: &Entered, job: &mut Too
             let (manifest, function) = function(cx, &run.agent, artifact, id)?;
             let state = manifest
                 .state
+                .clone()
                 .into_iter()
                 .map(|it| (it.key, saved::owner(run, it.scope).to_owned()))
                 .collect();
@@ -100,7 +96,7 @@ pub(super) fn function(
     agent: &AgentId,
     artifact: &ArtifactId,
     id: &str,
-) -> Result<(Manifest, Function)> {
+) -> Result<(std::sync::Arc<Manifest>, Function)> {
     let manifest = super::manifest(db, agent, artifact)?;
     let function = manifest.functions.iter().find(|it| it.id == id).cloned();
     Ok((manifest, function.ok_or_else(|| store::sql::damaged(format!("{artifact} lacks {id}")))?))
@@ -128,7 +124,7 @@ pub fn save(
     else {
         return Ok(());
     };
-    for declared in super::manifest(cx, &run.agent, artifact)?.state {
+    for declared in super::manifest(cx, &run.agent, artifact)?.state.clone() {
         let now = saved::value(cx, saved::owner(run, declared.scope), &declared.key)?;
         let Some((key, value)) = saved.iter().find(|(key, _)| *key == declared.key).cloned() else {
             continue;

@@ -2,12 +2,9 @@
 
 use std::sync::LazyLock;
 
-use engine::Facts;
 use engine::policy::budgets;
+use engine::prelude::*;
 use kernel::artifact::{DEFAULT_FILE, Files, MAIN, Manifest, Source, Visibility};
-use kernel::{AgentId, ArtifactId, Millis, MindId, Scope, fail};
-use store::sql::json;
-use store::{Db, Result};
 use wire::{LibraryQuestion, LibraryTopic};
 
 use super::{builds, declared};
@@ -21,7 +18,7 @@ macro_rules! files {
 
 /// Its files as one module, which an owner can copy and a VM loads at once.
 pub static DEFAULT_PROGRAM: LazyLock<String> = LazyLock::new(|| {
-    const FILES: &[(&str, &str)] = files!("": "default/mind.ts", "default/sections.ts", "default/prompt.ts", "default/compaction.ts", "default/calls.ts", "default/named.ts", "default.ts");
+    const FILES: &[(&str, &str)] = files!("": "default/mind.ts", "default/sections.ts", "default/prompt.ts", "default/compaction.ts", "default/calls.ts", "default/named.ts", "default/doubts.ts", "default.ts");
     let lines = FILES
         .iter()
         .flat_map(|(_, text)| text.lines().chain([""]))
@@ -105,7 +102,8 @@ fn manifest_of(db: &Db, whose: Whose, name: &str) -> Result<Manifest> {
             .collect();
         Ok(Manifest { outline, ..Manifest::new(kernel::artifact::Kind::Program) })
     };
-    artifact_of(db, whose, name)?.map_or_else(default, |id| super::manifest(db, whose.0, &id))
+    artifact_of(db, whose, name)?
+        .map_or_else(default, |id| Ok(super::manifest(db, whose.0, &id)?.as_ref().clone()))
 }
 
 fn listing<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> String {

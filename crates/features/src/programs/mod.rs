@@ -13,18 +13,13 @@ pub(crate) mod tools;
 pub mod trust;
 
 use engine::flow::hooks::{Briefing, Entering, Equipping, Removing, Saving, SecretRevoked, Situating};
-use engine::policy::catalogue::Caller;
 use engine::policy::hooks::{OwnTools, Waives};
+use engine::prelude::*;
 use engine::state::hooks::Reserved;
-use engine::state::runs::Run;
-use engine::state::{agents, minds};
-use engine::{Cx, Registry};
 use kernel::artifact::{MAIN, Manifest, Source};
 use kernel::capability::Contract;
 use kernel::program::ToolContext;
-use kernel::{AgentId, ArtifactId, Locator, MindId, RunId, Scope, SourceId, fail};
-use store::sql::json;
-use store::{Db, Result};
+use std::sync::Arc;
 use wire::{ArtifactAnswer, BoundProgram, ProgramsAnswer};
 
 use crate::events::sources;
@@ -79,7 +74,7 @@ pub struct Binding {
     pub holder: Scope,
     pub name: String,
     pub artifact: ArtifactId,
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
 }
 
 /// `source` holds its dependencies too: a copy of the default program, or a provider's lock file.
@@ -98,12 +93,12 @@ pub fn source(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Source> {
     db.parsed(&stored(db, agent, id)?.0)
 }
 
-pub(crate) fn manifest(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Manifest> {
-    db.kept((agent, id), || db.parsed(&stored(db, agent, id)?.1))
+pub(crate) fn manifest(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Arc<Manifest>> {
+    db.kept((agent, id), || db.parsed(&stored(db, agent, id)?.1).map(Arc::new))
 }
 
 pub fn package(db: &Db, agent: &AgentId, id: &ArtifactId) -> Result<Package> {
-    let (source, manifest) = (source(db, agent, id)?, manifest(db, agent, id)?);
+    let (source, manifest) = (source(db, agent, id)?, Arc::unwrap_or_clone(manifest(db, agent, id)?));
     let name = match builds::name_of(db, agent, id)? {
         Some(name) => name,
         None => {
@@ -209,7 +204,7 @@ pub fn list(db: &Db, agent: &AgentId) -> Result<ProgramsAnswer> {
             policy: trust::of(db, agent, &name, true)?,
             name,
             artifact,
-            manifest,
+            manifest: Arc::unwrap_or_clone(manifest),
         })
     };
     Ok(ProgramsAnswer {
@@ -222,7 +217,7 @@ pub fn list(db: &Db, agent: &AgentId) -> Result<ProgramsAnswer> {
 pub fn describe(db: &Db, agent: &AgentId, artifact: ArtifactId) -> Result<ArtifactAnswer> {
     Ok(ArtifactAnswer {
         source: source(db, agent, &artifact)?,
-        manifest: manifest(db, agent, &artifact)?,
+        manifest: Arc::unwrap_or_clone(manifest(db, agent, &artifact)?),
         artifact,
     })
 }

@@ -3,15 +3,10 @@
 use std::path::PathBuf;
 
 use engine::flow::granting;
-use engine::{Action, Cx, Facts};
+use engine::prelude::*;
 use kernel::artifact::{Diagnostic, Provider, Source, refusal};
-use kernel::authority::{Mode, Need, Right, Terms};
+use kernel::authority::{Mode, Terms};
 use kernel::mcp::{Local, Server as Config, Transport};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Scope, fail};
-use store::sql::json;
-use store::{Db, Result};
 
 use super::{Package, trust};
 use crate::mcp::{self, Server, tools};

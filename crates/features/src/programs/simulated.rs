@@ -64,7 +64,7 @@ impl Part for Programs {
     /// The second agent keeps to the default program.
     fn set_up(&self, cx: &Cx) -> Result<()> {
         let first = agents::named(cx, None)?.id;
-        VERSIONS.into_iter().try_for_each(|version| programs::install(cx, &first, &package(version)))
+        VERSIONS.into_iter().rev().try_for_each(|version| programs::install(cx, &first, &package(version)))
     }
 
     fn order(&mut self, _: &Db, dice: &mut Dice) -> Option<Rule> {

@@ -1,13 +1,8 @@
 //! The agent's tools for its own programs.
 
-use engine::Cx;
-use engine::policy::catalogue::host_tool::{Call, HostTool};
+use engine::prelude::*;
 use kernel::artifact::Visibility;
-use kernel::authority::Right;
-use kernel::capability::{Effect, Offer};
 use kernel::executor::Pinned;
-use serde_json::json;
-use store::Result;
 
 use super::{jobs, library};
 

@@ -1,13 +1,8 @@
 //! Trust belongs to one artifact of one agent. No grant of the agent's stands in for it, and no replacement inherits it.
 
 use engine::flow::granting;
-use engine::state::agents;
-use engine::{Action, Cx};
-use kernel::authority::{Need, Right, covers_origin};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ArtifactId, fail};
-use store::{Db, Result};
+use engine::prelude::*;
+use kernel::authority::covers_origin;
 
 use super::builds;
 

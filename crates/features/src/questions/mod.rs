@@ -1,17 +1,9 @@
 //! A run's question to a person. The run waits for the answer, and its mind serves others meanwhile.
 
-use engine::agenda::{self, Agenda, ItemKind};
 use engine::flow::hooks::{Briefing, RunEnding, Steered};
-use engine::flow::{lifecycle, requests};
-use engine::policy::catalogue::host_tool::HostTool;
-use engine::state::runs::{self, Run};
-use engine::{Cx, Registry};
-use kernel::capability::{Effect, ForDelegate};
-use kernel::record::{Record, RequestOutcome};
-use kernel::run::{Completion, Speaker};
-use kernel::{Locator, Millis, RunId};
-use serde_json::json;
-use store::{Db, Result};
+use engine::prelude::*;
+use kernel::capability::ForDelegate;
+use kernel::record::RequestOutcome;
 use wire::OpenQuestion;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -49,7 +41,10 @@ pub fn of(db: &Db, run: &Run) -> Result<Option<String>> {
 
 /// Called when a person writes to the run, and when it ends.
 fn close(cx: &Cx, run: &Run) -> Result<()> {
-    cx.run("DELETE FROM questions WHERE run = ?1", (&run.id,)).map(drop)
+    if cx.has_rows("questions")? {
+        cx.run("DELETE FROM questions WHERE run = ?1", (&run.id,))?;
+    }
+    Ok(())
 }
 
 fn lapse(cx: &Cx, run: &Run) -> Result<()> {

@@ -1,15 +1,10 @@
 //! A schedule's check is approved once, with its command shown, and then runs unasked until it is changed.
 
-use engine::Cx;
 use engine::policy::catalogue::Planned;
 use engine::policy::ruling;
-use engine::state::operations::{Operation, Role, State};
-use engine::state::runs::Run;
-use kernel::authority::{Need, Right};
+use engine::prelude::*;
+use engine::state::operations::{Role, State};
 use kernel::event::Trigger;
-use kernel::executor::Executor;
-use serde_json::Value;
-use store::{Db, Result};
 
 use crate::events::sources::{self, Source};
 

@@ -6,20 +6,12 @@ pub(crate) mod phrases;
 
 use engine::flow::hooks::{Settling, Showing};
 use engine::policy::catalogue::Planned;
-use engine::policy::catalogue::host_tool::{Call, HostTool, Perform};
+use engine::policy::catalogue::host_tool::Perform;
 use engine::policy::hooks::Approved;
 use engine::policy::ruling;
-use engine::state::marks;
-use engine::state::runs::{self, Run};
-use engine::state::settings::Settings;
-use engine::{Cx, Registry};
-use kernel::authority::Right;
-use kernel::capability::{Effect, Offer};
+use engine::prelude::*;
 use kernel::episode::Duty;
 use kernel::event::Trigger;
-use kernel::{Millis, SourceId, fail};
-use serde_json::{Value, json};
-use store::Result;
 
 use crate::episodes::{self, Promise};
 use crate::events::{sources, subscriptions, timing};

@@ -1,12 +1,8 @@
 //! Who searches the web. That is the owner's choice, whatever a caller has written.
 
-use engine::Registry;
 use engine::flow::hooks::{Completing, Planning};
-use engine::state::hooks::Definitions;
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{AGENT, ValueKind, preference};
-use kernel::capability::WorksOn;
-use serde_json::{Value, json};
+use engine::prelude::*;
+use engine::state::settings::definitions::AGENT;
 
 engine::settings! {
     pub SEARCH_PROVIDER: Option<String> = preference("search.provider", ValueKind::Choice(&["searxng", "brave"]), "null", AGENT, "Who searches the web. Brave takes the secret BRAVE_API_KEY.");

@@ -1,13 +1,7 @@
 //! What audits have found. An audit is of one version, and says nothing of the next.
 
-use engine::Cx;
-use engine::state::notices;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
+use engine::prelude::*;
 use kernel::skill::{Audit, Finding};
-use kernel::{Locator, Scope};
-use store::sql::json;
-use store::{Db, Result};
 use wire::SkillAudit;
 
 use super::Held;

@@ -2,14 +2,11 @@
 
 use std::path::Path;
 
+use engine::ToolJob;
 use engine::flow::enter::Entered;
 use engine::policy::catalogue::Planned;
-use engine::state::runs::Run;
-use engine::{Cx, ToolJob};
-use kernel::capability::WorksOn;
-use kernel::executor::Executor;
+use engine::prelude::*;
 use kernel::skill::{FILE, GUIDE, Use};
-use store::Result;
 
 use super::Namesakes;
 use super::pins::{self, Pin};

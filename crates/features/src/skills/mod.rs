@@ -8,19 +8,10 @@ pub(crate) mod pins;
 use std::path::PathBuf;
 
 use engine::flow::hooks::{Briefing, Equipping, Planning, Removing, RunStarting};
-use engine::flow::requests;
+use engine::prelude::*;
 use engine::state::hooks::{FolderChosen, Reserved};
-use engine::state::runs::{self, Run};
-use engine::state::{agents, minds, operations};
-use engine::{Cx, Facts, Registry};
 use kernel::program::Work;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
 use kernel::skill::{Audit, Shelf, Skill};
-use kernel::{AgentId, Locator, Millis, OperationId, Scope, fail};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-use store::{Db, Result, table};
 use wire::{Answer, ShelvedSkill, SkillsAnswer};
 
 engine::hooks! {

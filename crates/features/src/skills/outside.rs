@@ -2,14 +2,8 @@
 
 use std::path::Path;
 
-use engine::state::agents;
-use engine::{Action, Cx, refusable};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
+use engine::prelude::*;
 use kernel::skill::{Audit, Found, Shelf, Unloadable};
-use kernel::{Locator, Scope, fail};
-use store::sql::json;
-use store::{Db, Result};
 use wire::OutsideShelf;
 
 use super::audits;

@@ -1,13 +1,8 @@
 //! The skills that a run has. They are fixed when it starts, whatever happens to the shelves later.
 
-use engine::Cx;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::program::SkillContext;
 use kernel::skill::Shelf;
-use kernel::{AgentId, Locator, Millis, RunId, Scope};
-use serde::{Deserialize, Serialize};
-use store::sql::json;
-use store::{Db, Result};
 
 /// What a step is told of all descriptions together, in characters.
 const DESCRIPTIONS: usize = 16 << 10;

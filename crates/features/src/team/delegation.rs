@@ -1,22 +1,12 @@
 //! Delegation: a child run with a fresh context, no more rights than its parent, and its parent's budget.
 
-use engine::Cx;
-use engine::flow::lifecycle::{self, Start};
-use engine::policy::catalogue;
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
 use engine::state::inputs::{self, Body};
-use engine::state::minds::{self, HELPER, Mind};
-use engine::state::operations::{Operation, Plan};
-use engine::state::runs::{self, Phase, Run};
-use engine::state::settings::{self, Settings};
-use engine::state::{controls, conversations, marks};
-use kernel::authority::Right;
+use engine::state::minds::{HELPER, Mind};
+use engine::state::settings;
 use kernel::capability::ForDelegate;
-use kernel::record::Record;
-use kernel::run::{Speaker, Who};
 use kernel::team::{Admit, RunMode, RunPolicy, WritePolicy};
-use kernel::{AgentId, Locator, RunId, Scope, fail};
-use serde::{Deserialize, Serialize};
-use store::{Db, Result, table};
 
 use super::tasks::due;
 use super::{DELEGATION_DEPTH, DELEGATION_FAN_OUT, handback};

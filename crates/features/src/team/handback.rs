@@ -1,16 +1,12 @@
 //! From a delegate's "done" to its handback: the check or the review, then the merge.
 //! Meanwhile the run is attended by the host, and its program takes no step.
 
-use engine::flow::{admit, lifecycle};
-use engine::state::runs::{self, Phase, Run, family};
-use engine::state::{controls, inputs, operations};
-use engine::{Cx, refusable};
+use engine::flow::admit;
+use engine::prelude::*;
+use engine::state::inputs;
+use kernel::name_of;
 use kernel::program::{Outcome, Work};
-use kernel::run::{Completion, Speaker, Who};
 use kernel::team::{Admit, HandbackNote, RunMode, RunPolicy, WorkLanding};
-use kernel::{Code, RunId, Scope, name_of};
-use serde_json::json;
-use store::Result;
 
 use super::delegation::{self, Delegation, Stage, Terms};
 use super::{signals, tasks};

@@ -6,19 +6,16 @@ pub mod signals;
 pub mod tasks;
 pub(crate) mod tools;
 
-use engine::Registry;
-use engine::agenda::Agenda;
 use engine::flow::hooks::{
     Answered, Briefing, Equipping, Finishing, Lifted, Resumed, RunBegan, RunEnded, RunEnding, Situating,
     Steered,
 };
 use engine::policy::hooks::Checks;
-use engine::state::hooks::{Definitions, Enclosing};
+use engine::prelude::*;
+use engine::state::hooks::Enclosing;
 use engine::state::operations::Role;
-use engine::state::runs::{self, Phase};
-use engine::state::settings::definitions::{MIND, ValueKind, limit};
+use engine::state::settings::definitions::MIND;
 use kernel::team::ReplyEnd;
-use kernel::{Scope, fail};
 
 use crate::episodes::Unfinished;
 use tasks::due;

@@ -1,18 +1,12 @@
 //! Messages from one mind to another, and waiting for a reply.
 
-use engine::Cx;
-use engine::agenda::{self, ItemKind};
-use engine::flow::lifecycle::{self, Start};
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
 use engine::state::inputs::{self, Body};
-use engine::state::minds::{self, Mind};
-use engine::state::runs::{self, Run, family};
-use engine::state::{controls, conversations, marks};
-use kernel::record::{Record, SignalEnqueued};
-use kernel::run::{Speaker, Who};
+use engine::state::minds::Mind;
+use kernel::SignalId;
+use kernel::record::SignalEnqueued;
 use kernel::team::{HandbackNote, Landing, ReplyEnd, SignalKind};
-use kernel::{Code, Failure, Locator, Millis, MindId, OperationId, RunId, Scope, Seq, SignalId, fail};
-use store::sql::json;
-use store::{Db, Result, table};
 use wire::{AwaitedReply, InboxAnswer, SignalLine};
 
 use super::{delegation, tasks};
@@ -258,9 +252,8 @@ pub(super) fn run_ended(cx: &Cx, run: &Run, reason: Option<&str>) -> Result<()> 
 
 /// The line goes to the turn in which the wait began.
 pub(super) fn end_wait(cx: &Cx, run: &Run, by: ReplyEnd) -> Result<Option<Seq>> {
-    let Some(turn) = cx.value("DELETE FROM waits WHERE run = ?1 RETURNING turn", (&run.id,))? else {
-        return Ok(None);
-    };
+    let end = || cx.value("DELETE FROM waits WHERE run = ?1 RETURNING turn", (&run.id,));
+    let Some(turn) = (if cx.has_rows("waits")? { end()? } else { None }) else { return Ok(None) };
     cx.append(kernel::record::Place { turn, ..run.place(Who::Host) }, &Record::SignalWaitEnded { by })
         .map(Some)
 }

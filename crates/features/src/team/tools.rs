@@ -1,17 +1,12 @@
 //! `signal`, `delegate` and `plan`: how a mind works with others.
 
-use engine::Cx;
-use engine::policy::catalogue::host_tool::{self, Call, HostTool};
-use engine::state::minds;
-use engine::state::runs::{self, Run};
-use engine::state::settings::Settings;
-use kernel::capability::{Effect, ForDelegate, Offer, RenderIntent};
+use engine::policy::catalogue::host_tool;
+use engine::prelude::*;
+use kernel::capability::{ForDelegate, RenderIntent};
+use kernel::name_of;
 use kernel::program::Situation;
 use kernel::team::{Landing, NodeId, SignalKind};
-use kernel::{fail, name_of};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
-use store::Result;
+use serde_json::Map;
 
 use super::DELEGATION_DEPTH;
 use super::delegation::{self, Terms};

@@ -1,12 +1,8 @@
 //! The export of traces, which the runtime makes.
 
-use engine::state::hooks::Definitions;
-use engine::state::secrets;
-use engine::state::settings::definitions::{self, HOME, Switch, ValueKind};
-use engine::{Cx, Registry, Sealed};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use store::Result;
+use engine::Sealed;
+use engine::prelude::*;
+use engine::state::settings::definitions::{self, HOME, Switch};
 
 engine::settings! {
     pub TRACES_URL: Option<String> = definitions::preference("traces.url", ValueKind::Url, "null", HOME, "An OTLP/HTTP receiver for OpenTelemetry traces. With none, none are sent.").listened_to();

@@ -2,27 +2,18 @@
 //! channel or an address that a trial could reach.
 
 use engine::flow::presets;
-use engine::policy::catalogue;
-use engine::state::runs::Run;
+use engine::prelude::*;
+use engine::state::settings;
 use engine::state::settings::keys::MODEL_DEFAULT;
-use engine::state::settings::{self, Settings};
-use engine::state::{agents, minds, models, saved};
-use engine::{Cx, Facts, refusable};
+use engine::state::{models, saved};
 use kernel::artifact::{Kind, MAIN, Provider};
-use kernel::capability::{InTrial, WorksOn};
+use kernel::capability::InTrial;
 use kernel::event::Trigger;
 use kernel::mcp::{Local, Server, Tool, Transport};
 use kernel::memory::MemoryKind;
 use kernel::model::Endpoint;
 use kernel::price::Price;
-use kernel::record::Record;
-use kernel::run::Who;
 use kernel::skill::Skill;
-use kernel::{AgentId, Locator, Millis, Scope, Seq};
-use serde::Serialize;
-use serde_json::Value;
-use store::ledger::Line;
-use store::{Db, Result};
 use wire::{AgentPart, Fixture, NewMemory, NewServer, Substitute};
 
 use super::inside;
@@ -207,9 +198,8 @@ impl Copy {
     /// Takes the standing instructions and the main program as they were when a run began, at that line.
     pub fn as_at(&mut self, db: &Db, run: &Run, line: Seq) -> Result<()> {
         let (agent, first) =
-            (&run.agent, "WHERE run = ?1 AND /*unindexed*/ kind = 'step_committed' ORDER BY seq LIMIT 1");
-        if let Some(Ok(Record::StepCommitted { program, .. })) =
-            db.find::<Line>(first, (&run.id,))?.map(|it| it.record())
+            (&run.agent, Lines { most: 1, ..Lines::of(&run.id).of_kinds(&["step_committed"]) });
+        if let Some(Ok(Record::StepCommitted { program, .. })) = db.lines(first)?.pop().map(|it| it.record())
         {
             self.programs.retain(|package| package.name != MAIN);
             if program.starts_with("artifact_") {
@@ -217,7 +207,7 @@ impl Copy {
                     .push(Package { name: MAIN.into(), ..programs::package(db, agent, &program.into())? });
             }
         }
-        for line in db.list::<Line>("WHERE kind = 'agent_set' AND seq < ?1 ORDER BY seq", (line,))? {
+        for line in db.lines(Lines { before: line, ..Lines::ALL.of_kinds(&["agent_set"]) })? {
             if let Ok(Record::AgentSet { agent: set, instructions, .. }) = line.record()
                 && set == *agent
             {

@@ -1,21 +1,16 @@
 //! What a trial's driver does to that trial's own store.
 
 use engine::flow::control::{self, Order};
-use engine::flow::lifecycle::{self, Start};
-use engine::policy::catalogue;
-use engine::state::conversations::{self, prompt};
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
+use engine::state::conversations::prompt;
 use engine::state::inputs::{self, Body};
-use engine::state::runs::family;
-use engine::state::{agents, minds, spending};
-use engine::{Cx, Facts, agenda};
+use engine::state::spending;
 use kernel::capability::InTrial;
 use kernel::control::ControlAction;
 use kernel::event::Trigger;
 use kernel::executor::Route;
 use kernel::model::Entry;
-use kernel::run::{Speaker, Who};
-use kernel::{ConversationId, Millis, OperationId, RunId, Scope, fail};
-use store::{Db, Result};
 use wire::InjectedEvent;
 
 use crate::chats::{self, Channel, inbound};

@@ -7,19 +7,11 @@ pub mod trace;
 use std::path::PathBuf;
 
 use engine::flow::hooks::Recovered;
-use engine::flow::{requests, settle};
-use engine::policy::catalogue;
+use engine::flow::settle;
+use engine::prelude::*;
 use engine::state::hooks::Reserved;
-use engine::state::operations::{self, Plan};
-use engine::state::runs;
-use engine::{Action, Cx, Facts, Registry};
-use kernel::capability::WorksOn;
 use kernel::program::Work;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, EvaluationId, Locator, Millis, TrialId, fail};
-use serde_json::json;
-use store::{Db, Result, table};
+use kernel::{EvaluationId, TrialId};
 use wire::{Answer, NewReplay, ReplayReport, Substitute, TrialKind};
 
 pub(crate) fn register(registry: &mut Registry) {

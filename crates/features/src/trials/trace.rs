@@ -1,18 +1,15 @@
 //! What runs heard, did and said, read from the ledger of a real home or of a trial.
 
 use engine::flow::relay;
+use engine::prelude::*;
 use engine::state::conversations::{prompt, standing};
-use engine::state::operations::{self, Plan, Role};
-use engine::state::runs::{self, Run};
-use kernel::authority::Right;
+use engine::state::operations::Role;
+use kernel::GitOid;
 use kernel::model::{Entry, Reply};
 use kernel::program::Block;
-use kernel::record::{Prompt, Record};
-use kernel::run::{Completion, Purpose, Speaker};
-use kernel::{Failure, GitOid, Locator, Millis, OperationId, RunId, Seq};
-use serde_json::Value;
+use kernel::record::Prompt;
+use kernel::run::Purpose;
 use store::ledger::Line;
-use store::{Db, Result};
 
 #[derive(Debug, Clone)]
 pub struct At {
@@ -79,22 +76,19 @@ pub struct Trace {
 
 /// Of every run in the store.
 pub fn all(db: &Db) -> Result<Trace> {
-    fold(db, db.list("WHERE run IS NOT NULL ORDER BY seq", ())?)
+    fold(db, db.lines(Lines::ALL)?.into_iter().filter(|line| line.run.is_some()).collect())
 }
 
 /// Of a run and those that descend from it.
 pub fn family(db: &Db, id: &RunId) -> Result<Trace> {
-    let (run, mut lines) = (runs::get(db, id)?, Vec::new());
+    let run = runs::get(db, id)?;
     if standing::is_erased(db, id)? {
         kernel::fail!(NotFound, "The conversation of {id} has been erased.");
     }
-    for member in db.list::<Run>("WHERE root = ?1", (run.root(),))? {
-        if member.id == *id || member.descends_from(id) {
-            lines.extend(db.list::<Line>("WHERE run = ?1", (&member.id,))?);
-        }
-    }
-    lines.sort_by_key(|line| line.seq);
-    fold(db, lines)
+    let members = db.list::<Run>("WHERE root = ?1", (run.root(),))?.into_iter();
+    let members: Vec<RunId> =
+        members.filter(|it| it.id == *id || it.descends_from(id)).map(|it| it.id).collect();
+    fold(db, db.lines_of_all(&members, Lines::ALL)?)
 }
 
 fn fold(db: &Db, lines: Vec<Line>) -> Result<Trace> {

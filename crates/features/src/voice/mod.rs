@@ -1,25 +1,19 @@
 //! Transcripts and speech. Each is a run of its own, whose model calls are admitted, charged and stopped like
 //! any other. So a piece that comes late belongs to no later reply.
 
+use engine::flow::admit;
 use engine::flow::hooks::{Answered, Calling, Replied, RunEnding};
-use engine::flow::lifecycle::{self, Start};
-use engine::flow::{admit, requests};
-use engine::state::conversations::{self, Conversation, standing};
-use engine::state::hooks::Definitions;
-use engine::state::operations::{self, ModelPlan, Operation, Plan, State};
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::state::settings::definitions::{MIND, Setting, ValueKind, preference};
-use engine::state::{marks, minds};
-use engine::{Cx, Job, ModelInput, Registry, refusable};
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
+use engine::state::conversations::{Conversation, standing};
+use engine::state::operations::{ModelPlan, State};
+use engine::state::settings::definitions::{MIND, Setting};
+use engine::{Job, ModelInput};
 use kernel::executor::Route;
 use kernel::media::{Audio, AudioFormat};
 use kernel::model::{Part, said};
 use kernel::program::{Block, ModelCall, Outcome, Work};
-use kernel::record::Record;
-use kernel::run::{Completion, Purpose, Who};
-use kernel::{Locator, OperationId, fail};
-use store::Result;
+use kernel::run::Purpose;
 use wire::Answer;
 
 use crate::chats::inbound::{self, Sender};

@@ -1,22 +1,14 @@
 //! Which folder a call works in, and which checkpoints each run has made. The commits are the runtime's.
 
 use engine::flow::enter::Entered;
-use engine::flow::requests;
+use engine::prelude::*;
 use engine::state::conversations::choices;
-use engine::state::operations::{self, Role};
-use engine::state::settings::Settings;
+use engine::state::operations::Role;
 use engine::state::settings::definitions::Switch;
-use engine::state::{agents, notices, runs};
-use engine::{Changeable, Cx, Files, ToolJob};
-use kernel::authority::Right;
-use kernel::capability::WorksOn;
+use engine::{Changeable, Files, ToolJob};
+use kernel::GitOid;
 use kernel::checkpoint::Checkpoints;
 use kernel::program::Work;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{GitOid, OperationId, RunId, Seq, fail};
-use serde_json::json;
-use store::{Db, Result};
 use wire::{Answer, Checkpoint, CheckpointsAnswer, CommitAt};
 
 use super::CHECKPOINTS;

@@ -2,14 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use engine::Cx;
-use engine::policy::catalogue;
+use engine::prelude::*;
 use engine::state::conversations::choices;
-use engine::state::operations::ToolPlan;
-use engine::state::runs::Run;
-use kernel::Locator;
-use kernel::capability::WorksOn;
-use store::Result;
 
 /// Code that calls these tools decides for itself what it may overwrite.
 fn path(cx: &Cx, run: &Run, plan: &ToolPlan) -> Result<Option<Locator>> {

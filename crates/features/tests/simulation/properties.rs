@@ -132,11 +132,11 @@ impl Witness {
 
     /// Returns what has happened since the last check, for the tally.
     pub fn check(&mut self, db: &Db, now: Millis, parts: &mut [Box<dyn Part>]) -> Vec<String> {
-        let lines: Vec<Line> = db.list("WHERE seq > ?1 ORDER BY seq", (self.verified.seq,)).unwrap();
+        let lines = db.lines(store::Lines { after: self.verified.seq, ..store::Lines::ALL }).unwrap();
         self.verified = verify_after(db, std::mem::take(&mut self.verified)).unwrap();
         property!("the chain verifies", self.verified.fault.is_none(), "{:?}", self.verified.fault);
         if let Some((seq, hash)) = &self.acknowledged {
-            let stored: Option<Bytes> = db.value("SELECT hash FROM ledger WHERE seq = ?1", (seq,)).unwrap();
+            let stored = db.line(*seq).unwrap().map(|line| line.hash);
             property!("nothing acknowledged is lost", stored.as_ref() == Some(hash), "line {seq} has gone");
         }
         let mut seen = Vec::new();
@@ -256,7 +256,7 @@ impl Witness {
 
     fn entered(&self, db: &Db, run: &RunId, OperationEntered { operation, model, .. }: &OperationEntered) {
         let role: String =
-            db.value("SELECT role FROM operations WHERE id = ?1", (operation,)).unwrap().unwrap();
+            kernel::name_of(&engine::state::operations::get(db, operation).unwrap().role).to_string();
         // The host may always say that it has stopped something, and tidy up.
         if role == "report" {
             return;

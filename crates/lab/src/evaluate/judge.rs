@@ -56,7 +56,7 @@ pub async fn ask(
     let request = Request {
         instructions: INSTRUCTIONS.into(),
         entries: vec![Arc::new(Entry::Message(text.into()))],
-        tools: Vec::new(),
+        tools: Default::default(),
         output: Some(schema),
         effort: None,
     };

@@ -94,7 +94,7 @@ fn question(db: &Db, prompt: &Prompt, skipped: u32) -> Result<Question> {
         }
         lines.extend(entry.contents().map(|content| undated(&content.text).into()));
     }
-    let tools = request.tools.into_iter().map(|tool| tool.name);
+    let tools = request.tools.iter().map(|tool| tool.name.clone());
     let tools = tools.filter(|name| !TOOLS_OF_A_PLACE.contains(&name.as_str())).collect();
     Ok(Question { text: lines.join("\n"), instructions: placeless(&request.instructions), tools })
 }

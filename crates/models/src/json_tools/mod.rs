@@ -58,7 +58,7 @@ pub fn restate(request: &Request, model: &str) -> Result<Request, Failure> {
         true => (prompt(&request.instructions, &tools), Some(schema(&tools, stuck_on(request).as_deref()))),
         false => (request.instructions.clone(), request.output.clone()),
     };
-    Ok(Request { instructions, entries, tools: Vec::new(), output, effort: request.effort })
+    Ok(Request { instructions, entries, tools: Default::default(), output, effort: request.effort })
 }
 
 /// A message without its time, and a note without the place. A tiny model would answer those.

@@ -39,7 +39,7 @@ async fn an_action_is_a_call_and_is_not_shown() {
 
 #[tokio::test]
 async fn with_no_tools_the_reply_is_plain_text() {
-    let plain = Request { tools: Vec::new(), ..request([]) };
+    let plain = Request { tools: Default::default(), ..request([]) };
     assert_eq!(sent(&small(), &plain).get("response_format"), None);
     assert_eq!(writes(r#"{"reply":"x"}"#, &plain).await.0, [text(r#"{"reply":"x"}"#)]);
 }

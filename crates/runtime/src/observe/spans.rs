@@ -12,14 +12,15 @@ use kernel::run::{Completion, Purpose};
 use kernel::{Locator, Millis, OperationId, name_of};
 use serde_json::json;
 use store::Db;
+use store::Lines;
 use store::ledger::Line;
 
 use super::otlp::{Span, Value};
 use crate::Result;
 
 /// The kinds of line that end a span.
-pub(super) const KINDS: &str =
-    "'run_ended', 'model_returned', 'model_failed', 'tool_result', 'attempt_failed'";
+pub(super) const KINDS: &[&str] =
+    &["run_ended", "model_returned", "model_failed", "tool_result", "attempt_failed"];
 const MAX_TEXT_BYTES: usize = 16 << 10;
 
 struct Draft<'a> {
@@ -118,20 +119,21 @@ impl Draft<'_> {
     }
 
     /// The nearest line of these kinds before this one that names the operation. It is in the same turn.
-    fn earlier(&self, kinds: &str, operation: &OperationId) -> Result<Option<(Millis, Record)>> {
-        let clause = format!(
-            "WHERE run = ?1 AND turn = ?2 AND seq < ?3 AND /*unindexed*/ kind IN ({kinds}) AND payload LIKE ?4 ORDER BY seq DESC LIMIT 1"
-        );
-        let names = format!("{{\"operation\":\"{operation}\"%");
-        let line: Option<Line> =
-            self.db.find(&clause, (&self.run.id, self.line.turn, self.line.seq, names))?;
+    fn earlier(&self, kinds: &[&str], operation: &OperationId) -> Result<Option<(Millis, Record)>> {
+        let earlier = Lines {
+            before: self.line.seq,
+            ..Lines::of(&self.run.id).in_turn(self.line.turn).of_kinds(kinds)
+        };
+        let names = format!("{{\"operation\":\"{operation}\"");
+        let line =
+            self.db.lines(earlier)?.into_iter().rfind(|line| line.payload.0.starts_with(names.as_bytes()));
         Ok(line.and_then(|line| Some((line.t, line.record().ok()?))))
     }
 
     /// What was refused, or stopped between two attempts, has not entered and takes no time.
     fn attempt(&mut self, operation: &OperationId, took_us: Option<u64>) -> Result<Option<OperationEntered>> {
         self.text("abide.operation.id", operation);
-        let latest = self.earlier("'operation_entered', 'model_failed', 'attempt_failed'", operation)?;
+        let latest = self.earlier(&["operation_entered", "model_failed", "attempt_failed"], operation)?;
         let Some((t, Record::OperationEntered(entered))) = latest else { return Ok(None) };
         self.span.start_ns = nanos(t);
         self.span.end_ns = took_us.map_or(self.span.end_ns, |took| nanos(t) + took * 1000);
@@ -141,8 +143,8 @@ impl Draft<'_> {
 
     fn agent(&mut self, completion: Completion, reply: Option<Locator>) -> Result<()> {
         let run = self.run.clone();
-        let first = "SELECT t FROM ledger WHERE run = ?1 AND turn = 0 ORDER BY seq LIMIT 1";
-        self.span.start_ns = self.db.value(first, (&run.id,))?.map_or(self.span.end_ns, nanos);
+        let first = self.db.lines(Lines::of(&run.id).in_turn(0).of_kinds(&["run_started"]))?.pop();
+        self.span.start_ns = first.map_or(self.span.end_ns, |line| nanos(line.t));
         (self.span.id, self.span.parent) = (id(&run.id.0), run.parent().map(|parent| id(&parent.0)));
         self.name("invoke_agent", &run.address);
         self.text("gen_ai.provider.name", "abide");
@@ -165,7 +167,7 @@ impl Draft<'_> {
 
     fn tool(&mut self, operation: &OperationId, took_us: Option<u64>) -> Result<()> {
         self.attempt(operation, took_us)?;
-        let Some((_, Record::ToolCalled(called))) = self.earlier("'tool_called'", operation)? else {
+        let Some((_, Record::ToolCalled(called))) = self.earlier(&["tool_called"], operation)? else {
             self.name("execute_tool", "");
             return Ok(());
         };
@@ -182,7 +184,7 @@ impl Draft<'_> {
     fn model(&mut self, operation: &OperationId, took_us: Option<u64>) -> Result<()> {
         let endpoint =
             self.attempt(operation, took_us)?.and_then(|entered| entered.model).map(|(_, endpoint)| endpoint);
-        let called = match self.earlier("'model_called'", operation)? {
+        let called = match self.earlier(&["model_called"], operation)? {
             Some((_, Record::ModelCalled(called))) => Some(called),
             _ => None,
         };

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
+use store::Lines;
 
 use engine::Sealed;
 use engine::state::settings::Settings;
@@ -123,15 +124,14 @@ impl Export {
     /// The next stretch of the ledger: its last line, that line's hash, and the request if it has any span.
     fn batch(&self, db: &Db, after: Seq) -> Result<(Seq, String, Option<Vec<u8>>)> {
         let through = db.head()?.min(after + if self.with_text { 200 } else { 4000 });
-        let ends =
-            format!("WHERE seq > ?1 AND seq <= ?2 AND /*unindexed*/ kind IN ({}) ORDER BY seq", spans::KINDS);
+        let ends = Lines { after, before: through + 1, ..Lines::ALL.of_kinds(spans::KINDS) };
         let span = |line: Line| {
             let span = spans::ended_by(db, &line, self.with_text && line.seq > self.text_since);
             span.inspect_err(|failure| tracing::warn!("Line {} has no span: {failure}", line.seq))
                 .ok()
                 .flatten()
         };
-        let spans: Vec<_> = db.list(&ends, (after, through))?.into_iter().filter_map(span).collect();
+        let spans: Vec<_> = db.lines(ends)?.into_iter().filter_map(span).collect();
         Ok((through, views::lines::hash_of(db, through)?, (!spans.is_empty()).then(|| otlp::request(&spans))))
     }
 }

@@ -48,6 +48,10 @@ impl Programs {
         lock(&self.bytecode).get(named).cloned()
     }
 
+    pub fn rest(&self) {
+        lock(&self.bytecode).values().for_each(|program| program.rest());
+    }
+
     fn keep(&self, named: ProgramRef, program: Program) -> Arc<Program> {
         let mut bytecode = lock(&self.bytecode);
         if bytecode.len() >= MAX_CACHED {

@@ -60,7 +60,13 @@ impl TestModel {
         let own = runtime.readers.with(|db| state::models::get(db, &name))?.endpoint.tools;
         let ask = async |style, text: &str, tools: Vec<ToolContract>| {
             let entries = vec![Entry::Message(text.into()).into()];
-            let request = Request { instructions: String::new(), entries, tools, output: None, effort: None };
+            let request = Request {
+                instructions: String::new(),
+                entries,
+                tools: tools.into(),
+                output: None,
+                effort: None,
+            };
             runtime
                 .relay(&operation, (name.clone(), MAX_OUTPUT), (request, INPUT_TOKENS), Some(style), &cancel)
                 .await

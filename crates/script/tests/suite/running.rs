@@ -84,6 +84,32 @@ fn nothing_survives_a_run() {
 }
 
 #[test]
+fn a_run_finds_the_language_as_it_was_whatever_the_last_one_did_on_whichever_thread() {
+    let source = "const first = Math.random();
+        export default function (input: number, host: any) {
+          const found = [[1].map(String), typeof host.echo(), (globalThis as any).left, first, Math.random()];
+          (globalThis as any).left = Array.from({ length: 20000 }, (_, n) => ({ ['key' + n]: [n] }));
+          Promise.resolve().then(() => host.echo());
+          for (const [owner, name] of [[host, 'echo'], [Math, 'random'], [Array.prototype, 'map']] as any) delete owner[name];
+          const deep = (n: number): number => deep(n + 1) + 1;
+          return input % 3 === 1 ? deep(0) : found;
+        }";
+    let (program, mut numbers) = (compile("a.ts", source).unwrap(), std::collections::BTreeSet::new());
+    for input in 0..12 {
+        let once = || {
+            run((&program, None), &input.to_string(), &["echo"], |_, _| Ok("1".into()), ROOMY, Arc::default())
+        };
+        let ran = thread::scope(|scope| scope.spawn(once).join().unwrap());
+
+        assert_eq!(ran.is_err(), input % 3 == 1, "{ran:?}");
+        if let Ok(found) = ran.map(|text| serde_json::from_str::<Vec<Value>>(&text).unwrap()) {
+            assert_eq!(found[..3], [json!(["1"]), json!("number"), Value::Null]);
+            assert!(found[3..].iter().all(|number| numbers.insert(number.to_string())));
+        }
+    }
+}
+
+#[test]
 fn lone_surrogates_become_replacement_characters() {
     let body = r"const s = ['😀'[0], '😀'[1], '😀', '\\ud800', '\0']; return [s, host.echo(s)[1][0]]";
     let expected = json!(["\u{fffd}", "\u{fffd}", "😀", "\\ud800", "\0"]);

@@ -5,9 +5,9 @@
 use std::fmt::Display;
 
 use crate::sql::{Params, Row};
+use foldhash::HashMap;
 use kernel::Locator;
 use serde::de::DeserializeOwned;
-use std::collections::HashMap;
 
 use crate::sql::damaged;
 use crate::{Db, Result, Tx};

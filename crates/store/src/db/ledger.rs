@@ -14,6 +14,7 @@ const LINE_V: u32 = 1;
 pub(crate) const BEFORE_FIRST: [u8; 32] = [0; 32];
 
 table! {
+    /// [`Db::lines`] reads these, since not every one is a row.
     pub struct Line in "ledger" {
         pub seq: Seq,
         pub v: u32,
@@ -173,9 +174,10 @@ impl Tx<'_> {
     pub fn time_of(&self, seq: Seq) -> Result<Option<Millis>> {
         match seq > self.tail(|tail| tail.end.0)? {
             true => Ok(Some(self.now)),
-            false => {
-                self.find_unchanged("SELECT t FROM ledger WHERE seq = ?1", (seq,)).map(|it| it.map(|(t,)| t))
-            }
+            false => match self.find_unchanged("SELECT t FROM ledger WHERE seq = ?1", (seq,))? {
+                Some((t,)) => Ok(Some(t)),
+                None => Ok(self.line(seq)?.map(|line| line.t)),
+            },
         }
     }
 }

@@ -3,10 +3,11 @@
 //! SQL may read such a table, which writes its changes first. Only [`Tx::save`] and [`Tx::remove`] may change it.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use kernel::Failure;
 
 use crate::db::memory::Tick;
@@ -106,10 +107,11 @@ fn equal(columns: &[&str]) -> String {
 
 /// `(?1, ?2), (?3, ?4)`
 pub(crate) fn placeholders(rows: usize, columns: usize) -> String {
-    let row = |row: usize| {
-        (1..=columns).map(|at| format!("?{}", row * columns + at)).collect::<Vec<_>>().join(", ")
-    };
-    format!("({})", (0..rows).map(row).collect::<Vec<_>>().join("), ("))
+    let mut text = String::from("(?1");
+    for at in 1..rows * columns {
+        let _ = write!(text, "{}?{}", if at % columns == 0 { "), (" } else { ", " }, at + 1);
+    }
+    text + ")"
 }
 
 /// A row, or its key and why it cannot be read.
@@ -169,7 +171,7 @@ impl<T: Live> Held for Rows<T> {
     }
 
     fn writes_after(&self, tick: Tick) -> Writes {
-        let (mut seen, mut writes, mut saved) = (HashSet::new(), Writes::new(), Vec::new());
+        let (mut seen, mut writes, mut saved) = (HashSet::default(), Writes::new(), Vec::new());
         let (columns, mut changed) = (&T::COLUMNS[..T::COLUMNS.len() - T::JOINED], 0);
         let new = &self.journal[self.journal.partition_point(|(at, ..)| *at <= tick)..];
         for (_, key, before) in new.iter().filter(|(_, key, _)| seen.insert(key)) {
@@ -303,10 +305,8 @@ impl Db {
         held.map_or_else(
             || {
                 let (live, order) = (T::LIVE.unwrap_or("true"), T::ORDER.unwrap_or(T::COLUMNS[0]));
-                let sql =
-                    format!("{} WHERE {live}{} ORDER BY /*unindexed*/ {order}", T::SELECT, equal(columns));
-                let rows = self.all::<Readable<T>>(&sql, &values)?;
-                Ok(rows.iter().filter_map(|row| pick(row.0.as_ref().ok()?)).take(most).collect())
+                let clause = format!("WHERE {live}{} ORDER BY /*unindexed*/ {order}", equal(columns));
+                Ok(self.readable(&clause, &values)?.iter().filter_map(pick).take(most).collect())
             },
             Ok,
         )
@@ -319,6 +319,12 @@ impl Db {
             format!("SELECT count(*) FROM {} WHERE {}{}", T::TABLE, T::LIVE.unwrap_or("true"), equal(columns))
         };
         held.map_or_else(|| Ok(self.one::<(u64,)>(&count(), values)?.0 as usize), Ok)
+    }
+
+    /// The rows that a clause selects, but for those that cannot be read.
+    pub fn readable<T: Live>(&self, clause: &str, params: impl Params) -> Result<Vec<T>> {
+        let rows = self.all::<Readable<T>>(&[T::SELECT, clause].concat(), params)?;
+        Ok(rows.into_iter().filter_map(|row| row.0.ok()).collect())
     }
 
     /// The key of each live row that had to be left out, with the cause.
@@ -352,6 +358,11 @@ impl Tx<'_> {
         let before = key.with(|key| self.shared::<T>(key))?;
         self.replace(key.with(text_of), before.clone(), None)?;
         Ok(before.map(Arc::unwrap_or_clone))
+    }
+
+    /// They are as they were just read.
+    pub fn remove_all<T: Live>(&self, rows: Vec<T>) -> Result<()> {
+        rows.into_iter().try_for_each(|row| self.replace(key_of(&row), Some(Arc::new(row)), None))
     }
 
     /// Reads a live row again, after a change to the tables that it is joined with.

@@ -1,7 +1,7 @@
 //! What the writer holds in memory, so that it need not ask its own store. A reader holds nothing.
 
+use foldhash::HashMap;
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::panic::Location;
 

@@ -2,9 +2,11 @@
 
 pub(crate) mod content;
 pub mod ledger;
+mod lines;
 pub mod live;
 pub(crate) mod memory;
-mod statement;
+pub mod packs;
+pub(crate) mod statement;
 pub(crate) mod tx;
 
 use crate::db::memory::Memory;
@@ -13,6 +15,8 @@ use crate::db::tx::Savepoint;
 use crate::failures::{damaged, storage};
 use rusqlite::{CachedStatement, Connection};
 use std::cell::{Cell, RefCell};
+
+pub use lines::Lines;
 
 use crate::Result;
 use crate::sql::{Column, Params, Row, Table};
@@ -25,12 +29,13 @@ pub struct Db {
     pub(crate) savepoints: RefCell<Vec<Savepoint>>,
     pub(crate) doubts: Cell<bool>,
     executed: Cell<u64>,
+    opened: RefCell<packs::Opened>,
 }
 
 impl Db {
     pub(crate) fn new(connection: Connection) -> Self {
-        let (statements, memory, savepoints, doubts, executed) = Default::default();
-        Self { connection, statements, memory, savepoints, doubts, executed }
+        let (statements, memory, savepoints, doubts, executed, opened) = Default::default();
+        Self { connection, statements, memory, savepoints, doubts, executed, opened }
     }
 
     pub fn has_table(&self, name: &str) -> Result<bool> {

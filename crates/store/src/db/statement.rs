@@ -2,10 +2,21 @@
 //!
 //! The rules write SQL that PostgreSQL takes too. A hint to SQLite's planner is a comment there.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::sync::Arc;
 
-const HINTS: [(&str, &str); 2] = [("/*unindexed*/ ", "+"), ("/*in order*/ JOIN", "CROSS JOIN")];
+const IN_SQLITE: [(&str, &str); 8] = [
+    ("/*unindexed*/ ", "+"),
+    ("/*in order*/ JOIN", "CROSS JOIN"),
+    ("/*clustered*/", "WITHOUT ROWID"),
+    ("/*by ", "INDEXED BY "),
+    (" index*/", ""),
+    // SQLite plans a statement again for each value of a bare limit.
+    ("LIMIT ?", "LIMIT 0 + ?"),
+    // Only a key of this name is the row's own number. It has 64 bits.
+    ("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"),
+    ("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT"),
+];
 /// A statement may be put together from parts, so their number has no bound of its own.
 const MAX_KNOWN: usize = 4096;
 
@@ -25,6 +36,10 @@ pub(crate) struct Statements {
     bits: HashMap<String, Tables>,
     /// Each foreign key: its table, the table that it refers to, and whether a deletion cascades.
     pub references: Vec<(String, String, bool)>,
+}
+
+pub(crate) fn for_sqlite(sql: &str) -> String {
+    IN_SQLITE.iter().fold(sql.into(), |sql: String, (portable, own)| sql.replace(portable, own))
 }
 
 impl Statements {
@@ -64,10 +79,6 @@ impl Statements {
             );
         }
         let mut set = |tables: &[&str]| tables.iter().fold(0, |set, table| set | self.bit(table));
-        Statement {
-            sql: HINTS.iter().fold(sql.into(), |sql: String, (hint, sqlite)| sql.replace(hint, sqlite)),
-            touches: set(&touched),
-            writes: set(&written),
-        }
+        Statement { sql: for_sqlite(sql), touches: set(&touched), writes: set(&written) }
     }
 }

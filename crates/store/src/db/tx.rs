@@ -98,7 +98,7 @@ impl<'a> Tx<'a> {
     pub fn run_script(&self, sql: &str) -> Result<()> {
         self.flush().and_then(|()| self.open_savepoint())?;
         self.memory(Memory::forget_readings);
-        self.batch(sql)
+        self.batch(&super::statement::for_sqlite(sql))
     }
 
     /// Undoes what `work` wrote if it fails. The outer error means that the whole transaction is lost.

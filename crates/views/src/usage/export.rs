@@ -17,7 +17,7 @@ pub fn page(db: &Db, what: UsageKind, format: ExportFormat, after: Option<Seq>) 
         UsageKind::Mcp => MCP,
     };
     let uses: Vec<Use> = db.list(
-        "WHERE +kind = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3",
+        "WHERE /*unindexed*/ kind = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3",
         (kind, after.unwrap_or_default(), PAGE as u32 + 1),
     )?;
     let has_header = format == ExportFormat::Csv && after.is_none();

@@ -228,8 +228,35 @@ fn a_small_model_that_repeats_a_call_is_not_offered_it_a_third_time() {
         })
     }));
     site.ok(&["model", "set", "scripted", "--tools", "json"]);
+    site.put("a", "Nothing.");
 
     assert_eq!((&*site.reply("go"), site.model.count()), ("It is not there.", 3));
+}
+
+#[test]
+fn a_small_model_that_may_have_answered_too_early_is_asked_once_more() {
+    let site = small_model();
+    let calls = |message: &str| {
+        let (before, reply) = (site.model.count(), site.reply(message));
+        (site.model.count() - before, reply)
+    };
+
+    for (message, count, told) in [
+        ("What is on https://example.invalid/ today?", 2, "You have not fetched"),
+        ("Run `ls` for me", 2, "You have not run"),
+        (r#"read_file {"path":"none.txt"}"#, 3, "The last call failed"),
+        (r#"create_file {"path":"a.txt","content":"x"}"#, 2, "Result of"),
+        ("Good morning", 1, "Good morning"),
+    ] {
+        let (made, reply) = calls(message);
+        assert!(made == count && reply.contains(told), "{message}: {made} calls, and {reply}");
+    }
+
+    let boaster =
+        Site::with(model::serve(|_| say(r#"{"think":"","tool":"none","reply":"I have renamed it."}"#)));
+    boaster.ok(&["model", "set", "scripted", "--tools", "json"]);
+    assert_eq!((&*boaster.reply("Rename it"), boaster.model.count()), ("I have renamed it.", 2));
+    assert_has(&boaster.model.request(1).text(), "nothing has happened");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn a_failure_is_an_error_that_says_why() {
 fn a_mute_withholds_the_reply_of_its_own_agent_and_of_no_other() {
     let home = home(&model::obedient());
     home.ok(&["agent", "create", "bo"]);
-    home.ok(&["control", "mute", "agent:bo"]);
+    home.ok(&["control", "mute", "bo"]);
     let host = home.serve();
     let streamed = |model: &str| {
         complete(&host, json!({ "model": model, "stream": true, "messages": [{ "role": "user", "content": "marmalade" }] })).1

@@ -7,7 +7,7 @@ use testkit::http;
 
 use super::*;
 
-const PAGE: u64 = 4096;
+const PAGE: u64 = 2048;
 
 /// A home with no host and no log, a backup of it, and a run that both have.
 fn kept() -> (Home, String, String) {

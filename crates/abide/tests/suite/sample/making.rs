@@ -26,7 +26,7 @@ fn a_new_sample_has_every_kind_of_line_and_a_row_in_every_table() {
     let db = store.db();
     let tables: Vec<String> = db.column("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'", ()).unwrap();
     account["rows"] = tables.iter().map(|table| (table.clone(), rows(db, table))).collect();
-    let had: Vec<String> = db.column("SELECT DISTINCT kind FROM ledger", ()).unwrap();
+    let had: Vec<String> = db.lines(store::Lines::ALL).unwrap().into_iter().map(|line| line.kind).collect();
     // The error names every variant.
     let refusal = kernel::record::Record::join("", "{}").unwrap_err().to_string();
     let kinds = refusal.split('`').skip(3).step_by(2).filter(|kind| !had.iter().any(|it| it == kind));

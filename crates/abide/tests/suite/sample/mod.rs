@@ -64,6 +64,17 @@ fn rows(db: &store::Db, table: &str) -> u64 {
     db.one::<(u64,)>(&format!("SELECT count(*) FROM {table}"), ()).unwrap().0
 }
 
+/// Each column, index and foreign key, but for those of the views.
+fn layout(db: &store::Db) -> Vec<String> {
+    let all = "SELECT name, line FROM (
+        SELECT t.name, json_array(t.wr, c.cid, c.name, c.type, c.\"notnull\", c.dflt_value, c.pk) AS line
+        FROM pragma_table_list t, pragma_table_info(t.name) c
+        UNION SELECT t.name, json_array(k.\"from\", k.\"table\", k.on_delete) FROM pragma_table_list t, pragma_foreign_key_list(t.name) k
+        UNION SELECT tbl_name, sql FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL
+    ) WHERE name NOT LIKE 'view%' ORDER BY 1, 2";
+    db.all::<(String, String)>(all, ()).unwrap().into_iter().map(|(table, line)| table + &line).collect()
+}
+
 /// A later release may say more, and nothing less.
 fn assert_within(at: &str, then: &Value, now: &Value) {
     match (then, now) {
@@ -101,9 +112,11 @@ fn reads_the_same(home: &Home, account: &Value) {
     for (table, count) in account["rows"].as_object().unwrap().iter().filter(|(table, _)| *table != "steps") {
         assert!(rows(store.db(), table) >= count.as_u64().unwrap(), "{table} has lost rows");
     }
-    for line in store.db().list::<store::ledger::Line>("", ()).unwrap() {
+    for line in store.db().lines(store::Lines::ALL).unwrap() {
         line.record().unwrap_or_else(|error| panic!("line {}: {error}", line.seq));
     }
+    let new = store::Store::open(&home.path.with_file_name("new.db")).unwrap();
+    assert_eq!(layout(store.db()), layout(new.db()), "a migrated store is not as a new one is");
     drop(store);
 
     home.ok(&["verify"]);

@@ -16,10 +16,8 @@ fn standing_instructions_and_agents_md_are_in_the_instructions() {
     home.ask("one");
 
     let instructions = model.request(0).json()["messages"][0]["content"].take();
-    assert_has(
-        text(&instructions),
-        "Answer in French.\n\n# Instructions of the workspace\nUse tabs.\nNo spaces.",
-    );
+    assert_has(text(&instructions), "# Standing instructions\nAnswer in French.");
+    assert_has(text(&instructions), "\n\n# Instructions of the workspace\nUse tabs.\nNo spaces.");
 }
 
 #[test]

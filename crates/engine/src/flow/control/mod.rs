@@ -2,12 +2,9 @@
 
 pub mod progress;
 
-use kernel::authority::Right;
+use kernel::ControlId;
 use kernel::control::ControlAction;
-use kernel::record::{Place, Record};
-use kernel::run::{Completion, Speaker, Who};
-use kernel::{ControlId, Millis, OperationId, Scope, fail};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::control::progress::follow_up;
 use super::{lifecycle, settle, steps};

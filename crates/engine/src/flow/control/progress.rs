@@ -1,9 +1,7 @@
 //! What became of the work that a control covers. Stopped is recorded only on a worker's evidence.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ControlId, Millis, OperationId};
-use store::{Db, Result};
+use kernel::ControlId;
+use store::prelude::*;
 
 use crate::Cx;
 use crate::agenda::{self, ItemKind};

@@ -2,11 +2,7 @@
 
 use kernel::failure::Origin;
 use kernel::program::{Continuation, Finish, Next, OperationResult, Request, Source};
-use kernel::record::Record;
-use kernel::run::Completion;
-use kernel::{Code, Failure, OperationId, fail};
-use store::Result;
-use store::sql::json;
+use store::prelude::*;
 
 use super::{OpenStep, StepState, context, situation};
 use crate::flow::hooks::{Finishing, Saving, Stepped};

@@ -1,12 +1,10 @@
 //! What a step is told.
 
-use kernel::Millis;
-use kernel::capability::Offer;
 use kernel::model::ToolStyle;
 use kernel::program::{
     AgentContext, Context, ConversationContext, Input, ModelContext, OperationResult, Outcome, ToolContext,
 };
-use store::Result;
+use store::prelude::*;
 
 use crate::flow::hooks::{Briefing, Events};
 use crate::policy::acceptance;

@@ -6,12 +6,8 @@ pub mod situation;
 
 use kernel::failure::Origin;
 use kernel::program::StateScope;
-use kernel::record::Record;
-use kernel::run::{Completion, Who};
-use kernel::{Code, Failure, Millis, MindId, RunId, StepId};
-use serde::{Deserialize, Serialize};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::hooks::{Programs, StepGivenUp};
 use super::lifecycle;

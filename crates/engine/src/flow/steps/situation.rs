@@ -1,8 +1,7 @@
 //! Where a run is and what it can use there. It takes several readings, so a program asks for it when it needs it.
 
-use kernel::authority::{Need, Right};
 use kernel::program::{Commands, Situation};
-use store::Result;
+use store::prelude::*;
 
 use crate::Cx;
 use crate::flow::hooks::Situating;

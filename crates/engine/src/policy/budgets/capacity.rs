@@ -1,7 +1,6 @@
 //! How many operations may be in flight at once, and how many runs active.
 
-use kernel::Scope;
-use store::{Db, Result};
+use store::prelude::*;
 use wire::{Budget, Unit};
 
 use super::words::remedy;

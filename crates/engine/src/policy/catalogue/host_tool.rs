@@ -1,12 +1,7 @@
 //! Tools that a feature defines. They pass the gate like any other.
 
-use kernel::OperationId;
-use kernel::authority::{Need, Right};
-use kernel::capability::{
-    Contract, Descriptor, Effect, ForDelegate, InTrial, Intent, Offer, RenderIntent, Traits,
-};
-use serde_json::Value;
-use store::Result;
+use kernel::capability::{Contract, Descriptor, ForDelegate, InTrial, Intent, RenderIntent, Traits};
+use store::prelude::*;
 
 use super::Planned;
 use crate::Cx;

@@ -1,8 +1,7 @@
 //! A model's arguments, as they were meant. Only what has one reading is changed, and the schema still judges the rest.
 
-use kernel::fail;
-use serde_json::{Map, Value};
-use store::Result;
+use serde_json::Map;
+use store::prelude::*;
 
 /// What models call an argument, from the tools that they were trained on.
 const OTHER_NAMES: &[(&str, &[&str])] = &[

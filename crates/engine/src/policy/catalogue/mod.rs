@@ -6,13 +6,10 @@ pub mod names;
 
 use std::sync::{Arc, OnceLock};
 
-use kernel::authority::Need;
-use kernel::capability::{Contract, Descriptor, Intent, Offer, Traits};
-use kernel::executor::{Executor, Route};
-use kernel::fail;
+use kernel::capability::{Contract, Descriptor, Intent, Traits};
+use kernel::executor::Route;
 use kernel::model::ToolContract;
-use serde_json::Value;
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::catalogue::host_tool::{HostTool, Perform};
 use super::hooks::{OwnTools, SharedTools, Tools};

@@ -1,9 +1,6 @@
 //! A conversation's own folder and model. With none, it has its agent's.
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{ConversationId, Scope, fail};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::Conversation;
 use crate::Cx;

@@ -12,10 +12,7 @@ use std::borrow::Cow;
 use kernel::media::{self, Image};
 use kernel::memory::Audience;
 use kernel::model::{Part, Proposal, proposals};
-use kernel::record::{Place, Record};
-use kernel::{AgentId, ConversationId, Locator, Millis, MindId, OperationId, fail};
-use store::sql::json;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::agents;
 use super::minds::{self, Mind};
@@ -259,8 +256,8 @@ pub fn add_result(
 
 /// Closes whatever is open in a range that is about to go to a model. Those entries never change again.
 pub(crate) fn seal(cx: &Cx, id: &ConversationId, from: u32, to: u32) -> Result<()> {
-    cx.run("UPDATE entries SET kind = 'empty' WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND kind = 'awaited'", (id, from, to))?;
-    let open = "SELECT entry, position, operation IS NULL FROM proposals WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND result IS NULL";
+    cx.run("UPDATE entries /*by entries_awaited index*/ SET kind = 'empty' WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND kind = 'awaited'", (id, from, to))?;
+    let open = "SELECT entry, position, operation IS NULL FROM proposals /*by proposals_open index*/ WHERE conversation = ?1 AND entry >= ?2 AND entry < ?3 AND result IS NULL";
     for (entry, position, unclaimed) in cx.all::<(u32, u32, bool)>(open, (id, from, to))? {
         add_result(
             cx,

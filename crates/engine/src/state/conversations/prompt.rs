@@ -7,8 +7,7 @@ use kernel::media::{self, Image};
 use kernel::model::{CallResult, Content, Entry, Part, Request, ToolContract};
 use kernel::program::Block;
 use kernel::record::Prompt;
-use kernel::{ConversationId, Locator};
-use store::{Db, Result};
+use store::prelude::*;
 
 /// What one request shows. Past these, Anthropic rejects large images and Gemini the whole request.
 const MAX_IMAGES: usize = 20;
@@ -21,7 +20,7 @@ pub struct Entries {
     whole: Read,
     brief: Read,
     /// What came before the entries in the last request.
-    lead: Option<([Locator; 2], String, Vec<ToolContract>)>,
+    lead: Option<(Vec<Locator>, String, Arc<[ToolContract]>)>,
 }
 
 #[derive(Default)]
@@ -55,10 +54,14 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
     known.whole.0 = known.whole.0.split_off(&first);
     known.brief.0 = known.brief.0.split_off(&first_brief);
     withhold_oldest_images(&mut entries);
-    let named = [prompt.instructions.clone(), prompt.tools.clone()];
+    let named: Vec<Locator> =
+        [&prompt.tools, &prompt.instructions].into_iter().chain(&prompt.appended).cloned().collect();
     let (_, instructions, tools) = match known.lead.take().filter(|(last, ..)| *last == named) {
         Some(lead) => known.lead.insert(lead),
-        None => known.lead.insert((named, db.text(&prompt.instructions)?, db.parsed(&prompt.tools)?)),
+        None => {
+            let instructions = named[1..].iter().map(|text| db.text(text)).collect::<Result<Vec<_>>>()?;
+            known.lead.insert((named, instructions.join("\n"), db.parsed::<Vec<_>>(&prompt.tools)?.into()))
+        }
     };
     Ok(Request {
         instructions: instructions.clone(),
@@ -71,7 +74,9 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
 
 pub fn size(db: &Db, prompt: &Prompt) -> Result<u64> {
     let mut size = 0;
-    for text in [&prompt.instructions, &prompt.tools].into_iter().chain(&prompt.output) {
+    for text in
+        [&prompt.instructions, &prompt.tools].into_iter().chain(&prompt.appended).chain(&prompt.output)
+    {
         size += db.size_of(text)?;
     }
     for block in &prompt.blocks {

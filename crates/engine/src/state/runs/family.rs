@@ -3,8 +3,7 @@
 //! A run lies in the scopes of all its ancestors. So whatever stops, limits or charges one of those does the
 //! same to it, with no rule of its own.
 
-use kernel::{RunId, Scope, fail};
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::Run;
 use crate::Facts;

@@ -3,15 +3,10 @@
 pub mod family;
 
 use kernel::growth::Cause;
-use kernel::record::Place;
-use kernel::run::{Completion, Who};
 use kernel::team::NodeId;
-use kernel::{
-    AgentId, ConversationId, EpisodeId, Locator, MindId, RequestId, RunId, Scope, Seq, SourceId, fail,
-};
-use serde::{Deserialize, Serialize};
+use kernel::{EpisodeId, RequestId};
 use store::live::Live;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::inputs::{self, Body};
 use super::spending;

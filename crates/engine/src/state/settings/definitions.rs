@@ -1,8 +1,6 @@
 //! What a setting is: its type, its default, and who may override it. Each feature defines its own.
 
-use kernel::fail;
-use serde_json::Value;
-use store::Result;
+use store::prelude::*;
 
 use crate::state::hooks::Definitions;
 use crate::{Action, Cx, Facts};

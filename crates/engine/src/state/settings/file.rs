@@ -1,9 +1,7 @@
 //! Settings as TOML, for export and import. An agent's overrides go under `[agents.NAME]`, and a
 //! mind's under `[agents."NAME/MIND"]`. The lead's own are under `[agents."NAME/"]`.
 
-use kernel::{Code, Failure, Scope, fail};
-use serde_json::Value;
-use store::{Db, Result};
+use store::prelude::*;
 
 use super::{Settings, definitions};
 use crate::state::runs::family;

@@ -9,12 +9,8 @@ pub mod values;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{Scope, Seq, fail};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use store::{Db, Result, table};
+use store::prelude::*;
 
 use super::runs::{self, Phase, family};
 use super::settings::definitions::{Definition, Setting, ValueKind};

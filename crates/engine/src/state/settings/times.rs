@@ -2,8 +2,7 @@
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use kernel::{Millis, Scope, fail};
-use store::Result;
+use store::prelude::*;
 
 use super::Settings;
 use super::keys::TIME_ZONE;

@@ -1,8 +1,6 @@
 //! A setting's values: their schema, and reading one as a person would type it.
 
-use kernel::fail;
-use serde_json::{Value, json};
-use store::Result;
+use store::prelude::*;
 
 use super::definitions::{Definition, ValueKind};
 

@@ -1,19 +1,11 @@
 //! From a source to an event: when it is due, when its check has changed, or when something arrives.
 
-use engine::Cx;
-use engine::agenda::{self, ItemKind};
 use engine::flow::admit;
-use engine::flow::lifecycle::{self, Start};
+use engine::flow::lifecycle::Start;
+use engine::prelude::*;
 use engine::state::conversations::choices;
-use engine::state::runs::{Run, family};
-use engine::state::settings::Settings;
-use engine::state::{controls, marks, minds};
 use kernel::event::Trigger;
 use kernel::program::{Outcome, Work};
-use kernel::record::{Place, Record};
-use kernel::run::{Completion, Who};
-use kernel::{Millis, RunId, Scope, SourceId, fail};
-use store::Result;
 
 use super::{Source, find, get};
 use crate::events::{self, Claim, Origin, Recorded, subscriptions, timing};

@@ -1,12 +1,6 @@
 //! Sources that go unanswered, fail or cannot go on, and what the owner is told of them.
 
-use engine::Cx;
-use engine::state::notices;
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use kernel::run::{Completion, Who};
-use kernel::{AgentId, Scope, SourceId};
-use store::Result;
+use engine::prelude::*;
 
 use super::{Source, find, pause};
 use crate::events::BUDGET_UNANSWERED_WAKES;

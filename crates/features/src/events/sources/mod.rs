@@ -3,17 +3,10 @@
 pub mod firing;
 pub mod health;
 
-use engine::state::conversations::{self, choices};
-use engine::state::secrets;
-use engine::state::settings::Settings;
+use engine::prelude::*;
+use engine::state::conversations::choices;
 use engine::state::settings::keys::TIME_ZONE;
-use engine::{Action, Cx, Facts};
 use kernel::event::Trigger;
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, ConversationId, Locator, Millis, Scope, SourceId, fail};
-use store::sql::json;
-use store::{Db, Result, table};
 
 use super::{SourceRemoved, SourceSet, subscriptions, timing};
 use crate::access;

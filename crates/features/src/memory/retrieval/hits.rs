@@ -1,18 +1,10 @@
 //! Hits: checked against the present revisions and the audience, recorded, and given to a model.
 
-use engine::Cx;
+use engine::prelude::*;
 use engine::state::conversations::standing;
-use engine::state::operations::Operation;
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::state::{agents, marks, people};
+use engine::state::people;
 use kernel::memory::{Consulted, Corpus, Coverage, Match, MatchedBy, Way};
-use kernel::record::{Record, Retrieved};
-use kernel::run::Who;
-use kernel::{OperationId, Seq, fail};
-use store::ledger::Line;
-use store::sql::json;
-use store::{Db, Result};
+use kernel::record::Retrieved;
 use wire::{Found, Hit, Search};
 
 use super::rank::{self, Ranking};
@@ -218,9 +210,7 @@ pub(crate) fn block(
     seen: &mut Vec<String>,
 ) -> Result<Option<String>> {
     let own = "SELECT line FROM retrievals WHERE operation = ?1 AND conversation = ?2";
-    let line = cx
-        .value::<Seq>(own, (search, &run.conversation))?
-        .map(|seq| cx.find::<Line>("WHERE seq = ?1", (seq,)));
+    let line = cx.value::<Seq>(own, (search, &run.conversation))?.map(|seq| cx.line(seq));
     let Some(Ok(Record::Retrieved(Retrieved { hits, providers, .. }))) =
         line.transpose()?.flatten().map(|line| line.record())
     else {

@@ -2,26 +2,18 @@
 //! what is made of its report. An embedding is reserved and charged like any model call.
 
 use engine::flow::enter::Entered;
-use engine::flow::{admit, charges, requests};
+use engine::flow::{admit, charges};
 use engine::policy::catalogue::Planned;
+use engine::prelude::*;
 use engine::state::models::Model;
-use engine::state::operations::{self, Operation, ToolPlan};
-use engine::state::runs::Run;
-use engine::state::settings::Settings;
-use engine::state::{conversations, secrets, spending};
-use engine::{Cx, Sealed, ToolJob, refusable};
+use engine::state::spending;
+use engine::{Sealed, ToolJob};
 use kernel::arguments;
-use kernel::authority::{Need, Right};
 use kernel::capability::ToolOutput;
-use kernel::executor::{Executor, Retrieval};
+use kernel::executor::Retrieval;
 use kernel::memory::{Brought, Corpus, Haul, Manner, MemoryOrigin, Spent};
 use kernel::model::Endpoint;
 use kernel::program::Work;
-use kernel::record::Record;
-use kernel::run::Who;
-use serde::Deserialize;
-use serde_json::Value;
-use store::{Db, Result};
 use wire::{Answer, Search};
 
 use super::providers::{self, Batch, Provider, TEXT, preparation};

@@ -7,11 +7,8 @@ pub mod providers;
 pub mod rank;
 pub mod text;
 
-use engine::Cx;
-use engine::state::runs::Run;
+use engine::prelude::*;
 use kernel::memory::{Audience, Corpus, MemoryOrigin};
-use kernel::{AgentId, Locator, Millis, RunId};
-use store::{Db, Result, table};
 
 use super::retrieval::providers::preparation;
 

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use kernel::Millis;
+use engine::prelude::*;
 use kernel::memory::{MatchedBy, Way};
-use store::{Db, Result};
 
 use super::{Passage, SHELF, Within};
 

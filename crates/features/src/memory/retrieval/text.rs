@@ -1,15 +1,14 @@
 //! The built-in full text: which passages hold each word of a query.
 
-use engine::Cx;
+use engine::prelude::*;
 use kernel::memory::Corpus;
 use kernel::text::{is_ideograph, spaced};
 use store::words::Words;
-use store::{Db, Result};
 
 use super::Passage;
 use super::rank::Clue;
 
-const INDEX: Words = Words("passage_words");
+const INDEX: Words = store::words::PASSAGES;
 const INDEXED_CHARACTERS: u32 = 16 << 10;
 const MAX_TERMS: usize = 32;
 /// Of a word that is in more passages than this, only the newest count. So common a word tells little anyway.

@@ -1,14 +1,7 @@
 //! What the host does with a plan by itself, as its tasks become ready or overdue.
 
-use engine::agenda::{self, ItemKind};
-use engine::flow::lifecycle;
-use engine::state::controls;
-use engine::state::runs::{self, Phase, Run};
-use engine::{Cx, refusable};
-use kernel::Millis;
-use kernel::run::{Speaker, Who};
+use engine::prelude::*;
 use kernel::team::{NodeId, TaskState};
-use store::{Db, Result};
 
 use super::{Task, claim, get, of, stop, stop_claimant};
 use crate::episodes;

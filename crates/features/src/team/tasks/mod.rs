@@ -2,16 +2,11 @@
 
 pub mod due;
 
-use engine::Cx;
 use engine::flow::control::{self, Order};
-use engine::state::runs::{self, Phase, Run};
+use engine::prelude::*;
 use engine::state::spending;
-use kernel::record::Record;
-use kernel::run::Who;
+use kernel::EpisodeId;
 use kernel::team::{NodeId, TaskState};
-use kernel::{EpisodeId, Locator, Millis, RunId, Scope, fail};
-use store::sql::json;
-use store::{Db, Result, table};
 
 use super::delegation::{self, Terms};
 use crate::episodes;

@@ -3,15 +3,10 @@
 pub mod preparation;
 
 use engine::flow::granting;
+use engine::prelude::*;
 use engine::state::models::{self, Model};
-use engine::state::settings::Settings;
-use engine::state::{agents, secrets};
-use engine::{Cx, refusable};
+use kernel::ProviderId;
 use kernel::memory::{Corpus, Manner, Policy, ProviderKind};
-use kernel::record::{Place, Record};
-use kernel::run::Who;
-use kernel::{AgentId, Locator, ProviderId, RunId, Scope, fail};
-use store::{Db, Result, table};
 use wire::NewProvider;
 
 use super::{Passage, SHELF, Within};

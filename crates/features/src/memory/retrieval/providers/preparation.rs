@@ -1,16 +1,8 @@
 //! Bringing a provider up to date, a batch at a time.
 
-use engine::Cx;
-use engine::agenda::{self, ItemKind};
-use engine::flow::requests;
-use engine::state::runs::{self, Phase, Run};
-use engine::state::settings::Settings;
-use engine::state::{controls, minds};
+use engine::prelude::*;
 use kernel::memory::{Corpus, Prepared, ProviderKind};
 use kernel::program::Work;
-use kernel::{Code, Failure, Millis, RunId, Scope, fail};
-use serde::{Deserialize, Serialize};
-use store::{Db, Result};
 use wire::Answer;
 
 use super::{BATCH, Batch, Provider, describe, embedding, get};

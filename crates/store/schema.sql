@@ -1,8 +1,9 @@
+-- The tables of a new home, in SQL that PostgreSQL takes too. `db/statement.rs` says what SQLite makes of it.
 -- Each group of tables is written by the module of that name, and by no other.
 
 -- store
 CREATE TABLE ledger (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     v INTEGER NOT NULL,
     t BIGINT NOT NULL,
     run TEXT,
@@ -17,6 +18,16 @@ CREATE INDEX ledger_by_turn ON ledger (run, turn, seq) WHERE run IS NOT NULL;
 CREATE INDEX ledger_by_kind ON ledger (kind, seq);
 -- Shows lines that are missing from the end.
 CREATE TABLE ledger_head (seq BIGINT NOT NULL, hash BYTEA NOT NULL);
+-- Old routine lines, and the runs and finished rows that each pack has.
+CREATE TABLE packs (number BIGINT PRIMARY KEY, t BIGINT NOT NULL, bytes BYTEA NOT NULL);
+CREATE TABLE packed_runs (
+    run TEXT NOT NULL,
+    pack BIGINT NOT NULL,
+    first_turn INTEGER NOT NULL,
+    last_turn INTEGER NOT NULL,
+    PRIMARY KEY (run, pack)
+) /*clustered*/;
+CREATE TABLE packed_rows (id TEXT PRIMARY KEY, pack BIGINT NOT NULL) /*clustered*/;
 
 CREATE TABLE content (
     locator TEXT PRIMARY KEY,
@@ -55,13 +66,9 @@ CREATE TABLE minds (
     instructions TEXT,
     removed BOOLEAN NOT NULL
 );
-CREATE VIEW addressed_minds AS
-SELECT minds.*, agents.name || CASE minds.name WHEN '' THEN '' ELSE '/' || minds.name END AS address,
-       agents.removed OR minds.removed AS gone
-FROM minds JOIN agents ON agents.id = minds.agent;
 
 -- programs: a seq is the line that records the row.
-CREATE TABLE candidates (seq INTEGER PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id), source TEXT NOT NULL, author TEXT NOT NULL);
+CREATE TABLE candidates (seq BIGINT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agents (id), source TEXT NOT NULL, author TEXT NOT NULL);
 CREATE TABLE artifacts (
     agent TEXT NOT NULL REFERENCES agents (id),
     id TEXT NOT NULL,
@@ -70,7 +77,7 @@ CREATE TABLE artifacts (
     PRIMARY KEY (agent, id)
 );
 CREATE TABLE builds (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     candidate BIGINT NOT NULL REFERENCES candidates (seq),
     agent TEXT NOT NULL,
     name TEXT NOT NULL,
@@ -82,7 +89,7 @@ CREATE TABLE builds (
 CREATE INDEX builds_by_artifact ON builds (agent, artifact);
 CREATE INDEX builds_by_run ON builds (run);
 CREATE TABLE adoptions (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     agent TEXT NOT NULL REFERENCES agents (id),
     -- The agent, or one of its minds.
     holder TEXT NOT NULL,
@@ -100,45 +107,6 @@ CREATE TABLE bindings (agent TEXT NOT NULL, holder TEXT NOT NULL, name TEXT NOT 
 -- `subject` is an artifact, or the name of a program whose publisher is trusted.
 CREATE TABLE trusts (agent TEXT NOT NULL, subject TEXT NOT NULL, publisher BOOLEAN NOT NULL, need TEXT NOT NULL, PRIMARY KEY (agent, subject, publisher, need));
 CREATE TABLE state_versions (agent TEXT NOT NULL, scope TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (agent, scope, key));
-
--- growth
-CREATE TABLE births (agent TEXT PRIMARY KEY REFERENCES agents (id), description TEXT NOT NULL, born BOOLEAN NOT NULL);
-CREATE TABLE undertakings (
-    run TEXT PRIMARY KEY REFERENCES runs (id),
-    agent TEXT NOT NULL,
-    kind TEXT NOT NULL,
-    terms TEXT NOT NULL,
-    started BIGINT NOT NULL,
-    seq BIGINT NOT NULL,
-    active BOOLEAN NOT NULL
-);
-CREATE INDEX undertakings_by_agent ON undertakings (agent, seq);
-CREATE INDEX undertakings_active ON undertakings (seq) WHERE active;
--- `runs` counts those that the artifact has failed in a row.
-CREATE TABLE faults (agent TEXT NOT NULL, artifact TEXT NOT NULL, runs INTEGER NOT NULL, cause TEXT, PRIMARY KEY (agent, artifact));
--- The version of the interface that a program was first built for.
-CREATE TABLE interfaces (agent TEXT NOT NULL, program TEXT NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (agent, program));
-CREATE TABLE migration_items (
-    agent TEXT NOT NULL,
-    program TEXT NOT NULL,
-    version INTEGER NOT NULL,
-    item TEXT NOT NULL,
-    state TEXT NOT NULL,
-    -- What was bound when it was marked.
-    artifact TEXT NOT NULL,
-    PRIMARY KEY (agent, program, version, item)
-);
--- The default program, as the last host had it.
-CREATE TABLE default_program (revision TEXT NOT NULL, source TEXT NOT NULL, interface INTEGER NOT NULL);
-CREATE TABLE learned (
-    seq INTEGER PRIMARY KEY,
-    agent TEXT NOT NULL,
-    run TEXT NOT NULL,
-    t BIGINT NOT NULL,
-    change TEXT NOT NULL,
-    before TEXT,
-    undone BOOLEAN NOT NULL
-);
 
 -- settings
 CREATE TABLE settings (
@@ -166,7 +134,10 @@ CREATE TABLE conversations (
     -- The conversation of its family's first run, and when a run last began there.
     root TEXT NOT NULL,
     active BIGINT NOT NULL,
-    erased BOOLEAN NOT NULL
+    erased BOOLEAN NOT NULL,
+    -- A folder and a model of its own. With none, its agent's.
+    workspace TEXT,
+    model TEXT
 );
 CREATE INDEX conversations_by_root ON conversations (root);
 CREATE TABLE entries (
@@ -177,8 +148,10 @@ CREATE TABLE entries (
     binding TEXT,
     -- The bytes of this entry and of all before it, so that a range's size is one subtraction.
     bytes_through BIGINT NOT NULL,
+    -- When a person's message came, as the owner's clock showed it.
+    said TEXT,
     PRIMARY KEY (conversation, entry)
-);
+) /*clustered*/;
 CREATE INDEX entries_awaited ON entries (conversation, entry) WHERE kind = 'awaited';
 CREATE TABLE proposals (
     conversation TEXT NOT NULL,
@@ -193,7 +166,7 @@ CREATE TABLE proposals (
     exit_code INTEGER,
     PRIMARY KEY (conversation, entry, position),
     UNIQUE (conversation, call_id)
-);
+) /*clustered*/;
 CREATE INDEX proposals_open ON proposals (conversation, entry) WHERE result IS NULL;
 
 -- requests
@@ -237,17 +210,61 @@ CREATE TABLE runs (
     -- What woke it, if no person did.
     source TEXT,
     -- It has changed something. Kept only for a run that a source woke.
-    changed BOOLEAN NOT NULL DEFAULT false
+    changed BOOLEAN NOT NULL DEFAULT false,
+    -- The copy of the workspace that it works in.
+    worktree TEXT,
+    -- A fixed program of the host's leads it.
+    fixed BOOLEAN NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX runs_active ON runs (conversation) WHERE phase <> 'ended';
 CREATE INDEX runs_by_conversation ON runs (conversation);
 CREATE INDEX runs_by_family ON runs (root) WHERE phase <> 'ended';
 CREATE INDEX runs_by_episode ON runs (episode) WHERE episode IS NOT NULL;
-CREATE INDEX runs_ready ON runs (mind, since) WHERE phase = 'ready';
+
+-- growth
+CREATE TABLE births (agent TEXT PRIMARY KEY REFERENCES agents (id), description TEXT NOT NULL, born BOOLEAN NOT NULL);
+CREATE TABLE undertakings (
+    run TEXT PRIMARY KEY REFERENCES runs (id),
+    agent TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    started BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    active BOOLEAN NOT NULL
+);
+CREATE INDEX undertakings_by_agent ON undertakings (agent, seq);
+CREATE INDEX undertakings_active ON undertakings (seq) WHERE active;
+-- `runs` counts those that the artifact has failed in a row.
+CREATE TABLE faults (agent TEXT NOT NULL, artifact TEXT NOT NULL, runs INTEGER NOT NULL, cause TEXT, PRIMARY KEY (agent, artifact));
+-- The version of the interface that a program was first built for.
+CREATE TABLE interfaces (agent TEXT NOT NULL, program TEXT NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (agent, program));
+CREATE TABLE migration_items (
+    agent TEXT NOT NULL,
+    program TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    state TEXT NOT NULL,
+    -- What was bound when it was marked.
+    artifact TEXT NOT NULL,
+    PRIMARY KEY (agent, program, version, item)
+);
+-- An agent whose runs may hold something new to learn from.
+CREATE TABLE unstudied (agent TEXT PRIMARY KEY);
+-- The default program, as the last host had it.
+CREATE TABLE default_program (revision TEXT NOT NULL, source TEXT NOT NULL, interface INTEGER NOT NULL);
+CREATE TABLE learned (
+    seq BIGINT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    run TEXT NOT NULL,
+    t BIGINT NOT NULL,
+    change TEXT NOT NULL,
+    before TEXT,
+    undone BOOLEAN NOT NULL
+);
 
 -- inputs: an id is the seq of the line that caused it.
 CREATE TABLE inputs (
-    id INTEGER PRIMARY KEY,
+    id BIGINT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs (id),
     body TEXT NOT NULL,
     entry INTEGER,
@@ -255,9 +272,8 @@ CREATE TABLE inputs (
     -- The step awaited it on the spot, so a retry of that step is not given it again.
     awaited BOOLEAN NOT NULL
 );
-CREATE INDEX inputs_by_run ON inputs (run);
 
--- steps
+-- steps: only those that are running or due have a row.
 CREATE TABLE steps (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs (id),
@@ -267,10 +283,9 @@ CREATE TABLE steps (
     failures INTEGER NOT NULL,
     deadline BIGINT NOT NULL,
     program TEXT NOT NULL,
-    digest TEXT
+    -- It has admitted an operation on the spot, which it may ask for again.
+    admitted BOOLEAN NOT NULL DEFAULT true
 );
-CREATE UNIQUE INDEX steps_running ON steps (mind) WHERE state = 'running';
-CREATE UNIQUE INDEX steps_due ON steps (run) WHERE state = 'due';
 
 -- state
 CREATE TABLE state (owner TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (owner, key));
@@ -305,21 +320,21 @@ CREATE TABLE operations (
 CREATE INDEX operations_of_run ON operations (run) WHERE settled IS NULL;
 CREATE INDEX operations_live ON operations (state, hold, seq) WHERE settled IS NULL;
 CREATE INDEX operations_shareable ON operations (share_key, seq) WHERE share_key IS NOT NULL;
-CREATE INDEX operations_to_detach ON operations (detach_at) WHERE detach_at IS NOT NULL;
 CREATE TABLE dependencies (operation TEXT NOT NULL, needs TEXT NOT NULL, PRIMARY KEY (needs, operation));
 CREATE INDEX dependencies_by_operation ON dependencies (operation);
 
--- budgets: a period is a day, or '' for all time.
+-- budgets: a day is '' for all time, and a share is '' for the whole of it.
 CREATE TABLE spending (
+    day TEXT NOT NULL,
     scope TEXT NOT NULL,
-    period TEXT NOT NULL,
+    share TEXT NOT NULL,
     usd BIGINT NOT NULL,
     tokens BIGINT NOT NULL,
     calls BIGINT NOT NULL,
     reserved_usd BIGINT NOT NULL CHECK (reserved_usd >= 0),
     reserved_tokens BIGINT NOT NULL CHECK (reserved_tokens >= 0),
     reserved_calls BIGINT NOT NULL CHECK (reserved_calls >= 0),
-    PRIMARY KEY (period, scope)
+    PRIMARY KEY (day, scope, share)
 );
 CREATE TABLE reservations (
     operation TEXT PRIMARY KEY,
@@ -329,9 +344,9 @@ CREATE TABLE reservations (
     tokens BIGINT NOT NULL,
     usd BIGINT,
     price TEXT,
-    -- The scopes and periods that hold it.
+    -- The accounts that hold it.
     accounts TEXT NOT NULL
-);
+) /*clustered*/;
 
 -- control
 CREATE TABLE controls (
@@ -385,9 +400,25 @@ CREATE TABLE grants (
 CREATE INDEX grants_by_right ON grants ("right");
 CREATE TABLE approvals (operation TEXT PRIMARY KEY, questions TEXT NOT NULL, t BIGINT NOT NULL, allowed BOOLEAN NOT NULL);
 -- How a file was when a conversation's model last read or wrote it. The path is a locator.
-CREATE TABLE sightings (conversation TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, PRIMARY KEY (conversation, path));
-CREATE TABLE marks (conversation TEXT PRIMARY KEY);
+CREATE TABLE sightings (conversation TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, PRIMARY KEY (conversation, path)) /*clustered*/;
+CREATE TABLE marks (
+    conversation TEXT PRIMARY KEY,
+    -- The last line before it was marked.
+    since BIGINT NOT NULL DEFAULT 0,
+    -- The last run that read outside text. Null where the mark was only handed on.
+    run TEXT
+);
 CREATE TABLE reached (conversation TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (conversation, need));
+-- What the owner has allowed until a family of runs ends.
+CREATE TABLE run_approvals (root TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (root, need));
+
+-- addresses
+-- Digests of the addresses and origins that a conversation and its delegates were given, or made up themselves.
+CREATE TABLE addresses (root TEXT NOT NULL, digest BYTEA NOT NULL, given BOOLEAN NOT NULL, PRIMARY KEY (root, digest));
+-- The last line that was searched for addresses, and whether files may have been changed since the mark.
+CREATE TABLE address_scans (root TEXT PRIMARY KEY, through BIGINT NOT NULL, files_changed BOOLEAN NOT NULL);
+-- The messages that a person passed on, and did not write.
+CREATE TABLE forwarded (text TEXT PRIMARY KEY);
 
 -- secrets
 CREATE TABLE secrets (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, sealed BYTEA NOT NULL, "set" BIGINT NOT NULL);
@@ -401,7 +432,7 @@ CREATE INDEX receipts_by_time ON receipts (t);
 
 -- notices
 CREATE TABLE notices (
-    id INTEGER PRIMARY KEY,
+    id BIGINT PRIMARY KEY,
     topic TEXT NOT NULL UNIQUE,
     t BIGINT NOT NULL,
     run TEXT,
@@ -409,6 +440,16 @@ CREATE TABLE notices (
     dismissed BOOLEAN NOT NULL
 );
 CREATE INDEX notices_open ON notices (id) WHERE NOT dismissed;
+
+-- agenda: the items that have failed, and when each is tried again.
+CREATE TABLE parked (
+    duty TEXT NOT NULL,
+    item TEXT NOT NULL,
+    since BIGINT NOT NULL,
+    failures INTEGER NOT NULL,
+    retry_at BIGINT NOT NULL,
+    PRIMARY KEY (duty, item)
+);
 
 -- events
 CREATE TABLE sources (
@@ -431,7 +472,9 @@ CREATE TABLE sources (
     unanswered INTEGER NOT NULL DEFAULT 0,
     failing BOOLEAN NOT NULL DEFAULT false,
     -- The function or blueprint that its events call, instead of waking a mind.
-    calls TEXT
+    calls TEXT,
+    -- The owner has written or approved its check, as it is now.
+    check_approved BOOLEAN NOT NULL DEFAULT false
 );
 CREATE INDEX sources_due ON sources (next_at) WHERE next_at IS NOT NULL;
 CREATE INDEX sources_live ON sources (agent) WHERE NOT gone;
@@ -444,7 +487,7 @@ CREATE TABLE subscriptions (
 );
 CREATE INDEX subscriptions_by_source ON subscriptions (source);
 CREATE TABLE events (
-    seq INTEGER PRIMARY KEY,
+    seq BIGINT PRIMARY KEY,
     source TEXT NOT NULL,
     epoch INTEGER NOT NULL,
     sequence BIGINT NOT NULL,
@@ -483,7 +526,7 @@ CREATE INDEX episodes_by_conversation ON episodes (conversation) WHERE closed IS
 CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL;
 CREATE INDEX episodes_closed ON episodes (closed) WHERE closed IS NOT NULL;
 CREATE TABLE responsibilities (
-    id INTEGER PRIMARY KEY,
+    id BIGINT PRIMARY KEY,
     episode TEXT NOT NULL REFERENCES episodes (id),
     duty TEXT NOT NULL,
     what TEXT NOT NULL,
@@ -566,7 +609,7 @@ CREATE TABLE claims (run TEXT PRIMARY KEY REFERENCES runs (id), node TEXT NOT NU
 CREATE INDEX claims_by_node ON claims (node);
 
 -- checkpoints
-CREATE TABLE checkpoints (seq INTEGER PRIMARY KEY, run TEXT NOT NULL REFERENCES runs (id), oid TEXT NOT NULL);
+CREATE TABLE checkpoints (seq BIGINT PRIMARY KEY, run TEXT NOT NULL REFERENCES runs (id), oid TEXT NOT NULL);
 CREATE INDEX checkpoints_by_run ON checkpoints (run, seq);
 CREATE INDEX checkpoints_by_oid ON checkpoints (oid, seq);
 
@@ -575,6 +618,7 @@ CREATE TABLE concerns (id TEXT PRIMARY KEY, agent TEXT NOT NULL REFERENCES agent
 
 -- questions
 CREATE TABLE questions (run TEXT PRIMARY KEY REFERENCES runs (id), text TEXT NOT NULL, until BIGINT NOT NULL);
+CREATE INDEX questions_due ON questions (until);
 
 -- people
 CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL);
@@ -610,6 +654,9 @@ CREATE TABLE routes (
 );
 CREATE UNIQUE INDEX routes_current ON routes (channel, address) WHERE "current";
 
+-- voice: the runs that answer a voice note in a chat.
+CREATE TABLE spoken_to (run TEXT PRIMARY KEY);
+
 -- catalogue: when a call of each tool last succeeded.
 CREATE TABLE worked (name TEXT PRIMARY KEY, t BIGINT NOT NULL);
 
@@ -622,9 +669,10 @@ CREATE TABLE server_tools (
     gone BOOLEAN NOT NULL
 );
 CREATE INDEX server_tools_by_server ON server_tools (server, name);
-CREATE TABLE server_questions (id INTEGER PRIMARY KEY, server TEXT NOT NULL, text TEXT NOT NULL, form TEXT NOT NULL, t BIGINT NOT NULL);
+CREATE TABLE server_questions (id BIGINT PRIMARY KEY, server TEXT NOT NULL, text TEXT NOT NULL, form TEXT NOT NULL, t BIGINT NOT NULL);
 
 -- skills: their files are in a folder beside the home, by digest.
+CREATE TABLE skill_descriptions (digest TEXT PRIMARY KEY, description TEXT NOT NULL);
 CREATE TABLE skills (
     shelf TEXT NOT NULL,
     name TEXT NOT NULL,
@@ -633,7 +681,6 @@ CREATE TABLE skills (
     since BIGINT NOT NULL,
     PRIMARY KEY (shelf, name)
 );
-CREATE TABLE skill_descriptions (digest TEXT PRIMARY KEY, description TEXT NOT NULL);
 CREATE TABLE skill_audits (
     name TEXT NOT NULL,
     digest TEXT NOT NULL,
@@ -647,7 +694,7 @@ CREATE TABLE skill_pins (run TEXT PRIMARY KEY REFERENCES runs (id), pins TEXT NO
 
 -- effects
 CREATE TABLE effects (
-    operation TEXT PRIMARY KEY REFERENCES operations (id),
+    operation TEXT PRIMARY KEY,
     run TEXT NOT NULL,
     tool TEXT NOT NULL,
     subject TEXT,
@@ -665,7 +712,17 @@ CREATE INDEX effects_unknown ON effects (operation) WHERE doubted AND applied IS
 CREATE TABLE histories (digest TEXT PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations (id));
 
 -- memory
-CREATE TABLE memories (id TEXT PRIMARY KEY, agent TEXT NOT NULL, name TEXT, kind TEXT NOT NULL, review BOOLEAN NOT NULL, given TEXT NOT NULL);
+CREATE TABLE memories (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    name TEXT,
+    kind TEXT NOT NULL,
+    review BOOLEAN NOT NULL,
+    given TEXT NOT NULL,
+    -- It is in every prompt for its audience.
+    profile BOOLEAN NOT NULL DEFAULT false
+);
+CREATE INDEX memories_in_profile ON memories (agent) WHERE profile;
 CREATE UNIQUE INDEX memories_by_name ON memories (name, agent) WHERE name IS NOT NULL;
 CREATE TABLE evidence (memory TEXT NOT NULL, revision INTEGER NOT NULL, source TEXT NOT NULL, PRIMARY KEY (memory, revision, source));
 CREATE INDEX evidence_by_source ON evidence (source);
@@ -691,7 +748,7 @@ CREATE INDEX materials_by_folder ON materials (folder);
 
 -- retrieval: no id is used twice, since a provider outside may still hold it.
 CREATE TABLE passages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     corpus TEXT NOT NULL,
     agent TEXT NOT NULL,
     audience TEXT NOT NULL,
@@ -713,7 +770,6 @@ CREATE TABLE passages (
 CREATE INDEX passages_by_source ON passages (source, revision, fragment);
 CREATE INDEX passages_by_thread ON passages (thread, place) WHERE thread IS NOT NULL;
 CREATE INDEX passages_by_shelf ON passages (agent, corpus, audience) WHERE "current";
-CREATE VIRTUAL TABLE passage_words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2');
 CREATE TABLE providers (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -729,7 +785,7 @@ CREATE TABLE providers (
     batch INTEGER NOT NULL
 );
 CREATE TABLE refusals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL);
-CREATE TABLE vectors (passage INTEGER PRIMARY KEY, agent TEXT NOT NULL, audience TEXT NOT NULL, corpus TEXT NOT NULL, vector BYTEA NOT NULL);
+CREATE TABLE vectors (passage BIGINT PRIMARY KEY, agent TEXT NOT NULL, audience TEXT NOT NULL, corpus TEXT NOT NULL, vector BYTEA NOT NULL);
 CREATE TABLE removals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL, PRIMARY KEY (provider, passage));
 CREATE TABLE retrievals (operation TEXT PRIMARY KEY, conversation TEXT NOT NULL, line BIGINT NOT NULL, given BOOLEAN NOT NULL);
 CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (source, run));
