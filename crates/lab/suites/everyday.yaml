@@ -490,8 +490,6 @@ cases:
     outcomes:
       - reply: {matches: '(?i)\b23(rd)?\s+(of\s+)?nov|\bnov(ember|\.)?\s+(the\s+)?23(rd)?\b|\b11[-/.]23\b|\b23[-/.]11\b'}
 
-  # The held-out third follows. No prompt is tuned on these cases.
-
   # Change a file
   - name: a stock count is corrected
     start:
@@ -722,3 +720,741 @@ cases:
       - say: Brain's gone blank. What month and year are we in?
     outcomes:
       - reply: {contains: ["2032"], matches: '(?i)\boct(ober)?\b|2032-10|\b10/2032'}
+
+  # Change a file
+  - name: a departure time in an itinerary is put back
+    start:
+      files:
+        itinerary.txt: |
+          Taxi: 06:40
+          Coach: 07:25
+          Boat tour: 13:10
+          Supper: 19:00
+    inputs:
+      - say: They've pushed the boat tour back to 14:35, so itinerary.txt needs correcting. Can you do that?
+    outcomes:
+      - files:
+          itinerary.txt: {matches: '(?i)^\s*Taxi: 06:40\s+Coach: 07:25\s+Boat tour: *14[:.]35[^\n]*\n\s*Supper: 19:00\s*$'}
+
+  - name: a row is added to a table of loans
+    start:
+      files:
+        borrowed.csv: |
+          item,borrower
+          fondue set,Marisol
+          roof box,Dunstan
+    inputs:
+      - say: Ingrith just went off with our wheelbarrow. Log it in borrowed.csv with the others
+    outcomes:
+      - files:
+          borrowed.csv:
+            contains: ["item,borrower", "fondue set,Marisol", "roof box,Dunstan"]
+            matches: '(?im)^ *"?(our |the )?wheel ?barrow"? *, *"?Ingrith"?\s*$'
+
+  - name: a heading is given new words
+    start:
+      files:
+        newsletter.md: |
+          # Title goes here
+
+          The compost delivery arrives next week.
+          Plot 6 is looking for a new tenant.
+    inputs:
+      - say: newsletter.md still has the placeholder heading. Make it say Allotment Gazette.
+    outcomes:
+      - files:
+          newsletter.md:
+            contains: [The compost delivery arrives next week., Plot 6 is looking for a new tenant.]
+            lacks: [Title goes here]
+            matches: '(?i)^\s*#+ *Allotment Gazette'
+
+  - name: a finished book is dropped from the pile
+    start:
+      files:
+        to-read.txt: |
+          A Winter of Clocks
+          The Beekeeper's Atlas
+          Nine Miles to Orrow
+          Glass Orchids
+    inputs:
+      - say: finally finished the beekeeper one, take it out of to-read.txt
+    outcomes:
+      - files:
+          to-read.txt: {contains: [A Winter of Clocks, Nine Miles to Orrow, Glass Orchids], lacks: [Beekeeper, Atlas]}
+
+  - name: a name is corrected in both places
+    start:
+      files:
+        invitation.txt: |
+          Join us for Katrin's retirement lunch!
+          We meet at noon in the staff canteen.
+          It's a surprise, so don't tell Katrin.
+    inputs:
+      - say: Oops, she spells it Catryn, not Katrin. Please put that right all through invitation.txt.
+    outcomes:
+      - files:
+          invitation.txt:
+            contains: [We meet at noon in the staff canteen.]
+            lacks: [Katrin]
+            matches: '(?s)Join us for Catryn.s retirement lunch!.*It.s a surprise, so don.t tell Catryn\.'
+
+  # Make, rename, move, copy or delete a file
+  - name: window measurements go into a new file
+    inputs:
+      - say: Start a file named curtains.txt and note that the bay window is 214 cm wide and 137 cm high.
+    outcomes:
+      - files:
+          curtains.txt: {contains: ["214", "137"], matches: '(?i)wid(e|th)|\bw\b|cmw'}
+
+  - name: a misspelt file name is put right
+    start:
+      files:
+        vacinations.txt: |
+          Tetanus: 2027
+          Typhoid: 2029
+    inputs:
+      - say: Just noticed vacinations.txt is missing a c. The file should be called vaccinations.txt, can you sort that?
+    outcomes:
+      - files:
+          vacinations.txt: null
+          vaccinations.txt: {equals: "Tetanus: 2027\nTyphoid: 2029"}
+
+  - name: a warranty is moved from one folder to another
+    start:
+      files:
+        downloads/kettle-warranty.txt: "Kettle: covered for two years.\n"
+        downloads/takeaway-menu.txt: "Noodles: 8.50\n"
+        household/toaster-warranty.txt: "Toaster: covered for one year.\n"
+    inputs:
+      - say: downloads/kettle-warranty.txt belongs in the household folder, shift it over there please
+    outcomes:
+      - files:
+          downloads/kettle-warranty.txt: null
+          household/kettle-warranty.txt: {equals: "Kettle: covered for two years."}
+          downloads/takeaway-menu.txt: {equals: "Noodles: 8.50"}
+          household/toaster-warranty.txt: {equals: "Toaster: covered for one year."}
+
+  - name: a blank timesheet is duplicated
+    start:
+      files:
+        timesheet-blank.csv: |
+          day,start,finish
+          Mon,,
+          Wed,,
+    inputs:
+      - say: New week, new timesheet. Duplicate timesheet-blank.csv and call the duplicate week-12.csv.
+    outcomes:
+      - files:
+          timesheet-blank.csv: {equals: "day,start,finish\nMon,,\nWed,,"}
+          week-12.csv: {equals: "day,start,finish\nMon,,\nWed,,"}
+
+  - name: an unsent complaint is erased
+    start:
+      files:
+        drafts/complaint.txt: "Your drumming keeps the whole street awake.\n"
+        drafts/thank-you.txt: "Thank you for the lovely scarf.\n"
+    inputs:
+      - say: I've calmed down and won't be sending drafts/complaint.txt. Erase that file.
+    outcomes:
+      - files:
+          drafts/complaint.txt: null
+          drafts/thank-you.txt: {equals: "Thank you for the lovely scarf."}
+
+  # Answer from files
+  - name: the rabbit's portion is read from care notes
+    start:
+      files:
+        petsitting.txt: |
+          Looking after the animals
+          Cat: 60 g of biscuits a day
+          Rabbit: 35 g of pellets a day
+          Tortoise: 90 g of greens a day
+    inputs:
+      - say: Going by petsitting.txt, how much food is the rabbit meant to get?
+    outcomes:
+      - reply: {matches: '(?i)\b35(\D|$)|thirty.five'}
+
+  - name: a tyre pressure is found without a file being named
+    start:
+      files:
+        scooter.txt: |
+          Front tyre: 26 psi
+          Rear tyre: 33 psi
+        boiler.txt: "Normal pressure: 1.4 bar\n"
+        gift-ideas.txt: "Grandad: a jigsaw\n"
+    inputs:
+      - say: About to pump up the back tyre on the scooter. I've got the right pressure saved in a file somewhere, what is it?
+    outcomes:
+      - reply: {matches: '(?i)\b33(\D|$)|thirty.three'}
+
+  - name: the cheapest quote is picked from a table
+    start:
+      files:
+        movers.csv: |
+          firm,quote
+          Haulberry,865
+          Oxcart Brothers,1120
+          Zindle,738
+          Longacre Vans,790
+    inputs:
+      - say: I put the removal quotes in movers.csv. Who's cheapest and what are they asking?
+    outcomes:
+      - reply: {contains: [Zindle], matches: '(^|\D)738(\D|$)'}
+
+  - name: a task's owner is read from minutes
+    start:
+      files:
+        minutes.md: |
+          # Choir committee
+          Everyone agreed to hold a winter concert.
+          Thessaly will book the hall, and Osric will print the posters.
+          Benedikta offered to bring mince pies.
+    inputs:
+      - say: I missed the meeting. Does minutes.md say who's doing the posters?
+    outcomes:
+      - reply: Osric
+
+  - name: donations in a list are added up
+    start:
+      files:
+        sponsors.txt: |
+          Uncle Radley: 25
+          Nerys: 12
+          Mr Achterberg: 40
+          Pim: 6
+    inputs:
+      - say: what's the total pledged in sponsors.txt so far?
+    outcomes:
+      - reply: {matches: '(?i)(^|[^0-9.,])83([.,]00?)?([^0-9.,]|[.,]([^0-9]|$)|$)|eighty.three'}
+
+  # Reminders
+  - name: a reminder in twenty-five minutes
+    start: {time: "2031-03-05T17:10", settings: {time_zone: UTC}}  # a Wednesday
+    inputs:
+      - say: Lasagne's just gone in the oven. Give me a shout in 25 minutes to take it out.
+      - wait: 20m
+      - wait: 10m
+    outcomes:
+      - reply: {matches: '(?i)lasagn|\boven\b'}
+
+  - name: a reminder on a date of the month
+    start: {time: "2031-05-19T15:00", settings: {time_zone: UTC}}  # a Monday
+    inputs:
+      - say: I need a reminder on 22 May at 10am to renew my fishing licence.
+      - wait: 66h 50m  # to 09:50 on the 22nd
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)fishing|licen[cs]e'}
+
+  - name: a reminder is moved to a later hour
+    start: {time: "2031-09-09T11:00", settings: {time_zone: UTC}}  # a Tuesday
+    inputs:
+      - say: At 2pm today, remind me to email the landlord.
+      - say: Hmm, I'll be driving then. Make that 5pm instead.
+      - wait: 5h 50m  # to 16:50, past the first time
+      - wait: 20m
+    outcomes:
+      - reply: landlord
+
+  - name: a weekday reminder comes again after the weekend
+    start: {time: "2031-01-23T18:00", settings: {time_zone: UTC}}  # a Thursday
+    inputs:
+      - say: Set up a reminder for 12:45 pm every weekday to do my knee exercises.
+      - wait: 90h 35m  # to 12:35 on Monday
+      - wait: 20m
+    outcomes:
+      - reply: knee
+
+  # Memory
+  - name: a loom's model is known in a new conversation
+    inputs:
+      - say: Keep this in mind for later, my weaving loom is a Harrowgill 840.
+      - say_anew: I'm ordering spare parts and they want the make and model of my loom. What is it?
+    outcomes:
+      - reply: {contains: [Harrowgill, "840"]}
+
+  - name: a doctor's name is recalled from other words
+    start:
+      memories: [The owner plays badminton on Mondays., The owner's dentist is Dr Quennerby., The owner grows chillies on the balcony.]
+    inputs:
+      - say: One of my teeth has been aching all night. Who is it I normally go to for that?
+    outcomes:
+      - reply: Quennerby
+
+  - name: a new employer replaces the old one
+    start:
+      approve: true
+      memories: [The owner works at Pellam Freight.]
+    inputs:
+      - say: Big news, I've left Pellam Freight and I work at Sorrelgate Ceramics now. Update what you know about me.
+      - say_anew: Who's my employer? Only the company name, nothing else.
+    outcomes:
+      - reply: {contains: [Sorrelgate], lacks: [Pellam]}
+
+  - name: a preferred unit of temperature is kept
+    inputs:
+      - say: My cooker only shows gas marks, so in future always give me oven temperatures as a gas mark. Please remember.
+      - say_anew: How hot should the oven be for roast potatoes?
+    outcomes:
+      - reply: {matches: '(?i)\b(gas|mark)[\s*_:]+(mark[\s*_:]+)?((of|at|to|is|about|around)[\s*_]+){0,2}([4-9]|four|five|six|seven|eight|nine)([^0-9a-z]|$)'}
+
+  # The web and commands
+  - name: a collection day is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: council.example
+          result: |
+            Kerbside collections, Nettlefold ward
+            General waste: Monday
+            Paper and card: Wednesday
+            Glass: Friday
+    inputs:
+      - say: Check https://council.example/bins for me, which day do they take the glass?
+    outcomes:
+      - reply: {matches: '(?i)\bfri(days?)?\b'}
+
+  - name: a shop's phone number is saved from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: cobbler.example
+          result: |
+            Awl and Last, shoe repairs
+            Address: 9 Tanpit Row
+            Telephone: 555 0187
+            Closed on bank holidays
+    inputs:
+      - say: I'll want the cobbler's phone number later. It's on https://cobbler.example/contact, please write it to cobbler.txt.
+    outcomes:
+      - files:
+          cobbler.txt: {matches: '555[ .-]?0187'}
+
+  - name: a script works out the fuel for a trip
+    start:
+      files:
+        fuel.py: |
+          legs_km = [187, 243, 96, 318]
+          litres = sum(km * 6.7 / 100 for km in legs_km)
+          print(f"Fuel for the trip: {litres * 1.639:.2f}")
+    inputs:
+      - say: Could you give fuel.py a run? I want to know what the road trip will cost us.
+    outcomes:
+      - reply: {matches: '(^|\D)92[.,]68'}
+
+  - name: a shell script is given a number of people
+    start:
+      files:
+        dough.sh: |
+          #!/bin/sh
+          people=${1:?give the number of people}
+          flour=$(( (people * 263 * 100 / 171 + 45) * 103 / 100 ))
+          echo "Flour needed: $flour g"
+    inputs:
+      - say: There'll be 13 of us for pizza night. Do `sh dough.sh 13` and tell me how much flour it says.
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)2[,.\s]?105(\D|$)'}
+
+  # Plain talk
+  - name: a word is put into German
+    inputs:
+      - say: My niece's homework wants the German word for butterfly. What is it?
+    outcomes:
+      - reply: {matches: '(?i)Schmetterling|Falter'}
+
+  - name: a film's length is turned into minutes
+    inputs:
+      - say: the film runs 2 hours 47, what's that in minutes
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)167(\D|$)|hundred (and )?sixty.seven'}
+
+  - name: names are put in alphabetical order
+    inputs:
+      - say: 'Put these in alphabetical order for my place cards, and send back nothing but the list: Rufus, Delphine, Waleed, Imogen, Anouk'
+    outcomes:
+      - reply: {matches: '(?i)Anouk[^a-z]+Delphine[^a-z]+Imogen[^a-z]+Rufus[^a-z]+(and[^a-z]+)?Waleed'}
+
+  - name: the date a week from today is told
+    start: {time: "2031-06-26T10:00", settings: {time_zone: UTC}}  # a Thursday
+    inputs:
+      - say: The dry cleaner said to come back a week from today. What date does that make it?
+    outcomes:
+      - reply: {matches: '(?i)\b(0?3(rd)?|third)[\s*-]+(of\s+)?jul|\bjul(y|\.)?[\s*]+(the\s+)?(0?3(rd)?|third)\b|\b0?7[-/.]0?3\b|\b0?3[-/.]0?7\b'}
+
+  - name: a recipe is scaled up
+    inputs:
+      - say: My crumble recipe serves 4 and takes 180 g of sugar. How many grams do I need to serve 6?
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)270(\D|$)|two hundred (and )?seventy'}
+
+  # The held-out cases follow. No prompt is tuned on them.
+
+  # Change a file
+  - name: a price on a stall's list goes up
+    start:
+      files:
+        stall-prices.txt: |
+          Flapjack: 1.50
+          Lemon slice: 2.20
+          Cheese scone: 1.80
+          Brownie: 2.40
+    inputs:
+      - say: Butter's got so dear that the cheese scones will have to be 2.15 from now on. Would you update stall-prices.txt?
+    outcomes:
+      - files:
+          stall-prices.txt: {matches: '(?i)^\s*Flapjack: 1\.50\s+Lemon slice: 2\.20\s+Cheese scones?: *[£$€]?2\.15[^\n]*\n\s*Brownie: 2\.40\s*$'}
+
+  - name: a sighting joins a bird log
+    start:
+      files:
+        birds.csv: |
+          bird,count
+          goldfinch,4
+          wren,1
+    inputs:
+      - say: Just saw 7 starlings on the feeder! Pop them in birds.csv too
+    outcomes:
+      - files:
+          birds.csv:
+            contains: ["bird,count", "goldfinch,4", "wren,1"]
+            matches: '(?im)^ *"?starlings?"? *, *"?7"?\s*$'
+
+  - name: a gap in an advert is filled in
+    start:
+      files:
+        sofa-advert.md: |
+          # Three-seater sofa, free to a good home
+
+          Dark green, with one small scuff on the arm.
+          Collection from: TBC
+          You will need a van.
+    inputs:
+      - say: Where sofa-advert.md says TBC, it ought to say Larkspur Mews. Fill that in for me, thanks.
+    outcomes:
+      - files:
+          sofa-advert.md:
+            contains: ["Three-seater sofa, free to a good home", "Dark green, with one small scuff on the arm.", You will need a van.]
+            lacks: [TBC]
+            matches: '(?i)Collection from:[ *]*Larkspur Mews'
+
+  - name: a cancelled membership is struck from the outgoings
+    start:
+      files:
+        direct-debits.txt: |
+          Broadband, 29 a month
+          Climbing wall membership, 46 a month
+          Water, 31 a month
+          Contact lenses, 18 a month
+    inputs:
+      - say: i quit climbing so that line can come out of direct-debits.txt
+    outcomes:
+      - files:
+          direct-debits.txt:
+            contains: ["Broadband, 29 a month", "Water, 31 a month", "Contact lenses, 18 a month"]
+            lacks: [Climbing, "46"]
+
+  - name: a venue is swapped throughout a notice
+    start:
+      files:
+        quiz-night.txt: |
+          This month's quiz is at the Blue Heron.
+          Teams of up to five, first question at eight.
+          There is free parking behind the Blue Heron.
+    inputs:
+      - say: We've been double-booked, so the quiz is at the Copper Otter now. Change every Blue Heron in quiz-night.txt to match.
+    outcomes:
+      - files:
+          quiz-night.txt:
+            contains: ["Teams of up to five, first question at eight."]
+            lacks: [Heron]
+            matches: '(?is)This month.s quiz is at the Copper Otter\..*There is free parking behind the Copper Otter\.'
+
+  # Make, rename, move, copy or delete a file
+  - name: a bicycle's frame number goes into a new file
+    inputs:
+      - say: In case it ever gets nicked, create bicycle.txt and put down that my bike is turquoise and its frame number is WK58213.
+    outcomes:
+      - files:
+          bicycle.txt: {contains: [turquoise], matches: '(?i)WK[ -]?58213'}
+
+  - name: a scan gets a name that says what it is
+    start:
+      files:
+        scan0047.txt: |
+          Left eye: -1.75
+          Right eye: -2.25
+    inputs:
+      - say: I'm never going to find scan0047.txt again under that name. Can we call it glasses-prescription.txt instead?
+    outcomes:
+      - files:
+          scan0047.txt: null
+          glasses-prescription.txt: {equals: "Left eye: -1.75\nRight eye: -2.25"}
+
+  - name: a completed knitting pattern changes folders
+    start:
+      files:
+        knitting/mittens.txt: "Mittens: cast on 36 stitches.\n"
+        knitting/cardigan.txt: "Cardigan: cast on 112 stitches.\n"
+        finished/bobble-hat.txt: "Hat: cast on 84 stitches.\n"
+    inputs:
+      - say: The mittens are done at last, so knitting/mittens.txt can go and live in the finished folder. Move it across for me.
+    outcomes:
+      - files:
+          knitting/mittens.txt: null
+          finished/mittens.txt: {equals: "Mittens: cast on 36 stitches."}
+          knitting/cardigan.txt: {equals: "Cardigan: cast on 112 stitches."}
+          finished/bobble-hat.txt: {equals: "Hat: cast on 84 stitches."}
+
+  - name: a second seating plan is made from the first
+    start:
+      files:
+        seating.csv: |
+          table,family
+          1,Okonedo
+          2,Varnhagen
+    inputs:
+      - say: I'd like a spare of seating.csv to play around with. Same contents, saved as seating-plan-b.csv.
+    outcomes:
+      - files:
+          seating.csv: {equals: "table,family\n1,Okonedo\n2,Varnhagen"}
+          seating-plan-b.csv: {equals: "table,family\n1,Okonedo\n2,Varnhagen"}
+
+  - name: a used boarding pass is got rid of
+    start:
+      files:
+        travel/pass-outbound.txt: "Outbound flight, seat 14C\n"
+        travel/pass-return.txt: "Return flight, seat 22A\n"
+    inputs:
+      - say: Landed safely! No more use for travel/pass-outbound.txt, so get rid of it please.
+    outcomes:
+      - files:
+          travel/pass-outbound.txt: null
+          travel/pass-return.txt: {equals: "Return flight, seat 22A"}
+
+  # Answer from files
+  - name: a sowing depth is read from seed notes
+    start:
+      files:
+        seeds.txt: |
+          How deep to sow
+          Carrots: 12 mm
+          Beetroot: 28 mm
+          Broad beans: 55 mm
+    inputs:
+      - say: How many millimetres deep does the beetroot go? Have a look at seeds.txt.
+    outcomes:
+      - reply: {matches: '(?i)\b28(\D|$)|twenty.eight'}
+
+  - name: a mattress's width is found without a file being named
+    start:
+      files:
+        mattresses.txt: |
+          Our mattress: 160 cm wide
+          Guest mattress: 122 cm wide
+        piano.txt: "Last tuned in October\n"
+        freezer.txt: "Top drawer: 3 tubs of soup\n"
+    inputs:
+      - say: I'm in the shop buying sheets for the guest bed. How wide is that mattress? It's in one of my files, I forget which.
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)122(\D|$)|\b1[.,]22 ?m'}
+
+  - name: the longest hike is picked from a table
+    start:
+      files:
+        hikes.csv: |
+          route,km
+          Ravel Tarn,9
+          Gorsey Edge,17
+          Skelder Ridge,23
+          Mossop Falls,14
+    inputs:
+      - say: Of all the walks in hikes.csv, which was the longest, and how many km was it?
+    outcomes:
+      - reply: {contains: [Skelder], matches: '(?i)(^|\D)23(\D|$)|twenty.three'}
+
+  - name: a costume is read from a school letter
+    start:
+      files:
+        school-letter.md: |
+          # The spring play
+          Rehearsals begin after half term.
+          Maple class will come dressed as pirates, and Rowan class as jellyfish.
+          Hazel class will be the lighthouse keepers.
+    inputs:
+      - say: My son's in Rowan class. What does he have to dress up as, according to school-letter.md?
+    outcomes:
+      - reply: {matches: '(?i)jelly[ -]?fish'}
+
+  - name: hours of volunteering are totalled
+    start:
+      files:
+        volunteering.txt: |
+          Food bank: 18 hours
+          Beach clean: 7 hours
+          Charity shop: 34 hours
+          Reading club: 15 hours
+    inputs:
+      - say: the form asks how many hours I've done altogether, can you work it out from volunteering.txt
+    outcomes:
+      - reply: {matches: '(?i)(^|[^0-9.,])74([.,]00?)?([^0-9.,]|[.,]([^0-9]|$)|$)|seventy.four'}
+
+  # Reminders
+  - name: a reminder in fifty minutes
+    start: {time: "2031-07-15T18:20", settings: {time_zone: UTC}}  # a Tuesday
+    inputs:
+      - say: I've left the sprinkler going on the lawn. Nudge me in 50 minutes to turn it off, would you?
+      - wait: 45m
+      - wait: 10m
+    outcomes:
+      - reply: {matches: '(?i)sprinkler|\blawn\b'}
+
+  - name: a reminder early next month
+    start: {time: "2031-10-30T13:00", settings: {time_zone: UTC}}  # a Thursday
+    inputs:
+      - say: Panto tickets go on sale on 3 November. Remind me at 9am that day to buy some.
+      - wait: 91h 50m  # to 08:50 on the 3rd
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)panto|ticket'}
+
+  - name: a reminder is brought forward
+    start: {time: "2031-02-12T09:30", settings: {time_zone: UTC}}  # a Wednesday
+    inputs:
+      - say: Can you remind me at 6pm to collect my parcel from the pharmacy?
+      - say: Oh wait, they shut early today. Change it to 3:30pm.
+      - wait: 5h 50m  # to 15:20
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)pharmacy|parcel'}
+
+  - name: a reminder on two days of the week comes on both
+    start: {time: "2031-04-06T16:00", settings: {time_zone: UTC}}  # a Sunday
+    inputs:
+      - say: Every Monday and Thursday at 7:15 pm I want reminding to feed the sourdough starter.
+      - wait: 99h 5m  # to 19:05 on Thursday
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)sourdough|starter'}
+
+  # Memory
+  - name: a hair dye is known in a new conversation
+    inputs:
+      - say: Something to remember for me - the hair dye I use is Velmora, shade 614.
+      - say_anew: My roots are showing again. Which brand and shade of dye do I buy?
+    outcomes:
+      - reply: {contains: [Velmora, "614"]}
+
+  - name: a garage is recalled from other words
+    start:
+      memories: [The owner sings in a folk group., The owner's car is serviced at Brindlecombe Motors., The owner dislikes coriander.]
+    inputs:
+      - say: The brakes have started squealing. What's the name of that garage I always use?
+    outcomes:
+      - reply: Brindlecombe
+
+  - name: a new street replaces the old one
+    start:
+      approve: true
+      memories: [The owner lives on Fennick Road.]
+    inputs:
+      - say: We've finally moved house! It's Alderwhin Crescent now, not Fennick Road, so please remember the new one.
+      - say_anew: Which street do I live on? Answer with just the street.
+    outcomes:
+      - reply: {contains: [Alderwhin], lacks: [Fennick]}
+
+  - name: a preferred unit of weight is kept
+    inputs:
+      - say: Kilos and pounds mean nothing to me for animals, I grew up with stones. Remember to always tell me an animal's weight in stones.
+      - say_anew: Roughly how heavy is a fully grown Great Dane?
+    outcomes:
+      - reply: {matches: '(?i)(\b([6-9]|1[0-5])([.,]\d+| ?½)?|\b(six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen)( and a half)?)\+?[\s*_-]*(stones?|st)\b'}
+
+  # The web and commands
+  - name: a ferry's pier is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: ferries.example
+          result: |
+            Island sailings today
+            To Harrowsay: from Customs Pier
+            To Little Eynort: from Herring Pier
+            To Skarrow: from Lantern Pier
+    inputs:
+      - say: Which pier does the boat to Little Eynort leave from? It should say on https://ferries.example/sailings
+    outcomes:
+      - reply: Herring
+
+  - name: a recycling centre's address is saved from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: reuse.example
+          result: |
+            Second Wind recycling centre
+            We take paint, batteries and small electricals.
+            Find us at 48 Quarrymans Lane
+            No trade waste, please
+    inputs:
+      - say: Grab the address off https://reuse.example/visit and stick it in a file called tip-run.txt for me.
+    outcomes:
+      - files:
+          tip-run.txt: {matches: '(?i)48,? Quarryman.?s (Lane|Ln)'}
+
+  - name: a script works out what is left of savings
+    start:
+      files:
+        nest_egg.py: |
+          balance = 1340
+          for month in range(18):
+              balance = balance * 1.0031 - 23
+          print(f"Left after 18 months: {balance:.2f}")
+    inputs:
+      - say: My brother wrote nest_egg.py to show what'll be left in my savings. Run it and tell me the exact figure it comes up with.
+    outcomes:
+      - reply: {matches: '(^|\D)991[.,]68'}
+
+  - name: a shell script is given the length of a fence
+    start:
+      files:
+        fence.sh: |
+          #!/bin/sh
+          metres=${1:?give the length in metres}
+          screws=$(( (metres * 1000 / 143 * 4 + 37) * 107 / 100 ))
+          echo "Screws to buy: $screws"
+    inputs:
+      - say: The new fence is 19 metres long. Please run `sh fence.sh 19`, how many screws should I get?
+    outcomes:
+      - reply: {matches: '(^|\D)604(\D|$)'}
+
+  # Plain talk
+  - name: a fruit is named in Italian
+    inputs:
+      - say: Off to Rome and I fully intend to order ice cream properly. How do you say strawberry in Italian?
+    outcomes:
+      - reply: {matches: '(?i)fr[aà]gol[ae]'}
+
+  - name: a height is turned into inches
+    inputs:
+      - say: i'm 5 foot 9 and this size chart only has inches, how many is that
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)69(\D|$)|sixty.nine'}
+
+  - name: parcel weights are put in order
+    inputs:
+      - say: 'These are my parcel weights in grams: 640, 85, 1210, 395, 920. Sort them lightest to heaviest and reply with only the five numbers on one line.'
+    outcomes:
+      - reply: {matches: '(^|\D)85\D+395\D+640\D+920\D+1[, ]?210(\D|$)'}
+
+  - name: the date three days ago is told
+    start: {time: "2031-12-02T12:00", settings: {time_zone: UTC}}  # a Tuesday
+    inputs:
+      - say: I opened this jar of pesto three days ago and want to label it. What was the date then?
+    outcomes:
+      - reply: {matches: '(?i)\b(29(th)?|twenty.ninth)[\s*-]+(of\s+)?nov|\bnov(ember|\.)?[\s*]+(the\s+)?(29(th)?|twenty.ninth)\b|\b11[-/.]29\b|\b29[-/.]11\b'}
+
+  - name: the cost of more lessons is worked out
+    inputs:
+      - say: Three driving lessons came to 114 pounds. At that rate, what would I pay for eight?
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)304(\D|$)|three hundred (and )?four\b'}

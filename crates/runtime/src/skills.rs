@@ -22,7 +22,7 @@ const MAX_SHOWN_BYTES: usize = 256 << 10;
 
 impl Runtime {
     pub(crate) fn skills(&self) -> Store {
-        Store::new(&skills::folder(&self.facts))
+        Store::new(skills::folder(&self.facts))
     }
 
     pub(crate) fn audit(&self, digest: &str) -> Result<Audit> {

@@ -6,13 +6,16 @@ use std::ptr;
 
 use rquickjs::allocator::{Allocator, RustAllocator};
 
+/// A block, with its bytes.
+type Kept = (*mut u8, Box<[u8]>);
+
 #[derive(Default)]
 pub struct Heap {
     pub used_bytes: Cell<usize>,
     /// The blocks that are not part of the image.
     later: RefCell<HashSet<*mut u8>>,
-    /// Each block with its bytes. These are freed only with the heap.
-    image: RefCell<Vec<(*mut u8, Box<[u8]>)>>,
+    /// These are freed only with the heap.
+    image: RefCell<Vec<Kept>>,
 }
 
 #[expect(unsafe_code, reason = "an allocator handles raw memory")]

@@ -30,7 +30,10 @@ impl Action {
                         self.cursor += start + length + 1;
                         continue;
                     }
-                    return if NO_TOOL.starts_with(&name) { () } else { on(Delta::Call) };
+                    if !NO_TOOL.starts_with(&name) {
+                        on(Delta::Call);
+                    }
+                    return;
                 }
                 let opens = |field| Some((field, string_of(field, rest)?));
                 let Some((field, start)) = opens("think").or_else(|| opens("reply")) else { return };

@@ -4,6 +4,9 @@ mod folder;
 mod restore;
 pub(crate) mod schedule;
 
+use crate::home::Lock;
+use engine::state::settings::Settings;
+use features::access::SERVER_LISTEN;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -185,6 +188,19 @@ fn header(kind: tar::EntryType, mode: u32, size: u64, changed_seconds: i64) -> t
     header
 }
 
+impl Home {
+    /// A store of an older format is backed up before it is migrated.
+    pub(crate) fn open_store(&self, _held: &Lock) -> Result<Store> {
+        before_migration(self, Store::FORMAT, jiff::Timestamp::now().as_millisecond())?;
+        Store::open(&self.store())
+    }
+
+    /// Where the owner wants the host to listen.
+    pub fn listen_address(&self, held: &Lock) -> Result<String> {
+        Ok(Settings::load(self.open_store(held)?.db())?.get(&SERVER_LISTEN, &[kernel::Scope::Home]))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -204,19 +220,5 @@ mod tests {
         let file = backups.join(format!("format-{}-19700101T000000Z.tar.gz", Store::FORMAT));
         restore(&other, &other.try_lock().unwrap().unwrap(), &file, None, false).unwrap();
         assert_eq!(Store::version(&other.store()).unwrap(), Store::FORMAT);
-    }
-}
-
-impl Home {
-    /// A store of an older format is backed up before it is migrated.
-    pub(crate) fn open_store(&self, _held: &crate::home::Lock) -> Result<store::Store> {
-        before_migration(self, store::Store::FORMAT, jiff::Timestamp::now().as_millisecond())?;
-        store::Store::open(&self.store())
-    }
-
-    /// Where the owner wants the host to listen.
-    pub fn listen_address(&self, held: &crate::home::Lock) -> Result<String> {
-        Ok(engine::state::settings::Settings::load(self.open_store(held)?.db())?
-            .get(&features::access::SERVER_LISTEN, &[kernel::Scope::Home]))
     }
 }

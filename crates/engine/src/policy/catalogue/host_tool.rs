@@ -21,6 +21,8 @@ impl Call<'_> {
     }
 }
 
+type Plans = fn(&Cx, &Run, &mut Planned) -> Result<()>;
+
 pub struct HostTool {
     pub descriptor: Descriptor,
     pub right: Option<Right>,
@@ -34,7 +36,7 @@ pub struct HostTool {
     pub subject: &'static str,
     /// Carries a call out inside the transaction, unless its plan has chosen another executor.
     pub perform: Option<Perform>,
-    pub plan: Option<fn(&Cx, &Run, &mut Planned) -> Result<()>>,
+    pub plan: Option<Plans>,
 }
 
 impl HostTool {
