@@ -8,10 +8,13 @@ use flate2::write::GzEncoder;
 use super::*;
 
 /// The kinds of line and the tables that the sample lacks.
-const LACKING: [(&str, &str); 5] = [
+const LACKING: [(&str, &str); 8] = [
     ("default_followed", "It takes an upgrade that changes the default program."),
     ("item_marked", "It takes a second version of the program interface."),
     ("migration_items", "It takes a second version of the program interface."),
+    ("parked", "It takes damage, or a fault in the host."),
+    ("steps", "Only a step that is running has a row."),
+    ("spoken_to", "Only a run that is answering a voice note has a row."),
     ("copied", "Only a backup has a row."),
     ("removals", "It takes a PostgreSQL server that has gone away."),
 ];

@@ -112,7 +112,13 @@ fn drive_browser(site: &Site) {
     let page =
         Server::new(|_| Response::new(200, "text/html").send("<title>Harbour</title><h1>High tide</h1>"));
     site.ok(&["model", "vision", "scripted", "on"]);
-    assert_has(&site.run(&["mcp", "browser"]).stderr, "browser has");
+    let mut added = site.run(&["mcp", "browser"]).stderr;
+    // Only the newest kernels let the built-in environment confine Unix sockets.
+    if added.contains("abide config set isolation.environment bubblewrap") {
+        site.set("isolation.environment", "bubblewrap");
+        added = site.run(&["mcp", "browser"]).stderr;
+    }
+    assert_has(&added, "browser has");
 
     let opened = site.say(&call("browser_browser_navigate", json!({ "url": page.origin })));
     assert_has(&site.reply_of(&opened), "Page Title: Harbour");
