@@ -3,6 +3,10 @@
 use crate::Runtime;
 
 pub(crate) fn rest(runtime: &Runtime) {
+    // A model that thinks for seconds must not make the next turn slower.
+    if runtime.workers.is_busy() {
+        return;
+    }
     runtime.programs.rest();
     runtime.readers.clear();
     unmap_code();

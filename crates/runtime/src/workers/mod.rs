@@ -75,6 +75,10 @@ impl Workers {
         }
     }
 
+    pub fn is_busy(&self) -> bool {
+        !lock(&self.stops).is_empty()
+    }
+
     pub async fn drain(&self) {
         self.hang_up.cancel();
         let _ = (self.models.close(), self.tools.close());

@@ -115,7 +115,7 @@ fn drive_browser(site: &Site) {
     let mut added = site.run(&["mcp", "browser"]).stderr;
     // Only the newest kernels let the built-in environment confine Unix sockets.
     if added.contains("abide config set isolation.environment bubblewrap") {
-        site.set("isolation.environment", "bubblewrap");
+        site.ok(&["config", "set", "isolation.environment", "bubblewrap"]);
         added = site.run(&["mcp", "browser"]).stderr;
     }
     assert_has(&added, "browser has");
