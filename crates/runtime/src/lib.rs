@@ -136,6 +136,8 @@ impl Runtime {
                 std::sync::LazyLock::force(&runtime.facts.environments);
                 runtime.probed.store(true, Ordering::Relaxed);
                 let _ = runtime.workers.tokio.block_on(runtime.write(|_| Ok(())));
+                // Work that came before this may now wait for something, with no line that says so.
+                runtime.head.send_modify(|_| {});
                 drop(starting);
             });
         }

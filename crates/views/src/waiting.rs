@@ -26,9 +26,10 @@ pub fn held(db: &Db, id: &RunId) -> Result<Option<Held>> {
     }
     let own = |run: &RunId| db.pick(&["run"], (run,), 1, Operation::held).map(|mut held| held.pop());
     match run.phase {
-        Phase::Ready | Phase::Stepping | Phase::Ended => return Ok(None),
+        Phase::Stepping | Phase::Ended => return Ok(None),
         Phase::Interrupted => return Ok(Some(Held::Message)),
-        Phase::Held => {
+        // One that is ready is held as soon as its turn comes, and no line says so.
+        Phase::Ready | Phase::Held => {
             return Ok(
                 controls::in_force(db, &run, controls::HOLDS)?.map(|control| Held::Control(control.id))
             );
