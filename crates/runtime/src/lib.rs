@@ -72,7 +72,7 @@ pub struct Runtime {
     draining: AtomicBool,
     /// Work starts only once the environments are known, so that the writer never waits for their probe.
     probed: AtomicBool,
-    /// Held until the first work has been started.
+    /// Held until the first work has been started. Commands wait for it, so that each takes effect in its own commit.
     starting: Arc<tokio::sync::RwLock<()>>,
     drafts: Drafts,
     relays: domains::Relays,
@@ -131,7 +131,7 @@ impl Runtime {
         writer::spawn(runtime.clone(), store, lock)?;
         if mode == Mode::Serve {
             listeners::start(&runtime);
-            let (runtime, starting) = (runtime.clone(), runtime.starting.clone().try_read_owned());
+            let (runtime, starting) = (runtime.clone(), runtime.starting.clone().try_write_owned());
             tokio::task::spawn_blocking(move || {
                 std::sync::LazyLock::force(&runtime.facts.environments);
                 runtime.probed.store(true, Ordering::Relaxed);
@@ -178,7 +178,7 @@ impl Runtime {
 
     /// It waits for the start, and for a backup that is being made.
     pub async fn is_working(self: &Arc<Self>) -> Result<bool> {
-        drop(self.starting.write().await);
+        drop(self.starting.read().await);
         drop(self.backing_up.lock().await);
         self.read(|_, db| views::waiting::any_working(db)).await
     }

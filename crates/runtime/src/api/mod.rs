@@ -41,6 +41,7 @@ impl Runtime {
     }
 
     pub async fn command(self: &Arc<Self>, key: Option<String>, command: Command) -> Answer {
+        drop(self.starting.read().await);
         self.carry_out(key, command).await.unwrap_or_else(|mut failure| {
             self.vault.scrubber().in_place(&mut failure.message);
             Answer::Error(failure)
