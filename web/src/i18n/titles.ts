@@ -1,9 +1,11 @@
 import { messages } from "./messages";
 
 export const titles = messages({
-  overview: ["Overview", "总览"],
   chat: ["Chat", "对话"],
-  approvals: ["Approvals", "审批"],
+  needs: ["Needs you", "待处理"],
+  files: ["Files", "文件"],
+  activity: ["Activity", "动态"],
+  general: ["General", "通用"],
   promises: ["Promises", "承诺"],
   schedules: ["Schedules", "日程"],
   events: ["Events", "事件"],
@@ -39,15 +41,4 @@ export const titles = messages({
   people: ["People", "成员"],
   models: ["Models", "模型"],
   settings: ["Settings", "设置"],
-});
-
-export const groups = messages({
-  team: ["Team", "团队"],
-  living: ["Always on", "常驻"],
-  knowledge: ["Knowledge", "知识"],
-  growth: ["Growth", "演进"],
-  record: ["Record", "记录"],
-  tools: ["Tools", "工具"],
-  limits: ["Limits", "约束"],
-  setup: ["Set-up", "配置"],
 });

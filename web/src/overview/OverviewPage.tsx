@@ -49,7 +49,7 @@ export function OverviewPage(): ReactNode {
   const unknown = effects.data?.effects.filter(({ state }) => state === "unknown") ?? [];
   return (
     <Page
-      title={titles.overview}
+      title={titles.needs}
       about={status.data && [status.data.agent, status.data.model].filter(Boolean).join(" · ")}
       actions={
         <>

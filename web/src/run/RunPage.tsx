@@ -1,6 +1,6 @@
 import { MessagesSquare, Square } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { Link, useLocation, useParams } from "wouter";
 import { RunChanges } from "../changes/ChangesPage";
 import { DialogButton } from "../design/Dialog";
 import { Loaded, More, When } from "../design/feedback";
@@ -45,7 +45,8 @@ const tabs = {
 
 const TITLE_LENGTH = 90;
 
-export function RunPage({ run, tab }: { run: RunId; tab: string | undefined }): ReactNode {
+export function RunPage(): ReactNode {
+  const { run, tab } = useParams<{ run: RunId; tab?: string }>();
   const summary = useReading({ run: { run } }).data;
   const live = useRounds(run);
   const shown = keysOf(tabs).find((name) => name === tab) ?? "turns";

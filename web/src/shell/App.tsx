@@ -1,18 +1,17 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { Suspense, useEffect, useSyncExternalStore, type ReactNode } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { Inspector } from "../content/Inspector";
 import { Boundary, Empty, Loading, Problem, Spinner } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { SecretEntryPage } from "../limits/SecretEntryPage";
-import { RunPage } from "../run/RunPage";
 import { host } from "../wire/host";
 import { cache } from "../wire/readings";
 import { Gate } from "./Gate";
-import { Navigation } from "./Navigation";
-import { later, sections } from "./pages";
+import { AreaTabs, Navigation } from "./Navigation";
+import { areas } from "./pages";
 import "./shell.css";
 
 const t = messages({
@@ -34,8 +33,6 @@ const t = messages({
   skip: ["Skip to content", "跳到正文"],
   missing: ["There is no page at this address", "此地址没有页面"],
 });
-
-const ComparePage = later("ComparePage", () => import("../trials/ComparePage"));
 
 const RELOADED = "abide.reloaded";
 
@@ -93,6 +90,7 @@ function Workbench(): ReactNode {
       </a>
       <Navigation />
       <main id="content" tabIndex={-1}>
+        <AreaTabs />
         <Boundary
           key={view}
           fallback={(error) => (
@@ -103,21 +101,20 @@ function Workbench(): ReactNode {
         >
           <Suspense fallback={<Loading />}>
             <Switch>
-              {sections
+              <Route path="/">
+                <Redirect to="/chat" replace />
+              </Route>
+              {areas
                 .flatMap(({ entries }) => entries)
-                .map(({ href, route, page: Content }) => (
-                  <Route key={href} path={route ?? href}>
+                .map(({ route, page: Content }) => (
+                  <Route key={route} path={route}>
                     <Content />
                   </Route>
                 ))}
-              <Route path="/runs/:run/:tab?">{({ run, tab }) => <RunPage run={run} tab={tab} />}</Route>
-              <Route path="/compare">
-                <ComparePage />
-              </Route>
               <Route>
                 <Empty icon={Compass} title={t.missing}>
                   <Link className="button" href="/">
-                    {titles.overview}
+                    {titles.chat}
                   </Link>
                 </Empty>
               </Route>
