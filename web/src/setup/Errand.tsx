@@ -2,6 +2,8 @@ import { Check } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Loaded, Meter, Spinner } from "../design/feedback";
+import { CommandButton } from "../design/forms";
+import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { useDraft } from "../wire/drafts";
@@ -11,6 +13,8 @@ import type { Rounds } from "../wire/rounds";
 import type { Answer, RunId } from "../wire/schema";
 import { useRounds } from "../wire/useRounds";
 import "./setup.css";
+
+const t = messages({ cancel: ["Cancel", "取消"] });
 
 interface Manner {
   /** It may end well with bad news. */
@@ -75,11 +79,12 @@ export function Outcome({
   }
   return (
     <div className="stack tight">
-      <p className="row muted">
+      <div className="row muted">
         <Spinner />
         <span className="grow">{progress?.what ?? words.loading}</span>
+        <CommandButton command={{ control: { target: { run }, action: "abort" } }}>{t.cancel}</CommandButton>
         {link}
-      </p>
+      </div>
       {progress?.total != null && <Meter label={progress.what} used={progress.done} of={progress.total} />}
     </div>
   );
