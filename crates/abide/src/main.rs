@@ -30,7 +30,7 @@ fn main() -> ExitCode {
     // A step that overran may still hold a thread, which is no reason to wait.
     tokio.shutdown_background();
     result.unwrap_or_else(|failure| {
-        terminal::error(&failure.message);
+        terminal::error(&terminal::told(&failure));
         ExitCode::FAILURE
     })
 }

@@ -109,6 +109,15 @@ impl<'a> Cx<'a> {
         Ok(Fault { code: failure.code, detail: self.put(owner, &json(failure))? })
     }
 
+    /// A remedy may hold a path or an address that a model wrote, so a line only names it.
+    pub fn put_remedy(
+        &self,
+        owner: &impl std::fmt::Display,
+        remedy: Option<&kernel::Remedy>,
+    ) -> Result<Option<kernel::Locator>> {
+        remedy.map(|remedy| self.put(owner, &json(remedy))).transpose()
+    }
+
     /// Calls each handler in turn, until one fails.
     pub fn fire<H: Hook>(&self, hook: H, call: impl FnMut(&H::Entry) -> Result<()>) -> Result<()> {
         self.facts.registry.all(hook).iter().try_for_each(call)

@@ -194,6 +194,8 @@ pub struct ToolOutput {
     pub stamp: Option<String>,
     /// The host makes `text` of it.
     pub brought: Option<crate::memory::Brought>,
+    /// What the owner may want to do next. `text` has all that the caller is told of it.
+    pub remedy: Option<crate::Remedy>,
 }
 
 impl From<String> for ToolOutput {

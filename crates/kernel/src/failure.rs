@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::remedy::{Remedy, Things};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub status: Status,
@@ -12,8 +14,10 @@ pub struct Failure {
     pub origin: Origin,
     /// Whether the same request may succeed later.
     pub retry: bool,
-    /// What happened, and what to do next.
+    /// What happened. It names no command and no page.
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Box<Remedy>>,
     /// The store's file itself is unsound, and not only a row in it.
     #[serde(skip)]
     pub file_damaged: bool,
@@ -101,12 +105,36 @@ impl Failure {
             origin: Origin::Host,
             retry: false,
             message: message.into(),
+            remedy: None,
             file_damaged: false,
         }
     }
 
     pub fn by(self, origin: Origin) -> Self {
         Self { origin, ..self }
+    }
+
+    pub fn cured_by(self, remedy: impl Into<Option<Remedy>>) -> Self {
+        Self { remedy: remedy.into().map(Box::new), ..self }
+    }
+
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.remedy.as_deref()
+    }
+
+    /// The same failure in other words, which usually hold its own.
+    pub fn reworded(&self, message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..self.clone() }
+    }
+
+    /// As a model reads it, in place of a call's result.
+    pub fn for_model(&self) -> String {
+        format!("{}: {}", self.code.as_str(), crate::remedy::for_model(&self.message, self.remedy()))
+    }
+
+    /// As the owner reads it where there are only words.
+    pub fn in_words(&self) -> String {
+        crate::remedy::in_words(&self.message, self.remedy())
     }
 
     pub fn retryable(self) -> Self {
@@ -130,9 +158,12 @@ pub fn cause(mut error: &dyn std::error::Error) -> String {
     error.to_string()
 }
 
-/// Returns a [`Failure`] with the given code and a formatted message.
+/// Returns a [`Failure`] with the given code and a formatted message. `Code => remedy` gives it a [`Remedy`].
 #[macro_export]
 macro_rules! fail {
+    ($code:ident => $remedy:expr, $($message:tt)*) => {
+        return Err($crate::Failure::new($crate::Code::$code, format!($($message)*)).cured_by($remedy).into())
+    };
     ($code:ident, $($message:tt)*) => {
         return Err($crate::Failure::new($crate::Code::$code, format!($($message)*)).into())
     };

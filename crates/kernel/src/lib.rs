@@ -21,6 +21,7 @@ pub mod model;
 pub mod price;
 pub mod program;
 pub mod record;
+pub mod remedy;
 pub mod run;
 pub mod scope;
 pub mod skill;
@@ -30,6 +31,7 @@ pub mod units;
 
 pub use failure::{Code, Failure};
 pub use ids::*;
+pub use remedy::{Remedy, Things};
 pub use scope::Scope;
 pub use units::*;
 

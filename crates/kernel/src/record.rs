@@ -74,9 +74,17 @@ pub enum Record {
     OutputQueued { text: Locator, channel: ChannelId },
     OutputWithheld { text: Locator, control: ControlId },
     /// The host's own words to whoever waits for the run.
-    Remarked { text: Locator, waiting: bool },
+    Remarked { text: Locator, waiting: bool, #[serde(default, skip_serializing_if = "Option::is_none")] remedy: Option<Locator> },
     RunMarked { operation: Option<OperationId> },
-    RunEnded { completion: Completion, reply: Option<Locator>, reason: Option<Locator> },
+    RunEnded {
+        completion: Completion,
+        reply: Option<Locator>,
+        reason: Option<Locator>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<Code>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        remedy: Option<Locator>,
+    },
 
     ToolCalled(ToolCalled),
     OperationAdmitted { operation: OperationId, capability: String, arguments: Locator, grants: Vec<GrantId> },
@@ -102,7 +110,7 @@ pub enum Record {
     ControlStopped { control: ControlId, at: Millis },
     ControlCleaned { control: ControlId },
     ControlLifted { control: ControlId },
-    OwnerTold { text: Locator },
+    OwnerTold { text: Locator, #[serde(default, skip_serializing_if = "Option::is_none")] remedy: Option<Locator> },
     NoticeDismissed { notice: i64 },
     BackedUp { path: String, taken: Millis },
     /// Nothing is known of the time from `taken` to this line.
@@ -300,6 +308,8 @@ pub struct ToolResult {
     /// The untouched original, if `output` is shortened.
     pub pinned: Option<Locator>,
     pub error: Option<Fault>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Locator>,
     pub exit_code: Option<i32>,
     pub shell: Option<ShellUse>,
     pub took_us: Option<u64>,

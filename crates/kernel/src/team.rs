@@ -5,8 +5,6 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Failure};
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SignalKind {
@@ -112,17 +110,14 @@ pub enum HandbackNote {
 pub struct NodeId(pub String);
 
 impl TryFrom<String> for NodeId {
-    type Error = Failure;
+    type Error = &'static str;
 
-    fn try_from(text: String) -> Result<Self, Failure> {
+    fn try_from(text: String) -> Result<Self, Self::Error> {
         let positive =
             |part: &str| part.parse::<u32>().is_ok_and(|number| number > 0 && number.to_string() == part);
         match text.len() <= 128 && text.split('.').all(positive) {
             true => Ok(Self(text)),
-            false => Err(Failure::new(
-                Code::Invalid,
-                "a task's number is positive numbers with dots between them, such as 3.1",
-            )),
+            false => Err("a task's number is positive numbers with dots between them, such as 3.1"),
         }
     }
 }

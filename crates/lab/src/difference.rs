@@ -54,9 +54,7 @@ pub fn moments(db: &Db, run: &RunId) -> Result<Vec<Moment>> {
         add(&call.at, MomentKind::Called, format!("{} {}", call.tool, call.args));
         match call.result.as_ref().map(|(_, result)| result) {
             Some(Ok((text, _))) => add(&call.at, MomentKind::Result, text.clone()),
-            Some(Err(failure)) => {
-                add(&call.at, MomentKind::Result, format!("{}: {failure}", failure.code.as_str()))
-            }
+            Some(Err(failure)) => add(&call.at, MomentKind::Result, failure.for_model()),
             None => {}
         }
     }

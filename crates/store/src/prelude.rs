@@ -6,8 +6,8 @@ pub use kernel::executor::Executor;
 pub use kernel::record::{Place, Record};
 pub use kernel::run::{Completion, Speaker, Who};
 pub use kernel::{
-    AgentId, ArtifactId, Code, ConversationId, Failure, GrantId, Locator, Millis, MindId, OperationId, RunId,
-    Scope, Seq, SourceId, StepId, fail,
+    AgentId, ArtifactId, Code, ConversationId, Failure, GrantId, Locator, Millis, MindId, OperationId,
+    Remedy, RunId, Scope, Seq, SourceId, StepId, Things, fail,
 };
 pub use serde::{Deserialize, Serialize};
 pub use serde_json::{Value, json};

@@ -93,6 +93,8 @@ fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
         at,
         reply: None,
         reason: Some(format!("This run has ended, and how it ended is unreadable. {cause}")),
+        code: Some(cause.code),
+        remedy: cause.remedy.map(|it| *it),
     };
     if let Some(line) = db.lines(Lines::of(run).in_turn(last).of_kinds(&["run_ended"]))?.pop() {
         return Ok(Some(closing_in(db, &line).unwrap_or_else(|cause| unreadable(line.t, line.seq, cause))));
@@ -105,9 +107,18 @@ fn closing(db: &Db, run: &RunId, last: u32) -> Result<Option<Closing>> {
 }
 
 fn closing_in(db: &Db, line: &Line) -> Result<Closing> {
-    let Record::RunEnded { completion, reply, reason } = line.record().map_err(damaged)? else {
+    let Record::RunEnded { completion, reply, reason, code, remedy } = line.record().map_err(damaged)? else {
         return Err(damaged(format_args!("line {} ends no run", line.seq)));
     };
     let text = |locator: Option<Locator>| locator.map(|locator| db.text(&locator)).transpose();
-    Ok(Closing { completion, t: line.t, at: line.seq, reply: text(reply)?, reason: text(reason)? })
+    let remedy = wire::reading::remedy_in(remedy, |it| db.text(it))?;
+    Ok(Closing {
+        completion,
+        t: line.t,
+        at: line.seq,
+        reply: text(reply)?,
+        reason: text(reason)?,
+        code,
+        remedy,
+    })
 }

@@ -13,7 +13,7 @@ use kernel::{Millis, OperationId, SignalId, UsdMicros};
 use store::ledger::Line;
 use store::sql::damaged;
 use store::{Db, Result};
-use wire::reading::{arguments_in, output_in, said_in, thought_in, used_in};
+use wire::reading::{arguments_in, output_in, remedy_in, said_in, thought_in, used_in};
 use wire::{Call, Note, Opening, Outcome, ReplyEnded, Turn};
 
 /// Of a long wait's failed attempts, a turn shows the first few and the latest.
@@ -198,6 +198,7 @@ impl Fold {
             arguments_at: called.arguments,
             outcome: Outcome::Waiting,
             code: None,
+            remedy: None,
             at: line.seq,
             output: None,
             output_at: None,
@@ -220,7 +221,12 @@ impl Fold {
         call.outcome = if result.error.is_some() { Outcome::Failed } else { Outcome::Answered };
         (call.code, call.exit_code) = (result.error.map(|error| error.code), result.exit_code);
         (call.answered, call.took_us, call.timing) = (Some(t), result.took_us, result.timing);
-        call.output = Some(output_in(&db.text(&result.output)?, result.pinned));
+        call.remedy = remedy_in(result.remedy, |it| db.text(it))?;
+        // What a model is told of a remedy is for the model alone.
+        let (given, for_model) =
+            (db.text(&result.output)?, call.remedy.as_ref().and_then(kernel::Remedy::for_model));
+        let shown = for_model.and_then(|it| given.strip_suffix(&it)).map_or(given.as_str(), str::trim_end);
+        call.output = Some(output_in(shown, result.pinned));
         call.output_at = Some(result.output);
         Ok(())
     }

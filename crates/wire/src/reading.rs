@@ -4,7 +4,7 @@ use kernel::model::{Part, said};
 use kernel::price::Price;
 use kernel::record::{ModelReturned, Record};
 use kernel::run::Who;
-use kernel::{Code, Failure, Locator, Millis, Seq};
+use kernel::{Code, Failure, Locator, Millis, Remedy, Seq};
 use serde_json::Value;
 
 use crate::{Note, Output, Used};
@@ -63,6 +63,14 @@ pub fn arguments_in(json: &str) -> Output {
     output_in(&lines.join("\n"), None)
 }
 
+/// One that has been erased is none.
+pub fn remedy_in(
+    stored: Option<Locator>,
+    text: impl Fn(&Locator) -> Result<String, Failure>,
+) -> Result<Option<Remedy>, Failure> {
+    Ok(stored.as_ref().map(text).transpose()?.and_then(|json| serde_json::from_str(&json).ok()))
+}
+
 /// The note that a line makes by itself, if it makes one. `text` reads stored content.
 pub fn note_of(
     record: Record,
@@ -99,7 +107,9 @@ pub fn note_of(
         Record::ApprovalRequested { operation, questions } => {
             Note::Waiting { operation, questions, t, answered: None, decision: None, at }
         }
-        Record::Remarked { text: said, waiting } => Note::Remark { text: text(&said)?, waiting, at },
+        Record::Remarked { text: said, waiting, remedy } => {
+            Note::Remark { text: text(&said)?, waiting, remedy: remedy_in(remedy, &text)?, at }
+        }
         Record::RunMarked { operation } => Note::Marked { operation, at },
         Record::RunControlled { control, action } => {
             Note::Controlled { control, action, by: author.clone(), t, at }
@@ -111,8 +121,8 @@ pub fn note_of(
 
 pub fn assumption(model: &str, Price { input, output, .. }: &Price) -> String {
     format!(
-        "{model} has no known price, so limits count {input} for a million tokens in and {output} out. To set its \
-         price, which is 0 for a model of your own: abide model price {model} --input USD --output USD"
+        "{model} has no known price, so limits count {input} for a million tokens in and {output} out. The price of \
+         a model of your own is 0."
     )
 }
 

@@ -9,7 +9,8 @@ use kernel::record::Reuse;
 use kernel::run::{Completion, FrozenNames, Purpose, Speaker, Timing, Who};
 use kernel::team::{HandbackNote, Landing, ReplyEnd, RunPolicy, SignalKind};
 use kernel::{
-    Code, ControlId, ConversationId, Failure, GitOid, Locator, Millis, OperationId, RunId, Seq, UsdMicros,
+    Code, ControlId, ConversationId, Failure, GitOid, Locator, Millis, OperationId, Remedy, RunId, Seq,
+    UsdMicros,
 };
 
 use crate::values;
@@ -65,6 +66,9 @@ values! {
         pub reply: Option<String>,
         /// Why it did not end as done.
         pub reason: Option<String>,
+        /// The code of the failure that ended it, if one did.
+        pub code: Option<Code>,
+        pub remedy: Option<Remedy>,
     }
 
     /// One model call, with the tool calls and notes that follow it.
@@ -114,6 +118,7 @@ values! {
         pub arguments_at: Locator,
         pub outcome: Outcome,
         pub code: Option<Code>,
+        pub remedy: Option<Remedy>,
         pub at: Seq,
         pub output: Option<Output>,
         /// All that the caller was given.
@@ -194,7 +199,7 @@ values! {
         Marked { operation: Option<OperationId>, at: Seq },
         Controlled { control: ControlId, action: ControlAction, by: Who, t: Millis, at: Seq },
         /// The host's own words to the person. While it is `waiting` for a model, they may want to stop the run.
-        Remark { text: String, waiting: bool, at: Seq },
+        Remark { text: String, waiting: bool, remedy: Option<Remedy>, at: Seq },
         /// An output was not delivered, because of a mute.
         Withheld { control: ControlId, at: Seq },
         Unreadable { cause: String, at: Seq },

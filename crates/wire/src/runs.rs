@@ -31,6 +31,7 @@ values! {
         pub t: Millis,
         pub run: Option<RunId>,
         pub text: String,
+        pub remedy: Option<kernel::Remedy>,
     }
 
     pub struct RunsAnswer {

@@ -2,6 +2,8 @@ import { CircleAlert, Info, LoaderCircle, type LucideIcon } from "lucide-react";
 import { Component, type ReactNode } from "react";
 import { moment } from "../i18n/format";
 import { words } from "../i18n/vocabulary";
+import { HostError } from "../wire/host";
+import { RemedyAction } from "./Remedy";
 
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
 
@@ -41,6 +43,7 @@ export function Problem({ error, retry }: { error: Error | null; retry?(): void 
         <p role="alert" className="prose">
           {error.message}
         </p>
+        {error instanceof HostError && <RemedyAction remedy={error.remedy} />}
       </Callout>
     )
   );

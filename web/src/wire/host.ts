@@ -1,5 +1,5 @@
 import { Connection } from "./connection";
-import type { Answer, Command, Query } from "./schema";
+import type { Answer, Command, Failure, Query, Remedy } from "./schema";
 
 declare const SCHEMA_HASH: string;
 
@@ -29,10 +29,20 @@ type AnswerName<Name> = Name extends "environments_of" ? "environments" : Name;
 /** An answer has the name of its query, with one exception. */
 export type AnswerTo<Q extends Query> = Variant<Answer, AnswerName<NameOf<Q>>>;
 
-/** Turns the answers that report a failure into exceptions, whose `cause` is the failure's code. */
+/** A failure of the host's. Its `cause` is the failure's code. */
+export class HostError extends Error {
+  readonly remedy: Remedy | undefined;
+
+  constructor({ message, code, remedy }: Failure) {
+    super(message, { cause: code });
+    this.remedy = remedy ?? undefined;
+  }
+}
+
+/** Turns the answers that report a failure into exceptions. */
 export function accepted(answer: Answer): Answer {
   if (answer === "done") return answer;
-  if ("error" in answer) throw new Error(answer.error.message, { cause: answer.error.code });
+  if ("error" in answer) throw new HostError(answer.error);
   if ("unavailable" in answer) throw new Error(answer.unavailable.reason);
   return answer;
 }

@@ -115,15 +115,17 @@ pub async fn follow(session: &mut Session, command: Command) -> Result<()> {
 }
 
 fn print(session: &mut Session, Followed { run, conversation, end }: Followed) {
-    let (completion, reply, reason) = match end {
-        End::Closed(Closing { completion, reply, reason, .. }) => (Some(completion), reply, reason),
-        End::Replied(reply) => (None, Some(reply), None),
+    let (completion, reply, reason, remedy) = match end {
+        End::Closed(Closing { completion, reply, reason, remedy, .. }) => {
+            (Some(completion), reply, reason, remedy)
+        }
+        End::Replied(reply) => (None, Some(reply), None, None),
     };
     if session.json {
         // With no reply from the agent, what the person is told is the host's reason.
         let told = reply.as_ref().or(reason.as_ref()).map_or("", String::as_str);
         terminal::json(
-            &json!({ "run": run, "reply": told, "completion": completion, "reason": reason, "conversation": conversation }),
+            &json!({ "run": run, "reply": told, "completion": completion, "reason": reason, "remedy": remedy, "conversation": conversation }),
         );
     } else if let Some(reply) = reply {
         terminal::line(reply);
@@ -134,9 +136,8 @@ fn print(session: &mut Session, Followed { run, conversation, end }: Followed) {
         ));
     };
     if completion != Completion::Done {
-        terminal::error(
-            &reason.unwrap_or_else(|| format!("The run ended as {}.", kernel::name_of(&completion))),
-        );
+        let reason = reason.unwrap_or_else(|| format!("The run ended as {}.", kernel::name_of(&completion)));
+        terminal::error(&terminal::cured(&reason, remedy.as_ref()));
         session.status = ExitCode::FAILURE;
     }
 }
@@ -147,9 +148,9 @@ pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
 }
 
 pub async fn result_of(session: &mut Session, command: Command) -> Result<String> {
-    let Closing { completion, reply, reason, .. } = follow::direct(session, command).await?.1;
+    let Closing { completion, reply, reason, remedy, .. } = follow::direct(session, command).await?.1;
     if completion != Completion::Done {
-        kernel::fail!(Failed, "{}", reason.unwrap_or_default());
+        kernel::fail!(Failed => remedy, "{}", reason.unwrap_or_default());
     }
     Ok(reply.unwrap_or_default())
 }

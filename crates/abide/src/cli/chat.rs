@@ -82,7 +82,7 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
             }
         };
         if let Err(failure) = take(session, &line, &mut chat).await {
-            terminal::error(&failure.message);
+            terminal::error(&terminal::told(&failure));
             if !input::is_keyboard() {
                 session.status = ExitCode::FAILURE;
             }
@@ -152,7 +152,7 @@ async fn take(
 }
 
 async fn see_through(session: &mut Session, run: RunId, id: ConversationId, interrupt: Signal) -> Result<()> {
-    let follow::End::Closed(Closing { completion, reply, reason, .. }) =
+    let follow::End::Closed(Closing { completion, reply, reason, remedy, .. }) =
         follow::join(session, run, id, Manner::Chat, interrupt).await?.end
     else {
         return Ok(());
@@ -160,8 +160,10 @@ async fn see_through(session: &mut Session, run: RunId, id: ConversationId, inte
     match completion {
         Completion::Done if reply.is_none() => terminal::remark("· ended with no reply"),
         Completion::Done => {}
-        Completion::Stopped => terminal::remark(reason.unwrap_or_default()),
-        Completion::Failed | Completion::Limit => fail!(Failed, "{}", reason.unwrap_or_default()),
+        Completion::Stopped => {
+            terminal::remark(terminal::cured(&reason.unwrap_or_default(), remedy.as_ref()))
+        }
+        Completion::Failed | Completion::Limit => fail!(Failed => remedy, "{}", reason.unwrap_or_default()),
     }
     terminal::line("");
     Ok(())

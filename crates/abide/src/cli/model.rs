@@ -350,7 +350,8 @@ pub async fn add(session: &mut Session, new: NewModel) -> Result<Option<String>>
                     endpoint.model
                 ));
             }
-            terminal::remark(wire::reading::assumption(name, assumed));
+            let remedy = kernel::Remedy::PriceModel { name: name.into() };
+            terminal::remark(terminal::cured(&wire::reading::assumption(name, assumed), Some(&remedy)));
             offer_price(session, name).await?;
         }
     }

@@ -183,7 +183,10 @@ pub async fn abort(link: &mut impl Link, run: &RunId, reason: &str) -> Result<()
 }
 
 /// A run's reply, or why it has not ended as done. The reason is the owner's business, and no guest's.
-pub fn outcome(Closing { completion, reply, reason, .. }: Closing, for_guest: bool) -> Result<String> {
+pub fn outcome(
+    Closing { completion, reply, reason, remedy, .. }: Closing,
+    for_guest: bool,
+) -> Result<String> {
     let code = match completion {
         Completion::Done => return Ok(reply.unwrap_or_default()),
         Completion::Limit => Code::Limit,
@@ -191,7 +194,8 @@ pub fn outcome(Closing { completion, reply, reason, .. }: Closing, for_guest: bo
         Completion::Failed => Code::Failed,
     };
     let plain = || format!("The run ended as {}, with no answer.", kernel::name_of(&completion));
-    Err(Failure::new(code, reason.filter(|_| !for_guest).unwrap_or_else(plain)))
+    Err(Failure::new(code, reason.filter(|_| !for_guest).unwrap_or_else(plain))
+        .cured_by(remedy.filter(|_| !for_guest)))
 }
 
 pub fn settled(answer: Answer) -> Result<Answer> {

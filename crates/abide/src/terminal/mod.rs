@@ -2,6 +2,7 @@
 
 mod inert;
 mod markdown;
+mod remedy;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -10,6 +11,7 @@ use console::{measure_text_width, style, truncate_str};
 pub use inert::inert;
 use kernel::Millis;
 pub use markdown::Markdown;
+pub use remedy::cured;
 
 /// For text that is already inert. A reader that has gone, as `head` does, is no error.
 pub fn write(text: impl Display) {
@@ -28,6 +30,11 @@ pub fn remark(text: impl AsRef<str>) {
 
 pub fn error(text: &str) {
     let _ = writeln!(std::io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), inert(text));
+}
+
+/// A failure, with the command that cures it.
+pub fn told(failure: &kernel::Failure) -> String {
+    cured(&failure.message, failure.remedy())
 }
 
 /// JSON escapes most controls by itself. The rest are escaped here, which leaves the value as it is.

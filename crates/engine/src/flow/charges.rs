@@ -113,13 +113,14 @@ fn close(cx: &Cx, run: &Run, held: &Reservation, used: Amounts) -> Result<()> {
         |it: &Bound| it.budget.used > 0 && it.budget.used * 5 >= it.limit * 4 && !it.account.day.is_empty();
     for near in budgets::bounds(cx, &allowances)?.iter().filter(|it| used != [0; 3] && is_near(it)) {
         let (scope, key) = (&near.account.scope, near.setting.key);
-        let message = format!(
-            "{}: {}. {}",
+        let said = format!(
+            "{}: {}.",
             words::standing(cx, near)?,
             if near.budget.used < near.limit { "80% or more" } else { "all of it" },
-            words::remedy(cx, scope, key)?
         );
-        notices::tell(cx, &format!("nearing {} {scope} {key} {}", held.day, near.limit), None, &message)?;
+        let limit = words::limit(cx, scope, key, said)?;
+        let topic = format!("nearing {} {scope} {key} {}", held.day, near.limit);
+        notices::advise(cx, &topic, None, &limit.message, limit.remedy())?;
     }
     Ok(())
 }

@@ -80,7 +80,7 @@ fn try_enter(cx: &Cx, id: &str) -> Result<()> {
         Ok(hold) => hold.map_or(Ok(()), |hold| operations::set_hold(cx, &operation.id, Some(hold))),
         // No program is asked whether a limit should hold.
         Err(failure) if failure.code == Code::Limit && run.phase != Phase::Ended => {
-            lifecycle::end(cx, &run, Completion::Limit, Some(&failure.message))
+            lifecycle::end_by(cx, &run, Completion::Limit, &failure)
         }
         Err(failure) => settle::refuse(cx, &operation, failure),
     }
@@ -93,8 +93,9 @@ fn enter(cx: &Cx, run: &Run, operation: &Operation, permit: Permit) -> Result<Op
         Verdict::Ask => {
             return approvals::request(cx, operation, permit.questions).map(|()| Some(Hold::Approval));
         }
-        Verdict::Exhausted { topic, message } => {
-            return notices::tell(cx, &topic, None, &message).and(Err(Failure::new(Code::Limit, message)));
+        Verdict::Exhausted { topic, failure } => {
+            notices::advise(cx, &topic, None, &failure.message, failure.remedy())?;
+            return Err(failure);
         }
         Verdict::Pass(reserved) => reserved,
     };

@@ -4,7 +4,7 @@ use kernel::control::ControlAction;
 use kernel::growth::Cause;
 use kernel::record::{Record, RunStarted};
 use kernel::run::{Completion, FrozenNames, Speaker, Who};
-use kernel::{Locator, RequestId, RunId, Scope, Seq, SourceId, fail};
+use kernel::{Code, Failure, Locator, Remedy, RequestId, RunId, Scope, Seq, SourceId, fail};
 use store::Result;
 
 use super::hooks::{
@@ -112,9 +112,9 @@ pub fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()>) -> R
     cx.append(run.place(Who::Host), &Record::RunStarted(started))?;
 
     if let Some(block) = controls::in_force(cx, &run, &[ControlAction::Block])? {
-        end(cx, &run, Completion::Stopped, Some(&holds::refusal(&block).message))?;
-    } else if let Some(reason) = capacity::queue_overflow(cx, &settings, &run)? {
-        end(cx, &run, Completion::Limit, Some(&reason))?;
+        end_by(cx, &run, Completion::Stopped, &holds::refusal(&block))?;
+    } else if let Some(full) = capacity::queue_overflow(cx, &settings, &run)? {
+        end_by(cx, &run, Completion::Limit, &full)?;
     } else {
         first(&run)?;
         if !direct && runs::get(cx, &id)?.phase != Phase::Ended {
@@ -193,15 +193,22 @@ pub fn is_awaited(cx: &Cx, run: &Run) -> Result<bool> {
 
 /// The host's own words to whoever waits for the run's family. `waiting` says that they may want to stop it.
 pub fn remark(cx: &Cx, run: &Run, said: &str, waiting: bool) -> Result<()> {
+    advise(cx, run, said, waiting, None)
+}
+
+/// A remark, with what the owner can do about it.
+pub fn advise(cx: &Cx, run: &Run, said: &str, waiting: bool, remedy: Option<&Remedy>) -> Result<()> {
     let root = runs::get(cx, run.root())?;
     let heard = root.phase != Phase::Ended && is_awaited(cx, run)? && !controls::is_muted(cx, &root.id)?;
     let run = if heard && waiting { &root } else { run };
-    cx.append(run.place(Who::Host), &Record::Remarked { text: cx.put(&run.conversation, said)?, waiting })?;
+    let (text, stored) = (cx.put(&run.conversation, said)?, cx.put_remedy(&run.conversation, remedy)?);
+    cx.append(run.place(Who::Host), &Record::Remarked { text, waiting, remedy: stored })?;
+    let said = kernel::remedy::in_words(said, remedy.filter(|_| run.audience.is_owner()));
     notices::announce(
         cx,
         run,
         Remarking,
-        |handle| if heard { handle(cx, run, said, waiting) } else { Ok(()) },
+        |handle| if heard { handle(cx, run, &said, waiting) } else { Ok(()) },
     )
 }
 
@@ -216,6 +223,22 @@ pub fn end_if_idle(cx: &Cx, run: &Run) -> Result<()> {
 
 /// Whatever the run still has in flight is cancelled. A late result is filed, and triggers nothing.
 pub fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&str>) -> Result<()> {
+    close(cx, run, completion, reason, None)
+}
+
+/// Ends a run because of a failure, whose code and remedy its closing then has.
+pub fn end_by(cx: &Cx, run: &Run, completion: Completion, failure: &Failure) -> Result<()> {
+    close(cx, run, completion, Some(&failure.message), Some(failure))
+}
+
+fn close(
+    cx: &Cx,
+    run: &Run,
+    completion: Completion,
+    reason: Option<&str>,
+    cause: Option<&Failure>,
+) -> Result<()> {
+    let (code, remedy): (Option<Code>, _) = (cause.map(|it| it.code), cause.and_then(Failure::remedy));
     if runs::get(cx, &run.id)?.phase == Phase::Ended {
         return Ok(());
     }
@@ -244,15 +267,24 @@ pub fn end(cx: &Cx, run: &Run, completion: Completion, reason: Option<&str>) -> 
     let stored = reason.map(|reason| cx.put(&run.conversation, reason)).transpose()?;
     let line = cx.append(
         run.place(Who::Host),
-        &Record::RunEnded { completion, reply: run.reply.clone(), reason: stored },
+        &Record::RunEnded {
+            completion,
+            reply: run.reply.clone(),
+            reason: stored,
+            code,
+            remedy: cx.put_remedy(&run.conversation, remedy)?,
+        },
     )?;
-    notices::announce(cx, &run, RunEnded, |handle| handle(cx, &run, &Ending { completion, reason, line }))?;
+    notices::announce(cx, &run, RunEnded, |handle| {
+        handle(cx, &run, &Ending { completion, reason, remedy, line })
+    })?;
     forget_scopes(cx, &run)
 }
 
 pub struct Ending<'a> {
     pub completion: Completion,
     pub reason: Option<&'a str>,
+    pub remedy: Option<&'a Remedy>,
     /// The line that records it.
     pub line: Seq,
 }

@@ -40,10 +40,9 @@ pub(super) fn record(
             )?,
             None,
         ),
-        Err(failure) => (
-            std::borrow::Cow::Owned(format!("{}: {failure}", failure.code.as_str())),
-            Some(cx.fault(&run.conversation, failure)?),
-        ),
+        Err(failure) => {
+            (std::borrow::Cow::Owned(failure.for_model()), Some(cx.fault(&run.conversation, failure)?))
+        }
     };
     // Code reads these, and would be misled by a gap.
     let whole = operation.role == operations::Role::Inner
@@ -73,11 +72,13 @@ pub(super) fn record(
         (Err(failure), Some(error)) => (state_after(failure), Settled::Failure(error.detail.clone())),
         _ => (State::Succeeded, Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code }),
     };
+    let remedy = result.as_ref().map_or_else(Failure::remedy, |output| output.remedy.as_ref());
     let line = ToolResult {
         operation: operation.id.clone(),
         output,
         pinned,
         error,
+        remedy: cx.put_remedy(&run.conversation, remedy)?,
         exit_code,
         shell,
         took_us,

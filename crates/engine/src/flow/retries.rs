@@ -83,6 +83,7 @@ pub(super) fn go_on(
     let wait = tries.next(&names).filter(|_| is_models && !operation.stopping).map(|(_, wait)| wait);
     let timing = if took_us.is_some() { Timing::Measured } else { Timing::Unmeasured };
     let mut failure = failure.clone();
+    failure.remedy.iter_mut().for_each(|remedy| remedy.name_model(model));
     if let (None, Some(ms)) = (wait, attempt.retry_after_ms) {
         failure.message += &format!(
             " It asks to wait until {}.",
@@ -104,6 +105,7 @@ pub(super) fn go_on(
             &format!(
                 "The model is busy or out of reach, so the answer will be late. Abide keeps trying{until}. Waiting costs nothing.{cause}"
             ),
+            failure.remedy(),
         )?;
     }
     keep(cx, operation, plan, tries)?;
@@ -141,7 +143,7 @@ fn keep(cx: &Cx, operation: &Operation, plan: &ModelPlan, tries: Box<Tries>) -> 
 }
 
 /// Once for a family, however many of its calls wait.
-fn tell(cx: &Cx, run: &Run, tries: &mut Tries, text: &str) -> Result<()> {
+fn tell(cx: &Cx, run: &Run, tries: &mut Tries, text: &str, remedy: Option<&Remedy>) -> Result<()> {
     if tries.told || !lifecycle::is_awaited(cx, run)? {
         return Ok(());
     }
@@ -151,7 +153,7 @@ fn tell(cx: &Cx, run: &Run, tries: &mut Tries, text: &str) -> Result<()> {
             return Ok(());
         }
     }
-    lifecycle::remark(cx, run, text, true)
+    lifecycle::advise(cx, run, text, true, remedy)
 }
 
 /// A worker's word on a call that is still in flight.
@@ -173,6 +175,7 @@ pub fn progress(cx: &Cx, id: &OperationId, attempt: u32, meter: &Meter) -> Resul
         &runs::get(cx, &operation.run)?,
         &mut tries,
         "The model has not begun to answer yet. Abide keeps waiting for it.",
+        None,
     )?;
     keep(cx, &operation, plan, tries)
 }

@@ -296,7 +296,7 @@ fn answer(cx: &Cx, run: &Run, operation: &Operation) -> Result<()> {
     match (cx.atomically(|| cx.any(Answered, |take| take(cx, run, operation, &outcome)))?, outcome) {
         (Ok(true), _) => Ok(()),
         (Err(failure), _) | (_, Outcome::Failure(failure)) => {
-            lifecycle::end(cx, run, Completion::Failed, Some(&failure.message))
+            lifecycle::end_by(cx, run, Completion::Failed, &failure)
         }
         (_, Outcome::Reply { text, .. } | Outcome::Output { text, .. }) => {
             lifecycle::output(cx, run, &text).and_then(|()| lifecycle::end_if_idle(cx, run))

@@ -34,8 +34,7 @@ pub(super) fn choose(cx: &Cx, settings: &Settings, run: &Run, plan: &ModelPlan) 
     match next.or(names.first()) {
         Some(name) => models::get(cx, name),
         None => fail!(
-            NotFound,
-            "No model is set up. Run `abide --local` for one on this machine, or `abide model add`."
+            NotFound => kernel::Remedy::AddModel, "No model is set up."
         ),
     }
 }

@@ -35,7 +35,7 @@ pub enum Verdict {
     Wait(Hold),
     Exhausted {
         topic: String,
-        message: String,
+        failure: kernel::Failure,
     },
 }
 
@@ -127,7 +127,7 @@ pub(crate) fn entry(cx: &Cx, run: &Run, operation: &Operation, permit: &Permit) 
     let Some(mut model) = permit.model.clone() else { return Ok(Verdict::Pass(None)) };
     Ok(match budgets::room(cx, &settings, run, candidates::estimate(cx, &model, operation)?)? {
         Room::Reserved => Verdict::Wait(Hold::Budget),
-        Room::Exhausted { topic, message } => Verdict::Exhausted { topic, message },
+        Room::Exhausted { topic, failure } => Verdict::Exhausted { topic, failure },
         Room::Enough { reservation, max_output } => {
             model.endpoint.max_output = max_output;
             Verdict::Pass(Some(Box::new((model, *reservation))))

@@ -26,8 +26,6 @@ pub(crate) fn work_of(db: &Db, operation: &Operation) -> Result<String> {
 pub fn refusal(control: &Control) -> Failure {
     let Control { id, action, target, .. } = control;
     let (action, target) = (kernel::name_of(action), target.kind());
-    Failure::new(
-        Code::Blocked,
-        format!("A {action} is in force on this {target}. The owner can lift it: abide control lift {id}"),
-    )
+    Failure::new(Code::Blocked, format!("A {action} is in force on this {target}."))
+        .cured_by(Remedy::Lift { control: id.clone() })
 }

@@ -8,16 +8,23 @@ use crate::{Cx, Hook};
 
 /// The owner is told of each `topic` once.
 pub fn tell(cx: &Cx, topic: &str, run: Option<&Run>, text: &str) -> Result<()> {
+    advise(cx, topic, run, text, None)
+}
+
+/// Tells the owner, with what they can do about it.
+pub fn advise(cx: &Cx, topic: &str, run: Option<&Run>, text: &str, remedy: Option<&Remedy>) -> Result<()> {
     if cx.exists("SELECT 1 FROM notices WHERE topic = ?1", (topic,))? {
         return Ok(());
     }
     // The notice is kept, even if it cannot be passed on.
-    let _ = cx.atomically(|| cx.fire(Telling, |handle| handle(cx, text)))?;
-    let (text, place) = match run {
-        Some(run) => (cx.put(&run.conversation, text)?, run.place(Who::Host)),
-        None => (cx.put(&Scope::Home, text)?, Place::home(Who::Host)),
+    let _ =
+        cx.atomically(|| cx.fire(Telling, |handle| handle(cx, &kernel::remedy::in_words(text, remedy))))?;
+    let (owner, place) = match run {
+        Some(run) => (run.conversation.to_string(), run.place(Who::Host)),
+        None => (Scope::Home.to_string(), Place::home(Who::Host)),
     };
-    let id = cx.append(place, &Record::OwnerTold { text: text.clone() })?;
+    let (text, remedy) = (cx.put(&owner, text)?, cx.put_remedy(&owner, remedy)?);
+    let id = cx.append(place, &Record::OwnerTold { text: text.clone(), remedy })?;
     cx.run(
         "INSERT INTO notices VALUES (?1, ?2, ?3, ?4, ?5, false)",
         (id, topic, cx.now, run.map(|run| &run.id), text),
@@ -61,8 +68,15 @@ pub fn open_under(db: &Db, start: &str) -> Result<Vec<wire::Notice>> {
         (start,),
     )?
     .into_iter()
-    .map(|(id, t, run, text)| Ok(wire::Notice { id, t, run, text: db.text(&text)? }))
+    .map(|(id, t, run, text)| Ok(wire::Notice { id, t, run, text: db.text(&text)?, remedy: remedy_of(db, id)? }))
     .collect()
+}
+
+fn remedy_of(db: &Db, notice: Seq) -> Result<Option<Remedy>> {
+    match db.line(notice)?.map(|line| line.record()) {
+        Some(Ok(Record::OwnerTold { remedy, .. })) => wire::reading::remedy_in(remedy, |it| db.text(it)),
+        _ => Ok(None),
+    }
 }
 
 /// Tells each handler what has happened. One that fails undoes only its own work, and the owner is told of it.
@@ -74,11 +88,12 @@ pub(crate) fn announce<H: Hook>(
 ) -> Result<()> {
     cx.fire(hook, |handler| {
         let Err(failure) = cx.atomically(|| call(handler))? else { return Ok(()) };
-        tell(
+        advise(
             cx,
             &format!("upkeep {}", run.id),
             Some(run),
             &format!("Some upkeep after {} was left undone. {failure}", run.id),
+            failure.remedy(),
         )
     })
 }

@@ -67,7 +67,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on(WhoWaits, outbound::who_waits);
     registry.on(RunEnded, |cx, run, ending| {
         let reason = ending.reason.filter(|_| run.source.is_none());
-        reason.map_or(Ok(()), |reason| outbound::report_on(cx, run, ending.completion, reason))
+        reason.map_or(Ok(()), |reason| outbound::report_on(cx, run, ending.completion, reason, ending.remedy))
     });
     registry.on(Situating, |cx, run, situation| {
         let channel = route_for(cx, run)?.map(|route| find(cx, &route.channel)).transpose()?.flatten();

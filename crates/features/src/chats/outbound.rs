@@ -42,16 +42,22 @@ pub(crate) fn deliver_speech(cx: &Cx, run: &Run, route: Route, audio: &Locator) 
 
 /// Tells a run's chat, if it has one, why the run gave no reply. The reason itself is for the owner alone: it may
 /// hold the owner's words, a vendor's, or what has been spent.
-pub(super) fn report_on(cx: &Cx, run: &Run, completion: Completion, reason: &str) -> Result<()> {
+pub(super) fn report_on(
+    cx: &Cx,
+    run: &Run,
+    completion: Completion,
+    reason: &str,
+    remedy: Option<&Remedy>,
+) -> Result<()> {
     let Some(route) = super::route_of(cx, &run.conversation)? else { return Ok(()) };
     let told = match completion {
-        _ if run.audience.is_owner() => reason,
+        _ if run.audience.is_owner() => &kernel::remedy::in_words(reason, remedy),
         Completion::Stopped => "Stopped.",
         Completion::Limit => "A limit has been reached, so there is no answer. The owner can raise it.",
         Completion::Done | Completion::Failed => {
             let text = format!("A run in a guest's chat or a group has failed. {reason}");
             let day = Settings::load(cx)?.day(cx.now).0;
-            notices::tell(cx, &format!("failed {} {day}", run.conversation), Some(run), &text)?;
+            notices::advise(cx, &format!("failed {} {day}", run.conversation), Some(run), &text, remedy)?;
             "That failed, so there is no answer. The owner has been told."
         }
     };

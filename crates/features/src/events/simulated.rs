@@ -63,7 +63,7 @@ impl Part for Events {
         };
         match record {
             // An output with no chat to go to is a notice too.
-            Record::OutputQueued { text, .. } | Record::OwnerTold { text } => told(text),
+            Record::OutputQueued { text, .. } | Record::OwnerTold { text, .. } => told(text),
             Record::EventRecorded { source, .. } => {
                 let task = "SELECT c.text FROM sources JOIN content c ON c.locator = task WHERE id = ?1";
                 let task =

@@ -81,7 +81,7 @@ pub(super) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) 
         (Stage::Checking, Outcome::Failure(failure)) => {
             send_back(cx, run, &delegation, &format!("The check gave no verdict. {failure}"))
         }
-        (_, Outcome::Failure(failure)) => lifecycle::end(cx, run, Completion::Failed, Some(&failure.message)),
+        (_, Outcome::Failure(failure)) => lifecycle::end_by(cx, run, Completion::Failed, &failure),
         (Stage::Closing, Outcome::Output { text, exit_code }) => {
             set_stage(cx, &run.id, Stage::Closed)?;
             if exit_code.is_some() {

@@ -194,7 +194,7 @@ fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Result<()> {
             None => Ok(lifecycle::output(cx, run, &transcript)?),
         };
         if let Err(failure) = passed_on {
-            return lifecycle::end(cx, run, Completion::Failed, Some(&failure.message));
+            return lifecycle::end_by(cx, run, Completion::Failed, &failure);
         }
     }
     lifecycle::end_if_idle(cx, run)

@@ -129,7 +129,7 @@ impl Attendant<'_> {
                         Typed::CtrlC if self.manner != Manner::Onlooker => self.stop().await,
                         Typed::CtrlC | Typed::End => Ok(()),
                     };
-                    taken.unwrap_or_else(|failure| terminal::error(&failure.message));
+                    taken.unwrap_or_else(|failure| terminal::error(&terminal::told(&failure)));
                 }
                 _ = interrupt.recv() => match self.manner {
                     Manner::Onlooker => kernel::fail!(Cancelled, "No longer waiting. The run goes on."),

@@ -97,7 +97,8 @@ impl Screen {
             {
                 self.aside(&format!("› {said}"));
             }
-            Note::Remark { text, waiting, .. } => {
+            Note::Remark { text, waiting, remedy, .. } => {
+                let text = terminal::cured(text, remedy.as_ref());
                 self.waiting |= waiting;
                 let stop = if *waiting && self.manner != Manner::Onlooker {
                     "\nTo give up, press Ctrl-C."

@@ -293,8 +293,11 @@ pub fn needs_you(status: &Status) {
             terminal::counted(status.approvals.len() as u64, "operation")
         ));
     }
-    status
-        .notices
-        .iter()
-        .for_each(|notice| terminal::line(format!("! {} {}", terminal::time(notice.t), notice.text)));
+    status.notices.iter().for_each(|notice| {
+        terminal::line(format!(
+            "! {} {}",
+            terminal::time(notice.t),
+            terminal::cured(&notice.text, notice.remedy.as_ref())
+        ))
+    });
 }

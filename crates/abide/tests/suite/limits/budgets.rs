@@ -90,7 +90,7 @@ fn each_limit_ends_a_run_and_says_how_to_raise_it() {
             site.ok(&["model", "price", "scripted", "--input", "1", "--output", "1"]);
             site.set(&key, value);
 
-            assert_has(&limit_met(&site, &site.say("go")), &format!("abide config set {key} VALUE"));
+            assert_has(&site.fails(&["ask", "go"]), &format!("abide config set {key} VALUE"));
 
             let calls = site.model.requests().len() as u64;
             assert!(if meter == "calls" { calls == 3 } else { (1..=20).contains(&calls) }, "{key}: {calls}");
@@ -133,7 +133,7 @@ fn the_tightest_scope_binds_and_is_the_one_named() {
     let site = Site::with(model::serve(tireless));
     site.set("budget.run.calls", "5");
     site.ok(&["config", "set", "budget.run.calls", "2", "--for", "abide"]);
-    assert_has(&limit_met(&site, &site.say("go")), "budget.run.calls VALUE --for abide");
+    assert_has(&site.fails(&["ask", "go"]), "budget.run.calls VALUE --for abide");
 
     site.ok(&["config", "set", "budget.day.calls", "3", "--for", "abide"]);
     site.ok(&["agent", "set", "--name", "ada"]);
@@ -191,7 +191,7 @@ fn a_run_beyond_the_queue_ends_at_once() {
     site.set("budget.queue", "1");
     let (first, _) = site.hanging();
 
-    assert_has(&limit_met(&site, &site.say("hi")), "abide config set budget.queue");
+    assert_has(&site.fails(&["ask", "hi"]), "abide config set budget.queue");
 
     site.ok(&["stop", &first]);
     assert_eq!(site.reply("hi"), "hi");

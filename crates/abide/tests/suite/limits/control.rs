@@ -143,7 +143,7 @@ fn a_block_survives_a_restart_a_rename_and_the_lifting_of_another() {
 
     let answer = site.ask("hi");
     assert_eq!(answer["completion"], "stopped");
-    assert_has(&text(&answer["reason"]), &first);
+    assert_eq!(answer["remedy"]["lift"]["control"], first);
     assert!(!answer.to_string().contains("audit"));
     assert_has(&site.fails(&["control", "lift", &second]), "not in force");
     site.ok(&["control", "lift", &first]);

@@ -123,7 +123,7 @@ fn a_dollar_limit_binds_a_model_with_no_known_price_and_not_a_local_one() {
     let closing = site.closing(&site.say("Go on for ever."));
 
     assert_eq!((&closing["completion"], site.model.count()), (&json!("limit"), 2));
-    assert_has(&text(&closing["reason"]), "abide model price obscure");
+    assert_has(&text(&closing["reason"]), "obscure has no known price");
     assert_has(&site.ok(&["view", "cost"]), "cost unknown (limits have counted $2.00");
 
     add(&site, "vllm", &site.model, &[]);

@@ -51,6 +51,10 @@ fn commit(cx: &Cx, step: &OpenStep, continuation: &Continuation, read: &[String]
         );
     }
     let run = runs::get(cx, &step.run)?;
+    let cause = match next {
+        Next::Finish(Finish::Failed(reason)) => passed_on(cx, &run, step, reason)?,
+        _ => None,
+    };
     cx.remove::<OpenStep>((&step.id,))?;
     cx.fire(Stepped, |handle| handle(cx, &run, &step.program))?;
     let committed = Record::StepCommitted {
@@ -68,7 +72,24 @@ fn commit(cx: &Cx, step: &OpenStep, continuation: &Continuation, read: &[String]
     remarks.iter().try_for_each(|text| lifecycle::remark(cx, &run, text, false))?;
     outputs.iter().try_for_each(|text| lifecycle::output(cx, &run, text))?;
     admit::admit_batch(cx, &run, (&step.id, step.admitted), requests)?;
-    go_on(cx, &run, step, next)
+    match cause {
+        Some(failure) => lifecycle::end_by(cx, &run, Completion::Failed, &failure),
+        None => go_on(cx, &run, step, next),
+    }
+}
+
+/// A program that gives up in the words of a failure that it was given passes on that failure's code and remedy.
+fn passed_on(cx: &Cx, run: &Run, step: &OpenStep, reason: &str) -> Result<Option<Failure>> {
+    for input in inputs::of_step(cx, run, &step.id)? {
+        if let inputs::Body::Result(operation) = &input.body
+            && let kernel::program::Outcome::Failure(failure) =
+                operations::outcome(cx, &operations::get(cx, operation)?)?
+            && reason.contains(&failure.message)
+        {
+            return Ok(Some(failure.reworded(reason)));
+        }
+    }
+    Ok(None)
 }
 
 fn go_on(cx: &Cx, run: &Run, step: &OpenStep, next: &Next) -> Result<()> {

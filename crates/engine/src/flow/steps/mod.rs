@@ -84,7 +84,7 @@ fn take(cx: &Cx, run: &Run) -> Result<()> {
     }
     let mut step = match cx.atomically(|| begin(cx, run))? {
         Ok(step) => step,
-        Err(failure) => return lifecycle::end(cx, run, Completion::Failed, Some(&failure.message)),
+        Err(failure) => return lifecycle::end_by(cx, run, Completion::Failed, &failure),
     };
     if let Some((ending, read)) = cx.stepper.and_then(|stepper| stepper(cx, &step)) {
         return commit::complete(cx, &step.token, &ending, &read);
@@ -147,9 +147,10 @@ fn fail(cx: &Cx, step: &OpenStep, failure: &Failure) -> Result<()> {
         return runs::set_phase(cx, &run.id, Phase::Ready);
     }
     inputs::set_aside(cx, &run, &step.id)?;
-    let reason = format!("{failure} That happened {MAX_FAILURES} times, so its input was set aside.");
-    notices::tell(cx, &step.id.0, Some(&run), &reason)?;
-    lifecycle::end(cx, &run, Completion::Failed, Some(&reason))
+    let failure = failure
+        .reworded(format!("{failure} That happened {MAX_FAILURES} times, so its input was set aside."));
+    notices::advise(cx, &step.id.0, Some(&run), &failure.message, failure.remedy())?;
+    lifecycle::end_by(cx, &run, Completion::Failed, &failure)
 }
 
 /// Frees a mind whose step has overrun, whether or not its VM ever returns.

@@ -3,7 +3,7 @@
 use store::prelude::*;
 use wire::{Budget, Unit};
 
-use super::words::remedy;
+use super::words;
 use crate::state::operations;
 use crate::state::runs::{self, Run};
 use crate::state::settings::Settings;
@@ -45,13 +45,10 @@ pub(crate) fn has_free_worker(db: &Db, settings: &Settings, run: &Run) -> Result
 }
 
 /// Why a run that has just started cannot stay, if it cannot.
-pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<String>> {
+pub(crate) fn queue_overflow(db: &Db, settings: &Settings, run: &Run) -> Result<Option<Failure>> {
     let reason = |budget: Budget| {
-        Ok(format!(
-            "{} runs are active already (budget.queue). {}",
-            budget.used - 1,
-            remedy(db, &budget.scope, &budget.key)?
-        ))
+        let said = format!("{} runs are active already (budget.queue).", budget.used - 1);
+        words::limit(db, &budget.scope, &budget.key, said)
     };
     first_over(db, settings, run, Unit::Runs, 0)?.map(reason).transpose()
 }

@@ -11,7 +11,7 @@ use store::{Db, Result};
 use wire::{Budget, BudgetsAnswer, Unit};
 
 use super::budgets::capacity::occupancy;
-use super::budgets::words::{remedy, set_for, shown, standing};
+use super::budgets::words::{set_for, shown, standing};
 use super::hooks::Shares;
 use crate::Cx;
 use crate::state::runs::Run;
@@ -145,7 +145,7 @@ pub enum Room {
     /// Only the reservations of calls in flight stand in the way.
     Reserved,
     /// The limit itself does. The owner is to be told once for each topic.
-    Exhausted { topic: String, message: String },
+    Exhausted { topic: String, failure: kernel::Failure },
 }
 
 impl Estimate {
@@ -212,16 +212,14 @@ pub(super) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) 
             (bound.setting, set_for) =
                 (&known.0, settings.origin(&known.0, &run.scopes()).unwrap_or(Scope::Home));
         }
-        let (standing, remedy) = (standing(cx, &bound)?, remedy(cx, &set_for, bound.setting.key)?);
+        let said = format!("{}, and the next call needs {needed}.", standing(cx, &bound)?);
+        let mut failure = words::limit(cx, &set_for, bound.setting.key, said)?;
         let assumed =
             estimate.price.as_ref().filter(|_| estimate.assumed && bound.budget.unit == Unit::UsdMicros);
-        let assumed = assumed.map_or(String::new(), |price| {
-            format!("\n{}", wire::reading::assumption(&estimate.model, price))
-        });
-        return Ok(Room::Exhausted {
-            topic,
-            message: format!("{standing}, and the next call needs {needed}. {remedy}{assumed}"),
-        });
+        failure
+            .message
+            .extend(assumed.map(|price| format!("\n{}", wire::reading::assumption(&estimate.model, price))));
+        return Ok(Room::Exhausted { topic, failure });
     }
     while too_much - fits > 1 {
         let middle = fits.midpoint(too_much);

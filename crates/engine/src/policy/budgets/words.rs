@@ -1,6 +1,6 @@
 //! What the owner is told of a limit, and how to raise it.
 
-use kernel::{Scope, UsdMicros};
+use kernel::{Code, Failure, Remedy, Scope, UsdMicros};
 use store::{Db, Result};
 use wire::Unit;
 
@@ -37,16 +37,22 @@ pub(super) fn set_for(settings: &Settings, run: &Run, Bound { account, setting, 
     }
 }
 
-pub(crate) fn remedy(db: &Db, set_for: &Scope, key: &str) -> Result<String> {
-    let scope = match set_for {
-        Scope::Home => String::new(),
-        Scope::Agent(agent) => format!(" --for {}", agents::get(db, agent)?.name),
+/// `said` of the limit `key`, with how to raise it where that can be done.
+pub(crate) fn limit(db: &Db, set_for: &Scope, key: &str, said: String) -> Result<Failure> {
+    let whose = match set_for {
+        Scope::Agent(agent) => Some(agents::get(db, agent)?.name),
+        Scope::Mind(mind) => Some(minds::get(db, mind)?.address),
         Scope::Request(_) | Scope::Run(_) => {
-            return Ok("It was set for this run alone. A new message, or a new delegate, may go on.".into());
+            let own = "It was set for this run alone. A new message, or a new delegate, may go on.";
+            return Ok(Failure::new(Code::Limit, format!("{said} {own}")));
         }
-        other => format!(" --for {other}"),
+        _ => None,
     };
-    Ok(format!("To raise it: abide config set {key} VALUE{scope}"))
+    Ok(Failure::new(Code::Limit, said).cured_by(Remedy::RaiseBudget {
+        key: key.into(),
+        scope: set_for.clone(),
+        whose,
+    }))
 }
 
 pub(super) fn shown(unit: Unit, amount: i64) -> String {

@@ -89,7 +89,7 @@ fn start_check(cx: &Cx, source: &Source, command: &str, network: bool) -> Result
 pub(crate) fn check_ended(cx: &Cx, id: &SourceId, run: &Run, outcome: Outcome) -> Result<()> {
     let output = match outcome {
         Outcome::Failure(failure) => {
-            return lifecycle::end(cx, run, Completion::Failed, Some(&failure.message));
+            return lifecycle::end_by(cx, run, Completion::Failed, &failure);
         }
         Outcome::Output { text, exit_code: Some(code @ 1..) } => format!("{text}\n[exit code {code}]"),
         Outcome::Output { text, .. } | Outcome::Reply { text, .. } => text,

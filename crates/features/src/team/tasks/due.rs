@@ -12,7 +12,7 @@ pub(crate) const DUE: ItemKind = ItemKind {
     due: |cx, most| {
         agenda::listed(cx, "SELECT due, node FROM tasks WHERE due IS NOT NULL ORDER BY due, number", most)
     },
-    perform: |cx, node| advance(cx, node.to_owned().try_into()?),
+    perform: |cx, node| advance(cx, super::numbered(node.into())?),
 };
 
 /// Delegates it if it is ready, and stops it if it is overdue.

@@ -88,7 +88,7 @@ pub(super) fn add(cx: &Cx, run: &Run, new: &NewTask) -> Result<NodeId> {
         (new.under.map_or("", |under| &under.0),),
     )?;
     let number = last.unwrap_or(0) + 1;
-    let node = NodeId::try_from(new.under.map_or(number.to_string(), |under| format!("{under}.{number}")))?;
+    let node = numbered(new.under.map_or(number.to_string(), |under| format!("{under}.{number}")))?;
     if leads_to(cx, &plan, new.after, &node)? {
         fail!(Invalid, "That task would come after something that waits for it, and could never start.");
     }
@@ -314,6 +314,10 @@ fn in_plan(db: &Db, run: &Run, node: &NodeId) -> Result<(Task, Vec<Task>)> {
             "The plan that you work on has no task {node}. To take an earlier plan up again, use the action `resume`."
         ),
     }
+}
+
+fn numbered(number: String) -> Result<NodeId> {
+    number.try_into().map_err(|why| Failure::new(Code::Invalid, why))
 }
 
 pub(super) fn get(db: &Db, node: &NodeId) -> Result<Task> {

@@ -1,0 +1,134 @@
+import { messages } from "../i18n/messages";
+import type { Command, Remedy, Scope, Things } from "../wire/schema";
+
+const t = messages({
+  see: ["See the list", "查看列表"],
+  addModel: ["Add a model", "添加模型"],
+  chooseModel: ["Choose another model", "换一个模型"],
+  editModel: ["Edit the model", "编辑模型"],
+  testModel: ["Test the model", "测试模型"],
+  pullModel: ["Download the model", "下载模型"],
+  priceModel: ["Set its price", "设置价格"],
+  setSecret: [(name: string) => `Enter ${name}`, (name: string) => `输入 ${name}`],
+  open: [(name: string) => `Open ${name}`, (name: string) => `打开 ${name}`],
+  signIn: [(to: string) => `Sign in to ${to}`, (to: string) => `登录 ${to}`],
+  raise: ["Raise the limit", "提高限额"],
+  setting: ["Change the setting", "更改设置"],
+  lift: ["Lift", "解除"],
+  grant: ["Give permission…", "授予权限…"],
+  trust: ["Review the program", "查看程序"],
+  openRun: ["Open the run", "打开运行"],
+  stopRun: ["Stop that run", "停止该运行"],
+  settle: ["Say what happened", "说明实际结果"],
+  resume: ["Resume", "恢复"],
+  addChannel: ["Connect a chat service", "连接聊天服务"],
+  start: [(name: string) => `Start ${name}`, (name: string) => `启动 ${name}`],
+  pair: ["Pair an account", "配对账号"],
+  installSkill: ["Install a skill", "安装技能"],
+  audit: ["Audit it", "审核"],
+  answer: ["Answer", "回答"],
+  review: ["Review the change", "查看更改"],
+  changes: ["See the files' history", "查看文件历史"],
+  undo: ["Undo that", "撤销此操作"],
+  giveProgram: ["Give it a program", "为它提供程序"],
+  rollBack: ["Roll the program back…", "回滚程序…"],
+  migrate: ["Update its programs…", "更新其程序…"],
+  backups: ["See the backups", "查看备份"],
+  verify: ["Check the record", "校验记录"],
+});
+
+const LISTS: Record<Things, string> = {
+  agents: "/agents",
+  approvals: "/approvals",
+  changes: "/growth",
+  channels: "/channels",
+  checkpoints: "/files",
+  controls: "/approvals",
+  conversations: "/chat",
+  effects: "/approvals",
+  environments: "/grants",
+  evaluations: "/trials",
+  grants: "/grants",
+  held: "/approvals",
+  materials: "/memory",
+  models: "/models",
+  notices: "/approvals",
+  people: "/channels",
+  plans: "/agents",
+  presets: "/models",
+  programs: "/programs",
+  promises: "/schedules",
+  providers: "/memory",
+  runs: "/runs",
+  schedules: "/schedules",
+  servers: "/tools",
+  settings: "/settings",
+  skills: "/tools",
+  state: "/programs",
+  suites: "/trials",
+  tokens: "/channels",
+  tools: "/tools",
+  trials: "/trials",
+};
+
+export type Cure = { label: string } & ({ href: string } | { command: Command });
+
+type Kind<R> = R extends string ? R : keyof R;
+type Fields<K, R = Remedy> = R extends object ? (K extends keyof R ? R[K] : never) : never;
+
+function link(label: string, path: string, query: Record<string, string | null | undefined> = {}): Cure {
+  const given = Object.entries(query).filter((entry): entry is [string, string] => !!entry[1]);
+  return { label, href: given.length ? `${path}?${new URLSearchParams(given)}` : path };
+}
+
+const idOf = (scope: Scope): string =>
+  scope === "home" ? scope : "task" in scope ? `task_${scope.task}` : String(Object.values(scope)[0]);
+
+/** What widens an agent's rights, or costs something, is never one click. */
+const CURES: { [K in Kind<Remedy>]: (fields: Fields<K>) => Cure } = {
+  see: (things) => link(t.see, LISTS[things]),
+  add_model: () => link(t.addModel, "/models"),
+  choose_model: () => link(t.chooseModel, "/models"),
+  edit_model: ({ name }) => link(t.editModel, "/models", { model: name }),
+  tune_model: ({ name }) => link(t.editModel, "/models", { model: name }),
+  test_model: ({ name }) => link(t.testModel, "/models", { model: name }),
+  pull_model: () => link(t.pullModel, "/models"),
+  price_model: ({ name }) => link(t.priceModel, "/models", { model: name }),
+  set_secret: ({ name }) => link(t.setSecret(name), "/secrets", { name }),
+  revoke_secret: ({ name }) => link(t.open(name), "/secrets", { name }),
+  sign_in_to_server: ({ label }) => link(t.signIn(label), "/tools", { server: label }),
+  sign_in_to_vendor: ({ preset }) => link(t.signIn(preset), "/models"),
+  raise_budget: ({ key, scope }) => link(t.raise, "/cost", { budget: key, scope: idOf(scope) }),
+  change_setting: ({ key }) => link(t.setting, "/settings", { search: key }),
+  lift: ({ control }) => ({ label: t.lift, command: { lift: { control } } }),
+  grant: ({ need, holder }) => link(t.grant, "/grants", { ...need, holder: holder && idOf(holder) }),
+  trust: ({ agent }) => link(t.trust, "/programs", { agent }),
+  open_run: ({ run }) => link(t.openRun, `/runs/${run}`),
+  stop_run: ({ run }) => ({ label: t.stopRun, command: { control: { target: { run }, action: "abort" } } }),
+  settle: () => link(t.settle, "/approvals"),
+  resume_source: ({ source }) => ({ label: t.resume, command: { change_source: { source, paused: false } } }),
+  add_channel: () => link(t.addChannel, "/channels"),
+  start_channel: ({ name }) => ({
+    label: t.start(name),
+    command: { pause_channel: { name, paused: false } },
+  }),
+  pair_account: () => link(t.pair, "/channels"),
+  install_skill: () => link(t.installSkill, "/tools"),
+  open_skill: ({ name }) => link(t.open(name), "/tools", { skill: name }),
+  audit_skill: ({ name }) => link(t.audit, "/tools", { skill: name }),
+  answer_server: () => link(t.answer, "/approvals"),
+  review_instructions: () => link(t.review, "/approvals"),
+  restore_checkpoint: () => link(t.changes, "/files"),
+  undo_checkpoint: ({ oid }) => ({ label: t.undo, command: { undo_checkpoint: { oid } } }),
+  give_program: ({ agent }) => link(t.giveProgram, "/growth", { agent }),
+  adopt_program: ({ agent }) => link(t.trust, "/growth", { agent }),
+  roll_back_program: ({ agent }) => link(t.rollBack, "/programs", { agent }),
+  migrate_program: ({ agent }) => link(t.migrate, "/growth", { agent }),
+  restore_backup: () => link(t.backups, "/backups"),
+  verify: () => link(t.verify, "/ledger"),
+};
+
+export function cureOf(remedy: Remedy): Cure {
+  const [kind, fields] = typeof remedy === "string" ? [remedy] : Object.entries(remedy)[0]!;
+  return CURES[kind as Kind<Remedy>](fields as never);
+}
