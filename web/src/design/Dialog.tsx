@@ -1,6 +1,19 @@
 import { Plus, X } from "lucide-react";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { Callout } from "./feedback";
+
+const t = messages({
+  typed: ["What you have typed here is not saved.", "你在这里输入的内容尚未保存。"],
+  discard: ["Discard and close", "放弃并关闭"],
+});
+
+/** The event by which a form tells its dialog that nothing in it would be lost. */
+export const SAVED = "saved";
+
+const TYPED_IN =
+  "textarea, [contenteditable], input:not([type=checkbox], [type=radio], [type=search], [type=file])";
 
 /** Gives the focus to the first field of the dialog that holds `part`, if one does. */
 export function focusField(part: HTMLElement | null): void {
@@ -19,7 +32,21 @@ export function Dialog({
   children: ReactNode;
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
+  const typed = useRef(false);
+  const [warned, setWarned] = useState(false);
+  const noteTyping = ({ target }: SyntheticEvent): void => {
+    typed.current ||= (target as Element).closest(TYPED_IN) !== null;
+  };
+  const keepTyping = (event: SyntheticEvent): void => {
+    if (!typed.current || (event.target as Element).closest("dialog") !== dialog.current) return;
+    event.preventDefault();
+    setWarned(true);
+  };
   useEffect(() => {
+    dialog.current?.addEventListener(SAVED, () => {
+      typed.current = false;
+      setWarned(false);
+    });
     const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     focusField(dialog.current);
@@ -30,10 +57,15 @@ export function Dialog({
       ref={dialog}
       className={wide ? "wide" : undefined}
       aria-label={title}
+      onInput={noteTyping}
+      onPaste={noteTyping}
+      // A browser lets a page refuse only the first of several cancels, but any key.
+      onKeyDown={(event) => event.key === "Escape" && keepTyping(event)}
+      onCancel={keepTyping}
       // React passes on the closing of a dialog inside this one.
       onClose={({ target, currentTarget }) => target === currentTarget && onClose()}
     >
-      <header className="row">
+      <header className="row wrap">
         <h2 className="grow">{title}</h2>
         <button
           type="button"
@@ -43,6 +75,18 @@ export function Dialog({
         >
           <X />
         </button>
+        {warned && (
+          <Callout
+            tone="warn"
+            action={
+              <button type="button" onClick={() => dialog.current?.close()}>
+                {t.discard}
+              </button>
+            }
+          >
+            <p role="alert">{t.typed}</p>
+          </Callout>
+        )}
       </header>
       <div className="stack">{children}</div>
     </dialog>

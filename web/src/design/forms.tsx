@@ -5,7 +5,8 @@ import { words } from "../i18n/vocabulary";
 import { sendThen, useCommand, useSnapshot } from "../wire/readings";
 import { Sender } from "../wire/revisions";
 import type { Answer, Command, Thing } from "../wire/schema";
-import { Dialog, DialogButton } from "./Dialog";
+import { Dialog, DialogButton, SAVED } from "./Dialog";
+import { press, release, useCooling } from "./pressing";
 import { Badge, Callout, Loaded, Problem, Spinner } from "./feedback";
 
 export function Field({
@@ -110,21 +111,31 @@ export function CommandForm({
   children: ReactNode;
 }): ReactNode {
   const sending = useCommand(use(Sender));
+  const id = useId();
+  const cooling = useCooling(id);
   return (
     <form
       className="stack"
-      onChange={() => sending.isSuccess && sending.reset()}
+      onChange={() => {
+        release(id);
+        if (sending.isSuccess) sending.reset();
+      }}
       onSubmit={(event) => {
         event.preventDefault();
+        if (sending.isPending || !press(id)) return;
         onSend?.();
-        const entries = new Entries(new FormData(event.currentTarget));
-        sendThen(sending, command(entries), (answer) => onDone?.(answer, entries));
+        const form = event.currentTarget;
+        const entries = new Entries(new FormData(form));
+        sendThen(sending, command(entries), (answer) => {
+          form.dispatchEvent(new Event(SAVED, { bubbles: true }));
+          onDone?.(answer, entries);
+        });
       }}
     >
       {children}
       <Problem error={sending.error} />
       <div className="row">
-        <button className={danger ? "danger" : "primary"} disabled={sending.isPending}>
+        <button className={danger ? "danger" : "primary"} aria-disabled={sending.isPending || cooling}>
           {sending.isPending && <Spinner />}
           {submit}
         </button>
@@ -185,14 +196,18 @@ export function CommandButton({
   children: ReactNode;
 }): ReactNode {
   const sending = useCommand();
+  // One stop must never hold up another.
+  const kind =
+    typeof command === "string" || "control" in command ? JSON.stringify(command) : Object.keys(command)[0]!;
+  const cooling = useCooling(kind);
   return (
     <>
       <button
         type="button"
         className={className}
         title={title}
-        disabled={sending.isPending}
-        onClick={() => sendThen(sending, command, onDone)}
+        aria-disabled={sending.isPending || cooling}
+        onClick={() => !sending.isPending && press(kind) && sendThen(sending, command, onDone)}
       >
         {children}
       </button>

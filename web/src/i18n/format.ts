@@ -41,10 +41,15 @@ export function exactMoney(micros: number): string {
   return `$${(micros / 1e6).toFixed(6).replace(/0{1,4}$/, "")}`;
 }
 
-/** A total is unknown if no call had a price, and a lower bound if only some had. */
+/** A total is unknown if no call had a price, a lower bound if only some had, and says if any was estimated. */
 export function spent(cost: Cost): string {
-  if (cost.unpriced === 0) return money(cost.spent);
-  return cost.unpriced >= cost.calls ? words.unknown : `≥ ${money(cost.spent)}`;
+  if (cost.unpriced > 0 && cost.unpriced >= cost.calls) return words.unknown;
+  return `${cost.unpriced ? "≥ " : ""}${money(cost.spent)}${cost.estimated ? ` (${words.estimate})` : ""}`;
+}
+
+export function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));
+  return `${short.format(bytes / 1000 ** power)} ${["B", "kB", "MB", "GB"][power]}`;
 }
 
 export function caveats(cost: Cost): string {

@@ -2,6 +2,7 @@ import { messages } from "./messages";
 
 export const words = messages({
   unknown: ["unknown", "未知"],
+  estimate: ["estimated", "估算"],
   none: ["None", "无"],
   yes: ["Yes", "是"],
   no: ["No", "否"],
