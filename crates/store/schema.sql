@@ -438,6 +438,17 @@ CREATE TABLE retired_secrets (name TEXT NOT NULL, sealed BYTEA NOT NULL);
 -- access: only digests of codes are kept.
 CREATE TABLE passes (digest TEXT PRIMARY KEY, purpose TEXT NOT NULL, until BIGINT NOT NULL);
 
+-- devices: the one key that signs notifications, and the browsers that get them.
+CREATE TABLE push_keys (public TEXT PRIMARY KEY, sealed BYTEA NOT NULL);
+CREATE TABLE devices (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    added BIGINT NOT NULL,
+    sent BIGINT NOT NULL,
+    failure TEXT
+);
+
 -- receipts
 CREATE TABLE receipts (key TEXT PRIMARY KEY, digest TEXT NOT NULL, answer TEXT NOT NULL, t BIGINT NOT NULL);
 CREATE INDEX receipts_by_time ON receipts (t);

@@ -20,6 +20,7 @@ test("an agent is described, mends its first program, is met in a trial and is b
   await page.getByLabel("Description").fill("Looks after my plants.");
   await press(page, "Next");
   await press(page, "Add a material");
+  await page.getByRole("dialog").getByLabel("Kind").selectOption("path");
   await page.getByLabel("Full path").fill(home.file("plants.md", "The fig needs water on Sundays."));
   await press(page, "Add and read");
   await sees(page, "plants.md");

@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
-import { fitsPhone, press, say, sees, test } from "./fixture";
+import { press, say, sees, test } from "./fixture";
 import type { Home } from "./home";
 import { service } from "./service";
 
@@ -20,85 +20,10 @@ async function addWebhook(page: Page, url: string, lookUp = ""): Promise<void> {
 /** Adds an alarm that is years away, and fires it by hand. */
 async function fireAlarm(home: Home, page: Page, reply: string): Promise<void> {
   home.model.replies = [{ say: [reply] }];
+  await home.abide("schedule", "add", "Report the weather", "--at", "2099-01-01T08:00");
   await page.goto("/schedules");
-  await press(page, "Add");
-  await page.getByLabel("Kind").selectOption("alarm");
-  await page.getByLabel("What to do").fill("Report the weather");
-  await page.getByLabel("When", { exact: true }).fill("2099-01-01T08:00");
-  await press(page, "Save");
   await press(page, "Fire now");
 }
-
-test("a schedule is added, read in the reader's time, changed, paused and removed", async ({
-  browser,
-  home,
-}) => {
-  const page = await home.signIn(browser, { timezoneId: "Asia/Shanghai" });
-  await page.goto("/schedules");
-  await press(page, "Add");
-  await page.getByLabel("What to do").fill("Sum up my notes");
-  await page.getByLabel("Cron line").fill("at eight");
-  await page.getByLabel("Time zone").fill("UTC");
-  await press(page, "Save");
-  await sees(page.getByRole("alert"), "is not a cron line");
-  await page.getByLabel("Cron line").fill("0 8 * * MON");
-  await press(page, "Save");
-  const card = page.getByRole("region", { name: "Sum up my notes" });
-  await sees(card, /^Mon, .* 16:00$/);
-  expect(await card.locator("time").count()).toBe(5);
-
-  await press(card, "Edit");
-  await page.getByLabel("Cron line").fill("30 20 * * MON");
-  await press(page, "Save");
-  await sees(card, /^Tue, .* 04:30$/);
-  await press(card, "Pause");
-  await sees(card, "The owner paused it.");
-  expect(await card.locator("time").count()).toBe(0);
-  await press(card, "Resume");
-  await page.getByRole("link", { name: "Overview" }).click();
-  await sees(page.getByRole("region", { name: "Next firings" }), /^Tue, .* 04:30$/);
-  await page.goBack();
-  await press(card, "Remove");
-  await press(page.getByRole("dialog"), "Remove");
-  await sees(page, "Nothing is scheduled");
-});
-
-test("a reminder is an open delivery until it is withdrawn, with its alarm", async ({ home, page }) => {
-  home.model.replies = [
-    { calls: [["call", { name: "alarm", args: { in_minutes: 10, task: "Say that the tea is ready" } }]] },
-    { say: ["I will."] },
-  ];
-  await home.ask("Remind me of the tea");
-  await page.goto("/promises");
-  const open = page.getByRole("region", { name: "Open promises" });
-  await sees(open, /Deliver:.*tea is ready.*still open/);
-  await open.getByRole("link", { name: "Open in chat" }).click();
-  await sees(page.locator(".call strong"), /^alarm$/);
-  await page.goBack();
-  await press(open, "Withdraw");
-  await page.getByLabel("Reason").fill("I drank it");
-  await press(page.getByRole("dialog"), "Withdraw");
-  await sees(open, "Nothing is owed to you");
-  await sees(page.getByRole("region", { name: "Closed lately" }), "I drank it");
-  await page.goto("/schedules");
-  await sees(page, "Nothing is scheduled");
-});
-
-test("a kept promise leads to the ledger line that closed it", async ({ home, page }) => {
-  home.model.replies = [
-    { calls: [["call", { name: "alarm", args: { in_minutes: 10, task: "Say that the tea is ready" } }]] },
-    { say: ["I will."] },
-    { say: ["The tea is ready."] },
-  ];
-  await home.ask("Remind me of the tea");
-  await page.goto("/schedules");
-  await press(page, "Fire now");
-  await page.getByRole("link", { name: "Promises" }).click();
-  const link = page.getByRole("listitem").filter({ hasText: "tea is ready" }).getByRole("link").first();
-  const line = /closed by line (\d+)/.exec(await link.innerText())![1];
-  await link.click();
-  expect(await page.locator(".lines details[open] summary > :first-child").innerText()).toBe(line);
-});
 
 test("a question is found from the overview, and answered in its chat", async ({ home, page }) => {
   home.model.replies = [
@@ -127,9 +52,7 @@ test("a webhook channel gets what a firing led to, and the chat shows who starte
   await sees(page.getByRole("region", { name: "Latest effects" }), "Confirmed");
   expect(bodies.map((body) => JSON.parse(body).text)).toEqual(["It is sunny."]);
 
-  await page.goto("/events");
-  await sees(page, "Delivered");
-  await page.getByRole("link", { name: "Open run" }).click();
+  await page.goto("/schedules");
   await page.getByRole("link", { name: "Open in chat" }).click();
   await sees(page.getByRole("log"), "From the host");
   expect(await page.locator(".message").count()).toBe(0);
@@ -161,19 +84,4 @@ test("an unknown effect is looked up, once its channel can be asked", async ({ h
   await page.getByRole("link", { name: "Effects" }).click();
   await press(page, "Ask the receiver");
   await sees(page.locator(".items > div", { hasText: "settled by a look-up" }), "Confirmed");
-});
-
-test("a schedule shows each firing that its agent did not answer, and why", async ({ home, page }) => {
-  await home.command({ add_source: { task: "Water.", trigger: { schedule: { cron: "0 8 1 1 *" } } } });
-  await page.goto("/schedules");
-  const card = page.getByRole("region", { name: "Water." });
-  await press(card, "Fire now");
-  await sees(card, /Sent by host.*The script has ended/);
-  // A schedule whose last run made calls is work, for which its text is no substitute.
-  home.model.replies = [{ calls: [["exec", { command: "true" }]] }, { say: ["Watered."] }];
-  await press(card, "Fire now");
-  await sees(card, /^Answered$/);
-  await press(card, "Fire now");
-  await sees(card, /Failed.*The script has ended/);
-  await fitsPhone(page);
 });

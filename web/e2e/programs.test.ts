@@ -143,9 +143,10 @@ test("settings and state have forms, trust is given, and a schedule calls a func
   await page.goto("/schedules");
   await press(page, "Add");
   await page.getByLabel("What to do").fill("Count");
-  await page.getByLabel("Cron line").fill("0 8 * * *");
+  await page.getByText("More options").click();
   await page.getByLabel("Handled by").selectOption("tally");
   await press(page, "Save");
+  await page.getByText("Earlier results and details").click();
   await follow(page.getByRole("region", { name: "Count" }), "tally");
   await page.getByLabel("path").waitFor();
 });

@@ -73,7 +73,7 @@ test("a name in use is refused, and is replaced only on purpose", async ({ home,
   await press(page, "New suite");
   await refused(dialog, TAKEN);
 
-  await page.goto("/materials");
+  await page.goto("/memory");
   for (const [round, replace] of [false, false, true].entries()) {
     await press(page, "Add a material");
     await page.getByLabel("Kind").selectOption("upload");
@@ -142,8 +142,8 @@ test("a model, schedule, memory, server and suite are not saved over another tab
   await home.command({ set_suite: { suite: suite("First") } });
   for (const [path, opener, label, text] of [
     ["/models", "Edit", "Model id", "model"],
-    ["/schedules", "Edit", "What to do when it fires", "Task"],
-    ["/memory", "Revise", "Text", "Fact"],
+    ["/schedules", "Edit", "What to do", "Task"],
+    ["/memory", "Correct", "Text", "Fact"],
     ["/servers", "Edit", "Address", `${url}/`],
   ] as const) {
     for (const [index, tab] of [page, other].entries()) {

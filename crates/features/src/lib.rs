@@ -6,6 +6,7 @@ pub mod addresses;
 pub mod backups;
 pub mod chats;
 pub mod concerns;
+pub mod devices;
 pub mod discovery;
 pub mod effects;
 pub mod episodes;

@@ -11,7 +11,8 @@ pub enum Trigger {
     /// Once. If the host is down then, as soon as it is back.
     Alarm { at: Millis },
     Schedule {
-        /// Five fields: minute, hour, day of the month, month, day of the week.
+        /// Five fields: minute, hour, day of the month, month, day of the week. Or an even pace that no such line
+        /// keeps, as `@every 45m` or `@every 5h`, which is counted from `starts`.
         cron: String,
         /// The default is the owner's.
         time_zone: Option<String>,

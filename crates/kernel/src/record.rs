@@ -153,6 +153,8 @@ pub enum Record {
     CheckpointCommitted { oid: GitOid },
     TokenCreated { name: String, scope: String, person: Option<PersonId>, agent: Option<AgentId> },
     TokenRevoked { name: String },
+    /// A browser gets notifications from now on, or no longer. `key` is its public key.
+    DeviceSet { key: String, notified: bool },
     PersonAdded { person: PersonId, name: Locator },
     Remembered { memories: Vec<(MemoryId, Locator)> },
     MemoryRevised { memory: MemoryId, revision: u32, text: Locator },

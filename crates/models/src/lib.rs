@@ -32,5 +32,5 @@ pub use encoding::{Body, Encoded, check_extra, encode};
 pub use gauge::Gauge;
 pub use google::ServiceAccount;
 pub use http::Connections;
-pub use http::is_near;
+pub use http::{is_loopback, is_near};
 pub use reading::Delta;

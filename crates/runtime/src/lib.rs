@@ -14,6 +14,7 @@ mod listeners;
 mod logins;
 mod observe;
 pub mod programs;
+mod push;
 mod queue;
 mod random;
 mod readers;

@@ -37,6 +37,16 @@ ALTER TABLE sources ADD COLUMN check_approved BOOLEAN NOT NULL DEFAULT false;
 UPDATE sources SET check_approved = true WHERE made_by = 'person';
 
 CREATE TABLE omissions (conversation TEXT NOT NULL, binding TEXT NOT NULL, omitted TEXT NOT NULL, PRIMARY KEY (conversation, binding));
+CREATE TABLE push_keys (public TEXT PRIMARY KEY, sealed BYTEA NOT NULL);
+CREATE TABLE devices (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    added BIGINT NOT NULL,
+    sent BIGINT NOT NULL,
+    failure TEXT
+);
+
 CREATE TABLE firings (
     event BIGINT NOT NULL,
     conversation TEXT NOT NULL,

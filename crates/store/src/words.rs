@@ -1,5 +1,8 @@
 //! Indexes of full text. Each finds numbered rows by their words, and holds no copy of the text.
 
+use std::ops::Range;
+
+use crate::failures::storage;
 use crate::{Db, Result, Tx};
 
 /// By its table, and whether a word also finds its other forms.
@@ -25,12 +28,43 @@ impl Words {
     /// With `deletemerge` on, SQLite would write the index anew each time that a tenth more of its rows has gone.
     /// An erasure merges it once, at its end.
     pub(crate) fn script(&self) -> String {
-        let tokenizer = format!("{}unicode61 remove_diacritics 2", if self.1 { "porter " } else { "" });
+        let tokenizer = self.tokenizer();
         format!(
             "CREATE VIRTUAL TABLE {0} USING fts5 (text, content = '', contentless_delete = 1, tokenize = '{tokenizer}');
              INSERT INTO {0} ({0}, rank) VALUES ('deletemerge', 0)",
             self.0
         )
+    }
+
+    fn tokenizer(&self) -> String {
+        format!("{}unicode61 remove_diacritics 2", if self.1 { "porter " } else { "" })
+    }
+
+    /// Where this index would find the phrases in a text, in characters. A flagged phrase need only begin its words.
+    pub fn spans(&self, phrases: &[(bool, String)], text: &str) -> Result<Vec<Range<usize>>> {
+        const EDGE: char = '\u{1}';
+        if phrases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query: Vec<String> =
+            phrases.iter().map(|(begins, phrase)| quoted(phrase) + if *begins { "*" } else { "" }).collect();
+        let mark = || -> rusqlite::Result<Option<String>> {
+            let scratch = rusqlite::Connection::open_in_memory()?;
+            let tokenizer = self.tokenizer();
+            scratch.execute_batch(&format!(
+                "CREATE VIRTUAL TABLE t USING fts5 (text, tokenize = '{tokenizer}')"
+            ))?;
+            scratch.execute("INSERT INTO t VALUES (?1)", [text.replace([EDGE, '\0'], " ")])?;
+            let marked = "SELECT (SELECT highlight(t, 0, char(1), char(1)) FROM t WHERE t MATCH ?1)";
+            scratch.query_row(marked, [query.join(" OR ")], |row| row.get(0))
+        };
+        let (marked, mut at) = (mark().map_err(storage)?.unwrap_or_default(), 0);
+        let pieces = marked.split(EDGE).map(|piece| {
+            let start = at;
+            at += piece.chars().count();
+            start..at
+        });
+        Ok(pieces.skip(1).step_by(2).collect())
     }
 
     pub fn set(&self, tx: &Tx, row: i64, text: &str) -> Result<()> {

@@ -22,6 +22,8 @@ values! {
         /// It is shown this once.
         Token { token: String },
         Source(Source),
+        /// In base64url.
+        PushKey { key: String },
         /// The person sends `/start CODE` to the bot.
         Pairing { code: String, until: Millis, #[doc = "What to send."] message: String },
         ServersAdded(ServersAdded),
@@ -81,6 +83,9 @@ values! {
         McpUsage(McpUsageAnswer),
         UsageExport(UsageExportAnswer),
         Sources { sources: Vec<Source> },
+        FiredAlarms { alarms: Vec<Source> },
+        Forecast(Forecast),
+        Devices { devices: Vec<Device> },
         Events(EventsAnswer),
         Promises(PromisesAnswer),
         Channels(ChannelsAnswer),

@@ -162,6 +162,14 @@ values! {
         WithdrawEpisode { episode: EpisodeId, reason: Option<String> },
         DropConcern { concern: ConcernId },
 
+        /// The public key that a browser subscribes with. It is made when it is first asked for. Answers `push_key`.
+        PushKey,
+        /// From now on it is told of approvals, questions and reminders.
+        AddDevice(crate::NewDevice),
+        RemoveDevice { key: String },
+        /// Sends it a notification, and answers once its push service has.
+        TestDevice { key: String },
+
         /// Adds an MCP server and grants it, or changes the one of that label. Nothing is started.
         SetServer(crate::NewServer),
         /// `json` is the text of a file with `mcpServers`. Answers `servers_added`.
@@ -314,6 +322,7 @@ impl Command {
             | Self::FinishLogin { .. }
             | Self::SignInLink
             | Self::FireSource { .. }
+            | Self::TestDevice { .. }
             | Self::CheckServer { .. }
             | Self::InstallSkill { .. }
             | Self::Recall(..)
@@ -358,6 +367,9 @@ impl Command {
             | Self::Unsubscribe { .. }
             | Self::WithdrawEpisode { .. }
             | Self::DropConcern { .. }
+            | Self::PushKey
+            | Self::AddDevice(..)
+            | Self::RemoveDevice { .. }
             | Self::SetServer(..)
             | Self::ImportServers { .. }
             | Self::AddBrowser { .. }

@@ -30,8 +30,42 @@ values! {
         /// The function or blueprint that its events call.
         pub call: Option<String>,
         pub subscriptions: Vec<Subscription>,
-        /// The last five firings of an alarm or a schedule, newest first.
+        /// The last five firings, newest first.
         pub firings: Vec<Firing>,
+        /// When a schedule fires.
+        pub rule: Option<Rule>,
+        /// Absent while nothing is known to be wrong with it.
+        pub fault: Option<SourceFault>,
+    }
+
+    pub enum SourceFault {
+        /// A webhook refuses every request until the secret of this name is set again.
+        MissingSecret(String),
+        /// Its latest run has failed.
+        Failing,
+    }
+
+    pub struct Rule {
+        /// In English, without the time zone.
+        pub words: String,
+        /// Absent if only its cron line can say it.
+        pub repeat: Option<Repeat>,
+    }
+
+    /// A `time` is the time of day, as `08:00`.
+    pub enum Repeat {
+        Every { minutes: u32 },
+        /// Monday is 1, and Sunday 7.
+        Weekly { days: Vec<u8>, time: String },
+        /// With no day, on the last.
+        Monthly { day: Option<u8>, time: String },
+    }
+
+    /// What a source would do if it were added now.
+    pub struct Forecast {
+        pub rule: Option<Rule>,
+        /// The next five firings.
+        pub next: Vec<Millis>,
     }
 
     pub struct Firing {
@@ -41,6 +75,9 @@ values! {
         pub outcome: Option<FiringOutcome>,
         /// Why the agent gave no answer.
         pub reason: Option<String>,
+        /// The start of its run's reply.
+        pub reply: Option<String>,
+        pub conversation: Option<ConversationId>,
     }
 
     pub struct Subscription {

@@ -38,6 +38,9 @@ values! {
         pub audience: Option<String>,
         /// 10, or up to 100.
         pub limit: Option<u32>,
+        /// Also finds what no run would: what has expired, longer words that begin with those given, and what is of
+        /// any agent and origin unless one is named. A hit then has all of its text that is searched.
+        pub wide: Option<bool>,
     }
 
     pub struct Found {
@@ -62,6 +65,12 @@ values! {
         pub at: Option<Millis>,
         pub audience: Option<Audience>,
         pub ways: Vec<Way>,
+        pub agent: Option<AgentId>,
+        pub origin: Option<MemoryOrigin>,
+        pub until: Option<Millis>,
+        /// For the query `search`: where each word that matched begins and ends in `text`, in Unicode code points.
+        #[serde(default)]
+        pub matched: Vec<[u32; 2]>,
     }
 
     #[derive(Default)]
@@ -74,6 +83,8 @@ values! {
         pub review: Option<bool>,
         /// Only those in a profile.
         pub profile: Option<bool>,
+        /// With no `agent`, those of every agent.
+        pub wide: Option<bool>,
         pub before: Option<i64>,
     }
 

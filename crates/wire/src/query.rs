@@ -66,6 +66,11 @@ values! {
         McpUsage { server: Option<String>, before: Option<Seq> },
         UsageExport { what: crate::UsageKind, format: crate::ExportFormat, after: Option<Seq> },
         Sources,
+        /// The ten alarms that fired last.
+        FiredAlarms,
+        /// It is refused if `add_source` would refuse the trigger's time.
+        Forecast { trigger: kernel::event::Trigger },
+        Devices,
         /// Newest first.
         Events { source: Option<String>, before: Option<Seq> },
         Promises,

@@ -60,7 +60,7 @@ export function Receipt(): ReactNode {
           <strong>{t.erased}</strong> {t.counts(forgotten.texts, forgotten.runs.length)}
         </p>
         {forgotten.review.length > 0 && (
-          <Link href="/memory?review=1">{t.review(forgotten.review.length)}</Link>
+          <Link href="/memory?show=review">{t.review(forgotten.review.length)}</Link>
         )}
       </Callout>
     )

@@ -2,9 +2,10 @@ import { Brain, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge, Empty, When, type Tone } from "../design/feedback";
+import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import type { Corpus, Coverage, Found, Hit, MatchedBy } from "../wire/schema";
-import { AudienceName } from "./audiences";
+import type { Corpus, Coverage, Found, Hit, MatchedBy, MemoryOrigin } from "../wire/schema";
+import { AgentName, AudienceName, useSeveralAgents } from "./audiences";
 import { SourceLink } from "./SourceLink";
 import "./memory.css";
 
@@ -18,14 +19,21 @@ const t = messages({
   found: [(n: number) => `Found ${n}`, (n: number) => `找到 ${n} 条`],
   gave: [(n: number) => `${n} given to the model`, (n: number) => `${n} 条已交给模型`],
   given: ["Given to the model", "已交给模型"],
-  open: ["Evidence and history", "证据与历史"],
+  open: ["History", "历史"],
+  until: ["Holds until", "有效期至"],
+  expired: ["Expired", "已过期"],
 });
 
 export const corpora: Record<Corpus, string> = messages({
   memory: ["Memories", "记忆"],
-  conversations: ["Conversations", "对话"],
+  conversations: ["Chats", "对话"],
   materials: ["Materials", "资料"],
   catalogue: ["Catalogue", "工具目录"],
+});
+export const origins: Record<MemoryOrigin, string> = messages({
+  real: ["Real", "真实"],
+  fictional: ["Fictional", "虚构"],
+  simulated: ["Simulated", "模拟"],
 });
 const coverages: Record<Coverage, string> = messages({
   complete: ["complete", "完整"],
@@ -39,6 +47,8 @@ const ways: Record<MatchedBy, string> = messages({
   neighbour: ["by what was said around it", "按前后文"],
 });
 const tones: Record<Coverage, Tone> = { complete: "good", partial: "warn", unknown: "warn", failed: "bad" };
+/** How many characters are shown before a match that lies far into a text. */
+const LEAD_IN = 80;
 
 /** Hits that went to a model, each as its source and fragment. */
 export type Given = [string, number][];
@@ -58,15 +68,27 @@ function Consulted({ found }: { found: Found }): ReactNode {
 }
 
 /** The rows of a search's card. Only complete coverage can say that there is nothing. */
-export function Results({ found }: { found: Found }): ReactNode {
+export function Results({
+  found,
+  detailed,
+  actions,
+}: {
+  found: Found;
+  detailed?: boolean;
+  actions?(hit: Hit): ReactNode;
+}): ReactNode {
   return (
     <div className="items">
-      <div className="row wrap notes">
-        <CoverageBadge coverage={found.coverage} />
-        <Consulted found={found} />
-      </div>
+      {detailed && (
+        <div className="row wrap notes">
+          <CoverageBadge coverage={found.coverage} />
+          <Consulted found={found} />
+        </div>
+      )}
       {found.hits.map((hit) => (
-        <HitRow key={`${hit.source} ${hit.fragment}`} hit={hit} />
+        <HitRow key={`${hit.source} ${hit.fragment}`} hit={hit} detailed={detailed}>
+          {actions?.(hit)}
+        </HitRow>
       ))}
       {found.hits.length === 0 &&
         (found.coverage === "complete" ? (
@@ -95,6 +117,7 @@ export function FoundNote({ found, given }: { found: Found; given?: Given }): Re
           <HitRow
             key={`${hit.source} ${hit.fragment}`}
             hit={hit}
+            detailed
             given={given?.some(([source, fragment]) => source === hit.source && fragment === hit.fragment)}
           />
         ))}
@@ -122,47 +145,107 @@ export function GivenNote({ given }: { given: Given }): ReactNode {
   );
 }
 
-function HitRow({ hit, given }: { hit: Hit; given?: boolean }): ReactNode {
-  const { corpus, source, revision, fragment, text, speaker, at, audience } = hit;
+function HitRow({
+  hit,
+  given,
+  detailed,
+  children,
+}: {
+  hit: Hit;
+  given?: boolean;
+  detailed?: boolean;
+  children?: ReactNode;
+}): ReactNode {
+  const { corpus, source, revision, fragment, text, speaker, matched } = hit;
   return (
     <article className="stack tight">
-      {text == null ? <p className="muted">{t.erased}</p> : <Passage speaker={speaker} text={text} />}
-      <div className="row wrap notes muted small">
-        {given && <Badge tone="accent">{t.given}</Badge>}
-        <span>{corpora[corpus]}</span>
-        {at != null && <When t={at} />}
-        {audience && (
-          <span>
-            <AudienceName audience={audience} />
-          </span>
-        )}
-        {hit.ways.map(({ provider, by }) => (
-          <span key={provider + by}>
-            <code>{provider}</code> {ways[by]}
-          </span>
-        ))}
-        {text != null && corpus === "materials" && (
-          <SourceLink id={source} revision={revision} fragment={fragment} />
-        )}
-        {text != null && source.startsWith("memory_") && <HistoryLink id={source} />}
+      {text == null ? (
+        <p className="muted">{t.erased}</p>
+      ) : (
+        <Passage speaker={speaker} text={text} matched={matched} />
+      )}
+      <div className="row wrap">
+        <Notes of={hit}>
+          {given && <Badge tone="accent">{t.given}</Badge>}
+          <span>{corpora[corpus]}</span>
+          {detailed &&
+            hit.ways.map(({ provider, by }) => (
+              <span key={provider + by}>
+                <code>{provider}</code> {ways[by]}
+              </span>
+            ))}
+          {text != null && corpus === "materials" && (
+            <SourceLink id={source} revision={revision} fragment={fragment} />
+          )}
+          {text != null && source.startsWith("memory_") && <HistoryLink id={source} />}
+        </Notes>
+        {children}
       </div>
     </article>
   );
 }
 
+/** What is said under a memory, a hit or a material. What is usual is left out. */
+export function Notes({
+  of: { agent, origin, at, until, audience },
+  children,
+}: {
+  of: Pick<Hit, "agent" | "origin" | "at" | "until" | "audience">;
+  children: ReactNode;
+}): ReactNode {
+  const several = useSeveralAgents();
+  return (
+    <div className="row wrap notes muted small lead">
+      {until != null &&
+        (hasPassed(until) ? (
+          <Badge tone="warn">{`${t.expired} ${moment(until)}`}</Badge>
+        ) : (
+          <span>{`${t.until} ${moment(until)}`}</span>
+        ))}
+      {origin && origin !== "real" && <Badge>{origins[origin]}</Badge>}
+      {several && agent && (
+        <span>
+          <AgentName agent={agent} />
+        </span>
+      )}
+      {at != null && <When t={at} />}
+      {audience && audience !== "owner" && (
+        <span>
+          <AudienceName audience={audience} />
+        </span>
+      )}
+      {children}
+    </div>
+  );
+}
+
+const hasPassed = (time: number): boolean => time <= Date.now();
+
 export function HistoryLink({ id }: { id: string }): ReactNode {
   return <Link href={`/memory/${id}`}>{t.open}</Link>;
 }
 
-export function Passage({ speaker, text }: { speaker?: string | null; text: string }): ReactNode {
+export function Passage({
+  speaker,
+  text,
+  matched = [],
+}: {
+  speaker?: string | null;
+  text: string;
+  matched?: number[][];
+}): ReactNode {
+  const [characters, first] = [[...text], matched[0]?.[0] ?? 0];
+  const edges = [first > 2 * LEAD_IN ? first - LEAD_IN : 0, ...matched.flat()];
+  const pieces = edges.map((edge, at) => characters.slice(edge, edges[at + 1]).join(""));
   return (
-    <p className="prose passage">
+    <p className={matched.length ? "passage" : "prose passage"}>
       {speaker && (
         <strong>
           <bdi>{speaker}</bdi>:{" "}
         </strong>
       )}
-      {text}
+      {edges[0]! > 0 && "…"}
+      {pieces.map((piece, at) => (at % 2 ? <mark key={at}>{piece}</mark> : piece))}
     </p>
   );
 }

@@ -31,9 +31,9 @@ const t = messages({
 });
 
 const sources = messages({
-  path: ["A file or a folder", "文件或文件夹"],
+  upload: ["A file from this device", "此设备上的文件"],
+  path: ["A file or a folder where Abide runs", "Abide 所在机器上的文件或文件夹"],
   page: ["A web page", "网页"],
-  upload: ["An upload", "上传文件"],
 });
 
 /** With `agent`, the material is that agent's. */
@@ -44,7 +44,7 @@ export function MaterialForm({
   agent?: string;
   onDone(material: Material): void;
 }): ReactNode {
-  const [kind, setKind] = useState("path");
+  const [kind, setKind] = useState("upload");
   const [upload, setUpload] = useState<{ source: string; upload: string }>();
 
   async function take(input: HTMLInputElement): Promise<void> {

@@ -13,7 +13,6 @@ import { BudgetMeter } from "../limits/BudgetsPage";
 import { ControlRow, StopEverything } from "../limits/ControlsPage";
 import { UnknownEffects } from "../living/EffectsPage";
 import { Question } from "../living/Question";
-import { Upcoming } from "../living/SchedulesPage";
 import { RunTable } from "../runs/RunTable";
 import { ServerQuestions } from "../tools/ServerQuestions";
 import { useReading } from "../wire/readings";
@@ -121,7 +120,6 @@ export function OverviewPage(): ReactNode {
                   <RunTable runs={active} />
                 </Card>
               )}
-              <Upcoming />
               {daily.length > 0 && (
                 <Card
                   title={t.limits}

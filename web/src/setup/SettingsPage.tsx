@@ -8,6 +8,7 @@ import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { scopeOf, ScopeOptions } from "../limits/scopes";
+import { Notifications } from "../push/Notifications";
 import { useAddress } from "../shell/address";
 import { useReading, useSnapshot } from "../wire/readings";
 import type { Setting } from "../wire/schema";
@@ -49,6 +50,7 @@ export function SettingsPage(): ReactNode {
         </>
       }
     >
+      <Notifications />
       <search className="row wrap">
         <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select

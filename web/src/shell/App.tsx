@@ -7,6 +7,7 @@ import { Boundary, Empty, Loading, Problem, Spinner } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { SecretEntryPage } from "../limits/SecretEntryPage";
+import { PasteLink } from "../push/PasteLink";
 import { host } from "../wire/host";
 import { cache } from "../wire/readings";
 import { Gate } from "./Gate";
@@ -80,6 +81,7 @@ function Workbench(): ReactNode {
         <p className="muted">{t.signInHow}</p>
         <pre className="text">abide open</pre>
         <p className="muted small">{t.signInElsewhere}</p>
+        <PasteLink />
       </Gate>
     );
   }

@@ -64,17 +64,8 @@ export const areas: Area[] = [
       {
         route: "/schedules",
         title: titles.schedules,
-        page: later("SchedulesPage", () => import("../living/SchedulesPage")),
-      },
-      {
-        route: "/events",
-        title: titles.events,
-        page: later("EventsPage", () => import("../living/EventsPage")),
-      },
-      {
-        route: "/promises",
-        title: titles.promises,
-        page: later("PromisesPage", () => import("../living/PromisesPage")),
+        also: "reminders alarms cron watches webhooks events follow-ups promises 提醒 闹钟 事件 跟进",
+        page: later("SchedulesPage", () => import("../schedules/SchedulesPage")),
       },
     ],
   },
@@ -96,13 +87,10 @@ export const areas: Area[] = [
       {
         route: "/memory/:id?",
         title: titles.memory,
+        also: "materials documents profile 资料 档案",
         page: later("MemoryPage", () => import("../memory/MemoryPage")),
       },
-      {
-        route: "/materials/:id?",
-        title: titles.materials,
-        page: later("MaterialsPage", () => import("../memory/MaterialsPage")),
-      },
+      { route: "/materials/:id", page: later("OneMaterial", () => import("../memory/OneMaterial")) },
       {
         route: "/providers",
         title: titles.providers,

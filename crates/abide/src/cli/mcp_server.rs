@@ -180,7 +180,7 @@ impl Server {
     async fn search_memory(&self, args: &Value) -> Result<Value> {
         let SearchMemory { text, limit } = arguments(args)?;
         let (agent, audience) = (Some(self.0.agent.clone()), Some("owner".into()));
-        let search = Search { text, agent, audience, limit, within: None, origin: None };
+        let search = Search { text, agent, audience, limit, ..Search::default() };
         let mut turn = self.0.start(Command::Recall(search)).await?;
         loop {
             if let Event::Closed(closing) = turn.next().await? {

@@ -1,9 +1,11 @@
 //! `abide schedule`.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use kernel::event::Trigger;
 use kernel::{Millis, fail, name_of};
 use runtime::Result;
-use wire::{Answer, Command as Wire, Event, Query, Source};
+use wire::{Answer, Command as Wire, Event, Query, Source, SourceFault};
 
 use super::input;
 use super::session::Session;
@@ -77,7 +79,7 @@ pub struct When {
     /// Once: after a span such as 10m, or at a time
     #[arg(long, value_name = "TIME", value_parser = input::time)]
     at: Option<Millis>,
-    /// Again and again: minute, hour, day of the month, month, day of the week
+    /// Again and again: minute, hour, day of the month, month, day of the week; or '@every 45m'
     #[arg(long, value_name = "LINE")]
     cron: Option<String>,
     /// When this file or folder of the workspace changes
@@ -226,7 +228,7 @@ impl Command {
         session.print(changed, |changed| {
             let source = answer!(changed, Answer::Source(source) => source);
             terminal::line(&source.id.0);
-            terminal::remark(outlook(&source, 3));
+            terminal::remark(format!("{}: {}", rule(&source), outlook(&source, 3)));
             Ok(())
         })?;
         session.warn_unless_lasting();
@@ -234,32 +236,45 @@ impl Command {
     }
 }
 
+fn rule(source: &Source) -> String {
+    match &source.trigger {
+        Trigger::Alarm { .. } => "Once".into(),
+        Trigger::Schedule { cron, time_zone, check, .. } => format!(
+            "{}{}, {} ({cron})",
+            source.rule.as_ref().map_or("", |rule| rule.words.as_str()),
+            if check.is_some() { ", if changed" } else { "" },
+            time_zone.as_deref().unwrap_or_default(),
+        ),
+        Trigger::Watch { path } => format!("Watch {path}"),
+        Trigger::Webhook { secret, .. } => format!("Webhook {secret}"),
+    }
+}
+
+/// On a schedule's own clock, or else on this machine's.
+fn time(source: &Source, at: Millis) -> String {
+    let zone = match &source.trigger {
+        Trigger::Schedule { time_zone: Some(zone), .. } => TimeZone::get(zone).ok(),
+        _ => None,
+    };
+    let at = Timestamp::from_millisecond(at).unwrap_or_default();
+    at.to_zoned_datetime(zone.unwrap_or_else(TimeZone::system)).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
+}
+
 fn outlook(source: &Source, firings: usize) -> String {
-    match (&source.paused, &source.url, &source.trigger) {
+    match (&source.paused, &source.fault, &source.url, &source.trigger) {
         (Some(reason), ..) => format!("paused: {reason}"),
-        (None, Some(url), _) => format!("POST {url}"),
-        (None, None, Trigger::Watch { .. }) => "at each change".into(),
-        (None, None, _) => {
-            source.next.iter().take(firings).map(|&at| terminal::time(at)).collect::<Vec<_>>().join(", ")
-        }
+        (_, Some(SourceFault::MissingSecret(name)), ..) => format!("never, until: abide secret set {name}"),
+        (.., Some(url), _) => format!("POST {url}"),
+        (.., Trigger::Watch { .. }) => "at each change".into(),
+        _ => source.next.iter().take(firings).map(|&at| time(source, at)).collect::<Vec<_>>().join(", "),
     }
 }
 
 fn list(answer: Answer) -> Result<()> {
     let row = |source: Source| {
-        let when = match &source.trigger {
-            Trigger::Alarm { .. } => "once".into(),
-            Trigger::Schedule { cron, time_zone, check, .. } => format!(
-                "{cron} {}{}",
-                time_zone.as_deref().unwrap_or_default(),
-                if check.is_some() { ", if changed" } else { "" }
-            ),
-            Trigger::Watch { path } => format!("watch {path}"),
-            Trigger::Webhook { secret, .. } => format!("webhook {secret}"),
-        };
         [
             source.id.to_string(),
-            when,
+            rule(&source),
             outlook(&source, 1),
             source
                 .firings
@@ -276,9 +291,9 @@ fn list(answer: Answer) -> Result<()> {
         sources.iter().cloned().map(row),
         "None. Ask the agent, or see `abide schedule add --help`.",
     );
-    for Source { id, firings, .. } in &sources {
+    for source @ Source { id, firings, .. } in &sources {
         if let Some((due, reason)) = firings.iter().find_map(|it| Some((it.due, it.reason.as_ref()?))) {
-            terminal::line(format!("{id} at {}: {}", terminal::time(due), terminal::brief(reason, 300)));
+            terminal::line(format!("{id} at {}: {}", time(source, due), terminal::brief(reason, 300)));
         }
     }
     Ok(())

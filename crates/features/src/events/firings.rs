@@ -18,20 +18,19 @@ const GRACE_MS: Millis = 5000;
 const LONGEST_MS: Millis = 30_000;
 /// A reply that is so much longer than its task has more to say than a reminder.
 const REPEAT_BYTES: usize = 400;
-const SHOWN: u32 = 5;
 
 table! {
-    struct Firing in "firings" {
+    pub(super) struct Firing in "firings" {
         event: Seq,
-        conversation: ConversationId,
+        pub conversation: ConversationId,
         source: SourceId,
-        due: Millis,
-        run: Option<RunId>,
+        pub due: Millis,
+        pub run: Option<RunId>,
         turn: Option<u32>,
         worked: bool,
         check_at: Option<Millis>,
-        outcome: Option<FiringOutcome>,
-        reason: Option<Locator>,
+        pub outcome: Option<FiringOutcome>,
+        pub reason: Option<Locator>,
         open: bool,
     }
 }
@@ -285,14 +284,4 @@ fn end(cx: &Cx, mut firing: Firing, outcome: FiringOutcome, reason: Option<&str>
         cx.append(Place::home(Who::Host), &ended)?;
     }
     cx.save(firing)
-}
-
-pub(super) fn latest(db: &Db, source: &SourceId) -> Result<Vec<wire::Firing>> {
-    let shown = |Firing { due, run, outcome, reason, .. }| {
-        Ok(wire::Firing { due, run, outcome, reason: reason.map(|reason| db.text(&reason)).transpose()? })
-    };
-    db.list("WHERE source = ?1 ORDER BY event DESC LIMIT ?2", (source, SHOWN))?
-        .into_iter()
-        .map(shown)
-        .collect()
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod batches;
 mod firings;
+mod results;
 pub mod sources;
 pub mod subscriptions;
 pub(crate) mod timing;

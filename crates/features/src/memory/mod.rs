@@ -403,7 +403,7 @@ pub fn describe(db: &Db, name: &str) -> Result<wire::Memory> {
 
 pub fn list(db: &Db, filter: &MemoryFilter) -> Result<MemoriesAnswer> {
     let agent = agents::ever_named(db, filter.agent.as_deref())?.id;
-    let page = "SELECT p.id, p.source FROM passages p WHERE p.id < ?1 AND /*unindexed*/ p.agent = ?2 AND /*unindexed*/ p.corpus = ?3 AND /*unindexed*/ p.\"current\"
+    let page = "SELECT p.id, p.source FROM passages p WHERE p.id < ?1 AND (/*unindexed*/ p.agent = ?2 OR ?7) AND /*unindexed*/ p.corpus = ?3 AND /*unindexed*/ p.\"current\"
                 AND EXISTS (SELECT 1 FROM memories m WHERE m.id = p.source AND (m.review OR NOT ?4) AND (m.profile OR NOT ?6)) ORDER BY p.id DESC LIMIT ?5";
     let corpus = filter.within.unwrap_or(Corpus::Memory);
     let page: Vec<(i64, String)> = db.all(
@@ -415,6 +415,7 @@ pub fn list(db: &Db, filter: &MemoryFilter) -> Result<MemoriesAnswer> {
             filter.review == Some(true),
             PAGE,
             filter.profile == Some(true),
+            filter.wide == Some(true) && filter.agent.is_none(),
         ),
     )?;
     Ok(MemoriesAnswer {

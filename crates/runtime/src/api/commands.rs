@@ -272,6 +272,10 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::DropConcern { concern } => done(move |cx| concerns::remove(cx, Who::Person, None, &concern)),
 
+        Command::PushKey => crate::push::public_key(runtime)?,
+        Command::AddDevice(new) => crate::push::add(runtime, new)?,
+        Command::RemoveDevice { key } => done(move |cx| features::devices::remove(cx, Who::Person, &key)),
+
         Command::SetServer(new) => mcp::set(runtime, new)?,
         Command::ImportServers { json, agent } => mcp::import(runtime, &json, agent)?,
         Command::AddBrowser { executable, agent } => mcp::add_browser(runtime, executable.as_deref(), agent)?,
@@ -385,6 +389,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         | Command::SetModel(_)
         | Command::BeginLogin(_)
         | Command::FinishLogin { .. }
+        | Command::TestDevice { .. }
         | Command::ListServedModels(_)
         | Command::IfUnchanged { .. } => {
             return Err(crate::bug("that command is prepared elsewhere"));

@@ -1,5 +1,7 @@
 //! The commands on memory that need the file system or the vault first.
 
+use base64::Engine;
+use capabilities::documents;
 use features::memory::materials;
 use features::memory::retrieval::providers;
 use kernel::fail;
@@ -9,6 +11,20 @@ use wire::{Answer, NewMaterial, NewProvider};
 use super::Rule;
 use crate::home::cannot_use;
 use crate::{Result, Runtime};
+
+/// An upload cannot be mended where it lies, so one that gives no text is refused before it is kept or replaces another.
+pub(super) async fn check_upload(NewMaterial { source, upload, .. }: &NewMaterial) -> Result<()> {
+    let Some(upload) = upload else { return Ok(()) };
+    let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(upload) else {
+        fail!(Invalid, "The upload is not base64.")
+    };
+    let name = kernel::text::one_line(source);
+    match documents::of_bytes(source.clone(), &bytes).await.fragments {
+        Ok(fragments) if fragments.is_empty() => fail!(Invalid, "{name} was not added. It has no text."),
+        Ok(_) => Ok(()),
+        Err(reason) => fail!(NotSupported, "{name} was not added. {reason}"),
+    }
+}
 
 pub(super) fn add_material(mut new: NewMaterial) -> Result<Rule> {
     let lower = new.source.trim().to_lowercase();

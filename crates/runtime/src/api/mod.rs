@@ -77,6 +77,8 @@ impl Runtime {
             Command::ListServedModels(server) => {
                 return models::served(self, &server).await.map(|models| Answer::ServedModels { models });
             }
+            Command::AddMaterial(ref new) => memory::check_upload(new).await?,
+            Command::TestDevice { key } => return crate::push::test(self, key).await.map(|()| Answer::Done),
             Command::BeginLogin(new) => return signing::begin(self, new).await,
             Command::BackUp { path, with_key } => {
                 let contents = if with_key == Some(true) { Contents::WithKey } else { Contents::WithoutKey };

@@ -111,6 +111,12 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
             let sources = sources::all(db)?.into_iter().map(|source| sources::describe(db, facts, source));
             Answer::Sources { sources: sources.collect::<Result<_>>()? }
         }
+        Query::FiredAlarms => {
+            let alarms = sources::fired_alarms(db)?.into_iter().map(|it| sources::describe(db, facts, it));
+            Answer::FiredAlarms { alarms: alarms.collect::<Result<_>>()? }
+        }
+        Query::Forecast { trigger } => Answer::Forecast(sources::forecast(db, trigger, now)?),
+        Query::Devices => Answer::Devices { devices: features::devices::list(db)? },
         Query::Events { source, before } => Answer::Events(events::list(db, source.as_deref(), before)?),
         Query::Promises => Answer::Promises(wire::PromisesAnswer {
             episodes: episodes::list(db)?,

@@ -1,5 +1,5 @@
 //! What waits for the world: a listener for each channel, a watcher for each file watch, one for the outside
-//! shelves, the schedule of backups and the export of traces.
+//! shelves, the schedule of backups, the export of traces and the notifications of each device.
 
 mod chores;
 mod files;
@@ -37,11 +37,16 @@ pub(crate) struct Listeners {
 /// A listener is started anew when anything here changes.
 #[derive(Clone, PartialEq)]
 enum Wanted {
-    Channel { channel: chats::Channel, keys: Vec<Vec<u8>> },
+    Channel {
+        channel: chats::Channel,
+        keys: Vec<Vec<u8>>,
+    },
     Files(files::Watch),
     Shelves,
     Backups(Schedule),
     Traces(Export),
+    /// By its key.
+    Device(String),
 }
 
 impl Wanted {
@@ -52,6 +57,7 @@ impl Wanted {
             Self::Shelves => "The look at outside shelves".into(),
             Self::Backups(_) => "The schedule of backups".into(),
             Self::Traces(_) => "The export of traces".into(),
+            Self::Device(_) => "The sending of notifications".into(),
         }
     }
 
@@ -62,6 +68,7 @@ impl Wanted {
             Self::Shelves => crate::skills::keep_scanning(runtime).await,
             Self::Backups(schedule) => schedule.follow(runtime).await,
             Self::Traces(export) => export.follow(runtime).await,
+            Self::Device(key) => crate::push::follow(runtime, key).await,
         }
     }
 }
@@ -169,6 +176,10 @@ fn wanted(runtime: &Runtime, db: &Db) -> Result<Vec<Wanted>> {
         "the look at outside shelves",
         outside::paths(db).map(|paths| paths.first().map(|_| Wanted::Shelves)),
     );
+    match features::devices::all(db) {
+        Ok(all) => all.into_iter().for_each(|it| add("notifications", Ok(Some(Wanted::Device(it.key))))),
+        Err(failure) => add("notifications", Err(failure)),
+    }
     let settings = settings::Settings::load(db)?;
     add("the schedule of backups", Schedule::of(db, &settings).map(|it| it.map(Wanted::Backups)));
     add("the export of traces", Export::of(db, &settings).map(|it| it.map(Wanted::Traces)));

@@ -122,7 +122,11 @@ impl Command {
         match self {
             Self::Search { text, limit, within, origin, audience, whose: Whose { agent } } => {
                 let within = Some(within).filter(|within| !within.is_empty());
-                search(session, Search { text, agent, within, origin, audience, limit: Some(limit) }).await
+                search(
+                    session,
+                    Search { text, agent, within, origin, audience, limit: Some(limit), wide: None },
+                )
+                .await
             }
             Self::List { review, before, whose: Whose { agent } } => {
                 session

@@ -44,6 +44,47 @@ fn a_clock_change_neither_doubles_a_firing_nor_drops_it() {
 }
 
 #[test]
+fn a_rule_is_put_in_words_and_its_times_name_its_zone() {
+    let home = home(&model::obedient());
+    for (cron, words) in [
+        ("0 8 * * mon-fri", "Every weekday at 08:00"),
+        ("05 08 * * *", "Every day at 08:05"),
+        ("30 20 * * 0,3,6", "Every Wednesday, Saturday and Sunday at 20:30"),
+        ("0 9 L * *", "On the last day of every month at 09:00"),
+        ("0 9 15 * *", "On day 15 of every month at 09:00"),
+        ("*/15 * * * *", "Every 15 minutes"),
+        ("0 */6 * * *", "Every 6 hours"),
+        ("@every 1h30m", "Every 90 minutes"),
+    ] {
+        let forecast = home.query(json!({ "forecast": { "trigger": { "schedule": { "cron": cron } } } }));
+        assert_eq!((&forecast["rule"]["words"], list(&forecast["next"]).len()), (&json!(words), 5));
+    }
+    for cron in ["*/45 * * * *", "0 8 1 1 *", "0 8 * * MON#2", "0 8 1 * MON", "0 8,20 * * *"] {
+        let forecast = home.query(json!({ "forecast": { "trigger": { "schedule": { "cron": cron } } } }));
+        assert_eq!(forecast["rule"]["repeat"], Value::Null, "{cron}");
+    }
+
+    let berlin = ["--time-zone", "Europe/Berlin", "--starts", "2093-07-01T00:00:00Z"];
+    home.ok(&[&["schedule", "add", "News", "--cron", "0 8 * * 1-5"], &berlin[..]].concat());
+    let listed = home.ok(&["schedule", "list"]);
+    assert_has(&listed, "Every weekday at 08:00, Europe/Berlin");
+    assert_has(&listed, "2093-07-01 08:00 CEST");
+}
+
+#[test]
+fn an_even_pace_is_kept_across_hours() {
+    let home = home(&model::obedient());
+
+    assert_eq!(
+        firings(&home, "@every 45m", "2093-11-01T00:10:00Z")[..3],
+        ["2093-11-01T00:10:00Z", "2093-11-01T00:55:00Z", "2093-11-01T01:40:00Z"]
+    );
+    for pace in ["@every 0m", "@every 90s", "@every -5m", "@every", "@every 99999h"] {
+        assert_has(home.fails(&["schedule", "add", "x", "--cron", pace]), "is no pace");
+    }
+}
+
+#[test]
 fn the_agent_makes_a_schedule_and_the_owner_sees_and_edits_it() {
     let home = home(&model::obedient());
     let made =

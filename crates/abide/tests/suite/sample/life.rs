@@ -89,6 +89,7 @@ pub fn live() -> (Site, Telegram) {
         trials,
         outward,
         traces,
+        devices,
     ];
     for chapter in chapters {
         chapter(&site);
@@ -355,6 +356,16 @@ fn traces(site: &Site) {
     site.reply("Traced.");
     receiver.request(0);
     site.ok(&["config", "unset", "traces.url"]);
+}
+
+fn devices(site: &Site) {
+    let service = Server::new(|_| Response::new(201, "text/plain"));
+    // Any point of the curve will do for a browser's key.
+    let key = site.order(json!("push_key"))["key"].clone();
+    let auth = "A".repeat(22);
+    site.order(
+        json!({ "add_device": { "name": "Phone", "endpoint": service.origin, "key": key, "auth": auth } }),
+    );
 }
 
 /// Of two runs that the restore holds, one stays held.

@@ -12,6 +12,7 @@ use super::{SourceRemoved, SourceSet, subscriptions, timing};
 use crate::access;
 
 const MAX_SOURCES: i64 = 500;
+const FIRED_SHOWN: usize = 10;
 const MAX_TEXT_BYTES: usize = 8 << 10;
 
 table! {
@@ -118,9 +119,6 @@ pub fn change(cx: &Cx, id: &SourceId, trigger: Option<&Trigger>, task: Option<&s
 
 fn define(cx: &Cx, by: Who, source: &Source, mut trigger: Trigger, task: &str) -> Result<()> {
     match &mut trigger {
-        Trigger::Schedule { time_zone: zone @ None, .. } => {
-            *zone = Some(Settings::load(cx)?.get(&TIME_ZONE, &[Scope::Home]))
-        }
         Trigger::Watch { path }
             if path.is_empty() || path.starts_with('/') || path.split('/').any(|part| part == "..") =>
         {
@@ -135,14 +133,7 @@ fn define(cx: &Cx, by: Who, source: &Source, mut trigger: Trigger, task: &str) -
     if task.trim().is_empty() || task.len().max(json(&trigger).len()) > MAX_TEXT_BYTES {
         fail!(Invalid, "Say what to do when it fires, in up to {} KiB.", MAX_TEXT_BYTES >> 10);
     }
-    let next = timing::next(&trigger, cx.now)?;
-    if next.is_none() && matches!(trigger, Trigger::Alarm { .. } | Trigger::Schedule { .. }) {
-        fail!(
-            Invalid,
-            "That would never fire: it is {} now. Give a time that is still to come.",
-            Settings::load(cx)?.local(cx.now)
-        );
-    }
+    let next = first_firing(cx, &mut trigger, cx.now)?;
     let (id, epoch) = (source.id.clone(), source.epoch + 1);
     let (trigger, task) = (cx.put(&id, &json(&trigger))?, cx.put(&id, task.trim())?);
     cx.run(
@@ -152,6 +143,30 @@ fn define(cx: &Cx, by: Who, source: &Source, mut trigger: Trigger, task: &str) -
     cx.fire(SourceSet, |handle| handle(cx, &id, next))?;
     cx.act(Action::Listen);
     cx.append(Place::home(by), &Record::SourceSet { source: id, epoch, trigger, task }).map(drop)
+}
+
+/// Gives a schedule with no time zone the owner's. Refuses a time that never comes.
+fn first_firing(db: &Db, trigger: &mut Trigger, now: Millis) -> Result<Option<Millis>> {
+    if let Trigger::Schedule { time_zone: zone @ None, .. } = trigger {
+        *zone = Some(Settings::load(db)?.get(&TIME_ZONE, &[Scope::Home]));
+    }
+    let next = timing::next(trigger, now)?;
+    if next.is_none() && matches!(trigger, Trigger::Alarm { .. } | Trigger::Schedule { .. }) {
+        fail!(
+            Invalid,
+            "That would never fire: it is {} now. Give a time that is still to come.",
+            Settings::load(db)?.local(now)
+        );
+    }
+    Ok(next)
+}
+
+pub fn forecast(db: &Db, mut trigger: Trigger, now: Millis) -> Result<wire::Forecast> {
+    if json(&trigger).len() > MAX_TEXT_BYTES {
+        fail!(TooLarge, "A trigger may hold {} KiB.", MAX_TEXT_BYTES >> 10);
+    }
+    let first = first_firing(db, &mut trigger, now)?;
+    Ok(wire::Forecast { rule: timing::rule(&trigger), next: timing::upcoming(&trigger, first) })
 }
 
 /// With no reason, it goes on. A schedule or a watch does not make up for the pause; an alarm that is overdue fires.
@@ -205,11 +220,26 @@ pub fn all(db: &Db) -> Result<Vec<Source>> {
     db.list("WHERE NOT gone ORDER BY /*unindexed*/ id", ())
 }
 
+/// The latest first. One that went with an erased conversation is left out.
+pub fn fired_alarms(db: &Db) -> Result<Vec<Source>> {
+    let past =
+        "WHERE gone AND last_at IS NOT NULL AND NOT (SELECT erased FROM conversations c WHERE c.id = made_in)
+                ORDER BY last_at DESC LIMIT 50";
+    let mut alarms: Vec<Source> = db.list(past, ())?;
+    alarms.retain(|it| matches!(it.trigger(db), Ok(Trigger::Alarm { .. })));
+    alarms.truncate(FIRED_SHOWN);
+    Ok(alarms)
+}
+
 pub fn describe(db: &Db, facts: &Facts, source: Source) -> Result<wire::Source> {
     let trigger = source.trigger(db)?;
-    let next = std::iter::successors(source.next_at, |&at| timing::next(&trigger, at).unwrap_or_default())
-        .take(5)
-        .collect();
+    let next = timing::upcoming(&trigger, source.next_at);
+    let fault = match &trigger {
+        Trigger::Webhook { secret, .. } if secrets::find(db, secret)?.is_none() => {
+            Some(wire::SourceFault::MissingSecret(secret.clone()))
+        }
+        _ => source.failing.then_some(wire::SourceFault::Failing),
+    };
     let origin = access::public_origin(db, facts)?;
     let url = matches!(trigger, Trigger::Webhook { .. })
         .then(|| format!("{}/hooks/{}", origin.unwrap_or_default(), source.id));
@@ -217,7 +247,9 @@ pub fn describe(db: &Db, facts: &Facts, source: Source) -> Result<wire::Source> 
     Ok(wire::Source {
         subscriptions: subscriptions::of(db, &id)?,
         task: db.text(&task)?,
-        firings: super::firings::latest(db, &id)?,
+        firings: super::results::latest(db, &id)?,
+        rule: timing::rule(&trigger),
+        fault,
         id,
         agent,
         trigger,

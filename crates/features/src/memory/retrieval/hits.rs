@@ -17,14 +17,17 @@ const MAX_QUERY_BYTES: usize = 4096;
 
 /// What the owner searches, with the query and the number of hits.
 pub(super) fn of_owner(db: &Db, search: &Search, now: kernel::Millis) -> Result<(Within, usize)> {
+    let wide = search.wide == Some(true);
     let within = Within {
         agent: agents::named(db, search.agent.as_deref())?.id,
         audience: search.audience.as_deref().map(|name| people::audience(db, name)).transpose()?,
         corpora: search.within.clone().unwrap_or_else(|| vec![Corpus::Memory, Corpus::Conversations]),
         origin: search.origin.unwrap_or_default(),
         but: None,
-        now,
+        now: if wide { Millis::MIN } else { now },
         span: super::ANY_TIME,
+        any_agent: wide && search.agent.is_none(),
+        any_origin: wide && search.origin.is_none(),
     };
     check(&search.text, &within)?;
     Ok((within, (search.limit.unwrap_or(10) as usize).clamp(1, rank::DEPTH)))
@@ -45,14 +48,29 @@ pub fn by_words(db: &Db, within: &Within, query: &str) -> Result<Ranking> {
 /// Asks the full text alone, which costs nothing and needs no run.
 pub fn search(db: &Db, search: &Search, now: kernel::Millis) -> Result<Found> {
     let (within, limit) = of_owner(db, search, now)?;
-    let hits = rank::fuse(&[by_words(db, &within, &search.text)?]);
+    let (query, wide) = (&search.text, search.wide == Some(true));
+    let mut rankings = vec![by_words(db, &within, query)?];
+    if wide {
+        let passages = rank::rank(db, &within, query, &text::beginnings(db, query)?)?;
+        rankings.push(Ranking { way: rankings[0].way.clone(), passages });
+    }
+    let mut hits = rank::fuse(&rankings);
+    hits.iter_mut().for_each(|(_, ways)| ways.dedup());
     let text = Consulted {
         provider: providers::TEXT.into(),
         coverage: Coverage::Complete,
         reason: None,
         substitute_for: None,
     };
-    found(db, &checked(db, &within, &hits, limit)?, vec![text])
+    let matches = checked(db, &within, &hits, limit)?;
+    let mut found = found(db, &matches, vec![text])?;
+    for (hit, it) in found.hits.iter_mut().zip(&matches) {
+        if wide && let Some(passage) = passage(db, it)? {
+            hit.text = db.text_start(&passage.text, text::INDEXED_CHARACTERS)?;
+        }
+        hit.matched = text::matched(query, hit.text.as_deref().unwrap_or_default(), wide)?;
+    }
+    Ok(found)
 }
 
 /// No provider is trusted to have kept to the scope, or to be up to date.
@@ -96,6 +114,10 @@ pub fn found(db: &Db, matches: &[Match], consulted: Vec<Consulted>) -> Result<Fo
             text: passage.as_ref().map(|it| db.text(&it.text).map(|text| shown(&text).into())).transpose()?,
             at: passage.as_ref().map(|it| it.at),
             audience: passage.as_ref().map(|it| it.audience.clone()),
+            agent: passage.as_ref().map(|it| it.agent.clone()),
+            origin: passage.as_ref().map(|it| it.origin),
+            until: passage.as_ref().and_then(|it| it.until),
+            matched: Vec::new(),
             speaker: passage.and_then(|it| it.speaker),
             corpus: hit.corpus,
             source: hit.source.clone(),

@@ -54,6 +54,9 @@ pub struct Within {
     pub now: Millis,
     /// When it was said, or came to hold.
     pub span: (Millis, Millis),
+    /// The owner's own look may go past `agent` and `origin`.
+    pub any_agent: bool,
+    pub any_origin: bool,
 }
 
 pub(crate) const ANY_TIME: (Millis, Millis) = (Millis::MIN, Millis::MAX);
@@ -69,12 +72,16 @@ impl Within {
             but: Some(run.id.clone()),
             now,
             span: ANY_TIME,
+            any_agent: false,
+            any_origin: false,
         }
     }
 
     pub(crate) fn holds(&self, passage: &Passage) -> bool {
         let own_words = passage.corpus == Corpus::Conversations && passage.run == self.but;
-        (passage.current && passage.agent == self.agent && passage.origin == self.origin && !own_words)
+        (passage.current && !own_words)
+            && (self.any_agent || passage.agent == self.agent)
+            && (self.any_origin || passage.origin == self.origin)
             && self.corpora.contains(&passage.corpus)
             && self.audience.as_ref().is_none_or(|audience| passage.is_for(audience))
             && (self.span.0..self.span.1).contains(&passage.at)

@@ -9,7 +9,7 @@ use super::Passage;
 use super::rank::Clue;
 
 const INDEX: Words = store::words::PASSAGES;
-const INDEXED_CHARACTERS: u32 = 16 << 10;
+pub(super) const INDEXED_CHARACTERS: u32 = 16 << 10;
 const MAX_TERMS: usize = 32;
 /// Of a word that is in more passages than this, only the newest count. So common a word tells little anyway.
 const MAX_POSTINGS: u32 = 5000;
@@ -78,4 +78,33 @@ pub(super) fn clues(db: &Db, query: &str) -> Result<Vec<Clue>> {
         Ok(Clue { weight: (1.0 + (looked_at - count + 0.5) / (count + 0.5)).ln(), passages })
     };
     terms(query).into_iter().map(clue).collect()
+}
+
+/// Whether a term also stands for the longer words that begin with it. One letter would stand for too many.
+fn may_begin(term: &str) -> bool {
+    term.chars().count() > 1
+}
+
+/// One clue for each term, in the passages with a word that it begins.
+pub(super) fn beginnings(db: &Db, query: &str) -> Result<Vec<Clue>> {
+    let clue =
+        |term| Ok(Clue { weight: 1.0, passages: INDEX.beginning(db, &[term], i64::MAX, MAX_POSTINGS)? });
+    terms(query).into_iter().filter(|term| may_begin(term)).map(clue).collect()
+}
+
+/// Where the words of `text` that a query finds begin and end, in code points.
+pub(super) fn matched(query: &str, text: &str, beginnings: bool) -> Result<Vec<[u32; 2]>> {
+    let phrases: Vec<_> =
+        terms(query).into_iter().map(|term| (beginnings && may_begin(&term), term)).collect();
+    // The place in `text` of each character of its spaced form.
+    let places = text
+        .chars()
+        .zip(0..)
+        .flat_map(|(it, at)| std::iter::repeat_n(at, if is_ideograph(it) { 3 } else { 1 }));
+    let places: Vec<u32> = places.collect();
+    let spans = INDEX.spans(&phrases, &spaced(text))?;
+    Ok(spans
+        .into_iter()
+        .filter_map(|it| Some([*places.get(it.start)?, places.get(it.end.checked_sub(1)?)? + 1]))
+        .collect())
 }

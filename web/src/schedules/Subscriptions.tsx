@@ -1,27 +1,24 @@
-import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { DialogButton } from "../design/Dialog";
+import { AddButton } from "../design/Dialog";
 import { CommandForm, ConfirmButton, Field } from "../design/forms";
-import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 import type { Conversation, Source } from "../wire/schema";
 
 const t = messages({
-  conversation: ["Conversation to wake", "要唤醒的对话"],
-  fresh: ["A new conversation", "新对话"],
-  subscribe: ["Subscribe", "订阅"],
-  subscribing: ["Subscribe a conversation", "为对话添加订阅"],
-  unsubscribe: ["Unsubscribe", "取消订阅"],
+  conversation: ["Chat to answer in", "在哪个对话中回复"],
+  fresh: ["A new chat", "新对话"],
+  subscribe: ["Add a chat", "添加对话"],
+  unsubscribe: ["Take out", "移出"],
   unsubscribing: [
-    "These events stop waking that conversation, also those that are waiting.",
+    "These events stop waking that chat, also those that are waiting.",
     "这些事件将不再唤醒该对话，正在等待的事件也一样。",
   ],
   nobody: ["Nothing: its events are only recorded.", "无：事件只会被记录。"],
   kind: ["Only events of this type", "仅限此类型的事件"],
   matching: ["Only payloads that hold this text", "仅限内容包含此文本的事件"],
-  unnamed: [(id: string) => `Conversation ${id}`, (id: string) => `对话 ${id}`],
+  unnamed: ["Its own chat", "它自己的对话"],
   ofKind: [(kind: string) => `type ${kind}`, (kind: string) => `类型为 ${kind}`],
   holding: [(text: string) => `holding “${text}”`, (text: string) => `包含“${text}”`],
 });
@@ -54,7 +51,7 @@ export function Subscriptions({ source }: { source: Source }): ReactNode {
         <div key={id} className="row">
           <p>
             <Link href={`/chat/${conversation}`}>
-              {recent.find((known) => known.id === conversation)?.title ?? t.unnamed(shortId(conversation))}
+              {recent.find((known) => known.id === conversation)?.title ?? t.unnamed}
             </Link>
             <span className="muted">
               {kind && ` · ${t.ofKind(kind)}`}
@@ -68,19 +65,9 @@ export function Subscriptions({ source }: { source: Source }): ReactNode {
           />
         </div>
       ))}
-      <DialogButton
-        className="quiet outdented"
-        title={t.subscribing}
-        label={
-          <>
-            <Plus />
-            {t.subscribe}
-          </>
-        }
-      >
+      <AddButton quiet label={t.subscribe}>
         {(close) => (
           <CommandForm
-            submit={t.subscribe}
             onDone={close}
             command={(entries) => ({
               subscribe: {
@@ -100,7 +87,7 @@ export function Subscriptions({ source }: { source: Source }): ReactNode {
             </Field>
           </CommandForm>
         )}
-      </DialogButton>
+      </AddButton>
     </>
   );
 }

@@ -1,0 +1,121 @@
+import type { ReactNode } from "react";
+import { Callout, Loaded, When } from "../design/feedback";
+import { Field, Options } from "../design/forms";
+import { firing } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { useSnapshot } from "../wire/readings";
+import type { Trigger } from "../wire/schema";
+import { inWords, ownZone, termsOf, weekday, type Plan } from "./triggers";
+
+const t = messages({
+  time: ["Time of day", "时刻"],
+  days: ["Days of the week", "星期"],
+  day: ["Day of the month", "日期"],
+  last: ["The last", "最后一天"],
+  short: ["A shorter month is left out.", "没有这一天的月份会被跳过。"],
+  every: ["Every", "每隔"],
+  unit: ["Unit", "单位"],
+  cron: ["Cron line", "Cron 表达式"],
+  cronHint: [
+    "Minute, hour, day, month, weekday: 0 8,20 * * MON-FRI",
+    "分、时、日、月、星期：0 8,20 * * MON-FRI",
+  ],
+  once: ["Once", "仅一次"],
+  next: [
+    (zone: string) => `Next, in your time (${zone}):`,
+    (zone: string) => `接下来（按你的时区 ${zone}）：`,
+  ],
+});
+const units = messages({ 1: ["minutes", "分钟"], 60: ["hours", "小时"] });
+const DAYS = Object.fromEntries(Array.from({ length: 31 }, (_, at) => [at + 1, String(at + 1)]));
+
+export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): void }): ReactNode {
+  const { way, days } = plan;
+  const bound = (name: "time" | "day" | "every" | "unit" | "cron"): object => ({
+    required: true,
+    value: plan[name],
+    onChange: ({ target }: { target: HTMLInputElement }) => onChange({ ...plan, [name]: target.value }),
+  });
+  if (way === "cron")
+    return (
+      <Field label={t.cron} hint={t.cronHint}>
+        <input className="mono" autoCapitalize="off" {...bound("cron")} />
+      </Field>
+    );
+  if (way === "every")
+    return (
+      <div className="columns narrow">
+        <Field label={t.every}>
+          <input type="number" min={1} {...bound("every")} />
+        </Field>
+        <Field label={t.unit}>
+          <select {...bound("unit")}>
+            <Options labels={units} />
+          </select>
+        </Field>
+      </div>
+    );
+  return (
+    <>
+      {way === "weekly" && (
+        <fieldset className="row wrap weekdays" aria-label={t.days}>
+          {[1, 2, 3, 4, 5, 6, 7].map((day) => (
+            <label key={day} className="check">
+              <input
+                type="checkbox"
+                required={days.length === 0}
+                checked={days.includes(day)}
+                onChange={({ target }) =>
+                  onChange({
+                    ...plan,
+                    days: target.checked ? [...days, day] : days.filter((it) => it !== day),
+                  })
+                }
+              />
+              {weekday(day)}
+            </label>
+          ))}
+        </fieldset>
+      )}
+      <div className="columns narrow">
+        {way === "monthly" && (
+          <Field label={t.day} hint={Number(plan.day) > 28 ? t.short : undefined}>
+            <select {...bound("day")}>
+              <Options labels={{ ...DAYS, L: t.last }} />
+            </select>
+          </Field>
+        )}
+        <Field label={t.time}>
+          <input type="time" {...bound("time")} />
+        </Field>
+      </div>
+    </>
+  );
+}
+
+export function Times({ times }: { times: number[] }): ReactNode {
+  return (
+    <div className="row wrap firings">
+      {times.map((at) => (
+        <When key={at} t={at} as={firing} />
+      ))}
+    </div>
+  );
+}
+
+/** The host works this out, with the code that fires it. */
+export function Forecast({ trigger }: { trigger: Trigger }): ReactNode {
+  return (
+    <Loaded reading={useSnapshot({ forecast: { trigger } })}>
+      {({ rule, next }) => (
+        <Callout tone="accent">
+          <div role="status">
+            <strong>{rule ? `${inWords(rule)} · ${termsOf(trigger).time_zone}` : t.once}</strong>
+            <p className="muted">{t.next(ownZone())}</p>
+            <Times times={next} />
+          </div>
+        </Callout>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,185 @@
+import { AlarmClock, CalendarClock, FolderSearch, Webhook } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { spelledOut } from "../content/inert";
+import { DialogButton } from "../design/Dialog";
+import { Editing } from "../design/Editing";
+import { Badge, Callout, When, type Tone } from "../design/feedback";
+import { CommandButton, ConfirmButton, CopyButton } from "../design/forms";
+import { Fact } from "../design/layout";
+import { firing } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { who, words } from "../i18n/vocabulary";
+import { ScopeName } from "../limits/scopes";
+import { programsAt } from "../programs/names";
+import type { Firing, Source } from "../wire/schema";
+import { Events, Fold } from "./Events";
+import { Times } from "./Pickers";
+import { SourceForm } from "./SourceForm";
+import { Subscriptions } from "./Subscriptions";
+import { inWords, kindOf, termsOf } from "./triggers";
+
+const t = messages({
+  alarm: [(at: string) => `Once, on ${at}`, (at: string) => `仅一次：${at}`],
+  watch: [(path: string) => `When ${path} changes`, (path: string) => `${path} 变化时`],
+  webhook: ["When its webhook is called", "Webhook 被调用时"],
+  fire: ["Fire now", "立即触发"],
+  instead: ["It fires now instead of later.", "立即触发，之后不再触发。"],
+  besides: ["It fires now, and still at its own times.", "立即触发一次，原定时间照常触发。"],
+  removing: [
+    "It never fires again, and a follow-up that waits for it is withdrawn.",
+    "它将不再触发，等待它的跟进事项会被撤回。",
+  ],
+  noSecret: [
+    (name: string) => `Not working: its secret ${name} is gone. Store it again, or choose another.`,
+    (name: string) => `无法工作：密钥 ${name} 已不存在。请重新保存，或改用其他密钥。`,
+  ],
+  failing: ["Its last run failed", "上次运行失败"],
+  next: ["Next", "接下来"],
+  details: ["Earlier results and details", "更早的结果和详情"],
+  events: ["All its events", "它的全部事件"],
+  check: ["Only if this changes", "仅在其输出变化时"],
+  signed: ["Signed with", "签名密钥"],
+  wakes: ["Answers in", "回复位置"],
+  calls: ["Calls", "调用"],
+  maker: ["Made by", "创建者"],
+  open: ["Under way", "进行中"],
+  answered: ["Answered", "已回复"],
+  quiet: ["Nothing to tell", "无需告知"],
+  sent_by_host: ["Sent as written", "已按原文发送"],
+  failed: ["Failed", "失败"],
+  stopped: ["Stopped", "已停止"],
+  skipped: ["Skipped", "已跳过"],
+});
+const icons = { schedule: CalendarClock, alarm: AlarmClock, watch: FolderSearch, webhook: Webhook };
+const tones: Record<string, Tone> = { answered: "good", sent_by_host: "warn", failed: "bad" };
+
+export function Result({
+  firing: { due, outcome, run, conversation, reason, reply },
+}: {
+  firing: Firing;
+}): ReactNode {
+  return (
+    <div className="stack tight">
+      <p className="row wrap notes muted small">
+        <Badge tone={tones[outcome ?? ""]}>{t[outcome ?? "open"]}</Badge>
+        <When t={due} as={firing} />
+        {conversation && <Link href={`/chat/${conversation}`}>{words.openChat}</Link>}
+        {run && <Link href={`/runs/${run}`}>{words.openRun}</Link>}
+      </p>
+      {(reason ?? reply) && <p className="said">{reason ?? reply}</p>}
+    </div>
+  );
+}
+
+export function SourceCard({ source }: { source: Source }): ReactNode {
+  const {
+    id,
+    task,
+    paused,
+    next,
+    made_by,
+    call,
+    rule,
+    fault,
+    url,
+    firings: [latest, ...earlier],
+  } = source;
+  const kind = kindOf(source.trigger);
+  const { at, path, time_zone, check, secret } = termsOf(source.trigger);
+  const Icon = icons[kind];
+  const when = rule
+    ? `${inWords(rule)} · ${time_zone}`
+    : at
+      ? t.alarm(firing(at))
+      : path
+        ? t.watch(spelledOut(path))
+        : t.webhook;
+  return (
+    <section className="card padded stack" aria-label={task}>
+      <div className="row wrap">
+        <div className="lead stack tight">
+          <strong className="prose">{task}</strong>
+          <p className="row wrap notes muted">
+            <span className="row">
+              <Icon />
+              {when}
+            </span>
+            {rule && next[0] && <span>{`${t.next}: ${firing(next[0])}`}</span>}
+            {paused != null && <Badge tone="warn">{words.paused}</Badge>}
+            {fault === "failing" && latest?.outcome !== "failed" && <Badge tone="bad">{t.failing}</Badge>}
+          </p>
+        </div>
+        {(kind === "alarm" || kind === "schedule") && (
+          <CommandButton command={{ fire_source: { source: id } }} title={rule ? t.besides : t.instead}>
+            {t.fire}
+          </CommandButton>
+        )}
+        <CommandButton command={{ change_source: { source: id, paused: paused == null } }}>
+          {paused == null ? words.pause : words.resume}
+        </CommandButton>
+        <DialogButton label={words.edit} title={words.edit}>
+          {(close) => (
+            <Editing thing={{ source: id }}>
+              <SourceForm source={source} onDone={close} />
+            </Editing>
+          )}
+        </DialogButton>
+        <ConfirmButton
+          command={{ remove_source: { source: id } }}
+          removes={{ source: id }}
+          label={words.remove}
+          consequence={t.removing}
+        />
+      </div>
+      {paused && <Callout tone="warn">{paused}</Callout>}
+      {fault && fault !== "failing" && (
+        <Callout tone="bad" action={<Link href="/secrets">{titles.secrets}</Link>}>
+          {t.noSecret(fault.missing_secret)}
+        </Callout>
+      )}
+      {url && (
+        <div className="row">
+          <code>{url}</code>
+          <CopyButton text={url} />
+        </div>
+      )}
+      {latest && <Result firing={latest} />}
+      <Fold label={t.details}>
+        {earlier.map((it, place) => (
+          <Result key={place} firing={it} />
+        ))}
+        <dl className="facts">
+          {next.length > 1 && (
+            <Fact label={t.next}>
+              <Times times={next} />
+            </Fact>
+          )}
+          {check && (
+            <Fact label={t.check}>
+              <pre>{spelledOut(check)}</pre>
+            </Fact>
+          )}
+          {secret && <Fact label={t.signed}>{secret}</Fact>}
+          <Fact label={words.agent}>
+            <ScopeName scope={{ agent: source.agent }} />
+          </Fact>
+          <Fact label={t.maker}>{who(made_by)}</Fact>
+          {call ? (
+            <Fact label={t.calls}>
+              <Link href={programsAt(source.agent, "call", { function: call })}>{call}</Link>
+            </Fact>
+          ) : (
+            <Fact label={t.wakes}>
+              <Subscriptions source={source} />
+            </Fact>
+          )}
+        </dl>
+        <Fold label={t.events}>
+          <Events source={id} />
+        </Fold>
+      </Fold>
+    </section>
+  );
+}
