@@ -62,7 +62,8 @@ test("a one-time link takes a secret from a browser that is not signed in", asyn
   page,
 }) => {
   await page.goto("/secrets");
-  await press(page, "One-time link");
+  await press(page, "New secret");
+  await page.getByLabel("one-time link").check();
   await page.getByLabel("Name").fill("DEPLOY_TOKEN");
   await press(page, "Make the link");
   const link = (await page.locator("dialog pre").textContent())!;
@@ -80,7 +81,7 @@ test("a one-time link takes a secret from a browser that is not signed in", asyn
   await enter();
   await guest.getByRole("alert").waitFor();
 
-  await sees(page.locator(".items"), "DEPLOY_TOKEN");
+  await sees(page.getByRole("group"), "DEPLOY_TOKEN");
   await press(page, "Revoke");
   await press(page.getByRole("dialog"), "Revoke");
   await sees(page, "No secrets yet");

@@ -1,12 +1,13 @@
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 import type { ChannelsAnswer } from "../src/wire/schema";
+import { accessible } from "./axe";
 import { fitsPhone, press, sees, test } from "./fixture";
 import { service } from "./service";
 
 async function openForm(page: Page, kind: string): Promise<Locator> {
   await page.goto("/channels");
-  await press(page, "Add a channel");
+  await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption(kind);
   return page.getByRole("dialog");
 }
@@ -56,7 +57,7 @@ test("a Telegram account is paired with the code on the page, and unpaired", asy
     return [200, { ok: true, result: updates.splice(0) }];
   });
   await page.goto("/channels");
-  await press(page, "Add a channel");
+  await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption("telegram");
   await page.getByLabel("Bot token").fill("1:token-of-the-test");
   await page.getByLabel("Bot API server").fill(url);
@@ -107,6 +108,7 @@ test("a kind with a hook shows the address at which the host answers its service
   await press(card, "Set-up steps");
   await sees(page.getByRole("dialog"), "After the channel is added");
   await fitsPhone(page);
+  await accessible(page);
 });
 
 test("a paused channel takes accounts by id, and once started pairs with its own prefix", async ({
@@ -116,7 +118,7 @@ test("a paused channel takes accounts by id, and once started pairs with its own
   const url = await service(() => [200, { ok: false, error: "invalid_auth" }]);
   const keys = { key: "xoxb-of-the-test", app_token: "xapp-of-the-test" };
   await home.command({ set_channel: { kind: "slack", paused: true, url, ...keys } });
-  await page.goto("/people");
+  await page.goto("/channels");
   await press(page, "Add a person");
   await sees(page, "Add or start one first");
 
@@ -129,6 +131,10 @@ test("a paused channel takes accounts by id, and once started pairs with its own
   const card = page.getByRole("region", { name: "slack" });
   await sees(card, `${url}/api`);
   await sees(card, /^Paused$/);
+  expect(await card.getByRole("link").allTextContents()).toEqual([
+    "CHANNEL_SLACK",
+    "CHANNEL_SLACK_APP_TOKEN",
+  ]);
   expect(await card.getByRole("button", { name: "Pair an account" }).count()).toBe(0);
 
   await press(card, "Allow an account by its id");
@@ -141,10 +147,11 @@ test("a paused channel takes accounts by id, and once started pairs with its own
   await sees(card, /U01234567 · Dana/);
 
   await press(card, "Start");
-  await sees(card, "Degraded");
+  await sees(card, "Not connected");
   await press(card, "Pair an account");
   await sees(card.getByRole("status"), /^!start \S+$/);
   await fitsPhone(page);
+  await accessible(page);
   await press(card, "Pause");
   await sees(card, /^Paused$/);
   expect((await home.query<ChannelsAnswer>("channels")).channels).toMatchObject([{ paused: true }]);
@@ -163,4 +170,54 @@ test("a kind that only sends has nobody to pair, and shows a switch that is on",
   expect(await card.getByRole("button", { name: /account/ }).count()).toBe(0);
   const { channels } = await home.query<ChannelsAnswer>("channels");
   expect(channels.map(({ settings }) => settings)).toEqual([{ url, idempotent: "true" }]);
+});
+
+test("a person is paired, given a grant, unpaired and forgotten", async ({ home, page }) => {
+  const updates: object[] = [];
+  const url = await service((path) => {
+    const me = { id: 1, is_bot: true, first_name: "Tea", username: "tea_bot" };
+    return [200, { ok: true, result: path.endsWith("/getUpdates") ? updates.splice(0) : me }];
+  });
+  await page.goto("/channels");
+  await press(page, "Add a chat service");
+  await page.getByLabel("Kind").selectOption("telegram");
+  await page.getByLabel("Bot token").fill("1:token-of-the-test");
+  await page.getByLabel("Bot API server").fill(url);
+  await press(page, "Save");
+  await sees(page, /Listening as/);
+
+  await press(page, "Add a person");
+  await page.getByLabel("Name").fill(" ");
+  await press(page, "Make a code");
+  await sees(page.getByRole("alert"), "A person's name is");
+  await page.getByLabel("Name").fill("Dana");
+  await press(page, "Make a code");
+  await sees(page, "speaks as Dana");
+  updates.push({
+    update_id: 1,
+    message: {
+      message_id: 1,
+      date: Math.floor(Date.now() / 1000),
+      from: { id: 7, is_bot: false, first_name: "Dee" },
+      chat: { id: 7, type: "private" },
+      text: await page.getByRole("dialog").getByRole("status").innerText(),
+    },
+  });
+  await press(page, "Close");
+  const card = page.getByRole("group", { name: "Dana" });
+  await sees(card, "Dee");
+
+  await press(card, "New grant");
+  await page.getByLabel("On", { exact: true }).fill("https://example.com");
+  await press(page, "Save");
+  await sees(card, "https://example.com");
+  await fitsPhone(page);
+  await accessible(page);
+  await press(page, "Unpair");
+  await press(page.getByRole("dialog"), "Unpair");
+  await card.getByText("Dee").waitFor({ state: "detached" });
+  await press(card, "Forget");
+  await press(page.getByRole("dialog"), "Forget");
+  await sees(page, "Erased.");
+  expect(await home.abide("people")).not.toContain("Dana");
 });

@@ -36,7 +36,7 @@ export class Home {
   readonly model = new ScriptedModel();
   private readonly folder = mkdtempSync(join(tmpdir(), "abide-"));
   readonly workspace = join(this.folder, "workspace");
-  private readonly env = { ...process.env, ABIDE_HOME: join(this.folder, "home") };
+  readonly env = { ...process.env, ABIDE_HOME: join(this.folder, "home") };
   private host?: ChildProcess;
   modelUrl = "";
   origin = "http://127.0.0.1:0";

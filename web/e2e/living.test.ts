@@ -6,7 +6,7 @@ import { service } from "./service";
 
 async function addWebhook(page: Page, url: string, lookUp = ""): Promise<void> {
   await page.goto("/channels");
-  await press(page, "Add a channel");
+  await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption("webhook");
   await page.getByLabel("Signing key").fill("a key for the test");
   await page.getByLabel("Receiver", { exact: true }).fill(url);

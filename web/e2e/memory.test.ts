@@ -258,15 +258,10 @@ test("vectors are added and find by meaning, and their failure is never shown as
   });
   await home.abide("memory", "add", "The kitten sleeps a lot.");
   await home.abide("model", "add", "small", "--api", "openai-chat", "--url", `${url}/v1`, "--model", "small");
-  await page.goto("/providers");
-  const setting = page.getByRole("form", { name: "model.embedding" });
-  await setting.getByRole("combobox").selectOption("small");
-  await press(setting, "Save");
-  await sees(setting, "Reset");
-  await press(page, "Add a provider");
-  await press(page.getByRole("dialog"), "Save");
-  const card = page.getByRole("region", { name: "vectors" });
-  await sees(card, "Ready");
+  await home.abide("config", "set", "model.embedding", "small");
+  await home.command({ add_provider: { kind: "vectors" } });
+  await page.goto("/models?open=retrieval");
+  await sees(page.getByRole("group", { name: "vectors" }), "1 searchable, 0 pending");
 
   await page.goto("/memory?search=feline");
   await press(page, "Search by meaning too");
@@ -277,73 +272,4 @@ test("vectors are added and find by meaning, and their failure is never shown as
   await sees(page, "Not everything could be searched");
   expect(await page.getByText("No hits").count()).toBe(0);
   await fitsPhone(page);
-
-  await page.getByRole("searchbox").fill("");
-  await page.getByRole("button", { name: "Add a memory" }).click();
-  await page.getByLabel("Text").fill("The car is blue.");
-  await press(page, "Save");
-  await follow(page, "Providers");
-  await sees(card, "Out of order");
-  await fitsPhone(page);
-  down = false;
-  await press(card, "Prepare now");
-  await sees(card, "2 searchable, 0 pending");
-  await confirm(page, card, "Remove");
-  await card.waitFor({ state: "detached" });
-});
-
-test("a person is paired, given a grant, unpaired and forgotten", async ({ home, page }) => {
-  const updates: object[] = [];
-  const url = await service((path) => {
-    const me = { id: 1, is_bot: true, first_name: "Tea", username: "tea_bot" };
-    return [200, { ok: true, result: path.endsWith("/getUpdates") ? updates.splice(0) : me }];
-  });
-  await page.goto("/channels");
-  await press(page, "Add a channel");
-  await page.getByLabel("Kind").selectOption("telegram");
-  await page.getByLabel("Bot token").fill("1:token-of-the-test");
-  await page.getByLabel("Bot API server").fill(url);
-  await press(page, "Save");
-  await sees(page, /Listening as/);
-
-  await page.goto("/people");
-  await press(page, "Add a person");
-  await page.getByLabel("Name").fill(" ");
-  await press(page, "Make a code");
-  await sees(page.getByRole("alert"), "A person's name is");
-  await page.getByLabel("Name").fill("Dana");
-  await press(page, "Make a code");
-  await sees(page, "speaks as Dana");
-  updates.push({
-    update_id: 1,
-    message: {
-      message_id: 1,
-      date: Math.floor(Date.now() / 1000),
-      from: { id: 7, is_bot: false, first_name: "Dee" },
-      chat: { id: 7, type: "private" },
-      text: await page.getByRole("dialog").getByRole("status").innerText(),
-    },
-  });
-  await press(page, "Close");
-  const card = page.getByRole("region", { name: "Dana" });
-  await sees(card, "Dee");
-
-  await page.goto("/budgets");
-  await page.getByText("for guests").first().scrollIntoViewIfNeeded();
-  await sees(page.getByRole("region", { name: /^budget\.guests\./ }), "· for guests");
-  await fitsPhone(page);
-  await page.goto("/grants");
-  await press(page, "New grant");
-  await page.getByLabel("On", { exact: true }).fill("https://example.com");
-  await page.getByLabel("For", { exact: true }).selectOption({ label: "Person: Dana" });
-  await press(page, "Save");
-  await sees(page.locator(".items > div", { hasText: "https://example.com" }), "Dana");
-  await page.goto("/people");
-  await sees(card, "https://example.com");
-  await fitsPhone(page);
-  await confirm(page, card, "Unpair");
-  await card.getByText("Dee").waitFor({ state: "detached" });
-  await confirm(page, card, "Forget");
-  await sees(page, "Erased.");
-  expect(await home.abide("people")).not.toContain("Dana");
 });

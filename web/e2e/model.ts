@@ -20,7 +20,11 @@ export class ScriptedModel {
   parts: Record<string, Reply[]> = {};
   /** Answers each request once the script has ended. */
   otherwise?: (body: string) => Reply;
+  /** The ids that it lists, if it lists any. */
+  served?: string[];
   private readonly server = createServer(async (request, response) => {
+    if (this.served && request.url!.endsWith("/models"))
+      return void response.end(JSON.stringify({ data: this.served.map((id) => ({ id })) }));
     if (request.method === "GET") return void response.writeHead(404).end();
     const body = await text(request);
     this.requests.push(body);

@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import type { Model } from "../src/wire/schema";
 import { fitsPhone, press, sees, test } from "./fixture";
 import { gate } from "./model";
 
@@ -24,77 +23,6 @@ test("every page fits a phone, in Chinese too, and shows no error", async ({ bro
     ];
     expect(found).toEqual([path, [], 375]);
   }
-});
-
-test("a model is added, tested, priced and chosen, and its calls are costed", async ({ home, page }) => {
-  await page.goto("/models");
-  await press(page, "Add a model");
-  await page.getByLabel("Provider").selectOption({ label: "Another server" });
-  await page.getByLabel("Address").fill(home.modelUrl);
-  await page.getByLabel("Model id").fill("second");
-  await press(page, "Save");
-  const card = page.getByRole("region", { name: "second" });
-  home.model.replies = [{ say: ["OK"] }, { calls: [["read", { path: "notes.txt" }]] }, { say: ["Priced."] }];
-  await press(card, "Test");
-  await sees(card.getByRole("status"), "It calls tools in its style");
-  await press(card, "Set price");
-  await page.getByLabel("Input").fill("1000");
-  await page.getByLabel("Output").fill("0.5");
-  await press(page, "Save");
-  await sees(card, "Input $1000.00 · Output $0.50");
-  await press(card, "Use");
-  await sees(card, "In use");
-  await home.abide("config", "set", "budget.day.usd", "1000");
-  await home.ask("What does this cost?");
-  await page.goto("/cost");
-  await sees(page.locator(".stats"), "≥ $0.1000");
-  await sees(page.locator(".stats"), "2 unpriced");
-});
-
-test("a model's temperature and extra fields are sent, and outlast edits and a change of tool style", async ({
-  home,
-  page,
-}) => {
-  await page.goto("/models");
-  const card = page.getByRole("region", { name: "scripted" });
-  const extra = page.getByLabel("Extra request fields");
-  const edit = async (): Promise<void> => {
-    await press(card, "Edit");
-    await page.getByText("More options").click();
-  };
-  const save = async (): Promise<unknown> => {
-    await press(page.getByRole("dialog"), "Save");
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-    return (await home.query<{ models: Model[] }>("models")).models[0]!.endpoint.extra;
-  };
-  await edit();
-  await page.getByLabel("Temperature").fill("0");
-  await extra.fill("[1]");
-  expect(await extra.evaluate((box: HTMLTextAreaElement) => box.validationMessage)).toContain("object");
-  await extra.fill('{"stream": false}');
-  await press(page.getByRole("dialog"), "Save");
-  await sees(page.getByRole("alert"), "Abide sets `stream` itself");
-  await extra.fill('{"top_p": 0.9, "seed": 7}');
-  const all = { temperature: 0, top_p: 0.9, seed: 7 };
-  expect(await save()).toEqual(all);
-  await sees(card, "top_p: 0.9");
-  await edit();
-  await page.getByLabel("Model id").fill("renamed");
-  expect(await save()).toEqual(all);
-
-  const call = JSON.stringify({ tool: "read", arguments: { path: "notes.txt" } });
-  home.model.replies = [{ say: ["Hello."] }, { say: ["I cannot."] }, { say: [call] }];
-  await press(card, "Test");
-  await sees(card.getByRole("status"), "and did in json, which it now has");
-  await sees(card, "As constrained JSON");
-  expect(JSON.parse(home.model.requests[0]!)).toMatchObject(all);
-  await fitsPhone(page);
-
-  await edit();
-  await page.getByLabel("Temperature").fill("");
-  await extra.fill('{"seed": 7}');
-  expect(await save()).toEqual({ seed: 7 });
-  await sees(card, "As constrained JSON");
 });
 
 test("a limit is changed and lifted, and a bad import changes nothing", async ({ home, page }) => {
@@ -177,35 +105,6 @@ test("a grant is given by keyboard alone, and revoked", async ({ home, page }) =
   await press(page.getByRole("dialog"), "Revoke");
   await row.waitFor({ state: "detached" });
   expect(await home.abide("query", '"grants"')).not.toContain("example.com");
-});
-
-test("a backup is taken, and after its restore the gap is shown and held work is released", async ({
-  home,
-  page,
-}) => {
-  await home.command({ apply_preset: { preset: "cautious" } });
-  home.model.replies = [{ calls: [["write", { path: "a.txt", content: "x" }]] }];
-  await home.abide("ask", "Write it", "--detach");
-  await sees(page, "Allow write?");
-  const file = `${home.file("backups/keep", "")}.tar.gz`;
-  await page.goto("/backups");
-  await press(page, "Back up now");
-  await page.getByLabel("Full path").fill(file);
-  await press(page.getByRole("dialog"), "Back up now");
-  await sees(page, "Written:");
-  await home.kill();
-  await home.abide("restore", file, "--replace");
-  await home.serve();
-  await page.goto(/http\S+/.exec(await home.abide("open", "--print"))![0]);
-  await sees(page, "Needs you");
-  await page.goto("/backups");
-  await sees(page.getByRole("region", { name: "Gaps" }), "After ledger line");
-  const held = page.getByRole("region", { name: "Held since the restore" });
-  await sees(held, "Write it");
-  await fitsPhone(page);
-  await press(held, "Release");
-  await press(page.getByRole("dialog"), "Release");
-  await held.waitFor({ state: "detached" });
 });
 
 test("a token total says that estimated calls are not in its split", async ({ home, page }) => {

@@ -33,11 +33,14 @@ test("a name in use is refused, and is replaced only on purpose", async ({ home,
 
   await home.command({ set_secret: { name: "TOKEN", value: "the-first-value" } });
   await page.goto("/secrets");
-  await press(page, "One-time link");
+  await press(page, "New secret");
+  await page.getByLabel("one-time link").check();
   await page.getByLabel("Name").fill("TOKEN");
   await press(page, "Make the link");
   await sees(dialog, TAKEN);
-  await page.getByLabel("It may replace").check();
+  await page.reload();
+  await press(page, "Replace");
+  await page.getByLabel("one-time link").check();
   await fitsPhone(page);
   await press(page, "Make the link");
   await sees(dialog, "It works once");
@@ -45,7 +48,7 @@ test("a name in use is refused, and is replaced only on purpose", async ({ home,
   await press(page, "New secret");
   await page.getByLabel("Name").fill("TOKEN");
   await refused(dialog, TAKEN, await typed(page.getByLabel("Value"), "the-second-value"));
-  await press(dialog, "Close");
+  await page.reload();
   await press(page, "Replace");
   await page.getByLabel("Value").and(page.locator(":focus")).fill("the-second-value");
   await saved(dialog);
@@ -53,7 +56,7 @@ test("a name in use is refused, and is replaced only on purpose", async ({ home,
   const url = await service(() => [404]);
   await home.command({ set_channel: { kind: "webhook", key: "the-signing-key", url } });
   await page.goto("/channels");
-  await press(page, "Add a channel");
+  await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption("webhook");
   await page.getByLabel("Signing key").fill("another-signing-key");
   await refused(dialog, TAKEN, await typed(page.getByLabel("Receiver", { exact: true }), `${url}/new`));
@@ -216,7 +219,7 @@ test("a removal names what goes with it", async ({ home, page }) => {
   });
   const cook = (await home.query<{ agents: Agent[] }>("agents")).agents[1]!;
   for (const [path, within, button, sentence] of [
-    ["/models", page.getByRole("region", { name: "scripted" }), "Remove", "are unset: model.default"],
+    ["/models", page.getByRole("region", { name: "scripted" }), "Remove", "are unset: Default model"],
     ["/secrets", page.locator(".items > div", { hasText: "KEY_KEYED" }), "Revoke", "stop working: keyed"],
     ["/channels", page, "Remove", "Its key goes with it"],
     [`/agents/${cook.id}`, page, "Remove", "go with it: Stir <b>it</b>."],

@@ -88,7 +88,7 @@ test("a new agent gets a channel and an alarm, which fires once", async ({ home,
   await group(page, "bo").waitFor();
 
   await follow(page, "Channels");
-  await press(page, "Add a channel");
+  await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption("webhook");
   await page.getByLabel("Signing key").fill("a key for the test");
   await page.getByLabel("Receiver", { exact: true }).fill(await service(() => [200]));

@@ -3,6 +3,7 @@
 mod cli;
 mod client;
 mod follow;
+mod import;
 #[cfg(test)]
 mod pinned;
 mod server;

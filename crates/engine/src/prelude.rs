@@ -1,6 +1,7 @@
 //! The names that nearly every feature uses.
 
 pub use store::prelude::*;
+pub use wire::SettingGroup;
 
 pub use crate::agenda::{self, Agenda, ItemKind};
 pub use crate::flow::{lifecycle, requests};

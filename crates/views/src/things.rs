@@ -4,6 +4,7 @@ use engine::Facts;
 use engine::state::conversations::standing;
 use engine::state::settings::Settings;
 use engine::state::settings::definitions::ValueKind;
+use engine::state::settings::keys::MODEL_DEFAULT;
 use engine::state::{agents, grants, minds, models, people, secrets, settings};
 use features::events::sources;
 use features::{chats, mcp, traces};
@@ -158,20 +159,27 @@ pub fn consequences(db: &Db, facts: &Facts, thing: &Thing) -> Result<Vec<String>
         }
         Thing::Model(name) => {
             let name = models::get(db, name)?.name;
-            let is_model = |key: &str| {
-                settings::definitions::find(facts, key).is_ok_and(|it| matches!(it.kind, ValueKind::Model))
+            // What is set for an agent falls back to the home's.
+            let usual = Settings::load(db)?.get(&MODEL_DEFAULT, &[Scope::Home]);
+            let is_stranded = |agent: &wire::Agent| {
+                agent.model.as_ref() == Some(&name) && usual.as_ref().is_none_or(|usual| *usual == name)
             };
-            let set = db.all::<(String, String)>(
-                "SELECT key, scope FROM settings WHERE value = ?1",
-                (json(&name),),
-            )?;
+            let all = crate::agents::list_agents(db)?;
             lines.names(
-                "These settings name it, and are unset",
-                set.into_iter()
-                    .filter(|(key, _)| is_model(key))
-                    .map(|(key, scope)| format!("{key} for {scope}"))
-                    .collect(),
+                "Until you choose another model, these agents answer no chat and no schedule",
+                all.iter().filter(|it| is_stranded(it)).map(|it| it.name.clone()).collect(),
             );
+            let titled = |(key, scope): (String, String)| {
+                let setting = settings::definitions::find(facts, &key).ok()?;
+                let agent = all.iter().find(|agent| agent.id.0 == scope).map(|agent| &agent.name);
+                let mind = all.iter().flat_map(|agent| &agent.minds).find(|mind| mind.id.0 == scope);
+                let whose = agent.or(mind.map(|mind| &mind.address)).map(|name| format!(" for {name}"));
+                matches!(setting.kind, ValueKind::Model)
+                    .then(|| format!("{}{}", setting.title, whose.unwrap_or_default()))
+            };
+            let set = db.all("SELECT key, scope FROM settings WHERE value = ?1", (json(&name),))?;
+            lines
+                .names("These settings name it, and are unset", set.into_iter().filter_map(titled).collect());
             lines.count(
                 "Conversations that go back to their agent's model",
                 "SELECT count(*) FROM conversations WHERE model = ?1",

@@ -18,6 +18,8 @@ values! {
     pub struct BackupsAnswer {
         /// When the latest backup was taken, and its path.
         pub latest: Option<(Millis, String)>,
+        /// The size of that file, if it is still there. `GET /api/backup` sends it.
+        pub bytes: Option<u64>,
         /// One for each restore, newest first.
         pub gaps: Vec<Gap>,
         pub held: Vec<HeldWork>,

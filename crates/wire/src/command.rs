@@ -257,8 +257,9 @@ values! {
         /// program it answers `started`.
         AdoptChange { evaluation: kernel::EvaluationId },
 
-        /// Writes a backup to a new file, at an absolute path on the host's machine. Answers `backed_up`.
-        BackUp { path: String, with_key: Option<bool> },
+        /// Writes a backup to a new file, at an absolute path on the host's machine. With none, it goes to `backup.folder`,
+        /// or else to `backups` in the home. Answers `backed_up`.
+        BackUp { path: Option<String>, with_key: Option<bool> },
         /// Lets work that a restore holds go on. With no `run`, all of it.
         ReleaseHeld { run: Option<kernel::RunId> },
         /// Ends work that a restore holds, without doing it. With no `run`, all of it.

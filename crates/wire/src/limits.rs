@@ -135,6 +135,8 @@ values! {
         pub id: SecretId,
         pub name: String,
         pub set: Millis,
+        /// Where the owner signed in, if it is a sign-in's token.
+        pub login: Option<crate::LoginTo>,
     }
 
     pub struct SecretUse {

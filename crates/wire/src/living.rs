@@ -209,6 +209,9 @@ values! {
         pub agent: String,
         /// The name of the secret that holds its `key`. It is empty if it has none.
         pub secret: String,
+        /// The names of all its secrets, by the field that each was given in.
+        #[serde(default)]
+        pub secrets: std::collections::BTreeMap<String, String>,
         pub settings: std::collections::BTreeMap<String, String>,
         /// It neither listens nor sends.
         pub paused: bool,

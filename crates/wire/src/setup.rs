@@ -58,14 +58,40 @@ values! {
         pub api: Api,
         pub url: String,
         pub needs_key: bool,
+        /// `begin_login` takes it, in place of a key.
+        #[serde(default)]
+        pub signs_in: bool,
         pub model: Option<String>,
+    }
+
+    #[derive(Copy, Default)]
+    pub enum SettingGroup {
+        Models,
+        Voice,
+        Budgets,
+        Work,
+        Memory,
+        Web,
+        Commands,
+        Channels,
+        Storage,
+        Learning,
+        #[default]
+        Host,
     }
 
     /// A setting's definition, and its value in the scope that was asked for.
     pub struct Setting {
         pub key: String,
+        #[serde(default)]
+        pub title: String,
+        #[serde(default)]
+        pub group: SettingGroup,
+        /// Most owners look for it.
+        #[serde(default)]
+        pub common: bool,
         pub description: String,
-        /// A JSON Schema for the value.
+        /// A JSON Schema for the value. Its `format` may be `model` or `time-zone`.
         pub schema: Value,
         pub default: Value,
         /// The kinds of scope that may set it, such as `home` and `agent`.

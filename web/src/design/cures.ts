@@ -58,7 +58,7 @@ const LISTS: Record<Things, string> = {
   presets: "/models",
   programs: "/programs",
   promises: "/schedules",
-  providers: "/memory",
+  providers: "/models?open=retrieval",
   runs: "/runs",
   schedules: "/schedules",
   servers: "/tools",
@@ -66,7 +66,7 @@ const LISTS: Record<Things, string> = {
   skills: "/tools",
   state: "/programs",
   suites: "/trials",
-  tokens: "/channels",
+  tokens: "/secrets",
   tools: "/tools",
   trials: "/trials",
 };

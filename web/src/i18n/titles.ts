@@ -7,7 +7,7 @@ export const titles = messages({
   activity: ["Activity", "动态"],
   general: ["General", "通用"],
   schedules: ["Schedules", "日程"],
-  channels: ["Channels", "渠道"],
+  channels: ["Chat services", "聊天服务"],
   effects: ["Effects", "对外操作"],
   runs: ["Runs", "运行"],
   cost: ["Cost", "费用"],
@@ -35,8 +35,6 @@ export const titles = messages({
   changes: ["Changes", "更改"],
   memory: ["Memory", "记忆"],
   materials: ["Materials", "资料"],
-  providers: ["Providers", "检索源"],
-  people: ["People", "成员"],
   models: ["Models", "模型"],
   settings: ["Settings", "设置"],
 });

@@ -6,9 +6,8 @@ import { Entries, Field } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { Gate } from "../shell/Gate";
-import { accepted } from "../wire/host";
-import type { Answer } from "../wire/schema";
-import { SecretInput } from "./SecretsPage";
+import { fetched } from "../setup/fetched";
+import "./limits.css";
 
 const t = messages({
   title: ["Enter a secret", "输入密钥"],
@@ -23,20 +22,21 @@ const t = messages({
   ],
 });
 
-async function enter(entry: { name: string; code: string; value: string }): Promise<void> {
-  const response = await fetch("/api/secret-entry", {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(entry),
-  });
-  if (!response.headers.get("content-type")?.includes("json"))
-    throw new Error(`${response.status}: ${await response.text()}`);
-  accepted((await response.json()) as Answer);
-}
+/** A password field would drop the line breaks of a pasted private key. */
+export const SECRET_INPUT = {
+  name: "value",
+  className: "masked",
+  rows: 2,
+  autoComplete: "off",
+  autoCapitalize: "off",
+  spellCheck: false,
+};
 
 export function SecretEntryPage({ name }: { name: string }): ReactNode {
   const code = location.hash.slice(1);
-  const sending = useMutation({ mutationFn: enter });
+  const sending = useMutation({
+    mutationFn: (value: string) => fetched("/api/secret-entry", { name, code, value }),
+  });
   return (
     <Gate title={t.title}>
       {!code ? (
@@ -50,16 +50,12 @@ export function SecretEntryPage({ name }: { name: string }): ReactNode {
           className="stack"
           onSubmit={(event) => {
             event.preventDefault();
-            sending.mutate({
-              name,
-              code,
-              value: new Entries(new FormData(event.currentTarget)).text("value"),
-            });
+            sending.mutate(new Entries(new FormData(event.currentTarget)).text("value"));
           }}
         >
           <p className="muted">{t.about}</p>
           <Field label={name}>
-            <SecretInput />
+            <textarea required {...SECRET_INPUT} />
           </Field>
           <Problem error={sending.error} />
           <button className="primary" disabled={sending.isPending}>

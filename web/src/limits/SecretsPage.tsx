@@ -1,173 +1,186 @@
-import { KeyRound } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { AddButton, DialogButton } from "../design/Dialog";
+import { AddButton, Dialog, DialogButton } from "../design/Dialog";
 import { Editing } from "../design/Editing";
-import { Empty, Loaded, When } from "../design/feedback";
+import { Loaded, When } from "../design/feedback";
+import { Check, Choice, FormButton, TextField } from "../design/fields";
 import { CommandForm, ConfirmButton, CopyButton, Field } from "../design/forms";
-import { Card, Page, Table } from "../design/layout";
-import { moment, shortId } from "../i18n/format";
+import { Page, Table } from "../design/layout";
+import { Fold, Item, List, smallPrint } from "../design/lists";
+import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { useLinked } from "../setup/linked";
+import { Tokens } from "../setup/Tokens";
+import { useAddress } from "../shell/address";
 import { variant } from "../wire/host";
-import { useReading } from "../wire/readings";
+import { useReading, useSnapshot } from "../wire/readings";
 import { unlessTaken } from "../wire/revisions";
+import type { Secret, SecretUse } from "../wire/schema";
+import { GrantRow } from "./GrantsPage";
+import { scopeOf, ScopeOptions } from "./scopes";
+import { SECRET_INPUT } from "./SecretEntryPage";
 
 const t = messages({
-  about: [
-    "Stored encrypted, and never shown again: not here, and not to a model.",
-    "加密存储且不再显示：这里看不到，模型也看不到。",
-  ],
   add: ["New secret", "新建密钥"],
   replace: ["Replace", "替换"],
   value: ["Value", "值"],
-  set: ["Set", "设置时间"],
-  link: ["One-time link", "一次性链接"],
   makeLink: ["Make the link", "生成链接"],
-  linkAbout: [
-    "Whoever has the link can enter this secret once, without signing in.",
-    "持有链接的人无需登录即可输入一次此密钥。",
-  ],
-  replacing: ["It may replace a secret that is set", "允许替换已设置的密钥"],
   uses: ["Latest uses", "最近的使用"],
   receiver: ["Given to", "使用方"],
   target: ["Sent to", "目标"],
-  empty: ["No secrets yet", "还没有密钥"],
-  hint: [
-    "Add a token here, then grant its use for one origin or for commands.",
-    "在这里添加令牌，然后授权给某个源站或命令使用。",
-  ],
   until: [(at: string) => `It works once, until ${at}.`, (at: string) => `只能使用一次，有效期至 ${at}。`],
   revoking: [
     (name: string) => `The value of ${name} is deleted, with every grant that names it.`,
     (name: string) => `${name} 的值以及所有涉及它的授权都会被删除。`,
   ],
+  about: [
+    "Keys and passwords. They are stored encrypted, and never shown again: not here, and not to a model.",
+    "各种密钥和密码。加密存储且不再显示：这里看不到，模型也看不到。",
+  ],
+  empty: ["No secrets yet. Add one, and then allow its use.", "还没有密钥。添加之后再允许使用它。"],
+  link: ["Have it entered at a one-time link, which needs no sign-in", "通过一次性链接输入，无需登录"],
+  signIn: [(to: string) => `Your sign-in at ${to}`, (to: string) => `你在 ${to} 的登录`],
+  allow: ["Allow", "允许"],
+  allowing: [(name: string) => `Allow the use of ${name}`, (name: string) => `允许使用 ${name}`],
+  where: ["Where", "用途"],
+  site: ["Site", "站点"],
+  for: ["For", "授予"],
+  secret_proxy: [
+    "The host puts it in the headers of requests to that site alone. The agent never has the value.",
+    "宿主只会把它放入发往该站点的请求头，智能体拿不到它的值。",
+  ],
+  secret_release: [
+    "A command that asks for it gets the value itself, and could keep it or send it on.",
+    "索取它的命令会得到值本身，可能保留或转发它。",
+  ],
+});
+
+const uses = messages({
+  secret_proxy: ["In requests to one site", "用于发往某个站点的请求"],
+  secret_release: ["In commands", "用于命令"],
 });
 
 export function SecretsPage(): ReactNode {
+  const named = useAddress().get("name");
+  const add = <AddButton label={t.add}>{(close) => <SecretForm onDone={close} />}</AddButton>;
   return (
-    <Page
-      title={titles.secrets}
-      about={t.about}
-      actions={
-        <>
-          <DialogButton label={t.link} title={t.link}>
-            {() => <LinkForm />}
-          </DialogButton>
-          <AddButton label={t.add}>{(close) => <SecretForm onDone={close} />}</AddButton>
-        </>
-      }
-    >
+    <Page title={titles.secrets} about={t.about} actions={add}>
       <Loaded reading={useReading("secrets")}>
-        {({ secrets, uses }) => (
+        {({ secrets, uses: latest }) => (
           <>
-            <Card>
-              {secrets.length === 0 ? (
-                <Empty icon={KeyRound} title={t.empty} hint={t.hint} />
-              ) : (
-                <div className="items">
-                  {secrets.map(({ id, name, set }) => (
-                    <div key={id} className="row">
-                      <div className="grow">
-                        <strong className="mono">{name}</strong>
-                        <p className="muted small">
-                          {t.set} <When t={set} />
-                        </p>
-                      </div>
-                      <DialogButton className="quiet" label={t.replace} title={t.replace}>
-                        {(close) => (
-                          <Editing thing={{ secret: name }}>
-                            <SecretForm name={name} onDone={close} />
-                          </Editing>
-                        )}
-                      </DialogButton>
-                      <ConfirmButton
-                        command={{ revoke_secret: { name } }}
-                        removes={{ secret: name }}
-                        label={words.revoke}
-                        consequence={t.revoking(name)}
-                      />
-                    </div>
-                  ))}
-                </div>
-              )}
-            </Card>
-            {uses.length > 0 && (
-              <Card title={t.uses}>
-                <Table
-                  rows={uses}
-                  id={(use) => use.at}
-                  columns={[
-                    { title: words.name, cell: (use) => <code>{use.name}</code> },
-                    { title: t.target, kind: "main", cell: (use) => use.target },
-                    { title: t.receiver, kind: "extra", cell: (use) => use.receiver },
-                    {
-                      title: words.run,
-                      kind: "extra",
-                      cell: ({ run }) =>
-                        run && (
-                          <Link className="mono" href={`/runs/${run}`}>
-                            {shortId(run)}
-                          </Link>
-                        ),
-                    },
-                    { title: words.time, kind: "end", cell: (use) => <When t={use.t} /> },
-                  ]}
-                />
-              </Card>
-            )}
+            <List empty={t.empty}>
+              {secrets.map((secret) => (
+                <Row key={secret.id} secret={secret} />
+              ))}
+            </List>
+            <Tokens />
+            {latest.length > 0 && <Uses rows={latest} />}
           </>
         )}
       </Loaded>
+      {named && <Wanted key={named} name={named} />}
     </Page>
   );
 }
 
-function SecretForm({ name, onDone }: { name?: string; onDone(): void }): ReactNode {
+/** A link to a secret that is not there opens the form for it. */
+function Wanted({ name }: { name: string }): ReactNode {
+  const [open, setOpen] = useState(true);
+  const known = useSnapshot({ revision: { thing: { secret: name } } }).data;
+  const close = (): void => setOpen(false);
   return (
-    <CommandForm
-      onDone={onDone}
+    open &&
+    known &&
+    !known.revision && (
+      <Dialog title={t.add} onClose={close}>
+        <SecretForm name={name} onDone={close} />
+      </Dialog>
+    )
+  );
+}
+
+function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
+  const grants = useReading("grants").data?.grants.filter(
+    ({ terms }) => terms.right in uses && terms.object.split("@")[0] === name,
+  );
+  const thing = { secret: name };
+  return (
+    <div {...useLinked("name", name)}>
+      <Item
+        title={name}
+        notes={smallPrint(login && t.signIn(Object.values(login)[0]!), <When t={set} />)}
+        actions={
+          <>
+            {!login && <Allow name={name} />}
+            <DialogButton className="quiet" label={t.replace} title={t.replace}>
+              {(close) => (
+                <Editing thing={thing}>
+                  <SecretForm name={name} replaces onDone={close} />
+                </Editing>
+              )}
+            </DialogButton>
+            <ConfirmButton
+              command={{ revoke_secret: { name } }}
+              removes={thing}
+              label={words.revoke}
+              consequence={t.revoking(name)}
+            />
+          </>
+        }
+      >
+        {!!grants?.length && (
+          <div className="card items compact">
+            {grants.map((grant) => (
+              <GrantRow key={grant.id} grant={grant} />
+            ))}
+          </div>
+        )}
+      </Item>
+    </div>
+  );
+}
+
+/** People paste a site as its name alone, or with a path. */
+function originOf(typed: string): string {
+  return (typed.includes("://") ? typed : `https://${typed}`).replace(/(:\/\/[^/?#]*).*/, "$1");
+}
+
+function Allow({ name }: { name: string }): ReactNode {
+  const [right, setRight] = useState<keyof typeof uses>("secret_proxy");
+  return (
+    <FormButton
+      label={t.allow}
+      title={t.allowing(name)}
+      submit={t.allow}
       command={(entries) => {
-        const secret = entries.text("name");
-        const command = { set_secret: { name: secret, value: entries.text("value") } };
-        return name ? command : unlessTaken({ secret }, command);
+        const object = right === "secret_proxy" ? `${name}@${originOf(entries.text("site"))}` : name;
+        const holder = scopeOf(entries.text("holder"));
+        return { grant: { terms: { holder, right, object, mode: "allow", when_marked: false } } };
       }}
     >
-      <Field label={words.name}>
-        <input
-          name="name"
-          required
-          autoComplete="off"
-          defaultValue={name}
-          readOnly={name !== undefined}
-          placeholder="GITHUB_TOKEN"
-        />
+      <Choice label={t.where} hint={t[right]} choices={uses} value={right} onChange={setRight} />
+      {right === "secret_proxy" && <TextField label={t.site} name="site" placeholder="api.github.com" />}
+      <Field label={t.for}>
+        <select name="holder">
+          <ScopeOptions />
+        </select>
       </Field>
-      <Field label={t.value}>
-        <SecretInput />
-      </Field>
-    </CommandForm>
+    </FormButton>
   );
 }
 
-/** A password field would drop the line breaks of a pasted private key. */
-export function SecretInput({ id }: { id?: string }): ReactNode {
-  return (
-    <textarea
-      id={id}
-      className="masked"
-      name="value"
-      rows={2}
-      required
-      autoComplete="off"
-      autoCapitalize="off"
-      spellCheck={false}
-    />
-  );
-}
-
-function LinkForm(): ReactNode {
+function SecretForm({
+  name,
+  replaces,
+  onDone,
+}: {
+  name?: string;
+  replaces?: boolean;
+  onDone(): void;
+}): ReactNode {
+  const [byLink, setByLink] = useState(false);
   const [link, setLink] = useState<{ url: string; until: number }>();
   if (link)
     return (
@@ -181,21 +194,42 @@ function LinkForm(): ReactNode {
     );
   return (
     <CommandForm
-      submit={t.makeLink}
-      onDone={(answer) => setLink(variant(answer, "link"))}
+      submit={byLink ? t.makeLink : words.save}
+      onDone={(answer) => (byLink ? setLink(variant(answer, "link")) : onDone())}
       command={(entries) => {
-        const secret = entries.text("name");
-        const command = { secret_link: { name: secret } };
-        return entries.text("replace") ? command : unlessTaken({ secret }, command);
+        const [secret, value] = [entries.text("name"), entries.text("value")];
+        const command = byLink ? { secret_link: { name: secret } } : { set_secret: { name: secret, value } };
+        return replaces ? command : unlessTaken({ secret }, command);
       }}
     >
-      <Field label={words.name} hint={t.linkAbout}>
-        <input name="name" required autoComplete="off" placeholder="GITHUB_TOKEN" />
-      </Field>
-      <label className="check">
-        <input name="replace" type="checkbox" />
-        {t.replacing}
-      </label>
+      <TextField
+        label={words.name}
+        name="name"
+        autoComplete="off"
+        defaultValue={name}
+        readOnly={!!name}
+        placeholder="GITHUB_TOKEN"
+      />
+      {!byLink && <TextField label={t.value} {...SECRET_INPUT} />}
+      <Check label={t.link} checked={byLink} onChange={({ target }) => setByLink(target.checked)} />
     </CommandForm>
+  );
+}
+
+function Uses({ rows }: { rows: SecretUse[] }): ReactNode {
+  return (
+    <Fold title={t.uses}>
+      <Table
+        rows={rows}
+        id={(use) => use.at}
+        columns={[
+          { title: words.name, cell: (use) => <code>{use.name}</code> },
+          { title: t.target, kind: "main", cell: (use) => use.target },
+          { title: t.receiver, kind: "extra", cell: (use) => use.receiver },
+          { title: words.run, cell: ({ run }) => run && <Link href={`/runs/${run}`}>{words.openRun}</Link> },
+          { title: words.time, kind: "end", cell: (use) => <When t={use.t} /> },
+        ]}
+      />
+    </Fold>
   );
 }

@@ -1,11 +1,13 @@
 import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, When } from "../design/feedback";
-import { CommandButton, CommandForm, ConfirmButton, Field, Options } from "../design/forms";
-import { Fact } from "../design/layout";
+import { Choice, FormButton } from "../design/fields";
+import { CommandButton, ConfirmButton } from "../design/forms";
+import { Facts, Item, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { useGuests } from "../memory/audiences";
+import { MissingSecrets } from "../setup/MissingSecrets";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Channel, ChannelKind } from "../wire/schema";
@@ -16,7 +18,6 @@ import { AllowButton, PairingCode, UnpairButton, type Code } from "./Pairing";
 
 const t = messages({
   listening: [(name: string) => `Listening as ${name}`, (name: string) => `正以 ${name} 的身份接收`],
-  degraded: ["Degraded", "连接异常"],
   trying: ["It keeps trying.", "正在持续重试。"],
   connecting: ["Connecting", "连接中"],
   sends: ["Sends only", "仅发送"],
@@ -31,12 +32,6 @@ const t = messages({
     "Its chats go on with that agent, in new conversations.",
     "它的聊天将由该智能体在新的对话中继续。",
   ],
-  secret: ["Secret", "密钥"],
-  accounts: ["Paired accounts", "已配对的账号"],
-  nobody: [
-    "None. The agent ignores everyone here until an account is paired.",
-    "无。配对之前，智能体不理会这里的任何人。",
-  ],
   pair: ["Pair an account", "配对账号"],
   start: ["Start", "启动"],
   paused: [
@@ -44,24 +39,34 @@ const t = messages({
     "它既不接收也不发送，密钥和配对仍然保留。",
   ],
   steps: ["Set-up steps", "设置步骤"],
-  arriving: ["Arriving", "接收中"],
   waiting: [
     (n: number) => (n === 1 ? "1 message is stored, and waits." : `${n} messages are stored, and wait.`),
     (n: number) => `${n} 条消息已保存，正在等待处理。`,
   ],
+  degraded: ["Not connected", "连接异常"],
+  nobody: [
+    "The agent ignores everyone here until an account is paired. Pairing proves that an account is yours, by a code that you send from it.",
+    "配对之前，智能体不理会这里的任何人。配对就是从某个账号发送配对码，以证明它属于你。",
+  ],
 });
 
 export function ChannelCard({ channel, kind }: { channel: Channel; kind?: ChannelKind }): ReactNode {
-  const { name, secret, settings, notifies, accounts, health, paused, arriving } = channel;
+  const { name, secrets = {}, settings, notifies, accounts, health, paused, arriving } = channel;
   const listens = can(kind, "listens");
-  const guests = useGuests();
+  const guests = useReading("people").data?.people.filter(({ id }) => id);
   const guestAt = (account: string): string | undefined =>
-    guests.find((guest) => guest.accounts.some((own) => own.channel === name && own.account === account))
+    guests?.find((guest) => guest.accounts.some((own) => own.channel === name && own.account === account))
       ?.name;
+  const declared = (kind?.fields ?? []).map(({ name: field, label, form }): [string, ReactNode] => [
+    label,
+    form === "secret"
+      ? secrets[field] && <Link href={`/secrets?name=${secrets[field]}`}>{secrets[field]}</Link>
+      : settings[field] && (form === "switch" ? words.yes : settings[field]),
+  ]);
   return (
     <section className="card padded stack" aria-label={name}>
-      <div className="row">
-        <div className="grow row wrap">
+      <div className="row wrap">
+        <div className="lead row wrap">
           <h2>{name}</h2>
           {paused ? (
             <Badge tone="warn">{words.paused}</Badge>
@@ -75,18 +80,24 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
             <Badge tone="bad">{t.degraded}</Badge>
           )}
           {notifies && <Badge tone="accent">{t.notifies}</Badge>}
-          {!notifies && !paused && (!listens || accounts.some(({ account }) => !guestAt(account))) && (
-            <CommandButton command={{ set_setting: { key: "notify.channel", value: name } }}>
-              {t.notify}
-            </CommandButton>
-          )}
-          <CommandButton
-            className={paused ? undefined : "quiet"}
-            command={{ pause_channel: { name, paused: !paused } }}
-          >
-            {paused ? t.start : words.pause}
-          </CommandButton>
         </div>
+        {!notifies && !paused && (!listens || accounts.some(({ account }) => !guestAt(account))) && (
+          <CommandButton command={{ set_setting: { key: "notify.channel", value: name } }}>
+            {t.notify}
+          </CommandButton>
+        )}
+        <CommandButton
+          className={paused ? undefined : "quiet"}
+          command={{ pause_channel: { name, paused: !paused } }}
+        >
+          {paused ? t.start : words.pause}
+        </CommandButton>
+        <Routing channel={channel} />
+        {kind && (
+          <DialogButton className="quiet" label={t.steps} title={t.steps}>
+            {() => <ChannelSteps kind={kind} />}
+          </DialogButton>
+        )}
         <ConfirmButton
           command={{ remove_channel: { name } }}
           removes={{ channel: name }}
@@ -95,68 +106,30 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
         />
       </div>
       {paused && <p className="muted small">{t.paused}</p>}
+      {arriving > 0 && <p className="muted small">{t.waiting(arriving)}</p>}
+      <MissingSecrets names={Object.values(secrets)} />
       {!paused && health && "degraded" in health && (
-        <Callout tone="bad">
-          <p className="prose">{health.degraded.reason}</p>
-          <p className="muted small">{t.trying}</p>
-        </Callout>
+        <Callout tone="bad">{`${health.degraded.reason} ${t.trying}`}</Callout>
       )}
-      <dl className="facts declared">
-        <Fact label={words.kind}>
-          <div className="row wrap">
-            {kind?.title ?? channel.kind}
-            {kind && (
-              <DialogButton className="quiet" label={t.steps} title={t.steps}>
-                {() => <ChannelSteps kind={kind} />}
-              </DialogButton>
-            )}
-          </div>
-        </Fact>
-        <Fact label={words.agent}>
-          <div className="row wrap">
-            {channel.agent}
-            <Routing channel={channel} />
-          </div>
-        </Fact>
-        {kind?.fields
-          .filter((field) => field.name in settings)
-          .map((field) => (
-            <Fact key={field.name} label={field.label}>
-              {field.form === "switch" ? words.yes : <code>{settings[field.name]}</code>}
-            </Fact>
-          ))}
-        {can(kind, "hook") && (
-          <Fact label={hookLabel}>
-            <HookAddress channel={name} />
-          </Fact>
-        )}
-        {secret && (
-          <Fact label={t.secret}>
-            <code>{secret}</code>
-          </Fact>
-        )}
-        {arriving > 0 && <Fact label={t.arriving}>{t.waiting(arriving)}</Fact>}
-        {listens && (
-          <Fact label={t.accounts}>
-            {accounts.length === 0 && t.nobody}
-            {accounts.map(({ account, name: holder, paired }) => (
-              <div key={account} className="row wrap notes">
-                <p>
-                  {holder !== account && (
-                    <>
-                      <bdi>{holder}</bdi> ·{" "}
-                    </>
-                  )}
-                  <span className="muted">
-                    <code>{account}</code> · {guestAt(account) ?? words.person} · <When t={paired} />
-                  </span>
-                </p>
-                <UnpairButton channel={name} account={account} />
-              </div>
-            ))}
-          </Fact>
-        )}
-      </dl>
+      <div className="declared">
+        <Facts
+          rows={{
+            [words.kind]: kind?.title ?? channel.kind,
+            [words.agent]: channel.agent,
+            ...Object.fromEntries(declared),
+            [hookLabel]: can(kind, "hook") && <HookAddress channel={name} />,
+          }}
+        />
+      </div>
+      {accounts.map(({ account, name: holder, paired }) => (
+        <Item
+          key={account}
+          title={<bdi>{holder}</bdi>}
+          notes={smallPrint(`${account} · ${guestAt(account) ?? words.person}`, <When t={paired} />)}
+          actions={<UnpairButton channel={name} account={account} />}
+        />
+      ))}
+      {listens && accounts.length === 0 && <p className="small">{t.nobody}</p>}
       {/* A new account has used the code up. */}
       {listens && <Pairing key={accounts.length} channel={channel} kind={kind} />}
     </section>
@@ -164,23 +137,18 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
 }
 
 function Routing({ channel: { name, agent } }: { channel: Channel }): ReactNode {
-  const others = useReading("agents").data?.agents.filter((other) => other.name !== agent) ?? [];
+  const others = useReading("agents")
+    .data?.agents.map((it) => it.name)
+    .filter((it) => it !== agent);
   return (
-    others.length > 0 && (
-      <DialogButton className="quiet" label={t.route} title={t.route}>
-        {(close) => (
-          <CommandForm
-            onDone={close}
-            command={(entries) => ({ route_channel: { name, agent: entries.text("agent") } })}
-          >
-            <Field label={words.agent} hint={t.routing}>
-              <select name="agent">
-                <Options labels={Object.fromEntries(others.map((other) => [other.id, other.name]))} />
-              </select>
-            </Field>
-          </CommandForm>
-        )}
-      </DialogButton>
+    !!others?.length && (
+      <FormButton
+        className="quiet"
+        label={t.route}
+        command={(entries) => ({ route_channel: { name, agent: entries.text("agent") } })}
+      >
+        <Choice label={words.agent} hint={t.routing} name="agent" choices={others} />
+      </FormButton>
     )
   );
 }

@@ -1,17 +1,19 @@
 import { useState, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { CommandForm, Field, Options } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { unlessTaken } from "../wire/revisions";
 import type { ChannelField, ChannelsAnswer } from "../wire/schema";
+import "../limits/limits.css";
 import { ChannelSteps } from "./ChannelSteps";
 import { HookAddress, hookLabel } from "./HookAddress";
 import { can, entryOf, valuesOf } from "./kinds";
 
 const t = messages({
   nameHint: ["Up to 32 letters or digits.", "最多 32 个字母或数字。"],
-  taken: ["A channel has this name already.", "已有同名渠道。"],
+  taken: ["A chat service has this name already.", "已有同名的聊天服务。"],
   replace: ["Replace its settings and keys", "替换它的设置和密钥"],
   secret: ["It is stored as a secret.", "它会作为密钥保存。"],
 });
@@ -21,7 +23,7 @@ export function ChannelForm({
   onDone,
 }: {
   present: ChannelsAnswer;
-  onDone(): void;
+  onDone?(): void;
 }): ReactNode {
   const [kind, setKind] = useState(setups[0]!);
   const [name, setName] = useState("");
@@ -38,27 +40,26 @@ export function ChannelForm({
       }}
     >
       <div className="columns narrow">
-        <Field label={words.kind}>
-          <select value={kind.name} onChange={({ target }) => setKind(setups[target.selectedIndex]!)}>
-            <Options labels={Object.fromEntries(setups.map((known) => [known.name, known.title]))} />
-          </select>
-        </Field>
-        <Field label={words.name} hint={t.nameHint} optional>
-          <input
-            name="name"
-            placeholder={kind.name}
-            value={name}
-            onChange={({ target }) => setName(target.value)}
-          />
-        </Field>
+        <Choice
+          label={words.kind}
+          choices={setups.map((it) => [it.name, it.title] as const)}
+          value={kind.name}
+          onChange={(chosen) => setKind(setups.find((it) => it.name === chosen)!)}
+        />
+        <TextField
+          label={words.name}
+          hint={t.nameHint}
+          optional
+          name="name"
+          placeholder={kind.name}
+          value={name}
+          onChange={({ target }) => setName(target.value)}
+        />
       </div>
       {taken && (
         <Callout key={channel} tone="warn">
           <p>{t.taken}</p>
-          <label className="check">
-            <input name="replace" type="checkbox" />
-            {t.replace}
-          </label>
+          <Check label={t.replace} name="replace" />
         </Callout>
       )}
       <ChannelSteps kind={kind} />
@@ -81,24 +82,20 @@ function DeclaredField({ field }: { field: ChannelField }): ReactNode {
   if (form === "switch")
     return (
       <div>
-        <label className="check">
-          <input name={entryOf(field)} type="checkbox" />
-          {label}
-        </label>
+        <Check label={label} name={entryOf(field)} />
         <p className="muted small">{about}</p>
       </div>
     );
   return (
-    <Field label={label} hint={form === "secret" ? about || t.secret : about} optional={!required}>
-      <input
-        name={entryOf(field)}
-        type={form === "url" ? "url" : "text"}
-        className={form === "secret" ? "masked" : undefined}
-        required={required}
-        autoComplete="off"
-        autoCapitalize="off"
-        spellCheck={false}
-      />
-    </Field>
+    <TextField
+      label={label}
+      hint={form === "secret" ? about || t.secret : about}
+      optional={!required}
+      name={entryOf(field)}
+      type={form === "url" ? "url" : "text"}
+      className={form === "secret" ? "masked" : undefined}
+      autoComplete="off"
+      spellCheck={false}
+    />
   );
 }

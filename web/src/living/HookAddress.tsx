@@ -1,13 +1,15 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { CopyButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 
 const t = messages({
+  set: ["Set the public address", "设置公网地址"],
   label: ["Hook address", "回调地址"],
   local: [
-    "The service needs a public HTTPS address. Put a reverse proxy in front of the host, and give its address in the setting server.public_origin.",
-    "该服务需要公网 HTTPS 地址。请在宿主前设置反向代理，并把它的地址填入设置 server.public_origin。",
+    "The service needs a public HTTPS address. Put a reverse proxy in front of the host, and enter its address.",
+    "该服务需要公网 HTTPS 地址。请在宿主前设置反向代理，并填写它的地址。",
   ],
 });
 
@@ -26,7 +28,14 @@ export function HookAddress({ channel }: { channel: string }): ReactNode {
         <code>{address}</code>
         <CopyButton text={address} />
       </div>
-      {!origin.startsWith("https:") && <p className="muted small">{t.local}</p>}
+      {!origin.startsWith("https:") && (
+        <p className="muted small">
+          {t.local}{" "}
+          <Link className="button" href="/settings?search=server.public_origin">
+            {t.set}
+          </Link>
+        </p>
+      )}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
 import { Callout } from "../design/feedback";
-import { CommandForm, ConfirmButton, CopyButton, Field } from "../design/forms";
+import { FormButton, TextField } from "../design/fields";
+import { ConfirmButton, CopyButton } from "../design/forms";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import type { ChannelKind } from "../wire/schema";
@@ -68,29 +68,19 @@ export function PairingCode({
 
 export function AllowButton({ channel }: { channel: string }): ReactNode {
   return (
-    <DialogButton label={t.allow} title={t.allow}>
-      {(close) => (
-        <CommandForm
-          submit={t.submit}
-          onDone={close}
-          // A name of spaces is sent as it is, since no name would make an owner.
-          command={(entries) => ({
-            allow_account: {
-              name: channel,
-              account: entries.text("account"),
-              person: entries.exact("person") || null,
-            },
-          })}
-        >
-          <Field label={t.account} hint={t.accountHint}>
-            <input name="account" required autoComplete="off" autoCapitalize="off" spellCheck={false} />
-          </Field>
-          <Field label={t.whose} hint={t.whoseHint} optional>
-            <input name="person" />
-          </Field>
-        </CommandForm>
-      )}
-    </DialogButton>
+    <FormButton
+      className="quiet"
+      label={t.allow}
+      submit={t.submit}
+      // A name of spaces is sent as it is, since no name would make an owner.
+      command={(entries) => {
+        const [account, person] = [entries.text("account"), entries.exact("person") || null];
+        return { allow_account: { name: channel, account, person } };
+      }}
+    >
+      <TextField label={t.account} hint={t.accountHint} name="account" autoComplete="off" />
+      <TextField label={t.whose} hint={t.whoseHint} optional name="person" />
+    </FormButton>
   );
 }
 

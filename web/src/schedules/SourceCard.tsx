@@ -135,7 +135,10 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
       </div>
       {paused && <Callout tone="warn">{paused}</Callout>}
       {fault && fault !== "failing" && (
-        <Callout tone="bad" action={<Link href="/secrets">{titles.secrets}</Link>}>
+        <Callout
+          tone="bad"
+          action={<Link href={`/secrets?name=${fault.missing_secret}`}>{titles.secrets}</Link>}
+        >
           {t.noSecret(fault.missing_secret)}
         </Callout>
       )}

@@ -1,34 +1,23 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { DialogButton } from "../design/Dialog";
 import { Callout, Loaded, When } from "../design/feedback";
-import { CommandForm, ConfirmButton, Field } from "../design/forms";
+import { Check, TextField } from "../design/fields";
+import { CommandForm, ConfirmButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
-import { count, titled } from "../i18n/format";
+import { Aside, Item, List, smallPrint } from "../design/lists";
+import { moment, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
+import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
-import type { Backup, HeldWork } from "../wire/schema";
+import type { Backup, BackupsAnswer, HeldWork } from "../wire/schema";
 import { SettingRows } from "./SettingRow";
 
 const t = messages({
-  about: [
-    "Copies of this home, and what a restore has left for you to decide.",
-    "此主目录的副本，以及恢复之后有待你决定的事。",
-  ],
   take: ["Back up now", "立即备份"],
-  path: ["Full path of a new file on the host's machine", "宿主机器上新文件的完整路径"],
-  key: ["With the key that unseals the secrets", "包含用于解开密钥的主密钥"],
-  taken: [
-    (bytes: string, lines: string) => `Written: ${bytes} bytes, with ${lines} ledger lines.`,
-    (bytes: string, lines: string) => `已写入 ${bytes} 字节，含 ${lines} 条账本记录。`,
-  ],
-  unsound: ["Its ledger does not verify.", "其中的账本未通过校验。"],
   leftOut: ["Left out, since it could not be read:", "无法读取，未包含："],
-  latest: ["Latest backup", "最近的备份"],
-  never: ["This home has no record of a backup.", "此主目录没有备份记录。"],
   held: ["Held since the restore", "恢复后挂起的工作"],
   heldAbout: [
     "This was pending in the backup, or fell due in the gap. It may have been done already.",
@@ -52,56 +41,108 @@ const t = messages({
     "主目录对备份与恢复之间发生的事一无所知。其间停止、撤销或清除的内容都已复原。",
   ],
   line: [(n: number) => `After ledger line ${n}`, (n: number) => `账本第 ${n} 条之后`],
+  about: [
+    "A backup is one file with your chats, memories, settings and the agents' own folders.",
+    "备份是一个文件，包含你的对话、记忆、设置以及智能体自己的文件夹。",
+  ],
+  key: ["Include the key that opens the secrets", "包含用于解开密钥的主密钥"],
+  withKey: [
+    "Whoever gets the file can then read every secret in it. Keep it as you would a password.",
+    "拿到该文件的人就能读取其中的全部密钥。请像保管密码一样保管它。",
+  ],
+  withoutKey: [
+    "Without it, a restore on another machine cannot open your secrets: each API key, bot token and sign-in must be entered again.",
+    "若不包含，在其他机器上恢复时将无法解开密钥：每个 API 密钥、机器人令牌和登录都要重新输入。",
+  ],
+  elsewhere: ["Save it somewhere else", "保存到其他位置"],
+  path: ["Full path of a new file on the host's machine", "宿主机器上新文件的完整路径"],
+  taken: [
+    "The backup is made. Download it, to keep a copy on another machine.",
+    "备份已完成。请下载它，在另一台机器上保留一份。",
+  ],
+  unsound: ["Its record of events does not verify.", "其中的事件记录未通过校验。"],
+  latest: ["Latest backup", "最近的备份"],
+  never: ["None yet", "还没有"],
+  moved: ["The file is no longer there", "该文件已不在原处"],
+  automatic: ["Automatic backups", "自动备份"],
 });
 
 export function BackupsPage(): ReactNode {
   return (
-    <Page
-      title={titles.backups}
-      about={t.about}
-      actions={
-        <DialogButton className="primary" label={t.take} title={t.take}>
-          {() => <BackupForm />}
-        </DialogButton>
-      }
-    >
+    <Page title={titles.backups} about={t.about}>
       <Loaded reading={useReading("backups")}>
-        {({ latest, gaps, held }) => (
+        {(all) => (
           <>
-            {held.length > 0 && <Held held={held} />}
-            {gaps.length > 0 && (
-              <Card title={t.gaps}>
-                <div className="items">
-                  <p className="muted">{t.gapsAbout}</p>
-                  {gaps.map(({ from, to, after }) => (
-                    <div key={to} className="row wrap">
-                      <span className="lead">
-                        <When t={from} /> – <When t={to} />
-                      </span>
-                      <Link className="small" href={`/ledger?line=${after}`}>
-                        {t.line(after)}
-                      </Link>
-                    </div>
-                  ))}
-                </div>
-              </Card>
-            )}
-            <Card title={t.latest}>
-              <p className="padded ruled">
-                {latest ? (
-                  <>
-                    <When t={latest[0]} /> · <code>{latest[1]}</code>
-                  </>
-                ) : (
-                  t.never
-                )}
-              </p>
+            <Held held={all.held} />
+            <List>
+              <Latest {...all} />
+              <BackUp />
+            </List>
+            <Card title={t.automatic}>
               <SettingRows scope="home" keys={["backup.folder", "backup.hours", "backup.keep"]} />
             </Card>
+            <List title={t.gaps} about={t.gapsAbout}>
+              {all.gaps.map(({ from, to, after }) => (
+                <Item
+                  key={to}
+                  title={`${moment(from)} – ${moment(to)}`}
+                  actions={<Link href={`/ledger?line=${after}`}>{t.line(after)}</Link>}
+                />
+              ))}
+            </List>
           </>
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function Latest({ latest, bytes }: BackupsAnswer): ReactNode {
+  const size = bytes == null ? t.moved : `${Math.max(bytes / 1e6, 0.1).toFixed(1)} MB`;
+  return (
+    <Item
+      title={t.latest}
+      notes={latest ? smallPrint(<When t={latest[0]} />, size, latest[1]) : smallPrint(t.never)}
+      actions={
+        bytes != null && (
+          <a className="button" href="/api/backup" download>
+            {words.download}
+          </a>
+        )
+      }
+    />
+  );
+}
+
+function BackUp(): ReactNode {
+  const [made, setMade] = useState<Backup>();
+  const [withKey, setWithKey] = useState(false);
+  const unsound = made?.verification.first_bad != null || made?.verification.damage != null;
+  return (
+    <CommandForm
+      submit={t.take}
+      command={(entries) => ({ back_up: { path: entries.optional("path"), with_key: withKey } })}
+      onSend={() => setMade(undefined)}
+      onDone={(answer) => setMade(variant(answer, "backed_up"))}
+    >
+      <div>
+        <Check label={t.key} checked={withKey} onChange={({ target }) => setWithKey(target.checked)} />
+        <p className="muted small">{withKey ? t.withKey : t.withoutKey}</p>
+      </div>
+      <Aside title={t.elsewhere}>
+        <TextField label={t.path} optional name="path" placeholder="/mnt/backups/abide.tar.gz" />
+      </Aside>
+      {made && (
+        <Callout tone={unsound ? "bad" : made.left_out.length ? "warn" : "good"}>
+          <p role="status">
+            {t.taken} {unsound && t.unsound}
+          </p>
+          {made.left_out.map((file) => (
+            <p key={file}>{`${t.leftOut} ${file}`}</p>
+          ))}
+        </Callout>
+      )}
+    </CommandForm>
   );
 }
 
@@ -121,60 +162,16 @@ function Held({ held }: { held: HeldWork[] }): ReactNode {
     </>
   );
   return (
-    <Card title={t.held} actions={held.length > 1 && decide()}>
-      <div className="items">
-        <p className="muted">{t.heldAbout}</p>
-        {held.map(({ run, task, operations }) => (
-          <div key={run} className="row wrap">
-            <div className="lead">
-              <Link href={`/runs/${run}`}>{titled(task) || run}</Link>
-              {operations.map(({ operation, tool, subject }) => (
-                <p key={operation} className="mono muted">
-                  {tool} {spelledOut(subject ?? "")}
-                </p>
-              ))}
-            </div>
-            {decide(run)}
-          </div>
-        ))}
-      </div>
-    </Card>
-  );
-}
-
-function BackupForm(): ReactNode {
-  const [backup, setBackup] = useState<Backup>();
-  if (backup) {
-    const { bytes, verification, left_out } = backup;
-    const unsound = verification.first_bad != null || verification.damage != null;
-    return (
-      <Callout tone={unsound ? "bad" : left_out.length ? "warn" : "good"}>
-        <p role="status">
-          {t.taken(count(bytes), count(verification.lines))} {unsound && t.unsound}
-        </p>
-        {left_out.map((file) => (
-          <p key={file}>
-            {t.leftOut} <code>{file}</code>
-          </p>
-        ))}
-      </Callout>
-    );
-  }
-  return (
-    <CommandForm
-      submit={t.take}
-      command={(entries) => ({
-        back_up: { path: entries.text("path"), with_key: entries.text("key") !== "" },
-      })}
-      onDone={(answer) => setBackup(variant(answer, "backed_up"))}
-    >
-      <Field label={t.path}>
-        <input name="path" required autoCapitalize="off" placeholder="/mnt/backups/abide.tar.gz" />
-      </Field>
-      <label className="check">
-        <input name="key" type="checkbox" />
-        {t.key}
-      </label>
-    </CommandForm>
+    <List title={t.held} about={t.heldAbout} actions={held.length > 1 && decide()}>
+      {held.map(({ run, task, operations }) => (
+        <Item
+          key={run}
+          title={titled(task) || run}
+          href={`/runs/${run}`}
+          notes={smallPrint(...operations.map(({ tool, subject }) => `${tool} ${spelledOut(subject ?? "")}`))}
+          actions={decide(run)}
+        />
+      ))}
+    </List>
   );
 }

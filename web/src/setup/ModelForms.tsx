@@ -1,18 +1,19 @@
-import { useState, type ReactNode } from "react";
-import { Problem } from "../design/feedback";
-import { CommandButton, CommandForm, Field, Options, type Entries } from "../design/forms";
-import { keysOf, messages } from "../i18n/messages";
+import { useQuery } from "@tanstack/react-query";
+import { useId, useState, type ReactNode } from "react";
+import { Callout } from "../design/feedback";
+import { Choice, TextField } from "../design/fields";
+import { CommandForm, Field, type Entries } from "../design/forms";
+import { Aside } from "../design/lists";
+import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { JsonInput } from "../schema/SchemaForm";
-import { variant } from "../wire/host";
-import { useCommand } from "../wire/readings";
+import { tell, variant } from "../wire/host";
 import { unlessTaken } from "../wire/revisions";
-import type { Api, Model, ModelPreset, NewModel, Price, ToolStyle } from "../wire/schema";
+import type { Api, Model, ModelPreset, NewModel, RunId, ToolStyle } from "../wire/schema";
 import { KeyStays, originOf } from "./KeyStays";
+import { SignIn, useSignedIn } from "./SignIn";
 
 const t = messages({
-  provider: ["Provider", "提供商"],
-  other: ["Another server", "其他服务器"],
   url: ["Address", "地址"],
   id: ["Model id", "模型 ID"],
   key: ["API key", "API 密钥"],
@@ -23,30 +24,20 @@ const t = messages({
   extraHint: ["A JSON object that is added to each request.", "一个 JSON 对象，会加入每次请求。"],
   context: ["Context, in tokens", "上下文长度（Token）"],
   cap: ["Output cap, in tokens", "输出上限（Token）"],
-  perMillion: [
-    "US dollars for a million tokens. An empty cache price is the input price.",
-    "每百万 Token 的美元价格。缓存价格留空则按输入价格计算。",
+  provider: ["Provider", "提供商"],
+  other: ["Another server", "其他服务器"],
+  local: ["Download one to this machine", "下载到本机运行"],
+  localName: ["Model to download", "要下载的模型"],
+  localHint: [
+    "Leave it empty for the best that this machine can hold. It becomes the model in use.",
+    "留空则选择本机能容纳的最佳模型。下载后会成为正在使用的模型。",
   ],
-  list: ["Ask the server for its models", "向服务器查询模型"],
-  listed: [
-    (n: number) => `It has ${n}. The field for the id now suggests them.`,
-    (n: number) => `共 ${n} 个，已作为模型 ID 的候选项。`,
-  ],
-  table: ["Use the price table", "使用价格表"],
-});
-
-type Rate = Exclude<keyof Price, "tiers">;
-
-export const priceNames: Record<Rate, string> = messages({
-  input: ["Input", "输入"],
-  output: ["Output", "输出"],
-  cache_read: ["Cache read", "缓存读取"],
-  cache_write: ["Cache write", "缓存写入"],
-  characters: ["Spoken characters", "朗读字符"],
-  minute: ["One minute of audio", "每分钟音频"],
-});
-
-export const modelWords = messages({
+  served: ["The server's models", "服务器上的模型"],
+  pick: [(n: number) => `Choose one of ${n}`, (n: number) => `从 ${n} 个中选择`],
+  unasked: ["They are listed once it has an address and a key", "填好地址和密钥后即会列出"],
+  unlisted: ["It lists none. Type the id below.", "没有列出模型，请在下方输入 ID。"],
+  signedIn: ["You are signed in, so no key is needed.", "已登录，无需密钥。"],
+  signsIn: ["This provider takes a sign-in in place of a key.", "此提供商可以用登录代替密钥。"],
   tools: ["Tool calls", "工具调用"],
   extra: ["Extra request fields", "额外的请求字段"],
 });
@@ -61,6 +52,9 @@ const apis: Record<Api, string> = {
   "openai-responses": "OpenAI Responses",
   anthropic: "Anthropic Messages",
 };
+
+const COUNT = { optional: true, type: "number", min: 1, max: 2 ** 31 };
+const WARMTH = { optional: true, type: "number", min: 0, max: 2, step: "any" };
 
 /** A key stays with the origin that it was given for. */
 function secretAt(url: string | null, model?: Model): string | null | undefined {
@@ -101,112 +95,137 @@ function modelIn(entries: Entries, preset?: ModelPreset, model?: Model): NewMode
   };
 }
 
-/** Adds a model from a preset, or changes `model`. */
-export function ModelForm({
+/** What came of the form: a model of that name, or a run that downloads one. */
+export type Added = { name?: string; pull?: RunId };
+
+export function AddModel({
   presets,
-  model,
   onDone,
 }: {
   presets: ModelPreset[];
-  model?: Model;
-  onDone(): void;
+  onDone(added: Added): void;
 }): ReactNode {
-  const [preset, setPreset] = useState(model ? undefined : presets[0]);
-  const start = model?.endpoint ?? preset;
-  const [address, setAddress] = useState(model?.endpoint.url ?? null);
-  const kept = secretAt(address, model);
-  const { temperature, ...extra } = model?.endpoint.extra ?? {};
+  const [chosen, setChosen] = useState(presets[0]?.name ?? "");
+  const choices = {
+    ...Object.fromEntries(presets.map(({ name, title }) => [name, title])),
+    "": t.other,
+    "-": t.local,
+  };
   return (
-    <CommandForm
-      onDone={onDone}
-      command={(entries) => {
-        const command = { set_model: modelIn(entries, preset, model) };
-        return model
-          ? command
-          : unlessTaken({ model: entries.optional("name") ?? entries.text("model") }, command);
-      }}
-    >
-      {!model && (
-        <Field label={t.provider}>
-          <select
-            value={preset?.name ?? ""}
-            onChange={({ target }) => setPreset(presets.find(({ name }) => name === target.value))}
-          >
-            <Options
-              labels={{ ...Object.fromEntries(presets.map(({ name, title }) => [name, title])), "": t.other }}
-            />
-          </select>
-        </Field>
+    <>
+      <Choice label={t.provider} choices={choices} value={chosen} onChange={setChosen} />
+      {chosen === "-" ? (
+        <CommandForm
+          submit={words.download}
+          command={(entries) => ({ pull_model: { model: entries.optional("model") } })}
+          onDone={(answer) => onDone({ pull: variant(answer, "started")?.run })}
+        >
+          <TextField label={t.localName} hint={t.localHint} optional name="model" />
+        </CommandForm>
+      ) : (
+        // A key that was typed for one provider must not go to another.
+        <ModelForm key={chosen} preset={presets.find(({ name }) => name === chosen)} onDone={onDone} />
       )}
-      <div className="stack" key={preset?.name}>
-        <Field label={t.url}>
-          <input
-            name="url"
-            type="url"
-            required={!model}
-            defaultValue={start?.url ?? ""}
-            placeholder="http://localhost:8000/v1"
-            onChange={({ target }) => setAddress(target.value)}
-          />
-        </Field>
-        <div className="columns narrow">
-          <Field label={t.id}>
-            <input
-              name="model"
-              required
-              autoCapitalize="off"
-              defaultValue={start?.model ?? ""}
-              list="served"
+    </>
+  );
+}
+
+/** Adds a model from a preset or from none, or changes `model`. */
+export function ModelForm({
+  preset,
+  model,
+  onDone,
+}: {
+  preset?: ModelPreset;
+  model?: Model;
+  onDone(added: Added): void;
+}): ReactNode {
+  const start = model?.endpoint ?? preset;
+  const [url, setUrl] = useState(start?.url ?? "");
+  // The server is asked only once a field has been left, and never at half an address.
+  const [server, setServer] = useState({ url, key: "", api: start?.api ?? "openai-chat" });
+  const signedIn = useSignedIn({ vendor: preset?.name ?? "" });
+  const kept = secretAt(url || null, model);
+  const lacksKey = !server.key && !signedIn && (preset?.needs_key || preset?.signs_in);
+  const asked =
+    model && !server.key && server.url === model.endpoint.url
+      ? { name: model.name }
+      : { preset: preset?.name, ...server };
+  const { temperature, ...extra } = model?.endpoint.extra ?? {};
+  const nameIn = (entries: Entries): string => entries.optional("name") ?? entries.text("model");
+  return (
+    <>
+      {preset?.signs_in && (
+        <Callout
+          tone={signedIn ? "good" : "plain"}
+          action={<SignIn to={{ vendor: preset.name }} url={url} />}
+        >
+          {signedIn ? t.signedIn : t.signsIn}
+        </Callout>
+      )}
+      <CommandForm
+        onDone={(_, entries) => onDone({ name: nameIn(entries) })}
+        command={(entries) => {
+          const command = { set_model: modelIn(entries, preset, model) };
+          return model ? command : unlessTaken({ model: nameIn(entries) }, command);
+        }}
+      >
+        <TextField
+          label={t.url}
+          name="url"
+          type="url"
+          required={!model}
+          value={url}
+          placeholder="http://localhost:8000/v1"
+          onChange={({ target }) => setUrl(target.value)}
+          onBlur={() => setServer({ ...server, url })}
+        />
+        {model?.secret && <KeyStays from={model.endpoint.url} to={url} />}
+        <TextField
+          label={t.key}
+          hint={kept ? t.keepKey : t.keyHint}
+          optional={!preset?.needs_key || !!signedIn}
+          name="key"
+          type="password"
+          autoComplete="off"
+          onBlur={({ target }) => setServer({ ...server, key: target.value })}
+        />
+        <ModelId
+          server={URL.canParse(server.url) && !lacksKey ? asked : undefined}
+          first={start?.model ?? ""}
+        />
+        <Aside title={t.advanced}>
+          <div className="columns narrow">
+            <TextField
+              label={words.name}
+              optional={!model}
+              name="name"
+              defaultValue={model?.name}
+              readOnly={!!model}
             />
-          </Field>
-          <Field label="API">
-            <select name="api" defaultValue={start?.api}>
-              <Options labels={apis} />
-            </select>
-          </Field>
-        </div>
-        {model?.secret && <KeyStays from={model.endpoint.url} to={address} />}
-        <Field label={t.key} hint={kept ? t.keepKey : t.keyHint} optional={!preset?.needs_key}>
-          <input name="key" type="password" autoComplete="off" required={preset?.needs_key} />
-        </Field>
-        <ServedModels preset={preset} model={model} />
-      </div>
-      <details>
-        <summary className="muted">{t.advanced}</summary>
-        <div className="columns narrow" style={{ marginTop: 12 }}>
-          <Field label={words.name} optional={!model}>
-            <input name="name" defaultValue={model?.name} readOnly={!!model} />
-          </Field>
-          <Field label={modelWords.tools}>
-            <select name="tools" defaultValue={model?.endpoint.tools}>
-              <Options labels={toolStyles} />
-            </select>
-          </Field>
-          <Field label={t.context} optional>
-            <input
+            <Choice
+              label="API"
+              name="api"
+              choices={apis}
+              value={server.api}
+              onChange={(api) => setServer({ ...server, api })}
+            />
+            <Choice label={t.tools} name="tools" choices={toolStyles} defaultValue={model?.endpoint.tools} />
+            <TextField
+              label={t.context}
+              {...COUNT}
               name="context"
-              type="number"
-              min={1}
-              max={2 ** 31}
               defaultValue={model?.endpoint.context_tokens}
             />
-          </Field>
-          <Field label={t.cap} optional>
-            <input name="cap" type="number" min={1} max={2 ** 31} defaultValue={model?.endpoint.max_output} />
-          </Field>
-          <Field label={t.temperature} optional>
-            <input
+            <TextField label={t.cap} {...COUNT} name="cap" defaultValue={model?.endpoint.max_output} />
+            <TextField
+              label={t.temperature}
+              {...WARMTH}
               name="temperature"
-              type="number"
-              min={0}
-              max={2}
-              step="any"
-              defaultValue={temperature as number | undefined}
+              defaultValue={temperature as string}
             />
-          </Field>
-        </div>
-        <div style={{ marginTop: 12 }}>
-          <Field label={modelWords.extra} hint={t.extraHint} optional>
+          </div>
+          <Field label={t.extra} hint={t.extraHint} optional>
             <JsonInput
               name="extra"
               object
@@ -214,91 +233,55 @@ export function ModelForm({
               value={Object.keys(extra).length ? extra : undefined}
             />
           </Field>
-        </div>
-      </details>
-    </CommandForm>
-  );
-}
-
-/** Asks the form's server for its models, which the field for the id then suggests. */
-function ServedModels({ preset, model }: { preset?: ModelPreset; model?: Model }): ReactNode {
-  const asking = useCommand();
-  const served = variant(asking.data, "served_models")?.models;
-  const ask = (form: HTMLFormElement): void => {
-    const [url, api, key] = ["url", "api", "key"].map((name) => String(new FormData(form).get(name)));
-    const same = model && !key && originOf(url) === originOf(model.endpoint.url);
-    const server = same ? { name: model.name } : { preset: preset?.name, url, api: api as Api, key };
-    asking.mutate({ list_served_models: server });
-  };
-  return (
-    <>
-      <div className="row wrap">
-        <button type="button" disabled={asking.isPending} onClick={(event) => ask(event.currentTarget.form!)}>
-          {t.list}
-        </button>
-        {served && <span className="muted">{t.listed(served.length)}</span>}
-      </div>
-      <Problem error={asking.error} />
-      <datalist id="served">
-        {served?.map(({ id }) => (
-          <option key={id} value={id} />
-        ))}
-      </datalist>
+        </Aside>
+      </CommandForm>
     </>
   );
 }
 
-export function PriceForm({
-  model: { name, price, priced_by },
-  onDone,
-}: {
-  model: Model;
-  onDone(): void;
-}): ReactNode {
+/** The server's own list, and the field that a choice from it fills. */
+function ModelId({ server, first }: { server?: NewModel; first: string }): ReactNode {
+  const [id, setId] = useState(first);
+  const suggestions = useId();
+  const {
+    data: ids = [],
+    error,
+    isFetching,
+  } = useQuery({
+    queryKey: ["served", server],
+    enabled: !!server,
+    gcTime: 0,
+    queryFn: async () =>
+      variant(await tell({ list_served_models: server! }), "served_models")!.models.map((it) => it.id),
+  });
+  const status = ids.length
+    ? t.pick(ids.length)
+    : isFetching
+      ? words.loading
+      : server
+        ? t.unlisted
+        : t.unasked;
   return (
-    <CommandForm
-      onDone={onDone}
-      command={(entries) => {
-        const micros = (field: Rate): number | null =>
-          entries.text(field) ? Math.round(Number(entries.text(field)) * 1e6) : null;
-        return {
-          set_price: {
-            name,
-            price: {
-              input: micros("input")!,
-              output: micros("output")!,
-              cache_read: micros("cache_read"),
-              cache_write: micros("cache_write"),
-              characters: micros("characters"),
-              minute: micros("minute"),
-            },
-          },
-        };
-      }}
-    >
-      <p className="muted">{t.perMillion}</p>
-      <div className="columns narrow">
-        {keysOf(priceNames).map((field) => (
-          <Field key={field} label={priceNames[field]}>
-            <input
-              name={field}
-              type="number"
-              min={0}
-              max={1e6}
-              step="any"
-              required={field === "input" || field === "output"}
-              defaultValue={price?.[field] == null ? "" : price[field] / 1e6}
-            />
-          </Field>
+    <>
+      <Choice
+        label={t.served}
+        hint={error?.message}
+        choices={[["", status], ...ids]}
+        value={ids.includes(id) ? id : ""}
+        onChange={setId}
+      />
+      <TextField
+        label={t.id}
+        name="model"
+        list={suggestions}
+        value={id}
+        onChange={({ target }) => setId(target.value)}
+      />
+      <datalist id={suggestions}>
+        {ids.map((it) => (
+          <option key={it} value={it} />
         ))}
-      </div>
-      {priced_by === "owner" && (
-        <div>
-          <CommandButton command={{ set_price: { name } }} onDone={onDone}>
-            {t.table}
-          </CommandButton>
-        </div>
-      )}
-    </CommandForm>
+      </datalist>
+    </>
   );
 }

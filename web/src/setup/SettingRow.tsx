@@ -7,7 +7,8 @@ import { ask, tell } from "../wire/host";
 import { readAgain, sendThen, useCommand, useReading } from "../wire/readings";
 import { revisionOf } from "../wire/revisions";
 import type { Scope, Setting } from "../wire/schema";
-import { shapeOf, valueOf, type Shape } from "./shape";
+import { shapeOf, timeZones, valueOf, type Shape } from "./shape";
+import { settingTitle } from "./titles";
 import "./setup.css";
 
 const t = messages({
@@ -22,22 +23,14 @@ const t = messages({
   ],
 });
 
-const NAME_A_MODEL = [
-  "model.default",
-  "model.fallback",
-  "model.embedding",
-  "model.transcription",
-  "model.speech",
-];
-
 /** Some settings of one scope, as the rows of a card. */
 export function SettingRows({ scope, keys }: { scope: Scope; keys: string[] }): ReactNode {
   return (
     <Loaded reading={useReading({ settings: { scope } })}>
       {({ settings }) => (
         <div className="items">
-          {settings
-            .filter(({ key }) => keys.includes(key))
+          {keys
+            .flatMap((wanted) => settings.filter(({ key }) => key === wanted))
             .map((setting) => (
               <SettingRow key={setting.key} setting={setting} scope={scope} />
             ))}
@@ -45,6 +38,14 @@ export function SettingRows({ scope, keys }: { scope: Scope; keys: string[] }): 
       )}
     </Loaded>
   );
+}
+
+/** A model and a time zone are picked from a list. */
+function useShape(setting: Setting): Shape {
+  const models = useReading("models").data?.models.map(({ name }) => name);
+  const { format } = setting.schema as { format?: string };
+  const options = format === "model" ? models : format === "time-zone" && timeZones(String(setting.value));
+  return options ? { ...shapeOf(setting), input: "choice", options } : shapeOf(setting);
 }
 
 export function SettingRow({
@@ -57,11 +58,7 @@ export function SettingRow({
   onDone?(): void;
 }): ReactNode {
   const { key, origin } = setting;
-  const models = useReading("models").data?.models.map(({ name }) => name);
-  const shape: Shape =
-    models && NAME_A_MODEL.includes(key)
-      ? { input: "choice", options: models, nullable: true }
-      : shapeOf(setting);
+  const [title, shape] = [settingTitle(setting), useShape(setting)];
   // The row follows the host until it is edited, and then keeps the setting that the edit began from.
   const [edited, setEdited] = useState<Setting>();
   const [discards, setDiscards] = useState(0);
@@ -89,7 +86,7 @@ export function SettingRow({
   return (
     <form
       className="setting"
-      aria-label={key}
+      aria-label={`${title} (${key})`}
       onChange={() => setEdited(edited ?? setting)}
       onSubmit={(event) => {
         event.preventDefault();
@@ -97,10 +94,12 @@ export function SettingRow({
       }}
     >
       <div>
-        <strong className="mono">{key}</strong>
-        <p className="small">{setting.description}</p>
+        <strong>{title}</strong>
+        <p className="small" lang="en">
+          {setting.description}
+        </p>
         <p className="muted small">
-          {t.byDefault}: {[setting.default ?? []].flat().join(", ") || words.none}
+          <code>{key}</code> · {t.byDefault}: {[setting.default ?? []].flat().join(", ") || words.none}
           {origin && (
             <>
               {" "}
@@ -111,7 +110,7 @@ export function SettingRow({
         </p>
       </div>
       <div className="row wrap">
-        <Input key={JSON.stringify([value, line, discards])} label={key} shape={shape} value={value} />
+        <Input key={JSON.stringify([value, line, discards])} label={title} shape={shape} value={value} />
         {edited ? (
           <button key="save" className="primary" disabled={sending.isPending}>
             {words.save}

@@ -2,55 +2,41 @@ import { Download, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { DialogButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
-import { CommandForm, CopyButton, Field, FileButton, SearchBox } from "../design/forms";
+import { FormButton, LinkButton, TextField } from "../design/fields";
+import { CopyButton, FileButton, SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
-import { messages } from "../i18n/messages";
+import { Fold, Item, List } from "../design/lists";
+import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { scopeOf, ScopeOptions } from "../limits/scopes";
 import { Notifications } from "../push/Notifications";
 import { useAddress } from "../shell/address";
 import { useReading, useSnapshot } from "../wire/readings";
-import type { Setting } from "../wire/schema";
-import { SettingRow } from "./SettingRow";
+import type { Scope, Setting } from "../wire/schema";
+import { SettingRows } from "./SettingRow";
+import { groupTitles, settingTitle } from "./titles";
 
 const t = messages({
-  about: ["How the home and its agents behave.", "主目录及其智能体的行为方式。"],
   search: ["Search settings", "搜索设置"],
-  scope: ["Scope", "范围"],
-  general: ["general", "常规"],
+  scope: ["Whose settings", "设置的范围"],
+  common: ["Common", "常用"],
+  noMatch: ["No setting matches", "没有匹配的设置"],
+  moving: ["Moving in and out", "迁入与迁出"],
+  file: ["All settings as one file", "全部设置的文件"],
   export: ["Export", "导出"],
   import: ["Import", "导入"],
-  file: ["Choose a file", "选择文件"],
-  noMatch: ["No setting matches", "没有匹配的设置"],
+  choose: ["Choose a file", "选择文件"],
   importHint: ["All of it applies, or none of it.", "要么全部生效，要么全部不生效。"],
+  agent: ["An agent from OpenClaw or Hermes", "OpenClaw 或 Hermes 中的智能体"],
+  bring: ["Bring it over", "迁入"],
 });
 
 export function SettingsPage(): ReactNode {
   const address = useAddress();
-  const chosen = address.get("scope") ?? "home";
-  const search = address.get("search") ?? "";
-  const scope = scopeOf(chosen);
-  const shown = ({ key, description, scopes }: Setting): boolean =>
-    scopes.includes(scope === "home" ? "home" : Object.keys(scope)[0]!) &&
-    `${key} ${description}`.toLowerCase().includes(search.trim().toLowerCase());
-  const groupOf = ({ key }: Setting): string => (key.includes(".") ? key.split(".")[0]! : t.general);
+  const [chosen, search] = [address.get("scope") ?? "home", address.get("search") ?? ""];
   return (
-    <Page
-      title={titles.settings}
-      about={t.about}
-      actions={
-        <>
-          <DialogButton label={t.export} title={t.export}>
-            {() => <Export />}
-          </DialogButton>
-          <DialogButton label={t.import} title={t.import}>
-            {(close) => <Import onDone={close} />}
-          </DialogButton>
-        </>
-      }
-    >
-      <Notifications />
+    <Page title={titles.settings}>
       <search className="row wrap">
         <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select
@@ -61,29 +47,58 @@ export function SettingsPage(): ReactNode {
           <ScopeOptions />
         </select>
       </search>
-      <Loaded reading={useReading({ settings: { scope } })}>
-        {({ settings }) => {
-          const found = settings.filter(shown);
-          if (found.length === 0)
-            return (
-              <Card>
-                <Empty icon={SearchX} title={t.noMatch} />
-              </Card>
-            );
-          return [...new Set(found.map(groupOf))].map((group) => (
-            <Card key={chosen + group} title={group.charAt(0).toUpperCase() + group.slice(1)}>
-              <div className="items">
-                {found
-                  .filter((setting) => groupOf(setting) === group)
-                  .map((setting) => (
-                    <SettingRow key={setting.key} setting={setting} scope={scope} />
-                  ))}
-              </div>
-            </Card>
-          ));
-        }}
+      <Loaded reading={useReading({ settings: { scope: scopeOf(chosen) } })}>
+        {({ settings }) => (
+          <Groups key={chosen} all={settings} scope={scopeOf(chosen)} search={search.trim().toLowerCase()} />
+        )}
       </Loaded>
+      <List title={t.moving}>
+        <Item title={t.agent} actions={<LinkButton to="/welcome?step=import&only=1" label={t.bring} />} />
+        <Item
+          title={t.file}
+          actions={[
+            <DialogButton key="out" label={t.export} title={t.export}>
+              {() => <Export />}
+            </DialogButton>,
+            <Import key="in" />,
+          ]}
+        />
+      </List>
     </Page>
+  );
+}
+
+function Groups({ all, scope, search }: { all: Setting[]; scope: Scope; search: string }): ReactNode {
+  const kind = scope === "home" ? scope : Object.keys(scope)[0]!;
+  const fits = (it: Setting): boolean =>
+    `${it.key} ${it.title} ${settingTitle(it)} ${it.description}`.toLowerCase().includes(search);
+  const own = all.filter(({ scopes }) => scopes.includes(kind));
+  // A link names one setting by its key, which others' descriptions may quote.
+  const named = own.filter(({ key }) => key === search && key.match(/[._]/));
+  const found = named.length ? named : own.filter(fits);
+  const rows = (shown: Setting[]): ReactNode => (
+    <SettingRows scope={scope} keys={shown.map(({ key }) => key)} />
+  );
+  if (search) return <Card>{found.length ? rows(found) : <Empty icon={SearchX} title={t.noMatch} />}</Card>;
+  return (
+    <>
+      {own.some(({ common }) => common) && (
+        <Card title={t.common}>{rows(own.filter(({ common }) => common))}</Card>
+      )}
+      {scope === "home" && <Notifications />}
+      <div className="stack tight">
+        {keysOf(groupTitles).map((group) => {
+          const rest = own.filter((setting) => setting.group === group && !setting.common);
+          return (
+            rest.length > 0 && (
+              <Fold key={group} title={groupTitles[group]}>
+                {rows(rest)}
+              </Fold>
+            )
+          );
+        })}
+      </div>
+    </>
   );
 }
 
@@ -92,7 +107,9 @@ function Export(): ReactNode {
     <Loaded reading={useSnapshot("settings_export")}>
       {({ toml }) => (
         <>
-          <pre className="text bounded">{toml}</pre>
+          <pre className="text bounded" tabIndex={0}>
+            {toml}
+          </pre>
           <div className="row">
             <a
               className="button primary"
@@ -110,23 +127,26 @@ function Export(): ReactNode {
   );
 }
 
-function Import({ onDone }: { onDone(): void }): ReactNode {
+function Import(): ReactNode {
   const [toml, setToml] = useState("");
   return (
-    <CommandForm submit={t.import} onDone={onDone} command={() => ({ import_settings: { toml } })}>
-      <Field label="TOML" hint={t.importHint}>
-        <textarea
-          className="mono"
-          rows={10}
-          required
-          spellCheck={false}
-          value={toml}
-          onChange={({ target }) => setToml(target.value)}
-        />
-      </Field>
+    <FormButton
+      label={t.import}
+      submit={t.import}
+      command={() => ({ import_settings: { toml } })}
+      onDone={() => setToml("")}
+    >
+      <TextField
+        label="TOML"
+        hint={t.importHint}
+        className="mono"
+        rows={10}
+        value={toml}
+        onChange={({ target }) => setToml(target.value)}
+      />
       <div>
-        <FileButton label={t.file} accept=".toml" onText={setToml} />
+        <FileButton label={t.choose} accept=".toml" onText={setToml} />
       </div>
-    </CommandForm>
+    </FormButton>
   );
 }

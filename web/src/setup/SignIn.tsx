@@ -1,10 +1,12 @@
-import type { ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 import { Dialog } from "../design/Dialog";
 import { Loading, Problem } from "../design/feedback";
-import { CommandForm, Field, LocalForm, type Entries } from "../design/forms";
+import { TextField } from "../design/fields";
+import { CommandForm, LocalForm, type Entries } from "../design/forms";
+import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { variant } from "../wire/host";
-import { useCommand } from "../wire/readings";
+import { useCommand, useReading } from "../wire/readings";
 import type { LoginTo } from "../wire/schema";
 
 const t = messages({
@@ -22,8 +24,17 @@ const t = messages({
   again: ["Begin again", "重新开始"],
 });
 
-/** Where a browser on another machine is sent at the end. Nothing answers there. */
-const USUAL_PORT = 7118;
+/** A browser on the host's machine comes back to the host. Any other is sent to a port where nothing answers. */
+function port(): number {
+  return (["localhost", "127.0.0.1"].includes(location.hostname) && Number(location.port)) || 7118;
+}
+
+/** When the owner last signed in there. It is null if never, and undefined until that is known. */
+export function useSignedIn(to: LoginTo): number | null | undefined {
+  const secrets = useReading("secrets").data?.secrets;
+  const isIt = (login: unknown): boolean => JSON.stringify(login) === JSON.stringify(to);
+  return secrets && (secrets.find(({ login }) => isIt(login))?.set ?? null);
+}
 
 interface Wanted {
   to: LoginTo;
@@ -35,19 +46,20 @@ interface Wanted {
 
 /** A button that signs the owner in at a vendor or an MCP server. Keep it outside any form. */
 export function SignIn({ to, url, label = t.signIn, onDone }: Wanted): ReactNode {
-  const beginning = useCommand();
+  const [beginning, since] = [useCommand(), useSignedIn(to)];
+  const [before, setBefore] = useState(since);
   const link = variant(beginning.data, "link")?.url;
   const begin = (own?: Entries): void => {
     const client = { client_id: own?.optional("id"), client_secret: own?.optional("secret") };
-    beginning.mutate({ begin_login: { to, url, port: USUAL_PORT, ...client } });
+    setBefore(since);
+    beginning.mutate({ begin_login: { to, url, port: port(), ...client } });
   };
-  const done = (): void => {
-    beginning.reset();
-    onDone?.();
-  };
+  const hasEnded = !!link && !!since && since !== before;
+  const end = useEffectEvent(() => (beginning.reset(), onDone?.()));
+  useEffect(() => void (hasEnded && end()), [hasEnded]);
   return (
     <>
-      <button type="button" onClick={() => begin()}>
+      <button type="button" disabled={since === undefined} onClick={() => begin()}>
         {label}
       </button>
       {!beginning.isIdle && (
@@ -58,28 +70,20 @@ export function SignIn({ to, url, label = t.signIn, onDone }: Wanted): ReactNode
             <CommandForm
               submit={t.finish}
               command={(entries) => ({ finish_login: { to, address: entries.text("address") } })}
-              onDone={done}
             >
               <a className="button primary" href={link} target="_blank" rel="noreferrer">
                 {t.open}
               </a>
-              <Field label={t.address} hint={t.addressHint}>
-                <input name="address" required autoComplete="off" />
-              </Field>
+              <TextField label={t.address} hint={t.addressHint} name="address" autoComplete="off" />
             </CommandForm>
           )}
           {"server" in to && (
-            <details>
-              <summary className="muted">{t.own}</summary>
+            <Aside title={t.own}>
               <LocalForm submit={t.again} onSubmit={begin}>
-                <Field label={t.id}>
-                  <input name="id" required autoComplete="off" />
-                </Field>
-                <Field label={t.secret} optional>
-                  <input name="secret" type="password" autoComplete="off" />
-                </Field>
+                <TextField label={t.id} name="id" autoComplete="off" />
+                <TextField label={t.secret} optional name="secret" type="password" autoComplete="off" />
               </LocalForm>
-            </details>
+            </Aside>
           )}
         </Dialog>
       )}

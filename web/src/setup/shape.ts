@@ -49,3 +49,8 @@ export function valueOf(shape: Shape, held: string[]): unknown {
   if (text === "") return shape.nullable ? NONE : text;
   return shape.input === "number" ? Number(text) : text;
 }
+
+/** The browser's list has only one name for each zone, and may lack UTC. */
+export function timeZones(...also: string[]): string[] {
+  return [...new Set([...also, "UTC", ...Intl.supportedValuesOf("timeZone")])].toSorted();
+}

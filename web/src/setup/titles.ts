@@ -1,5 +1,20 @@
-import { language } from "../i18n/messages";
-import type { Setting } from "../wire/schema";
+import { language, messages } from "../i18n/messages";
+import type { Setting, SettingGroup } from "../wire/schema";
+
+/** In the order in which they are shown. */
+export const groupTitles: Record<SettingGroup, string> = messages({
+  models: ["Models", "模型"],
+  voice: ["Voice", "语音"],
+  budgets: ["Budgets", "预算"],
+  work: ["Amount of work", "工作量"],
+  memory: ["Searching memory", "记忆检索"],
+  web: ["The web", "网络"],
+  commands: ["Commands", "命令"],
+  channels: ["Chat services", "聊天服务"],
+  storage: ["Backups and history", "备份与历史"],
+  learning: ["Learning and evaluation", "学习与评估"],
+  host: ["Server", "服务器"],
+});
 
 /** The host has the English titles. */
 const chinese: Record<string, string> = {
@@ -81,6 +96,6 @@ const chinese: Record<string, string> = {
   "evaluation.attempt_seconds": "每次尝试的秒数",
 };
 
-export function settingTitle({ key }: Pick<Setting, "key">): string {
-  return (language === "zh" && chinese[key]) || key;
+export function settingTitle({ key, title }: Pick<Setting, "key" | "title">): string {
+  return (language === "zh" && chinese[key]) || title || key;
 }

@@ -91,11 +91,6 @@ export const areas: Area[] = [
         page: later("MemoryPage", () => import("../memory/MemoryPage")),
       },
       { route: "/materials/:id", page: later("OneMaterial", () => import("../memory/OneMaterial")) },
-      {
-        route: "/providers",
-        title: titles.providers,
-        page: later("ProvidersPage", () => import("../memory/ProvidersPage")),
-      },
     ],
   },
   {
@@ -137,26 +132,25 @@ export const areas: Area[] = [
       {
         route: "/settings",
         title: titles.general,
+        also: "import openclaw hermes 导入",
         page: later("SettingsPage", () => import("../setup/SettingsPage")),
       },
       {
         route: "/models",
         title: titles.models,
+        also: "voice embedding retrieval providers prices 语音 嵌入 检索源 价格",
         page: later("ModelsPage", () => import("../setup/ModelsPage")),
       },
       {
         route: "/channels",
         title: titles.channels,
+        also: "channels people guests pairing telegram 渠道 访客 配对",
         page: later("ChannelsPage", () => import("../living/ChannelsPage")),
-      },
-      {
-        route: "/people",
-        title: titles.people,
-        page: later("PeoplePage", () => import("../memory/PeoplePage")),
       },
       {
         route: "/secrets",
         title: titles.secrets,
+        also: "access tokens keys passwords 令牌 密码",
         page: later("SecretsPage", () => import("../limits/SecretsPage")),
       },
       {
@@ -164,6 +158,7 @@ export const areas: Area[] = [
         title: titles.backups,
         page: later("BackupsPage", () => import("../setup/BackupsPage")),
       },
+      { route: "/welcome", page: later("WelcomePage", () => import("../setup/WelcomePage")) },
 
       {
         route: "/agents/:member?",

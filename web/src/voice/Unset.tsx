@@ -33,7 +33,7 @@ export function Unset({ setting, onClose }: { setting: VoiceSetting; onClose(): 
         </button>
       }
     >
-      {t[setting]} <Link href="/models">{t.choose(setting)}</Link>
+      {t[setting]} <Link href="/models?open=voice">{t.choose(setting)}</Link>
     </Callout>
   );
 }

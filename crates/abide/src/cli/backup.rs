@@ -52,7 +52,7 @@ pub async fn backup(session: &mut Session, Backup { file, with_key }: Backup) ->
     // A command would make a home where there is none.
     session.client(Mode::Read).await?;
     let path = std::path::absolute(&file).map_err(cannot_use(&file))?.to_string_lossy().into();
-    let made = session.command(Wire::BackUp { path, with_key: Some(with_key) }).await?;
+    let made = session.command(Wire::BackUp { path: Some(path), with_key: Some(with_key) }).await?;
     let backup = answer!(made, Answer::BackedUp(backup) => backup);
     session.print(Answer::BackedUp(backup.clone()), |_| {
         terminal::line(format!(

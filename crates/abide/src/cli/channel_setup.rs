@@ -12,6 +12,7 @@ use super::session::Session;
 use crate::{answer, terminal};
 
 /// The flags of every kind. Each kind refuses those of the others.
+#[derive(Default)]
 pub struct Settings(Map<String, Value>);
 
 pub fn names() -> String {
@@ -106,13 +107,22 @@ pub async fn show(session: &mut Session, kind: Option<String>) -> Result<()> {
     session.show(Query::Channels, show).await
 }
 
-pub async fn add(
+pub async fn add(session: &mut Session, kind: &str, name: Option<String>, settings: Settings) -> Result<()> {
+    let kind = find(kind)?;
+    let named = name.as_deref().unwrap_or(kind.name);
+    let next = kind.can(Ability::Listens).then(|| format!(" Next: abide channel pair {named}"));
+    set(session, kind, name, settings).await?;
+    terminal::remark(format!("Added.{}", next.unwrap_or_default()));
+    Ok(())
+}
+
+/// A person at a keyboard is asked for what is missing.
+pub async fn set(
     session: &mut Session,
-    kind: &str,
+    kind: &Kind,
     name: Option<String>,
     Settings(mut values): Settings,
 ) -> Result<()> {
-    let kind = find(kind)?;
     let named = name.clone().unwrap_or(kind.name.into());
     let question = format!("There is a channel {named} already. Replace its settings and keys?");
     session.confirm_replacing(Thing::Channel(named.clone()), &question).await?;
@@ -128,9 +138,8 @@ pub async fn add(
     values.extend(
         kind.secrets.iter().map(|it| it.name.into()).zip(secrets(kind)?.into_iter().map(Value::String)),
     );
-    let next = kind.can(Ability::Listens).then(|| format!(" Next: abide channel pair {named}"));
     let channel = NewChannel { name, kind: kind.name.into(), paused: false, values };
-    session.change(Command::SetChannel(channel), format!("Added.{}", next.unwrap_or_default())).await
+    session.command(Command::SetChannel(channel)).await.map(drop)
 }
 
 fn secrets(kind: &Kind) -> Result<Vec<String>> {

@@ -17,6 +17,7 @@ pub mod config;
 mod control;
 mod doctor;
 mod eval;
+mod first_run;
 mod follow;
 mod frames;
 mod grant;
@@ -82,7 +83,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Set up a home with one model, without questions
+    /// Set up a home: with questions, or with none if the flags name a model
     Init(setup::Init),
     /// Run the host
     Serve {
@@ -259,7 +260,7 @@ impl Cli {
         let mut session = Session::new(Home::at(&path)?, self.json);
         let result = match self.command {
             Some(command) => command.run(&mut session).await,
-            None => setup::first_run(&mut session, self.local).await,
+            None => setup::start(&mut session, self.local).await,
         };
         session.close().await;
         result.map(|()| session.status)
@@ -279,7 +280,7 @@ impl Command {
                 server::serve(session.home.clone(), lock, listen, background).await
             }
             Self::Open { print } => setup::open(session, print).await,
-            Self::Chat(args) => chat::run(session, args).await,
+            Self::Chat(args) => setup::chat(session, args).await,
             Self::Ask(args) => ask::ask(session, args).await,
             Self::Wait { run } => ask::wait(session, run.into()).await,
             Self::Stop(stop) => control::stop(session, stop).await,

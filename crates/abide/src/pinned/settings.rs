@@ -20,9 +20,11 @@ fn the_settings_are_pinned() {
     let mut page = format!("# Settings\n\n{GENERATED}\n\n{INTRODUCTION}\n");
     let facts = engine::Facts::bare(crate::server::assembly().unwrap().registry());
     for setting in settings::list(store.db(), &facts, &kernel::Scope::Home).unwrap() {
+        assert_ne!(setting.title, setting.key, "give it a title and a group, with `titled`");
         let key = code(&setting.key) + if setting.limit { ", *limit*" } else { "" };
         let (values, default) = (values(&setting.schema).join(", "), code(typed(&setting.default)));
-        page += &row(&[&key, &values, &default, &setting.scopes.join(", "), &setting.description]);
+        let meaning = format!("**{}.** {}", setting.title, setting.description);
+        page += &row(&[&key, &values, &default, &setting.scopes.join(", "), &meaning]);
     }
     pin::check("docs/settings.md", &page, promises);
 }

@@ -8,6 +8,7 @@ mod monitoring;
 mod openai;
 pub mod presence;
 mod routes;
+mod setup;
 mod socket;
 mod workbench;
 

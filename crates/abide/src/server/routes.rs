@@ -38,6 +38,9 @@ pub(super) fn router(server: Arc<Server>) -> Router {
             get(async || ([(header::CONTENT_TYPE, "application/schema+json")], wire::schema())),
         )
         .route("/api/session", get(async || StatusCode::NO_CONTENT))
+        .route("/api/backup", get(super::setup::latest_backup))
+        .route("/api/import", get(super::setup::importable))
+        .route("/api/import", post(super::setup::bring))
         .route("/asset/{locator}", get(asset))
         .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
         .route_layer(guard(Door::Owner))
@@ -51,6 +54,8 @@ pub(super) fn router(server: Arc<Server>) -> Router {
         .route("/.well-known/agent-card.json", get(a2a::card).route_layer(guard(Door::Card)))
         .route("/health", get(super::monitoring::health))
         .route("/signin", get(access::sign_in))
+        .route("/auth/callback", get(super::setup::signed_in))
+        .route("/auth/callback/{state}", get(super::setup::signed_in))
         .route("/api/secret-entry", post(secret_entry).layer(DefaultBodyLimit::max(128 << 10)))
         .route(
             "/hooks/{source}",

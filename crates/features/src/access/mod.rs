@@ -11,8 +11,8 @@ use kernel::{ChannelId, PersonId};
 use wire::Answer;
 
 engine::settings! {
-    pub SERVER_LISTEN: String = preference("server.listen", ValueKind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start.");
-    pub SERVER_PUBLIC_ORIGIN: Option<String> = preference("server.public_origin", ValueKind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com.");
+    pub SERVER_LISTEN: String = preference("server.listen", ValueKind::Address, r#""127.0.0.1:7117""#, HOME, "Where the host listens, from its next start.").titled(SettingGroup::Host, "Listening address");
+    pub SERVER_PUBLIC_ORIGIN: Option<String> = preference("server.public_origin", ValueKind::Origin, "null", HOME, "The address that browsers use behind a reverse proxy, such as https://abide.example.com.").titled(SettingGroup::Host, "Public address");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

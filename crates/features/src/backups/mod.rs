@@ -21,9 +21,9 @@ use crate::events::batches;
 use crate::events::sources::firing;
 
 engine::settings! {
-    pub BACKUP_FOLDER: Option<String> = preference("backup.folder", ValueKind::Folder, "null", HOME, "Where a running host keeps scheduled backups. With none, it makes none.").listened_to();
-    pub BACKUP_HOURS: i64 = preference("backup.hours", ValueKind::Count { min: 1, max: 8760 }, "24", HOME, "The time from one scheduled backup to the next.").listened_to();
-    pub BACKUP_KEEP: usize = preference("backup.keep", ValueKind::Count { min: 1, max: 10_000 }, "7", HOME, "How many scheduled backups are kept. Older ones are deleted.").listened_to();
+    pub BACKUP_FOLDER: Option<String> = preference("backup.folder", ValueKind::Folder, "null", HOME, "Where a running host keeps scheduled backups. With none, it makes none.").listened_to().titled(SettingGroup::Storage, "Folder for automatic backups");
+    pub BACKUP_HOURS: i64 = preference("backup.hours", ValueKind::Count { min: 1, max: 8760 }, "24", HOME, "The time from one scheduled backup to the next.").listened_to().titled(SettingGroup::Storage, "Hours between backups");
+    pub BACKUP_KEEP: usize = preference("backup.keep", ValueKind::Count { min: 1, max: 10_000 }, "7", HOME, "How many scheduled backups are kept. Older ones are deleted.").listened_to().titled(SettingGroup::Storage, "Backups to keep");
 }
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -194,6 +194,7 @@ pub fn describe(db: &Db) -> Result<BackupsAnswer> {
     };
     let restores = db.list("WHERE kind = 'restored' ORDER BY seq DESC LIMIT 100", ())?;
     Ok(BackupsAnswer {
+        bytes: None,
         latest: latest_backup(db)?,
         gaps: restores.into_iter().map(gap).collect::<Result<_>>()?,
         held: held(db)?.into_iter().map(work).collect::<Result<_>>()?,

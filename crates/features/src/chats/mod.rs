@@ -34,8 +34,8 @@ use wire::{Account, Answer};
 use inbound::Sender;
 
 engine::settings! {
-    pub GATHER_MS: i64 = preference("chat.gather_ms", ValueKind::Count { min: 0, max: 10_000 }, "500", HOME, "How long a channel waits for a further piece of one thought, and three times as long after a file, a forward or a very long text. With 0, each message stands alone.");
-    pub NOTIFY_CHANNEL: Option<String> = preference("notify.channel", ValueKind::Name, "null", HOME, "The channel for notices, and for messages that belong to no chat.").checked_by(|cx, name| get(cx, name.as_str().unwrap_or_default()).map(|found| *name = found.name.into()));
+    pub GATHER_MS: i64 = preference("chat.gather_ms", ValueKind::Count { min: 0, max: 10_000 }, "500", HOME, "How long a channel waits for a further piece of one thought, and three times as long after a file, a forward or a very long text. With 0, each message stands alone.").titled(SettingGroup::Channels, "Milliseconds to wait for more");
+    pub NOTIFY_CHANNEL: Option<String> = preference("notify.channel", ValueKind::Name, "null", HOME, "The channel for notices, and for messages that belong to no chat.").checked_by(|cx, name| get(cx, name.as_str().unwrap_or_default()).map(|found| *name = found.name.into())).titled(SettingGroup::Channels, "Where notices go");
 }
 
 engine::hooks! {
@@ -289,7 +289,7 @@ pub fn describe(db: &Db, channel: Channel, health: Option<wire::Health>) -> Resu
         rows.into_iter().map(|(account, name, paired)| Account { account, name, paired }).collect();
     let agent = agent_of(db, &channel.id)?.name;
     let arriving = db.value("SELECT count(*) FROM arrivals WHERE channel = ?1", (&channel.id,))?.unwrap_or(0);
-    let Channel { id, name, kind, settings, mut secrets, paused, .. } = channel;
+    let Channel { id, name, kind, settings, secrets, paused, .. } = channel;
     Ok(wire::Channel {
         agent,
         notifies: notified(db)?.as_ref() == Some(&name),
@@ -297,7 +297,8 @@ pub fn describe(db: &Db, channel: Channel, health: Option<wire::Health>) -> Resu
         name,
         kind,
         url: settings.get("url").cloned(),
-        secret: secrets.remove("key").unwrap_or_default(),
+        secret: secrets.get("key").cloned().unwrap_or_default(),
+        secrets,
         settings,
         paused,
         arriving,

@@ -16,13 +16,13 @@ use crate::programs::functions;
 use crate::trials::{self, copy};
 
 engine::settings! {
-    pub EVALUATION_REPEATS: u32 = preference("evaluation.repeats", ValueKind::Count { min: 1, max: 100 }, "5", AGENT, "How often a comparison runs each case, on each side.");
-    pub EVALUATION_MARGIN: u32 = preference("evaluation.margin", ValueKind::Count { min: 0, max: 50 }, "10", AGENT, "The points of pass rate that a candidate may be worse by, and still meet.");
-    pub EVALUATION_CONFIDENCE: u32 = preference("evaluation.confidence", ValueKind::Count { min: 80, max: 99 }, "95", AGENT, "How sure a verdict must be, in percent.");
-    pub EVALUATION_JUDGE: Option<String> = preference("evaluation.judge", ValueKind::Model, "null", AGENT, "The model that judges cases which ask for it. With none, the agent's own.");
-    pub EVALUATION_PARALLEL: usize = preference("evaluation.parallel", ValueKind::Count { min: 1, max: 32 }, "2", AGENT, "The cases that an evaluation runs at once.");
-    pub EVALUATION_ATTEMPT_CALLS: u32 = preference("evaluation.attempt_calls", ValueKind::Count { min: 1, max: 100_000 }, "200", AGENT, "The model calls after which an attempt at a case has failed.");
-    pub EVALUATION_ATTEMPT_SECONDS: u64 = preference("evaluation.attempt_seconds", ValueKind::Count { min: 1, max: 86_400 }, "1800", AGENT, "The real time after which an attempt at a case has failed.");
+    pub EVALUATION_REPEATS: u32 = preference("evaluation.repeats", ValueKind::Count { min: 1, max: 100 }, "5", AGENT, "How often a comparison runs each case, on each side.").titled(SettingGroup::Learning, "Repeats of each case");
+    pub EVALUATION_MARGIN: u32 = preference("evaluation.margin", ValueKind::Count { min: 0, max: 50 }, "10", AGENT, "The points of pass rate that a candidate may be worse by, and still meet.").titled(SettingGroup::Learning, "Allowed drop in pass rate");
+    pub EVALUATION_CONFIDENCE: u32 = preference("evaluation.confidence", ValueKind::Count { min: 80, max: 99 }, "95", AGENT, "How sure a verdict must be, in percent.").titled(SettingGroup::Learning, "Confidence of a verdict");
+    pub EVALUATION_JUDGE: Option<String> = preference("evaluation.judge", ValueKind::Model, "null", AGENT, "The model that judges cases which ask for it. With none, the agent's own.").titled(SettingGroup::Learning, "Model that judges");
+    pub EVALUATION_PARALLEL: usize = preference("evaluation.parallel", ValueKind::Count { min: 1, max: 32 }, "2", AGENT, "The cases that an evaluation runs at once.").titled(SettingGroup::Learning, "Cases at once");
+    pub EVALUATION_ATTEMPT_CALLS: u32 = preference("evaluation.attempt_calls", ValueKind::Count { min: 1, max: 100_000 }, "200", AGENT, "The model calls after which an attempt at a case has failed.").titled(SettingGroup::Learning, "Model calls for one attempt");
+    pub EVALUATION_ATTEMPT_SECONDS: u64 = preference("evaluation.attempt_seconds", ValueKind::Count { min: 1, max: 86_400 }, "1800", AGENT, "The real time after which an attempt at a case has failed.").titled(SettingGroup::Learning, "Seconds for one attempt");
 }
 
 engine::hooks! {

@@ -19,7 +19,7 @@ use wire::EventsAnswer;
 use sources::{firing, health};
 
 engine::settings! {
-    pub BUDGET_UNANSWERED_WAKES: u32 = limit("budget.unanswered.wakes", ValueKind::Count { min: 1, max: 1_000_000_000 }, "100", AGENT, "How often a source may wake the agent with no message from anyone, before it is paused.");
+    pub BUDGET_UNANSWERED_WAKES: u32 = limit("budget.unanswered.wakes", ValueKind::Count { min: 1, max: 1_000_000_000 }, "100", AGENT, "How often a source may wake the agent with no message from anyone, before it is paused.").titled(SettingGroup::Work, "Unanswered firings before a pause");
 }
 
 engine::hooks! {

@@ -34,10 +34,10 @@ use crate::programs::{self, NameBound, Renewing, StateMended, declared, library}
 use crate::skills::Installing;
 
 engine::settings! {
-    pub LEARNING_LEVEL: Level = preference("learning.level", ValueKind::Choice(&["off", "low", "medium", "high"]), r#""off""#, AGENT, "How much an agent may do by itself to improve.");
-    pub MAINTENANCE_MIGRATE: String = preference("maintenance.migrate", ValueKind::Choice(&["ask", "auto"]), r#""ask""#, AGENT, "Whether an upgrade that changes the program interface begins a migration by itself.");
-    pub MAINTENANCE_DEFAULT_PROGRAM: String = preference("maintenance.default_program", ValueKind::Choice(&["follow", "keep"]), r#""follow""#, AGENT, "Whether an agent on the default program gets that of a new release.");
-    pub ADOPTION_GATE: Vec<String> = limit("adoption.gate", ValueKind::Set(&["program", "skill", "instructions", "know_how", "setting", "model"]), "[]", AGENT, "The kinds of change that need a verdict of meets before they are adopted.");
+    pub LEARNING_LEVEL: Level = preference("learning.level", ValueKind::Choice(&["off", "low", "medium", "high"]), r#""off""#, AGENT, "How much an agent may do by itself to improve.").titled(SettingGroup::Learning, "Learning by itself");
+    pub MAINTENANCE_MIGRATE: String = preference("maintenance.migrate", ValueKind::Choice(&["ask", "auto"]), r#""ask""#, AGENT, "Whether an upgrade that changes the program interface begins a migration by itself.").titled(SettingGroup::Learning, "Migration after an upgrade");
+    pub MAINTENANCE_DEFAULT_PROGRAM: String = preference("maintenance.default_program", ValueKind::Choice(&["follow", "keep"]), r#""follow""#, AGENT, "Whether an agent on the default program gets that of a new release.").titled(SettingGroup::Learning, "Default program after an upgrade");
+    pub ADOPTION_GATE: Vec<String> = limit("adoption.gate", ValueKind::Set(&["program", "skill", "instructions", "know_how", "setting", "model"]), "[]", AGENT, "The kinds of change that need a verdict of meets before they are adopted.").titled(SettingGroup::Learning, "Changes that must pass an evaluation");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

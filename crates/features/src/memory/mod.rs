@@ -31,10 +31,10 @@ const POLICY: ValueKind =
     });
 
 engine::settings! {
-    pub MODEL_EMBEDDING: Option<String> = preference("model.embedding", ValueKind::Model, "null", HOME, "The model that makes vectors for retrieval. A change prepares every provider anew.").on_change(|cx| preparation::nudge(cx, Corpus::Memory));
-    pub RETRIEVAL_MEMORY: Option<String> = preference("retrieval.memory", POLICY, "null", AGENT, "The providers that search memory. With none, all of them in parallel.").checked_by(providers::check_policy);
-    pub RETRIEVAL_MATERIALS: Option<String> = preference("retrieval.materials", POLICY, "null", AGENT, "The providers for a search of materials alone.").checked_by(providers::check_policy);
-    pub RETRIEVAL_CATALOGUE: Option<String> = preference("retrieval.catalogue", POLICY, "null", AGENT, "The providers that search the catalogue.").checked_by(providers::check_policy);
+    pub MODEL_EMBEDDING: Option<String> = preference("model.embedding", ValueKind::Model, "null", HOME, "The model that makes vectors for retrieval. A change prepares every provider anew.").on_change(|cx| preparation::nudge(cx, Corpus::Memory)).titled(SettingGroup::Memory, "Embedding model");
+    pub RETRIEVAL_MEMORY: Option<String> = preference("retrieval.memory", POLICY, "null", AGENT, "The providers that search memory. With none, all of them in parallel.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How memory is searched");
+    pub RETRIEVAL_MATERIALS: Option<String> = preference("retrieval.materials", POLICY, "null", AGENT, "The providers for a search of materials alone.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How materials are searched");
+    pub RETRIEVAL_CATALOGUE: Option<String> = preference("retrieval.catalogue", POLICY, "null", AGENT, "The providers that search the catalogue.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How tools are searched");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

@@ -5,8 +5,8 @@ use engine::prelude::*;
 use engine::state::settings::definitions::AGENT;
 
 engine::settings! {
-    pub SEARCH_PROVIDER: Option<String> = preference("search.provider", ValueKind::Choice(&["searxng", "brave"]), "null", AGENT, "Who searches the web. Brave takes the secret BRAVE_API_KEY.");
-    pub SEARCH_URL: Option<String> = preference("search.url", ValueKind::Origin, "null", AGENT, "The origin of the search provider. SearXNG needs one.");
+    pub SEARCH_PROVIDER: Option<String> = preference("search.provider", ValueKind::Choice(&["searxng", "brave"]), "null", AGENT, "Who searches the web. Brave takes the secret BRAVE_API_KEY.").titled(SettingGroup::Web, "Web search").common();
+    pub SEARCH_URL: Option<String> = preference("search.url", ValueKind::Origin, "null", AGENT, "The origin of the search provider. SearXNG needs one.").titled(SettingGroup::Web, "Search server");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

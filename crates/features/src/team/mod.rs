@@ -21,8 +21,8 @@ use crate::episodes::Unfinished;
 use tasks::due;
 
 engine::settings! {
-    pub DELEGATION_DEPTH: usize = limit("delegation.depth", ValueKind::Count { min: 0, max: 8 }, "3", MIND, "How deep delegates may be nested. With 0, there are none.");
-    pub DELEGATION_FAN_OUT: usize = limit("delegation.fan_out", ValueKind::Count { min: 1, max: 32 }, "8", MIND, "Delegates that one run may have at work at once.");
+    pub DELEGATION_DEPTH: usize = limit("delegation.depth", ValueKind::Count { min: 0, max: 8 }, "3", MIND, "How deep delegates may be nested. With 0, there are none.").titled(SettingGroup::Work, "Depth of delegation");
+    pub DELEGATION_FAN_OUT: usize = limit("delegation.fan_out", ValueKind::Count { min: 1, max: 32 }, "8", MIND, "Delegates that one run may have at work at once.").titled(SettingGroup::Work, "Delegates at once");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

@@ -5,8 +5,8 @@ use engine::prelude::*;
 use engine::state::settings::definitions::{self, HOME, Switch};
 
 engine::settings! {
-    pub TRACES_URL: Option<String> = definitions::preference("traces.url", ValueKind::Url, "null", HOME, "An OTLP/HTTP receiver for OpenTelemetry traces. With none, none are sent.").listened_to();
-    pub TRACES_TEXT: Switch = definitions::preference("traces.text", ValueKind::Choice(&["on", "off"]), r#""off""#, HOME, "Whether traces hold messages, and the arguments and results of tools.").listened_to();
+    pub TRACES_URL: Option<String> = definitions::preference("traces.url", ValueKind::Url, "null", HOME, "An OTLP/HTTP receiver for OpenTelemetry traces. With none, none are sent.").listened_to().titled(SettingGroup::Host, "Receiver of traces");
+    pub TRACES_TEXT: Switch = definitions::preference("traces.text", ValueKind::Choice(&["on", "off"]), r#""off""#, HOME, "Whether traces hold messages, and the arguments and results of tools.").listened_to().titled(SettingGroup::Host, "Text in traces");
 }
 
 /// The secret that holds the receiver's headers, as OpenTelemetry's variable of that name would.

@@ -21,9 +21,9 @@ use crate::chats::inbound::{self, Sender};
 use crate::chats::{self, Sending, VoiceNote, outbound};
 
 engine::settings! {
-    pub MODEL_TRANSCRIPTION: Option<String> = preference("model.transcription", ValueKind::Model, "null", MIND, "The model that turns recordings into text.");
-    pub MODEL_SPEECH: Option<String> = preference("model.speech", ValueKind::Model, "null", MIND, "The model that speaks replies.");
-    pub MODEL_VOICE: String = preference("model.voice", ValueKind::Name, r#""alloy""#, MIND, "The speech model's name for the voice to use.");
+    pub MODEL_TRANSCRIPTION: Option<String> = preference("model.transcription", ValueKind::Model, "null", MIND, "The model that turns recordings into text.").titled(SettingGroup::Voice, "Model that listens");
+    pub MODEL_SPEECH: Option<String> = preference("model.speech", ValueKind::Model, "null", MIND, "The model that speaks replies.").titled(SettingGroup::Voice, "Model that speaks");
+    pub MODEL_VOICE: String = preference("model.voice", ValueKind::Name, r#""alloy""#, MIND, "The speech model's name for the voice to use.").titled(SettingGroup::Voice, "Voice");
 }
 
 pub(crate) fn register(registry: &mut Registry) {

@@ -192,10 +192,14 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
 
         Command::SetSetting { key, value, scope } => {
+            if key.trim().eq_ignore_ascii_case(backups::BACKUP_FOLDER.0.key) {
+                runtime.check_backup_folder(value.as_ref())?;
+            }
             done(move |cx| settings::set(cx, scope.as_ref().unwrap_or(&Scope::Home), &key, value.clone()))
         }
         Command::ImportSettings { toml } => {
             let values = file::parse(&toml)?;
+            runtime.check_backup_folder(file::value_of(&values, backups::BACKUP_FOLDER.0.key))?;
             rule(move |cx| file::import(cx, &values).map(|count| Answer::Imported { count }))
         }
 

@@ -82,10 +82,11 @@ impl Runtime {
             Command::BeginLogin(new) => return signing::begin(self, new).await,
             Command::BackUp { path, with_key } => {
                 let contents = if with_key == Some(true) { Contents::WithKey } else { Contents::WithoutKey };
-                return self
-                    .back_up(kernel::run::Who::Person, path.into(), contents)
-                    .await
-                    .map(Answer::BackedUp);
+                let made = match path {
+                    Some(path) => self.back_up(kernel::run::Who::Person, path.into(), contents).await,
+                    None => self.back_up_in_the_usual_place(contents).await,
+                };
+                return made.map(Answer::BackedUp);
             }
             _ => {}
         }

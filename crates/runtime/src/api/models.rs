@@ -27,6 +27,7 @@ pub(super) fn presets() -> Vec<ModelPreset> {
         api: preset.api,
         url: preset.url.into(),
         needs_key: preset.key_env.is_some(),
+        signs_in: preset.sign_in.is_some(),
         model: preset.model.map(Into::into),
     };
     presets::ALL.iter().map(shown).collect()

@@ -36,7 +36,11 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::RunHistory { run, after } => Answer::RunHistory(lines::of_run(db, &run, after)?),
         Query::Ledger(filter) => Answer::Ledger(lines::of_home(db, &filter)?),
         Query::Verify => Answer::Verify(lines::verify(db)?),
-        Query::Backups => Answer::Backups(backups::describe(db)?),
+        Query::Backups => {
+            let all = backups::describe(db)?;
+            let file = all.latest.as_ref().and_then(|(_, path)| std::fs::metadata(path).ok());
+            Answer::Backups(wire::BackupsAnswer { bytes: file.map(|file| file.len()), ..all })
+        }
         Query::Prompt { operation } => Answer::Prompt(sent(db, operation)?),
         Query::Content { locator, offset } => Answer::Content(lines::content(db, &locator, offset)?),
         Query::RunCosts { runs } => Answer::RunCosts(cost::of_runs(db, &runs)?),
@@ -61,6 +65,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::Control { control } => Answer::Control(progress::describe(db, &control)?),
         Query::Secrets => {
             let secrets = secrets::all(db)?.into_iter().map(|secret| Secret {
+                login: runtime.vault.login(&secret).map(|login| login.to),
                 id: secret.id,
                 name: secret.name,
                 set: secret.set,

@@ -1,6 +1,7 @@
 //! A backup is a `.tar.gz` of a manifest, a copy of the store, and the folder beside the home.
 
 mod folder;
+mod place;
 mod restore;
 pub(crate) mod schedule;
 mod swap;
@@ -75,7 +76,7 @@ impl Runtime {
 
 /// Keeps a store as it is, if it is about to be brought up to `format`.
 pub(crate) fn before_migration(home: &Home, format: usize, now: Millis) -> Result<()> {
-    let (had, folder) = (Store::version(&home.store())?, home.path.join("backups"));
+    let (had, folder) = (Store::version(&home.store())?, home.path.join(place::OWN));
     if !(1..format).contains(&had) {
         return Ok(());
     }
@@ -114,9 +115,7 @@ fn write(
         fail!(Invalid, "{} is not an absolute path. Give the whole path, from /.", path.display());
     }
     let path = resolved(path)?;
-    if path.starts_with(home.beside()) {
-        fail!(NotAllowed, "Agents can reach {}. Keep backups elsewhere.", home.beside().display());
-    }
+    place::out_of_reach(home, &path)?;
     let (Some(folder), Some(name), false) = (path.parent(), path.file_name(), path.exists()) else {
         fail!(Conflict, "{} exists already. Name a new file.", path.display());
     };
@@ -206,13 +205,17 @@ impl Home {
         Store::open(&self.store())
     }
 
-    /// Those that the host has put aside before a migration or a restore.
+    /// Those that the host has put aside before a migration or a restore, or has been asked to.
     pub(crate) fn earlier_stores(&self) -> Vec<std::path::PathBuf> {
         let named = |folder: &Path, start: &'static str| {
             let entries = folder.read_dir().into_iter().flatten().flatten();
             entries.filter(move |it| it.file_name().to_string_lossy().starts_with(start)).map(|it| it.path())
         };
-        named(&self.path, "replaced-").chain(named(&self.path.join("backups"), "format-")).collect()
+        let own = self.path.join(place::OWN);
+        named(&self.path, "replaced-")
+            .chain(named(&own, "format-"))
+            .chain(named(&own, place::PREFIX))
+            .collect()
     }
 
     /// Where the owner wants the host to listen.

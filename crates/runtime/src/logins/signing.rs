@@ -125,3 +125,15 @@ pub(crate) async fn finish(runtime: &Runtime, to: &LoginTo, ended_at: &str) -> R
         secrets::set_with_login(cx, &name, &sealed, Some(&kept)).map(|()| Answer::Done)
     }))
 }
+
+impl Runtime {
+    /// For a browser that comes back to the host itself. Only the sign-in's own random state lets it in.
+    pub async fn come_back(self: &Arc<Self>, address: String) -> Answer {
+        let is_ours = |waiting: &&Waiting| waiting.attempt.callback(&address).is_ok();
+        let to = lock(&self.logins.waiting).values().find(is_ours).map(|waiting| waiting.to.clone());
+        match to {
+            Some(to) => self.command(None, wire::Command::FinishLogin { to, address }).await,
+            None => Answer::Error(kernel::Failure::new(kernel::Code::NotFound, "No sign-in waits here.")),
+        }
+    }
+}

@@ -152,11 +152,11 @@ fn the_channels_of_openclaw_come_over_paused() {
             ]
         );
         report.says("new", "telegram", "111 speaks as you. Guests: 222, 333.");
-        report.says("new", "slack", "If one is you: `abide channel allow slack ID`");
+        report.says("new", "slack", "If one is you, allow that account");
         report.says("new", "matrix", "Nobody is let in");
         for (name, why) in [
             ("@dana on telegram", "not an account's id"),
-            ("ursulamajor on slack", "abide channel pair slack"),
+            ("ursulamajor on slack", "Pair the account with a code"),
             ("everyone on discord", "lets nobody in"),
             ("telegramledger", "--agent books"),
             ("telegramold", "turned off"),

@@ -72,7 +72,7 @@ fn a_home_comes_over_as_it_was_saved() {
     assert_eq!(notes["transport"]["stdio"]["env"], json!({ "NOTES_TOKEN": "${NOTES_TOKEN}" }));
     assert_eq!(notes["timeout_seconds"], 90);
     assert_eq!(it.server("narrow")["except"], json!(["drop_table"]));
-    report.says("new", "tracker", "abide secret set TRACKER_KEY");
+    report.says("new", "tracker", "set the secret TRACKER_KEY");
     for (name, why) in [
         ("asleep", "turned off"),
         ("leaky", "among its arguments"),
@@ -83,7 +83,7 @@ fn a_home_comes_over_as_it_was_saved() {
         ("nous", "OAuth"),
         ("MODEL_API_KEY", "too plain"),
         ("work", "another agent"),
-        ("small-1", "abide model add"),
+        ("small-1", "Add a model yourself"),
     ] {
         report.says("left", name, why);
     }

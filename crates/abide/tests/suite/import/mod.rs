@@ -46,6 +46,10 @@ impl Move {
     fn import(&self, more: &[&str]) -> Report {
         self.home.ok(&["config", "set", "server.listen", "127.0.0.1:0"]);
         let printed = self.home.ok(&self.args(&[more, &["--yes", "--json"]].concat()));
+        assert!(
+            !printed.contains("`abide ") && !printed.contains(": abide "),
+            "a page shows these: {printed}"
+        );
         Report(serde_json::from_str(&printed).unwrap())
     }
 

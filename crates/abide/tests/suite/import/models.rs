@@ -89,7 +89,7 @@ fn a_model_that_cannot_work_here_is_left_with_what_to_do() {
         let report = it.import(&[]);
 
         report.says("left", "big-2", why);
-        report.says("left", "big-2", "abide model add");
+        report.says("left", "big-2", "Add a model yourself");
         assert_eq!(it.home.query(json!("models"))["models"], json!([]));
     }
 }
@@ -106,7 +106,7 @@ fn the_home_keeps_its_model_its_choice_and_its_secret() {
 
     it.import(&[]).says("here", "scripted", "keeps the address");
     it.put("config.yaml", &config("big-2"));
-    it.import(&[]).says("new", "big-2", "abide model use big-2");
+    it.import(&[]).says("new", "big-2", "until you choose this one");
 
     it.home.ask("hello");
     assert!(own.count() > 0 && other.count() == 0);

@@ -121,7 +121,7 @@ fn a_copied_folder_comes_over() {
     );
     assert_eq!(it.server("tracker")["timeout_seconds"], 2);
     report.says("new", "old", "at https://old.example");
-    report.says("new", "signed", "abide mcp login signed");
+    report.says("new", "signed", "once you have signed in");
     assert_eq!(it.skills(), ["ledger", "tide"]);
     assert!(it.home.ok(&["skill", "show", "tide"]).contains("The workspace's."));
     for (name, why) in [

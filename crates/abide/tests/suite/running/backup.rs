@@ -205,11 +205,48 @@ fn a_schedule_keeps_the_newest_of_its_own_backups_and_no_other_file_is_touched()
 
 #[test]
 fn the_owner_is_told_of_a_scheduled_backup_that_fails() {
-    let site = Site::new();
+    let mut site = Site::new();
+    site.kill();
+    site.set("backup.folder", &scratch(&site, "file/backups"));
     fs::write(scratch(&site, "file"), "").unwrap();
 
-    site.set("backup.folder", &scratch(&site, "file/backups"));
+    site.host = site.home.serve();
 
     let status = site.host.socket().until(&json!("status"), |status| status["notices"][0].is_object());
     assert_has(&text(&status["notices"][0]["text"]), "The scheduled backup has failed. Cannot use");
+}
+
+#[test]
+fn a_folder_that_no_backup_could_go_to_is_refused() {
+    let site = Site::new();
+    fs::write(scratch(&site, "file"), "").unwrap();
+    std::os::unix::fs::symlink(scratch(&site, "unmounted"), scratch(&site, "link")).unwrap();
+
+    for (folder, why) in [
+        (scratch(&site, "file"), "is not a folder"),
+        (scratch(&site, "file/backups"), "is not a folder"),
+        (scratch(&site, "link/backups"), "is not a folder"),
+        (format!("{}-work/backups", site.path.display()), "Agents can reach"),
+    ] {
+        assert_has(&site.fails(&["config", "set", "Backup.Folder", &folder]), why);
+        let import = json!({ "import_settings": { "toml": format!("[backup]\nfolder = {folder:?}") } });
+        assert_has(&format!("{:?}", site.run(&["command", &import.to_string()])), why);
+    }
+
+    assert_eq!(site.ok(&["config", "get", "backup.folder"]), "none");
+}
+
+#[test]
+fn backups_with_no_path_stay_in_the_home_and_only_the_newest_are_kept() {
+    let site = Site::new();
+    site.set("backup.keep", "2");
+
+    let made = [(); 3].map(|()| {
+        site.ok(&["command", r#"{"back_up":{}}"#]);
+        text(&site.query(json!("backups"))["latest"][1])
+    });
+
+    assert!(Path::new(&made[0]).starts_with(&site.path));
+    assert_eq!(made.each_ref().map(|file| Path::new(file).exists()), [false, true, true]);
+    crate::bare_home().ok(&["restore", &made[2]]);
 }

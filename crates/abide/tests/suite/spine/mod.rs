@@ -6,6 +6,8 @@ mod compaction;
 mod crashes;
 mod default_program;
 mod first_message;
+#[cfg(target_os = "linux")]
+mod first_run;
 mod ledger;
 mod local_model;
 mod model_failures;

@@ -1,12 +1,17 @@
 //! What a setting is: its type, its default, and who may override it. Each feature defines its own.
 
 use store::prelude::*;
+use wire::SettingGroup;
 
 use crate::state::hooks::Definitions;
 use crate::{Action, Cx, Facts};
 
 pub struct Definition {
     pub key: &'static str,
+    pub title: &'static str,
+    pub group: SettingGroup,
+    /// Most owners look for it, so it is shown first.
+    pub common: bool,
     pub kind: ValueKind,
     /// JSON. A default of null means that the setting may be `none`; so may every budget.
     pub default: &'static str,
@@ -20,6 +25,14 @@ pub struct Definition {
 }
 
 impl Definition {
+    pub const fn titled(self, group: SettingGroup, title: &'static str) -> Self {
+        Self { group, title, ..self }
+    }
+
+    pub const fn common(self) -> Self {
+        Self { common: true, ..self }
+    }
+
     pub const fn checked_by(self, check: fn(&Cx, &mut Value) -> Result<()>) -> Self {
         Self { check, ..self }
     }
@@ -92,6 +105,9 @@ pub const fn preference(
 ) -> Definition {
     Definition {
         key,
+        title: key,
+        group: SettingGroup::Host,
+        common: false,
         kind,
         default,
         scopes,

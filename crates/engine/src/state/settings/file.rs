@@ -61,6 +61,13 @@ pub fn parse(text: &str) -> Result<Value> {
     })
 }
 
+/// What a file gives for one of the home's settings.
+pub fn value_of<'a>(file: &'a Value, key: &str) -> Option<&'a Value> {
+    let mut values = Vec::new();
+    flatten(&mut Vec::new(), file, &mut values);
+    values.into_iter().find(|(path, _)| path.join(".").trim() == key).map(|(_, value)| value)
+}
+
 /// Returns how many settings the file held.
 pub fn import(cx: &Cx, file: &Value) -> Result<u32> {
     let mut values = Vec::new();

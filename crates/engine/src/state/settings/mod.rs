@@ -120,6 +120,9 @@ impl Settings {
         let (value, origin) = self.resolve(definition, scopes);
         wire::Setting {
             key: definition.key.into(),
+            title: definition.title.into(),
+            group: definition.group,
+            common: definition.common,
             description: definition.description.into(),
             schema: definition.schema(),
             default: definition.default_value(),

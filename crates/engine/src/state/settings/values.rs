@@ -20,10 +20,10 @@ impl Definition {
             ValueKind::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
             ValueKind::Choice(names) => json!({ "type": "string", "enum": names }),
             ValueKind::Set(names) => json!({ "type": "array", "items": { "type": "string", "enum": names } }),
+            ValueKind::Model => json!({ "type": "string", "format": "model" }),
+            ValueKind::TimeZone => json!({ "type": "string", "format": "time-zone" }),
             ValueKind::Name
             | ValueKind::Text(..)
-            | ValueKind::Model
-            | ValueKind::TimeZone
             | ValueKind::Address
             | ValueKind::Folder
             | ValueKind::Url

@@ -105,7 +105,7 @@ fn trigger(job: &Job) -> Result<(Trigger, String), String> {
         When::Cron(ref line) => line.clone(),
         When::Every { span, anchor } => cron_for(span, anchor, &clock).ok_or_else(|| {
             let minutes = span as f64 / MINUTE as f64;
-            format!("No cron line fires every {minutes} minutes. Choose times with `abide schedule add`.")
+            format!("No cron line fires every {minutes} minutes. Make a schedule with times of your choice.")
         })?,
     };
     let time_zone = job.zone.clone().or(clock.iana_name().map(Into::into));

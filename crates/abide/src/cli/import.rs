@@ -1,39 +1,52 @@
-//! `abide import`: reads the home of another agent host, shows what would come over, and sends it.
-
-mod accounts;
-mod chats;
-mod database;
-mod files;
-mod hermes;
-mod keys;
-mod model;
-mod notes;
-mod openclaw;
-mod persona;
-mod plan;
-mod schedules;
-mod servers;
-mod skills;
+//! `abide import`: shows what would come over from another agent host, asks, and sends it.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kernel::fail;
-use plan::{Kind, Plan, State};
-use runtime::Result;
-use runtime::home::cannot_use;
+use runtime::{Mode, Result};
+use wire::{Answer, Closing, Command, Query};
 
-use super::input;
 use super::session::Session;
+use super::{follow, input};
+use crate::import::{self, Kind, Origin, Plan, Source, State, Target};
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
   abide import openclaw ~/.openclaw
   abide import hermes ~/.hermes --agent ada --yes";
 
-const CONVERSATIONS: &str = "Past conversations are not imported.";
-const CODE: &str = "This is code that only that program can run.";
-const SETTINGS: &str = "They do not carry over. See `abide grant` and `abide config`.";
+/// What to do next, if the import has a thing of that kind in that state.
+const NEXT: &[(Kind, State, &str)] = &[
+    (Kind::Secret, State::Left, "To enter a key yourself: abide secret set NAME"),
+    (Kind::Model, State::New, "To choose the model that agents think with: abide model use NAME"),
+    (
+        Kind::Model,
+        State::Left,
+        "To add a model, with a key that has come over: abide model add --secret NAME",
+    ),
+    (
+        Kind::Channel,
+        State::New,
+        "To pair an account: abide channel pair NAME, with --person NAME for a guest",
+    ),
+    (Kind::Channel, State::Left, "For the steps that add a channel: abide channel kinds KIND"),
+    (
+        Kind::Instructions,
+        State::New,
+        "The instructions may name files and tools that are not here. To change them: abide agent set",
+    ),
+    (
+        Kind::Server,
+        State::New,
+        "No server has been started. To try one: abide mcp check LABEL. To sign in: abide mcp login LABEL",
+    ),
+    (
+        Kind::Schedule,
+        State::New,
+        "The schedules are paused. Turn one off over there, and then: abide schedule resume ID",
+    ),
+    (Kind::Schedule, State::Left, "To make a schedule yourself: abide schedule add"),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -51,24 +64,27 @@ pub struct Args {
     yes: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Origin {
-    Openclaw,
-    Hermes,
+impl Target for Session {
+    async fn query(&mut self, query: Query) -> Result<Answer> {
+        Session::query(self, query).await
+    }
+
+    async fn command(&mut self, command: Command) -> Result<Answer> {
+        Session::command(self, command).await
+    }
+
+    async fn run(&mut self, command: Command) -> Result<Closing> {
+        Ok(follow::direct(self, command).await?.1)
+    }
 }
 
 pub async fn run(session: &mut Session, Args { from, folder, agent, yes }: Args) -> Result<()> {
-    let folder = folder.canonicalize().map_err(cannot_use(&folder))?;
-    let (program, read): (_, fn(&mut Plan) -> Result<()>) = match from {
-        Origin::Openclaw => ("OpenClaw", openclaw::read),
-        Origin::Hermes => ("Hermes", hermes::read),
-    };
-    if !folder.is_dir() {
-        fail!(Invalid, "{} is not a folder. Name the folder that {program} keeps.", folder.display());
-    }
-    let mut plan = Plan::new(session, program, folder, agent).await?;
-    read(&mut plan)?;
-    plan.items.sort_by_key(|item| item.kind);
+    bring(session, Source { from, folder }, agent, yes).await
+}
+
+pub async fn bring(session: &mut Session, source: Source, agent: Option<String>, yes: bool) -> Result<()> {
+    let home = session.home.clone();
+    let mut plan = import::plan(session, &home, source, agent).await?;
     if !yes {
         show(session, &plan, false);
         if !plan.items.iter().any(|item| item.state == State::New) {
@@ -86,23 +102,14 @@ pub async fn run(session: &mut Session, Args { from, folder, agent, yes }: Args)
             return Ok(());
         }
     }
+    session.client(Mode::Manage).await?;
     plan.apply(session).await?;
     show(session, &plan, true);
     if plan.items.iter().any(|item| item.state == State::Failed) {
         session.status = ExitCode::FAILURE;
     }
-    for (kind, next) in [
-        (
-            Kind::Instructions,
-            "The instructions may name files and tools that are not here. To change them: abide agent set",
-        ),
-        (Kind::Server, "No server has been started. To try one: abide mcp check LABEL"),
-        (
-            Kind::Schedule,
-            "The schedules are paused. Turn one off over there, and then: abide schedule resume ID",
-        ),
-    ] {
-        if plan.items.iter().any(|item| item.kind == kind && item.state == State::New) {
+    for (kind, state, next) in NEXT {
+        if plan.items.iter().any(|item| item.kind == *kind && item.state == *state) {
             terminal::remark(next);
         }
     }

@@ -156,7 +156,7 @@ impl Keys {
                 }
             }
             _ if is_key(name, "", false) && matches!(value.at("source").text(), Some("file" | "exec")) => {
-                let why = "A file or a command supplies it. Enter it with `abide secret set`.";
+                let why = "A file or a command supplies it. Enter it as a secret yourself.";
                 self.leave(&words().to_shouty_snake_case(), why);
             }
             _ => {

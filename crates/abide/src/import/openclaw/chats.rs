@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::{Agent, Stored, USUAL};
-use crate::cli::import::accounts::{self, Access};
-use crate::cli::import::chats::{self, Chat};
-use crate::cli::import::files::{self, Tree};
-use crate::cli::import::keys::Resolved;
-use crate::cli::import::plan::{Kind, Plan};
+use crate::import::accounts::{self, Access};
+use crate::import::chats::{self, Chat};
+use crate::import::files::{self, Tree};
+use crate::import::keys::Resolved;
+use crate::import::plan::{Kind, Plan};
 
 const DEFAULT: &str = "default";
 /// Among the channels, but no services.

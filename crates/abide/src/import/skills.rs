@@ -6,11 +6,11 @@ use capabilities::skills::Store;
 use heck::ToKebabCase;
 use kernel::skill::{Shelf, Skill};
 use runtime::Result;
+use runtime::home::cannot_use;
 use wire::Command;
 
 use super::files;
 use super::plan::{Kind, Plan};
-use crate::server::failed;
 
 /// Whether a list in the settings names this skill.
 pub fn is_among(name: &str, names: &[&str]) -> bool {
@@ -23,7 +23,7 @@ pub fn bring(
     roots: &[PathBuf],
     unwanted: impl Fn(&str) -> Option<&'static str>,
 ) -> Result<()> {
-    let scratch = tempfile::tempdir().map_err(failed("Cannot make a temporary folder"))?;
+    let scratch = tempfile::tempdir().map_err(cannot_use(&std::env::temp_dir()))?;
     let (store, mut names) = (Store::new(scratch.path()), Vec::new());
     // Each child is read alone, which keeps hidden archives and quarantines out.
     for folder in roots.iter().flat_map(|root| files::children(root)).filter(|path| path.is_dir()) {

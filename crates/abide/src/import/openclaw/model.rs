@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::Agent;
-use crate::cli::import::files::{self, Tree};
-use crate::cli::import::keys::{Keys, Resolved};
-use crate::cli::import::model::{self, Model};
-use crate::cli::import::plan::{Kind, Plan};
+use crate::import::files::{self, Tree};
+use crate::import::keys::{Keys, Resolved};
+use crate::import::model::{self, Model};
+use crate::import::plan::{Kind, Plan};
 
 pub(super) fn read(plan: &mut Plan, agent: &Agent) {
     let setting = agent.setting("model");

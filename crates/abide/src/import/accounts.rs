@@ -76,14 +76,13 @@ impl Access {
 
     /// Lists what is left behind. Returns the commands that pair the rest, and what the plan says of them.
     pub fn bring(&self, plan: &mut Plan, service: &str, name: &str, people: usize) -> (Vec<Command>, String) {
-        let pair = format!("`abide channel pair {name}`, with --person NAME for a guest");
         if self.is_open() {
-            let why = format!("Anyone could write there. Here that lets nobody in: pair each with {pair}.");
-            plan.leave(Kind::Account, &format!("everyone on {name}"), &why);
+            let why = "Anyone could write there. Here that lets nobody in: pair each account.";
+            plan.leave(Kind::Account, &format!("everyone on {name}"), why);
         }
         for entry in self.allowed.iter().filter(|entry| *entry != "*" && id(service, entry).is_none()) {
-            let why = format!("It is not an account's id, so it lets nobody in. Pair them with {pair}.");
-            plan.leave(Kind::Account, &format!("{entry} on {name}"), &why);
+            let why = "It is not an account's id, so it lets nobody in. Pair the account with a code.";
+            plan.leave(Kind::Account, &format!("{entry} on {name}"), why);
         }
         let allow = |account: &String, person| Command::AllowAccount {
             name: name.into(),
@@ -97,8 +96,8 @@ impl Access {
             // A person's name has no underscore, and an id has no space, so no two get one name.
             let person = format!("{service} {}", account.replace('_', " "));
             if person.chars().count() > MAX_NAME {
-                let why = format!("It is too long to name a guest after. Pair them with {pair}.");
-                plan.leave(Kind::Account, &format!("{account} on {name}"), &why);
+                let why = "It is too long to name a guest after. Pair the account with a code.";
+                plan.leave(Kind::Account, &format!("{account} on {name}"), why);
             } else {
                 commands.push(allow(&account, Some(person)));
                 guests.push(account);
@@ -107,10 +106,8 @@ impl Access {
         let said = match (owner, guests.join(", ")) {
             (Some(owner), guests) if guests.is_empty() => format!("{owner} speaks as you."),
             (Some(owner), guests) => format!("{owner} speaks as you. Guests: {guests}."),
-            (None, guests) if guests.is_empty() => {
-                format!("Nobody is let in until `abide channel pair {name}`.")
-            }
-            (None, guests) => format!("Guests: {guests}. If one is you: `abide channel allow {name} ID`."),
+            (None, guests) if guests.is_empty() => "Nobody is let in until you pair an account.".into(),
+            (None, guests) => format!("Guests: {guests}. If one is you, allow that account as your own."),
         };
         (commands, said)
     }

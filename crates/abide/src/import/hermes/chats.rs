@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::cli::import::accounts::{self, Access};
-use crate::cli::import::chats::{self, Chat};
-use crate::cli::import::files::{self, Tree};
-use crate::cli::import::keys::{Keys, Resolved};
-use crate::cli::import::plan::{Kind, Plan};
+use crate::import::accounts::{self, Access};
+use crate::import::chats::{self, Chat};
+use crate::import::files::{self, Tree};
+use crate::import::keys::{Keys, Resolved};
+use crate::import::plan::{Kind, Plan};
 
 /// The name there, the kind here, and the variables and settings of which any one shows that it was set up.
 const PLATFORMS: &[(&str, &str, &[&str])] = &[
@@ -31,7 +31,7 @@ const OTHERS: &[(&str, &str)] = &[
     ("wecom", "WECOM_BOT_ID"),
     ("weixin", "WEIXIN_TOKEN"),
 ];
-const INBOUND: &str = "It takes requests in, and is no chat. See `abide schedule add --webhook`.";
+const INBOUND: &str = "It takes requests in, and is no chat. Here, an incoming webhook does that.";
 
 struct Platform<'a> {
     name: &'a str,

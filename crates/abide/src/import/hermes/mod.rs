@@ -87,7 +87,7 @@ fn own_skills(plan: &mut Plan, config: &Value) -> Result<()> {
     skills::bring(plan, &roots, |name| {
         match (skills::is_among(name, &off), skills::is_among(name, &bundled)) {
             (true, _) => Some("It is turned off."),
-            (_, true) => Some("It came with Hermes. To have it all the same: abide skill install"),
+            (_, true) => Some("It came with Hermes. Install it yourself to have it all the same."),
             _ => None,
         }
     })
@@ -96,7 +96,7 @@ fn own_skills(plan: &mut Plan, config: &Value) -> Result<()> {
 fn job(entry: &Value, zone: Option<&str>) -> Result<Job, String> {
     let has = |path: &str| entry.at(path).list().iter().any(|it| **it != "");
     if has("script") {
-        return Err("It runs a script. `abide schedule add --check` runs a command on a schedule.".into());
+        return Err("It runs a script. Here, a schedule with a check runs a command.".into());
     } else if entry.at("state").text() == Some("completed") {
         return Err("It has run for the last time.".into());
     }

@@ -9,8 +9,7 @@ use wire::{Command, NewModel, Thing};
 use super::keys::{self, Keys, Resolved};
 use super::plan::{Kind, Plan, only_if_new};
 
-pub const BY_HAND: &str =
-    "Add a model with `abide model add`, whose --secret takes a key that has come over.";
+pub const BY_HAND: &str = "Add a model yourself.";
 const SIGN_INS: &[&str] = &[
     "nous",
     "openai-codex",
@@ -106,7 +105,7 @@ pub fn bring(plan: &mut Plan, model: &Model) {
         note += ", without its extra headers";
     }
     note += &match &plan.present.selected_model {
-        Some(selected) => format!(". Agents keep {selected} until `abide model use {}`.", model.id),
+        Some(selected) => format!(". Agents keep {selected} until you choose this one."),
         None => ". Agents will think with it.".into(),
     };
     let add = only_if_new(Thing::Model(model.id.clone()), Command::SetModel(new));

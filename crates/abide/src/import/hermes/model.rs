@@ -3,10 +3,10 @@
 use heck::{ToKebabCase, ToShoutySnakeCase};
 use serde_json::Value;
 
-use crate::cli::import::files::Tree;
-use crate::cli::import::keys::{Keys, Resolved};
-use crate::cli::import::model::{self, Model};
-use crate::cli::import::plan::{Kind, Plan};
+use crate::import::files::Tree;
+use crate::import::keys::{Keys, Resolved};
+use crate::import::model::{self, Model};
+use crate::import::plan::{Kind, Plan};
 
 /// Built-in providers that Hermes reaches at another address than a preset's, or that have no preset.
 const ADDRESSES: &[(&str, &str)] = &[

@@ -317,7 +317,7 @@ fn job(entry: &Value, checklist: &str, agent: &Agent) -> Result<Job, String> {
             format!("Go through this list, and speak up only if something needs me.\n\n{checklist}")
         }
         _ => {
-            return Err("It runs a command or a script. `abide schedule add --check` runs a command.".into());
+            return Err("It runs a command or a script. Here, a schedule with a check does that.".into());
         }
     };
     let when = match schedule.at("kind").text().map(str::to_lowercase).as_deref() {

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use kernel::run::Completion;
 use kernel::skill::Shelf;
 use kernel::{Code, fail};
-use runtime::{Mode, Result};
+use runtime::Result;
+use runtime::home::Home;
 use serde::Serialize;
 use wire::{Answer, Command, Query, ShelvedSkill, Thing};
 
-use super::files;
 use super::keys::Keys;
+use super::{Target, files};
 use crate::answer;
-use crate::cli::follow;
-use crate::cli::session::Session;
 
 const MAX_INSTRUCTIONS: usize = 64 << 10;
 
@@ -95,19 +94,19 @@ pub struct Plan {
 
 impl Plan {
     pub async fn new(
-        session: &mut Session,
+        target: &mut impl Target,
+        home: &Home,
         program: &'static str,
         folder: PathBuf,
         agent: Option<String>,
     ) -> Result<Self> {
         let agent = agent.map(|name| name.trim().to_owned());
         if agent.as_ref().is_some_and(|name| name.contains('/')) {
-            fail!(Invalid, "--agent takes an agent, and not one of its minds.");
+            fail!(Invalid, "An import goes to an agent, and not to one of its minds.");
         }
         let (present, keys, items) = Default::default();
-        let home = session.home.path.clone();
-        let mut plan = Self { program, folder, home, agent, present, keys, items };
-        let is_there = session.home.exists() && plan.look(session).await?;
+        let mut plan = Self { program, folder, home: home.path.clone(), agent, present, keys, items };
+        let is_there = home.exists() && plan.look(target).await?;
         if let Some(name) = plan.agent.clone().filter(|_| !is_there) {
             let create = Command::CreateAgent {
                 name: name.clone(),
@@ -122,26 +121,27 @@ impl Plan {
     }
 
     /// Returns whether the agent exists.
-    async fn look(&mut self, session: &mut Session) -> Result<bool> {
+    async fn look(&mut self, target: &mut impl Target) -> Result<bool> {
         let present = &mut self.present;
-        let secrets = answer!(session.query(Query::Secrets).await?, Answer::Secrets(all) => all.secrets);
+        let secrets = answer!(target.query(Query::Secrets).await?, Answer::Secrets(all) => all.secrets);
         present.secrets = secrets.into_iter().map(|secret| secret.name).collect();
-        let models = answer!(session.query(Query::Models).await?, Answer::Models(all) => all);
+        let models = answer!(target.query(Query::Models).await?, Answer::Models(all) => all);
         present.models = models.models.into_iter().map(|model| model.name).collect();
         present.selected_model = models.selected;
-        let channels = answer!(session.query(Query::Channels).await?, Answer::Channels(all) => all.channels);
+        let channels = answer!(target.query(Query::Channels).await?, Answer::Channels(all) => all.channels);
         present.channels = channels.into_iter().map(|channel| channel.name).collect();
-        let servers = session.query(Query::McpHealth { server: None }).await?;
+        let servers = target.query(Query::McpHealth { server: None }).await?;
         let servers = answer!(servers, Answer::McpHealth { servers } => servers);
         present.servers = servers.into_iter().map(|server| server.label).collect();
-        let Some(agent) = find_agent(session, self.agent.as_deref()).await? else { return Ok(false) };
-        present.skills = answer!(session.query(Query::Skills).await?, Answer::Skills(all) => all.skills);
+        let Some(agent) = find_agent(target, self.agent.as_deref()).await? else { return Ok(false) };
+        present.skills = answer!(target.query(Query::Skills).await?, Answer::Skills(all) => all.skills);
         present.skills.retain(|skill| !matches!(&skill.shelf, Shelf::Agent(id) if *id != agent.id));
-        let sources = answer!(session.query(Query::Sources).await?, Answer::Sources { sources } => sources);
+        let sources = answer!(target.query(Query::Sources).await?, Answer::Sources { sources } => sources);
         present.tasks = sources.into_iter().filter(|it| it.agent == agent.id).map(|it| it.task).collect();
         let mut filter = wire::MemoryFilter { agent: Some(agent.id.0), ..Default::default() };
         loop {
-            let page = answer!(session.query(Query::Memories(filter.clone())).await?, Answer::Memories(page) => page);
+            let page =
+                answer!(target.query(Query::Memories(filter.clone())).await?, Answer::Memories(page) => page);
             present.memories.extend(page.memories.into_iter().filter_map(|memory| memory.name));
             filter.before = page.before;
             if filter.before.is_none() {
@@ -256,16 +256,15 @@ impl Plan {
     }
 
     /// One thing that the host refuses keeps no other out.
-    pub async fn apply(&mut self, session: &mut Session) -> Result<()> {
-        session.client(Mode::Manage).await?;
-        let there = find_agent(session, self.agent.as_deref()).await?.map(|agent| agent.name);
+    pub async fn apply(&mut self, target: &mut impl Target) -> Result<()> {
+        let there = find_agent(target, self.agent.as_deref()).await?.map(|agent| agent.name);
         self.agent = there.clone().or(self.agent.take());
         for item in &mut self.items {
             // A home that has only now been made may have come with an agent of that name.
             if item.kind == Kind::Agent && there.is_some() {
                 continue;
             }
-            match item.send(session, &self.agent).await {
+            match item.send(target, &self.agent).await {
                 Ok(()) => {}
                 Err(failure) if item.kind == Kind::Agent => return Err(failure),
                 Err(failure) if [Code::Storage, Code::Cancelled].contains(&failure.code) => {
@@ -280,7 +279,7 @@ impl Plan {
 }
 
 impl Item {
-    async fn send(&mut self, session: &mut Session, agent: &Option<String>) -> Result<()> {
+    async fn send(&mut self, target: &mut impl Target, agent: &Option<String>) -> Result<()> {
         for mut command in std::mem::take(&mut self.commands) {
             // With no name, a server or a skill would be for every agent.
             if let Command::SetServer(wire::NewServer { agent: whose, .. })
@@ -289,14 +288,14 @@ impl Item {
                 whose.clone_from(agent);
             }
             if matches!(command, Command::InstallSkill { .. }) {
-                let (_, closing) = follow::direct(session, command).await?;
+                let closing = target.run(command).await?;
                 match closing.completion {
                     Completion::Done => self.note = closing.reply.unwrap_or_default(),
-                    Completion::Stopped => fail!(Cancelled, "Stopped. Run it again to import the rest."),
+                    Completion::Stopped => fail!(Cancelled, "Stopped. Import again to bring the rest."),
                     _ => fail!(Failed, "{}", closing.reason.unwrap_or_default()),
                 }
             } else {
-                match session.command(command).await? {
+                match target.command(command).await? {
                     Answer::Source(source) => self.note = format!("{}, {}", source.id, self.note),
                     Answer::Remembered { forgotten: count @ 1.., .. } => {
                         self.note += &format!(", but for {count} that you had Abide forget")
@@ -309,8 +308,8 @@ impl Item {
     }
 }
 
-async fn find_agent(session: &mut Session, name: Option<&str>) -> Result<Option<wire::Agent>> {
-    let agents = answer!(session.query(Query::Agents).await?, Answer::Agents { agents } => agents);
+async fn find_agent(target: &mut impl Target, name: Option<&str>) -> Result<Option<wire::Agent>> {
+    let agents = answer!(target.query(Query::Agents).await?, Answer::Agents { agents } => agents);
     let wanted = name.map(str::to_lowercase);
     let fits = |agent: &wire::Agent| {
         wanted.as_ref().is_none_or(|name| agent.id.0 == *name || agent.name.to_lowercase() == *name)

@@ -10,10 +10,8 @@ use super::accounts::Access;
 use super::keys::Resolved;
 use super::plan::{Kind, Plan, only_if_new};
 
-pub const LINKED_PHONE: &str = "It works through a linked phone, and Abide uses only the official Cloud API. \
-                                See `abide channel kinds whatsapp`.";
-pub const UNKNOWN: &str =
-    "Abide has no channel for this service. `abide channel kinds` lists those that it has.";
+pub const LINKED_PHONE: &str = "It works through a linked phone, and Abide uses only the official Cloud API.";
+pub const UNKNOWN: &str = "Abide has no channel for this service.";
 pub const OFF: &str = "It is turned off.";
 const MAX_NAME: usize = 32;
 
@@ -42,15 +40,16 @@ pub fn bring(plan: &mut Plan, chats: &[Chat]) {
         for (field, secret) in &secrets {
             chat.value(field).into_iter().flatten().for_each(|value| plan.keys.conceal(secret, &value));
         }
-        let by_hand = format!("abide channel add {} --name NAME", kind.name);
         if names.contains(&name) {
-            let why =
-                format!("The letters and digits of {:?} make no name of its own: {by_hand}", chat.label);
+            let why = format!(
+                "The letters and digits of {:?} make no name of its own. Add it yourself.",
+                chat.label
+            );
             plan.leave(Kind::Channel, &name, &why);
         } else if plan.present.channels.contains(&name) {
             plan.keep(Kind::Channel, &name, "it keeps the settings, keys and accounts that it has here");
         } else if let Some((_, secret)) = secrets.iter().find(|(_, secret)| plan.present.has_secret(secret)) {
-            let why = format!("It would replace the secret {secret}. Give it another name: {by_hand}");
+            let why = format!("It would replace the secret {secret}. Add it yourself, under another name.");
             plan.leave(Kind::Channel, &name, &why);
         } else {
             match chat.checked(kind, plan) {
@@ -60,7 +59,7 @@ pub fn bring(plan: &mut Plan, chats: &[Chat]) {
                     add(plan, chat, &name, values, people.len());
                 }
                 Err(why) => {
-                    let why = format!("{why} To add it yourself, see `abide channel kinds {}`.", kind.name);
+                    let why = format!("{why} Add it yourself.");
                     plan.leave(Kind::Channel, &name, &why);
                 }
             }
@@ -73,10 +72,7 @@ fn add(plan: &mut Plan, chat: &Chat, name: &str, values: Map<String, Value>, peo
     let (pairings, paired) = chat.access.bring(plan, chat.service, name, people);
     let url = values.get("url").and_then(|url| url::Url::parse(url.as_str()?).ok());
     let place = url.map(|url| format!("at {}, ", url.origin().ascii_serialization())).unwrap_or_default();
-    let note = format!(
-        "{place}paused until `abide channel start {name}`. {paired}{}",
-        to_do(plan, chat.service, name)
-    );
+    let note = format!("{place}paused until you start it. {paired}{}", to_do(plan, chat.service, name));
     let new = NewChannel { name: Some(name.into()), kind: chat.service.into(), paused: true, values };
     let mut commands = vec![only_if_new(Thing::Channel(name.into()), Command::SetChannel(new))];
     commands.extend(plan.agent.clone().map(|agent| Command::RouteChannel { name: name.into(), agent }));
@@ -87,11 +83,8 @@ fn add(plan: &mut Plan, chat: &Chat, name: &str, values: Map<String, Value>, peo
 /// What has to change at the service's end.
 fn to_do(plan: &Plan, service: &str, name: &str) -> String {
     match service {
-        "slack" => " Give its app the scopes and events in `abide channel kinds slack`.".into(),
-        "signal" => format!(
-            " Run signal-cli as `abide channel kinds signal` says, with the journal {}.",
-            journal(plan)
-        ),
+        "slack" => " Give its app the scopes and events that its set-up steps name.".into(),
+        "signal" => format!(" Run signal-cli as its set-up steps say, with the journal {}.", journal(plan)),
         "whatsapp" => format!(" Point its webhook at /hooks/channels/{name}."),
         _ => String::new(),
     }

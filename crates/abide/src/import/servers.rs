@@ -26,7 +26,7 @@ pub fn bring(plan: &mut Plan, entries: &Value) {
             Ok(config) => {
                 let mut note = note(plan, &config);
                 if entry.at("auth").text().is_some_and(|auth| auth.eq_ignore_ascii_case("oauth")) {
-                    note += &format!(", once you run `abide mcp login {label}`");
+                    note += ", once you have signed in";
                 }
                 let new = NewServer { label: label.clone(), config, agent: None, ask_when_marked: false };
                 plan.bring(Kind::Server, &label, &note, vec![Command::SetServer(new)]);
@@ -106,7 +106,7 @@ fn note(plan: &Plan, server: &Server) -> String {
     for name in server.transport.secrets() {
         note += &match plan.present.has_secret(&name) || plan.keys.has(&name) {
             true => format!(", with the secret {name}"),
-            false => format!(", once you run `abide secret set {name}`"),
+            false => format!(", once you have set the secret {name}"),
         };
     }
     note

@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Callout } from "../design/feedback";
+import { messages } from "../i18n/messages";
+import { useReading } from "../wire/readings";
+
+const t = messages({
+  missing: [
+    (name: string) => `It cannot work, since the secret ${name} has been revoked.`,
+    (name: string) => `密钥 ${name} 已被撤销，因此它无法工作。`,
+  ],
+  enter: ["Enter it again", "重新输入"],
+});
+
+/** Warns of each of a thing's secrets that the host no longer has. */
+export function MissingSecrets({ names }: { names: string[] }): ReactNode {
+  const stored = useReading("secrets").data?.secrets.map(({ name }) => name.toLowerCase());
+  return names
+    .filter((name) => stored && !stored.includes(name.toLowerCase()))
+    .map((name) => (
+      <Callout key={name} tone="bad">
+        {t.missing(name)}{" "}
+        <Link className="button" href={`/secrets?name=${name}`}>
+          {t.enter}
+        </Link>
+      </Callout>
+    ));
+}

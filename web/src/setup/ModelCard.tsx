@@ -1,0 +1,112 @@
+import { useState, type ReactNode } from "react";
+import { DialogButton } from "../design/Dialog";
+import { Editing } from "../design/Editing";
+import { Badge, Problem } from "../design/feedback";
+import { Check } from "../design/fields";
+import { CommandButton, ConfirmButton } from "../design/forms";
+import { Facts, smallPrint } from "../design/lists";
+import { count } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { variant } from "../wire/host";
+import { useCommand, useReading } from "../wire/readings";
+import type { Model, RunId } from "../wire/schema";
+import { Errand } from "./Errand";
+import { useLinked } from "./linked";
+import { MissingSecrets } from "./MissingSecrets";
+import { ModelForm, toolStyles } from "./ModelForms";
+import { PriceForm, PriceOf } from "./Prices";
+import { SignIn } from "./SignIn";
+
+const t = messages({
+  selected: ["In use", "使用中"],
+  use: ["Use", "使用"],
+  test: ["Test", "测试"],
+  setPrice: ["Set price", "设置价格"],
+  again: ["Sign in again", "重新登录"],
+  engine: ["On this machine", "在本机运行"],
+  vision: ["It can see images", "可以识别图片"],
+  key: ["Key", "密钥"],
+  price: ["Price per million", "每百万价格"],
+  sizes: [
+    (context: string, cap: string) => `${context} tokens of context, ${cap} of output`,
+    (context: string, cap: string) => `上下文 ${context} Token，输出 ${cap}`,
+  ],
+  removing: [
+    (name: string) => `Agents can no longer call ${name}. Its earlier runs and costs stay.`,
+    (name: string) => `智能体将无法再调用 ${name}。之前的运行和费用会保留。`,
+  ],
+});
+
+export function ModelCard({ model }: { model: Model }): ReactNode {
+  const { name, endpoint, secret } = model;
+  const all = useReading("models").data;
+  const vendor = all?.presets.find((preset) => preset.name === endpoint.preset && preset.signs_in)?.name;
+  const extra = Object.entries(endpoint.extra ?? {}).map(([field, it]) => `${field}: ${JSON.stringify(it)}`);
+  const sizes = t.sizes(count(endpoint.context_tokens), count(endpoint.max_output));
+  const seeing = useCommand();
+  const [test, setTest] = useState<RunId>();
+  const thing = { model: name };
+  return (
+    <section className="card padded stack tight" aria-label={name} {...useLinked("model", name)}>
+      <div className="row wrap">
+        <div className="row wrap lead">
+          <h2>{name}</h2>
+          {all?.selected === name && <Badge tone="accent">{t.selected}</Badge>}
+        </div>
+        {all?.selected !== name && (
+          <CommandButton command={{ set_setting: { key: "model.default", value: name } }}>
+            {t.use}
+          </CommandButton>
+        )}
+        <CommandButton
+          command={{ test_model: { name } }}
+          onDone={(answer) => setTest(variant(answer, "started")?.run)}
+        >
+          {t.test}
+        </CommandButton>
+        {vendor && secret?.startsWith("LOGIN_") && (
+          <SignIn to={{ vendor }} url={endpoint.url} label={t.again} />
+        )}
+        <DialogButton className="quiet" label={t.setPrice} title={`${t.setPrice}: ${name}`}>
+          {(close) => (
+            <Editing thing={thing}>
+              <PriceForm model={model} onDone={close} />
+            </Editing>
+          )}
+        </DialogButton>
+        <DialogButton className="quiet" label={words.edit} title={name}>
+          {(close) => (
+            <Editing thing={thing}>
+              <ModelForm model={model} onDone={close} />
+            </Editing>
+          )}
+        </DialogButton>
+        <ConfirmButton
+          command={{ remove_model: { name } }}
+          removes={thing}
+          label={words.remove}
+          consequence={t.removing(name)}
+        />
+      </div>
+      {smallPrint(
+        endpoint.model !== name && endpoint.model,
+        endpoint.url ?? t.engine,
+        sizes,
+        endpoint.tools === "json" && toolStyles.json,
+        ...extra,
+      )}
+      <MissingSecrets names={secret ? [secret] : []} />
+      <Facts rows={{ [t.price]: <PriceOf model={model} />, [t.key]: secret }} />
+      <Check
+        label={t.vision}
+        role="switch"
+        checked={!!endpoint.vision}
+        disabled={seeing.isPending}
+        onChange={({ target }) => seeing.mutate({ set_model: { name, vision: target.checked } })}
+      />
+      <Problem error={seeing.error} />
+      {test && <Errand key={test} run={test} neutral />}
+    </section>
+  );
+}
