@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import type { Page, Worker } from "playwright-core";
 import { expect } from "vitest";
-import type { Device } from "../src/wire/schema";
+import type { Device, Person } from "../src/wire/schema";
 import { accessible } from "./axe";
 import { fitsPhone, press, sees, test } from "./fixture";
 import type { Home } from "./home";
@@ -189,6 +191,30 @@ test("no secret, sign-in link, ordinary reply, guest's reminder or trial is in a
     await expect(home.command({ add_device: { ...deviceOf(service), ...wrong } })).rejects.toThrow();
 });
 
+test("a server's question is pushed, and of a guest's approval only the tool", async ({ home }) => {
+  const service = await subscribed(home);
+  const token = await home.abide("token", "create", "kitchen", "--for", "chat", "--person", "Dana");
+  const { people } = await home.query<{ people: Person[] }>("people");
+  const holder = { person: people.find(({ name }) => name === "Dana")!.id };
+  await home.command({ grant: { terms: { holder, right: "write", object: "*", mode: "ask" } } });
+  home.model.replies = [{ calls: [["write", { path: "diary-of-dana.txt", content: "x" }]] }];
+  const body = JSON.stringify({
+    model: "abide",
+    stream: true,
+    messages: [{ role: "user", content: "Write." }],
+  });
+  const headers = { authorization: `Bearer ${token}` };
+  // It is not answered while the approval waits.
+  void fetch(`${home.origin}/v1/chat/completions`, { method: "POST", body, headers }).catch(() => {});
+  expect(await service.next()).toMatchObject({ kind: "approval", text: "write", path: "/approvals" });
+
+  const server = home.file("server/notes.mjs", readFileSync(join(import.meta.dirname, "notes.mjs"), "utf8"));
+  await home.abide("mcp", "add", "notes", "--", process.execPath, server);
+  home.model.replies = [{ calls: [["call", { name: "notes_book", args: {} }]] }];
+  await home.abide("ask", "Book it", "--detach");
+  expect(await service.next()).toMatchObject({ kind: "question", from: "notes", text: "Who is it for?" });
+});
+
 test("the workbench can be installed, and a phone is signed in by a QR code or a pasted link", async ({
   browser,
   home,
@@ -225,5 +251,8 @@ test("the workbench can be installed, and a phone is signed in by a QR code or a
   await phone.getByLabel("paste a sign-in link").fill(` ${link} `);
   await press(phone, "Sign in");
   await sees(phone, "Add to Home Screen");
+  await phone.addInitScript("Object.defineProperty(window, 'isSecureContext', { value: false })");
+  await phone.reload();
+  await sees(phone, "only over HTTPS");
   await phone.close();
 });

@@ -1,4 +1,6 @@
 import { createHmac } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 import type { Source } from "../src/wire/schema";
@@ -184,6 +186,21 @@ test("a webhook's card shows what its requests led to, and that its secret is go
   await accessible(page);
   await home.command({ set_secret: { name: "HOOK", value } });
   await card.getByText("is gone").waitFor({ state: "detached" });
+});
+
+test("a watch is added, and its card shows what a change led to", async ({ home, page }) => {
+  home.model.otherwise = () => ({ say: ["Filed."] });
+  await page.goto("/schedules");
+  await press(page, "Add");
+  await page.getByLabel("What to do").fill("File it");
+  await when(page).selectOption("watch");
+  await page.getByLabel("File or folder").fill("scan.txt");
+  await save(page);
+  await sees(page, "When scan.txt changes");
+  const watching = (): Promise<string> => home.abide("query", '{"ledger":{"kind":"source_watching"}}');
+  await expect.poll(watching, { timeout: 20_000 }).toContain("source_watching");
+  writeFileSync(join(home.workspace, "scan.txt"), "A bill.");
+  await sees(page.getByRole("region", { name: "File it" }), "Filed.");
 });
 
 test("a follow-up is withdrawn, and a kept one leads to the line that closed it", async ({ home, page }) => {

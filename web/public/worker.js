@@ -19,7 +19,9 @@ self.addEventListener("fetch", (event) => {
   const page = `<!doctype html><meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
     <title>Abide</title><p style="margin: 40vh 1em; text-align: center; font-family: system-ui">${WORDS.away[column]}`;
   const headers = { "content-type": "text/html; charset=utf-8", refresh: "5" };
-  event.respondWith(fetch(event.request).catch(() => new Response(page, { status: 503, headers })));
+  const away = () => new Response(page, { status: 503, headers });
+  // A proxy answers 502 or 504 for a host that is down.
+  event.respondWith(fetch(event.request).then((it) => ([502, 504].includes(it.status) ? away() : it), away));
 });
 
 // Safari ends a subscription whose pushes show nothing, so each one is shown.
@@ -42,8 +44,12 @@ self.addEventListener("notificationclick", (event) => {
 
 async function show(path) {
   const [page] = await self.clients.matchAll({ type: "window" });
-  if (page) await Promise.all([page.focus(), page.navigate(path)]);
-  else await self.clients.openWindow(path);
+  try {
+    await Promise.all([page.focus(), page.navigate(path)]);
+  } catch {
+    // There is none, or the system has put it to sleep.
+    await self.clients.openWindow(path);
+  }
 }
 
 self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(renew(event)));

@@ -93,7 +93,7 @@ export function OneMemory({ id }: { id: string }): ReactNode {
   return (
     <Page
       title={known ? kinds[known.kind] : titles.memory}
-      about={known?.name}
+      about={known && [known.profile && t.profile, known.name].filter(Boolean).join(" · ")}
       actions={known && <Actions id={known.id} corpus={known.corpus} after="/memory" />}
     >
       <Loaded reading={reading}>
