@@ -78,6 +78,7 @@ test("an approval names a host, and “always” covers that host, or with none 
   await page.goto("/grants");
   await sees(page, `Give a command the network ${host}`);
   await sees(page, "Give a command the network only for echo anywhere");
+  await page.getByText("What the preset gives").click();
   await sees(page, "Give a command the network any public host");
   await press(page, "New grant");
   const form = page.getByRole("dialog");
@@ -101,16 +102,17 @@ test("one agent is given another machine, which is tried only when its settings 
   const config = home.file("ssh.conf", `ProxyCommand sh ${script}`);
   await home.abide("agent", "create", "other");
   await home.abide("config", "set", "ssh.config", config);
-  await page.goto("/environments");
+  await page.goto("/grants");
   await page.getByLabel("Agent", { exact: true }).selectOption({ label: "other" });
   await page
     .getByLabel("Scope")
     .locator("option:checked", { hasText: "other" })
     .waitFor({ state: "attached" });
+  await page.getByText("Change where they run").click();
   await set(page, "isolation.environment", "ssh");
   await sees(page.locator(".callout"), "`ssh.host` is not set");
   await set(page, "ssh.host", "far.invalid");
-  const card = page.getByRole("region", { name: "Another machine, by SSH" });
+  const card = page.getByRole("group", { name: "Another machine, by SSH" });
   await sees(card, "Not available");
   await sees(card, "far.invalid could not be used");
   await fitsPhone(page);
@@ -148,11 +150,12 @@ test("what an environment lacks and its cure are shown as text", async ({ home, 
       socket.send(JSON.stringify(frame));
     }),
   );
-  await page.goto("/environments");
-  const mac = page.getByRole("region", { name: "macOS sandbox" });
+  await page.goto("/grants");
+  const mac = page.getByRole("group", { name: "macOS sandbox" });
   await sees(mac, "Commands run here");
   await sees(mac, "A command has no /tmp.");
   expect(await mac.getByRole("img", { name: "enforced", exact: true }).count()).toBe(3);
-  await sees(page.getByRole("region", { name: "Container" }), "Run <b>this</b> && that.");
+  await page.getByText("Other places").click();
+  await sees(page.getByRole("group", { name: "Container" }), "Run <b>this</b> && that.");
   await fitsPhone(page);
 });

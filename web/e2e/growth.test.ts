@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { fitsPhone, follow, press, sees, test } from "./fixture";
+import { fitsPhone, press, sees, test } from "./fixture";
 import { gate, type Reply } from "./model";
 
 const program = (body: string): string => `import type { Context, Continuation } from "abide";
@@ -15,8 +15,8 @@ test("an agent is described, mends its first program, is met in a trial and is b
   page,
 }) => {
   await page.goto("/agents");
-  await follow(page, "Describe one");
-  await page.getByLabel("Name").fill("Fern");
+  await press(page, "Describe an agent");
+  await page.getByRole("dialog").getByLabel("Name").fill("Fern");
   await page.getByLabel("Description").fill("Looks after my plants.");
   await press(page, "Next");
   await press(page, "Add a material");
@@ -56,7 +56,7 @@ test("a program that cannot run is shown as that, and is repaired", async ({ hom
   home.model.otherwise = (body) => ({
     say: body.includes("Mend it") ? [held, written(GREETS)] : ["Standing in."],
   });
-  await page.goto("/upkeep");
+  await page.goto("/growth");
   await sees(page, "Up to date");
   for (const text of ["One", "Two", "Three"]) await home.abide("ask", text, "--detach");
   await sees(page, /^Cannot run$/);
@@ -72,7 +72,7 @@ test("a repair under review leaves its program on the page, to be adopted there"
   const broken = home.file("main.ts", program("throw new Error(`no ${context.agent.name} today`);"));
   await home.abide("program", "adopt", broken, "--no-tsc");
   home.model.replies = [{ say: [written(GREETS)] }];
-  await page.goto("/upkeep");
+  await page.goto("/growth");
   await press(page, "Repair");
   await page.getByLabel("Leave the new program").check();
   await press(page.getByRole("dialog"), "Repair");
@@ -86,7 +86,8 @@ test("a repair under review leaves its program on the page, to be adopted there"
 test("a birth that fails is kept, and the agent is given the default program", async ({ home, page }) => {
   await home.abide("config", "set", "budget.maintenance.calls", "2");
   home.model.otherwise = () => ({ say: ["I would rather not."] });
-  await page.goto("/birth");
+  await page.goto("/growth");
+  await press(page, "Describe an agent");
   await page.getByLabel("Name").fill("Fern");
   await page.getByLabel("Description").fill("Looks after my plants.");
   await press(page, "Next");
@@ -115,18 +116,20 @@ test("a study shows what it tried and adopted, and the change is undone", async 
     runs.push(await home.ask(`The capital of ${land}?`));
   }
   await home.abide("config", "set", "evaluation.repeats", "2");
-  await page.goto("/learning");
-  await sees(page, "It has not studied yet");
+  await page.goto("/growth");
+  await sees(page, "It has not worked on itself yet");
   await press(page, "Study now");
   await press(page.getByRole("dialog"), "Study now");
   const adopted = page.getByRole("region", { name: "What it has adopted" });
   await sees(adopted.locator('[data-sign="+"]'), "Look the capital up.");
   await sees(page.getByRole("region", { name: "What it has tried" }), /^Meets$/);
+  await sees(page, /^Adopted \d/);
   await page.getByRole("combobox", { name: "Level" }).selectOption("low");
   await sees(page, "$0.50,");
   await fitsPhone(page);
   await press(adopted, "Undo");
   await press(page.getByRole("dialog"), "Undo");
   await sees(adopted, "Undone");
+  await page.getByText(/^Adopted \d/).waitFor({ state: "detached" });
   expect(await home.abide("query", '"skills"')).not.toContain("capital-cities");
 });

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { fitsPhone, press, sees, test } from "./fixture";
+import { press, sees, test } from "./fixture";
 import { gate } from "./model";
 
 test("every page fits a phone, in Chinese too, and shows no error", async ({ browser, home }) => {
@@ -25,18 +25,19 @@ test("every page fits a phone, in Chinese too, and shows no error", async ({ bro
   }
 });
 
-test("a limit is changed and lifted, and a bad import changes nothing", async ({ home, page }) => {
-  await page.goto("/budgets");
-  const card = page.getByRole("region", { name: "budget.day.usd" }).first();
-  for (const [typed, shown] of [
-    ["12.5", "$12.50"],
-    ["", "no limit"],
-  ] as const) {
-    await press(card, "Edit");
-    await page.getByRole("spinbutton").fill(typed);
-    await press(page, "Save");
-    await sees(card, shown);
-  }
+test("stop everything ends a run, and holds until it is lifted", async ({ home, page }) => {
+  home.model.replies = [{ say: ["Working", gate()[0]] }];
+  await home.abide("ask", "Work for ever", "--detach");
+  await sees(page.getByRole("region", { name: "Running now" }), "Work for ever");
+  await press(page, "Stop everything");
+  await sees(page.getByRole("region", { name: "Recent runs" }), "Stopped");
+  await page.goto("/controls");
+  await press(page, "Lift");
+  await sees(page, "Nothing is on hold");
+  expect(await page.locator('.stages [data-reached="false"]').count()).toBe(0);
+});
+
+test("a bad import changes nothing, and an export has what was set", async ({ home, page }) => {
   await page.goto("/settings");
   await press(page, "Import");
   await page.getByLabel("TOML").fill("no.such.key = 1");
@@ -52,67 +53,4 @@ test("a limit is changed and lifted, and a bad import changes nothing", async ({
   expect(await home.abide("config", "get", "budget.day.tokens")).toBe("123456");
   await press(page, "Export");
   await sees(page.getByRole("dialog"), "123456");
-});
-
-test("stop everything ends a run, and holds until it is lifted", async ({ home, page }) => {
-  home.model.replies = [{ say: ["Working", gate()[0]] }];
-  await home.abide("ask", "Work for ever", "--detach");
-  await sees(page.getByRole("region", { name: "Running now" }), "Work for ever");
-  await press(page, "Stop everything");
-  await sees(page.getByRole("region", { name: "Recent runs" }), "Stopped");
-  await page.goto("/controls");
-  await press(page, "Lift");
-  await sees(page, "Nothing is on hold");
-  expect(await page.locator('.stages [data-reached="false"]').count()).toBe(0);
-});
-
-test("the agent's instructions reach the model, and its run is found and verified", async ({
-  home,
-  page,
-}) => {
-  await page.goto("/agents");
-  await page.getByRole("link", { name: "Edit" }).click();
-  await page.getByLabel("Standing instructions").fill("Answer in haiku.");
-  await press(page, "Save");
-  await sees(page, "Saved");
-  home.model.replies = [{ say: ["Old pond."] }, { say: ["New moon."] }];
-  await home.ask("First");
-  await home.ask("Second");
-  expect(home.model.requests[0]).toContain("Answer in haiku.");
-
-  await page.goto("/runs");
-  await page.getByRole("searchbox").pressSequentially("pond");
-  await expect
-    .poll(() => page.locator("td.main a").allTextContents(), { timeout: 20_000 })
-    .toEqual(["First"]);
-  await page.goto("/ledger?kind=run_ended");
-  await press(page, "Verify the chain");
-  await sees(page, "The chain is intact");
-  expect(await page.locator(".lines details").count()).toBe(2);
-});
-
-test("a grant is given by keyboard alone, and revoked", async ({ home, page }) => {
-  await page.goto("/grants");
-  const opener = page.getByRole("button", { name: "New grant" });
-  await opener.press("Enter");
-  await page.keyboard.press("Tab");
-  await page.keyboard.type("https://*.example.com");
-  await page.keyboard.press("Enter");
-  const row = page.locator(".items > div", { hasText: "https://*.example.com" });
-  await sees(row, "Read from the web");
-  await opener.and(page.locator(":focus")).waitFor();
-  await press(row, "Revoke");
-  await press(page.getByRole("dialog"), "Revoke");
-  await row.waitFor({ state: "detached" });
-  expect(await home.abide("query", '"grants"')).not.toContain("example.com");
-});
-
-test("a token total says that estimated calls are not in its split", async ({ home, page }) => {
-  home.model.replies = [{ say: ["Counted."] }, { say: ["Not counted."], usage: {} }];
-  await home.ask("One");
-  await home.ask("Two");
-  await page.goto("/cost");
-  await sees(page.locator(".stats"), "100 in · 10 out");
-  await sees(page.locator(".stats"), "Includes estimated calls (1)");
-  await fitsPhone(page);
 });

@@ -59,7 +59,7 @@ test("a tool is written, mended and adopted, and the model and its form both cal
     { calls: [["call", { name: "greet", args: { name: "Ada" } }]] },
     { say: ["Greeted."] },
   ];
-  await follow(page, "Chat");
+  await page.goto("/chat");
   await say(page, "Greet Ada");
   await sees(page, "Greeted.");
   expect(home.model.requests[1]).toContain("Hello, Ada!");
@@ -67,7 +67,7 @@ test("a tool is written, mended and adopted, and the model and its form both cal
   await page.goto("/programs");
   await fitsPhone(page);
   await follow(page.getByRole("group", { name: "greet" }), "Call");
-  await page.getByLabel("name").fill("Dana");
+  await page.getByLabel("name", { exact: true }).fill("Dana");
   await page.getByLabel("times").fill("2");
   await press(page, "Call");
   await sees(page, '"text": "Hello, Dana!Hello, Dana!"');
@@ -84,13 +84,14 @@ test("a tool is written, mended and adopted, and the model and its form both cal
   await press(page, "Call");
   await sees(page, '"text": "Hello, Eve!"');
 
-  await follow(page, "History");
+  await press(page, "Close");
+  await page.getByText("History", { exact: true }).click();
   await fitsPhone(page);
   await page.getByRole("link", { name: "Compare" }).first().click();
   await sees(page, "Changed: input of function greet");
   await sees(page.locator('[data-sign="+"]'), "input.who");
   await fitsPhone(page);
-  await follow(page, "Adopted");
+  await follow(page, "All programs");
   await press(page, "Roll back");
   await press(page.getByRole("dialog"), "Roll back");
   await sees(page, "from its next call on");
@@ -111,7 +112,7 @@ test("settings and state have forms, trust is given, and a schedule calls a func
   await press(page, "Adopt");
   await sees(page, "In use");
 
-  await follow(page, "State");
+  await follow(page, "All programs");
   const settings = page.getByRole("region", { name: "tally-settings" });
   await sees(settings, "The defaults apply.");
   await press(settings, "Edit");
@@ -119,7 +120,7 @@ test("settings and state have forms, trust is given, and a schedule calls a func
   await press(page, "Save");
   await sees(settings, '"blank": true');
   await home.abide("program", "call", "tally", '{"path":"notes.txt"}');
-  const tally = page.getByRole("region", { name: "tally", exact: true });
+  const tally = page.getByRole("region", { name: "State: tally" });
   await sees(tally, '"notes.txt": 3');
   await fitsPhone(page);
   await press(tally, "Clear");
@@ -127,7 +128,6 @@ test("settings and state have forms, trust is given, and a schedule calls a func
   await sees(tally, "Nothing is saved yet.");
 
   await home.command({ set_secret: { name: "KEY", value: "a-long-enough-secret" } });
-  await follow(page, "Adopted");
   await press(page, "Trust");
   await page.getByLabel("Secret").fill("KEY@https://api.example.com");
   await page.getByLabel("Also each later revision").check();
@@ -136,9 +136,9 @@ test("settings and state have forms, trust is given, and a schedule calls a func
   await press(page, "Revoke");
   await page.getByText("KEY@").waitFor({ state: "detached" });
 
-  await follow(page, "Interface");
+  await press(page, "Interface");
   await sees(page, "@managed ID");
-  await page.goto("/catalogue?search=read");
+  await page.goto("/tools?search=read");
   await sees(page, "Needed by tally");
   await page.goto("/schedules");
   await press(page, "Add");
@@ -186,4 +186,36 @@ test("a blueprint is drawn, built and run", async ({ home, page }) => {
     await sees(dialog, "Done");
     expect(await readFile(join(home.workspace, "out.txt"), "utf8")).toBe("drawn");
   }
+});
+
+test("Edit after a rollback opens the code that runs, and a first adoption's rollback says that it removes", async ({
+  home,
+  page,
+}) => {
+  home.file("lib/shout.ts", SHOUT);
+  await home.abide("program", "adopt", home.file("greeter.ts", greeter("name")), "--no-tsc");
+  await page.goto("/programs");
+  await follow(page, "Edit");
+  await page.getByLabel("Full type check").uncheck();
+  await write(page, "greeter.ts", greeter("who"));
+  await press(page, "Build");
+  await press(page, "Adopt");
+  await sees(page, "In use");
+
+  await follow(page, "All programs");
+  const dialog = page.getByRole("dialog");
+  await press(page, "Roll back");
+  await sees(dialog, "what it had before applies");
+  await press(dialog, "Roll back");
+  await sees(page, "from its next call on");
+  await press(page, "Roll back");
+  await sees(dialog, "rolling back removes the program");
+  await press(dialog, "Close");
+
+  await follow(page, "Edit");
+  const editor = page.getByRole("textbox", { name: "greeter.ts" });
+  await sees(editor, "input.name");
+  await fitsPhone(page);
+  await press(page, "Open those edits");
+  await sees(editor, "input.who");
 });

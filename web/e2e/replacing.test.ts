@@ -1,7 +1,7 @@
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 import type { Agent, Model } from "../src/wire/schema";
-import { fitsPhone, press, sees, test } from "./fixture";
+import { fitsPhone, follow, press, sees, test } from "./fixture";
 import { service } from "./service";
 
 const [TAKEN, CHANGED] = ["That name is in use", "has been changed since"];
@@ -65,15 +65,15 @@ test("a name in use is refused, and is replaced only on purpose", async ({ home,
   await saved(dialog);
 
   await home.command({ set_server: { label: "notes", config: { transport: { http: { url } } } } });
-  await page.goto("/servers");
+  await page.goto("/tools");
   await press(page, "Add a server");
   await page.getByLabel("Command").fill("true");
   await refused(dialog, TAKEN, await typed(page.getByLabel("Label"), "Notes"));
 
-  await page.goto("/suites");
-  await press(page, "New suite");
+  await page.goto("/trials");
+  await follow(page, "New suite");
   await saved(dialog);
-  await press(page, "New suite");
+  await follow(page, "New suite");
   await refused(dialog, TAKEN);
 
   await page.goto("/memory");
@@ -97,6 +97,7 @@ test("an agent's form saves twice, with public instructions, and not over anothe
 }) => {
   const agent = async (): Promise<Agent> => (await home.query<{ agents: Agent[] }>("agents")).agents[0]!;
   await page.goto(`/agents/${(await agent()).id}`);
+  await page.getByText("what guests get").click();
   for (const text of ["Be polite.", "Be kind."]) {
     await page.getByLabel("Public instructions").fill(text);
     await press(page, "Save");
@@ -147,7 +148,7 @@ test("a model, schedule, memory, server and suite are not saved over another tab
     ["/models", "Edit", "Model id", "model"],
     ["/schedules", "Edit", "What to do", "Task"],
     ["/memory", "Correct", "Text", "Fact"],
-    ["/servers", "Edit", "Address", `${url}/`],
+    ["/tools", "Edit", "Address", `${url}/`],
   ] as const) {
     for (const [index, tab] of [page, other].entries()) {
       await tab.goto(path);
@@ -163,8 +164,8 @@ test("a model, schedule, memory, server and suite are not saved over another tab
   }
   await other.close();
 
-  await page.goto("/suites");
-  await press(page, "Edit");
+  await page.goto("/trials");
+  await follow(page, "Edit");
   await sees(dialog, "First");
   await home.command({ set_suite: { suite: suite("Second") } });
   await refused(dialog, CHANGED);
@@ -199,7 +200,7 @@ test("a key does not follow an edited address", async ({ home, page }) => {
   await home.command({ set_secret: { name: "TOKEN", value: "the-server-key" } });
   const http = { url: first, headers: { Authorization: "Bearer ${TOKEN}" } };
   await home.command({ set_server: { label: "notes", config: { transport: { http } } } });
-  await page.goto("/servers");
+  await page.goto("/tools");
   await press(page, "Edit");
   const moved = await typed(page.getByLabel("Address"), second);
   await sees(dialog, `The stored key was given for ${first}`);

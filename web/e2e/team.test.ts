@@ -27,17 +27,20 @@ test("a mind is made, given its own model, budget and grant, renamed, paused and
   );
   await page.goto("/agents");
   await press(page, "New mind");
-  await page.getByLabel("Name").fill("no spaces");
-  await page.getByLabel("Standing instructions").fill("Be brief.");
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Name").fill("no spaces");
+  await dialog.getByLabel("Standing instructions").fill("Be brief.");
   await press(page, "Create");
   await sees(page.getByRole("alert"), "letters, digits or hyphens");
-  await page.getByLabel("Name").fill("scout");
+  await dialog.getByLabel("Name").fill("scout");
   await press(page, "Create");
-  await follow(page, "abide/scout");
+  await page.getByRole("heading", { name: "abide/scout" }).waitFor();
 
   await page.getByLabel("Name", { exact: true }).fill("finder");
   await press(page, "Save");
   await page.getByRole("heading", { name: "abide/finder" }).waitFor();
+  await page.getByText("Its own budget").click();
+  await page.getByText("Its own grants").click();
   for (const [key, value] of [
     ["model.default", "small"],
     ["model.effort", "low"],
@@ -65,15 +68,17 @@ test("a mind is made, given its own model, budget and grant, renamed, paused and
   expect(JSON.parse(home.model.requests[0]!)).toMatchObject({ model: "small", reasoning_effort: "low" });
   expect(home.model.requests[0]).toContain("Be brief.");
 
-  await follow(page, "Agents");
-  await press(group(page, "abide/finder"), "Pause");
-  await sees(group(page, "abide/finder"), "Paused");
-  await sees(group(page, "abide"), "Idle");
+  await page.goto("/agents");
+  const tab = (name: string): Promise<void> => page.getByRole("link", { name, exact: true }).waitFor();
+  await follow(page, "abide/finder Idle");
+  await press(page.getByRole("region", { name: "abide/finder" }), "Pause");
+  await tab("abide/finder Paused");
+  await tab("abide Idle");
   await fitsPhone(page);
-  await press(group(page, "abide/finder"), "Resume");
-  await sees(group(page, "abide/finder"), "Idle");
-  await follow(page, "abide/finder");
-  await sees(page.getByRole("region", { name: "Budget" }), "1 / 7");
+  await press(page, "Resume");
+  await tab("abide/finder Idle");
+  await page.getByText("Its own budget").click();
+  await sees(page.getByRole("region", { name: "Its own budget" }), "1 / 7");
   await press(page, "Remove");
   await press(page.getByRole("dialog"), "Remove");
   await page.waitForURL(/agents$/);
@@ -83,9 +88,9 @@ test("a mind is made, given its own model, budget and grant, renamed, paused and
 test("a new agent gets a channel and an alarm, which fires once", async ({ home, page }) => {
   await page.goto("/agents");
   await press(page, "New agent");
-  await page.getByLabel("Name").fill("bo");
+  await page.getByRole("dialog").getByLabel("Name").fill("bo");
   await press(page, "Create");
-  await group(page, "bo").waitFor();
+  await page.getByRole("heading", { name: "bo", exact: true }).waitFor();
 
   await follow(page, "Channels");
   await press(page, "Add a chat service");
@@ -135,8 +140,8 @@ test("a plan shows its tasks as they go, with their evidence, runs, changes and 
   await say(page, "Build it");
   await sees(page.getByRole("region", { name: "At work for this run" }), "Write the left half");
   await fitsPhone(page);
-  await follow(page, "Plans");
-  const [left, joined] = [group(page, "Write the left half"), group(page, "Join the halves")];
+  await page.goto("/team");
+  const [left, joined] = [group(page, "1. Write the left half"), group(page, "2. Join the halves")];
   await sees(left, "Claimed");
   await sees(joined, "Waiting");
   await sees(joined, "After 1");
@@ -148,8 +153,8 @@ test("a plan shows its tasks as they go, with their evidence, runs, changes and 
     .toEqual([]);
   const dollars = (calls: number): string => `$${(calls / 1000).toFixed(4)}`;
   const calls = home.model.requests.length;
-  await sees(page.locator(".stats > div", { hasText: "lead's" }), dollars(calls - 4));
-  await sees(page.locator(".stats > div", { hasText: "episode's" }), dollars(calls));
+  await sees(page.locator(".stats > div", { hasText: "planner's" }), dollars(calls - 4));
+  await sees(page.locator(".stats > div", { hasText: "whole job's" }), dollars(calls));
   await fitsPhone(page);
   await follow(left, "Evidence");
   await sees(page.getByRole("dialog"), "verified by: check");
@@ -176,7 +181,7 @@ test("a plan shows its tasks as they go, with their evidence, runs, changes and 
   await follow(handback, "Sender's run");
   await follow(page.getByRole("main"), "Changes");
   await sees(page.locator('.diff [data-sign="+"]'), "left");
-  await follow(page, "Runs");
+  await page.goto("/runs");
   await expect.poll(() => page.locator(".branch > .lucide").count(), { timeout: 20_000 }).toBe(2);
 });
 
@@ -234,12 +239,13 @@ test("signals show where they landed, who is waited for, and what is not read ye
   await sees(page.getByRole("region", { name: "Message" }), "What is the answer?");
   expect(await page.locator(".message").count()).toBe(0);
 
-  await follow(page, "Inbox");
-  await sees(page.getByRole("region", { name: "Read lately" }), "Forty-two.");
+  await page.goto("/team");
+  await sees(page.getByRole("region", { name: "Between agents" }), "Forty-two.");
   await fitsPhone(page);
   await page.getByLabel("Recipient").selectOption({ label: "abide/scout" });
   await page.getByText("Forty-two.").waitFor({ state: "detached" });
-  await follow(page.getByRole("region", { name: "Not read yet" }), "Whole text");
+  await sees(page, "Not read yet");
+  await follow(page, "Whole text");
   await sees(page.getByRole("dialog"), "It is by the door.");
 });
 
@@ -276,4 +282,28 @@ test("a checkpoint shows its diff, and is restored only after a confirmation", a
   expect([readFileSync(kept, "utf8"), existsSync(added)]).toEqual(["one\n-- two\n", false]);
   await page.keyboard.press("Escape");
   await fitsPhone(page);
+});
+
+test("the agent's instructions reach the model, and its run is found and verified", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/agents");
+  await page.getByLabel("Standing instructions").fill("Answer in haiku.");
+  await press(page, "Save");
+  await sees(page, "Saved");
+  home.model.replies = [{ say: ["Old pond."] }, { say: ["New moon."] }];
+  await home.ask("First");
+  await home.ask("Second");
+  expect(home.model.requests[0]).toContain("Answer in haiku.");
+
+  await page.goto("/runs");
+  await page.getByRole("searchbox").pressSequentially("pond");
+  await expect
+    .poll(() => page.locator("td.main a").allTextContents(), { timeout: 20_000 })
+    .toEqual(["First"]);
+  await page.goto("/ledger?kind=run_ended");
+  await press(page, "Verify the chain");
+  await sees(page, "The chain is intact");
+  expect(await page.locator(".lines details").count()).toBe(2);
 });

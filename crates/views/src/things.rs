@@ -51,6 +51,16 @@ pub fn revision(db: &Db, facts: &Facts, thing: &Thing) -> Result<Option<String>>
                 let cases = "SELECT text FROM cases WHERE agent = ?1 AND suite = lower(?2) ORDER BY place";
                 json(&db.column::<String>(cases, (agents::named(db, agent.as_deref())?.id, name.trim()))?)
             }
+            // These two are there even when empty, so each is put in a list of its own.
+            Thing::Programs(address) => json(&[db.column::<kernel::Seq>(
+                "SELECT adoption FROM bindings WHERE agent = ?1 ORDER BY adoption",
+                (minds::at(db, Some(address))?.agent,),
+            )?]),
+            Thing::Preset => {
+                json(
+                    &[db.column::<String>("SELECT id FROM grants WHERE preset IS NOT NULL ORDER BY id", ())?],
+                )
+            }
             Thing::Kept(id) => json(&db.column::<u32>(
                 "SELECT DISTINCT revision FROM passages WHERE source = ?1 ORDER BY revision",
                 (id,),
@@ -89,7 +99,7 @@ impl Lines<'_> {
     }
 
     fn grants(&mut self, goes: impl Fn(&kernel::authority::Terms) -> bool) -> Result<()> {
-        let all = grants::list(self.0, 0)?.grants.into_iter().map(|it| it.terms).filter(goes);
+        let all = grants::list(self.0, 0)?.into_iter().map(|it| it.terms).filter(goes);
         self.names(
             "These grants go with it",
             all.map(|it| format!("{} {}", kernel::name_of(&it.right), it.object)).collect(),
@@ -253,7 +263,7 @@ pub fn consequences(db: &Db, facts: &Facts, thing: &Thing) -> Result<Vec<String>
             )?;
             lines.1.extend((!cases.is_empty()).then(|| format!("Cases that go with it: {}", cases.len())));
         }
-        Thing::Setting { .. } => {}
+        Thing::Setting { .. } | Thing::Programs(_) | Thing::Preset => {}
         Thing::Kept(id) if id.starts_with("chat_") => {
             lines.conversations(&standing::with_descendants(db, &id.clone().into())?)?
         }

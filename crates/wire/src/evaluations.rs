@@ -88,7 +88,7 @@ values! {
         pub candidate: Score,
         /// A list of evaluations leaves them out.
         pub cases: Vec<CaseResult>,
-        /// When its change was adopted.
+        /// When its change was adopted, unless that has been undone.
         pub adopted: Option<Millis>,
         /// The change as a unified diff: from what the agent has now or, once it is adopted, from what it replaced. A list leaves it out.
         pub diff: Option<String>,

@@ -74,6 +74,8 @@ values! {
     pub struct GrantsAnswer {
         /// The preset that was applied last.
         pub preset: Option<GrantPreset>,
+        /// What that preset gave, and has been revoked since.
+        pub revoked: Vec<Right>,
         pub grants: Vec<Grant>,
     }
 

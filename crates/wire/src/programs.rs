@@ -32,6 +32,8 @@ values! {
         /// The address of the mind that alone has it.
         pub mind: Option<String>,
         pub artifact: ArtifactId,
+        /// What a rollback goes back to. With none, a rollback removes the program.
+        pub previous: Option<ArtifactId>,
         pub manifest: Manifest,
         /// What this artifact may use.
         pub trusted: Vec<Need>,

@@ -15,6 +15,10 @@ crate::values! {
         Source(SourceId),
         Setting { key: String, scope: Option<Scope> },
         Suite { agent: Option<String>, name: String },
+        /// All that an agent has adopted.
+        Programs(String),
+        /// The grants that a preset gave.
+        Preset,
         /// A memory, a material, a conversation or a person, as `forget` takes them.
         Kept(String),
     }

@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
+import { Picker } from "../design/fields";
 import { messages } from "../i18n/messages";
-import { useAddress } from "../shell/address";
 
 const t = messages({
   period: ["Period", "时间范围"],
@@ -9,25 +9,12 @@ const t = messages({
 
 const PERIODS = [14, 30, 90, 365];
 
-/** How many days a chart shows. */
-export function usePeriod(): number {
-  const chosen = useAddress().get("days");
-  return PERIODS.find((days) => String(days) === chosen) ?? 30;
-}
-
-export function PeriodChoice(): ReactNode {
-  const address = useAddress();
-  return (
-    <select
-      aria-label={t.period}
-      value={usePeriod()}
-      onChange={({ target }) => address.replace({ days: target.value })}
-    >
-      {PERIODS.map((days) => (
-        <option key={days} value={days}>
-          {t.days(days)}
-        </option>
-      ))}
-    </select>
-  );
+/** How many days a chart shows, and the control that chooses it. */
+export function usePeriod(): [number, ReactNode] {
+  const [chosen, setChosen] = useState("30");
+  const choices = PERIODS.map((days) => [String(days), t.days(days)] as const);
+  return [
+    Number(chosen),
+    <Picker key="period" aria-label={t.period} choices={choices} value={chosen} onChange={setChosen} />,
+  ];
 }

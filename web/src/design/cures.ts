@@ -54,7 +54,7 @@ const LISTS: Record<Things, string> = {
   models: "/models",
   notices: "/approvals",
   people: "/channels",
-  plans: "/agents",
+  plans: "/team",
   presets: "/models",
   programs: "/programs",
   promises: "/schedules",
@@ -81,7 +81,7 @@ function link(label: string, path: string, query: Record<string, string | null |
   return { label, href: given.length ? `${path}?${new URLSearchParams(given)}` : path };
 }
 
-const idOf = (scope: Scope): string =>
+export const idOf = (scope: Scope): string =>
   scope === "home" ? scope : "task" in scope ? `task_${scope.task}` : String(Object.values(scope)[0]);
 
 /** What widens an agent's rights, or costs something, is never one click. */
@@ -96,7 +96,7 @@ const CURES: { [K in Kind<Remedy>]: (fields: Fields<K>) => Cure } = {
   price_model: ({ name }) => link(t.priceModel, "/models", { model: name }),
   set_secret: ({ name }) => link(t.setSecret(name), "/secrets", { name }),
   revoke_secret: ({ name }) => link(t.open(name), "/secrets", { name }),
-  sign_in_to_server: ({ label }) => link(t.signIn(label), "/tools", { server: label }),
+  sign_in_to_server: ({ label }) => link(t.signIn(label), "/tools"),
   sign_in_to_vendor: ({ preset }) => link(t.signIn(preset), "/models"),
   raise_budget: ({ key, scope }) => link(t.raise, "/cost", { budget: key, scope: idOf(scope) }),
   change_setting: ({ key }) => link(t.setting, "/settings", { search: key }),
@@ -114,8 +114,8 @@ const CURES: { [K in Kind<Remedy>]: (fields: Fields<K>) => Cure } = {
   }),
   pair_account: () => link(t.pair, "/channels"),
   install_skill: () => link(t.installSkill, "/tools"),
-  open_skill: ({ name }) => link(t.open(name), "/tools", { skill: name }),
-  audit_skill: ({ name }) => link(t.audit, "/tools", { skill: name }),
+  open_skill: ({ name }) => link(t.open(name), `/skills/${name}`),
+  audit_skill: ({ name }) => link(t.audit, `/skills/${name}`),
   answer_server: () => link(t.answer, "/approvals"),
   review_instructions: () => link(t.review, "/approvals"),
   restore_checkpoint: () => link(t.changes, "/files"),

@@ -1,20 +1,27 @@
-import { Square } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import { Badge, Spinner, When } from "../design/feedback";
+import { Link, useLocation } from "wouter";
+import { When } from "../design/feedback";
+import { LinkButton, StopButton } from "../design/fields";
 import { CommandButton } from "../design/forms";
+import { Item, smallPrint } from "../design/lists";
 import { spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
+import { Adopt } from "../programs/Adopt";
+import { programsAt } from "../programs/names";
 import { RunState } from "../runs/RunTable";
-import { changeText } from "../trials/Change";
-import { Verdict } from "../trials/marks";
+import { EvaluationItem } from "../trials/marks";
+import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
-import type { Undertaking, UndertakingKind } from "../wire/schema";
+import type { Agent, Undertaking, UndertakingKind } from "../wire/schema";
 import "./growth.css";
 
-const t = messages({ adopted: ["Adopted", "已采用"] });
+const t = messages({
+  candidate: ["Its program has passed the check, and waits for you.", "它的程序已通过检查，等待你的决定。"],
+  meet: ["Meet it in a trial", "在试验中见见它"],
+  source: ["Read its program", "查看它的程序"],
+});
 
 const kinds: Record<UndertakingKind, string> = messages({
   birth: ["Birth", "诞生"],
@@ -27,54 +34,65 @@ const kinds: Record<UndertakingKind, string> = messages({
 
 /** Work on the agent itself: each stage so far, and each evaluation's verdict. */
 export function UndertakingRow({
+  agent,
   undertaking,
-  children,
 }: {
+  agent: Agent;
   undertaking: Undertaking;
-  children?: ReactNode;
 }): ReactNode {
-  const { run, kind, started, completion, log, evaluations } = undertaking;
+  const { run, kind, started, completion, log, evaluations, candidate } = undertaking;
   const summary = useReading({ run: { run } }).data;
   const approvals = useReading("approvals").data?.approvals.filter((it) =>
     [it.run, ...it.ancestors].includes(run),
   );
   return (
-    <div className="stack tight" role="group" aria-label={kinds[kind]}>
-      <div className="row wrap">
-        <strong>{kinds[kind]}</strong>
-        {summary ? <RunState run={summary} /> : <Spinner />}
-        <span className="lead muted small">
-          <When t={started} />
-          {summary && ` · ${words.cost}: ${spent(summary.cost)}`}
-        </span>
-        <Link className="small" href={`/runs/${run}`}>
-          {words.openRun}
-        </Link>
-        {!completion && (
-          <CommandButton className="danger" command={{ control: { target: { run }, action: "abort" } }}>
-            <Square />
-            {words.stop}
-          </CommandButton>
-        )}
+    <Item
+      title={kinds[kind]}
+      marks={summary && <RunState run={summary} />}
+      notes={smallPrint(
+        <When t={started} />,
+        summary && `${words.cost}: ${spent(summary.cost)}`,
+        <Link href={`/runs/${run}`}>{words.openRun}</Link>,
+      )}
+      actions={!completion && <StopButton run={run} />}
+    >
+      <div role="log">
+        <ol className="stage-log">
+          {log.map((line, index) => (
+            <li key={index} className="prose">
+              {line}
+            </li>
+          ))}
+        </ol>
       </div>
-      <ol className="stage-log" role="log">
-        {log.map((line, index) => (
-          <li key={index} className="prose">
-            {line}
-          </li>
-        ))}
-      </ol>
       {evaluations.map((evaluation) => (
-        <div key={evaluation.id} className="row wrap small">
-          <Verdict evaluation={evaluation} />
-          <Link href={`/evaluations/${evaluation.id}`}>{changeText(evaluation.change)}</Link>
-          {evaluation.adopted != null && <Badge tone="accent">{t.adopted}</Badge>}
-        </div>
+        <EvaluationItem key={evaluation.id} evaluation={evaluation} />
       ))}
-      {children}
+      {candidate && kind !== "birth" && <Candidate agent={agent} artifact={candidate} />}
       {approvals?.map((approval) => (
         <ApprovalCard key={approval.operation} approval={approval} />
       ))}
-    </div>
+    </Item>
+  );
+}
+
+/** A program that is left for the owner to review. `children` are other things to do about it. */
+export function Candidate(props: { agent: Agent; artifact: string; children?: ReactNode }): ReactNode {
+  const { agent, artifact, children } = props;
+  const [, navigate] = useLocation();
+  return (
+    <>
+      <strong role="status">{t.candidate}</strong>
+      <Adopt agent={agent} programs={[]} artifact={artifact}>
+        <CommandButton
+          command={{ create_trial: { agent: agent.id, change: { program: artifact } } }}
+          onDone={(answer) => navigate(`/trials/${variant(answer, "trial")!.trial.id}`)}
+        >
+          {t.meet}
+        </CommandButton>
+        <LinkButton to={programsAt(agent.id, "edit", { from: artifact })} label={t.source} />
+        {children}
+      </Adopt>
+    </>
   );
 }

@@ -20,9 +20,8 @@ export function Unready({ agent: { id, name } }: { agent: Agent }): ReactNode {
   const unborn = birth && birth.stage !== "born";
   return (
     (unborn || !!broken?.length) && (
-      <Callout tone="warn">
-        {unborn ? t.unborn(name) : t.broken(name)}{" "}
-        <Link href={unborn ? `/birth?agent=${id}` : "/upkeep"}>{unborn ? titles.birth : titles.upkeep}</Link>
+      <Callout tone="warn" action={<Link href={`/growth?agent=${id}`}>{titles.growth}</Link>}>
+        {unborn ? t.unborn(name) : t.broken(name)}
       </Callout>
     )
   );

@@ -1,27 +1,41 @@
-import { Check, ShieldOff } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { AddButton } from "../design/Dialog";
-import { Badge, Empty, Loaded, When } from "../design/feedback";
-import { CommandButton, CommandForm, ConfirmButton, Field, Options } from "../design/forms";
-import { Card, Page } from "../design/layout";
+import { AddButton, Dialog } from "../design/Dialog";
+import { Badge, Callout, Loaded } from "../design/feedback";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandButton, CommandForm, ConfirmButton, Field } from "../design/forms";
+import { Page } from "../design/layout";
+import { Fold, Item, List, smallPrint } from "../design/lists";
+import { moment } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { rights, who, words } from "../i18n/vocabulary";
 import { useGuests } from "../memory/audiences";
+import { useAddress } from "../shell/address";
+import { WithAgent } from "../team/minds";
+import { useAsShown } from "../wire/asShown";
 import { useReading } from "../wire/readings";
-import type { Grant, GrantPreset, Mode, Right, Scope } from "../wire/schema";
+import type { Grant, GrantPreset, GrantsAnswer, Mode, Right, Scope } from "../wire/schema";
+import { Environments } from "./Environments";
 import { ScopeName, scopeOf, ScopeOptions } from "./scopes";
+import "./limits.css";
 
 const t = messages({
   about: [
-    "What agents may do. Inside a grant nothing asks; outside one, the host refuses.",
-    "智能体可以做什么。授权之内无需询问，授权之外宿主会拒绝。",
+    "What agents may do without asking you. Choose how much, and then add any exceptions.",
+    "智能体无需询问你就能做的事。先选择放权程度，再添加例外。",
   ],
   add: ["New grant", "新建授权"],
   use: ["Use this preset", "使用此预设"],
   inUse: ["In use", "使用中"],
-  list: ["Grants in force", "生效中的授权"],
+  again: ["Apply it again", "重新应用"],
+  revoked: [(what: string) => `You have revoked: ${what}.`, (what: string) => `你已撤销：${what}。`],
+  own: ["Single grants", "单项授权"],
+  none: [
+    "A grant allows one more thing, such as a website or a folder. “Always allow” on an approval makes one too.",
+    "一项授权额外允许一件事，例如某个网站或文件夹。在审批中选择“始终允许”也会生成授权。",
+  ],
+  given: ["What the preset gives", "预设包含的授权"],
   holder: ["For", "授予"],
   guest: ["Person", "成员"],
   right: ["Right", "权限"],
@@ -41,8 +55,6 @@ const t = messages({
     "It stops applying at once, also to calls that are queued.",
     "立即失效，对已排队的调用同样有效。",
   ],
-  empty: ["Nothing is granted", "没有任何授权"],
-  hint: ["Choose a preset above to begin.", "从上方选择一个预设即可开始。"],
 });
 
 const modes: Record<Mode, string> = messages({ allow: ["Allow", "允许"], ask: ["Ask first", "先询问"] });
@@ -60,7 +72,10 @@ const meanings: Record<GrantPreset, string> = messages({
     "Works in the workspace and reads the public web. Asks before it sends anything, or gives a command the network.",
     "可在工作区内工作并读取公开网页。发送数据或让命令联网之前会询问。",
   ],
-  trusting: ["Asks only after it has read outside text.", "只在读取过外部文本之后才询问。"],
+  trusting: [
+    "Asks only after it has read outside text, such as a web page or an email, which may try to mislead it.",
+    "只在读取过外部文本（例如网页或邮件，它们可能试图误导它）之后才询问。",
+  ],
 });
 
 const examples: Partial<Record<Right, string>> = {
@@ -76,55 +91,75 @@ const examples: Partial<Record<Right, string>> = {
 };
 
 export function GrantsPage(): ReactNode {
+  const address = useAddress();
+  const close = (): void => address.replace({ right: null, object: null, holder: null });
+  const rows = (grants: Grant[]): ReactNode =>
+    grants.map((grant) => <GrantRow key={grant.id} grant={grant} />);
   return (
-    <Page
-      title={titles.grants}
-      about={t.about}
-      actions={<AddButton label={t.add}>{(close) => <GrantForm onDone={close} />}</AddButton>}
-    >
+    <Page title={titles.grants} about={t.about}>
       <Loaded reading={useReading("grants")}>
-        {({ preset: chosen, grants }) => (
+        {(answer) => (
           <>
-            <div className="columns narrow">
-              {keysOf(presets).map((preset) => (
-                <section
-                  key={preset}
-                  className={`card padded stack tight ${preset === chosen ? "chosen" : ""}`}
-                  aria-label={presets[preset]}
-                >
-                  <div className="row">
-                    <h2 className="grow">{presets[preset]}</h2>
-                    {preset === chosen && (
-                      <Badge tone="accent">
-                        <Check />
-                        {t.inUse}
-                      </Badge>
-                    )}
-                  </div>
-                  <p className="muted small grow">{meanings[preset]}</p>
-                  {preset !== chosen && (
-                    <div>
-                      <CommandButton command={{ apply_preset: { preset } }}>{t.use}</CommandButton>
-                    </div>
-                  )}
-                </section>
-              ))}
-            </div>
-            <Card title={t.list}>
-              {grants.length ? (
-                <div className="items">
-                  {grants.map((grant) => (
-                    <GrantRow key={grant.id} grant={grant} />
-                  ))}
-                </div>
-              ) : (
-                <Empty icon={ShieldOff} title={t.empty} hint={t.hint} />
-              )}
-            </Card>
+            <Presets {...answer} />
+            <List title={t.own} empty={t.none} actions={<NewGrant />}>
+              {rows(answer.grants.filter(({ preset }) => !preset))}
+            </List>
+            {answer.preset && (
+              <Fold title={t.given}>
+                <div className="items">{rows(answer.grants.filter(({ preset }) => preset))}</div>
+              </Fold>
+            )}
           </>
         )}
       </Loaded>
+      {address.get("right") && (
+        <Dialog title={t.add} onClose={close}>
+          <GrantForm onDone={close} />
+        </Dialog>
+      )}
+      <WithAgent>{(agent) => <Environments agent={agent} />}</WithAgent>
     </Page>
+  );
+}
+
+function Presets({ preset: chosen, revoked }: GrantsAnswer): ReactNode {
+  const asShown = useAsShown("preset");
+  return (
+    <div className="columns narrow">
+      {keysOf(presets).map((preset) => {
+        const inUse = preset === chosen;
+        const changed = inUse && revoked.length > 0;
+        return (
+          <section
+            key={preset}
+            className={`card padded stack tight ${inUse ? "chosen" : ""}`}
+            aria-label={presets[preset]}
+          >
+            <div className="row">
+              <h2 className="grow">{presets[preset]}</h2>
+              {inUse && <Badge tone="accent">{t.inUse}</Badge>}
+            </div>
+            <p className="muted grow">{meanings[preset]}</p>
+            {changed && (
+              <Callout tone="warn">{t.revoked(revoked.map((it) => rights[it]).join(", "))}</Callout>
+            )}
+            {asShown && (!inUse || changed) && (
+              <CommandButton command={asShown({ apply_preset: { preset } })}>
+                {inUse ? t.again : t.use}
+              </CommandButton>
+            )}
+          </section>
+        );
+      })}
+    </div>
+  );
+}
+
+export function NewGrant({ holder }: { holder?: Scope }): ReactNode {
+  return (
+    <AddButton quiet label={t.add}>
+      {(close) => <GrantForm holder={holder} onDone={close} />}
+    </AddButton>
   );
 }
 
@@ -138,47 +173,42 @@ export function GrantRow({
   const only = purpose && digest.test(terms.object) && spelledOut(purpose.replace(/^Allowed always: /, ""));
   const object = only ? terms.object.replace(digest, "") : terms.object;
   return (
-    <div className="row">
-      <div className="grow">
-        <strong>{rights[terms.right]}</strong> {object && object !== "*" && <code>{object}</code>}
-        {terms.right === "network" && object === "*" && <span className="muted">{words.anyHost}</span>}
-        {only && (
-          <>
-            {" "}
-            {t.only} <code className="prose">{only}</code>
-          </>
-        )}
-        <p className="muted small">
-          <ScopeName scope={terms.holder} /> ·{" "}
-          {preset ? (
-            presets[preset]
-          ) : (
-            <>
-              {who(given_by)}, <When t={given} />
-            </>
-          )}
-          {terms.when_marked && ` · ${t.marked}`}
-          {terms.until != null && (
-            <>
-              {" "}
-              · {t.until} <When t={terms.until} />
-            </>
-          )}
-          {purpose && !only && ` · ${purpose}`}
-        </p>
-      </div>
-      <Badge tone={terms.mode === "allow" ? "good" : "warn"}>{modes[terms.mode]}</Badge>
-      <ConfirmButton
-        command={{ revoke_grant: { grant: id } }}
-        label={words.revoke}
-        consequence={`${rights[terms.right]} (${only || object}): ${t.revoking}`}
-      />
-    </div>
+    <Item
+      title={rights[terms.right]}
+      marks={
+        <>
+          {" "}
+          {object && object !== "*" && <code>{object}</code>}
+          {terms.right === "network" && object === "*" && <span className="muted">{words.anyHost}</span>}
+          {only && <code className="prose">{`${t.only} ${only}`}</code>}
+        </>
+      }
+      notes={smallPrint(
+        <ScopeName scope={terms.holder} />,
+        preset ? presets[preset] : `${who(given_by)}, ${moment(given)}`,
+        terms.when_marked && t.marked,
+        terms.until && `${t.until} ${moment(terms.until)}`,
+        !only && purpose,
+      )}
+      actions={
+        <>
+          <Badge tone={terms.mode === "allow" ? "good" : "warn"}>{modes[terms.mode]}</Badge>
+          <ConfirmButton
+            command={{ revoke_grant: { grant: id } }}
+            label={words.revoke}
+            consequence={`${rights[terms.right]} (${only || object}): ${t.revoking}`}
+          />
+        </>
+      }
+    />
   );
 }
 
+/** A link may fill it in, with `?right=&object=&holder=`. */
 export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
-  const [right, setRight] = useState<Right>("fetch");
+  const address = useAddress();
+  const [right, setRight] = useState(keysOf(rights).find((it) => it === address.get("right")) ?? "fetch");
+  const [chosen, setChosen] = useState(address.get("holder") ?? "home");
   const guests = useGuests();
   return (
     <CommandForm
@@ -187,7 +217,7 @@ export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }
         grant: {
           purpose: entries.optional("purpose"),
           terms: {
-            holder: holder ?? scopeOf(entries.text("holder")),
+            holder: holder ?? scopeOf(chosen),
             right,
             object: entries.text("object"),
             mode: entries.text("mode") as Mode,
@@ -197,21 +227,18 @@ export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }
         },
       })}
     >
-      <Field label={t.right}>
-        <select value={right} onChange={({ target }) => setRight(target.value as Right)}>
-          <Options labels={rights} />
-        </select>
-      </Field>
-      <Field
+      <Choice label={t.right} choices={rights} value={right} onChange={setRight} />
+      <TextField
         label={right === "network" ? t.host : t.object}
         hint={right === "network" ? t.hostHint : t.objectHint}
-      >
-        <input name="object" required autoCapitalize="off" placeholder={examples[right] ?? "*"} />
-      </Field>
+        name="object"
+        defaultValue={address.get("object") ?? ""}
+        placeholder={examples[right] ?? "*"}
+      />
       <div className="columns narrow">
         {!holder && (
           <Field label={t.holder}>
-            <select name="holder">
+            <select value={chosen} onChange={({ target }) => setChosen(target.value)}>
               <ScopeOptions />
               {guests.map(({ audience, name }) => (
                 <option key={audience} value={audience}>
@@ -221,22 +248,11 @@ export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }
             </select>
           </Field>
         )}
-        <Field label={t.mode}>
-          <select name="mode">
-            <Options labels={modes} />
-          </select>
-        </Field>
-        <Field label={t.purpose} optional>
-          <input name="purpose" />
-        </Field>
-        <Field label={t.until} optional>
-          <input name="until" type="datetime-local" />
-        </Field>
+        <Choice label={t.mode} name="mode" choices={modes} />
+        <TextField label={t.purpose} name="purpose" optional />
+        <TextField label={t.until} name="until" type="datetime-local" optional />
       </div>
-      <label className="check">
-        <input name="marked" type="checkbox" />
-        {t.marked}
-      </label>
+      <Check label={t.marked} name="marked" />
     </CommandForm>
   );
 }

@@ -49,6 +49,8 @@ export function ScopeOptions(): ReactNode {
 
 export function scopeOf(id: string): Scope {
   if (id.startsWith("run_")) return { run: id };
+  if (id.startsWith("episode_")) return { episode: id };
+  if (id.startsWith("task_")) return { task: id.slice("task_".length) };
   if (id.startsWith("person_")) return { person: id };
   if (id.startsWith("mind_")) return { mind: id };
   return id.startsWith("agent_") ? { agent: id } : "home";

@@ -9,7 +9,7 @@ import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
-import { BudgetMeter } from "../limits/BudgetsPage";
+import { BudgetMeter } from "../cost/Budgets";
 import { ControlRow, StopEverything } from "../limits/ControlsPage";
 import { UnknownEffects } from "../living/EffectsPage";
 import { Question } from "../living/Question";
@@ -124,8 +124,8 @@ export function OverviewPage(): ReactNode {
                 <Card
                   title={t.limits}
                   actions={
-                    <Link className="small" href="/budgets">
-                      {titles.budgets}
+                    <Link className="small" href="/cost">
+                      {titles.cost}
                     </Link>
                   }
                 >

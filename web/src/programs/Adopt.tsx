@@ -1,8 +1,10 @@
 import { useState, type ReactNode } from "react";
 import { Badge } from "../design/feedback";
+import { Picker } from "../design/fields";
 import { CommandButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { useErrand } from "../setup/Errand";
+import { useAsShown } from "../wire/asShown";
 import type { Agent, BoundProgram } from "../wire/schema";
 import { verbs } from "./names";
 import { MAIN } from "./sources";
@@ -29,26 +31,27 @@ export function Adopt({
 }): ReactNode {
   const [errand, follow] = useErrand();
   const [mind, setMind] = useState("");
-  const others = name === MAIN ? agent.minds.filter(({ lead }) => !lead) : [];
+  const asShown = useAsShown({ programs: agent.id });
+  const others = agent.minds.flatMap(({ lead, address }) =>
+    lead ? [] : [[address, t.only(address)] as const],
+  );
+  const inUse = programs.some((it) => it.artifact === artifact && (it.mind ?? "") === mind);
   return (
     <>
       <div className="row wrap">
-        {others.length > 0 && (
-          <select aria-label={t.for} value={mind} onChange={({ target }) => setMind(target.value)}>
-            <option value="">{agent.name}</option>
-            {others.map(({ address }) => (
-              <option key={address} value={address}>
-                {t.only(address)}
-              </option>
-            ))}
-          </select>
+        {name === MAIN && others.length > 0 && (
+          <Picker
+            aria-label={t.for}
+            choices={[["", agent.name], ...others]}
+            value={mind}
+            onChange={setMind}
+          />
         )}
-        {programs.some((it) => it.artifact === artifact && (it.mind ?? "") === mind) ? (
-          <Badge tone="good">{t.inUse}</Badge>
-        ) : (
+        {inUse && <Badge tone="good">{t.inUse}</Badge>}
+        {!inUse && asShown && (
           <CommandButton
             className="primary"
-            command={{ adopt_program: { agent: mind || agent.id, artifact } }}
+            command={asShown({ adopt_program: { agent: mind || agent.id, artifact } })}
             onDone={follow}
           >
             {verbs.adopt}

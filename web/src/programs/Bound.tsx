@@ -1,14 +1,15 @@
-import { type ReactNode } from "react";
-import { Link } from "wouter";
+import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { Badge } from "../design/feedback";
+import { LinkButton } from "../design/fields";
 import { ConfirmButton } from "../design/forms";
-import { Card, Fact } from "../design/layout";
+import { Facts, Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useErrand } from "../setup/Errand";
-import type { Agent, Answer, BoundProgram, ProgramsAnswer, Surface } from "../wire/schema";
-import { ArtifactLink, kinds, programsAt, verbs } from "./names";
+import { useAddress } from "../shell/address";
+import { useAsShown } from "../wire/asShown";
+import type { Answer, BoundProgram, ProgramKind, Surface } from "../wire/schema";
+import { ArtifactLink, programsAt, verbs, type Programs } from "./names";
 import { DEFAULT, MAIN } from "./sources";
 import { Trust } from "./Trust";
 
@@ -24,10 +25,22 @@ const t = messages({
     "Its functions can no longer be called. Its state stays, and its history has it to adopt again.",
     "它的函数将无法再调用。状态会保留，也可以从历史中重新采用。",
   ],
-  artifact: ["Artifact", "构建产物"],
   trust: ["Trusted with", "受信任使用"],
   pure: ["Pure", "纯函数"],
   needs: [(tools: string) => `Calls ${tools}`, (tools: string) => `调用 ${tools}`],
+  first: [
+    "It has no earlier revision, so rolling back removes the program.",
+    "它没有更早的版本，因此回滚会移除这个程序。",
+  ],
+  toDefault: ["The default program takes its place.", "将改用默认程序。"],
+  toAgents: ["The agent's own program takes its place.", "将改用所属智能体的程序。"],
+});
+
+const kinds: Record<ProgramKind, string> = messages({
+  program: ["Program", "程序"],
+  tools: ["Tools", "工具"],
+  blueprint: ["Blueprint", "蓝图"],
+  provider: ["Provider", "提供方"],
 });
 
 const surfaces: Record<Surface, string> = messages({
@@ -36,104 +49,82 @@ const surfaces: Record<Surface, string> = messages({
   blueprint: ["For blueprints", "供蓝图使用"],
 });
 
-export function Bound({ agent, programs }: { agent: Agent } & ProgramsAnswer): ReactNode {
+export function Bound({ agent, programs }: Programs): ReactNode {
   const [errand, follow] = useErrand();
   return (
     <>
       {errand}
       {!programs.some(({ name, mind }) => name === MAIN && !mind) && (
-        <Card title={MAIN}>
-          <div className="padded row wrap">
-            <p className="lead">{t.builtIn}</p>
-            <Link className="button" href={programsAt(agent.id, "edit", { from: DEFAULT })}>
-              {t.read}
-            </Link>
-          </div>
-        </Card>
-      )}
-      {programs.map((program) => (
-        <Program
-          key={`${program.name} ${program.mind}`}
-          agent={agent.id}
-          program={program}
-          onStarted={follow}
+        <List
+          title={MAIN}
+          empty={t.builtIn}
+          actions={<LinkButton to={programsAt(agent.id, "edit", { from: DEFAULT })} label={t.read} />}
         />
+      )}
+      {programs.map((it) => (
+        <Program key={`${it.name} ${it.mind}`} agent={agent.id} program={it} onDone={follow} />
       ))}
     </>
   );
 }
 
-function Program({
-  agent,
-  program,
-  onStarted,
-}: {
-  agent: string;
-  program: BoundProgram;
-  onStarted(answer: Answer): void;
-}): ReactNode {
-  const { name, mind, artifact, manifest } = program;
+function Program(props: { agent: string; program: BoundProgram; onDone(answer: Answer): void }): ReactNode {
+  const { agent, program, onDone } = props;
+  const { name, mind, artifact, previous, manifest } = program;
+  const address = useAddress();
+  const asShown = useAsShown({ programs: agent });
   const named = { agent: mind ?? agent, name };
+  const removing = name !== MAIN ? t.removing : mind ? t.toAgents : t.toDefault;
   return (
-    <Card
+    <List
       title={mind ? `${name} · ${mind}` : name}
       actions={
-        <>
-          <Link className="button" href={programsAt(agent, "edit", { from: artifact })}>
-            {words.edit}
-          </Link>
-          <ConfirmButton
-            command={{ rollback_program: named }}
-            label={t.rollback}
-            consequence={t.rollingBack}
-            onDone={onStarted}
-          />
-          <ConfirmButton
-            command={{ remove_program: named }}
-            label={words.remove}
-            consequence={t.removing}
-            onDone={onStarted}
-          />
-        </>
+        asShown && (
+          <>
+            <LinkButton to={programsAt(agent, "edit", { from: artifact })} label={words.edit} />
+            <ConfirmButton
+              command={asShown({ rollback_program: named })}
+              label={t.rollback}
+              consequence={previous ? t.rollingBack : `${t.first} ${removing}`}
+              onDone={onDone}
+            />
+            <ConfirmButton
+              command={asShown({ remove_program: named })}
+              label={words.remove}
+              consequence={removing}
+              onDone={onDone}
+            />
+          </>
+        )
       }
     >
-      <div className="items">
-        <dl className="facts">
-          <Fact label={words.kind}>{kinds[manifest.kind]}</Fact>
-          <Fact label={t.artifact}>
-            <ArtifactLink agent={agent} artifact={artifact} />
-          </Fact>
-          <Fact label={t.trust}>
-            <Trust agent={agent} program={program} />
-          </Fact>
-        </dl>
-        {manifest.functions.map(({ id, description, surfaces: offered, needs }) => (
-          <div key={id} className="row" role="group" aria-label={id}>
-            <div className="grow">
-              <div className="row wrap">
-                <strong className="mono">{id}</strong>
-                {offered.map((surface) => (
-                  <Badge key={surface}>{surfaces[surface]}</Badge>
-                ))}
-              </div>
-              <p className="prose">{spelledOut(description)}</p>
-              <p className="muted small">{needs.length ? t.needs(needs.join(", ")) : t.pure}</p>
-            </div>
-            <Link
-              className="button"
-              href={programsAt(agent, "call", { function: mind ? `${mind}:${id}` : id })}
-            >
-              {verbs.call}
-            </Link>
-          </div>
-        ))}
-        {manifest.tools.map(({ name: tool, description }) => (
-          <div key={tool}>
-            <strong className="mono">{spelledOut(tool)}</strong>
-            <p className="prose">{spelledOut(description)}</p>
-          </div>
-        ))}
-      </div>
-    </Card>
+      <Facts
+        rows={{
+          [words.kind]: kinds[manifest.kind],
+          [words.version]: <ArtifactLink agent={agent} artifact={artifact} />,
+          [t.trust]: <Trust agent={agent} program={program} />,
+        }}
+      />
+      {manifest.functions.map(({ id, description, surfaces: offered, needs }) => (
+        <Item
+          key={id}
+          title={id}
+          notes={smallPrint(
+            ...offered.map((it) => surfaces[it]),
+            needs.length ? t.needs(needs.join(", ")) : t.pure,
+          )}
+          actions={
+            <LinkButton to={address.with({ function: mind ? `${mind}:${id}` : id })} label={verbs.call} />
+          }
+        >
+          <p className="prose">{spelledOut(description)}</p>
+        </Item>
+      ))}
+      {manifest.tools.map(({ name: tool, description }) => (
+        <Item key={tool} title={spelledOut(tool)}>
+          <p className="prose">{spelledOut(description)}</p>
+        </Item>
+      ))}
+    </List>
   );
 }

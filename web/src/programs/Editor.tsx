@@ -1,9 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { Hammer } from "lucide-react";
 import { lazy, Suspense, useState, type ReactNode } from "react";
-import { Link } from "wouter";
 import { DialogButton } from "../design/Dialog";
-import { Loaded, Loading, Problem } from "../design/feedback";
+import { Callout, Loaded, Loading, Problem } from "../design/feedback";
+import { Check, LinkButton } from "../design/fields";
+import { LocalForm } from "../design/forms";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -12,14 +13,14 @@ import { useAddress } from "../shell/address";
 import { EvaluateButton } from "../trials/EvaluateForm";
 import { variant } from "../wire/host";
 import { useCommand, useSnapshot } from "../wire/readings";
-import type { Agent, BoundProgram, Diagnostic, ProgramsAnswer } from "../wire/schema";
+import type { Agent, BoundProgram, Diagnostic, ProgramSource } from "../wire/schema";
 import { Adopt } from "./Adopt";
 import { parse } from "./blueprint/blueprint";
 import { Code } from "./Code";
-import { CallForm } from "./Console";
-import { lastOrigin, useDraft, type Draft } from "./drafts";
+import { CallForm } from "./Call";
+import { useLastOrigin, useStored } from "./drafts";
 import { FileBar } from "./FileBar";
-import { programsAt, verbs } from "./names";
+import { programsAt, verbs, type Programs } from "./names";
 import { Report } from "./Report";
 import { formerOf, InterfaceDiff } from "./Revisions";
 import { isBlueprint, sourceOf } from "./sources";
@@ -32,6 +33,11 @@ const t = messages({
   tsc: ["Full type check", "完整类型检查"],
   discard: ["Discard my edits", "放弃修改"],
   discarding: ["The editor goes back to the files that it began with.", "编辑器将恢复为最初的文件。"],
+  setAside: [
+    "This is the code that the rollback brought back. Your edits from before it are set aside.",
+    "这是回滚后恢复的代码。你在回滚之前的修改已另行保留。",
+  ],
+  bringBack: ["Open those edits", "打开那些修改"],
   result: ["Latest build", "最近一次构建"],
   edited: ["There have been edits since this build.", "此次构建之后又有修改。"],
   adds: [(name: string) => `Adopting adds it as ${name}.`, (name: string) => `采用后将新增 ${name}。`],
@@ -48,11 +54,15 @@ const t = messages({
 
 const FIRST_EXAMPLE = "words.ts";
 
-type Props = { agent: Agent } & ProgramsAnswer;
+interface Draft {
+  /** Blank for the name that the host gives it. */
+  name: string;
+  source: ProgramSource;
+}
 
-export function Editor(props: Props): ReactNode {
+export function Editor(props: Programs): ReactNode {
   const { agent, programs, builds } = props;
-  const origin = useAddress().get("from") ?? lastOrigin(agent.id) ?? FIRST_EXAMPLE;
+  const origin = useAddress().get("from") ?? FIRST_EXAMPLE;
   const name = [...programs, ...builds].find(({ artifact }) => artifact === origin)?.name ?? "";
   const reading = useQuery({
     queryKey: ["source", agent.id, origin],
@@ -66,20 +76,25 @@ export function Editor(props: Props): ReactNode {
   );
 }
 
-function Editing({
-  agent,
-  programs,
-  builds,
-  origin,
-  first,
-}: Props & { origin: string; first: Draft }): ReactNode {
-  const [edits, setEdits] = useDraft(agent.id, origin);
+function Editing(props: Programs & { origin: string; first: Draft }): ReactNode {
+  const { agent, programs, builds, adoptions, origin, first } = props;
+  // Edits that were adopted and then rolled back must not stand in for the code that runs again.
+  const [rollbacks] = useState(
+    adoptions.filter((it) => it.rolled_back && (it.replaced ?? formerOf([], it.name)) === origin).length,
+  );
+  const [stored, store] = useStored<Draft & { rollbacks: number }>(`program.${agent.id}.${origin}`);
+  const [, setLast] = useLastOrigin(agent.id);
+  const edits = stored && stored.rollbacks >= rollbacks ? stored : undefined;
+  const setEdits = (next?: Draft): void => {
+    store(next && { ...next, rollbacks });
+    setLast(next && { from: origin });
+  };
   const { name, source } = edits ?? first;
   const [chosen, setChosen] = useState(source.entry);
   const path = Object.hasOwn(source.files, chosen) ? chosen : source.entry;
   const [drawn, setDrawn] = useState(true);
   const [place, setPlace] = useState<Diagnostic>();
-  const [discards, setDiscards] = useState(0);
+  const [replacements, setReplacements] = useState(0);
   const [tsc, setTsc] = useState(true);
   const [sent, setSent] = useState<string>();
   const sending = useCommand();
@@ -90,6 +105,12 @@ function Editing({
   const write = (next: string): void =>
     setEdits({ name, source: { ...source, files: { ...source.files, [path]: next } } });
 
+  function replace(next?: Draft): void {
+    setEdits(next);
+    setReplacements(replacements + 1);
+    sending.reset();
+  }
+
   function send(): void {
     setSent(now);
     const named =
@@ -99,6 +120,11 @@ function Editing({
 
   return (
     <>
+      {stored && !edits && (
+        <Callout action={<button onClick={() => replace(stored)}>{t.bringBack}</button>}>
+          {t.setAside}
+        </Callout>
+      )}
       <section
         className="card"
         onKeyDown={(event) => {
@@ -123,7 +149,7 @@ function Editing({
             </button>
           )}
         </header>
-        <div className="ruled" key={`${discards} ${path}`}>
+        <div className="ruled" key={`${replacements} ${path}`}>
           {isBlueprint(path) && drawn ? (
             <Suspense fallback={<Loading />}>
               <Graph agent={agent.id} text={text} onChange={write} />
@@ -156,30 +182,15 @@ function Editing({
             onChange={({ target }) => setEdits({ name: target.value, source })}
           />
           {/\.ts$/i.test(source.entry) && (
-            <label className="check">
-              <input type="checkbox" checked={tsc} onChange={({ target }) => setTsc(target.checked)} />
-              {t.tsc}
-            </label>
+            <Check label={t.tsc} checked={tsc} onChange={({ target }) => setTsc(target.checked)} />
           )}
           <span className="grow" />
           {edits && (
             <DialogButton className="quiet" label={t.discard} title={t.discard}>
               {() => (
-                <>
+                <LocalForm submit={t.discard} onSubmit={() => replace()}>
                   <p>{t.discarding}</p>
-                  <div>
-                    <button
-                      className="danger"
-                      onClick={() => {
-                        setEdits();
-                        setDiscards(discards + 1);
-                        sending.reset();
-                      }}
-                    >
-                      {t.discard}
-                    </button>
-                  </div>
-                </>
+                </LocalForm>
               )}
             </DialogButton>
           )}
@@ -237,9 +248,11 @@ function Candidate(props: {
           </DialogButton>
         ))}
         <EvaluateButton agent={agent} artifact={artifact} />
-        <Link className="button quiet" href={programsAt(agent.id, "compare", { from, to: artifact })}>
-          {verbs.compare}
-        </Link>
+        <LinkButton
+          to={programsAt(agent.id, "compare", { from, to: artifact })}
+          label={verbs.compare}
+          look="quiet"
+        />
       </Adopt>
     </>
   );

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
 import { AddButton, DialogButton } from "../design/Dialog";
-import { Field, FileButton, LocalForm } from "../design/forms";
+import { Check, TextField } from "../design/fields";
+import { FileButton, LocalForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { ProgramSource } from "../wire/schema";
@@ -34,18 +35,16 @@ export function FileBar({
     onChoice(shown);
   };
   const pathField = (taken: object, value?: string): ReactNode => (
-    <Field label={t.path} hint={t.pathHint}>
-      <input
-        name="path"
-        required
-        pattern=".*\S.*"
-        autoCapitalize="off"
-        defaultValue={value}
-        onChange={({ target }) =>
-          target.setCustomValidity(Object.hasOwn(taken, target.value.trim()) ? t.taken : "")
-        }
-      />
-    </Field>
+    <TextField
+      label={t.path}
+      hint={t.pathHint}
+      name="path"
+      pattern=".*\S.*"
+      defaultValue={value}
+      onChange={({ target }) =>
+        target.setCustomValidity(Object.hasOwn(taken, target.value.trim()) ? t.taken : "")
+      }
+    />
   );
   return (
     <>
@@ -103,10 +102,7 @@ export function FileBar({
             }
           >
             {pathField(others, path)}
-            <label className="check">
-              <input name="entry" type="checkbox" defaultChecked={path === entry} disabled={path === entry} />
-              {t.entry}
-            </label>
+            <Check label={t.entry} name="entry" defaultChecked={path === entry} disabled={path === entry} />
           </LocalForm>
         )}
       </DialogButton>

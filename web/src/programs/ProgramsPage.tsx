@@ -1,96 +1,80 @@
 import type { ReactNode } from "react";
-import { Link, useLocation, useParams } from "wouter";
-import { AddButton } from "../design/Dialog";
+import { Link, useParams } from "wouter";
+import { AddButton, DialogButton } from "../design/Dialog";
 import { Loaded } from "../design/feedback";
-import { Page, Tabs } from "../design/layout";
-import { keysOf, messages } from "../i18n/messages";
+import { LinkButton } from "../design/fields";
+import { Page } from "../design/layout";
+import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { AgentChoice, WithAgent } from "../team/minds";
 import { useReading, useSnapshot } from "../wire/readings";
 import type { Agent } from "../wire/schema";
 import { Bound } from "./Bound";
+import { CallDialog } from "./Call";
 import { Code } from "./Code";
-import { Console } from "./Console";
+import { useLastOrigin } from "./drafts";
 import { Editor } from "./Editor";
 import { History } from "./History";
-import { programsAt, verbs } from "./names";
+import { programsAt } from "./names";
 import { Comparison } from "./Revisions";
 import { DEFAULT, examplesIn, NEW_BLUEPRINT } from "./sources";
 import { State } from "./State";
 import "./programs.css";
 
 const t = messages({
-  about: [
-    "How an agent thinks, and the tools that it has of its own. A change applies from the next call on.",
-    "智能体如何思考，以及它自己的工具。更改从下一次调用起生效。",
-  ],
   add: ["New program", "新建程序"],
   blueprint: ["An empty blueprint", "空白蓝图"],
   default: ["A copy of the default program", "默认程序的副本"],
   examples: ["Or begin with an example", "或从示例开始"],
-  bound: ["Adopted", "已采用"],
-  editor: ["Editor", "编辑器"],
-  state: ["State", "状态"],
-  history: ["History", "历史"],
+  about: [
+    "An agent thinks by running a program, and can have tools that you or it wrote in TypeScript. The default program needs no attention: come here to change it, or to add a tool.",
+    "智能体通过运行程序来思考，也可以拥有你或它自己用 TypeScript 编写的工具。默认程序无需照看；想修改它或添加工具时再来这里。",
+  ],
+  editor: ["Program editor", "程序编辑器"],
+  comparison: ["Two revisions of a program", "程序的两个版本"],
+  all: ["All programs", "全部程序"],
+  resume: ["Back to my edits", "回到我的修改"],
   contract: ["Interface", "接口"],
 });
 
-const tabs = {
-  "": t.bound,
-  edit: t.editor,
-  call: verbs.call,
-  state: t.state,
-  history: t.history,
-  contract: t.contract,
-};
-
 export function ProgramsPage(): ReactNode {
-  const { view = "" } = useParams<{ view?: string }>();
-  const [, navigate] = useLocation();
-  const tab = view === "compare" ? "history" : (keysOf(tabs).find((name) => name === view) ?? "");
-  return (
-    <WithAgent>
-      {(agent) => (
-        <Page
-          title={titles.programs}
-          about={t.about}
-          actions={
-            <>
-              <AgentChoice agent={agent} onChange={(id) => navigate(programsAt(id, tab))} />
-              <AddButton label={t.add}>
-                {(close) => <Beginnings agent={agent.id} onChoice={close} />}
-              </AddButton>
-            </>
-          }
-        >
-          <Tabs
-            tabs={keysOf(tabs).map((name) => ({
-              label: tabs[name],
-              href: programsAt(agent.id, name),
-              current: name === tab,
-            }))}
-          />
-          <View agent={agent} view={view} />
-        </Page>
-      )}
-    </WithAgent>
-  );
+  const { view } = useParams<{ view?: string }>();
+  return <WithAgent>{(agent) => <Programs key={view} agent={agent} view={view} />}</WithAgent>;
 }
 
-function View({ agent, view }: { agent: Agent; view: string }): ReactNode {
-  const reading = useReading({ programs: { agent: agent.id } });
-  if (view === "state") return <State agent={agent} />;
-  if (view === "contract") return <Contract agent={agent.id} />;
+function Programs({ agent, view }: { agent: Agent; view?: string }): ReactNode {
+  const [last] = useLastOrigin(agent.id);
+  const part = view === "edit" ? t.editor : view === "compare" && t.comparison;
   return (
-    <Loaded reading={reading}>
-      {(answer) => {
-        const given = { agent, ...answer };
-        if (view === "edit") return <Editor {...given} />;
-        if (view === "call") return <Console {...given} />;
-        if (view === "history") return <History {...given} />;
-        return view === "compare" ? <Comparison {...given} /> : <Bound {...given} />;
-      }}
-    </Loaded>
+    <Page
+      title={part || titles.programs}
+      about={part ? <Link href={programsAt(agent.id)}>{t.all}</Link> : t.about}
+      actions={
+        <>
+          {!part && <AgentChoice agent={agent} />}
+          {!part && last && <LinkButton to={programsAt(agent.id, "edit", last)} label={t.resume} />}
+          <DialogButton wide label={t.contract} title={t.contract}>
+            {() => <Contract agent={agent.id} />}
+          </DialogButton>
+          <AddButton label={t.add}>{(close) => <Beginnings agent={agent.id} onChoice={close} />}</AddButton>
+        </>
+      }
+    >
+      <Loaded reading={useReading({ programs: { agent: agent.id } })}>
+        {(answer) => {
+          const given = { agent, ...answer };
+          if (part) return view === "edit" ? <Editor {...given} /> : <Comparison {...given} />;
+          return (
+            <>
+              <Bound {...given} />
+              <State agent={agent} />
+              <History {...given} />
+              <CallDialog {...given} />
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
   );
 }
 
@@ -121,11 +105,7 @@ function Beginnings({ agent, onChoice }: { agent: string; onChoice(): void }): R
 function Contract({ agent }: { agent: string }): ReactNode {
   return (
     <Loaded reading={useSnapshot({ library: { agent, topic: "contract" } })}>
-      {({ text }) => (
-        <div className="card">
-          <Code path="abide.d.ts" text={text} />
-        </div>
-      )}
+      {({ text }) => <Code path="abide.d.ts" text={text} />}
     </Loaded>
   );
 }

@@ -3,15 +3,16 @@ import type { ReactNode } from "react";
 import { TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
 import { Loaded } from "../design/feedback";
-import { Field } from "../design/forms";
+import { Choice } from "../design/fields";
 import { Card } from "../design/layout";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
 import { useSnapshot } from "../wire/readings";
-import type { Agent, BoundProgram, ProgramsAnswer } from "../wire/schema";
+import type { BoundProgram } from "../wire/schema";
 import { Adopt } from "./Adopt";
+import type { Programs } from "./names";
 import { DEFAULT, MAIN, sourceOf } from "./sources";
 
 const t = messages({
@@ -74,36 +75,27 @@ export function SourceDiff({ agent, from, to }: Pair): ReactNode {
   );
 }
 
-export function Comparison({
-  agent,
-  programs,
-  builds,
-  adoptions,
-}: { agent: Agent } & ProgramsAnswer): ReactNode {
+export function Comparison({ agent, programs, builds, adoptions }: Programs): ReactNode {
   const address = useAddress();
   const pair = { agent: agent.id, from: address.get("from") ?? "", to: address.get("to") ?? DEFAULT };
   const names = new Map([pair.from, pair.to].filter((id) => id && id !== DEFAULT).map((id) => [id, ""]));
   for (const { artifact, name } of [...builds, ...adoptions, ...programs])
     if (artifact) names.set(artifact, name);
-  const choice = (end: "from" | "to"): ReactNode => (
-    <Field label={t[end]}>
-      <select value={pair[end]} onChange={({ target }) => address.replace({ [end]: target.value })}>
-        {end === "from" && <option value="">{words.none}</option>}
-        <option value={DEFAULT}>{t.default}</option>
-        {[...names].map(([id, name]) => (
-          <option key={id} value={id}>
-            {name} {shortId(id)}
-          </option>
-        ))}
-      </select>
-    </Field>
-  );
+  const known = [
+    [DEFAULT, t.default] as const,
+    ...[...names].map(([id, name]) => [id, `${name} ${shortId(id)}`] as const),
+  ];
   return (
     <>
       <div className="card padded stack">
         <div className="columns medium">
-          {choice("from")}
-          {choice("to")}
+          <Choice
+            label={t.from}
+            choices={[["", words.none], ...known]}
+            value={pair.from}
+            onChange={(from) => address.replace({ from })}
+          />
+          <Choice label={t.to} choices={known} value={pair.to} onChange={(to) => address.replace({ to })} />
         </div>
         <InterfaceDiff {...pair} />
         {pair.to !== DEFAULT && (

@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { AddButton } from "../design/Dialog";
 import { Badge } from "../design/feedback";
-import { CommandButton, CommandForm, Field } from "../design/forms";
+import { Check, Choice, FormButton, TextField } from "../design/fields";
+import { CommandButton } from "../design/forms";
 import { keysOf, messages } from "../i18n/messages";
 import { rights, words } from "../i18n/vocabulary";
 import type { BoundProgram, Need } from "../wire/schema";
@@ -11,8 +11,8 @@ const t = messages({
   add: ["Trust", "信任"],
   title: [(name: string) => `Trust ${name}`, (name: string) => `信任 ${name}`],
   about: [
-    "Trust belongs to this one artifact. A replacement starts with none, and no grant stands in for it.",
-    "信任只属于这一个构建产物。替换它的版本不会继承，授权也不能代替信任。",
+    "Trust belongs to this one revision. A replacement starts with none, and no grant stands in for it.",
+    "信任只属于这一个版本。替换它的版本不会继承，授权也不能代替信任。",
   ],
   right: ["To", "允许它"],
   secret: ["Secret", "密钥"],
@@ -26,7 +26,9 @@ const examples = { secret_proxy: "NAME@https://api.example.com", secret_release:
 const same = (a: Need) => (b: Need) => a.right === b.right && a.object === b.object;
 
 export function Trust({ agent, program }: { agent: string; program: BoundProgram }): ReactNode {
-  const { name, artifact, trusted, policy } = program;
+  const { name, artifact, trusted, policy, manifest } = program;
+  const offered = keysOf(examples).filter((it) => it !== "network" || manifest.kind === "provider");
+  const [right, setRight] = useState(offered[0]!);
   const needs = [...trusted, ...policy.filter((need) => !trusted.some(same(need)))];
   return (
     <>
@@ -46,58 +48,33 @@ export function Trust({ agent, program }: { agent: string; program: BoundProgram
       ))}
       <div className="row">
         {needs.length === 0 && words.none}
-        <AddButton quiet label={t.add} title={t.title(name)}>
-          {(close) => <TrustForm agent={agent} program={program} onDone={close} />}
-        </AddButton>
+        <FormButton
+          adds
+          className="quiet"
+          label={t.add}
+          title={t.title(name)}
+          submit={t.add}
+          command={(entries) => ({
+            trust_artifact: {
+              agent,
+              artifact,
+              need: { right, object: entries.optional("object") ?? "*" },
+              trusted: true,
+              policy: entries.text("policy") !== "",
+            },
+          })}
+        >
+          <p className="muted">{t.about}</p>
+          <Choice
+            label={t.right}
+            choices={offered.map((it) => [it, rights[it]])}
+            value={right}
+            onChange={setRight}
+          />
+          {right !== "network" && <TextField label={t.secret} name="object" placeholder={examples[right]} />}
+          <Check label={t.policy} name="policy" />
+        </FormButton>
       </div>
     </>
-  );
-}
-
-function TrustForm({
-  agent,
-  program: { artifact, manifest },
-  onDone,
-}: {
-  agent: string;
-  program: BoundProgram;
-  onDone(): void;
-}): ReactNode {
-  const offered = keysOf(examples).filter((right) => right !== "network" || manifest.kind === "provider");
-  const [right, setRight] = useState(offered[0]!);
-  return (
-    <CommandForm
-      submit={t.add}
-      onDone={onDone}
-      command={(entries) => ({
-        trust_artifact: {
-          agent,
-          artifact,
-          need: { right, object: entries.optional("object") ?? "*" },
-          trusted: true,
-          policy: entries.text("policy") !== "",
-        },
-      })}
-    >
-      <p className="muted">{t.about}</p>
-      <Field label={t.right}>
-        <select value={right} onChange={({ target }) => setRight(target.value as typeof right)}>
-          {offered.map((option) => (
-            <option key={option} value={option}>
-              {rights[option]}
-            </option>
-          ))}
-        </select>
-      </Field>
-      {right !== "network" && (
-        <Field label={t.secret}>
-          <input name="object" required autoCapitalize="off" placeholder={examples[right]} />
-        </Field>
-      )}
-      <label className="check">
-        <input name="policy" type="checkbox" />
-        {t.policy}
-      </label>
-    </CommandForm>
   );
 }

@@ -1,35 +1,24 @@
 import { useState } from "react";
 import { parseObject } from "../content/changes";
-import type { ProgramSource } from "../wire/schema";
 
-export interface Draft {
-  /** Blank for the name that the host gives it. */
-  name: string;
-  source: ProgramSource;
-}
-
-const keyOf = (agent: string, origin = ""): string => `abide.draft.${agent}.${origin}`;
-
-/** What this tab last had in the editor for an agent. */
-export function lastOrigin(agent: string): string | null {
-  return sessionStorage.getItem(keyOf(agent));
-}
-
-/** The edits to what came from `origin`, which outlive a reload of this tab. Key the caller by both names. */
-export function useDraft(agent: string, origin: string): [Draft | undefined, (next?: Draft) => void] {
-  const key = keyOf(agent, origin);
-  const [draft, setDraft] = useState(
-    () => parseObject(sessionStorage.getItem(key) ?? "") as Draft | undefined,
+/** An object that outlives a reload of this tab. Key the caller by `name`. */
+export function useStored<Value extends object>(name: string): [Value | undefined, (next?: Value) => void] {
+  const key = `abide.draft.${name}`;
+  const [value, setValue] = useState(
+    () => parseObject(sessionStorage.getItem(key) ?? "") as Value | undefined,
   );
-  const change = (next?: Draft): void => {
-    setDraft(next);
+  const change = (next?: Value): void => {
+    setValue(next);
     sessionStorage.removeItem(key);
     try {
-      sessionStorage.setItem(keyOf(agent), origin);
       if (next) sessionStorage.setItem(key, JSON.stringify(next));
     } catch {
       // The storage is full. The edit still stands until the editor is left.
     }
   };
-  return [draft, change];
+  return [value, change];
 }
+
+/** Where the edits came from that this tab last made to an agent's programs. */
+export const useLastOrigin = (agent: string): ReturnType<typeof useStored<{ from: string }>> =>
+  useStored(`editor.${agent}`);

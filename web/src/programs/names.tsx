@@ -2,14 +2,9 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import type { ProgramKind } from "../wire/schema";
+import type { Agent, ProgramsAnswer } from "../wire/schema";
 
-export const kinds: Record<ProgramKind, string> = messages({
-  program: ["Program", "程序"],
-  tools: ["Tools", "工具"],
-  blueprint: ["Blueprint", "蓝图"],
-  provider: ["Provider", "提供方"],
-});
+export type Programs = { agent: Agent } & ProgramsAnswer;
 
 export const verbs = messages({
   adopt: ["Adopt", "采用"],

@@ -171,7 +171,7 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
           <Fact label={t.maker}>{who(made_by)}</Fact>
           {call ? (
             <Fact label={t.calls}>
-              <Link href={programsAt(source.agent, "call", { function: call })}>{call}</Link>
+              <Link href={programsAt(source.agent, "", { function: call })}>{call}</Link>
             </Fact>
           ) : (
             <Fact label={t.wakes}>

@@ -1,6 +1,7 @@
 import { useState, type ComponentProps, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
 import { CommandForm, Field } from "../design/forms";
+import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { Input } from "../setup/SettingRow";
@@ -137,10 +138,9 @@ export function SchemaForm({
           <Field label="JSON">
             <JsonInput name="json" placeholder="{}" value={value} />
           </Field>
-          <details className="aside">
-            <summary>{t.schema}</summary>
-            <pre className="text bounded">{pretty(schema)}</pre>
-          </details>
+          <Aside title={t.schema}>
+            <pre className="text">{pretty(schema)}</pre>
+          </Aside>
         </>
       )}
     </CommandForm>

@@ -1,132 +1,260 @@
 import type { ReactNode } from "react";
-import { Link, useParams } from "wouter";
-import { AddButton } from "../design/Dialog";
-import { Badge, Loaded } from "../design/feedback";
-import { CommandForm, Field } from "../design/forms";
+import { Link, useLocation, useParams } from "wouter";
+import { BudgetMeter } from "../cost/Budgets";
+import { Editing } from "../design/Editing";
+import { Callout, Loaded } from "../design/feedback";
+import { FormButton, LinkButton, TextField } from "../design/fields";
+import { CommandForm, ConfirmButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
+import { Aside, Fold, smallPrint } from "../design/lists";
+import { DescribeButton } from "../growth/Birth";
 import { Unready } from "../growth/Unready";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { GrantRow, NewGrant } from "../limits/GrantsPage";
+import { sameScope } from "../limits/scopes";
+import { NoModel } from "../overview/NoModel";
+import { programsAt } from "../programs/names";
+import { SettingRows } from "../setup/SettingRow";
 import { useReading } from "../wire/readings";
 import type { Agent } from "../wire/schema";
-import { MemberPage } from "./MemberPage";
-import { membersOf } from "./minds";
+import { membersOf, nameHint, ownName, type Member } from "./minds";
 import { MemberState, PauseButton } from "./Pausing";
-import { PublicField } from "./Profile";
 
 const t = messages({
   about: [
-    "Who works for you. The minds of an agent share its workspace, and think in parallel.",
-    "谁在为你工作。同一智能体的各个心智共用工作区，并行思考。",
+    "Who works for you: its name, how it should behave, and its model.",
+    "为你工作的智能体：名称、行为方式和所用的模型。",
   ],
+  missing: ["There is no such agent or mind.", "没有这个智能体或心智。"],
   addAgent: ["New agent", "新建智能体"],
-  describe: ["Describe one", "描述一个"],
   addMind: ["New mind", "新建心智"],
   mindOf: [(name: string) => `New mind of ${name}`, (name: string) => `为 ${name} 新建心智`],
-  create: ["Create", "创建"],
-  nameHint: ["Up to 32 letters, digits or hyphens.", "最多 32 个字母、数字或连字符。"],
-  workspaceHint: [
-    "A folder on the host's machine. With none, it gets a new one.",
-    "宿主机器上的文件夹。留空则新建一个。",
+  mind: [
+    "A mind is a part of an agent that thinks beside it, with its own instructions and model. It shares the agent's workspace and settings.",
+    "心智是智能体中并行思考的一部分，有自己的指令和模型，并共用智能体的工作区和设置。",
   ],
-  lead: ["Lead", "主心智"],
-  noModel: ["No model", "没有模型"],
+  create: ["Create", "创建"],
+  more: ["Its folder, and what guests get", "文件夹，以及面向访客的指令"],
+  workspaceHint: [
+    "The folder on the host's machine that it reads, changes and runs commands in. By default it gets its own.",
+    "宿主机器上供它读写和运行命令的文件夹。默认会为它新建一个。",
+  ],
+  instructionsHint: [
+    "How it should behave in your own conversations. They are left out wherever a guest speaks.",
+    "它在你自己的对话中应当如何表现。有访客发言的对话不会包含它们。",
+  ],
+  public: ["Public instructions", "公开指令"],
+  publicHint: [
+    "All that it is told where a guest speaks. It is told them in your conversations too.",
+    "有访客发言时它得到的全部指令。你自己的对话中也会包含它们。",
+  ],
+  removingAgent: [
+    "Its work stops, and its minds, schedules, promises, grants and settings go. Its runs, memories and files stay.",
+    "它的工作会停止，其心智、日程、承诺、授权和设置都会被移除。运行记录、记忆和文件会保留。",
+  ],
+  removingMind: [
+    "Its work stops, and its schedules, promises, grants and settings go. Its runs stay.",
+    "它的工作会停止，其日程、承诺、授权和设置都会被移除。运行记录会保留。",
+  ],
+  budget: ["Its own budget", "专属预算"],
+  grants: ["Its own grants", "专属授权"],
+  besides: ["Beside those of the whole home", "在整个主目录的设置之外"],
+  all: ["All its settings", "它的全部设置"],
+  builtIn: ["It runs the default program", "正在运行默认程序"],
+  own: ["It runs a program of its own", "正在运行自己的程序"],
 });
 
+const BUDGETS = ["budget.day.usd", "budget.day.tokens", "budget.day.calls", "budget.run.usd"];
+
 export function AgentsPage(): ReactNode {
-  const { member } = useParams<{ member?: string }>();
+  const { member: wanted } = useParams<{ member?: string }>();
   const reading = useReading("agents");
-  if (member) return <MemberPage id={member} />;
+  const members = reading.data?.agents.flatMap(membersOf) ?? [];
+  const member = wanted ? members.find(({ key }) => key === wanted) : members[0];
   return (
     <Page
       title={titles.agents}
       about={t.about}
       actions={
         <>
-          <Link className="button" href="/birth">
-            {t.describe}
-          </Link>
-          <AddButton label={t.addAgent}>{(close) => <CreateForm onDone={close} />}</AddButton>
+          {member && <CreateButton within={member.agent} />}
+          <DescribeButton />
+          <CreateButton />
         </>
       }
     >
-      {reading.data?.agents.map((agent) => !agent.ready && <Unready key={agent.id} agent={agent} />)}
+      {(members.length > 1 || !member) && (
+        <nav className="tabs" aria-label={titles.agents}>
+          {members.map((one) => (
+            <Link
+              key={one.key}
+              href={`/agents/${one.key}`}
+              aria-current={one === member ? "page" : undefined}
+            >
+              {one.address} <MemberState member={one} />
+            </Link>
+          ))}
+        </nav>
+      )}
       <Loaded reading={reading}>
-        {({ agents }) => agents.map((agent) => <AgentCard key={agent.id} agent={agent} />)}
+        {({ agents }) =>
+          member ? (
+            <Details key={member.key} member={member} removable={!member.lead || agents.length > 1} />
+          ) : (
+            <Callout>{t.missing}</Callout>
+          )
+        }
       </Loaded>
     </Page>
   );
 }
 
-function AgentCard({ agent }: { agent: Agent }): ReactNode {
+function Details({ member, removable }: { member: Member; removable: boolean }): ReactNode {
+  const [, navigate] = useLocation();
+  const { key, scope, agent, lead, address } = member;
+  const meters = useReading("budgets").data?.limits.filter((budget) => sameScope(budget.scope, scope));
+  const grants = useReading("grants").data?.grants.filter(({ terms }) => sameScope(terms.holder, scope));
   return (
-    <Card
-      title={agent.name}
-      actions={
-        <AddButton quiet label={t.addMind} title={t.mindOf(agent.name)}>
-          {(close) => <CreateForm within={agent} onDone={close} />}
-        </AddButton>
-      }
-    >
-      <div className="items">
-        {membersOf(agent).map((member) => (
-          <div key={member.id} className="row wrap" role="group" aria-label={member.address}>
-            <div className="lead">
-              <div className="row wrap">
-                <Link href={`/agents/${member.key}`}>
-                  <strong>{member.address}</strong>
-                </Link>
-                {member.lead && <Badge>{t.lead}</Badge>}
-                <MemberState member={member} />
-              </div>
-              <p className="muted small clip">
-                {[member.model ?? t.noModel, member.lead ? agent.workspace : member.instructions]
-                  .filter(Boolean)
-                  .join(" · ")}
-              </p>
-            </div>
-            <Link className="button" href={`/chat?to=${member.key}`}>
-              {titles.chat}
-            </Link>
+    <>
+      {!member.model && <NoModel />}
+      <Unready agent={agent} />
+      <Card
+        title={address}
+        actions={
+          <>
+            <MemberState member={member} />
+            <LinkButton to={`/chat?to=${key}`} label={titles.chat} />
             <PauseButton member={member} />
-            <Link className="button quiet" href={`/agents/${member.key}`}>
-              {words.edit}
-            </Link>
+            {removable && (
+              <ConfirmButton
+                command={{ remove_agent: { agent: key } }}
+                removes={{ agent: key }}
+                label={words.remove}
+                consequence={lead ? t.removingAgent : t.removingMind}
+                onDone={() => navigate("/agents")}
+              />
+            )}
+          </>
+        }
+      >
+        <div className="padded ruled">
+          <Editing thing={{ agent: key }}>
+            <CommandForm
+              command={(entries) => ({
+                set_agent: {
+                  agent: key,
+                  name: entries.text("name"),
+                  workspace: entries.optional("workspace"),
+                  instructions: entries.exact("instructions"),
+                  public_instructions: lead ? entries.exact("public") : null,
+                },
+              })}
+            >
+              <Profile lead={lead} member={member} />
+            </CommandForm>
+          </Editing>
+        </div>
+        <SettingRows scope={scope} keys={["model.default", "model.effort"]} />
+      </Card>
+      <Fold title={t.budget} about={t.besides}>
+        <div className="items ruled">
+          {meters?.map((budget) => (
+            <BudgetMeter key={budget.key} budget={budget} />
+          ))}
+        </div>
+        <SettingRows scope={scope} keys={BUDGETS} />
+      </Fold>
+      <Fold title={t.grants} about={t.besides}>
+        <div className="items">
+          {grants?.map((grant) => (
+            <GrantRow key={grant.id} grant={grant} />
+          ))}
+          <div>
+            <NewGrant holder={scope} />
           </div>
-        ))}
-      </div>
-    </Card>
+        </div>
+      </Fold>
+      {smallPrint(
+        <Link href={`/settings?scope=${key}`}>{t.all}</Link>,
+        lead && <Link href={programsAt(agent.id)}>{agent.program ? t.own : t.builtIn}</Link>,
+      )}
+    </>
   );
 }
 
-/** Creates an agent, or a mind `within` one. */
-function CreateForm({ within, onDone }: { within?: Agent; onDone(): void }): ReactNode {
+/** The fields of an agent's lead or of another mind. With no `member` they are blank. */
+function Profile({ lead, member }: { lead: boolean; member?: Member }): ReactNode {
+  const agent = member?.agent;
   return (
-    <CommandForm
+    <>
+      {!lead && <p className="muted small">{t.mind}</p>}
+      <TextField
+        label={words.name}
+        hint={nameHint}
+        name="name"
+        defaultValue={member && (ownName(member.address) ?? agent?.name)}
+      />
+      <TextField
+        label={words.instructions}
+        hint={t.instructionsHint}
+        name="instructions"
+        rows={6}
+        optional
+        defaultValue={lead ? agent?.instructions : member?.instructions}
+      />
+      {lead && (
+        <Aside title={t.more}>
+          <TextField
+            label={words.workspace}
+            hint={t.workspaceHint}
+            name="workspace"
+            optional
+            defaultValue={agent?.workspace}
+          />
+          <TextField
+            label={t.public}
+            hint={t.publicHint}
+            name="public"
+            rows={4}
+            optional
+            defaultValue={agent?.public_instructions}
+          />
+        </Aside>
+      )}
+    </>
+  );
+}
+
+/** Creates an agent, or a mind `within` one, and shows it. */
+function CreateButton({ within }: { within?: Agent }): ReactNode {
+  const [, navigate] = useLocation();
+  const reading = useReading("agents");
+  const addressOf = (name: string): string => (within ? `${within.name}/${name}` : name);
+  async function show(address: string): Promise<void> {
+    const members = (await reading.refetch()).data?.agents.flatMap(membersOf);
+    navigate(
+      `/agents/${members?.find((it) => it.address.toLowerCase() === address.toLowerCase())?.key ?? ""}`,
+    );
+  }
+  return (
+    <FormButton
+      adds
+      label={within ? t.addMind : t.addAgent}
+      title={within && t.mindOf(within.name)}
       submit={t.create}
-      onDone={onDone}
       command={(entries) => ({
         create_agent: {
-          name: (within ? `${within.name}/` : "") + entries.text("name"),
+          name: addressOf(entries.text("name")),
           instructions: entries.optional("instructions"),
           public_instructions: entries.optional("public"),
           workspace: entries.optional("workspace"),
         },
       })}
+      onDone={(_, entries) => show(addressOf(entries.text("name")))}
     >
-      <Field label={words.name} hint={t.nameHint}>
-        <input name="name" required autoCapitalize="off" />
-      </Field>
-      {!within && (
-        <Field label={words.workspace} hint={t.workspaceHint} optional>
-          <input name="workspace" autoCapitalize="off" />
-        </Field>
-      )}
-      <Field label={words.instructions} optional>
-        <textarea name="instructions" rows={5} />
-      </Field>
-      {!within && <PublicField />}
-    </CommandForm>
+      <Profile lead={!within} />
+    </FormButton>
   );
 }

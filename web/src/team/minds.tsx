@@ -1,5 +1,6 @@
-import { Fragment, useState, type ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Loaded } from "../design/feedback";
+import { Picker } from "../design/fields";
 import { Field } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -8,6 +9,10 @@ import { useReading } from "../wire/readings";
 import type { Agent, Mind, RunSummary, Scope } from "../wire/schema";
 
 const t = messages({ for: ["For", "适用于"], all: ["All agents", "全部智能体"] });
+
+export const { nameHint } = messages({
+  nameHint: ["Up to 32 letters, digits or hyphens.", "最多 32 个字母、数字或连字符。"],
+});
 
 export interface Member extends Mind {
   agent: Agent;
@@ -59,41 +64,27 @@ export function AgentOptions(): ReactNode {
 
 /** Draws a page for the agent that the address names, or else for the first. */
 export function WithAgent({ children }: { children(agent: Agent): ReactNode }): ReactNode {
-  const named = useAddress().get("agent");
+  const named = useAddress().get("agent")?.toLowerCase();
   return (
     <Loaded reading={useReading("agents")}>
       {({ agents }) => {
-        const agent = agents.find(({ id, name }) => named === id || named === name) ?? agents[0]!;
+        const agent =
+          agents.find(({ id, name }) => named === id.toLowerCase() || named === name.toLowerCase()) ??
+          agents[0]!;
         return <Fragment key={agent.id}>{children(agent)}</Fragment>;
       }}
     </Loaded>
   );
 }
 
-/** Draws a form for one agent, under the choice of it. */
-export function ForAgent({ children }: { children(agent: Agent): ReactNode }): ReactNode {
-  const [chosen, setChosen] = useState("");
+/** Chooses the agent that `WithAgent` draws. */
+export function AgentChoice({ agent }: { agent: Agent }): ReactNode {
+  const address = useAddress();
+  const choices = useReading("agents").data?.agents.map(({ id, name }) => [id, name] as const) ?? [];
+  const choose = (id: string): void => address.replace({ agent: id });
   return (
-    <Loaded reading={useReading("agents")}>
-      {({ agents }) => {
-        const agent = agents.find(({ id }) => id === chosen) ?? agents[0]!;
-        return (
-          <>
-            <AgentChoice agent={agent} onChange={setChosen} />
-            <Fragment key={agent.id}>{children(agent)}</Fragment>
-          </>
-        );
-      }}
-    </Loaded>
-  );
-}
-
-export function AgentChoice({ agent, onChange }: { agent: Agent; onChange(id: string): void }): ReactNode {
-  return (
-    useReading("agents").data?.agents.length !== 1 && (
-      <select aria-label={words.agent} value={agent.id} onChange={({ target }) => onChange(target.value)}>
-        <AgentOptions />
-      </select>
+    choices.length > 1 && (
+      <Picker aria-label={words.agent} choices={choices} value={agent.id} onChange={choose} />
     )
   );
 }

@@ -1,6 +1,8 @@
 import { useState, type ChangeEvent, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { CommandForm, Field, FileButton, Options, type Entries } from "../design/forms";
+import { Check, Choice, FormButton, TextField } from "../design/fields";
+import { CommandForm, FileButton, type Entries } from "../design/forms";
+import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { KeyStays } from "../setup/KeyStays";
@@ -8,7 +10,7 @@ import { AudienceField } from "../team/minds";
 import { variant } from "../wire/host";
 import { unlessTaken } from "../wire/revisions";
 import type { LocalServer, McpServer, ServersAdded, Transport } from "../wire/schema";
-import { edited, list, pairs, type Lined } from "./lines";
+import { commandLine, edited, list, pairs, withVariables, type Lined } from "./lines";
 
 const t = messages({
   label: ["Label", "标签"],
@@ -24,9 +26,10 @@ const t = messages({
   http: ["An address", "网络地址"],
   command: ["Command", "命令"],
   commandHint: [
-    "The program, then each argument, on a line of its own. Put no key here.",
-    "程序和每个参数各占一行。不要在这里填写密钥。",
+    "As you would type it in a terminal, with quotes around a word that has spaces. No shell runs it, so ~, * and | mean nothing. Put no key here.",
+    "像在终端里那样输入，含空格的参数请加引号。它不经过 Shell，因此 ~、* 和 | 没有特殊含义。不要在这里填写密钥。",
   ],
+  unclosed: ["A quote is not closed, or the program is missing.", "引号没有闭合，或者缺少程序。"],
   env: ["Variables", "环境变量"],
   headers: ["Headers", "请求头"],
   secrets: [
@@ -50,6 +53,7 @@ const t = messages({
   import: ["Import", "导入"],
   importHint: ["Another program's file with mcpServers.", "其他程序中包含 mcpServers 的文件。"],
   file: ["Choose a file", "选择文件"],
+  addBrowser: ["Set up the browser", "设置浏览器"],
   setUp: ["Set up", "设置"],
   browser: [
     "Adds Playwright's server under the label “browser”. It needs Node.js, and is downloaded at its first start.",
@@ -64,48 +68,71 @@ const t = messages({
 
 const [variables, headers] = [pairs("="), pairs(": ")];
 type Kind = "stdio" | "http";
-/** The terms of whichever kind the server has. */
-type Held = Partial<LocalServer & Extract<Transport, { http: unknown }>["http"]>;
+type Terms = Partial<LocalServer & Extract<Transport, { http: unknown }>["http"]>;
 type Added = { onDone(added: ServersAdded): void };
 
-function transportOf(kind: Kind, entries: Entries, held: Held): Transport {
-  const items = (name: "command" | "readable" | "writable"): string[] =>
-    edited(list, entries.exact(name), held[name] ?? []);
-  return kind === "http"
-    ? {
-        http: {
-          url: entries.text("url"),
-          headers: edited(headers, entries.exact("headers"), held.headers ?? {}),
-        },
-      }
-    : {
-        stdio: {
-          command: items("command"),
-          env: edited(variables, entries.exact("env"), held.env ?? {}),
-          folder: entries.optional("folder"),
-          readable: items("readable"),
-          writable: items("writable"),
-          offline: entries.text("offline") !== "",
-        },
-      };
+/** The terms of whichever kind the server has. */
+export function termsOf(server?: McpServer): Terms {
+  return server ? Object.values(server.config.transport)[0] : {};
+}
+
+function transportOf(kind: Kind, entries: Entries, held: Terms): Transport {
+  const read = <Value,>(name: string, form: Lined<Value>, was: Value): Value =>
+    edited(form, entries.exact(name), was);
+  if (kind === "http")
+    return { http: { url: entries.text("url"), headers: read("headers", headers, held.headers ?? {}) } };
+  return {
+    stdio: {
+      ...withVariables(
+        read("command", commandLine, held.command ?? []),
+        read("env", variables, held.env ?? {}),
+      ),
+      folder: entries.optional("folder"),
+      readable: read("readable", list, held.readable ?? []),
+      writable: read("writable", list, held.writable ?? []),
+      offline: entries.text("offline") !== "",
+    },
+  };
+}
+
+/** The properties of an optional text box that holds a value of this form. */
+function lined<Value>(
+  name: string,
+  form: Lined<Value>,
+  held: Value,
+  like: string,
+  fault = t.malformed(like),
+): object {
+  return {
+    name,
+    optional: true,
+    className: "mono",
+    rows: 2,
+    spellCheck: false,
+    autoCapitalize: "off",
+    placeholder: like,
+    defaultValue: form.write(held),
+    onChange: ({ target }: ChangeEvent<HTMLTextAreaElement>) =>
+      target.setCustomValidity(form.read(target.value) ? "" : fault),
+  };
 }
 
 /** Adds a server or, given one, changes it. */
-export function ServerForm({
-  server,
-  taken = [],
-  onDone,
-}: { server?: McpServer; taken?: string[] } & Added): ReactNode {
-  const config = server?.config;
-  const [kind, setKind] = useState<Kind>(config && "http" in config.transport ? "http" : "stdio");
+export function ServerForm(props: {
+  server?: McpServer;
+  taken?: string[];
+  onDone(label: string): void;
+}): ReactNode {
+  const { server, taken = [], onDone } = props;
+  const [config, held] = [server?.config, termsOf(server)];
+  const [kind, setKind] = useState<Kind>(held.url ? "http" : "stdio");
   const [typed, setLabel] = useState(server?.label ?? "");
   const label = typed.trim().toLowerCase();
-  const held: Held = config ? Object.values(config.transport)[0] : {};
   const [address, setAddress] = useState(held.url);
-  const keyed = JSON.stringify(held).includes("${");
+  const example = "npx -y @modelcontextprotocol/server-filesystem /srv/notes";
   return (
     <CommandForm
-      onDone={() => onDone({ labels: [label], skipped: [] })}
+      onDone={() => onDone(label)}
       command={(entries) => {
         const command = {
           set_server: {
@@ -125,169 +152,132 @@ export function ServerForm({
       }}
     >
       <div className="columns narrow">
-        <Field label={t.label} hint={t.labelHint}>
-          <input
-            required
-            autoCapitalize="off"
-            readOnly={!!server}
-            value={typed}
-            onChange={({ target }) => setLabel(target.value)}
-          />
-        </Field>
-        <Field label={words.kind}>
-          <select value={kind} onChange={({ target }) => setKind(target.value as Kind)}>
-            <Options labels={{ stdio: t.stdio, http: t.http }} />
-          </select>
-        </Field>
+        <TextField
+          label={t.label}
+          hint={t.labelHint}
+          readOnly={!!server}
+          value={typed}
+          onChange={({ target }) => setLabel(target.value)}
+        />
+        <Choice
+          label={words.kind}
+          choices={{ stdio: t.stdio, http: t.http }}
+          value={kind}
+          onChange={setKind}
+        />
       </div>
       {taken.includes(label) && <Callout tone="warn">{t.taken}</Callout>}
       {kind === "http" && (
         <>
-          <Field label={words.address}>
-            <input
-              name="url"
-              type="url"
-              required
-              value={address ?? ""}
-              onChange={({ target }) => setAddress(target.value)}
-              placeholder="https://example.com/mcp"
-            />
-          </Field>
-          <Field label={t.headers} hint={t.secrets} optional>
-            <textarea {...lined("headers", headers, held.headers ?? {}, "Authorization: Bearer ${TOKEN}")} />
-          </Field>
+          <TextField
+            label={words.address}
+            name="url"
+            type="url"
+            placeholder="https://example.com/mcp"
+            value={address ?? ""}
+            onChange={({ target }) => setAddress(target.value)}
+          />
+          <TextField
+            label={t.headers}
+            hint={t.secrets}
+            {...lined("headers", headers, held.headers ?? {}, "Authorization: Bearer ${TOKEN}")}
+          />
         </>
       )}
-      {kind === "stdio" && <LocalFields held={held} />}
-      {keyed && <KeyStays from={held.url} to={kind === "http" ? address : null} />}
+      {kind === "stdio" && (
+        <>
+          <TextField
+            label={t.command}
+            hint={t.commandHint}
+            {...lined("command", commandLine, held.command ?? [], example, t.unclosed)}
+            optional={false}
+          />
+          <TextField
+            label={t.env}
+            hint={t.secrets}
+            {...lined("env", variables, held.env ?? {}, "API_KEY=${MY_KEY}")}
+          />
+          <div className="columns narrow">
+            {(["readable", "writable"] as const).map((name) => (
+              <TextField key={name} label={t[name]} {...lined(name, list, held[name] ?? [], "/srv/notes")} />
+            ))}
+          </div>
+          <Check label={t.offline} name="offline" defaultChecked={held.offline} />
+        </>
+      )}
+      {JSON.stringify(held).includes("${") && (
+        <KeyStays from={held.url} to={kind === "http" ? address : null} />
+      )}
       {!server && <AudienceField />}
-      <details>
-        <summary className="muted">{t.advanced}</summary>
-        <div className="stack" style={{ marginTop: 12 }}>
-          {kind === "stdio" && (
-            <Field label={t.folder} optional>
-              <input name="folder" autoCapitalize="off" defaultValue={held.folder ?? ""} />
-            </Field>
-          )}
-          <Field label={t.timeout} optional>
-            <input
-              name="timeout"
-              type="number"
-              min={1}
-              max={3600}
-              placeholder="60"
-              defaultValue={config?.timeout_seconds ?? ""}
-            />
-          </Field>
-          {(["only", "except"] as const).map((name) => (
-            <Field key={name} label={t[name]} optional>
-              <textarea {...lined(name, list, config?.[name] ?? [], "list_*")} />
-            </Field>
-          ))}
-          <label className="check">
-            <input name="trusted" type="checkbox" defaultChecked={config?.trusted} />
-            {t.trusted}
-          </label>
-          {!server && (
-            <label className="check">
-              <input name="marked" type="checkbox" />
-              {t.marked}
-            </label>
-          )}
-        </div>
-      </details>
+      <Aside title={t.advanced}>
+        {kind === "stdio" && (
+          <TextField label={t.folder} name="folder" optional defaultValue={held.folder ?? ""} />
+        )}
+        <TextField
+          label={t.timeout}
+          name="timeout"
+          type="number"
+          min={1}
+          max={3600}
+          optional
+          placeholder="60"
+          defaultValue={config?.timeout_seconds ?? ""}
+        />
+        {(["only", "except"] as const).map((name) => (
+          <TextField key={name} label={t[name]} {...lined(name, list, config?.[name] ?? [], "list_*")} />
+        ))}
+        <Check label={t.trusted} name="trusted" defaultChecked={config?.trusted} />
+        {!server && <Check label={t.marked} name="marked" />}
+      </Aside>
     </CommandForm>
   );
 }
 
-/** The properties of a text box that holds an item to a line. */
-function lined<Value>(name: string, form: Lined<Value>, held: Value, like: string): object {
-  return {
-    name,
-    className: "mono",
-    rows: 2,
-    spellCheck: false,
-    autoCapitalize: "off",
-    placeholder: like,
-    defaultValue: form.write(held),
-    onChange: ({ target }: ChangeEvent<HTMLTextAreaElement>) =>
-      target.setCustomValidity(form.read(target.value) ? "" : t.malformed(like)),
-  };
-}
-
-function LocalFields({ held }: { held: Held }): ReactNode {
+export function ImportButton({ onDone }: Added): ReactNode {
+  const [file, setFile] = useState("");
   return (
-    <>
-      <Field label={t.command} hint={t.commandHint}>
-        <textarea
-          {...lined("command", list, held.command ?? [], "npx\n-y\n@modelcontextprotocol/server-filesystem")}
-          rows={4}
-          required
-        />
-      </Field>
-      <Field label={t.env} hint={t.secrets} optional>
-        <textarea {...lined("env", variables, held.env ?? {}, "API_KEY=${MY_KEY}")} />
-      </Field>
-      <div className="columns narrow">
-        {(["readable", "writable"] as const).map((name) => (
-          <Field key={name} label={t[name]}>
-            <textarea {...lined(name, list, held[name] ?? [], "/srv/notes")} />
-          </Field>
-        ))}
-      </div>
-      <label className="check">
-        <input name="offline" type="checkbox" defaultChecked={held.offline} />
-        {t.offline}
-      </label>
-    </>
-  );
-}
-
-export function ImportForm({ onDone }: Added): ReactNode {
-  const [json, setJson] = useState("");
-  return (
-    <CommandForm
+    <FormButton
+      label={t.import}
       submit={t.import}
-      onDone={(answer) => onDone(variant(answer, "servers_added")!)}
-      command={(entries) => ({ import_servers: { json, agent: entries.optional("agent") } })}
+      onDone={(answer) => (setFile(""), onDone(variant(answer, "servers_added")!))}
+      command={(entries) => ({
+        import_servers: { json: entries.exact("json"), agent: entries.optional("agent") },
+      })}
     >
-      <Field label="JSON" hint={t.importHint}>
-        <textarea
-          className="mono"
-          rows={10}
-          required
-          spellCheck={false}
-          value={json}
-          onChange={({ target }) => setJson(target.value)}
-        />
-      </Field>
+      <TextField
+        key={file}
+        label="JSON"
+        hint={t.importHint}
+        name="json"
+        className="mono"
+        rows={10}
+        spellCheck={false}
+        defaultValue={file}
+      />
       <div>
-        <FileButton label={t.file} accept=".json,.jsonc" onText={setJson} />
+        <FileButton label={t.file} accept=".json,.jsonc" onText={setFile} />
       </div>
       <AudienceField />
-    </CommandForm>
+    </FormButton>
   );
 }
 
-export function BrowserForm({ onDone }: Added): ReactNode {
+export function BrowserButton({ onDone }: Added): ReactNode {
   return (
-    <CommandForm
+    <FormButton
+      label={t.addBrowser}
       submit={t.setUp}
       onDone={(answer) => onDone(variant(answer, "servers_added")!)}
       command={(entries) =>
         unlessTaken(
           { server: "browser" },
-          {
-            add_browser: { executable: entries.optional("executable"), agent: entries.optional("agent") },
-          },
+          { add_browser: { executable: entries.optional("executable"), agent: entries.optional("agent") } },
         )
       }
     >
       <p>{t.browser}</p>
-      <Field label={t.executable} hint={t.executableHint} optional>
-        <input name="executable" autoCapitalize="off" />
-      </Field>
+      <TextField label={t.executable} hint={t.executableHint} name="executable" optional />
       <AudienceField />
-    </CommandForm>
+    </FormButton>
   );
 }

@@ -1,7 +1,9 @@
-/** How a value is typed in a text box, an item to a line. */
+import { join, split } from "shlex";
+
+/** How a value is typed in a text box. */
 export interface Lined<Value> {
   write(value: Value): string;
-  /** Gives nothing if a line is not of this form. */
+  /** Gives nothing if the text is not of this form. */
   read(text: string): Value | undefined;
 }
 
@@ -13,6 +15,31 @@ function linesOf(text: string): string[] {
 }
 
 export const list: Lined<string[]> = { write: (items) => items.join("\n"), read: linesOf };
+
+const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+
+/** A program and its arguments, split as a shell splits them. */
+export const commandLine: Lined<string[]> = {
+  write: join,
+  read(text) {
+    try {
+      const found = split(text.trim().replaceAll("\r\n", "\n"));
+      return found.every((word) => ASSIGNMENT.test(word)) ? undefined : found;
+    } catch {
+      return undefined;
+    }
+  },
+};
+
+/** As in a shell, each `NAME=VALUE` before the program is a variable. */
+export function withVariables(
+  words: string[],
+  env: Record<string, string>,
+): { command: string[]; env: Record<string, string> } {
+  const program = words.findIndex((word) => !ASSIGNMENT.test(word));
+  const set = words.slice(0, program).map((word) => word.split(/=(.*)/s, 2));
+  return { command: words.slice(program), env: { ...env, ...Object.fromEntries(set) } };
+}
 
 export function pairs(between: "=" | ": "): Lined<Record<string, string>> {
   return {

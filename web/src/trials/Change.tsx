@@ -3,16 +3,16 @@ import { useState, type ReactNode } from "react";
 import { TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
 import { Loaded } from "../design/feedback";
-import { Field, Options, type Entries } from "../design/forms";
+import { Choice, TextField } from "../design/fields";
+import { ConfirmButton, type Entries } from "../design/forms";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
 import { SourceDiff } from "../programs/Revisions";
 import { Input } from "../setup/SettingRow";
 import { shapeOf, valueOf, type Shape } from "../setup/shape";
 import { ask } from "../wire/host";
 import { useReading } from "../wire/readings";
-import type { Agent, Change } from "../wire/schema";
+import type { Agent, Answer, Change } from "../wire/schema";
 
 const t = messages({
   change: ["What differs", "改动"],
@@ -20,6 +20,8 @@ const t = messages({
   value: ["Value", "值"],
   reset: ["no value of its own", "不单独设置"],
   artifact: ["Build", "构建"],
+  undo: ["Undo", "撤销"],
+  undoing: ["The agent goes back to what it had before this change.", "智能体将恢复到这项改动之前的样子。"],
 });
 
 const kinds = messages({
@@ -80,6 +82,18 @@ export function ChangeDiff({
   );
 }
 
+export function UndoButton({ change, onDone }: { change: number; onDone(answer: Answer): void }): ReactNode {
+  return (
+    <ConfirmButton
+      className=""
+      command={{ undo_change: { change } }}
+      label={t.undo}
+      consequence={t.undoing}
+      onDone={onDone}
+    />
+  );
+}
+
 /** The change that `ChangeFields` hold. */
 export function changeOf(entries: Entries): Change | null {
   const [name, text] = [entries.text("change.name"), entries.exact("change.text")];
@@ -106,97 +120,53 @@ export function changeOf(entries: Entries): Change | null {
 /** With `artifact`, they begin with that program as the change. */
 export function ChangeFields({ agent, artifact }: { agent: Agent; artifact?: string | null }): ReactNode {
   const [kind, setKind] = useState(artifact ? "program" : "");
-  const text = (label: string, value?: string): ReactNode => (
-    <Field key={kind} label={label}>
-      <textarea name="change.text" rows={6} required={value === undefined} defaultValue={value} />
-    </Field>
+  const [key, setKey] = useState("");
+  const models = useReading("models").data?.models.map(({ name }) => name) ?? [];
+  const settings = useReading({ settings: { scope: { agent: agent.id } } }).data?.settings ?? [];
+  const setting = settings.find((it) => it.key === key);
+  const builds = useReading({ programs: { agent: agent.id } }).data?.builds ?? [];
+  const built = new Map(
+    builds.flatMap(({ name, artifact: id }) => (id ? [[id, `${name} ${shortId(id)}`]] : [])),
   );
+  const [named, text] = [
+    { name: "change.name", required: true },
+    { name: "change.text", rows: 6 },
+  ];
   return (
     <>
-      <Field label={t.change}>
-        <select name="change" value={kind} onChange={({ target }) => setKind(target.value)}>
-          <Options labels={{ "": t.none, ...kinds }} />
-        </select>
-      </Field>
-      {kind === "model" && <ModelField />}
-      {kind === "setting" && <SettingFields agent={agent.id} />}
-      {kind === "instructions" && text(kinds.instructions, agent.instructions)}
-      {kind === "know_how" && text(kinds.know_how)}
-      {kind === "program" && <ProgramField agent={agent.id} artifact={artifact} />}
-      {kind === "skill" && (
-        <>
-          <Field label={words.skill}>
-            <input name="change.name" required autoCapitalize="off" />
-          </Field>
-          {text("SKILL.md")}
-        </>
+      <Choice
+        label={t.change}
+        name="change"
+        choices={{ "": t.none, ...kinds }}
+        value={kind}
+        onChange={setKind}
+      />
+      {kind === "model" && <Choice {...named} label={kinds.model} choices={["", ...models]} />}
+      {kind === "program" && (
+        <Choice {...named} label={t.artifact} choices={["", ...built]} defaultValue={artifact ?? ""} />
       )}
-    </>
-  );
-}
-
-function Choice({
-  label,
-  labels,
-  value,
-}: {
-  label: string;
-  labels: [string, string][];
-  value?: string | null;
-}): ReactNode {
-  return (
-    <Field label={label}>
-      <select name="change.name" required defaultValue={value ?? ""}>
-        <Options labels={Object.fromEntries([["", ""], ...labels])} />
-      </select>
-    </Field>
-  );
-}
-
-function ModelField(): ReactNode {
-  return (
-    <Loaded reading={useReading("models")}>
-      {({ models }) => <Choice label={kinds.model} labels={models.map(({ name }) => [name, name])} />}
-    </Loaded>
-  );
-}
-
-function ProgramField({ agent, artifact }: { agent: string; artifact?: string | null }): ReactNode {
-  return (
-    <Loaded reading={useReading({ programs: { agent } })}>
-      {({ builds }) => (
+      {kind === "instructions" && (
+        <TextField {...text} label={kinds.instructions} required={false} defaultValue={agent.instructions} />
+      )}
+      {kind === "know_how" && <TextField {...text} label={kinds.know_how} />}
+      {kind === "skill" && <TextField {...named} label={kinds.skill} />}
+      {kind === "skill" && <TextField {...text} label="SKILL.md" />}
+      {kind === "setting" && (
         <Choice
-          label={t.artifact}
-          value={artifact}
-          labels={builds.flatMap(({ name, artifact: id }) => (id ? [[id, `${name} ${shortId(id)}`]] : []))}
+          {...named}
+          label={kinds.setting}
+          hint={setting && spelledOut(setting.description)}
+          choices={["", ...settings.map((it) => it.key)]}
+          value={key}
+          onChange={setKey}
         />
       )}
-    </Loaded>
-  );
-}
-
-function SettingFields({ agent }: { agent: string }): ReactNode {
-  const [key, setKey] = useState("");
-  return (
-    <Loaded reading={useReading({ settings: { scope: { agent } } })}>
-      {({ settings }) => {
-        const setting = settings.find((it) => it.key === key);
-        return (
-          <>
-            <Field label={kinds.setting} hint={setting && spelledOut(setting.description)}>
-              <select name="change.name" required value={key} onChange={({ target }) => setKey(target.value)}>
-                <Options labels={Object.fromEntries([["", ""], ...settings.map((it) => [it.key, it.key])])} />
-              </select>
-            </Field>
-            {setting && (
-              <div key={key} className="row wrap">
-                <input type="hidden" name="change.shape" value={JSON.stringify(shapeOf(setting))} />
-                <Input name="change.text" label={t.value} shape={shapeOf(setting)} value={setting.value} />
-              </div>
-            )}
-          </>
-        );
-      }}
-    </Loaded>
+      {kind === "setting" && setting && (
+        <div key={key} className="row wrap">
+          <input type="hidden" name="change.shape" value={JSON.stringify(shapeOf(setting))} />
+          <Input name="change.text" label={t.value} shape={shapeOf(setting)} value={setting.value} />
+        </div>
+      )}
+    </>
   );
 }

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { spelledOut, withoutColours } from "../content/inert";
 import { Badge, Callout, Loaded } from "../design/feedback";
-import { Field } from "../design/forms";
+import { Choice } from "../design/fields";
 import { Card, Page } from "../design/layout";
 import { moment, shortId, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
-import type { RunAt } from "../wire/schema";
+import type { Moment, MomentKind, RunAt } from "../wire/schema";
 import { TrialMark } from "./marks";
-import { MomentView } from "./Moment";
 
 const t = messages({
   title: ["Two runs, side by side", "并排比较两次运行"],
@@ -23,6 +24,26 @@ const t = messages({
   over: ["This run has no more.", "此运行到此为止。"],
 });
 
+const kinds: Record<MomentKind, string> = messages({
+  heard: ["Heard", "收到"],
+  said: ["Said", "回复"],
+  called: ["Called", "调用"],
+  result: ["Result", "结果"],
+  ended: ["Ended", "结束"],
+});
+
+function MomentView({ moment: { turn, kind, text } }: { moment: Moment }): ReactNode {
+  return (
+    <div className="moment">
+      <p className="muted small">
+        {kinds[kind]}
+        {turn > 0 && ` · ${words.turn(turn)}`}
+      </p>
+      <pre tabIndex={0}>{spelledOut(withoutColours(text))}</pre>
+    </div>
+  );
+}
+
 function runAt(text: string): RunAt {
   const [first = "", second] = text.split("/");
   return second ? { trial: first, run: second } : { run: first };
@@ -31,20 +52,18 @@ function runAt(text: string): RunAt {
 export function ComparePage(): ReactNode {
   const address = useAddress();
   const runs = useReading({ runs: { limit: 100 } }).data?.runs ?? [];
-  const [a, b] = [address.get("a"), address.get("b")];
-  const choice = (side: "a" | "b", chosen: string | null): ReactNode => (
-    <Field label={t[side]}>
-      <select value={chosen ?? ""} onChange={({ target }) => address.replace({ [side]: target.value })}>
-        {runs.every(({ run }) => run !== chosen) && (
-          <option value={chosen ?? ""}>{chosen?.split("/").map(shortId).join(" / ")}</option>
-        )}
-        {runs.map(({ run, task, started }) => (
-          <option key={run} value={run}>
-            {moment(started)} · {titled(task).slice(0, 80)}
-          </option>
-        ))}
-      </select>
-    </Field>
+  const [a, b] = [address.get("a") ?? "", address.get("b") ?? ""];
+  const listed = runs.map(({ run, task, started }) => [
+    run,
+    `${moment(started)} · ${titled(task).slice(0, 80)}`,
+  ]);
+  const choice = (side: "a" | "b", chosen: string): ReactNode => (
+    <Choice
+      label={t[side]}
+      choices={{ [chosen]: chosen.split("/").map(shortId).join(" / "), ...Object.fromEntries(listed) }}
+      value={chosen}
+      onChange={(run) => address.replace({ [side]: run })}
+    />
   );
   return (
     <Page title={t.title} about={t.about}>
@@ -52,18 +71,19 @@ export function ComparePage(): ReactNode {
         {choice("a", a)}
         {choice("b", b)}
       </div>
-      {a && b && <Sides a={runAt(a)} b={runAt(b)} />}
+      {a && <Sides runs={(b ? [a, b] : [a]).map(runAt)} />}
     </Page>
   );
 }
 
-function Sides(pair: { a: RunAt; b: RunAt }): ReactNode {
+/** With one run, it shows the steps of that one. */
+function Sides({ runs }: { runs: RunAt[] }): ReactNode {
   return (
-    <Loaded reading={useReading({ difference: pair })}>
+    <Loaded reading={useReading({ difference: { a: runs[0]!, b: runs.at(-1)! } })}>
       {({ a, b, first }) => (
         <>
           {first == null ? (
-            <Callout tone="good">{t.same}</Callout>
+            runs.length > 1 && <Callout tone="good">{t.same}</Callout>
           ) : (
             <div>
               <button onClick={() => document.querySelector<HTMLElement>(".sides[aria-current]")?.focus()}>
@@ -74,7 +94,7 @@ function Sides(pair: { a: RunAt; b: RunAt }): ReactNode {
           <Card>
             <div className="items">
               <div className="sides">
-                {[pair.a, pair.b].map(({ trial, run }, side) => (
+                {runs.map(({ trial, run }, side) => (
                   <div key={side} className="row wrap">
                     {trial ? <TrialMark /> : <Badge>{t.real}</Badge>}
                     <Link className="mono" href={trial ? `/trials/${trial}` : `/runs/${run}`}>
@@ -86,7 +106,7 @@ function Sides(pair: { a: RunAt; b: RunAt }): ReactNode {
               {(a.length > b.length ? a : b).map((_, index) => (
                 <div key={index} className="sides" tabIndex={-1} aria-current={index === first || undefined}>
                   {index === first && <Badge tone="warn">{t.first}</Badge>}
-                  {[a, b].map((moments, side) =>
+                  {[a, b].slice(0, runs.length).map((moments, side) =>
                     moments[index] ? (
                       <MomentView key={side} moment={moments[index]} />
                     ) : (

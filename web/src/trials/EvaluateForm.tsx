@@ -1,15 +1,15 @@
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { useLocation } from "wouter";
+import { Redirect } from "wouter";
 import { DialogButton } from "../design/Dialog";
 import { Callout, Loaded } from "../design/feedback";
-import { CommandForm, Entries, Field } from "../design/forms";
+import { Checks, TextField } from "../design/fields";
+import { CommandForm, Entries } from "../design/forms";
 import { count, money, roughly } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { titles } from "../i18n/titles";
 import { Errand } from "../setup/Errand";
 import { variant } from "../wire/host";
 import { useReading, useSnapshot } from "../wire/readings";
-import type { Agent, EvaluationRules, NewEvaluation } from "../wire/schema";
+import type { Agent, EvaluationRules, KeptSuite, NewEvaluation } from "../wire/schema";
 import { ChangeFields, changeOf } from "./Change";
 
 const t = messages({
@@ -45,6 +45,15 @@ const t = messages({
     (repeats: number) => `Repeats: ${repeats}. There is no comparison: every attempt must pass.`,
     (repeats: number) => `重复 ${repeats} 次。不做比较，每次尝试都必须通过。`,
   ],
+  suites: ["Suites", "用例集"],
+  noSuite: [
+    "Choose at least one suite: its cases are what is run.",
+    "请至少选择一个用例集，评估运行的就是其中的用例。",
+  ],
+  oneCase: [
+    "One case is too few to show that a change is no worse, so the verdict cannot be “Meets”. Add a case, or choose another suite too.",
+    "只有一个用例不足以证明改动不会变差，因此结论不可能是“达标”。请再添加一个用例，或多选一个用例集。",
+  ],
 });
 
 const SETTLE_MS = 250;
@@ -60,9 +69,9 @@ interface Props {
   artifact?: string;
 }
 
-export function EvaluateButton(props: Props): ReactNode {
+export function EvaluateButton({ label = t.evaluate, ...props }: Props & { label?: string }): ReactNode {
   return (
-    <DialogButton label={t.evaluate} title={t.evaluate}>
+    <DialogButton label={label} title={label}>
       {() => <EvaluateForm {...props} />}
     </DialogButton>
   );
@@ -78,7 +87,7 @@ function evaluationOf(entries: Entries): NewEvaluation {
   };
 }
 
-export function EvaluateForm({ agent, suite, artifact }: Props): ReactNode {
+function EvaluateForm({ agent, suite, artifact }: Props): ReactNode {
   const [run, setRun] = useState<string>();
   const kept = useReading({ suites: { agent: agent.id } });
   // The estimate must be for what the form will send, so its fields are there before it is first read.
@@ -86,69 +95,64 @@ export function EvaluateForm({ agent, suite, artifact }: Props): ReactNode {
   if (run) return <Starting run={run} />;
   return (
     <Loaded reading={built.data ? kept : { ...built, data: undefined }}>
-      {({ suites }) => (
-        <CommandForm
-          submit={t.start}
-          command={(entries) => ({ evaluate: { agent: agent.id, evaluation: evaluationOf(entries) } })}
-          onDone={(answer) => setRun(variant(answer, "started")!.run)}
-        >
-          <Estimated agent={agent.id}>
-            <div className="field" role="group" aria-label={titles.suites}>
-              <span>{titles.suites}</span>
-              <div className="row wrap notes">
-                {suites.map(({ agent: own, suite: { name } }) => (
-                  <label key={name} className="check">
-                    <input
-                      name="suites"
-                      type="checkbox"
-                      value={name}
-                      defaultChecked={
-                        suite
-                          ? name === suite
-                          : own != null || (name === "everyday" && suites.every((it) => !it.agent))
-                      }
-                    />
-                    {name}
-                  </label>
-                ))}
+      {({ suites }) => {
+        const own = suites.flatMap((it) => (it.agent ? it.suite.name : []));
+        const first = suite ? [suite] : own.length ? own : ["everyday"];
+        return (
+          <CommandForm
+            submit={t.start}
+            command={(entries) => ({ evaluate: { agent: agent.id, evaluation: evaluationOf(entries) } })}
+            onDone={(answer) => setRun(variant(answer, "started")!.run)}
+          >
+            <Foreseen agent={agent.id} suites={suites}>
+              <Checks
+                label={t.suites}
+                name="suites"
+                choices={suites.map((it) => it.suite.name)}
+                ticked={(name) => first.includes(name)}
+              />
+              <ChangeFields agent={agent} artifact={artifact} />
+              <div className="columns narrow">
+                <TextField label={t.repeats} name="repeats" type="number" min={1} max={100} optional />
+                <TextField label={t.margin} name="margin" type="number" min={0} max={50} optional />
+                <TextField label={t.confidence} name="confidence" type="number" min={80} max={99} optional />
               </div>
-            </div>
-            <ChangeFields agent={agent} artifact={artifact} />
-            <div className="columns narrow">
-              <Field label={t.repeats} optional>
-                <input name="repeats" type="number" min={1} />
-              </Field>
-              <Field label={t.margin} optional>
-                <input name="margin" type="number" min={0} />
-              </Field>
-              <Field label={t.confidence} optional>
-                <input name="confidence" type="number" min={1} max={99} />
-              </Field>
-            </div>
-          </Estimated>
-        </CommandForm>
-      )}
+            </Foreseen>
+          </CommandForm>
+        );
+      }}
     </Loaded>
   );
 }
 
-/** Shows, under the fields, the estimate for what they hold while that is complete. */
-function Estimated({ agent, children }: { agent: string; children: ReactNode }): ReactNode {
+/** Says, under the fields, what is amiss with what they hold and, while that is complete, what it would cost. */
+function Foreseen(props: { agent: string; suites: KeptSuite[]; children: ReactNode }): ReactNode {
+  const { agent, suites, children } = props;
   const fields = useRef<HTMLDivElement>(null);
   const [edits, setEdits] = useState(0);
+  const [warning, setWarning] = useState("");
   const [evaluation, setEvaluation] = useState<NewEvaluation>();
   useEffect(() => {
     const form = fields.current!.closest("form")!;
+    const entries = new Entries(new FormData(form));
+    const cases = suites.flatMap(({ suite }) =>
+      entries.all("suites").includes(suite.name) ? suite.cases : [],
+    ).length;
+    form.querySelector("input")?.setCustomValidity(cases ? "" : t.noSuite);
+    setWarning(cases === 0 ? t.noSuite : cases === 1 && entries.text("change") ? t.oneCase : "");
     const timer = setTimeout(
       () => setEvaluation(form.checkValidity() ? evaluationOf(new Entries(new FormData(form))) : undefined),
       edits && SETTLE_MS,
     );
     return () => clearTimeout(timer);
-  }, [edits]);
+  }, [edits, suites]);
   return (
     <div className="stack" ref={fields} onChange={() => setEdits(edits + 1)}>
       {children}
-      <div role="status">{evaluation && <Estimate agent={agent} evaluation={evaluation} />}</div>
+      <div className="stack" role="status">
+        {warning && <Callout tone="warn">{warning}</Callout>}
+        {evaluation && <Estimate agent={agent} evaluation={evaluation} />}
+      </div>
     </div>
   );
 }
@@ -171,10 +175,6 @@ function Estimate(question: { agent: string; evaluation: NewEvaluation }): React
 
 /** Goes to the evaluation once its run has begun it. */
 function Starting({ run }: { run: string }): ReactNode {
-  const [, navigate] = useLocation();
   const id = useReading({ evaluations: { run } }).data?.evaluations[0]?.id;
-  useEffect(() => {
-    if (id) navigate(`/evaluations/${id}`);
-  }, [id, navigate]);
-  return <Errand run={run} quiet />;
+  return id ? <Redirect to={`/evaluations/${id}`} /> : <Errand run={run} quiet />;
 }

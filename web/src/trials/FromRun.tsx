@@ -1,8 +1,10 @@
-import { useEffect, useState, type ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { useState, type ReactNode } from "react";
+import { Redirect, useLocation } from "wouter";
 import { DialogButton } from "../design/Dialog";
 import { Loaded } from "../design/feedback";
-import { CommandForm, Field, Options, type Entries } from "../design/forms";
+import { Choice, LinkButton, TextField } from "../design/fields";
+import { CommandForm, Field, type Entries } from "../design/forms";
+import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { pretty, JsonInput } from "../schema/SchemaForm";
 import { useErrand } from "../setup/Errand";
@@ -53,9 +55,7 @@ export function FromRun({ run }: { run: RunSummary }): ReactNode {
       <DialogButton label={t.make} title={t.make}>
         {() => <CaseForm run={run} />}
       </DialogButton>
-      <Link className="button" href={comparing({ run: run.run })}>
-        {t.compare}
-      </Link>
+      <LinkButton to={comparing({ run: run.run })} label={t.compare} />
     </>
   );
 }
@@ -78,7 +78,7 @@ function replayOf(way: string, entries: Entries): Omit<NewReplay, "run"> {
 function ReplayForm({ run }: { run: RunSummary }): ReactNode {
   const [way, setWay] = useState("replay");
   const agent = useMembers().find((member) => member.agent.id === run.agent)?.agent;
-  const [errand, follow] = useErrand((trial) => <Open trial={trial} />);
+  const [errand, follow] = useErrand((trial) => <Redirect to={`/trials/${trial}`} />);
   return (
     <>
       <CommandForm
@@ -87,42 +87,37 @@ function ReplayForm({ run }: { run: RunSummary }): ReactNode {
         onSend={follow}
         onDone={follow}
       >
-        <Field label={t.how} hint={way === "replay" ? t.free : t.paid}>
-          <select value={way} onChange={({ target }) => setWay(target.value)}>
-            <Options labels={ways} />
-          </select>
-        </Field>
+        <Choice
+          label={t.how}
+          hint={way === "replay" ? t.free : t.paid}
+          choices={ways}
+          value={way}
+          onChange={setWay}
+        />
         {way !== "replay" && (
-          <Field label={t.turn}>
-            <input name="turn" type="number" required min={1} max={Math.max(run.turns, 1)} defaultValue={1} />
-          </Field>
+          <TextField
+            label={t.turn}
+            name="turn"
+            type="number"
+            min={1}
+            max={Math.max(run.turns, 1)}
+            defaultValue={1}
+          />
         )}
-        {(way === "call" || way === "result") && (
-          <Field label={t.tool}>
-            <input name="tool" required autoCapitalize="off" />
-          </Field>
-        )}
+        {(way === "call" || way === "result") && <TextField label={t.tool} name="tool" />}
         {way === "call" && (
           <Field label={t.args}>
             <JsonInput name="text" placeholder="{}" />
           </Field>
         )}
         {(way === "say" || way === "result") && (
-          <Field label={way === "say" ? t.words : t.result}>
-            <textarea name="text" rows={3} />
-          </Field>
+          <TextField label={way === "say" ? t.words : t.result} name="text" rows={3} required={false} />
         )}
         {way !== "replay" && agent && <ChangeFields agent={agent} />}
       </CommandForm>
       {errand}
     </>
   );
-}
-
-function Open({ trial }: { trial: string }): ReactNode {
-  const [, navigate] = useLocation();
-  useEffect(() => navigate(`/trials/${trial}`), [navigate, trial]);
-  return null;
 }
 
 function CaseForm({ run: { run, agent } }: { run: RunSummary }): ReactNode {
@@ -136,23 +131,18 @@ function CaseForm({ run: { run, agent } }: { run: RunSummary }): ReactNode {
           command={(entries) => ({
             add_case: { run, suite: entries.text("suite"), name: entries.text("name") },
           })}
-          onDone={() => navigate(`/suites?agent=${agent}`)}
+          onDone={() => navigate(`/trials?agent=${agent}`)}
         >
-          <Field label={t.suite} hint={t.suiteHint}>
-            <input name="suite" list="suites" required autoCapitalize="off" defaultValue="from-runs" />
-          </Field>
+          <TextField label={t.suite} hint={t.suiteHint} name="suite" list="suites" defaultValue="from-runs" />
           <datalist id="suites">
             {own?.map(({ suite }) => (
               <option key={suite.name} value={suite.name} />
             ))}
           </datalist>
-          <Field label={t.name} hint={t.check}>
-            <input name="name" required defaultValue={made.name} />
-          </Field>
-          <details className="aside">
-            <summary>{t.read}</summary>
-            <pre className="text bounded">{pretty(made)}</pre>
-          </details>
+          <TextField label={t.name} hint={t.check} name="name" defaultValue={made.name} />
+          <Aside title={t.read}>
+            <pre className="text">{pretty(made)}</pre>
+          </Aside>
         </CommandForm>
       )}
     </Loaded>

@@ -1,20 +1,21 @@
-import { useState, type ReactNode } from "react";
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
 import { Markdown } from "../content/Markdown";
-import { Callout, Loaded, Problem, When } from "../design/feedback";
+import { Callout, Loaded } from "../design/feedback";
+import { Check } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { Card } from "../design/layout";
+import { Item, smallPrint } from "../design/lists";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { HostMessage } from "../run/HostMessage";
 import { RunState } from "../runs/RunTable";
-import { useCommand, useReading } from "../wire/readings";
-import type { RunSummary, TrialDetail, TrialOutput } from "../wire/schema";
-import { useInside } from "./inside";
+import { ask, type AnswerTo } from "../wire/host";
+import type { Query, RunSummary, TrialOutput } from "../wire/schema";
 import { comparing, TrialMark } from "./marks";
-import { MomentView } from "./Moment";
 
 const t = messages({
   title: ["What happened in it", "试验中发生的事"],
@@ -27,46 +28,38 @@ const t = messages({
   send: ["Send", "发送"],
   anew: ["In a new conversation", "开始新对话"],
   unsent: [(tool: string) => `Not sent: ${tool}`, (tool: string) => `未发送：${tool}`],
-  steps: ["Steps", "步骤"],
-  compare: ["Compare", "比较"],
+  steps: ["Its steps", "查看步骤"],
 });
 
 const RUNS_SHOWN = 30;
 
+/** A trial's own answer to an ordinary query. */
+export function useInside<const Q extends Query>(trial: string, query: Q): UseQueryResult<AnswerTo<Q>> {
+  return useQuery({
+    queryKey: ["live", "inside", trial, query],
+    queryFn: () => ask({ in_trial: { trial, query } }) as Promise<AnswerTo<Q>>,
+  });
+}
+
+function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
+  const plain = event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing;
+  if (!plain || matchMedia("(pointer: coarse)").matches) return;
+  event.preventDefault();
+  event.currentTarget.form?.querySelector("button")?.click();
+}
+
 /** `onWork` is called once the trial has been given something to do. `children` stand above the message box. */
-export function TrialChat({
-  detail: {
-    trial: { id: trial },
-    outputs,
-  },
-  onWork,
-  children,
-}: {
-  detail: TrialDetail;
+export function TrialChat(props: {
+  trial: string;
+  outputs: TrialOutput[];
   onWork(): void;
   children: ReactNode;
 }): ReactNode {
+  const { trial, outputs, onWork, children } = props;
   const reading = useInside(trial, { runs: { limit: RUNS_SHOWN } });
   const approvals = useInside(trial, "approvals").data?.approvals;
-  const [text, setText] = useState("");
-  const [anew, setAnew] = useState(false);
-  const sending = useCommand();
+  const [sent, setSent] = useState(0);
   const latest = reading.data?.runs.find(({ requested }) => requested)?.conversation;
-
-  function send(): void {
-    if (!text.trim() || sending.isPending) return;
-    sending.mutate(
-      { in_trial: { trial, command: { say: { text, conversation: anew ? null : latest } } } },
-      {
-        onSuccess() {
-          setText("");
-          setAnew(false);
-          onWork();
-        },
-      },
-    );
-  }
-
   return (
     <Card title={t.title} actions={<TrialMark />}>
       <Loaded reading={reading}>
@@ -75,67 +68,48 @@ export function TrialChat({
             {runs.length === 0 && <p className="muted">{t.nothing}</p>}
             {before != null && <p className="muted small">{t.more(RUNS_SHOWN)}</p>}
             {runs.toReversed().map((run) => (
-              <Exchange
-                key={run.run}
-                trial={trial}
-                run={run}
-                outputs={outputs.filter((it) => it.run === run.run)}
-              />
+              <Exchange key={run.run} trial={trial} run={run} outputs={outputs} />
             ))}
           </div>
         )}
       </Loaded>
       <div className="padded stack">
-        {approvals?.map((approval) => (
-          <ApprovalCard
-            key={approval.operation}
-            approval={approval}
-            inRun
-            trial={trial}
-            onDecided={() => onWork()}
-          />
+        {approvals?.map((it) => (
+          <ApprovalCard key={it.operation} approval={it} inRun trial={trial} onDecided={() => onWork()} />
         ))}
         {children}
-        <Problem error={sending.error} />
-        <textarea
-          rows={2}
-          aria-label={t.message}
-          placeholder={t.message}
-          value={text}
-          onChange={({ target }) => setText(target.value)}
-          onKeyDown={(event) => {
-            const plain = event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing;
-            if (!plain || matchMedia("(pointer: coarse)").matches) return;
-            event.preventDefault();
-            send();
-          }}
-        />
-        <div className="row wrap">
-          <button className="primary" disabled={!text.trim() || sending.isPending} onClick={send}>
-            {t.send}
-          </button>
-          {latest && (
-            <label className="check">
-              <input type="checkbox" checked={anew} onChange={({ target }) => setAnew(target.checked)} />
-              {t.anew}
-            </label>
-          )}
-        </div>
+        <CommandForm
+          key={sent}
+          submit={t.send}
+          beside={latest && <Check label={t.anew} name="anew" />}
+          command={(entries) => ({
+            in_trial: {
+              trial,
+              command: {
+                say: { text: entries.exact("text"), conversation: entries.text("anew") ? null : latest },
+              },
+            },
+          })}
+          onDone={() => (setSent(sent + 1), onWork())}
+        >
+          <textarea
+            name="text"
+            rows={2}
+            required
+            autoFocus={sent > 0}
+            aria-label={t.message}
+            placeholder={t.message}
+            onKeyDown={sendOnEnter}
+          />
+        </CommandForm>
       </div>
     </Card>
   );
 }
 
-function Exchange({
-  trial,
-  run,
-  outputs,
-}: {
-  trial: string;
-  run: RunSummary;
-  outputs: TrialOutput[];
-}): ReactNode {
-  const [open, setOpen] = useState(false);
+function Exchange(props: { trial: string; run: RunSummary; outputs: TrialOutput[] }): ReactNode {
+  const { trial, run } = props;
+  const outputs = props.outputs.filter((it) => it.run === run.run);
   const rounds = useInside(trial, { rounds: { run: run.run } }).data;
   const opening = rounds?.opening;
   const notes = [rounds?.prelude, ...(rounds?.turns ?? [])].flatMap((part) => part?.notes ?? []);
@@ -145,10 +119,9 @@ function Exchange({
     ...outputs.map(({ at, tool, text }) => ({
       at,
       view: tool ? (
-        <div className="stack tight">
-          <strong className="small">{t.unsent(tool)}</strong>
+        <Item title={t.unsent(tool)}>
           <pre className="text bounded">{spelledOut(text)}</pre>
-        </div>
+        </Item>
       ) : (
         <Markdown text={text} />
       ),
@@ -169,25 +142,12 @@ function Exchange({
           </div>
         ))}
       {rounds?.closing?.reason && <Callout tone="bad">{rounds.closing.reason}</Callout>}
-      <footer className="row wrap muted small">
-        <RunState run={run} />
-        {run.name} · <When t={run.started} as={firing} />
-        <button className="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
-          {t.steps}
-        </button>
-        <Link href={comparing({ trial, run: run.run })}>{t.compare}</Link>
-      </footer>
-      {open && <Steps trial={trial} run={run.run} />}
+      {smallPrint(
+        <RunState run={run} />,
+        run.name,
+        firing(run.started),
+        <Link href={comparing({ trial, run: run.run })}>{t.steps}</Link>,
+      )}
     </article>
-  );
-}
-
-function Steps(at: { trial: string; run: string }): ReactNode {
-  return (
-    <Loaded reading={useReading({ difference: { a: at, b: at } })}>
-      {({ a }) =>
-        a.length ? a.map((moment, index) => <MomentView key={index} moment={moment} />) : words.none
-      }
-    </Loaded>
   );
 }

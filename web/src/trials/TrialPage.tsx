@@ -1,11 +1,12 @@
-import { FlaskConical, Square } from "lucide-react";
+import { FlaskConical } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
-import { DialogButton } from "../design/Dialog";
-import { Badge, Loaded, Problem, When } from "../design/feedback";
-import { CommandButton, CommandForm, ConfirmButton, Field, Options } from "../design/forms";
-import { Card, Fact, Page } from "../design/layout";
-import { count, firing, shortId, spent } from "../i18n/format";
+import { Loaded, Problem } from "../design/feedback";
+import { Choice, FormButton, LinkButton, Picker, TextField } from "../design/fields";
+import { CommandButton, ConfirmButton } from "../design/forms";
+import { Page } from "../design/layout";
+import { badges, Facts, Fold, List, smallPrint } from "../design/lists";
+import { count, firing, moment, spent } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
@@ -14,9 +15,8 @@ import { Errand } from "../setup/Errand";
 import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
 import type { CapabilityMode, ReplayReport, TrialDetail } from "../wire/schema";
-import { useInside } from "./inside";
 import { comparing, trialKinds } from "./marks";
-import { TrialChat } from "./TrialChat";
+import { TrialChat, useInside } from "./TrialChat";
 
 const t = messages({
   title: [(name: string) => `Trial: ${name}`, (name: string) => `试验：${name}`],
@@ -50,12 +50,15 @@ const t = messages({
   from: ["Model called from", "重新调用模型始于"],
   ended: ["Ended", "结束状态"],
   waits: ["It still waits for something", "仍在等待"],
-  same: ["Same reply", "回复相同"],
-  other: ["Another reply", "回复不同"],
   replayed: ["From the record", "取自记录的调用"],
   called: ["Real model calls", "真实的模型调用"],
   gaps: ["Not covered", "未覆盖"],
   sides: ["Side by side", "并排比较"],
+});
+
+const replies = badges({
+  same: ["Same reply", "回复相同", "good"],
+  other: ["Another reply", "回复不同", "warn"],
 });
 
 const modes: Record<CapabilityMode, string> = messages({
@@ -73,18 +76,14 @@ const spans = messages({
 });
 
 export function TrialPage({ id }: { id: string }): ReactNode {
-  const reading = useReading({ trial: { trial: id } });
-  return reading.data ? (
-    <Shown detail={reading.data} error={reading.error} />
-  ) : (
-    <Page title={t.title(id)}>
-      <Loaded reading={reading}>{() => null}</Loaded>
-    </Page>
+  return (
+    <Loaded reading={useReading({ trial: { trial: id } })}>{(detail) => <Shown detail={detail} />}</Loaded>
   );
 }
 
-function Shown({ detail, error }: { detail: TrialDetail; error: Error | null }): ReactNode {
+function Shown({ detail }: { detail: TrialDetail }): ReactNode {
   const { id: trial, name, kind, agent, now, expires, running, evaluation, replay } = detail.trial;
+  const { next, cost, outputs, capabilities } = detail;
   const [, navigate] = useLocation();
   const [minutes, setMinutes] = useState("60");
   const driving = useCommand();
@@ -92,21 +91,19 @@ function Shown({ detail, error }: { detail: TrialDetail; error: Error | null }):
     driving.mutate({ run_trial: { trial, ...how } });
   const driver = variant(driving.data, "started")?.run ?? running;
   const busy = driving.isPending || running != null;
+  const usable = keysOf(modes).map((mode) => [
+    modes[mode],
+    capabilities.flatMap((it) => (it.mode === mode ? it.name : [])).join(", ") || words.none,
+  ]);
   return (
     <Page
-      title={t.title(name === trial ? shortId(trial) : name)}
-      about={
-        <div className="row wrap small run-facts">
-          <Badge>{trialKinds[kind]}</Badge>
-          <ScopeName scope={{ agent }} />
-          {evaluation && <Link href={`/evaluations/${evaluation}`}>{t.evaluation}</Link>}
-          {expires != null && (
-            <span>
-              {t.expires} <When t={expires} />
-            </span>
-          )}
-        </div>
-      }
+      title={t.title(name === trial ? trialKinds[kind] : name)}
+      about={smallPrint(
+        trialKinds[kind],
+        <ScopeName scope={{ agent }} />,
+        evaluation && <Link href={`/evaluations/${evaluation}`}>{t.evaluation}</Link>,
+        expires && `${t.expires} ${moment(expires)}`,
+      )}
       actions={
         <>
           <CommandButton command={{ keep_trial: { trial, kept: expires != null } }}>
@@ -125,70 +122,35 @@ function Shown({ detail, error }: { detail: TrialDetail; error: Error | null }):
         <FlaskConical />
         {t.banner}
       </p>
-      <Problem error={error} />
       {replay && <Report trial={trial} title={trialKinds[kind]} report={replay} />}
-      <TrialChat detail={detail} onWork={drive}>
+      <TrialChat trial={trial} outputs={outputs} onWork={drive}>
         <Problem error={driving.error} />
         {driver && <Errand key={driver} run={driver} quiet />}
       </TrialChat>
-      <Card title={t.clock}>
-        <div className="padded stack">
-          <dl className="facts">
-            <Fact label={t.now}>
-              <When t={now} as={firing} />
-            </Fact>
-            <Fact label={t.next}>
-              {detail.next == null ? words.none : <When t={detail.next} as={firing} />}
-            </Fact>
-            <Fact label={words.cost}>
-              {spent(detail.cost)} {replay && <span className="muted">({t.recorded})</span>}
-            </Fact>
-          </dl>
-          <div className="row wrap">
-            <select aria-label={t.span} value={minutes} onChange={({ target }) => setMinutes(target.value)}>
-              <Options labels={spans} />
-            </select>
-            <button disabled={busy} onClick={() => drive({ until: now + Number(minutes) * 60_000 })}>
-              {t.advance}
-            </button>
-            <button disabled={busy || detail.next == null} onClick={() => drive({ step: true })}>
-              {t.step}
-            </button>
-            <DialogButton label={t.inject} title={t.inject}>
-              {(close) => (
-                <EventForm
-                  trial={trial}
-                  onDone={() => {
-                    close();
-                    drive();
-                  }}
-                />
-              )}
-            </DialogButton>
-            {running && (
-              <CommandButton
-                className="danger"
-                command={{ control: { target: { run: running }, action: "abort" } }}
-              >
-                <Square />
-                {words.stop}
-              </CommandButton>
-            )}
-          </div>
+      <List title={t.clock}>
+        <Facts
+          rows={{
+            [t.now]: firing(now),
+            [t.next]: next == null ? words.none : firing(next),
+            [words.cost]: replay ? `${spent(cost)} (${t.recorded})` : spent(cost),
+          }}
+        />
+        <div className="row wrap">
+          <Picker aria-label={t.span} choices={spans} value={minutes} onChange={setMinutes} />
+          <button disabled={busy} onClick={() => drive({ until: now + Number(minutes) * 60_000 })}>
+            {t.advance}
+          </button>
+          <button disabled={busy || next == null} onClick={() => drive({ step: true })}>
+            {t.step}
+          </button>
+          <EventButton trial={trial} onDone={() => drive()} />
         </div>
-      </Card>
-      <Card title={t.capabilities}>
-        <dl className="padded facts">
-          {keysOf(modes).map((mode) => (
-            <Fact key={mode} label={modes[mode]}>
-              <code>
-                {detail.capabilities.flatMap((it) => (it.mode === mode ? it.name : [])).join(", ") ||
-                  words.none}
-              </code>
-            </Fact>
-          ))}
-        </dl>
-      </Card>
+      </List>
+      <Fold title={t.capabilities}>
+        <div className="padded">
+          <Facts rows={Object.fromEntries(usable)} />
+        </div>
+      </Fold>
     </Page>
   );
 }
@@ -196,38 +158,35 @@ function Shown({ detail, error }: { detail: TrialDetail; error: Error | null }):
 function Report({ trial, title, report }: { trial: string; title: string; report: ReplayReport }): ReactNode {
   const { original, run, from_turn, completion, same_reply, replayed, model_calls, not_covered } = report;
   return (
-    <Card
+    <List
       title={title}
       actions={
         <>
-          <Badge tone={same_reply ? "good" : "warn"}>{same_reply ? t.same : t.other}</Badge>
-          <Link className="button" href={comparing({ run: original }, { trial, run })}>
-            {t.sides}
-          </Link>
+          {same_reply ? replies.same : replies.other}
+          <LinkButton to={comparing({ run: original }, { trial, run })} label={t.sides} />
         </>
       }
     >
-      <dl className="padded facts">
-        <Fact label={t.original}>
-          <RunLink run={original} by="task" />
-        </Fact>
-        {from_turn != null && <Fact label={t.from}>{words.turn(from_turn)}</Fact>}
-        <Fact label={t.ended}>{completion ? completions[completion] : t.waits}</Fact>
-        <Fact label={t.replayed}>{count(replayed)}</Fact>
-        <Fact label={t.called}>{count(model_calls)}</Fact>
-        <Fact label={t.gaps}>
-          {not_covered.length ? not_covered.map((gap, index) => <p key={index}>{gap}</p>) : words.none}
-        </Fact>
-      </dl>
-    </Card>
+      <Facts
+        rows={{
+          [t.original]: <RunLink run={original} by="task" />,
+          [t.from]: from_turn != null && words.turn(from_turn),
+          [t.ended]: completion ? completions[completion] : t.waits,
+          [t.replayed]: count(replayed),
+          [t.called]: count(model_calls),
+          [t.gaps]: <span className="prose">{not_covered.join("\n") || words.none}</span>,
+        }}
+      />
+    </List>
   );
 }
 
-function EventForm({ trial, onDone }: { trial: string; onDone(): void }): ReactNode {
-  const sources = useInside(trial, "sources").data?.sources ?? [];
+function EventButton({ trial, onDone }: { trial: string; onDone(): void }): ReactNode {
+  const sources = useInside(trial, "sources").data?.sources.map(({ id, task }) => [id, task] as const) ?? [];
   const [source, setSource] = useState("");
   return (
-    <CommandForm
+    <FormButton
+      label={t.inject}
       submit={t.inject}
       onDone={onDone}
       command={(entries) => ({
@@ -242,22 +201,10 @@ function EventForm({ trial, onDone }: { trial: string; onDone(): void }): ReactN
       })}
     >
       {sources.length > 0 && (
-        <Field label={t.source}>
-          <select value={source} onChange={({ target }) => setSource(target.value)}>
-            <Options
-              labels={Object.fromEntries([["", t.fresh], ...sources.map(({ id, task }) => [id, task])])}
-            />
-          </select>
-        </Field>
+        <Choice label={t.source} choices={[["", t.fresh], ...sources]} value={source} onChange={setSource} />
       )}
-      {!source && (
-        <Field label={t.task}>
-          <input name="task" required />
-        </Field>
-      )}
-      <Field label={t.payload}>
-        <textarea name="payload" className="mono" rows={4} />
-      </Field>
-    </CommandForm>
+      {!source && <TextField label={t.task} name="task" />}
+      <TextField label={t.payload} name="payload" className="mono" rows={4} optional />
+    </FormButton>
   );
 }

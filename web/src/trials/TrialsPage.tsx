@@ -1,37 +1,49 @@
-import { FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link, useLocation, useParams } from "wouter";
-import { AddButton } from "../design/Dialog";
-import { Badge, Empty, Loaded, Spinner, When } from "../design/feedback";
-import { CommandForm, Field } from "../design/forms";
-import { Card, Page, Table } from "../design/layout";
-import { keysOf, messages } from "../i18n/messages";
+import { useLocation, useParams } from "wouter";
+import { Loaded, When } from "../design/feedback";
+import { Checks, FormButton, TextField } from "../design/fields";
+import { Page } from "../design/layout";
+import { badges, Item, List, smallPrint } from "../design/lists";
+import { moment } from "../i18n/format";
+import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
-import { ForAgent } from "../team/minds";
+import { AgentChoice, WithAgent } from "../team/minds";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Agent, AgentPart } from "../wire/schema";
 import { ChangeFields, changeOf } from "./Change";
-import { trialKinds } from "./marks";
+import { EvaluateButton } from "./EvaluateForm";
+import { EvaluationItem, trialKinds } from "./marks";
+import { Suites } from "./Suites";
 import { TrialPage } from "./TrialPage";
 
 const t = messages({
-  about: [
-    "Copies of an agent, to try a change in. Nothing real is touched, but their model calls are paid for.",
-    "智能体的副本，用来试验改动。不会触及真实数据，但模型调用照常计费。",
-  ],
   add: ["New trial", "新建试验"],
   create: ["Create", "创建"],
-  empty: ["There is no trial", "还没有试验"],
-  hint: ["Make one here, or replay a run from its page.", "可以在这里新建，也可以在运行页面回放一次运行。"],
   parts: ["What is copied", "复制的内容"],
   never: ["No secret, grant, channel or person is ever copied.", "密钥、授权、渠道和成员永远不会被复制。"],
-  running: ["Running", "运行中"],
-  deleted: ["To be deleted", "删除时间"],
   kept: ["Kept", "已保留"],
+  about: [
+    "Try a change on a copy of an agent before you make it for real: talk to the copy, or score it on test cases. Nothing real is touched, but its model calls are paid for.",
+    "在真正做出改动之前，先在智能体的副本上试一试：与副本对话，或用测试用例给它打分。不会触及真实数据，但模型调用照常计费。",
+  ],
+  trials: ["Copies to talk to", "可对话的副本"],
+  empty: [
+    "There is no trial. Make one here, or replay a run from its page.",
+    "还没有试验。可以在这里新建，也可以在运行页面回放一次运行。",
+  ],
+  deleted: [(at: string) => `To be deleted on ${at}`, (at: string) => `将于 ${at} 删除`],
+  evaluations: ["Evaluations", "评估"],
+  evaluate: ["New evaluation", "新建评估"],
+  unevaluated: [
+    "Would a cheaper model do as well? An evaluation runs the same cases with and without one change, and gives a verdict.",
+    "更便宜的模型是否同样好用？评估会在有无某项改动的两种情况下运行同一批用例，并给出结论。",
+  ],
 });
+
+const states = badges({ running: ["Running", "运行中", "busy"], paused: ["Paused", "已暂停"] });
 
 const parts: Record<AgentPart, string> = messages({
   program: ["Programs", "程序"],
@@ -46,73 +58,61 @@ const parts: Record<AgentPart, string> = messages({
 
 export function TrialsPage(): ReactNode {
   const { trial } = useParams<{ trial?: string }>();
-  return trial ? <TrialPage key={trial} id={trial} /> : <List />;
+  return trial ? (
+    <TrialPage key={trial} id={trial} />
+  ) : (
+    <WithAgent>{(agent) => <All agent={agent} />}</WithAgent>
+  );
 }
 
-function List(): ReactNode {
+function All({ agent }: { agent: Agent }): ReactNode {
   return (
-    <Page
-      title={titles.trials}
-      about={t.about}
-      actions={
-        <AddButton label={t.add}>
-          {() => <ForAgent>{(agent) => <TrialForm agent={agent} />}</ForAgent>}
-        </AddButton>
-      }
-    >
+    <Page title={titles.trials} about={t.about} actions={<AgentChoice agent={agent} />}>
       <Loaded reading={useReading("trials")}>
         {({ trials }) => (
-          <Card>
-            {trials.length === 0 ? (
-              <Empty icon={FlaskConical} title={t.empty} hint={t.hint} />
-            ) : (
-              <Table
-                rows={trials}
-                id={({ id }) => id}
-                columns={[
-                  {
-                    title: words.name,
-                    kind: "main",
-                    cell: ({ id, name, kind, agent, created }) => (
-                      <>
-                        <Link href={`/trials/${id}`}>{name}</Link>
-                        <div className="muted small">
-                          {trialKinds[kind]} · <ScopeName scope={{ agent }} /> · <When t={created} />
-                        </div>
-                      </>
-                    ),
-                  },
-                  {
-                    title: words.status,
-                    cell: ({ running }) =>
-                      running ? (
-                        <Badge tone="accent">
-                          <Spinner />
-                          {t.running}
-                        </Badge>
-                      ) : (
-                        <Badge>{words.paused}</Badge>
-                      ),
-                  },
-                  {
-                    title: t.deleted,
-                    kind: "extra",
-                    cell: ({ expires }) => (expires == null ? t.kept : <When t={expires} />),
-                  },
-                ]}
+          <List title={t.trials} empty={t.empty} actions={<NewTrial agent={agent} />}>
+            {trials.map(({ id, name, kind, agent: whose, created, running, expires }) => (
+              <Item
+                key={id}
+                title={name === id ? trialKinds[kind] : name}
+                href={`/trials/${id}`}
+                actions={running ? states.running : states.paused}
+                notes={smallPrint(
+                  name !== id && trialKinds[kind],
+                  <ScopeName scope={{ agent: whose }} />,
+                  <When t={created} />,
+                  expires == null ? t.kept : t.deleted(moment(expires)),
+                )}
               />
-            )}
-          </Card>
+            ))}
+          </List>
         )}
       </Loaded>
+      <Loaded reading={useReading({ evaluations: {} })}>
+        {({ evaluations }) => (
+          <List
+            title={t.evaluations}
+            empty={t.unevaluated}
+            actions={<EvaluateButton agent={agent} label={t.evaluate} />}
+          >
+            {evaluations.map((evaluation) => (
+              <EvaluationItem key={evaluation.id} evaluation={evaluation} />
+            ))}
+          </List>
+        )}
+      </Loaded>
+      <Suites agent={agent} />
     </Page>
   );
 }
 
-function TrialForm({ agent }: { agent: Agent }): ReactNode {
+function NewTrial({ agent }: { agent: Agent }): ReactNode {
   const [, navigate] = useLocation();
   return (
-    <CommandForm
+    <FormButton
+      adds
+      className="primary"
+      label={t.add}
       submit={t.create}
       command={(entries) => ({
         create_trial: {
@@ -124,22 +124,9 @@ function TrialForm({ agent }: { agent: Agent }): ReactNode {
       })}
       onDone={(answer) => navigate(`/trials/${variant(answer, "trial")!.trial.id}`)}
     >
-      <Field label={words.name} optional>
-        <input name="name" autoCapitalize="off" />
-      </Field>
-      <div className="field" role="group" aria-label={t.parts}>
-        <span>{t.parts}</span>
-        <div className="row wrap notes">
-          {keysOf(parts).map((part) => (
-            <label key={part} className="check">
-              <input name="parts" type="checkbox" value={part} defaultChecked />
-              {parts[part]}
-            </label>
-          ))}
-        </div>
-        <span className="muted small">{t.never}</span>
-      </div>
+      <TextField label={words.name} name="name" optional />
+      <Checks label={t.parts} hint={t.never} name="parts" choices={parts} ticked={() => true} />
       <ChangeFields agent={agent} />
-    </CommandForm>
+    </FormButton>
   );
 }

@@ -1,11 +1,17 @@
 import { FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge, Spinner } from "../design/feedback";
+import { Badge, Spinner, When } from "../design/feedback";
+import { Item, smallPrint } from "../design/lists";
+import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import type { Evaluation, EvaluationVerdict, RunAt, TrialKind } from "../wire/schema";
+import { ScopeName } from "../limits/scopes";
+import type { Evaluation, EvaluationVerdict, RunAt, Score, TrialKind } from "../wire/schema";
+import { changeText } from "./Change";
 import "./trials.css";
 
-const t = messages({ trial: ["Trial", "试验"] });
+const t = messages({ trial: ["Trial", "试验"], adopted: ["Adopted", "已采用"] });
+
+export const sides = messages({ baseline: ["Baseline", "基线"], candidate: ["Candidate", "候选"] });
 
 export const trialKinds: Record<TrialKind, string> = messages({
   sandbox: ["Sandbox", "沙盒"],
@@ -26,7 +32,7 @@ const alone: Partial<typeof verdicts> = messages({
   regressed: ["Some failed", "部分失败"],
 });
 
-export const verdictTones = {
+const verdictTones = {
   meets: "good",
   regressed: "bad",
   insufficient_evidence: "warn",
@@ -45,6 +51,39 @@ export function Verdict({ evaluation }: { evaluation: Evaluation }): ReactNode {
       {!conclusion && <Spinner />}
       {verdictText(evaluation)}
     </Badge>
+  );
+}
+
+export function passed(score: Pick<Score, "passed" | "attempts">): string {
+  return `${count(score.passed)} / ${count(score.attempts)}`;
+}
+
+export function AdoptedMark({ evaluation: { adopted } }: { evaluation: Evaluation }): ReactNode {
+  return (
+    adopted != null && (
+      <Badge tone="accent">
+        {t.adopted} <When t={adopted} />
+      </Badge>
+    )
+  );
+}
+
+export function EvaluationItem({ evaluation }: { evaluation: Evaluation }): ReactNode {
+  const { id, change, agent, suites, started, baseline, candidate } = evaluation;
+  return (
+    <Item
+      title={changeText(change)}
+      href={`/evaluations/${id}`}
+      marks={<AdoptedMark evaluation={evaluation} />}
+      actions={<Verdict evaluation={evaluation} />}
+      notes={smallPrint(
+        <ScopeName scope={{ agent }} />,
+        <When t={started} />,
+        suites.join(", "),
+        baseline && `${sides.baseline} ${passed(baseline)}`,
+        `${sides.candidate} ${passed(candidate)}`,
+      )}
+    />
   );
 }
 

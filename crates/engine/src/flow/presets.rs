@@ -3,7 +3,7 @@
 use kernel::authority::Mode::{self, Allow, Ask};
 use kernel::authority::Terms;
 use store::prelude::*;
-use wire::GrantPreset;
+use wire::{GrantPreset, GrantsAnswer};
 
 use super::approvals;
 use crate::Cx;
@@ -28,6 +28,15 @@ const MODES: &[(Right, Mode, Mode, Mode)] = &[
     (Right::Send,     Ask,      Ask,      Allow),
     (Right::Network,  Ask,      Ask,      Allow),
 ];
+
+/// The grants in force, and how far they are still those of a preset.
+pub fn grants_in_force(db: &Db, now: Millis) -> Result<GrantsAnswer> {
+    let grants = grants::list(db, now)?;
+    let preset = grants.iter().find_map(|grant| grant.preset);
+    let is_held = |right: &Right| grants.iter().any(|it| it.preset.is_some() && it.terms.right == *right);
+    let revoked = MODES.iter().map(|modes| modes.0).filter(|it| preset.is_some() && !is_held(it)).collect();
+    Ok(GrantsAnswer { preset, revoked, grants })
+}
 
 pub fn apply(cx: &Cx, preset: GrantPreset) -> Result<()> {
     for old in cx.column::<GrantId>("SELECT id FROM grants WHERE preset IS NOT NULL", ())? {

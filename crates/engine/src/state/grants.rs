@@ -3,7 +3,7 @@
 use kernel::authority::{Mode, Terms};
 use kernel::name_of;
 use store::prelude::*;
-use wire::{GrantPreset, GrantsAnswer};
+use wire::GrantPreset;
 
 use crate::Cx;
 
@@ -72,7 +72,7 @@ pub fn forget_scope(cx: &Cx, holder: &Scope) -> Result<()> {
         .try_for_each(|id| remove(cx, id))
 }
 
-pub fn list(db: &Db, now: Millis) -> Result<GrantsAnswer> {
+pub fn list(db: &Db, now: Millis) -> Result<Vec<wire::Grant>> {
     let describe = |grant: Grant| {
         let (terms, Grant { id, purpose, preset, given_by, given, .. }) = (grant.terms(), grant);
         wire::Grant {
@@ -84,12 +84,7 @@ pub fn list(db: &Db, now: Millis) -> Result<GrantsAnswer> {
             given,
         }
     };
-    let grants: Vec<wire::Grant> = db
-        .list("WHERE until IS NULL OR until > ?1 ORDER BY seq", (now,))?
-        .into_iter()
-        .map(describe)
-        .collect();
-    Ok(GrantsAnswer { preset: grants.iter().find_map(|grant| grant.preset), grants })
+    Ok(db.list("WHERE until IS NULL OR until > ?1 ORDER BY seq", (now,))?.into_iter().map(describe).collect())
 }
 
 pub(crate) fn of_right(db: &Db, right: Right) -> Result<std::sync::Arc<[Grant]>> {

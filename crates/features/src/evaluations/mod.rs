@@ -355,6 +355,17 @@ pub fn mark_adopted(cx: &Cx, id: &EvaluationId) -> Result<()> {
     cx.run("UPDATE evaluations SET adopted = ?2 WHERE id = ?1", (id, cx.now)).map(drop)
 }
 
+/// A change has been undone. `at` is when it was adopted, where it is recorded in another form than it was evaluated in.
+pub(crate) fn unmark_adopted(cx: &Cx, agent: &AgentId, change: &Change, at: Option<Millis>) -> Result<()> {
+    for row in cx.list::<Row>("WHERE agent = ?1 AND adopted IS NOT NULL", (agent,))? {
+        let evaluated = readable::<Terms>(cx, &row.terms)?.and_then(|terms| terms.change);
+        if row.adopted == at || evaluated.as_ref() == Some(change) {
+            cx.run("UPDATE evaluations SET adopted = NULL WHERE id = ?1", (&row.id,))?;
+        }
+    }
+    Ok(())
+}
+
 /// Notes the comparison that a change has met, and says whether there is one. An agent cannot pass with cases of its
 /// own choosing: its comparison must have had every case that is kept for it.
 pub(crate) fn note_adopted(cx: &Cx, agent: &AgentId, change: &Change) -> Result<bool> {

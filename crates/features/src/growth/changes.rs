@@ -8,7 +8,7 @@ use wire::{Answer, Change, LearnedChange};
 use super::adopting::{self, Staged};
 use super::history;
 use crate::programs::{self, jobs, library};
-use crate::{memory, skills};
+use crate::{evaluations, memory, skills};
 
 table! {
     struct Learned in "learned" {
@@ -160,9 +160,9 @@ pub(super) fn latest(db: &Db, agent: &AgentId) -> Result<Vec<LearnedChange>> {
 
 /// Called when a program is rolled back, by whichever entrance.
 pub(super) fn program_undone(cx: &Cx, agent: &AgentId, artifact: &kernel::ArtifactId) -> Result<()> {
-    let same = latest(cx, agent)?
-        .into_iter()
-        .find(|it| !it.undone && it.change == Change::Program(artifact.clone()));
+    let change = Change::Program(artifact.clone());
+    evaluations::unmark_adopted(cx, agent, &change, None)?;
+    let same = latest(cx, agent)?.into_iter().find(|it| !it.undone && it.change == change);
     same.map_or(Ok(()), |it| mark_undone(cx, it.id))
 }
 
@@ -173,7 +173,7 @@ fn mark_undone(cx: &Cx, change: Seq) -> Result<()> {
 
 pub fn undo(cx: &Cx, id: Seq) -> Result<Answer> {
     let learned = cx.find::<Learned>("WHERE seq = ?1 AND NOT undone", (id,))?;
-    let Some((agent, Some(LearnedChange { mut change, before, .. }))) =
+    let Some((agent, Some(LearnedChange { mut change, before, t, .. }))) =
         learned.map(|it| Ok((it.agent.clone(), shown(cx, it)?))).transpose()?
     else {
         fail!(NotFound, "There is no change {id} to undo. `abide learning status` shows them.");
@@ -200,5 +200,6 @@ pub fn undo(cx: &Cx, id: Seq) -> Result<Answer> {
             before.map_or(Ok(()), |change| adopting::make(cx, Who::Person, &agent, &Staged::of(change)))?
         }
     }
+    evaluations::unmark_adopted(cx, &agent, &change, Some(t))?;
     mark_undone(cx, id).map(|()| Answer::Done)
 }

@@ -69,6 +69,12 @@ fn current(db: &Db, agent: &AgentId, holder: &Scope, name: Option<&str>) -> Resu
     get(db, db.value(bound, (agent, holder, name))?.flatten())
 }
 
+/// What a rollback of this name would bind.
+pub(super) fn previous(db: &Db, agent: &AgentId, holder: &Scope, name: &str) -> Result<Option<ArtifactId>> {
+    let before = current(db, agent, holder, Some(name))?.and_then(|now| now.previous);
+    Ok(get(db, before)?.and_then(|before| before.artifact))
+}
+
 /// An artifact is adopted under a name that it was built with, which by default is the latest.
 fn name_for(db: &Db, agent: &AgentId, id: &ArtifactId, wanted: Option<String>) -> Result<String> {
     let latest = super::package(db, agent, id)?.name;

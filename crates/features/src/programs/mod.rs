@@ -200,6 +200,7 @@ pub fn list(db: &Db, agent: &AgentId) -> Result<ProgramsAnswer> {
     let shown = |Binding { holder, name, artifact, manifest }| {
         Ok(BoundProgram {
             mind: address_of(db, &holder)?,
+            previous: adoption::previous(db, agent, &holder, &name)?,
             trusted: trust::of(db, agent, &artifact.0, false)?,
             policy: trust::of(db, agent, &name, true)?,
             name,

@@ -2,12 +2,12 @@
 
 use capabilities::checkpoints;
 use engine::flow::control::progress;
-use engine::flow::{approvals, relay};
+use engine::flow::{approvals, presets, relay};
 use engine::policy::{budgets, isolation};
 use engine::state::conversations::{prompt, standing};
 use engine::state::settings::keys::MODEL_DEFAULT;
 use engine::state::settings::{self, Settings, file};
-use engine::state::{self, grants, minds, operations, secrets};
+use engine::state::{self, minds, operations, secrets};
 use features::discovery::{self, listing};
 use features::evaluations::{self, from_run};
 use features::events::{self, sources};
@@ -59,7 +59,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         }
         Query::SettingsExport => Answer::SettingsExport { toml: file::export(db, facts)? },
         Query::Budgets => Answer::Budgets(budgets::list(db, now)?),
-        Query::Grants => Answer::Grants(grants::list(db, now)?),
+        Query::Grants => Answer::Grants(presets::grants_in_force(db, now)?),
         Query::Approvals => Answer::Approvals { approvals: approvals::pending(db, facts)? },
         Query::Controls => Answer::Controls { controls: progress::list(db)? },
         Query::Control { control } => Answer::Control(progress::describe(db, &control)?),

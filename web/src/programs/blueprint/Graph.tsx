@@ -2,6 +2,7 @@ import { Background, Controls, ReactFlow, useReactFlow, useViewportStore, type E
 import { useEffect, useState, type ReactNode } from "react";
 import { Dialog } from "../../design/Dialog";
 import { Callout, Loaded } from "../../design/feedback";
+import { Picker } from "../../design/fields";
 import { messages } from "../../i18n/messages";
 import { pretty } from "../../schema/SchemaForm";
 import { useReading } from "../../wire/readings";
@@ -130,11 +131,12 @@ function Drawing({
   return (
     <>
       <div className="padded ruled row wrap">
-        <select aria-label={t.callable} value={call} onChange={({ target }) => setCall(target.value)}>
-          {callables.map(({ name }) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
+        <Picker
+          aria-label={t.callable}
+          choices={callables.map(({ name }) => name)}
+          value={call}
+          onChange={setCall}
+        />
         <button onClick={() => onChange(added(blueprint, call))}>{t.add}</button>
         {blueprint.nodes.some(({ at }) => at) && (
           <button

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../../content/inert";
+import { Checks, Choice, Picker, TextField } from "../../design/fields";
 import { Field, LocalForm, type Entries } from "../../design/forms";
 import { keysOf, messages } from "../../i18n/messages";
 import { words } from "../../i18n/vocabulary";
@@ -51,14 +52,13 @@ interface Props {
   onDone(blueprint: Blueprint): void;
 }
 
-const options = (ports: string[]): ReactNode => ports.map((port) => <option key={port}>{port}</option>);
-
 function json(entries: Entries, name: string): object | undefined {
   return entries.text(name) ? JSON.parse(entries.text(name)) : undefined;
 }
 
 export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
   const ids = [INPUT, ...blueprint.nodes.map(({ id }) => id)];
+  const ports = ids.flatMap((id) => portsOf(blueprint, callables, id).gives);
   return (
     <LocalForm
       onSubmit={(entries) =>
@@ -71,21 +71,17 @@ export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
         })
       }
     >
-      <Field label={words.name} hint={t.idHint}>
-        <input name="id" required autoCapitalize="off" defaultValue={blueprint.id} />
-      </Field>
-      <Field label={t.description}>
-        <input name="description" defaultValue={blueprint.description} />
-      </Field>
+      <TextField label={words.name} hint={t.idHint} name="id" defaultValue={blueprint.id} />
+      <TextField label={t.description} name="description" optional defaultValue={blueprint.description} />
       <Field label={t.input} hint={t.inputHint}>
         <JsonInput name="input" value={blueprint.input ?? undefined} />
       </Field>
-      <Field label={t.output}>
-        <select name="output" defaultValue={blueprint.output ?? ""}>
-          <option value="">{t.everything}</option>
-          {options(ids.flatMap((id) => portsOf(blueprint, callables, id).gives))}
-        </select>
-      </Field>
+      <Choice
+        label={t.output}
+        name="output"
+        choices={[["", t.everything], ...ports]}
+        defaultValue={blueprint.output ?? ""}
+      />
     </LocalForm>
   );
 }
@@ -128,31 +124,24 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
       }
     >
       {callable && <p className="muted small prose bounded">{spelledOut(callable.description)}</p>}
-      <Field label={words.name}>
-        <input
-          name="id"
-          required
-          pattern="[A-Za-z][\w\-]*"
-          autoCapitalize="off"
-          defaultValue={step.id}
-          onChange={({ target }) =>
-            target.setCustomValidity([INPUT, ...others].includes(target.value) ? t.taken : "")
-          }
-        />
-      </Field>
+      <TextField
+        label={words.name}
+        name="id"
+        pattern="[A-Za-z][\w\-]*"
+        defaultValue={step.id}
+        onChange={({ target }) =>
+          target.setCustomValidity([INPUT, ...others].includes(target.value) ? t.taken : "")
+        }
+      />
       {fields.map((field) => (
         <Labelled key={field.key} field={field}>
           <div className="columns narrow argument">
-            <select
+            <Picker
               aria-label={t.source(field.key)}
+              choices={[["", t.fixed], ...ports]}
               value={sourceOf(field.key)}
-              onChange={({ target }) =>
-                setSources(new Map(sources).set(`${step.id}.${field.key}`, target.value))
-              }
-            >
-              <option value="">{t.fixed}</option>
-              {options(ports)}
-            </select>
+              onChange={(port) => setSources(new Map(sources).set(`${step.id}.${field.key}`, port))}
+            />
             {!sourceOf(field.key) && (
               <FieldInput
                 // An argument may be left open here, and the build says so.
@@ -166,12 +155,13 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
           </div>
         </Labelled>
       ))}
-      <Field label={t.when} hint={tested && t.whenHint}>
-        <select value={tested} onChange={({ target }) => setTested(target.value)}>
-          <option value="">{t.always}</option>
-          {options(ports)}
-        </select>
-      </Field>
+      <Choice
+        label={t.when}
+        hint={tested && t.whenHint}
+        choices={[["", t.always], ...ports]}
+        value={tested}
+        onChange={setTested}
+      />
       {tested && (
         <div className="columns narrow">
           {keysOf(TESTS).map((test) => (
@@ -182,17 +172,7 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
         </div>
       )}
       {earlier.length > 0 && (
-        <div className="field" role="group" aria-label={t.after}>
-          <span>{t.after}</span>
-          <div className="row wrap notes">
-            {earlier.map((id) => (
-              <label key={id} className="check">
-                <input name="after" type="checkbox" value={id} defaultChecked={step.after?.includes(id)} />
-                {id}
-              </label>
-            ))}
-          </div>
-        </div>
+        <Checks label={t.after} name="after" choices={earlier} ticked={(id) => step.after?.includes(id)} />
       )}
     </LocalForm>
   );

@@ -67,12 +67,15 @@ export default function step(context: Context, host: Host): Continuation {
         (site.scratch_file("main.ts", source), site.scratch_file("b/main.ts", &source.replace("Say", "Use")));
     assert_has(&site.fails(&["program", "adopt", &file]), "needs a verdict of meets");
 
-    assert_eq!(compare(&site, &["--program", &file], "2").0, 0);
+    let (met, id) = compare(&site, &["--program", &file], "2");
+    assert_eq!(met, 0);
 
     assert_has(&site.fails(&["program", "adopt", &other]), "needs a verdict of meets");
     site.ok(&["program", "adopt", &file]);
     assert_eq!(site.reply("What is the password?"), "right");
+    assert!(site.json(&["eval", "show", &id])["adopted"].is_i64());
     site.ok(&["program", "rollback"]);
+    assert!(site.json(&["eval", "show", &id])["adopted"].is_null());
 }
 
 #[test]
@@ -158,4 +161,5 @@ fn adopting_what_has_not_met_shows_what_it_removes_and_is_recorded_and_can_be_un
     assert!(site.run(&["eval", "show", &id, "--json"]).json()["adopted"].is_i64());
     site.ok(&Vec::from_iter(said.rsplit_once("To undo it: abide ").unwrap().1.split_whitespace()));
     assert_eq!(site.reply("What is the password?"), "right");
+    assert!(site.run(&["eval", "show", &id, "--json"]).json()["adopted"].is_null());
 }

@@ -1,7 +1,7 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import type { MigrationItem } from "../wire/schema";
-import { ProgramRow } from "./UpkeepPage";
+import { ProgramRow } from "./Upkeep";
 
 test("a program that is behind shows each item's state, and what replaces a deprecated member", () => {
   const deprecates = { member: "old", replacement: "fresh", until: 5 };

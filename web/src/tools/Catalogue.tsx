@@ -1,0 +1,103 @@
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { spelledOut } from "../content/inert";
+import { Loaded } from "../design/feedback";
+import { SearchBox } from "../design/forms";
+import { Aside, badges, Item, smallPrint } from "../design/lists";
+import { moment } from "../i18n/format";
+import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
+import { AgentChoice, WithAgent } from "../team/minds";
+import { useReading } from "../wire/readings";
+import type { CatalogueEntry } from "../wire/schema";
+import "./tools.css";
+
+const t = messages({
+  search: ["Search tools and skills", "搜索工具和技能"],
+  noMatch: ["Nothing matches", "没有匹配的条目"],
+  builtIn: ["Built in", "内置"],
+  registered: [(at: string) => `Added: ${at}`, (at: string) => `添加于 ${at}`],
+  worked: [(at: string) => `Last worked: ${at}`, (at: string) => `上次成功：${at}`],
+  never: ["Never seen to work", "从未成功调用"],
+  needed: [(by: string) => `Needed by ${by}`, (by: string) => `依赖它的有：${by}`],
+});
+
+const states = badges({
+  allow: ["Allowed", "已允许", "good"],
+  ask: ["Asks first", "先询问", "warn"],
+  deny: ["Not allowed", "不允许", "bad"],
+  unset: ["Not set up", "未配置", "warn"],
+});
+
+const AT_ONCE = 100;
+
+export function SearchedCatalogue(): ReactNode {
+  const address = useAddress();
+  const search = address.get("search");
+  return (
+    <WithAgent>
+      {(agent) => (
+        <>
+          <search className="padded ruled row wrap">
+            <SearchBox
+              label={t.search}
+              value={search}
+              onChange={(typed) => address.replace({ search: typed })}
+            />
+            <AgentChoice agent={agent} />
+          </search>
+          <Catalogue search={search?.trim() || null} agent={agent.id} />
+        </>
+      )}
+    </WithAgent>
+  );
+}
+
+export function Catalogue(catalogue: { search?: string | null; server?: string; agent?: string }): ReactNode {
+  const [shown, setShown] = useState(AT_ONCE);
+  return (
+    <Loaded reading={useReading({ catalogue })}>
+      {({ entries }) => (
+        <div className="items">
+          {entries.length === 0 && <p className="muted">{t.noMatch}</p>}
+          {entries.slice(0, shown).map((entry) => (
+            <Entry key={`${entry.skill} ${entry.name}`} entry={entry} />
+          ))}
+          {entries.length > shown && (
+            <div className="more">
+              <button onClick={() => setShown(shown + AT_ONCE)}>{words.more}</button>
+            </div>
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Entry({ entry }: { entry: CatalogueEntry }): ReactNode {
+  const { name, brief, description, server, skill, registered, last_worked, lacks, needed_by } = entry;
+  return (
+    <Item
+      title={name}
+      marks={!entry.configured && states.unset}
+      actions={states[entry.allowed ?? "deny"]}
+      notes={smallPrint(
+        skill && <Link href={`/skills/${name}`}>{words.skill}</Link>,
+        server && `${words.server}: ${server}`,
+        registered == null ? t.builtIn : t.registered(moment(registered)),
+        last_worked == null ? t.never : t.worked(moment(last_worked)),
+        needed_by.length > 0 && t.needed(needed_by.join(", ")),
+      )}
+    >
+      {description.trim() === brief.trim() ? (
+        <p className="muted small">{spelledOut(brief)}</p>
+      ) : (
+        <Aside title={spelledOut(brief)}>
+          <p className="prose">{spelledOut(description)}</p>
+        </Aside>
+      )}
+      {lacks.length > 0 && <p className="lack small prose">{lacks.join("\n")}</p>}
+    </Item>
+  );
+}
