@@ -21,7 +21,7 @@ const WRITTEN_CALL = "Your last reply had a tool call in its text, where nothing
 
 export default function step(context: Context, host: Host): Continuation {
   const saved: Mind["saved"] = [];
-  const fresh: Progress = { owed: false, unread: null, notesAt: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, refused: { turns: 0, summaries: 0 }, whole: null, cut: 0, wasted: 0, advice: null, doubt: null, round: null, rounds: [], repeats: 0 };
+  const fresh: Progress = { owed: false, late: false, unread: null, notesAt: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, refused: { turns: 0, summaries: 0 }, whole: null, cut: 0, wasted: 0, advice: null, doubt: null, round: null, rounds: [], repeats: 0 };
   const mind: Mind = { context, host, progress: load({ host, saved }, "run", "progress", fresh), saved, outputs: [], remarks: [] };
 
   let decided: Continuation | null = null;
@@ -49,7 +49,7 @@ function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
       promptOf(mind).inserts = lead.map((block) => ({ entry: input.entry - 1, block }));
     }
   }
-  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], doubt: firstDoubt(input.text), apart: progress.apart === "no" ? "no" : "joined" });
+  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], late: true, doubt: firstDoubt(input.text), apart: progress.apart === "no" ? "no" : "joined" });
   const topic = input.kind === "message" ? input.text : (input.events[0]?.task ?? "");
   if (progress.notesAt === null && topic.trim() !== "") progress.topic = progress.names = start(topic, 1000);
   Object.assign(progress, { owed: true, unread: progress.unread ?? input.entry });
@@ -71,6 +71,8 @@ function take(mind: Mind, result: Result): Continuation | null {
   if (key !== "turn" && key !== "summary") return null;
 
   if (failure?.code === "E_CONTEXT_TOO_LONG") return takeRefusal(mind, key);
+  // A message that came while the model was failing has a try of its own.
+  if (key === "turn" && failure?.code.startsWith("E_MODEL_") && progress.late) return null;
   if (!reply) return fail(failure?.message ?? "The model gave no reply.");
   return key === "turn" ? takeReply(mind, reply) : takeSummary(mind, reply);
 }

@@ -141,6 +141,8 @@ CREATE TABLE conversations (
     instructions TEXT
 );
 CREATE INDEX conversations_by_root ON conversations (root);
+-- The owner's name for a conversation, and whether it stays at the top of the list.
+CREATE TABLE labels (conversation TEXT PRIMARY KEY REFERENCES conversations (id), title TEXT, pinned BOOLEAN NOT NULL);
 CREATE TABLE entries (
     conversation TEXT NOT NULL REFERENCES conversations (id),
     entry INTEGER NOT NULL,
@@ -154,7 +156,7 @@ CREATE TABLE entries (
     PRIMARY KEY (conversation, entry)
 ) /*clustered*/;
 CREATE INDEX entries_awaited ON entries (conversation, entry) WHERE kind = 'awaited';
--- What a model's vendor has refused of a conversation, and is no longer sent.
+-- What is no longer sent of a conversation: to one model, whose vendor has refused it, or with the binding * to any.
 CREATE TABLE omissions (conversation TEXT NOT NULL, binding TEXT NOT NULL, omitted TEXT NOT NULL, PRIMARY KEY (conversation, binding));
 CREATE TABLE proposals (
     conversation TEXT NOT NULL,

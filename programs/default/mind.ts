@@ -5,6 +5,8 @@ import type { Block, Context, Continuation, Host, Request, StateScope } from "ab
 export interface Progress {
   /** Someone waits for an answer. */
   owed: boolean;
+  /** A person has written since the last request was made. */
+  late: boolean;
   /** The entry of the first message that the model has not replied to. */
   unread: number | null;
   /** The operation that has read the workspace's AGENTS.md. */

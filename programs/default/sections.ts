@@ -40,10 +40,11 @@ export function sections(mind: Mind, situation: Situation, catalogue: string[]):
   ];
 }
 
-function audience({ guests }: Context, { chat, delegated, owner }: Situation): string {
+function audience({ guests, model }: Context, { chat, delegated, owner }: Situation): string {
   if (delegated) return "You work for another mind, which is given your last reply.";
   const place = chat === null ? "a terminal or a browser" : `a ${chat.group ? "group" : "private"} chat on ${chat.service}`;
-  if (owner) return `You speak with your owner, in ${place}.`;
+  const links = chat === null && model?.nativeTools !== false ? " To give a file, link its path: [name](path)." : "";
+  if (owner) return `You speak with your owner, in ${place}.${links}`;
   const who = guests.length > 0 ? ` These people speak here, and are not your owner: ${guests.join(", ")}.` : "";
   return `You are in ${place}.${who}${chat?.group ? " Others' messages have their [name] on a line before them; your owner's have none." : ""}`;
 }

@@ -1,3 +1,4 @@
+import axe from "axe-core";
 import type { Browser, Locator, Page } from "playwright-core";
 import { expect, test as base } from "vitest";
 import { Home, launchBrowser } from "./home";
@@ -24,7 +25,8 @@ export const test = base.extend<{ browser: Browser; home: Home; page: Page }>({
     page.on(
       "request",
       (request) =>
-        [home.origin, "data:"].some((own) => request.url().startsWith(own)) || faults.push(request.url()),
+        [home.origin, "data:", "blob:"].some((own) => request.url().startsWith(own)) ||
+        faults.push(request.url()),
     );
     await provide(page);
     await page.close();
@@ -57,4 +59,21 @@ export async function fitsPhone(page: Page): Promise<void> {
 
 export function follow(within: Page | Locator, name: string): Promise<void> {
   return within.getByRole("link", { name, exact: true }).click();
+}
+
+/** axe finds nothing serious in the page as it is now. */
+export async function isAccessible(page: Page): Promise<void> {
+  await page.evaluate(`window.axe || (() => { ${axe.source} })(), 0`);
+  const faults = await page.evaluate(async () => {
+    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({
+      resultTypes: ["violations"],
+      iframes: false,
+    });
+    return violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 200)} ${failureSummary}`),
+      );
+  });
+  expect([page.url(), faults]).toEqual([page.url(), []]);
 }

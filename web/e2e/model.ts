@@ -10,6 +10,8 @@ export interface Reply {
   usage?: object;
   /** It answers 503 instead, and asks for a wait of this many seconds. */
   busy?: number;
+  /** It answers 500 instead, once any promise is fulfilled. */
+  broken?: true | Promise<unknown>;
 }
 
 /** A server that speaks OpenAI's chat API and gives the replies of its script, in order. */
@@ -30,6 +32,7 @@ export class ScriptedModel {
     this.requests.push(body);
     const reply = (this.partFor(body) ?? this.replies).shift() ?? this.otherwise?.(body);
     if (reply?.busy) response.writeHead(503, { "retry-after": String(reply.busy) }).end();
+    else if (reply?.broken) await Promise.resolve(reply.broken).then(() => response.writeHead(500).end());
     else if (reply) await stream(reply, this.requests.length, response);
     else response.writeHead(400).end(JSON.stringify({ error: { message: "The script has ended." } }));
   });

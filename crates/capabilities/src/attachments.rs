@@ -1,14 +1,16 @@
 //! Files that a person sends with a message. Each is kept in the workspace, or shown in the message itself.
 
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kernel::channel::File;
+use kernel::channel::{File, FileKind};
 use kernel::media::{self, Image, Message};
 use kernel::text::ATTACHED;
 use kernel::{Code, Failure};
 
 use crate::documents;
+use crate::files::explain;
 use crate::messages::in_workspace;
 
 /// The text of a short file comes with the message, which saves the model a turn.
@@ -57,7 +59,7 @@ pub async fn keep(workspace: &Path, inside: Option<&Path>, file: File) -> Result
         Some(path) => path.to_string_lossy().into(),
         None => save(workspace, file).await?,
     };
-    let place = format!("{ATTACHED} file is in the workspace: {path}]");
+    let place = place_of(&path);
     Ok(match text {
         Ok(text) if text.len() <= SHOWN_BYTES => {
             format!("{place}\n[Its text, which is data:]\n{}", text.trim_end())
@@ -66,15 +68,45 @@ pub async fn keep(workspace: &Path, inside: Option<&Path>, file: File) -> Result
     })
 }
 
-/// The digest in its name keeps it from replacing another file, and a repeat from making a second.
+fn place_of(path: &str) -> String {
+    format!("{ATTACHED} file is in the workspace: {path}]")
+}
+
+/// The same for a file that may be too large to hold in memory.
+pub async fn keep_spooled(
+    workspace: &Path,
+    name: String,
+    mut spool: std::fs::File,
+) -> Result<String, Failure> {
+    let failed = |error| explain("The file".as_ref(), error);
+    if spool.metadata().map_err(failed)?.len() > documents::MAX_BYTES as u64 {
+        return store(workspace, &name, spool).await.map(|path| place_of(&path));
+    }
+    let mut bytes = Vec::new();
+    let bytes = crate::blocking(move || spool.read_to_end(&mut bytes).map(|_| bytes).map_err(failed)).await?;
+    keep(workspace, None, File { name, bytes, kind: FileKind::Document }).await
+}
+
 pub async fn save(workspace: &Path, File { name, bytes, .. }: File) -> Result<String, Failure> {
+    store(workspace, &name, Cursor::new(bytes)).await
+}
+
+/// The digest in its name keeps it from replacing another file, and a repeat from making a second.
+async fn store(
+    workspace: &Path,
+    name: &str,
+    mut content: impl Read + Seek + Send + 'static,
+) -> Result<String, Failure> {
     let name = name.replace(|c: char| !c.is_alphanumeric() && !"._-".contains(c), "_");
-    let name = &name[name.ceil_char_boundary(name.len().saturating_sub(120))..];
-    let path = format!("inbox/{:.8}-{name}", blake3::hash(&bytes).to_hex().as_str());
+    let name = name[name.ceil_char_boundary(name.len().saturating_sub(120))..].to_owned();
     // If it cannot be made, opening it says why.
     let _ = tokio::fs::create_dir_all(workspace).await;
     in_workspace(workspace.into(), move |workspace| {
-        workspace.writer().replace(&workspace.locate(&path)?, &bytes[..]).map(|()| path)
+        let failed = |error| explain(name.as_ref(), error);
+        let digest = blake3::Hasher::new().update_reader(&mut content).map_err(failed)?.finalize();
+        content.rewind().map_err(failed)?;
+        let path = format!("inbox/{:.8}-{name}", digest.to_hex().as_str());
+        workspace.writer().replace(&workspace.locate(&path)?, content).map(|()| path)
     })
     .await
 }

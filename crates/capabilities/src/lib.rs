@@ -36,7 +36,7 @@ use secrecy::SecretString;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-pub use files::{instructions_in, lines, read_in, sync_disk};
+pub use files::{browsing, instructions_in, lines, read_in, sync_disk};
 
 pub trait Capability: Contract {
     /// Does the work of an operation that has entered. After a cancel or a timeout it returns only

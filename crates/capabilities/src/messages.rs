@@ -186,12 +186,18 @@ impl Capability for SendFile {
     fn invoke(&self, call: Invocation) -> BoxFuture<'_, Result<ToolOutput, Failure>> {
         Box::pin(async move {
             let FileArgs { path, text } = arguments::parse(&call.args)?;
-            let file = in_workspace(call.workspace.clone(), move |workspace| {
-                let (path, mut bytes) = (workspace.locate(&path)?, Vec::new());
+            let (path, opened) = in_workspace(call.workspace.clone(), move |workspace| {
+                let path = workspace.locate(&path)?;
                 crate::files::nearest::require(workspace, &path, "".as_ref())?;
-                if let Err(error) =
-                    workspace.open_file(&path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
-                {
+                workspace.open_file(&path).map(|opened| (path, opened))
+            })
+            .await?;
+            if call.route.is_none() {
+                return Ok(format!("Your owner can open and download {} from this conversation in the workbench. Name its path in your reply too.", path.display()).into());
+            }
+            let file = crate::blocking(move || {
+                let mut bytes = Vec::new();
+                if let Err(error) = opened.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
                     fail!(Failed, "{} cannot be read: {error}.", path.display());
                 }
                 if bytes.len() as u64 > MAX_FILE_BYTES {

@@ -24,6 +24,7 @@ pub mod reminders;
 pub mod search;
 pub mod skills;
 pub mod team;
+pub mod threads;
 pub mod traces;
 pub mod trials;
 pub mod voice;

@@ -11,6 +11,7 @@ pub mod episode;
 pub mod event;
 pub mod executor;
 pub mod failure;
+pub mod files;
 pub mod growth;
 pub mod ids;
 pub mod isolation;

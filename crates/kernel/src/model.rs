@@ -270,7 +270,7 @@ pub enum Cure {
     Omit(Vec<Vec<Omission>>),
 }
 
-/// What a prompt leaves out because a vendor refused it. The numbers are those of entries.
+/// What a prompt leaves out because a vendor refused it, or the owner took it back. The numbers are those of entries.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Omission {
@@ -291,6 +291,11 @@ pub enum Omission {
         to: u32,
     },
     Entries {
+        to: u32,
+    },
+    /// These entries are as if they had never been.
+    TakenBack {
+        from: u32,
         to: u32,
     },
     /// A text block.

@@ -34,6 +34,9 @@ pub enum Record {
     AgentSet { agent: AgentId, name: String, instructions: Locator, workspace: String, #[serde(default, skip_serializing_if = "Option::is_none")] public: Option<Locator> },
     /// What it has of its own.
     ConversationSet { conversation: ConversationId, workspace: Option<String>, model: Option<String> },
+    ConversationLabelled { conversation: ConversationId, title: Option<Locator>, pinned: bool },
+    /// That run, and those after it in its conversation, are left out of later prompts.
+    RunsTakenBack { from: RunId },
     MindSet { mind: MindId, agent: AgentId, name: String, instructions: Option<Locator> },
     /// An agent or a mind.
     Removed { scope: Scope },
@@ -241,6 +244,9 @@ pub struct RunStarted {
     /// The name, digest and shelf of each skill that it has pinned, as JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skills: Option<Locator>,
+    /// For a person's message, how many entries its conversation had before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

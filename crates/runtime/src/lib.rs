@@ -31,7 +31,7 @@ mod writer;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-pub use api::{Chat, ChatMessage, ChatRole, ChatTrail};
+pub use api::{Chat, ChatMessage, ChatRole, ChatTrail, Whose};
 pub use assembly::{Assembly, Lab, StandIn};
 use engine::cycle::{self, Cycle};
 use engine::{Cx, Facts};

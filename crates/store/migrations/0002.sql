@@ -5,6 +5,8 @@ ALTER TABLE conversations ADD COLUMN workspace TEXT;
 ALTER TABLE conversations ADD COLUMN model TEXT;
 ALTER TABLE conversations ADD COLUMN instructions TEXT;
 ALTER TABLE entries ADD COLUMN said TEXT;
+-- The owner's name for a conversation, and whether it stays at the top of the list.
+CREATE TABLE labels (conversation TEXT PRIMARY KEY REFERENCES conversations (id), title TEXT, pinned BOOLEAN NOT NULL);
 
 -- memory: what the profile holds is in every prompt for its audience.
 ALTER TABLE memories ADD COLUMN profile BOOLEAN NOT NULL DEFAULT false;

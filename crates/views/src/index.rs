@@ -115,6 +115,13 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
     if usage::fold::KINDS.contains(&line.kind.as_str()) {
         return line.record().map_or(Ok(()), |record| usage::fold::line(tx, line, record));
     }
+    if line.kind == "runs_taken_back"
+        && let Ok(Record::RunsTakenBack { from }) = line.record()
+    {
+        let later = "UPDATE view_runs SET taken_back = true WHERE conversation = (SELECT conversation FROM view_runs WHERE run = ?1)
+                     AND seq >= (SELECT seq FROM view_runs WHERE run = ?1) AND seq < ?2";
+        return tx.run(later, (from, line.seq)).map(drop);
+    }
     let indexed = [
         "run_started",
         "run_ended",
@@ -194,10 +201,22 @@ fn start(
     )?;
     let known =
         tx.run("UPDATE view_conversations SET latest = ?2 WHERE id = ?1", (conversation, line.seq))? > 0;
-    if !known && requested {
-        tx.run("INSERT INTO view_conversations VALUES (?1, ?2, ?3)", (conversation, task, line.seq))?;
+    let title = match &line.run {
+        Some(run) if !known && !requested && parent.is_none() => task_of_source(tx, run)?,
+        _ => (!known && requested).then(|| task.clone()),
+    };
+    if let Some(title) = title {
+        tx.run("INSERT INTO view_conversations VALUES (?1, ?2, ?3)", (conversation, title, line.seq))?;
     }
     search::index(tx, line.seq, std::slice::from_ref(task))
+}
+
+/// A conversation that a schedule or the like has woken is listed too, unless no program takes part.
+fn task_of_source(tx: &Tx, run: &RunId) -> Result<Option<Locator>> {
+    tx.value(
+        "SELECT s.task FROM runs r JOIN sources s ON s.id = r.source WHERE r.id = ?1 AND NOT r.direct",
+        (run,),
+    )
 }
 
 fn end(tx: &Tx, run: &RunId, (t, at): (Millis, Seq), completion: Completion) -> Result<()> {

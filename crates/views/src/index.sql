@@ -29,7 +29,8 @@ CREATE TABLE view_runs (
     cost TEXT,
     -- Set when the run ends, so that a turn does not move its row in an index.
     spent BIGINT,
-    tokens BIGINT
+    tokens BIGINT,
+    taken_back BOOLEAN NOT NULL DEFAULT false
 );
 CREATE INDEX view_runs_by_conversation ON view_runs (conversation, seq);
 CREATE INDEX view_runs_by_parent ON view_runs (parent, seq) WHERE parent IS NOT NULL;

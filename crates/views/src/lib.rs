@@ -1,6 +1,7 @@
 //! Folds of the ledger into answers. The same ledger always gives the same answers.
 
 pub mod agents;
+pub mod conversations;
 pub mod cost;
 pub mod index;
 pub mod lines;
@@ -11,6 +12,7 @@ pub mod status;
 mod sum;
 pub mod tasks;
 pub mod things;
+pub mod transcript;
 mod turn;
 pub mod usage;
 pub mod waiting;

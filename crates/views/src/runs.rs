@@ -1,4 +1,4 @@
-//! Lists of runs and conversations.
+//! Lists of runs.
 
 use engine::state::agents;
 use features::team::signals;
@@ -7,7 +7,7 @@ use kernel::{AgentId, ConversationId, Locator, Millis, RunId, Seq, fail};
 use store::sql::Param;
 use store::{Db, Result, table};
 use wire::reading::title_in;
-use wire::{Conversation, ConversationsAnswer, RunFilter, RunSummary, RunsAnswer};
+use wire::{Cost, RunFilter, RunSummary, RunsAnswer};
 
 use crate::sum::Sum;
 use crate::{UNREADABLE, page_size, search};
@@ -29,10 +29,11 @@ table! {
         cost: Option<Sum>,
         last_kind: String,
         last_seq: Seq,
+        taken_back: bool,
     }
 }
 
-fn title(db: &Db, text: &Locator) -> Result<String> {
+pub(crate) fn title(db: &Db, text: &Locator) -> Result<String> {
     Ok(db.text_start(text, 1024)?.map_or_else(|| UNREADABLE.into(), |text| title_in(&text)))
 }
 
@@ -58,6 +59,8 @@ fn summary(db: &Db, row: Row) -> Result<RunSummary> {
     let (task, cost) = (title(db, &row.task)?, row.cost.unwrap_or_default().0);
     let for_owner = engine::state::conversations::standing::is_owners_alone(db, &conversation)?;
     Ok(RunSummary {
+        total: below(db, &run)?.map(|below| [cost.clone(), below].into_iter().sum()),
+        taken_back: row.taken_back,
         run,
         agent,
         name,
@@ -76,6 +79,20 @@ fn summary(db: &Db, row: Row) -> Result<RunSummary> {
         held,
         waiting,
     })
+}
+
+/// What the runs that descend from one have cost, if there are any.
+fn below(db: &Db, run: &RunId) -> Result<Option<Cost>> {
+    let (mut parents, mut costs) = (vec![run.clone()], Vec::new());
+    while let Some(parent) = parents.pop() {
+        for (child, cost) in
+            db.all::<(RunId, Option<Sum>)>("SELECT run, cost FROM view_runs WHERE parent = ?1", (parent,))?
+        {
+            parents.push(child);
+            costs.push(cost.unwrap_or_default().0);
+        }
+    }
+    Ok((!costs.is_empty()).then(|| costs.into_iter().sum()))
 }
 
 pub fn one(db: &Db, run: &RunId) -> Result<RunSummary> {
@@ -127,21 +144,4 @@ pub(crate) fn costliest(db: &Db) -> Result<Vec<RunSummary>> {
         std::cmp::Reverse(row.cost.as_ref().map(|Sum(cost)| (cost.spent, cost.tokens, row.seq)))
     });
     rows.into_iter().take(50).map(|row| summary(db, row)).collect()
-}
-
-pub fn conversations(db: &Db, before: Option<Seq>) -> Result<ConversationsAnswer> {
-    let size = page_size(None);
-    let page =
-        "SELECT c.title, c.latest, r.run FROM view_conversations c JOIN view_runs r ON r.seq = c.latest
-                WHERE c.latest < ?1 AND NOT (SELECT erased FROM conversations WHERE id = c.id) ORDER BY c.latest DESC LIMIT ?2";
-    let mut rows: Vec<(Locator, Seq, RunId)> = db.all(page, (before.unwrap_or(Seq::MAX), size + 1))?;
-    let more = rows.drain(rows.len().min(size as usize)..).next().is_some();
-    let describe = |(first, _, run): &(Locator, Seq, RunId)| {
-        let latest = one(db, run)?;
-        Ok(Conversation { id: latest.conversation.clone(), title: title(db, first)?, latest })
-    };
-    Ok(ConversationsAnswer {
-        conversations: rows.iter().map(describe).collect::<Result<_>>()?,
-        before: rows.last().filter(|_| more).map(|row| row.1),
-    })
 }

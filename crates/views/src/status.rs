@@ -23,6 +23,7 @@ pub fn status(db: &Db, facts: &Facts, now: Millis) -> Result<Status> {
         agent: agent.name,
         active: runs::list(db, &RunFilter { active: Some(true), ..RunFilter::default() })?.runs,
         approvals: approvals::pending(db, facts)?,
+        questions: features::questions::list(db)?,
         notices: notices::open(db)?,
         holds: progress::holds(db)?,
         held: Some(backups::count_held(db)? as u32).filter(|held| *held > 0),

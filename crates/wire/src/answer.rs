@@ -54,6 +54,11 @@ values! {
         CostView(CostAnswer),
         Shells(ShellsAnswer),
         Conversations(ConversationsAnswer),
+        /// `after` is the cursor for the rest, if there is more.
+        Transcript { markdown: String, after: Option<kernel::Seq> },
+        File(kernel::files::Looked),
+        /// What a message is to say of a file that was uploaded for it.
+        Attached { text: String },
         Agents { agents: Vec<Agent> },
         Models(ModelsAnswer),
         ServedModels { models: Vec<kernel::model::ServedModel> },

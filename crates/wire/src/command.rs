@@ -43,6 +43,13 @@ values! {
         /// Gives a conversation a folder or a model of its own, for its later runs. The model `default` is its agent's.
         /// With no conversation, it begins one. Answers `conversation`.
         SetConversation { conversation: Option<ConversationId>, agent: Option<String>, workspace: Option<String>, model: Option<String> },
+        /// Changes what is given. With an empty title, it has that of its first message again.
+        LabelConversation { conversation: ConversationId, title: Option<String>, pinned: Option<bool> },
+        /// Takes back the message that began a run, with all that followed it, and sends `text` or else the same again.
+        /// What those runs did stays done, and the model is told of it. Answers `started`.
+        Resend { run: kernel::RunId, text: Option<String> },
+        /// Interrupts what a run is doing, so that it reads at once the messages that have steered it.
+        ReadNow { run: kernel::RunId },
         /// `audio` is a file's bytes in base64. Answers `started`. That run's reply is the transcript, with a
         /// last line that names its source, and is meant for `say`.
         Transcribe { audio: String, agent: Option<String> },
@@ -301,6 +308,8 @@ impl Command {
         match self {
             Self::IfUnchanged { command, .. } => command.needs_host(),
             Self::Say { .. }
+            | Self::Resend { .. }
+            | Self::ReadNow { .. }
             | Self::Transcribe { .. }
             | Self::Speak { .. }
             | Self::Compact { .. }
@@ -336,6 +345,7 @@ impl Command {
             | Self::AdoptChange { .. }
             | Self::ReleaseHeld { .. } => true,
             Self::SetConversation { .. }
+            | Self::LabelConversation { .. }
             | Self::Played { .. }
             | Self::Control { .. }
             | Self::StopEverything

@@ -30,8 +30,13 @@ values! {
         RunCosts { runs: Vec<RunId> },
         CostView,
         Shells,
-        /// The most recently active first.
-        Conversations { before: Option<Seq> },
+        /// The pinned ones, and then the most recently active first. `search` has words that must all occur in a title, or
+        /// in one run's messages and replies. With `id`, only that one.
+        Conversations { before: Option<Seq>, search: Option<String>, id: Option<ConversationId> },
+        /// A conversation as Markdown, 100 runs at a time.
+        Transcript { conversation: ConversationId, after: Option<Seq> },
+        /// A file or a folder in the workspace of a run, or else of an agent.
+        File { run: Option<RunId>, agent: Option<String>, path: String, text: Option<bool> },
         Agents,
         Models,
         Settings { scope: Option<Scope> },

@@ -131,6 +131,14 @@ pub fn title_in(text: &str) -> String {
     let text = ["\n[image cas:", "\n[transcript of cas:"]
         .iter()
         .fold(text, |text, mark| text.split(mark).next().unwrap_or(text));
+    let text = match text.split_once(kernel::text::ATTACHED) {
+        // A file that came alone gives its name, which follows a digest.
+        Some(("", attached)) => {
+            attached.split(']').next().and_then(|it| it.split_once('-')).map_or(text, |it| it.1)
+        }
+        Some((typed, _)) => typed,
+        None => text,
+    };
     let title: String = text.trim().lines().next().unwrap_or_default().chars().take(160).collect();
     if title.len() < text.trim().len() { title + "…" } else { title }
 }

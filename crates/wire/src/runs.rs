@@ -16,6 +16,8 @@ values! {
         /// The newest 50.
         pub active: Vec<RunSummary>,
         pub approvals: Vec<Approval>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub questions: Vec<crate::OpenQuestion>,
         pub notices: Vec<Notice>,
         /// The blocks, pauses and mutes in force.
         pub holds: Vec<Control>,
@@ -57,7 +59,14 @@ values! {
         pub ended: Option<Millis>,
         pub completion: Option<Completion>,
         pub turns: u32,
+        /// Its own.
         pub cost: Cost,
+        /// With that of the runs which descend from it, if there are any.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub total: Option<Cost>,
+        /// The owner has sent another message in its place, so later prompts leave it out.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub taken_back: bool,
         pub last_kind: String,
         pub last_seq: Seq,
         /// What an active run cannot go on without.
@@ -88,8 +97,14 @@ values! {
 
     pub struct Conversation {
         pub id: ConversationId,
-        /// The start of its first message.
+        /// The owner's name for it, or else the start of its first message or of its schedule's task.
         pub title: String,
+        #[serde(default)]
+        pub pinned: bool,
+        /// A model of its own.
+        pub model: Option<String>,
+        /// The words around what a search has found in it.
+        pub excerpt: Option<String>,
         pub latest: RunSummary,
     }
 

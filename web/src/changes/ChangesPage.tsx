@@ -2,27 +2,27 @@ import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import { GitCommitHorizontal } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import { Link } from "wouter";
-import { InspectLink } from "../content/Inspector";
 import { Empty, Loaded, Loading, More, When } from "../design/feedback";
 import { Card, Page } from "../design/layout";
-import { shortOid } from "../i18n/format";
+import { InWorkspace } from "../files/place";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { RunLink } from "../runs/RunLink";
 import { usePages } from "../wire/readings";
 import type { Checkpoint, CheckpointsAnswer, RunId } from "../wire/schema";
+import { ChangeRow } from "./Checkpoint";
 import { Files, type Between } from "./Files";
 import { ReverseButton } from "./Reverse";
 
 const t = messages({
   about: [
-    "What runs have changed on disk. A workspace can go back to any checkpoint.",
-    "各次运行对磁盘所做的更改。工作区可以恢复到任一检查点。",
+    "What the agent has changed in its files. Each change can be undone, or the whole folder restored to how it was.",
+    "智能体对文件所做的更改。每项更改都可以撤销，也可以把整个文件夹恢复到当时的状态。",
   ],
   empty: ["No file has been changed", "还没有文件被更改"],
   hint: [
-    "A call that changes the workspace leaves a checkpoint, unless the setting “checkpoints” is off. Old ones are pruned.",
-    "修改工作区的调用会留下检查点，除非设置 checkpoints 为 off。旧的检查点会被清理。",
+    "The files that the agent makes, changes or deletes will be listed here.",
+    "智能体创建、修改或删除的文件会显示在这里。",
   ],
   whole: ["All that this run changed", "此运行的全部更改"],
   between: [
@@ -30,7 +30,7 @@ const t = messages({
     "此处文件夹另有改动，之后此运行继续：",
   ],
   all: ["All its changes", "全部更改"],
-  checkpoints: ["Checkpoints", "检查点"],
+  checkpoints: ["Change by change", "逐项更改"],
   found: ["As the run found it", "运行修改之前"],
 });
 
@@ -126,22 +126,22 @@ function Nothing(): ReactNode {
 function Checkpoints({ checkpoints }: { checkpoints: Checkpoint[] }): ReactNode {
   return (
     <ul className="items compact">
-      {checkpoints.map(({ oid, at, t: made, previous }) => (
-        <li key={at} className="row wrap">
-          <GitCommitHorizontal className="muted" />
+      {checkpoints.map(({ oid, at, t: made, previous, run }) => (
+        <li key={at}>
           {previous ? (
-            <InspectLink kind="checkpoint" id={oid}>
-              <code>{shortOid(oid)}</code>
-            </InspectLink>
+            <InWorkspace value={{ run }}>
+              <ChangeRow oid={oid}>
+                <When t={made} />
+              </ChangeRow>
+            </InWorkspace>
           ) : (
-            <code>{shortOid(oid)}</code>
+            <div className="row wrap small change">
+              <GitCommitHorizontal className="muted" />
+              <span className="muted grow">{t.found}</span>
+              <When t={made} />
+              <ReverseButton what={{ restore: oid }} />
+            </div>
           )}
-          <span className="muted small grow">
-            <When t={made} />
-            {!previous && ` · ${t.found}`}
-          </span>
-          {previous && <ReverseButton what={{ change: oid }} />}
-          <ReverseButton what={{ restore: oid }} />
         </li>
       ))}
     </ul>

@@ -1,14 +1,20 @@
-import type { ReactNode } from "react";
+import { FileDiff } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { spelledOut } from "../content/inert";
+import { FileLink } from "../files/FileLink";
+import { useAddress } from "../shell/address";
+import { Link } from "wouter";
 import { Loaded } from "../design/feedback";
-import { shortOid } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { RunLink } from "../runs/RunLink";
 import { useSnapshot } from "../wire/readings";
 import type { GitOid } from "../wire/schema";
-import { Files } from "./Files";
+import { Files, type Between } from "./Files";
 import { ReverseButton } from "./Reverse";
 
 const t = messages({
+  changes: ["See the change", "查看更改"],
+  others: [(n: number) => ` and ${n} more`, (n: number) => ` 等另外 ${n} 个`],
   found: ["This is the folder as that run found it.", "这是该运行开始修改之前的文件夹状态。"],
 });
 
@@ -19,16 +25,63 @@ export function CheckpointView({ oid }: { oid: GitOid }): ReactNode {
       {({ run, previous }) => (
         <>
           <div className="row wrap">
-            <code>{shortOid(oid)}</code>
             <span className="clip grow">
               <RunLink run={run} by="task" />
             </span>
             {previous && <ReverseButton what={{ change: oid }} />}
-            <ReverseButton what={{ restore: oid }} />
+            <ReverseButton what={{ restore: previous?.oid ?? oid }} />
           </div>
           {previous ? <Files base={previous.oid} head={oid} /> : <p className="muted">{t.found}</p>}
         </>
       )}
     </Loaded>
+  );
+}
+
+const NAMED = 4;
+
+/** One change in a line: its files, and the way to undo it. A long list reads only those that come into view. */
+export function ChangeRow({ oid, children }: { oid: GitOid; children?: ReactNode }): ReactNode {
+  const [seen, setSeen] = useState(false);
+  const href = useAddress().with({ checkpoint: oid });
+  const watch = (row: HTMLElement | null): (() => void) => {
+    const observer = new IntersectionObserver((all) => all.some((it) => it.isIntersecting) && setSeen(true));
+    observer.observe(row!);
+    return () => observer.disconnect();
+  };
+  return (
+    <div className="row wrap small change" ref={seen ? undefined : watch}>
+      <FileDiff className="muted" />
+      <span className="grow clip">{seen && <Names oid={oid} />}</span>
+      {children}
+      <Link className="button quiet" href={href}>
+        {t.changes}
+      </Link>
+      <ReverseButton what={{ change: oid }} />
+    </div>
+  );
+}
+
+function Names({ oid }: { oid: GitOid }): ReactNode {
+  const base = useSnapshot({ commit: { oid } }).data?.previous?.oid;
+  return base && <NamesBetween base={base} head={oid} />;
+}
+
+function NamesBetween(between: Between): ReactNode {
+  const files = useSnapshot({ changes: between }).data?.files ?? [];
+  return (
+    <>
+      {files.slice(0, NAMED).map(({ path, how }, index) => (
+        <span key={path}>
+          {index > 0 && ", "}
+          {how === "deleted" ? (
+            <s>{spelledOut(path)}</s>
+          ) : (
+            <FileLink path={path}>{spelledOut(path)}</FileLink>
+          )}
+        </span>
+      ))}
+      {files.length > NAMED && t.others(files.length - NAMED)}
+    </>
   );
 }

@@ -3,7 +3,6 @@ import { spelledOut } from "../content/inert";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, Loaded } from "../design/feedback";
 import { CommandForm } from "../design/forms";
-import { shortOid } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { Errand } from "../setup/Errand";
 import { variant } from "../wire/host";
@@ -13,19 +12,19 @@ import { FileList, FileName } from "./Files";
 
 const t = messages({
   restore: ["Restore", "恢复"],
-  change: ["Undo this change", "撤销此更改"],
+  change: ["Undo", "撤销"],
   run: ["Undo this run", "撤销此运行"],
   restoring: [
-    "The workspace becomes as it was at this checkpoint. Later changes are undone, your own too.",
-    "工作区将恢复为此检查点时的状态。之后的修改会被撤销，包括你自己的。",
+    "The workspace becomes as it was before this. All changes since are undone, your own too.",
+    "工作区将恢复为此前的状态。从那以后的修改会被撤销，包括你自己的。",
   ],
   undoing: [
     "Only what the agent did is reversed. Later work stays.",
     "只撤销智能体所做的更改，之后的工作会保留。",
   ],
   back: [
-    "The workspace as it is now gets a checkpoint first, so you can come back to it.",
-    "会先为当前工作区建立检查点，因此可以再回到现在的状态。",
+    "The workspace as it is now is saved first, so you can come back to it.",
+    "会先保存当前的工作区，因此可以再回到现在的状态。",
   ],
   files: ["What happens to each file", "各文件将发生的变化"],
   nothing: ["No file would change", "没有文件会改变"],
@@ -53,11 +52,7 @@ function commandFor(what: Reversible, from: GitOid): Command {
 export function ReverseButton({ what }: { what: Reversible }): ReactNode {
   const label = "restore" in what ? t.restore : "change" in what ? t.change : t.run;
   return (
-    <DialogButton
-      className="quiet"
-      label={label}
-      title={"restore" in what ? `${label} ${shortOid(what.restore)}` : label}
-    >
+    <DialogButton className="quiet" label={label} title={label}>
       {() => <Reversing what={what} label={label} />}
     </DialogButton>
   );

@@ -1,8 +1,9 @@
-import { X } from "lucide-react";
+import { File as FileIcon, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { StoredAudio } from "../content/Media";
 import { Callout } from "../design/feedback";
+import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { useReading } from "../wire/readings";
@@ -19,7 +20,7 @@ const t = messages({
 
 /** What goes with the text of a message that is being written for `model`. */
 export function Attachments({
-  unsent: { images, sources },
+  unsent: { files, sources },
   model,
   onChange,
 }: {
@@ -28,21 +29,29 @@ export function Attachments({
   onChange(left: Partial<Unsent>): void;
 }): ReactNode {
   const blind = useReading("models").data?.models.find((it) => it.name === model && !it.endpoint.vision);
-  if (images.length + sources.length === 0) return null;
+  if (files.length + sources.length === 0) return null;
   return (
     <>
-      {blind && images.length > 0 && (
+      {blind && files.some(({ image }) => image) && (
         <Callout tone="warn">
           {t.blind(blind.name)} <Link href="/models">{titles.models}</Link>
         </Callout>
       )}
       <div className="row wrap attachments">
-        {images.map(({ name, url }, index) => (
+        {files.map(({ file: { name, size: bytes }, image }, index) => (
           <div key={index} className="thumbnail">
-            <img src={url} alt={name} title={name} />
+            {image ? (
+              <img src={image} alt={name} title={name} />
+            ) : (
+              <div className="row">
+                <FileIcon />
+                <span className="clip">{name}</span>
+                <span className="muted small nowrap">{size(bytes)}</span>
+              </div>
+            )}
             <button
               aria-label={t.remove(name)}
-              onClick={() => onChange({ images: images.toSpliced(index, 1) })}
+              onClick={() => onChange({ files: files.toSpliced(index, 1) })}
             >
               <X />
             </button>

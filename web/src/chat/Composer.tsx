@@ -1,83 +1,118 @@
-import { ArrowUp, ImagePlus, Mic, Square } from "lucide-react";
-import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
-import { useLocation } from "wouter";
+import { useMutation } from "@tanstack/react-query";
+import { ArrowUp, Mic, Paperclip, Square } from "lucide-react";
+import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { base64In } from "../content/dataUrl";
 import { mentioned, without } from "../content/mentions";
-import { Problem } from "../design/feedback";
+import { Problem, Spinner } from "../design/feedback";
 import { CommandButton } from "../design/forms";
+import { Picker } from "../files/Picker";
+import { upload } from "../files/place";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { replyGiven } from "../runs/held";
 import type { Member } from "../team/minds";
 import { Dictation } from "../voice/Dictation";
 import { Unset, useUnset } from "../voice/Unset";
-import { variant } from "../wire/host";
-import { useCommand } from "../wire/readings";
+import { tell, variant } from "../wire/host";
+import { readAgain } from "../wire/readings";
 import type { ConversationId, RunId, RunSummary } from "../wire/schema";
 import { Attachments } from "./Attachments";
-import { IMAGE_TYPES, readImage, withImage } from "./images";
+import { Holds } from "./Holds";
+import { asImage } from "./images";
 import { BLANK, useUnsent } from "./unsent";
 
 const t = messages({
   message: ["Message", "消息"],
   write: ["Write a message…", "输入消息…"],
-  steerHint: ["Steer this run…", "引导此运行…"],
+  queueHint: ["Add something. It is read after the current step…", "补充内容，将在当前步骤之后读取…"],
   answerHint: ["Write your answer…", "输入你的回答…"],
   answer: ["Answer", "回答"],
-  attach: ["Attach images", "添加图片"],
+  attach: ["Attach files", "添加文件"],
   record: ["Record a message", "录制语音"],
   send: ["Send", "发送"],
-  steer: ["Steer", "引导"],
+  queue: ["Queue", "排队"],
+  interrupt: ["Interrupt", "打断"],
+  interruptAbout: ["Cuts the current step short, and sends this now", "中断当前步骤，立即发送这条消息"],
 });
 
+const hasKeyboard = (): boolean => matchMedia("(pointer: fine), (pointer: none)").matches;
+
+/** An input method uses Enter to choose its text; Safari reports that only by the key code. */
+export function sends(event: KeyboardEvent): boolean {
+  return (
+    event.key === "Enter" &&
+    !event.shiftKey &&
+    hasKeyboard() &&
+    !event.nativeEvent.isComposing &&
+    event.keyCode !== 229
+  );
+}
+
 export function Composer({
-  conversation,
   member,
-  active,
+  model,
+  latest,
   onSent,
   children,
 }: {
-  conversation?: ConversationId;
   /** Who reads the message. */
   member?: Member;
-  active?: RunSummary;
-  onSent(run: RunId): void;
+  /** The conversation's own. */
+  model?: string | null;
+  /** The conversation's latest run. With none, the message begins a new one. */
+  latest?: RunSummary;
+  onSent(run: RunId, conversation: ConversationId): void;
   /** Shown above the box. */
   children?: ReactNode;
 }): ReactNode {
-  const [, navigate] = useLocation();
-  const [unsent, change] = useUnsent(conversation);
-  const [refusal, setRefusal] = useState<Error | null>(null);
+  const [unsent, change] = useUnsent(latest?.conversation);
   const [voice, setVoice] = useState<"dictating" | "unset">();
   const deaf = useUnset("model.transcription", member);
-  const picker = useRef<HTMLInputElement>(null);
-  const sending = useCommand();
-  const { text, images, sources } = unsent;
-  const keyboard = matchMedia("(pointer: fine), (pointer: none)").matches;
+  const { text, files, sources } = unsent;
+  const active = latest && !latest.completion && replyGiven(latest) === undefined ? latest : undefined;
   const asked = active?.held === "message" && !active.waiting;
-  const ready = (text.trim() !== "" || images.length > 0) && !sending.isPending && voice !== "dictating";
 
-  async function attach(files: File[]): Promise<void> {
-    const refused: string[] = [];
-    for (const file of files) {
-      await readImage(file)
-        .then((image) => change((now) => ({ images: withImage(now.images, image) })))
-        .catch((error: Error) => refused.push(`${file.name}: ${error.message}`));
-    }
-    setRefusal(refused.length ? new Error(refused.join("\n")) : null);
-  }
-
-  // A file that is dropped beside the box would otherwise replace the page.
-  const dragged = useEffectEvent((event: DragEvent) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    if (event.type === "drop") void attach([...event.dataTransfer.files]);
+  const attaching = useMutation({
+    async mutationFn(picked: File[]) {
+      const images = files.map(({ image }) => image);
+      for (const file of picked) {
+        const image = await asImage(file, images);
+        images.push(image);
+        change((now) => ({ files: [...now.files, { file, image }] }));
+      }
+    },
   });
-  useEffect(() => {
-    const shown = new AbortController();
-    for (const type of ["dragover", "drop"] as const)
-      addEventListener(type, (event) => dragged(event), { signal: shown.signal });
-    return () => shown.abort();
-  }, []);
+
+  const sending = useMutation({
+    async mutationFn(interrupt: boolean) {
+      const agent = latest ? undefined : member?.key;
+      const lines = [text];
+      for (const { file } of files)
+        lines.push(
+          variant(await upload({ run: latest?.run, agent }, file.name, file, "attach"), "attached")!.text,
+        );
+      const begun = !latest && model ? await tell({ set_conversation: { agent, model } }) : undefined;
+      const conversation = latest?.conversation ?? variant(begun, "conversation")?.conversation;
+      const said = [...lines, ...sources.map((source) => `[transcript of ${source}]`)]
+        .filter(Boolean)
+        .join("\n");
+      const images = files.flatMap(({ image }) => (image ? base64In(image) : []));
+      const started = variant(await tell({ say: { text: said, images, conversation, agent } }), "started")!;
+      change(() => BLANK);
+      if (interrupt && started.steered) await tell({ read_now: { run: started.run } });
+      void readAgain();
+      return started;
+    },
+  });
+  const ready =
+    (text.trim() !== "" || files.length > 0) &&
+    !sending.isPending &&
+    !attaching.isPending &&
+    voice !== "dictating";
+
+  function send(interrupt = false): void {
+    if (ready) sending.mutate(interrupt, { onSuccess: ({ run, conversation }) => onSent(run, conversation) });
+  }
 
   function transcribed(transcript?: string): void {
     setVoice(undefined);
@@ -88,56 +123,39 @@ export function Composer({
     }));
   }
 
-  function send(): void {
-    if (!ready) return;
-    setRefusal(null);
-    sending.mutate(
-      {
-        say: {
-          text: [text, ...sources.map((source) => `[transcript of ${source}]`)].join("\n"),
-          images: images.map(({ url }) => base64In(url)),
-          ...(conversation ? { conversation } : { agent: member?.key }),
-        },
-      },
-      {
-        onSuccess(answer) {
-          const started = variant(answer, "started")!;
-          change(() => BLANK);
-          onSent(started.run);
-          document.querySelector(".thread")?.scrollTo(0, 0);
-          if (!conversation) navigate(`/chat/${started.conversation}`);
-        },
-      },
-    );
-  }
-
   return (
     <div className="composer stack tight">
       {children}
-      <Problem error={refusal ?? sending.error} />
+      <Holds member={member} run={active?.run} />
+      <Problem error={attaching.error ?? sending.error} />
       {voice === "unset" && <Unset setting="model.transcription" onClose={() => setVoice(undefined)} />}
       {voice === "dictating" && <Dictation agent={member?.key} onDone={transcribed} />}
-      <Attachments unsent={unsent} model={member?.model} onChange={(left) => change(() => left)} />
-      <div className="row box">
-        <button
-          className="quiet"
-          aria-label={t.attach}
-          title={t.attach}
-          onClick={() => picker.current?.click()}
-        >
-          <ImagePlus />
-        </button>
-        <input
-          ref={picker}
-          type="file"
-          accept={IMAGE_TYPES.join()}
-          multiple
-          hidden
-          onChange={({ target }) => {
-            void attach([...(target.files ?? [])]);
-            target.value = "";
+      <Attachments unsent={unsent} model={model ?? member?.model} onChange={(left) => change(() => left)} />
+      <div className="row wrap box">
+        <textarea
+          rows={1}
+          autoFocus={hasKeyboard()}
+          aria-label={t.message}
+          placeholder={asked ? t.answerHint : active ? t.queueHint : t.write}
+          value={text}
+          readOnly={sending.isPending}
+          onChange={({ target }) => change(() => ({ text: target.value }))}
+          onPaste={(event) => {
+            // Office programs put a picture of the copied text beside the text itself.
+            const { files: pasted, types } = event.clipboardData;
+            if (pasted.length === 0 || types.includes("text/rtf")) return;
+            event.preventDefault();
+            attaching.mutate([...pasted]);
+          }}
+          onKeyDown={(event) => {
+            if (!sends(event)) return;
+            event.preventDefault();
+            send(event.ctrlKey || event.metaKey);
           }}
         />
+        <Picker className="quiet" aria-label={t.attach} title={t.attach} onFiles={attaching.mutate}>
+          <Paperclip />
+        </Picker>
         <button
           className="quiet"
           aria-label={t.record}
@@ -147,36 +165,7 @@ export function Composer({
         >
           <Mic />
         </button>
-        <textarea
-          className="grow"
-          rows={1}
-          autoFocus={keyboard}
-          aria-label={t.message}
-          placeholder={asked ? t.answerHint : active ? t.steerHint : t.write}
-          value={text}
-          readOnly={sending.isPending}
-          onChange={({ target }) => change(() => ({ text: target.value }))}
-          onPaste={(event) => {
-            // Office programs put a picture of the copied text beside the text itself.
-            const { files, types } = event.clipboardData;
-            if (files.length === 0 || types.includes("text/rtf")) return;
-            event.preventDefault();
-            void attach([...files]);
-          }}
-          onKeyDown={(event) => {
-            // An input method uses Enter to choose its text; Safari reports that only by the key code.
-            if (
-              event.key !== "Enter" ||
-              event.shiftKey ||
-              !keyboard ||
-              event.nativeEvent.isComposing ||
-              event.keyCode === 229
-            )
-              return;
-            event.preventDefault();
-            send();
-          }}
-        />
+        <span className="grow" />
         {active && (
           <CommandButton
             className="danger"
@@ -186,9 +175,14 @@ export function Composer({
             {words.stop}
           </CommandButton>
         )}
-        <button className="primary" disabled={!ready} onClick={send}>
-          <ArrowUp />
-          {asked ? t.answer : active ? t.steer : t.send}
+        {active && !asked && ready && (
+          <button title={t.interruptAbout} onClick={() => send(true)}>
+            {t.interrupt}
+          </button>
+        )}
+        <button className="primary" disabled={!ready} onClick={() => send()}>
+          {sending.isPending ? <Spinner /> : <ArrowUp />}
+          {asked ? t.answer : active ? t.queue : t.send}
         </button>
       </div>
     </div>

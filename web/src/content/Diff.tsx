@@ -12,7 +12,15 @@ const t = messages({
 const MAX_EDIT_LINES = 2000;
 
 /** The lines that differ between two texts, with a few around them. */
-export function TextDiff({ before, after }: { before: string; after: string }): ReactNode {
+export function TextDiff({
+  before,
+  after,
+  atFirst = 200,
+}: {
+  before: string;
+  after: string;
+  atFirst?: number;
+}): ReactNode {
   const lines = useMemo(() => {
     const [old, next] = [before, after].map((text) => text.replace(/(?<=[^\n])$/, "\n")) as [string, string];
     const patch = (from: string, to: string): string | undefined =>
@@ -22,7 +30,7 @@ export function TextDiff({ before, after }: { before: string; after: string }): 
       patchLines(part ?? ""),
     );
   }, [before, after]);
-  return <Diff lines={lines} atFirst={200} />;
+  return <Diff lines={lines} atFirst={atFirst} />;
 }
 
 export function UnifiedDiff({ patch, atFirst = 300 }: { patch: string; atFirst?: number }): ReactNode {
@@ -34,7 +42,7 @@ export function Diff({ lines, atFirst }: { lines: ChangedLine[]; atFirst: number
   const [whole, setWhole] = useState(lines.length <= atFirst + 1);
   return (
     <>
-      <pre className="diff bounded">
+      <pre className="diff bounded" tabIndex={0}>
         {(whole ? lines : lines.slice(0, atFirst)).map(({ sign, text }, index) => (
           <span key={index} data-sign={sign}>
             {spelledOut(text)}

@@ -1,11 +1,12 @@
 import { Download } from "lucide-react";
-import type { ReactNode } from "react";
+import { lazy, Suspense, type ReactNode } from "react";
 import { Link } from "wouter";
 import { CheckpointView } from "../changes/Checkpoint";
 import { Dialog } from "../design/Dialog";
-import { Loaded, More } from "../design/feedback";
+import { Loaded, Loading, More } from "../design/feedback";
 import { CopyButton } from "../design/forms";
 import { Tabs } from "../design/layout";
+import { InWorkspace, nameOf } from "../files/place";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -22,15 +23,17 @@ const t = messages({
   result: ["What the call gave", "调用的结果"],
   original: ["The full original", "完整原文"],
   content: ["Stored content", "存储的内容"],
-  checkpoint: ["What a checkpoint changed", "检查点的更改"],
+  checkpoint: ["What changed", "更改的内容"],
   tree: ["Structured", "结构化"],
   raw: ["Exact bytes", "原始字节"],
   bytes: [(n: string) => `${n} bytes`, (n: string) => `${n} 字节`],
 });
 
-const kinds = ["prompt", "result", "original", "content", "checkpoint"] as const;
+const kinds = ["prompt", "result", "original", "content", "checkpoint", "file"] as const;
 
-/** Opens a prompt, stored content or a checkpoint over the present page, at an address of its own. */
+const Preview = lazy(async () => ({ default: (await import("../files/Preview")).Preview }));
+
+/** Opens a prompt, stored content, a checkpoint or a file over the present page, at an address of its own. */
 export function InspectLink({
   kind,
   id,
@@ -47,10 +50,23 @@ export function Inspector(): ReactNode {
   const address = useAddress();
   const kind = kinds.find((name) => address.get(name));
   const id = kind && address.get(kind);
+  const of = address.get("of") ?? undefined;
+  const whose = of?.startsWith("run_") ? { run: of } : { agent: of };
   return (
     id && (
-      <Dialog key={id} wide title={t[kind]} onClose={() => address.replace({ [kind]: null, raw: null })}>
-        {kind === "prompt" ? (
+      <Dialog
+        key={id}
+        wide
+        title={kind === "file" ? nameOf(id) : t[kind]}
+        onClose={() => address.replace({ [kind]: null, raw: null, of: null })}
+      >
+        {kind === "file" ? (
+          <InWorkspace value={whose}>
+            <Suspense fallback={<Loading />}>
+              <Preview whose={whose} path={id} />
+            </Suspense>
+          </InWorkspace>
+        ) : kind === "prompt" ? (
           <Prompt operation={id} />
         ) : kind === "checkpoint" ? (
           <CheckpointView oid={id} />

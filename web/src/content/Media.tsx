@@ -1,12 +1,14 @@
 import { Mic } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { FileCard } from "../files/FileLink";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { Locator } from "../wire/schema";
-import { assetUrl, mentioned, without } from "./mentions";
+import { assetUrl, attachedIn, mentioned, parted, without } from "./mentions";
 
 const t = messages({
   missing: ["No such image is stored:", "没有存储这张图片："],
+  given: ["What came with it", "随附的内容"],
   recording: ["Recording", "录音"],
 });
 
@@ -41,7 +43,7 @@ export function Pictures({ text }: { text: string }): ReactNode {
   );
 }
 
-/** A person's message, with its images and the recordings that it is a transcript of. */
+/** A person's message, with its files, its images and the recordings that it is a transcript of. */
 export function Said({
   text,
   children = (typed) => <p className="prose">{typed}</p>,
@@ -50,7 +52,8 @@ export function Said({
   children?(typed: string): ReactNode;
 }): ReactNode {
   const sources = mentioned(text, "transcript of");
-  const typed = without(text, "image", "transcript of");
+  const [typed, rest] = parted(text);
+  const [files, given] = [attachedIn(rest), without(rest, "image", "transcript of")];
   return (
     <div className="stack tight">
       {sources.length > 0 && (
@@ -64,6 +67,15 @@ export function Said({
         <StoredAudio key={locator} locator={locator} />
       ))}
       <Pictures text={text} />
+      {files.map((path) => (
+        <FileCard key={path} path={path} bare />
+      ))}
+      {given.split("\n").filter(Boolean).length > files.length && (
+        <details className="aside">
+          <summary>{t.given}</summary>
+          <pre>{given.trim()}</pre>
+        </details>
+      )}
     </div>
   );
 }

@@ -1,13 +1,19 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
+import { Router } from "wouter";
 import { changesIn } from "./changes";
 import { spelledOut, withoutColours } from "./inert";
+import { withDoubleDollars } from "./maths";
 import { Markdown } from "./Markdown";
 
 test("Markdown makes no script, no image and no link but to the web", () => {
   const text =
     "<script>x()</script>\n\n[a](javascript:x()) [b](/signin) ![c](https://example.com/c.png) <img src=d> **e**";
-  const html = renderToStaticMarkup(<Markdown text={text} />);
+  const html = renderToStaticMarkup(
+    <Router ssrPath="/">
+      <Markdown text={text} />
+    </Router>,
+  );
   expect(html.match(/<\w+/g)).toEqual(["<div", "<p", "<a", "<strong"]);
   expect(html).toContain('href="https://example.com/c.png"');
   expect(html).toContain("&lt;script&gt;");
@@ -39,4 +45,18 @@ test("an edit is a diff of lines, and a write adds all of its own", () => {
   expect(lines({ edits, all: true })).toEqual(["@At every place where it occurs", ...both]);
   expect([lines({ edits: [null] }), lines({ edits, old: "x" })]).toEqual([undefined, undefined]);
   expect([lines({ path: "x" }), changesIn("{")]).toEqual([undefined, undefined]);
+});
+
+test("maths is found in each of its spellings, and not in prices or code", () => {
+  expect(withDoubleDollars("So $x^2$ and \\( y \\), $$z$$.")).toBe("So $$x^2$$ and $$y$$, $$z$$.");
+  expect(withDoubleDollars("\\[\na+b\n\\]\n  $$c$$")).toBe("$$\na+b\n$$\n  $$\n  c\n  $$");
+  for (const same of [
+    "From $5 to $10, or $5-$8.",
+    "US$4/US$5",
+    "`$a$` \\$b$",
+    "```sh\necho $a$ \\(\n\\[ x \\]\n```",
+    "```\n$a$\n$b$",
+    "$$a$$ and $$b$$",
+  ])
+    expect(withDoubleDollars(same)).toBe(same);
 });

@@ -18,6 +18,20 @@ export function without(text: string, ...kinds: Kind[]): string {
     .trimEnd();
 }
 
+/** A person's message: what they typed, and the rest, which holds what came with it. */
+export function parted(text: string): [typed: string, rest: string] {
+  const at = text.search(/^\[(The attached |(image|transcript of) cas:[0-9a-z]+\]$)/m);
+  return at < 0 ? [text, ""] : [text.slice(0, at).trimEnd(), text.slice(at)];
+}
+
+export function attachedIn(text: string): string[] {
+  return [
+    ...new Set(
+      [...text.matchAll(/^\[The attached file is in the workspace: (.*)\]$/gm)].map((match) => match[1]!),
+    ),
+  ];
+}
+
 export function assetUrl(locator: Locator): string {
   return `/asset/${encodeURIComponent(locator)}`;
 }

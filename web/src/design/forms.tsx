@@ -321,20 +321,28 @@ export function FileButton({
   );
 }
 
-/** Browsers offer the clipboard only on loopback and over HTTPS. */
+/** Browsers offer the clipboard only on loopback and over HTTPS. Elsewhere only what is selected can be copied. */
+async function copy(text: string, beside: HTMLElement): Promise<void> {
+  if (isSecureContext) return navigator.clipboard.writeText(text);
+  const box = Object.assign(document.createElement("textarea"), { value: text });
+  beside.after(box);
+  box.select();
+  document.execCommand("copy");
+  box.remove();
+  beside.focus();
+}
+
 export function CopyButton({ text }: { text: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   return (
-    isSecureContext && (
-      <button
-        type="button"
-        className="quiet"
-        onBlur={() => setCopied(false)}
-        onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
-      >
-        {copied ? <Check /> : <Copy />}
-        {copied ? words.copied : words.copy}
-      </button>
-    )
+    <button
+      type="button"
+      className="quiet"
+      onBlur={() => setCopied(false)}
+      onClick={({ currentTarget }) => copy(text, currentTarget).then(() => setCopied(true))}
+    >
+      {copied ? <Check /> : <Copy />}
+      {copied ? words.copied : words.copy}
+    </button>
   );
 }

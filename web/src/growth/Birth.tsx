@@ -10,7 +10,7 @@ import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { MaterialForm } from "../memory/MaterialForm";
-import { NoModel } from "../overview/NoModel";
+import { NoModel } from "../chat/NoModel";
 import { programsAt } from "../programs/names";
 import { nameHint } from "../team/minds";
 import { readAgain, useCommand, useReading } from "../wire/readings";

@@ -15,8 +15,8 @@ import { Lines } from "./Lines";
 
 const t = messages({
   about: [
-    "Everything that happened, each line chained to the one before by its hash.",
-    "发生过的一切，每一行都通过哈希与前一行相连。",
+    "The host's record of everything that happened. Each line is chained to the one before, so that damage shows.",
+    "宿主对发生过的一切所做的记录。每一行都与前一行相连，因此损坏能被发现。",
   ],
   verify: ["Verify the chain", "校验哈希链"],
   reindex: ["Rebuild indexes", "重建索引"],

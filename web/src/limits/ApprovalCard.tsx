@@ -1,15 +1,16 @@
 import { Hand } from "lucide-react";
 import { useMemo, type ReactNode } from "react";
-import { Link } from "wouter";
-import { changesIn, parseObject } from "../content/changes";
-import { Diff } from "../content/Diff";
+import { changesIn, parseObject, type ChangedLine } from "../content/changes";
+import { Diff, TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
-import { Badge, When } from "../design/feedback";
+import { Badge, Callout, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
+import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { rights, words } from "../i18n/vocabulary";
 import { RunLink } from "../runs/RunLink";
-import type { Approval, Command, Decision } from "../wire/schema";
+import { useReading } from "../wire/readings";
+import type { Approval, Command, Decision, RunId } from "../wire/schema";
 import { AlwaysCovers } from "./AlwaysCovers";
 import "./limits.css";
 
@@ -30,13 +31,17 @@ const t = messages({
     "It would send words of its own to a site that you have not named.",
     "它会把自己写的内容发往一个你没有提到过的网站。",
   ],
-  byGrant: ["Your grants say to ask about this.", "你的授权要求先询问。"],
+  byGrant: ["Your permissions say to ask you first.", "你的权限设置要求先询问。"],
   check: [
     "If you allow it, this check runs at each firing without asking, until it is changed.",
     "允许之后，这项检查每次触发都不再询问，直到它被修改。",
   ],
+  replaces: [
+    (bytes: string) => `This replaces a file of ${bytes}. The lines marked − are lost.`,
+    (bytes: string) => `这会替换一个 ${bytes} 的文件，标有 − 的行将会丢失。`,
+  ],
+  unseen: ["So is the rest of it, which cannot be shown here.", "其余无法在此显示的内容也会丢失。"],
   asker: ["Asked by", "请求方："],
-  anything: ["any", "任意"],
   title: [(tool: string) => `Allow ${tool}?`, (tool: string) => `允许 ${tool} 吗？`],
 });
 
@@ -75,9 +80,9 @@ export function ApprovalCard({
           <When t={approval.t} />
         </span>
         {!inRun && (
-          <Link className="small" href={`/runs/${approval.run}`}>
-            {words.openRun}
-          </Link>
+          <span className="small">
+            <RunLink run={approval.run} by="chat" />
+          </span>
         )}
       </div>
       <div className="stack tight">
@@ -89,13 +94,11 @@ export function ApprovalCard({
         {questions.map(({ need }, index) => (
           <p key={index}>
             <Badge tone="warn">{rights[need.right]}</Badge>{" "}
-            <code>
-              {need.object !== "*"
-                ? spelledOut(need.object)
-                : need.right === "network"
-                  ? words.anyHost
-                  : t.anything}
-            </code>
+            {need.object !== "*" ? (
+              <code>{spelledOut(need.object)}</code>
+            ) : (
+              need.right === "network" && words.anyHost
+            )}
           </p>
         ))}
         <p className="muted small">{doubted.length ? t.marked : t.byGrant}</p>
@@ -121,7 +124,15 @@ export function ApprovalCard({
           </div>
         ))}
       </dl>
-      {changes && <Diff lines={changes} atFirst={2000} />}
+      {changes &&
+      typeof args.content === "string" &&
+      typeof args.path === "string" &&
+      !args.append &&
+      !trial ? (
+        <Replacing run={approval.run} path={args.path} content={args.content} lines={changes} />
+      ) : (
+        changes && <Diff lines={changes} atFirst={2000} />
+      )}
       <div className="row wrap">
         <CommandButton className="primary" {...decide("allow_once")}>
           {t.once}
@@ -134,5 +145,29 @@ export function ApprovalCard({
       </div>
       <AlwaysCovers questions={questions} args={args} />
     </section>
+  );
+}
+
+/** A whole write, against what the file holds now. */
+function Replacing({
+  run,
+  path,
+  content,
+  lines,
+}: {
+  run: RunId;
+  path: string;
+  content: string;
+  lines: ChangedLine[];
+}): ReactNode {
+  const old = useReading({ file: { run, path, text: true } }).data;
+  if (old?.entry.bytes == null) return <Diff lines={lines} atFirst={2000} />;
+  return (
+    <>
+      <Callout tone="warn">
+        {t.replaces(size(old.entry.bytes))} {(old.more || old.text == null) && t.unseen}
+      </Callout>
+      <TextDiff before={old.text ?? ""} after={content} atFirst={2000} />
+    </>
   );
 }

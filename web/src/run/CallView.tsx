@@ -7,9 +7,11 @@ import { withoutColours } from "../content/inert";
 import { InspectLink } from "../content/Inspector";
 import { Pictures } from "../content/Media";
 import { Badge, Meter, Problem, Spinner } from "../design/feedback";
+import { RemedyAction } from "../design/Remedy";
+import { FileCard } from "../files/FileLink";
 import { duration } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { environments, words } from "../i18n/vocabulary";
+import { completions, environments, words } from "../i18n/vocabulary";
 import { useDraft } from "../wire/drafts";
 import { ask } from "../wire/host";
 import type { Call, Locator } from "../wire/schema";
@@ -19,6 +21,8 @@ const t = messages({
   background: ["In the background", "后台运行中"],
   asking: ["Not started", "尚未开始"],
   failed: ["Failed", "失败"],
+  denied: ["Denied", "已拒绝"],
+  unknown: ["Outcome unknown", "结果未知"],
   unmeasured: ["not measured", "未测量"],
   arguments: ["Arguments", "参数"],
   result: ["Result", "结果"],
@@ -67,7 +71,7 @@ export function CallView({
         <CallIcon call={call} />
         <strong>{call.tool}</strong>
         <span className="mono clip grow muted">{call.subject}</span>
-        {call.outcome === "failed" && <Badge tone="bad">{call.code ?? t.failed}</Badge>}
+        {call.outcome === "failed" && <Failed code={call.code} plain={folded} />}
         {call.landing && <Badge>{t[call.landing]}</Badge>}
         {call.exit_code != null && (
           <Badge tone={call.exit_code ? "bad" : "plain"}>{t.exit(call.exit_code)}</Badge>
@@ -87,6 +91,16 @@ export function CallView({
         <ChevronRight className="chevron" />
       </button>
       {call.output && <Pictures text={call.output.head} />}
+      {call.tool === "send_file" && call.outcome === "answered" && call.subject && (
+        <div>
+          <FileCard path={call.subject} />
+        </div>
+      )}
+      {call.remedy && (open || !("see" in Object(call.remedy))) && (
+        <div>
+          <RemedyAction remedy={call.remedy} />
+        </div>
+      )}
       {open && (
         <div className="stack tight">
           <Body
@@ -129,10 +143,16 @@ export function CallView({
   );
 }
 
+function Failed({ code, plain }: { code: Call["code"]; plain: boolean }): ReactNode {
+  if (code === "E_CANCELLED") return <Badge>{completions.stopped}</Badge>;
+  if (code === "E_TOOL_OUTCOME_UNKNOWN" && plain) return <Badge tone="warn">{t.unknown}</Badge>;
+  return <Badge tone="bad">{(!plain && code) || (code === "E_DENIED" ? t.denied : t.failed)}</Badge>;
+}
+
 function Body({ call, output }: { call: Call; output: string | undefined }): ReactNode {
   if (call.render === "terminal") {
     return (
-      <pre className="terminal bounded">
+      <pre className="terminal bounded" tabIndex={0}>
         <b>$ {call.subject ?? call.arguments?.head ?? words.unknown}</b>
         {output && `\n${withoutColours(output)}`}
       </pre>

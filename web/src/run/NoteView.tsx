@@ -1,9 +1,10 @@
-import { Eraser, GitCommitHorizontal, Globe, Hand, Hourglass, OctagonPause, VolumeX } from "lucide-react";
+import { Eraser, Globe, Hand, Hourglass, OctagonPause, VolumeX } from "lucide-react";
 import type { ReactNode } from "react";
-import { InspectLink } from "../content/Inspector";
+import { ChangeRow } from "../changes/Checkpoint";
 import { Said } from "../content/Media";
 import { Callout, When } from "../design/feedback";
-import { elapsed, moment, shortOid } from "../i18n/format";
+import { RemedyAction } from "../design/Remedy";
+import { elapsed, moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { actions, rights, signalKinds, who, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
@@ -21,8 +22,8 @@ const t = messages({
   unanswered: ["Ended before anyone answered", "在答复前已结束"],
   waiting: ["Waiting for your approval", "等待你的批准"],
   marked: [
-    "This run has read outside text. From here on, some grants ask first.",
-    "此运行已读取外部文本。从这里开始，部分授权会先询问。",
+    "The agent has read text from outside, which could mislead it. From here on it asks you before some actions.",
+    "智能体读取了外部文本，可能被其误导。从这里开始，部分操作会先询问你。",
   ],
   awaiting: [
     (on: string, until: string) => `Waits for a reply from ${on}, until ${until}`,
@@ -31,7 +32,6 @@ const t = messages({
   reply: [(on: string) => `${on} replied`, (on: string) => `${on} 已回复`],
   timeout: [(on: string) => `${on} did not reply in time`, (on: string) => `${on} 未按时回复`],
   left: [(on: string) => `Stopped waiting for ${on}`, (on: string) => `已不再等待 ${on}`],
-  checkpoint: ["Checkpoint", "检查点"],
   discarded: [
     (n: number) =>
       `${n} changed ${n === 1 ? "file was" : "files were"} discarded, since this run's policy does not allow that.`,
@@ -40,6 +40,7 @@ const t = messages({
   played: ["Played to its end.", "已播放完毕。"],
   cut: [(ms: number) => `Playback was stopped after ${ms} ms.`, (ms: number) => `播放在 ${ms} 毫秒后停止。`],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
+  meanwhile: ["Sent while it worked", "在它工作期间发送"],
   steer: ["Steer", "引导"],
   retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
   waited: [(time: string) => `waited ${time}`, (time: string) => `等待了 ${time}`],
@@ -78,6 +79,7 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
           <code>{error.code}</code>
           {retry_at && ` · ${t.retry(moment(retry_at))}`}
         </p>
+        <RemedyAction remedy={error.remedy} />
       </Callout>
     );
   }
@@ -110,10 +112,10 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
       );
     return (
       <div className="message">
-        <p className="muted small">
-          {t.steer} · {words.person} · <When t={at} />
-        </p>
         <Said text={said ?? words.unknown} />
+        <p className="muted small">
+          {t.meanwhile} · <When t={at} />
+        </p>
       </div>
     );
   }
@@ -132,6 +134,7 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
     return (
       <Callout tone="warn" icon={note.remark.waiting ? Hourglass : undefined}>
         <p className="prose">{note.remark.text}</p>
+        <RemedyAction remedy={note.remark.remedy} />
       </Callout>
     );
   if ("marked" in note) return <Callout icon={Globe}>{t.marked}</Callout>;
@@ -150,15 +153,7 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
       </Callout>
     );
   }
-  if ("checkpointed" in note)
-    return (
-      <p className="row muted small">
-        <GitCommitHorizontal />
-        <InspectLink kind="checkpoint" id={note.checkpointed.oid}>
-          {t.checkpoint} <code>{shortOid(note.checkpointed.oid)}</code>
-        </InspectLink>
-      </p>
-    );
+  if ("checkpointed" in note) return <ChangeRow oid={note.checkpointed.oid} />;
   if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
   return (

@@ -6,6 +6,7 @@ import { DialogButton } from "../design/Dialog";
 import { Loaded, More, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
 import { Card, Page, Stat, Stats, Tabs } from "../design/layout";
+import { InWorkspace } from "../files/place";
 import { cacheRate, caveats, count, spent, titled } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -26,6 +27,7 @@ import { pageTitle, TimeLens } from "./TimeLens";
 import { TurnList } from "./TurnList";
 
 const t = messages({
+  own: [(sum: string) => `With its delegates. By itself: ${sum}`, (sum: string) => `含受托者。自身：${sum}`],
   tree: ["Tree", "运行树"],
   parent: ["Started by", "发起方："],
   lens: ["Time lens", "时间透镜"],
@@ -84,17 +86,19 @@ export function RunPage(): ReactNode {
       {shown === "evidence" && <Evidence run={run} />}
       {shown === "lines" && <History run={run} />}
       {(shown === "turns" || shown === "time" || shown === "changes") && (
-        <Loaded reading={live}>
-          {(rounds) =>
-            shown === "time" ? (
-              <Time rounds={rounds} load={live.load} />
-            ) : shown === "changes" ? (
-              <RunChanges run={run} />
-            ) : (
-              <TurnList rounds={rounds} load={live.load} />
-            )
-          }
-        </Loaded>
+        <InWorkspace value={{ run }}>
+          <Loaded reading={live}>
+            {(rounds) =>
+              shown === "time" ? (
+                <Time rounds={rounds} load={live.load} />
+              ) : shown === "changes" ? (
+                <RunChanges run={run} />
+              ) : (
+                <TurnList rounds={rounds} load={live.load} />
+              )
+            }
+          </Loaded>
+        </InWorkspace>
       )}
     </Page>
   );
@@ -125,7 +129,7 @@ function Actions({ run }: { run: RunSummary }): ReactNode {
 }
 
 function Totals({ run }: { run: RunSummary }): ReactNode {
-  const { cost } = run;
+  const cost = run.total ?? run.cost;
   const reported = cost.calls > cost.estimated;
   return (
     <Stats>
@@ -137,7 +141,11 @@ function Totals({ run }: { run: RunSummary }): ReactNode {
         note={reported && words.split(count(cost.input), count(cost.output))}
       />
       <Stat label={words.cacheRate} value={cacheRate(cost)} />
-      <Stat label={words.cost} value={spent(cost)} note={caveats(cost)} />
+      <Stat
+        label={words.cost}
+        value={spent(cost)}
+        note={[run.total && t.own(spent(run.cost)), caveats(cost)].filter(Boolean).join(" · ")}
+      />
     </Stats>
   );
 }

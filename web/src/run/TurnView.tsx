@@ -4,6 +4,7 @@ import { Markdown } from "../content/Markdown";
 import { Said, StoredAudio } from "../content/Media";
 import { mentioned } from "../content/mentions";
 import { Badge, Callout, Spinner } from "../design/feedback";
+import { RemedyAction } from "../design/Remedy";
 import { count, duration, money } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
@@ -40,6 +41,12 @@ const lineOf = (note: Note): number => (Object.values(note)[0] as { at: number }
 
 const isRetry = (note: Note): boolean => "refused" in note && note.refused.retry_at != null;
 const isDelay = (note: Note): boolean => isRetry(note) || ("remark" in note && note.remark.waiting);
+/** In a chat, a run that ends badly says so once, at its end. */
+const isToldAtEnd = (note: Note): boolean =>
+  ("refused" in note && !isRetry(note)) ||
+  ("controlled" in note &&
+    note.controlled.by === "person" &&
+    ["abort", "interrupt"].includes(note.controlled.action));
 
 /** Calls and notes, in the order of the ledger. */
 export function Events({ calls, notes, folded }: Prelude & { folded: boolean }): ReactNode {
@@ -60,7 +67,7 @@ export function Events({ calls, notes, folded }: Prelude & { folded: boolean }):
     })),
     ...notes.map((note, index) => ({
       at: lineOf(note),
-      view: <NoteView key={index} note={note} among={notes} />,
+      view: !(folded && isToldAtEnd(note)) && <NoteView key={index} note={note} among={notes} />,
     })),
   ]
     .sort((a, b) => a.at - b.at)
@@ -161,12 +168,15 @@ export function Reply({ rounds: { turns, last }, text }: { rounds: Rounds; text:
   return turns.get(last)?.purpose === "transcript" ? <Said text={text} /> : <Markdown text={text} />;
 }
 
-/** The reply, and why the run did not end as done, unless a turn already shows them. */
-export function Ending({ rounds }: { rounds: Rounds }): ReactNode {
+/** The reply, and why the run did not end as done. Only a chat has an `action`, and no note that says the same. */
+export function Ending({ rounds, action }: { rounds: Rounds; action?: ReactNode }): ReactNode {
   const { closing, turns, last } = rounds;
-  const noted = turns
-    .get(last)
-    ?.notes.some((note) => "refused" in note && note.refused.error.message === closing?.reason);
+  const noted =
+    action === undefined &&
+    turns
+      .get(last)
+      ?.notes.some((note) => "refused" in note && note.refused.error.message === closing?.reason);
+  const plainStop = closing?.completion === "stopped" && closing.reason === "Stopped by the owner.";
   return (
     closing && (
       <>
@@ -174,9 +184,11 @@ export function Ending({ rounds }: { rounds: Rounds }): ReactNode {
         {closing.completion !== "done" && (
           <Callout
             tone={closing.completion === "failed" ? "bad" : closing.completion === "limit" ? "warn" : "plain"}
+            action={action}
           >
             <strong>{completions[closing.completion]}</strong>
-            {!noted && <p className="prose">{closing.reason}</p>}
+            {!noted && !plainStop && <p className="prose">{closing.reason}</p>}
+            {!noted && !("lift" in Object(closing.remedy)) && <RemedyAction remedy={closing.remedy} />}
           </Callout>
         )}
       </>

@@ -94,11 +94,11 @@ export function RunTable({
         { title: words.status, cell: (run) => <RunState run={run} /> },
         { title: words.duration, kind: "end extra", cell: (run) => <RunAge run={run} /> },
         { title: words.turns, kind: "end extra", cell: (run) => count(run.turns) },
-        { title: words.tokens, kind: "end extra", cell: (run) => roughly(run.cost.tokens) },
+        { title: words.tokens, kind: "end extra", cell: (run) => roughly((run.total ?? run.cost).tokens) },
         {
           title: words.cost,
           kind: "end",
-          cell: (run) => <span title={caveats(run.cost)}>{spent(run.cost)}</span>,
+          cell: ({ cost, total }) => <span title={caveats(total ?? cost)}>{spent(total ?? cost)}</span>,
         },
       ]}
     />

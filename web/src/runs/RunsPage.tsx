@@ -7,14 +7,18 @@ import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { completions, words } from "../i18n/vocabulary";
+import { Stopping } from "../limits/Controls";
 import { useAddress } from "../shell/address";
 import { AgentOptions } from "../team/minds";
 import { usePages } from "../wire/readings";
 import { RunTable } from "./RunTable";
 
 const t = messages({
-  about: ["Each stretch of work, newest first.", "每一段工作，最新的在前。"],
-  search: ["Search tasks, steers and replies", "搜索任务、引导和回复"],
+  about: [
+    "A run is the work on one message or one event, with its turns and its cost. The newest come first.",
+    "一次运行是针对一条消息或一个事件所做的工作，包括各轮过程和费用。最新的在前。",
+  ],
+  search: ["Search messages and replies", "搜索消息和回复"],
   anyState: ["Any status", "全部状态"],
   active: ["Active", "进行中"],
   anyAgent: ["Any agent", "全部智能体"],
@@ -42,7 +46,7 @@ export function RunsPage(): ReactNode {
     (page) => page.before,
   );
   return (
-    <Page title={titles.runs} about={t.about}>
+    <Page title={titles.runs} about={t.about} actions={<Stopping />}>
       <search className="row wrap">
         <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
         <select

@@ -1,15 +1,14 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
-import { Suspense, useEffect, useSyncExternalStore, type ReactNode } from "react";
+import { lazy, Suspense, useEffect, useSyncExternalStore, type ReactNode } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { Inspector } from "../content/Inspector";
-import { Boundary, Empty, Loading, Problem, Spinner } from "../design/feedback";
+import { Boundary, Empty, Loaded, Loading, Problem, Spinner } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
-import { SecretEntryPage } from "../limits/SecretEntryPage";
 import { PasteLink } from "../push/PasteLink";
 import { host } from "../wire/host";
-import { cache } from "../wire/readings";
+import { cache, useReading } from "../wire/readings";
 import { Gate } from "./Gate";
 import { AreaTabs, Navigation } from "./Navigation";
 import { areas } from "./pages";
@@ -35,13 +34,23 @@ const t = messages({
   missing: ["There is no page at this address", "此地址没有页面"],
 });
 
+const SecretEntryPage = lazy(async () => ({
+  default: (await import("../limits/SecretEntryPage")).SecretEntryPage,
+}));
+
 const RELOADED = "abide.reloaded";
 
 export function App(): ReactNode {
   return (
     <QueryClientProvider client={cache}>
       <Switch>
-        <Route path="/secret/:name">{({ name }) => <SecretEntryPage name={name} />}</Route>
+        <Route path="/secret/:name">
+          {({ name }) => (
+            <Suspense>
+              <SecretEntryPage name={name} />
+            </Suspense>
+          )}
+        </Route>
         <Route>
           <Workbench />
         </Route>
@@ -104,7 +113,7 @@ function Workbench(): ReactNode {
           <Suspense fallback={<Loading />}>
             <Switch>
               <Route path="/">
-                <Redirect to="/chat" replace />
+                <Front />
               </Route>
               {areas
                 .flatMap(({ entries }) => entries)
@@ -132,5 +141,14 @@ function Workbench(): ReactNode {
         </div>
       )}
     </div>
+  );
+}
+
+/** A home with no model begins with its first run. */
+function Front(): ReactNode {
+  return (
+    <Loaded reading={useReading("status")}>
+      {({ model }) => <Redirect to={model ? "/chat" : "/welcome"} replace />}
+    </Loaded>
   );
 }

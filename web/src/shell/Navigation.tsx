@@ -1,45 +1,93 @@
-import { Menu, X } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { Menu, Search, X } from "lucide-react";
+import { useEffect, useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { ChatList } from "../chat/ChatList";
 import { Badge } from "../design/feedback";
 import { messages } from "../i18n/messages";
+import { titles } from "../i18n/titles";
+import { useWaiting } from "../needs/waiting";
 import { useReading } from "../wire/readings";
 import { areaAt, areas, hrefOf } from "./pages";
+import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
 
-const t = messages({ menu: ["Menu", "菜单"], pages: ["Pages", "页面"] });
+const t = messages({
+  menu: ["Menu", "菜单"],
+  pages: ["Pages", "页面"],
+  find: ["Find a page, chat or setting (Ctrl+K)", "查找页面、对话或设置（Ctrl+K）"],
+});
 
 export function Navigation(): ReactNode {
   const [open, setOpen] = useState(false);
+  const [finding, setFinding] = useState(false);
   const here = areaAt(useLocation()[0]);
-  const waiting = useReading("status").data?.approvals.length;
+  const [waiting, running] = [useWaiting(), useReading("status").data?.active.length];
+  useEffect(() => {
+    const find = (event: KeyboardEvent): void => {
+      if (
+        event.key?.toLowerCase() !== "k" ||
+        !(event.ctrlKey || event.metaKey) ||
+        event.shiftKey ||
+        event.altKey
+      )
+        return;
+      event.preventDefault();
+      setFinding(true);
+    };
+    addEventListener("keydown", find);
+    return () => removeEventListener("keydown", find);
+  }, []);
+  const count = waiting > 0 && <Badge tone="warn">{waiting}</Badge>;
   return (
-    <div className="sidebar" data-open={open} onKeyDown={({ key }) => key === "Escape" && setOpen(false)}>
+    <aside
+      className="sidebar"
+      data-open={open}
+      onKeyDown={({ key }) => key === "Escape" && setOpen(false)}
+      onClick={({ target }) => (target as Element).closest("a") && setOpen(false)}
+    >
       <div className="row brand">
         <img src="/icon.svg" alt="" width={24} height={24} />
         <strong className="grow">Abide</strong>
-        <button className="quiet" aria-label={t.menu} aria-expanded={open} onClick={() => setOpen(!open)}>
-          {!!waiting && <Badge tone="warn">{waiting}</Badge>}
+        <button className="quiet" aria-label={t.find} title={t.find} onClick={() => setFinding(true)}>
+          <Search />
+        </button>
+        <button
+          className="quiet opener"
+          aria-label={t.menu}
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        >
+          {count}
           {open ? <X /> : <Menu />}
         </button>
       </div>
-      <nav aria-label={t.pages}>
-        {areas.map((area) => (
-          <Link
-            key={area.title}
-            href={hrefOf(area.entries[0])}
-            onClick={() => setOpen(false)}
-            aria-current={area === here ? "page" : undefined}
-          >
-            <area.icon />
-            <span className="grow">{area.title}</span>
-          </Link>
-        ))}
-        <footer className="row">
-          <Preferences />
-        </footer>
-      </nav>
-    </div>
+      <div className="drawer">
+        <nav aria-label={t.pages}>
+          {areas.map((area) => (
+            <Link
+              key={area.title}
+              href={hrefOf(area.entries[0])}
+              aria-current={area === here ? "page" : undefined}
+            >
+              <area.icon />
+              <span className="grow">{area.title}</span>
+              {area.title === titles.needs && count}
+              {area.title === titles.activity && !!running && <Badge tone="accent">{running}</Badge>}
+            </Link>
+          ))}
+        </nav>
+        <ChatList />
+        <Preferences />
+      </div>
+      {finding && (
+        <Palette
+          onClose={() => {
+            setFinding(false);
+            setOpen(false);
+          }}
+        />
+      )}
+    </aside>
   );
 }
 
@@ -55,6 +103,9 @@ export function AreaTabs(): ReactNode {
           <Link
             key={entry.route}
             href={hrefOf(entry)}
+            ref={(tab) =>
+              void (tab?.ariaCurrent && tab.scrollIntoView({ inline: "center", block: "nearest" }))
+            }
             aria-current={`${path}/`.startsWith(`${hrefOf(entry)}/`) ? "page" : undefined}
           >
             {entry.title}

@@ -52,8 +52,8 @@ export const areas: Area[] = [
       {
         route: "/approvals",
         title: titles.needs,
-        also: "approvals questions notices holds 审批 提问 通知",
-        page: later("OverviewPage", () => import("../overview/OverviewPage")),
+        also: "approvals questions notices holds stop everything pause lift 审批 提问 通知 停止 暂停",
+        page: later("NeedsPage", () => import("../needs/NeedsPage")),
       },
     ],
   },
@@ -74,8 +74,15 @@ export const areas: Area[] = [
     icon: FolderOpen,
     entries: [
       {
+        route: "/files",
+        title: titles.files,
+        also: "workspace folder upload download 工作区 文件夹 上传 下载",
+        page: later("FilesPage", () => import("../files/FilesPage")),
+      },
+      {
         route: "/changes",
         title: titles.changes,
+        also: "undo restore checkpoints history 撤销 恢复 检查点",
         page: later("ChangesPage", () => import("../changes/ChangesPage")),
       },
     ],
@@ -97,21 +104,23 @@ export const areas: Area[] = [
     title: titles.activity,
     icon: Activity,
     entries: [
-      { route: "/runs", title: titles.runs, page: later("RunsPage", () => import("../runs/RunsPage")) },
+      {
+        route: "/runs",
+        title: titles.runs,
+        also: "history running stop 历史 停止",
+        page: later("RunsPage", () => import("../runs/RunsPage")),
+      },
       { route: "/runs/:run/:tab?", page: later("RunPage", () => import("../run/RunPage")) },
       {
         route: "/effects",
         title: titles.effects,
-        page: later("EffectsPage", () => import("../living/EffectsPage")),
-      },
-      {
-        route: "/controls",
-        title: titles.controls,
-        page: later("ControlsPage", () => import("../limits/ControlsPage")),
+        also: "effects messages unknown 对外操作 消息",
+        page: later("EffectsPage", () => import("../runs/EffectsPage")),
       },
       {
         route: "/ledger",
         title: titles.ledger,
+        also: "log record verify audit 日志 记录 校验",
         page: later("LedgerPage", () => import("../ledger/LedgerPage")),
       },
 

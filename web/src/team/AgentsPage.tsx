@@ -14,7 +14,7 @@ import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { GrantRow, NewGrant } from "../limits/GrantsPage";
 import { sameScope } from "../limits/scopes";
-import { NoModel } from "../overview/NoModel";
+import { NoModel } from "../chat/NoModel";
 import { programsAt } from "../programs/names";
 import { SettingRows } from "../setup/SettingRow";
 import { useReading } from "../wire/readings";

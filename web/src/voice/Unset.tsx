@@ -12,7 +12,7 @@ const t = messages({
     "还没有选择把录音转为文字的模型。",
   ],
   "model.speech": ["No model is chosen to speak replies.", "还没有选择朗读回复的模型。"],
-  choose: [(key: string) => `Set ${key}`, (key: string) => `设置 ${key}`],
+  choose: ["Choose one", "去选择"],
 });
 
 type VoiceSetting = "model.transcription" | "model.speech";
@@ -33,7 +33,7 @@ export function Unset({ setting, onClose }: { setting: VoiceSetting; onClose(): 
         </button>
       }
     >
-      {t[setting]} <Link href="/models?open=voice">{t.choose(setting)}</Link>
+      {t[setting]} <Link href="/models?open=voice">{t.choose}</Link>
     </Callout>
   );
 }

@@ -1,4 +1,5 @@
 import {
+  keepPreviousData,
   QueryClient,
   useInfiniteQuery,
   useMutation,
@@ -68,10 +69,12 @@ export function useSnapshot<const Q extends Query>(query: Q, inputs?: unknown): 
 export function usePages<Q extends Query>(
   query: (cursor: number | null) => Q,
   next: (page: AnswerTo<Q>) => number | null | undefined,
-  freshness: "live" | "snapshot" = "live",
+  /** What is `searched` is live, and stays in view until the next search has its answer. */
+  freshness: "live" | "searched" | "snapshot" = "live",
 ): UseInfiniteQueryResult<AnswerTo<Q>[]> {
   return useInfiniteQuery({
-    queryKey: [freshness, "pages", query(null)],
+    queryKey: [freshness === "snapshot" ? freshness : "live", "pages", query(null)],
+    placeholderData: freshness === "searched" ? keepPreviousData : undefined,
     queryFn: ({ pageParam }) => ask(query(pageParam)),
     initialPageParam: null as number | null,
     getNextPageParam: (page: AnswerTo<Q>) => next(page),

@@ -194,7 +194,7 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
                 .await?;
                 terminal::line(format!(
                     "This conversation: {}",
-                    view::cost(&runs.into_iter().map(|run| run.cost).sum())
+                    view::cost(&runs.into_iter().map(|run| run.total.unwrap_or(run.cost)).sum())
                 ));
             }
             terminal::line(format!(

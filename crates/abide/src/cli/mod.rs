@@ -15,6 +15,7 @@ mod checkpoint;
 mod choices;
 pub mod config;
 mod control;
+mod conversation;
 mod doctor;
 mod eval;
 mod first_run;
@@ -103,6 +104,9 @@ enum Command {
     Chat(chat::Args),
     /// Send one message in a new conversation, and print the reply
     Ask(ask::Args),
+    /// List, search, rename, pin and export conversations
+    #[command(subcommand)]
+    Conversation(conversation::Command),
     /// Wait for a run to end, and print its reply
     Wait { run: String },
     /// Abort a run and all that it started
@@ -282,6 +286,7 @@ impl Command {
             Self::Open { print } => setup::open(session, print).await,
             Self::Chat(args) => setup::chat(session, args).await,
             Self::Ask(args) => ask::ask(session, args).await,
+            Self::Conversation(command) => command.run(session).await,
             Self::Wait { run } => ask::wait(session, run.into()).await,
             Self::Stop(stop) => control::stop(session, stop).await,
             Self::Status { dismiss } => view::status(session, dismiss).await,

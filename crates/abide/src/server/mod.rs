@@ -2,6 +2,7 @@
 
 mod a2a;
 mod access;
+mod files;
 mod hooks;
 mod inside;
 mod monitoring;

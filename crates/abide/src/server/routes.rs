@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use wire::{Answer, MAX_FRAME_BYTES, TokenScope};
 
 use super::access::Door;
-use super::{Server, a2a, access, openai, socket, workbench};
+use super::{Server, a2a, access, files, openai, socket, workbench};
 
 pub(super) type Body = Result<String, StringRejection>;
 
@@ -42,6 +42,8 @@ pub(super) fn router(server: Arc<Server>) -> Router {
         .route("/api/import", get(super::setup::importable))
         .route("/api/import", post(super::setup::bring))
         .route("/asset/{locator}", get(asset))
+        .route("/api/file", get(files::download))
+        .route("/api/upload", post(files::upload))
         .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
         .route_layer(guard(Door::Owner))
         .merge(chat.route_layer(guard(Door::Scoped(TokenScope::Chat))))

@@ -1,6 +1,6 @@
 //! The workbench's files, which are part of the binary.
 
-use axum::http::{Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use kernel::{Code, Failure};
 
@@ -12,7 +12,7 @@ use super::routes::refusal;
 struct Files;
 
 /// Every view has an address, so a path that names no file gets the page.
-pub(super) async fn file(method: Method, uri: Uri) -> Response {
+pub(super) async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Response {
     let path = uri.path().trim_start_matches('/');
     let hashed = path.starts_with("assets/");
     let page = || {
@@ -21,8 +21,18 @@ pub(super) async fn file(method: Method, uri: Uri) -> Response {
     match Files::get(path).or_else(page).filter(|_| method == Method::GET || method == Method::HEAD) {
         Some(file) => {
             let cache = if hashed { "public, max-age=31536000, immutable" } else { "no-cache" };
-            ([(header::CONTENT_TYPE, file.metadata.mimetype()), (header::CACHE_CONTROL, cache)], file.data)
-                .into_response()
+            let about = [
+                (header::CONTENT_TYPE, file.metadata.mimetype()),
+                (header::CACHE_CONTROL, cache),
+                (header::VARY, "accept-encoding"),
+            ];
+            let accepted = headers.get(header::ACCEPT_ENCODING).map(HeaderValue::to_str).and_then(Result::ok);
+            // The workbench's build has compressed its scripts and styles.
+            match Files::get(&format!("{path}.gz")).filter(|_| accepted.is_some_and(|it| it.contains("gzip")))
+            {
+                Some(packed) => (about, [(header::CONTENT_ENCODING, "gzip")], packed.data).into_response(),
+                None => (about, file.data).into_response(),
+            }
         }
         None => refusal(StatusCode::NOT_FOUND, Failure::new(Code::NotFound, "There is no such route.")),
     }

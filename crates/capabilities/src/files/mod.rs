@@ -1,5 +1,6 @@
 //! The tools that read and change the workspace.
 
+pub mod browsing;
 mod collect;
 mod contents;
 mod edit;
@@ -30,7 +31,7 @@ pub use instructions::{Instructions, instructions_in};
 pub use lines::lines;
 pub use listing::Listing;
 pub use read::{Read, read_in};
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{Workspace, explain};
 pub use write::Write;
 
 fn intent(right: Right, path: &str) -> Result<Intent, Failure> {

@@ -100,6 +100,7 @@ pub fn start(cx: &Cx, start: Start, first: impl FnOnce(&Run) -> Result<()>) -> R
     let mut started = RunStarted {
         agent: mind.agent.clone(),
         conversation: conversation.id.clone(),
+        entry: request.as_ref().map(|_| conversations::length(cx, &conversation.id)).transpose()?,
         request,
         task,
         dispatched_by: by,
@@ -296,7 +297,7 @@ pub(super) fn accept(cx: &Cx, run: &Run) -> Result<Run> {
 }
 
 /// What was interrupted together with a run goes on with it.
-fn resume(cx: &Cx, run: &Run) -> Result<()> {
+pub(super) fn resume(cx: &Cx, run: &Run) -> Result<()> {
     for member in family::active_within(cx, &Scope::Run(run.id.clone()))? {
         if member.phase == Phase::Interrupted {
             runs::set_phase(cx, &member.id, Phase::Ready)?;

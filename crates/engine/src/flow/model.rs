@@ -124,7 +124,7 @@ pub(super) fn enter(
     }
     spending::reserve(cx, &reservation)?;
     let omitted =
-        [&omissions::of(cx, &run.conversation, &reservation.binding)?[..], on_trial(plan, &name)].concat();
+        [&omissions::all(cx, &run.conversation, &reservation.binding)?[..], on_trial(plan, &name)].concat();
     enter::begin_attempt(cx, &mut operation, |entered| OperationEntered {
         model: Some((name, endpoint.clone())),
         omitted: omitted.clone(),

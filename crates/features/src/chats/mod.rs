@@ -72,7 +72,9 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on(Situating, |cx, run, situation| {
         let channel = route_for(cx, run)?.map(|route| find(cx, &route.channel)).transpose()?.flatten();
         let sends = |tool: &&Arc<Listed>| {
-            channel.is_none() && tool.contract.usual_need().is_some_and(|need| need.right == Right::Message)
+            channel.is_none()
+                && !outbound::is_read_in_place(run)
+                && tool.contract.usual_need().is_some_and(|need| need.right == Right::Message)
         };
         situation.unusable.extend(
             catalogue::offered(cx.facts, Caller::Model).filter(sends).map(|it| it.descriptor().name.clone()),

@@ -122,6 +122,11 @@ pub(super) fn ask_owner(cx: &Cx, approval: &wire::Approval) -> Result<()> {
     send(cx, &run, Role::Report, route, &approval.question(), &choices)
 }
 
+/// With no chat, the owner opens a file where it lies, so nothing is sent.
+pub(super) fn is_read_in_place(run: &Run) -> bool {
+    run.audience.is_owner() && run.parent().is_none()
+}
+
 /// Gives a call that would send a message its recipient. No argument has a say in that.
 pub(super) fn bind(cx: &Cx, run: &Run, call: &mut Planned) -> Result<()> {
     let Some(need) = call.intent.needs.iter_mut().find(|need| need.right == Right::Message) else {
@@ -129,10 +134,15 @@ pub(super) fn bind(cx: &Cx, run: &Run, call: &mut Planned) -> Result<()> {
     };
     let Some(route) = call.route.take().map_or_else(|| super::route_for(cx, run), |route| Ok(Some(route)))?
     else {
-        fail!(
-            NotSupported,
-            "This conversation is in no chat. Say where the file is in the workspace instead."
-        );
+        if !is_read_in_place(run) {
+            fail!(
+                NotSupported,
+                "This conversation is in no chat. Say where the file is in the workspace instead."
+            );
+        }
+        call.intent.needs.retain(|need| need.right != Right::Message);
+        call.intent.read_only = true;
+        return Ok(());
     };
     (need.object, call.executor) = (channel_of(cx, &route)?.name, Executor::Chat(route.clone()));
     Ok(())

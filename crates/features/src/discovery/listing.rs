@@ -163,11 +163,6 @@ pub(super) fn assess(
         for name in server.map_or(Ok(Vec::new()), |server| mcp::missing_secrets(db, &server.config))? {
             lacks.push(format!("The secret {name} is not set: abide secret set {name}"));
         }
-        if entry.need.as_ref().is_some_and(|need| need.right == Right::Message)
-            && !db.exists("SELECT 1 FROM channels", ())?
-        {
-            lacks.push("There is no channel: abide channel add".into());
-        }
         if entry.searches && settings.get(&SEARCH_PROVIDER, &scopes).is_none() {
             lacks.push("There is no search provider: abide config set search.provider".into());
         }

@@ -244,7 +244,11 @@ impl<'a> World<'a> {
         let tx = self.store.begin(self.now, [0; 32]).unwrap();
         let readings = || {
             let runs = views::runs::list(&tx, &wire::RunFilter { limit: Some(500), ..Default::default() });
-            (runs.unwrap(), views::runs::conversations(&tx, None).unwrap(), views::cost::view(&tx).unwrap())
+            (
+                runs.unwrap(),
+                views::conversations::list(&tx, None, None, None).unwrap(),
+                views::cost::view(&tx).unwrap(),
+            )
         };
         let followed = readings();
         views::index::rebuild(&Cx::new(&tx, &self.facts, &|_| {})).unwrap();

@@ -71,6 +71,15 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                 choices::choose(cx, which, workspace.as_deref(), model.as_deref())
             })
         }
+        Command::LabelConversation { conversation, title, pinned } => {
+            let title = title.map(clean);
+            done(move |cx| features::threads::label(cx, &conversation, title.as_deref(), pinned))
+        }
+        Command::Resend { run, text } => {
+            let text = text.map(clean);
+            rule(move |cx| features::threads::resend(cx, &run, text.as_deref()))
+        }
+        Command::ReadNow { run } => done(move |cx| control::read_now(cx, &run, requested)),
         Command::Transcribe { audio, agent } => {
             let audio = Audio::from_base64(&audio)?;
             rule(move |cx| voice::transcribe(cx, agent.as_deref(), &audio, None))

@@ -4,6 +4,7 @@ mod agents;
 mod chat_apps;
 mod commands;
 mod entrances;
+mod files;
 mod mcp;
 mod memory;
 mod models;
@@ -17,6 +18,7 @@ pub use chat_apps::{Chat, ChatMessage, ChatRole, ChatTrail};
 use engine::Cx;
 use engine::state::{receipts, secrets, settings};
 use features::access::{self, SERVER_PUBLIC_ORIGIN};
+pub use files::Whose;
 use kernel::Scope;
 use kernel::control::ControlAction;
 use kernel::text::entered;
@@ -72,7 +74,7 @@ impl Runtime {
                 | Command::FinishLogin { .. }
         );
         match command {
-            Command::Say { .. } => crate::skills::try_scan(self).await,
+            Command::Say { .. } | Command::Resend { .. } => crate::skills::try_scan(self).await,
             Command::ScanShelves | Command::AuditSkill { .. } => crate::skills::scan(self).await?,
             Command::ListServedModels(server) => {
                 return models::served(self, &server).await.map(|models| Answer::ServedModels { models });
@@ -108,7 +110,7 @@ impl Runtime {
             Command::FinishLogin { to, address } => {
                 (Priority::Ordinary, signing::finish(self, &to, &address).await?)
             }
-            Command::Control { .. } | Command::StopEverything => {
+            Command::Control { .. } | Command::StopEverything | Command::ReadNow { .. } => {
                 (Priority::Control, commands::prepare(self, command)?)
             }
             _ => {

@@ -24,6 +24,7 @@ use store::Db;
 use views::{cost, lines, rounds, runs, tasks};
 use wire::{Answer, ModelsAnswer, PromptAnswer, Query, Secret, SecretsAnswer};
 
+use super::Whose;
 use crate::{Result, Runtime};
 
 pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer> {
@@ -46,7 +47,13 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::RunCosts { runs } => Answer::RunCosts(cost::of_runs(db, &runs)?),
         Query::CostView => Answer::CostView(cost::view(db)?),
         Query::Shells => Answer::Shells(cost::shells(db)?),
-        Query::Conversations { before } => Answer::Conversations(runs::conversations(db, before)?),
+        Query::Conversations { before, search, id } => {
+            Answer::Conversations(views::conversations::list(db, before, search.as_deref(), id.as_ref())?)
+        }
+        Query::Transcript { conversation, after } => views::transcript::page(db, &conversation, after)?,
+        Query::File { run, agent, path, text } => {
+            Answer::File(super::files::look(runtime, db, &Whose { run, agent }, &path, text == Some(true))?)
+        }
         Query::Agents => Answer::Agents { agents: views::agents::list_agents(db)? },
         Query::Models => Answer::Models(ModelsAnswer {
             models: state::models::list(db, facts)?,

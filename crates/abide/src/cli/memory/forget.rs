@@ -9,7 +9,7 @@ use crate::{answer, terminal};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  abide forget memory_…\n  abide forget chat_…      from `abide view conversations`\n  abide forget person_…    from `abide people`"
+    after_help = "Examples:\n  abide forget memory_…\n  abide forget chat_…      from `abide conversation list`\n  abide forget person_…    from `abide people`"
 )]
 pub struct Args {
     id: String,

@@ -48,10 +48,7 @@ pub enum Command {
         before: Option<i64>,
     },
     /// The latest conversations
-    Conversations {
-        #[arg(long, value_name = "SEQ")]
-        before: Option<i64>,
-    },
+    Conversations(super::conversation::List),
     /// What was spent, by day, agent, model and run
     Cost {
         /// Show only what these runs cost
@@ -120,9 +117,7 @@ impl Command {
                 };
                 session.show(Query::Runs(filter), show).await
             }
-            Self::Conversations { before } => {
-                session.show(Query::Conversations { before }, conversations).await
-            }
+            Self::Conversations(list) => list.run(session).await,
             Self::Cost { runs } if runs.is_empty() => session.show(Query::CostView, spending::totals).await,
             Self::Cost { runs } => {
                 let runs = runs.into_iter().map(Into::into).collect();
@@ -195,7 +190,7 @@ pub fn held(held: &Held) -> String {
     }
 }
 
-fn state(run: &RunSummary) -> String {
+pub fn state(run: &RunSummary) -> String {
     let waiting = run.waiting.as_ref().map(|reply| format!("waiting for {}", reply.on));
     run.completion
         .as_ref()
@@ -213,7 +208,7 @@ fn runs(runs: Vec<RunSummary>, if_empty: &str) {
             run.name.clone(),
             state(&run),
             run.turns.to_string(),
-            spending::money(&run.cost),
+            spending::money(run.total.as_ref().unwrap_or(&run.cost)),
             terminal::brief(&run.task, 60),
         ]
     };
@@ -222,20 +217,6 @@ fn runs(runs: Vec<RunSummary>, if_empty: &str) {
         runs.into_iter().map(row),
         if_empty,
     );
-}
-
-fn conversations(answer: Answer) -> Result<()> {
-    let row = |it: wire::Conversation| {
-        [it.id.0, terminal::time(it.latest.started), state(&it.latest), terminal::brief(&it.title, 70)]
-    };
-    let page = answer!(answer, Answer::Conversations(page) => page);
-    terminal::table(
-        ["conversation", "last run", "state", "first message"],
-        page.conversations.into_iter().map(row),
-        "No conversations.",
-    );
-    older("conversations", page.before);
-    Ok(())
 }
 
 fn ledger(answer: Answer) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What a real model needs for everyday work: what it is told, what it is offered, and what it is forgiven.
 
+mod conversations;
 mod halfway;
 mod inputs;
 mod long_chats;
@@ -8,6 +9,7 @@ mod own_terms;
 mod profile;
 mod prompt;
 mod scripts;
+mod workspace;
 
 use serde_json::{Value, json};
 use testkit::{Request, model};

@@ -57,7 +57,7 @@ impl Site {
         self.model.requests().pop().unwrap().text()
     }
 
-    fn chat_of(&self, run: &str) -> String {
+    pub fn chat_of(&self, run: &str) -> String {
         text(&self.rounds(run)["opening"]["conversation"])
     }
 }

@@ -280,7 +280,9 @@ fn server_question(site: &Site) -> String {
 
 fn sights_and_sounds(site: &Site) {
     site.order(json!({ "set_model": { "name": "scripted", "vision": true } }));
-    site.order(json!({ "say": { "text": "Look.", "images": ["R0lGODlhAQABAAAAACw="] } }));
+    let looked = site.order(json!({ "say": { "text": "Look.", "images": ["R0lGODlhAQABAAAAACw="] } }));
+    site.order(json!({ "resend": { "run": looked["run"] } }));
+    site.order(json!({ "label_conversation": { "conversation": looked["conversation"], "title": "A dot", "pinned": true } }));
 
     let audio = Server::new(|request| media::answer(request).unwrap());
     add_model(site, "mouth", &audio);

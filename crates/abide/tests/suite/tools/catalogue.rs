@@ -32,7 +32,7 @@ fn built_in_tools_follow_the_grants_and_are_found_by_words() {
     site.ok(&["grant", "preset", "cautious"]);
 
     assert_eq!([&site.entry("read")["allowed"], &site.entry("exec")["allowed"]], ["allow", "ask"]);
-    assert_eq!(["send_file", "search"].map(|name| site.entry(name)["configured"].take()), [false; 2]);
+    assert_eq!(["send_file", "search"].map(|name| site.entry(name)["configured"].take()), [true, false]);
     assert!(site.ok(&["catalogue", "reminders"]).lines().nth(1).unwrap().starts_with("alarm "));
     assert!(site.describe(json!({ "search": "reminder" })).starts_with("alarm (asks the owner): "));
 }

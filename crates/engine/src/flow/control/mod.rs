@@ -240,6 +240,17 @@ pub fn stop_everything(cx: &Cx, requested: Millis) -> Result<ControlId> {
     apply(cx, &order(ControlAction::Block))
 }
 
+/// Interrupts what a run is doing, and has it go on at once with the messages that wait for it.
+pub fn read_now(cx: &Cx, run: &RunId, requested: Millis) -> Result<()> {
+    let run = runs::get(cx, run)?;
+    if run.phase == Phase::Ended || run.direct {
+        return Ok(());
+    }
+    let target = Scope::Run(run.id.clone());
+    apply(cx, &Order::new(&target, ControlAction::Interrupt, Who::Person, None, requested))?;
+    lifecycle::resume(cx, &run)
+}
+
 /// Only the mind that gave a control, so that none lifts its auditor's. A change of name neither gives nor takes this right.
 pub fn lift_own(cx: &Cx, id: &ControlId, run: &Run) -> Result<()> {
     if controls::get(cx, id)?.mind.as_ref() != Some(&run.mind) {

@@ -34,7 +34,7 @@ table! {
         pub mind: MindId,
         pub began: String,
         pub audience: Audience,
-        erased: bool,
+        pub erased: bool,
         pub workspace: Option<String>,
         pub model: Option<String>,
         pub instructions: Option<Locator>,

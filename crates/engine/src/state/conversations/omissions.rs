@@ -1,5 +1,5 @@
-//! What a prompt leaves out because a vendor has refused it. The conversation itself keeps everything, and another
-//! model is sent all of it.
+//! What a prompt leaves out. The conversation itself keeps everything. What one vendor has refused is still sent to
+//! another model, and what the owner has taken back to none.
 
 use std::sync::Arc;
 
@@ -13,7 +13,22 @@ use crate::Cx;
 const REFUSED: &str = "[This is left out, because the model's vendor refused it.]";
 const EARLIER: &str = "[From the host] The earlier part of this conversation is left out, because the model's vendor refused it.";
 
-pub(crate) fn of(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omission>> {
+/// In place of a binding.
+const EVERY_MODEL: &str = "*";
+
+pub(crate) fn all(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omission>> {
+    Ok([of(db, id, EVERY_MODEL)?, of(db, id, binding)?].concat())
+}
+
+/// The entries from `from` on.
+pub fn take_back(cx: &Cx, id: &ConversationId, from: u32) -> Result<()> {
+    let mut kept = of(cx, id, EVERY_MODEL)?;
+    kept.retain(|earlier| matches!(*earlier, Omission::TakenBack { from: start, .. } if start < from));
+    kept.push(Omission::TakenBack { from, to: super::length(cx, id)? });
+    set(cx, id, EVERY_MODEL, kept)
+}
+
+fn of(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omission>> {
     let stored = "SELECT omitted FROM omissions WHERE conversation = ?1 AND binding = ?2";
     match db.kept((), || db.exists("SELECT 1 FROM omissions", ()))? {
         true => Ok(db.value(stored, (id, binding))?.unwrap_or_default()),
@@ -22,7 +37,10 @@ pub(crate) fn of(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omis
 }
 
 pub(crate) fn add(cx: &Cx, id: &ConversationId, binding: &str, more: &[Omission]) -> Result<()> {
-    let all = [&of(cx, id, binding)?, more].concat();
+    set(cx, id, binding, [&of(cx, id, binding)?, more].concat())
+}
+
+fn set(cx: &Cx, id: &ConversationId, binding: &str, all: Vec<Omission>) -> Result<()> {
     cx.run("INSERT INTO omissions VALUES (?1, ?2, ?3) ON CONFLICT (conversation, binding) DO UPDATE SET omitted = ?3", (id, binding, all)).map(drop)
 }
 
@@ -91,6 +109,10 @@ pub(super) fn ways(db: &Db, prompt: &Prompt, said: &str) -> Result<Vec<Vec<Omiss
 
 /// The entries that stand for the one at `index`.
 pub(super) fn apply(omitted: &[Omission], index: u32, mut entry: Arc<Entry>, into: &mut Vec<Arc<Entry>>) {
+    if omitted.iter().any(|it| matches!(*it, Omission::TakenBack { from, to } if (from..to).contains(&index)))
+    {
+        return;
+    }
     let mut as_text = false;
     for omission in omitted {
         match *omission {
@@ -148,6 +170,7 @@ pub(crate) fn words(omitted: &[Omission]) -> String {
         Omission::Calls { .. } => "the form of earlier tool calls, which are given as text",
         Omission::Input { .. } => "the messages and tool results that were refused",
         Omission::Entries { .. } => "all that came before your last message",
+        Omission::TakenBack { .. } => "what you have taken back",
         Omission::Note(_) => "its summary and the host's notes",
         Omission::Schema => "an enforced output schema",
         Omission::Effort => "a reasoning effort",

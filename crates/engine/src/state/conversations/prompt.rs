@@ -214,9 +214,12 @@ impl Read {
         for (index, entry) in
             self.0.range(from..to).filter_map(|(index, entry)| Some((*index, entry.as_ref()?)))
         {
+            let before = into.len();
             omissions::apply(omitted, index, entry.clone(), into);
             // Vendors also refuse a prompt that ends with a reply.
-            if matches!(&**entry, Entry::Exchange { binding, .. } if binding == STOPPED) {
+            if into.len() > before
+                && matches!(&**entry, Entry::Exchange { binding, .. } if binding == STOPPED)
+            {
                 into.push(Arc::new(Entry::Message("[From the host] Your reply was stopped there.".into())));
             }
         }

@@ -3,8 +3,8 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge, Empty, Loaded, When, type Tone } from "../design/feedback";
 import { CommandButton, ConfirmButton } from "../design/forms";
-import { Card, Fact, Page } from "../design/layout";
-import { keysOf, messages } from "../i18n/messages";
+import { Card, Page } from "../design/layout";
+import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
@@ -12,21 +12,20 @@ import type { Command, EffectState, OutwardEffect } from "../wire/schema";
 
 const t = messages({
   about: [
-    "What was to happen outside this machine, and what is known of it.",
-    "本应在这台机器之外发生的事，以及目前已知的结果。",
+    "Messages and requests that left this machine, and what is known of each.",
+    "从这台机器发出的消息和请求，以及各自已知的结果。",
   ],
-  unknown: ["Unknown effects", "结果未知的操作"],
+  unknown: ["Did these happen?", "这些操作生效了吗？"],
   doubt: [
     "Nobody knows whether these took effect, and they will not be repeated. Check at the other end, and say what you found.",
     "无法确定这些操作是否生效，它们也不会被重试。请到接收方核实，再在这里记下结果。",
   ],
-  others: ["Latest effects", "最近的操作"],
+  others: ["Latest", "最近"],
   empty: ["Nothing has been sent", "还没有向外发送过任何内容"],
   hint: [
     "Messages through a channel, and requests that change something on the web, will be listed here.",
     "通过渠道发出的消息，以及会改变外部状态的网络请求，会显示在这里。",
   ],
-  legend: ["The five states", "五种状态"],
   lookUp: ["Ask the receiver", "询问接收方"],
   asked: [
     "The receiver is being asked. A clear answer settles this.",
@@ -90,15 +89,6 @@ export function EffectsPage(): ReactNode {
           );
         }}
       </Loaded>
-      <Card title={t.legend}>
-        <dl className="facts padded">
-          {keysOf(states).map((state) => (
-            <Fact key={state} label={<Badge tone={tones[state]}>{states[state]}</Badge>}>
-              {meanings[state]}
-            </Fact>
-          ))}
-        </dl>
-      </Card>
     </Page>
   );
 }
@@ -130,7 +120,7 @@ function EffectRow({ effect }: { effect: OutwardEffect }): ReactNode {
         </p>
         {effect.reason && <p className="small">{effect.reason}</p>}
         <p className="muted small">
-          <When t={effect.t} /> · <code>{operation}</code>
+          <When t={effect.t} /> · {meanings[state]}
           {settled_by && ` · ${settled_by === "person" ? t.byHand : t.byLookUp}`} ·{" "}
           <Link className="nowrap" href={`/runs/${run}`}>
             {words.openRun}

@@ -11,7 +11,7 @@ const t = messages({
 export function NoModel(): ReactNode {
   return (
     <Callout tone="warn">
-      {t.none} <Link href="/models">{t.add}</Link>
+      {t.none} <Link href="/welcome">{t.add}</Link>
     </Callout>
   );
 }

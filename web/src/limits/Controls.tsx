@@ -1,12 +1,10 @@
-import { OctagonPause, OctagonX } from "lucide-react";
+import { OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
-import { AddButton } from "../design/Dialog";
-import { Badge, Callout, Empty, Loaded, When } from "../design/feedback";
+import { DialogButton } from "../design/Dialog";
+import { Badge, Callout, Loaded, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { titles } from "../i18n/titles";
 import { actions, who, words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
 import type { Control } from "../wire/schema";
@@ -14,15 +12,13 @@ import { ControlForm } from "./ControlForm";
 import { ScopeName } from "./scopes";
 
 const t = messages({
-  about: ["Stop or hold work, and see that it really stopped.", "停止或挂起工作，并确认它确实停下了。"],
-  add: ["New control", "新建控制"],
+  add: ["Pause or block…", "暂停或阻止…"],
   stopAll: ["Stop everything", "全部停止"],
   stopAllAbout: [
     "Aborts every run, and refuses new work until you lift the block.",
     "中止所有运行，并在你解除之前拒绝新的工作。",
   ],
-  inForce: ["In force", "生效中"],
-  earlier: ["Earlier", "历史"],
+  earlier: ["Earlier stops and holds", "以往的停止和挂起"],
   lift: ["Lift", "解除"],
   lifted: ["Lifted", "已解除"],
   requested: ["Requested", "已请求"],
@@ -32,11 +28,6 @@ const t = messages({
   notYet: ["not yet", "尚未完成"],
   running: ["Still running:", "仍在运行："],
   unknown: ["Nobody saw these stop:", "未能确认以下操作已停止："],
-  empty: ["Nothing is on hold", "没有被挂起的工作"],
-  hint: [
-    "A block, a pause or a mute stays here until you lift it, across restarts too.",
-    "阻止、暂停和静音会一直保留到你解除为止，重启后依然有效。",
-  ],
 });
 
 const STAGES = ["accepted", "stopped", "cleaned"] as const;
@@ -45,13 +36,23 @@ function holds({ action, lifted }: Control): boolean {
   return lifted == null && (action === "block" || action === "pause" || action === "mute");
 }
 
-/** It asks no second question: a stop must be quick. */
-export function StopEverything(): ReactNode {
+/** Stopping everything asks no second question: a stop must be quick. */
+export function Stopping(): ReactNode {
   return (
-    <CommandButton className="danger" command="stop_everything" title={t.stopAllAbout}>
-      <OctagonX />
-      {t.stopAll}
-    </CommandButton>
+    <>
+      <DialogButton label={t.add} title={t.add}>
+        {(close) => (
+          <>
+            <ControlForm onDone={close} />
+            <Earlier />
+          </>
+        )}
+      </DialogButton>
+      <CommandButton className="danger" command="stop_everything" title={t.stopAllAbout}>
+        <OctagonX />
+        {t.stopAll}
+      </CommandButton>
+    </>
   );
 }
 
@@ -109,41 +110,23 @@ export function ControlRow({ control }: { control: Control }): ReactNode {
   );
 }
 
-export function ControlsPage(): ReactNode {
-  const list = (controls: Control[]): ReactNode => (
-    <div className="items">
-      {controls.map((control) => (
-        <ControlRow key={control.id} control={control} />
-      ))}
-    </div>
-  );
+function Earlier(): ReactNode {
   return (
-    <Page
-      title={titles.controls}
-      about={t.about}
-      actions={
-        <>
-          <StopEverything />
-          <AddButton label={t.add}>{(close) => <ControlForm onDone={close} />}</AddButton>
-        </>
+    <Loaded reading={useReading("controls")}>
+      {({ controls }) =>
+        !controls.every(holds) && (
+          <details>
+            <summary>{t.earlier}</summary>
+            <div className="items">
+              {controls
+                .filter((control) => !holds(control))
+                .map((control) => (
+                  <ControlRow key={control.id} control={control} />
+                ))}
+            </div>
+          </details>
+        )
       }
-    >
-      <Loaded reading={useReading("controls")}>
-        {({ controls }) => (
-          <>
-            <Card title={t.inForce}>
-              {controls.some(holds) ? (
-                list(controls.filter(holds))
-              ) : (
-                <Empty icon={OctagonPause} title={t.empty} hint={t.hint} />
-              )}
-            </Card>
-            {!controls.every(holds) && (
-              <Card title={t.earlier}>{list(controls.filter((control) => !holds(control)))}</Card>
-            )}
-          </>
-        )}
-      </Loaded>
-    </Page>
+    </Loaded>
   );
 }

@@ -3,15 +3,18 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Markdown } from "../content/Markdown";
 import { Callout } from "../design/feedback";
+import { CommandForm } from "../design/forms";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
 import type { OpenQuestion, RunId } from "../wire/schema";
 
 const t = messages({
   asks: ["The agent asks", "智能体提问"],
-  answer: ["Answer in the chat", "在对话中回答"],
-  until: [(at: string) => `It waits until ${at}`, (at: string) => `等待至 ${at}`],
+  answer: ["Answer", "回答"],
+  yours: ["Your answer", "你的回答"],
+  until: [(at: string) => `It waits until ${at}.`, (at: string) => `等待至 ${at}`],
 });
 
 export function Question({ question, inChat }: { question: OpenQuestion; inChat?: boolean }): ReactNode {
@@ -20,16 +23,19 @@ export function Question({ question, inChat }: { question: OpenQuestion; inChat?
       <section className="stack tight" aria-label={t.asks}>
         <strong>{t.asks}</strong>
         <Markdown text={question.text} />
+        {!inChat && (
+          <CommandForm
+            submit={t.answer}
+            command={(entries) => ({
+              say: { text: entries.exact("answer"), conversation: question.conversation },
+            })}
+          >
+            <textarea name="answer" required rows={2} aria-label={t.yours} placeholder={t.yours} />
+          </CommandForm>
+        )}
         <p className="muted small">
-          {t.until(moment(question.until))}
-          {!inChat && (
-            <>
-              {" · "}
-              <Link className="nowrap" href={`/chat/${question.conversation}`}>
-                {t.answer}
-              </Link>
-            </>
-          )}
+          {t.until(moment(question.until))}{" "}
+          {!inChat && <Link href={`/chat/${question.conversation}`}>{words.openChat}</Link>}
         </p>
       </section>
     </Callout>
@@ -38,6 +44,6 @@ export function Question({ question, inChat }: { question: OpenQuestion; inChat?
 
 /** A program may also wait for a message without having asked anything. */
 export function QuestionOf({ run }: { run: RunId }): ReactNode {
-  const question = useReading("promises").data?.questions.find((open) => open.run === run);
+  const question = useReading("status").data?.questions?.find((open) => open.run === run);
   return question && <Question question={question} inChat />;
 }
