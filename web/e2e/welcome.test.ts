@@ -127,3 +127,27 @@ test("an import is reached from the settings too, and a wrong folder is refused"
   await sees(page.getByRole("status"), "Imported.");
   expect(await home.abide("memory", "list")).toContain("The gate sticks.");
 });
+
+test("a wrong key is found by the first test, and is mended in place", async ({ browser }) => {
+  const home = await newcomer();
+  await home.serve();
+  const url = await service(() => [401, { error: { message: "Incorrect API key provided." } }]);
+  const page = await home.signIn(browser);
+  await page.goto("/welcome");
+  await page.getByLabel("Provider").selectOption({ label: "Another server" });
+  await page.getByLabel("Address").fill(url);
+  await page.getByLabel("API key").fill("a-mistyped-key");
+  await page.getByLabel("Model id").fill("big-2");
+  await sees(page, "Incorrect API key");
+  await press(page, "Save");
+  await sees(page.getByRole("status"), "Incorrect API key");
+  expect(await page.locator("main").innerText()).not.toMatch(/abide model|--/);
+
+  await press(page, "Edit");
+  await page.getByRole("dialog").getByLabel("Address").fill(home.modelUrl);
+  await press(page.getByRole("dialog"), "Save");
+  home.model.replies = [...PASSES];
+  await press(page, "Test");
+  await sees(page, "It calls tools in its style");
+  expect(await page.getByText("Incorrect API key").count()).toBe(0);
+});

@@ -42,6 +42,8 @@ const t = messages({
   empty: ["No secrets yet. Add one, and then allow its use.", "还没有密钥。添加之后再允许使用它。"],
   link: ["Have it entered at a one-time link, which needs no sign-in", "通过一次性链接输入，无需登录"],
   signIn: [(to: string) => `Your sign-in at ${to}`, (to: string) => `你在 ${to} 的登录`],
+  model: [(name: string) => `The key of the model ${name}`, (name: string) => `模型 ${name} 的密钥`],
+  channel: [(name: string) => `For the chat service ${name}`, (name: string) => `用于聊天服务 ${name}`],
   allow: ["Allow", "允许"],
   allowing: [(name: string) => `Allow the use of ${name}`, (name: string) => `允许使用 ${name}`],
   where: ["Where", "用途"],
@@ -105,12 +107,17 @@ function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
   const grants = useReading("grants").data?.grants.filter(
     ({ terms }) => terms.right in uses && terms.object.split("@")[0] === name,
   );
+  const models = useReading("models").data?.models.filter(({ secret }) => secret === name) ?? [];
+  const channel = useReading("channels").data?.channels.find((it) =>
+    Object.values(it.secrets ?? {}).includes(name),
+  );
+  const users = [...models.map((it) => t.model(it.name)), channel && t.channel(channel.name)];
   const thing = { secret: name };
   return (
     <div {...useLinked("name", name)}>
       <Item
         title={name}
-        notes={smallPrint(login && t.signIn(Object.values(login)[0]!), <When t={set} />)}
+        notes={smallPrint(login && t.signIn(Object.values(login)[0]!), ...users, <When t={set} />)}
         actions={
           <>
             {!login && <Allow name={name} />}

@@ -12,8 +12,13 @@ const t = messages({
   from: ["Program", "程序"],
   folder: ["Its folder on the host's machine", "它在宿主机器上的文件夹"],
   agentHint: [
-    "A new name makes a new agent. With none, the first.",
-    "新名字会创建新的智能体。留空则为第一个。",
+    "Leave it empty for the agent that is here. A new name makes a new agent.",
+    "留空则迁入现有的智能体。填写新名字会创建新的智能体。",
+  ],
+  found: [
+    (program: string) =>
+      `${program} was found on the host's machine. Its files are only read, and you see the plan first.`,
+    (program: string) => `在宿主机器上找到了 ${program}。它的文件只会被读取，你会先看到迁入计划。`,
   ],
   plan: ["Show what would come over", "查看会迁入什么"],
   apply: ["Import this", "导入这些内容"],
@@ -60,6 +65,9 @@ export function Import({ found }: { found: Source[] }): ReactNode {
   const folder = found.find((it) => it.from === from)?.folder ?? `~/.${from}`;
   return (
     <>
+      {found.map((it) => (
+        <p key={it.from}>{t.found(PROGRAMS[it.from])}</p>
+      ))}
       <div onChange={importing.reset}>
         <LocalForm
           submit={t.plan}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { Callout } from "../design/feedback";
+import { LinkButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 
@@ -12,7 +12,7 @@ const t = messages({
   enter: ["Enter it again", "重新输入"],
 });
 
-/** Warns of each of a thing's secrets that the host no longer has. */
+/** Warns of each of a thing's secrets that the host no longer has. A sign-in is not typed, and has its own button. */
 export function MissingSecrets({ names }: { names: string[] }): ReactNode {
   const stored = useReading("secrets").data?.secrets.map(({ name }) => name.toLowerCase());
   return names
@@ -20,9 +20,7 @@ export function MissingSecrets({ names }: { names: string[] }): ReactNode {
     .map((name) => (
       <Callout key={name} tone="bad">
         {t.missing(name)}{" "}
-        <Link className="button" href={`/secrets?name=${name}`}>
-          {t.enter}
-        </Link>
+        {!name.startsWith("LOGIN_") && <LinkButton to={`/secrets?name=${name}`} label={t.enter} />}
       </Callout>
     ));
 }

@@ -38,14 +38,16 @@ const t = messages({
   ],
 });
 
-export function ModelCard({ model }: { model: Model }): ReactNode {
+/** `tested` is a test that was begun elsewhere. */
+export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): ReactNode {
   const { name, endpoint, secret } = model;
   const all = useReading("models").data;
   const vendor = all?.presets.find((preset) => preset.name === endpoint.preset && preset.signs_in)?.name;
   const extra = Object.entries(endpoint.extra ?? {}).map(([field, it]) => `${field}: ${JSON.stringify(it)}`);
   const sizes = t.sizes(count(endpoint.context_tokens), count(endpoint.max_output));
   const seeing = useCommand();
-  const [test, setTest] = useState<RunId>();
+  const [own, setTest] = useState<RunId>();
+  const test = own ?? tested;
   const thing = { model: name };
   return (
     <section className="card padded stack tight" aria-label={name} {...useLinked("model", name)}>

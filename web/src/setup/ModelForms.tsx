@@ -12,6 +12,7 @@ import { unlessTaken } from "../wire/revisions";
 import type { Api, Model, ModelPreset, NewModel, RunId, ToolStyle } from "../wire/schema";
 import { KeyStays, originOf } from "./KeyStays";
 import { SignIn, useSignedIn } from "./SignIn";
+import "./setup.css";
 
 const t = messages({
   url: ["Address", "地址"],
@@ -33,6 +34,7 @@ const t = messages({
     "留空则选择本机能容纳的最佳模型。下载后会成为正在使用的模型。",
   ],
   served: ["The server's models", "服务器上的模型"],
+  servedHint: ["Pick one, or type an id below.", "从中选择，或在下方输入 ID。"],
   pick: [(n: number) => `Choose one of ${n}`, (n: number) => `从 ${n} 个中选择`],
   unasked: ["They are listed once it has an address and a key", "填好地址和密钥后即会列出"],
   unlisted: ["It lists none. Type the id below.", "没有列出模型，请在下方输入 ID。"],
@@ -263,13 +265,15 @@ function ModelId({ server, first }: { server?: NewModel; first: string }): React
         : t.unasked;
   return (
     <>
-      <Choice
-        label={t.served}
-        hint={error?.message}
-        choices={[["", status], ...ids]}
-        value={ids.includes(id) ? id : ""}
-        onChange={setId}
-      />
+      <div className="served">
+        <Choice
+          label={t.served}
+          hint={error?.message ?? t.servedHint}
+          choices={[["", status], ...ids]}
+          value={ids.includes(id) ? id : ""}
+          onChange={setId}
+        />
+      </div>
       <TextField
         label={t.id}
         name="model"

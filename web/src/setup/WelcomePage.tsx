@@ -109,25 +109,25 @@ function Steps({ found }: { found: Source[] }): ReactNode {
 
 /** A model that is added here is put to use, and tested. */
 function Model(): ReactNode {
-  const [run, setRun] = useState<RunId>();
+  const [{ name: added, run }, setBegun] = useState<{ name?: string; run?: RunId }>({});
   const sending = useCommand();
   const take = async ({ name, pull }: Added): Promise<void> => {
-    if (!name) return setRun(pull);
+    if (!name) return setBegun({ run: pull });
     await sending.mutateAsync({ set_setting: { key: "model.default", value: name } });
-    setRun(variant(await sending.mutateAsync({ test_model: { name } }), "started")?.run);
+    setBegun({ name, run: variant(await sending.mutateAsync({ test_model: { name } }), "started")?.run });
   };
   return (
     <Loaded reading={useReading("models")}>
       {({ models, presets }) => {
         // A failure is `sending.error`.
-        const form = <AddModel presets={presets} onDone={(added) => void take(added).catch(() => {})} />;
+        const form = <AddModel presets={presets} onDone={(it) => void take(it).catch(() => {})} />;
         return (
           <>
             {models.map((model) => (
-              <ModelCard key={model.name} model={model} />
+              <ModelCard key={model.name} model={model} tested={model.name === added ? run : undefined} />
             ))}
             <Problem error={sending.error} />
-            {run && <Errand key={run} run={run} neutral />}
+            {run && !added && <Errand key={run} run={run} />}
             {models.length ? (
               <Aside key={models.length} title={t.another}>
                 {form}

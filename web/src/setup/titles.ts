@@ -77,7 +77,7 @@ const chinese: Record<string, string> = {
   checkpoints: "保留文件更改以便撤销",
   "checkpoints.days": "文件更改的保留天数",
   "checkpoints.megabytes": "文件更改占用的空间（MB）",
-  "retention.days": "对话的保留天数",
+  "retention.days": "多少天后清除不再活动的对话",
   "chat.gather_ms": "等待后续消息的毫秒数",
   "notify.channel": "通知的去向",
   "retrieval.memory": "记忆的检索方式",

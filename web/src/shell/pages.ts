@@ -43,7 +43,10 @@ export const areas: Area[] = [
   {
     title: titles.chat,
     icon: MessagesSquare,
-    entries: [{ route: "/chat/:conversation?", title: titles.chat, also: "new chat 新对话", page: ChatPage }],
+    entries: [
+      { route: "/chat/:conversation?", title: titles.chat, also: "new chat 新对话", page: ChatPage },
+      { route: "/welcome", page: later("WelcomePage", () => import("../setup/WelcomePage")) },
+    ],
   },
   {
     title: titles.needs,
@@ -171,7 +174,6 @@ export const areas: Area[] = [
         title: titles.backups,
         page: later("BackupsPage", () => import("../setup/BackupsPage")),
       },
-      { route: "/welcome", page: later("WelcomePage", () => import("../setup/WelcomePage")) },
 
       {
         route: "/agents/:member?",

@@ -23,7 +23,7 @@ use crate::events::subscriptions;
 use crate::memory::{self, materials};
 
 engine::settings! {
-    pub RETENTION_DAYS: Option<i64> = preference("retention.days", ValueKind::Count { min: 0, max: 36_500 }, "null", HOME, "A conversation that has been still for longer is erased. What was remembered from it stays.").titled(SettingGroup::Storage, "Days to keep chats").common();
+    pub RETENTION_DAYS: Option<i64> = preference("retention.days", ValueKind::Count { min: 0, max: 36_500 }, "null", HOME, "A conversation that has been still for longer is erased. What was remembered from it stays.").titled(SettingGroup::Storage, "Days until an idle chat is erased").common();
 }
 
 /// An erasure waits for the runtime to carry it out.
