@@ -44,7 +44,7 @@ test("a bad import changes nothing, and an export has what was set", async ({ ho
   await press(page.getByRole("dialog"), "Import");
   await page.getByRole("alert").waitFor();
   expect(await page.getByLabel("TOML").inputValue()).toBe("no.such.key = 1");
-  await page.keyboard.press("Escape");
+  await page.goto("/settings?search=budget.day.tokens");
 
   const row = page.getByRole("form", { name: "budget.day.tokens" });
   await row.getByRole("spinbutton").fill("123456");

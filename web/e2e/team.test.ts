@@ -48,8 +48,8 @@ test("a mind is made, given its own model, budget and grant, renamed, paused and
   ] as const) {
     const row = page.getByRole("form", { name: key });
     await (key.startsWith("model")
-      ? row.getByLabel(key).selectOption(value)
-      : row.getByLabel(key).fill(value));
+      ? row.getByRole("combobox").selectOption(value)
+      : row.getByRole("spinbutton").fill(value));
     await press(row, "Save");
     await sees(row, "Set for: abide/finder");
   }

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import type { McpServer } from "../src/wire/schema";
+import { accessible } from "./axe";
 import { fitsPhone, follow, press, say, sees, test } from "./fixture";
 import type { Home } from "./home";
 import type { Reply } from "./model";
@@ -232,6 +233,7 @@ test("a skill is installed with its findings, read, used and removed, and its us
   await sees(page, "It is not installed any more");
   await press(page, "Usage");
   await sees(page.getByRole("region", { name: "Latest uses" }), "guide");
+  await accessible(page);
   await fitsPhone(page);
   expect(await download(page, "CSV")).toMatch(/kind,name,server,part,.*\r\nskill,pdf,,guide,run_.*,ok\r\n$/);
 });
@@ -275,6 +277,7 @@ test("a command with an open quote is not saved, and the check of a server that 
   const command = page.getByLabel("Command");
   await command.fill("sh -c 'cat > /dev/null");
   expect(await command.evaluate((box: HTMLTextAreaElement) => box.validationMessage)).toContain("quote");
+  await accessible(page);
   await command.fill("sh -c 'sleep 600'");
   await press(page, "Save");
   const card = page.getByRole("group", { name: "mute" });
@@ -285,7 +288,7 @@ test("a command with an open quote is not saved, and the check of a server that 
   });
   await press(card, "Cancel");
   await sees(card.getByRole("status"), "Stopped");
-  await card.getByText("Starting").waitFor({ state: "detached" });
+  expect(await home.query("status")).toMatchObject({ active: [] });
 });
 
 test("a server that wants a sign-in has a button for it", async ({ home, page }) => {

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { accessible } from "./axe";
 import { fitsPhone, follow, press, sees, test } from "./fixture";
 import { gate } from "./model";
 
@@ -34,6 +35,7 @@ test("a trial's agent is talked to, asks first, is reminded in virtual time, and
   await sees(page, "Not sent: fetch");
   await press(page, "Let time pass");
   await sees(page, "Tea time.");
+  await accessible(page);
   await fitsPhone(page);
   expect(home.model.requests).toHaveLength(4);
   expect(home.model.requests[0]).toContain("Be terse.");
@@ -78,6 +80,8 @@ test("a run is replayed, asked again, compared and made a case", async ({ home, 
   await press(page, "Make a case");
   await press(page.getByRole("dialog"), "Make a case");
   await sees(page.getByRole("group", { name: "from-runs" }), "1 case");
+  await press(page, "1 case");
+  await sees(page.getByRole("dialog"), "Write a file");
   await fitsPhone(page);
 });
 
@@ -163,6 +167,7 @@ test("the form explains an evaluation of one case, or of no suite, before anythi
   await press(page, "New evaluation");
   await page.getByLabel("What differs").selectOption("instructions");
   await sees(page, "One case is too few");
+  await accessible(page);
   await fitsPhone(page);
   await page.getByRole("checkbox", { name: "sums" }).uncheck();
   await sees(page, "Choose at least one suite");

@@ -13,6 +13,7 @@ import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { sameScope, ScopeName, scopeOf } from "../limits/scopes";
 import { NONE } from "../setup/shape";
+import { settingTitle } from "../setup/titles";
 import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Budget, Scope, Unit } from "../wire/schema";
@@ -145,7 +146,7 @@ function LimitForm(props: { name: string; scope: Scope; limits: Budget[]; onDone
             })}
           >
             <strong>
-              <ScopeName scope={scope} />
+              {settingTitle(setting)} · <ScopeName scope={scope} />
             </strong>
             <TextField
               label={dollars ? t.dollars : t.limit}

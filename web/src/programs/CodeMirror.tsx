@@ -37,7 +37,7 @@ export function CodeMirror({ path, text, onChange, diagnostics, place }: CodePro
           languageOf(path),
           syntaxHighlighting(classHighlighter),
           onChange ? lintGutter() : EditorState.readOnly.of(true),
-          EditorView.contentAttributes.of({ "aria-label": path }),
+          EditorView.contentAttributes.of({ "aria-label": path, tabindex: "0" }),
           EditorView.updateListener.of(
             ({ docChanged, state }) => docChanged && changed(state.doc.toString()),
           ),

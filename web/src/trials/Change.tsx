@@ -10,6 +10,7 @@ import { messages } from "../i18n/messages";
 import { SourceDiff } from "../programs/Revisions";
 import { Input } from "../setup/SettingRow";
 import { shapeOf, valueOf, type Shape } from "../setup/shape";
+import { settingTitle } from "../setup/titles";
 import { ask } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Agent, Answer, Change } from "../wire/schema";
@@ -156,7 +157,7 @@ export function ChangeFields({ agent, artifact }: { agent: Agent; artifact?: str
           {...named}
           label={kinds.setting}
           hint={setting && spelledOut(setting.description)}
-          choices={["", ...settings.map((it) => it.key)]}
+          choices={["", ...settings.map((it) => [it.key, settingTitle(it)] as const)]}
           value={key}
           onChange={setKey}
         />
