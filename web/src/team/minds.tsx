@@ -78,10 +78,10 @@ export function WithAgent({ children }: { children(agent: Agent): ReactNode }): 
 }
 
 /** Chooses the agent that `WithAgent` draws. */
-export function AgentChoice({ agent }: { agent: Agent }): ReactNode {
+export function AgentChoice({ agent, onChange }: { agent: Agent; onChange?(id: string): void }): ReactNode {
   const address = useAddress();
   const choices = useReading("agents").data?.agents.map(({ id, name }) => [id, name] as const) ?? [];
-  const choose = (id: string): void => address.replace({ agent: id });
+  const choose = onChange ?? ((id: string) => address.replace({ agent: id }));
   return (
     choices.length > 1 && (
       <Picker aria-label={words.agent} choices={choices} value={agent.id} onChange={choose} />
