@@ -12,7 +12,7 @@ test("a link signs in one browser, once", async ({ browser, home }) => {
   await first.goto(home.origin);
   await sees(first, "abide open");
   await first.goto(link);
-  await first.getByRole("heading", { name: "Overview" }).waitFor();
+  await first.getByRole("heading", { name: "New chat" }).waitFor();
   await second.goto(link);
   await second.goto(home.origin);
   await sees(second, "Sign in to Abide");

@@ -14,7 +14,6 @@ test("a message streams, a call arrives live, and its run has the pinned origina
     { say: ["Let me **count**", rest, " them."], calls: [["exec", { command }]] },
     { say: ["All counted."] },
   ];
-  await page.getByRole("link", { name: "New chat" }).click();
   await say(page, "Count the lines");
   await page.locator(".markdown strong", { hasText: "count" }).waitFor();
   sendRest();

@@ -31,7 +31,7 @@ test("a reply is done while its command goes on, which outlasts a message and is
   const note = page.locator(".callout", { hasText: "A command goes on in the background." });
   await note.waitFor();
   await sees(page, "It is up.");
-  await sees(page.getByRole("navigation", { name: "Conversations" }), "In the background");
+  await sees(page.getByRole("region", { name: "Chats" }), "In the background");
   expect(await page.locator(".chat .spin").count()).toBe(0);
   expect(await page.locator(".composer button").allInnerTexts()).toEqual(["", "", "Send"]);
   await fitsPhone(page);
@@ -40,13 +40,13 @@ test("a reply is done while its command goes on, which outlasts a message and is
   const spoken = page.getByText("No model is chosen to speak replies");
   await press(page, "Speak replies");
   await say(page, "And now?");
-  await sees(page, "Steer");
+  await sees(page, "Sent while it worked");
   expect(await spoken.count()).toBe(0);
   sendRest();
   await spoken.waitFor();
   await sees(page, "Still up.");
   await press(note, "Stop");
-  await sees(page.locator(".call"), "E_CANCELLED");
+  await sees(page.locator(".call"), "Stopped");
   await note.waitFor({ state: "detached" });
   expect(await page.getByText("Still up.").count()).toBe(1);
 });

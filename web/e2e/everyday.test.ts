@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
-import { fitsPhone, follow, isAccessible, press, say, sees, test } from "./fixture";
+import { accessible } from "./axe";
+import { fitsPhone, follow, press, say, sees, test } from "./fixture";
 import { gate } from "./model";
 
 const PNG = Buffer.from(
@@ -41,7 +42,7 @@ test("it opens on the chat, with seven entries, and Ctrl+K finds a page, a setti
     await page.keyboard.press("Control+k");
     await page.getByRole("combobox", { name: "A page, a chat or a setting" }).fill(typed);
     await sees(page.getByRole("option", { selected: true }), shown);
-    await isAccessible(page);
+    await accessible(page);
     await page.keyboard.press("Enter");
     await page.waitForURL(address);
   }
@@ -66,7 +67,7 @@ test("a draft outlasts a reload with its file, which reaches the workspace and t
 
   await follow(page.locator(".message"), "sales_2026.csv");
   await page.getByRole("cell", { name: "Oslo" }).waitFor();
-  await isAccessible(page);
+  await accessible(page);
   await page.goto("/chat");
   await sees(page, "What should");
   expect([
@@ -127,7 +128,7 @@ test("code is coloured, maths is set, and a reply is copied", async ({ home, pag
   await sees(page, "It costs $5 or $6");
   await press(page.locator(".exchange > footer"), "Copy");
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(reply);
-  await isAccessible(page);
+  await accessible(page);
 });
 
 test("a reply is retried and a message edited, and the model sees only what stands", async ({
@@ -282,6 +283,7 @@ test("after Stop everything, a new chat shows the block with Lift", async ({ hom
   await sees(page.locator("main table"), "Stopped");
   await page.getByRole("link", { name: "Needs you 1" }).click();
   await sees(page.getByRole("region", { name: "Stopped until you lift it" }), "Cleaned up");
+  await page.locator('.stages [data-reached="false"]').first().waitFor({ state: "detached" });
   await follow(page, "Chat");
   await sees(page, "The agent is stopped.");
   await say(page, "Hello?");
@@ -342,7 +344,7 @@ test("two taps on Allow once allow one call, and a write shows what it would los
   await home.abide("ask", "Write both", "--detach");
   await page.goto("/approvals");
   for (const name of ["a", "b"]) await sees(page.locator('.approval [data-sign="-"]'), `precious ${name}`);
-  await isAccessible(page);
+  await accessible(page);
   const cards = page.locator(".approval");
   const { x, y } = (await cards.first().getByRole("button", { name: "Allow once" }).boundingBox())!;
   // The page's clock stands still, so the second tap is as quick on a slow machine.

@@ -1,4 +1,3 @@
-import axe from "axe-core";
 import type { Browser, Locator, Page } from "playwright-core";
 import { expect, test as base } from "vitest";
 import { Home, launchBrowser } from "./home";
@@ -59,21 +58,4 @@ export async function fitsPhone(page: Page): Promise<void> {
 
 export function follow(within: Page | Locator, name: string): Promise<void> {
   return within.getByRole("link", { name, exact: true }).click();
-}
-
-/** axe finds nothing serious in the page as it is now. */
-export async function isAccessible(page: Page): Promise<void> {
-  await page.evaluate(`window.axe || (() => { ${axe.source} })(), 0`);
-  const faults = await page.evaluate(async () => {
-    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({
-      resultTypes: ["violations"],
-      iframes: false,
-    });
-    return violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 200)} ${failureSummary}`),
-      );
-  });
-  expect([page.url(), faults]).toEqual([page.url(), []]);
 }

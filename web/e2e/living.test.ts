@@ -25,13 +25,14 @@ async function fireAlarm(home: Home, page: Page, reply: string): Promise<void> {
   await press(page, "Fire now");
 }
 
-test("a question is found from the overview, and answered in its chat", async ({ home, page }) => {
+test("a question is found under Needs you, and answered in its chat", async ({ home, page }) => {
   home.model.replies = [
     { calls: [["call", { name: "question", args: { text: "Green or black?" } }]] },
     { say: ["Green it is."] },
   ];
   await home.abide("ask", "Order tea", "--detach");
-  await page.getByRole("link", { name: "Answer in the chat" }).click();
+  await page.getByRole("link", { name: "Needs you 1" }).click();
+  await page.getByRole("link", { name: "Open in chat" }).click();
   const question = page.getByRole("log").getByRole("region", { name: "The agent asks" });
   await sees(question, "Green or black?");
   await page.getByRole("button", { name: "Answer", exact: true }).waitFor();
@@ -48,8 +49,8 @@ test("a webhook channel gets what a firing led to, and the chat shows who starte
   const bodies: string[] = [];
   await addWebhook(page, await service((_, body) => (bodies.push(body), [200])));
   await fireAlarm(home, page, "It is sunny.");
-  await page.getByRole("link", { name: "Effects" }).click();
-  await sees(page.getByRole("region", { name: "Latest effects" }), "Confirmed");
+  await page.goto("/effects");
+  await sees(page.getByRole("region", { name: "Latest" }), "Confirmed");
   expect(bodies.map((body) => JSON.parse(body).text)).toEqual(["It is sunny."]);
 
   await page.goto("/schedules");
@@ -61,8 +62,8 @@ test("a webhook channel gets what a firing led to, and the chat shows who starte
 test("an unknown effect is settled by hand, and corrected", async ({ home, page }) => {
   await addWebhook(page, await service((_, body) => [body.includes("It is sunny.") ? 500 : 200]));
   await fireAlarm(home, page, "It is sunny.");
-  await page.getByRole("link", { name: "Overview" }).click();
-  const unknown = page.getByRole("region", { name: "Unknown effects" });
+  await page.getByRole("link", { name: "Needs you" }).click();
+  const unknown = page.getByRole("region", { name: "Did these happen?" });
   await press(unknown, "It did not happen");
   await unknown.waitFor({ state: "detached" });
   await page.goto("/effects");

@@ -63,8 +63,9 @@ test("images are picked, pasted and dropped, reach a model that sees, and stay i
       file("wide.png", await png(page, 8001, 1)),
       file("heavy.png", Buffer.concat([picked, Buffer.alloc(9 << 20)])),
     ]);
-  await sees(page.getByRole("alert"), /text.png: That is not a PNG/);
-  for (const name of ["spare", "wide", "heavy"]) await press(page, `Remove ${name}.png`);
+  await page.getByAltText("heavy.png").waitFor();
+  expect(await page.getByAltText("text.png").count()).toBe(0);
+  for (const name of ["spare", "text", "wide", "heavy"]) await press(page, `Remove ${name}.png`);
   for (const [type, width] of [
     ["paste", 120],
     ["drop", 60],

@@ -181,7 +181,7 @@ test("a run shows what was found and given, and its conversation is erased", asy
   await page.goto("/chat");
   await say(page, "What is the boiler code?");
   await sees(page, "It is on the fridge.");
-  await page.getByRole("button", { name: "Compact" }).waitFor();
+  await page.getByRole("button", { name: "Retry" }).waitFor();
   await fitsPhone(page);
   const chat = page.url();
   await follow(page, "Open run");
@@ -192,7 +192,8 @@ test("a run shows what was found and given, and its conversation is erased", asy
   const run = page.url();
 
   await page.goto(chat);
-  await confirm(page, page, "Erase");
+  await press(page, "More for this chat");
+  await confirm(page, page, "Delete");
   await sees(page, "Runs that held them: 1");
   await fitsPhone(page);
   await page.goto(run);

@@ -137,6 +137,8 @@ test("a schedule's card shows each result, and why a run failed", async ({ home,
   await sees(card, "Delivered");
   await accessible(page);
   await fitsPhone(page);
+  await page.getByRole("region", { name: "Chats" }).getByRole("link", { name: "Water." }).click();
+  await sees(page.getByRole("log"), "Watered.");
 });
 
 test("a double click on Save or Fire now is one action", async ({ home, page }) => {

@@ -146,3 +146,23 @@ test("a backup is taken, and after its restore the gap is shown and held work is
   await press(page.getByRole("dialog"), "Release");
   await held.waitFor({ state: "detached" });
 });
+
+test("a bad import changes nothing, and an export has what was set", async ({ home, page }) => {
+  await page.goto("/settings");
+  await press(page, "Import");
+  await page.getByLabel("TOML").fill("no.such.key = 1");
+  await press(page.getByRole("dialog"), "Import");
+  await page.getByRole("alert").waitFor();
+  expect(await page.getByLabel("TOML").inputValue()).toBe("no.such.key = 1");
+  await page.keyboard.press("Escape");
+  await press(page, "Discard and close");
+  await page.goto("/settings?search=budget.day.tokens");
+
+  const row = page.getByRole("form", { name: "budget.day.tokens" });
+  await row.getByRole("spinbutton").fill("123456");
+  await press(row, "Save");
+  await sees(row, "Reset");
+  expect(await home.abide("config", "get", "budget.day.tokens")).toBe("123456");
+  await press(page, "Export");
+  await sees(page.getByRole("dialog"), "123456");
+});

@@ -37,9 +37,9 @@ test("a change and a run are undone around the owner's work, which a restore mar
     await press(dialog, name);
     await dialog.getByRole("status").locator(".callout").waitFor();
   };
-  await press(page.getByRole("listitem").first(), "Undo this change");
+  await press(page.getByRole("listitem").first(), "Undo");
   await sees(dialog, "b.txt");
-  await confirm("Undo this change");
+  await confirm("Undo");
   expect([existsSync(at("a.txt")), existsSync(at("b.txt"))]).toEqual([true, false]);
   await press(dialog, "Close");
 

@@ -1,4 +1,4 @@
-//! The overview.
+//! What runs now, what waits for the owner, and what today has cost.
 
 use engine::Facts;
 use engine::flow::approvals;

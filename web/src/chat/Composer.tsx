@@ -5,7 +5,7 @@ import { base64In } from "../content/dataUrl";
 import { mentioned, without } from "../content/mentions";
 import { Problem, Spinner } from "../design/feedback";
 import { CommandButton } from "../design/forms";
-import { Picker } from "../files/Picker";
+import { FilePicker } from "../files/FilePicker";
 import { upload } from "../files/place";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -153,9 +153,9 @@ export function Composer({
             send(event.ctrlKey || event.metaKey);
           }}
         />
-        <Picker className="quiet" aria-label={t.attach} title={t.attach} onFiles={attaching.mutate}>
+        <FilePicker className="quiet" aria-label={t.attach} title={t.attach} onFiles={attaching.mutate}>
           <Paperclip />
-        </Picker>
+        </FilePicker>
         <button
           className="quiet"
           aria-label={t.record}

@@ -15,7 +15,7 @@ import { AgentChoice, WithAgent } from "../team/minds";
 import { readAgain, useReading } from "../wire/readings";
 import type { Agent, FileEntry } from "../wire/schema";
 import { DownloadLink, FileLink } from "./FileLink";
-import { Picker } from "./Picker";
+import { FilePicker } from "./FilePicker";
 import { folderHref, InWorkspace, upload, type Whose } from "./place";
 
 const t = messages({
@@ -51,7 +51,6 @@ export function FilesPage(): ReactNode {
 }
 
 function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: string }): ReactNode {
-  const address = useAddress();
   const [filter, setFilter] = useState("");
   const [shown, setShown] = useState(AT_ONCE);
   const [taken, setTaken] = useState<File[]>([]);
@@ -86,13 +85,11 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
       about={t.about}
       actions={
         <>
-          {!whose.run && (
-            <AgentChoice agent={agent} onChange={(id) => address.replace({ agent: id, path: null })} />
-          )}
-          <Picker className="primary" onFiles={(files) => sending.mutate({ files })}>
+          {!whose.run && <AgentChoice agent={agent} />}
+          <FilePicker className="primary" onFiles={(files) => sending.mutate({ files })}>
             {sending.isPending ? <Spinner /> : <Upload />}
             {t.upload}
-          </Picker>
+          </FilePicker>
         </>
       }
     >

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useRef, type ComponentProps, type ReactNode } from "react";
 
 /** A button that picks files. While it is shown, files can be dropped on the page too. */
-export function Picker({
+export function FilePicker({
   onFiles,
   ...button
 }: { onFiles(files: File[]): void } & ComponentProps<"button">): ReactNode {
