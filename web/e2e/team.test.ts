@@ -92,7 +92,7 @@ test("a new agent gets a channel and an alarm, which fires once", async ({ home,
   await press(page, "Create");
   await page.getByRole("heading", { name: "bo", exact: true }).waitFor();
 
-  await follow(page, "Channels");
+  await page.goto("/channels");
   await press(page, "Add a chat service");
   await page.getByLabel("Kind").selectOption("webhook");
   await page.getByLabel("Signing key").fill("a key for the test");
@@ -100,20 +100,22 @@ test("a new agent gets a channel and an alarm, which fires once", async ({ home,
   await press(page, "Save");
   await press(page, "Route to another agent");
   await press(page, "Save");
-  await sees(page.getByRole("region", { name: "webhook" }), /^boRoute/);
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  expect(await home.query("channels")).toMatchObject({ channels: [{ agent: "bo" }] });
   await fitsPhone(page);
 
   home.model.replies = [says("Sunny.")];
   await follow(page, "Schedules");
   await press(page, "Add");
-  await page.getByLabel("Kind").selectOption("alarm");
+  await page.getByLabel("When", { exact: true }).selectOption("alarm");
   await page.getByLabel("What to do").fill("Report the weather");
-  await page.getByLabel("When", { exact: true }).fill("2099-01-01T08:00");
-  await page.getByLabel("Agent or mind").selectOption({ label: "bo" });
+  await page.getByLabel("Date and time").fill("2099-01-01T08:00");
+  await page.getByText("More options").click();
+  await page.getByLabel("Agent", { exact: true }).selectOption({ label: "bo" });
   await fitsPhone(page);
   await press(page, "Save");
   await press(page, "Fire now");
-  await sees(page, "Nothing is scheduled");
+  await sees(page.getByRole("region", { name: "Past reminders" }), "Sunny.");
   await expect.poll(() => home.model.requests[0], { timeout: 20_000 }).toContain("You are bo");
 });
 
