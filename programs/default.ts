@@ -91,7 +91,7 @@ function takeReply(mind: Mind, reply: Reply): Continuation | null {
   if (proposals.length > 0 || written) {
     progress.wasted = proposals.every((proposal) => proposal.malformed) ? progress.wasted + 1 : 0;
     if (progress.wasted >= MAX_WASTED) {
-      const [flaw, cure] = written ? ["written as text", "`abide model test` finds the tool style that works for it."] : ["cut off or malformed", "Ask for less at once, or try another model."];
+      const [flaw, cure] = written ? ["written as text", "A test of the model finds the tool style that works for it."] : ["cut off or malformed", "Ask for less at once, or try another model."];
       return fail(`The model's tool calls were ${flaw} ${MAX_WASTED} times in a row, so none ran. ${cure}`);
     }
     if (written) progress.advice = WRITTEN_CALL;

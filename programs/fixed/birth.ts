@@ -34,7 +34,7 @@ export default function step(context: Context, host: Host): Continuation {
 export default function step(context: Context, host: Host): Continuation {
   const { description, materials, review } = host.settings<Terms>();
   const { name } = context.agent;
-  const born = done(`${name} is ready. To talk with it: abide chat --agent ${name}`);
+  const born = done(`${name} is ready.`);
   const wait = waiting(context);
   if (wait) return wait;
   if (resultOf(context)?.key.startsWith("concern")) return born;

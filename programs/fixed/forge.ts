@@ -53,8 +53,8 @@ export function done(said: string): Continuation {
 }
 
 /** What the owner is told of a program that is left for review. */
-export function offer(agent: string, artifact: string, address = agent): string {
-  return `A program for ${address} has passed its check.\nTo meet it: abide trial create --agent ${agent} --program ${artifact}\nTo adopt it: abide program adopt ${artifact} --agent ${address}`;
+export function offer(address: string, artifact: string): string {
+  return `A program for ${address} has passed its check, as ${artifact}. It waits for you to adopt it.`;
 }
 
 /** These programs have one operation in flight at a time. One that was cancelled is no result. */

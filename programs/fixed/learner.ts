@@ -132,7 +132,7 @@ function decide(context: Context, { branches, since }: Terms, round: Round): Con
     if (verdict !== "meets" || (difference?.observed ?? 0) <= 0) return propose(`The verdict on ${what} is ${verdict.replace("_", " ")}, with no gain to adopt. ${reason}`);
     return tool(`The verdict on ${what} is meets. ${reason}`, "adopt", "adopt_program", { evaluation });
   }
-  if (key === "adopt") return output ? done(`Adopted ${what}. To undo it, see: abide learning status`) : fail(failure?.message ?? "");
+  if (key === "adopt") return output ? done(`Adopted ${what}. It can be undone.`) : fail(failure?.message ?? "");
   // What a pause has cut short is not taken up again.
   return round.trouble.length > 0 ? done("It was interrupted, and adopted nothing.") : look(since);
 }

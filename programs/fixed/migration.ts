@@ -78,5 +78,5 @@ function decide(context: Context, host: Host, place: Place): Continuation {
   if ("going" in progress) return progress.going;
   if (!review) return mark("verified");
   const { name } = context.agent;
-  return done(offer(name, progress.artifact) + (place.index + 1 < items.length ? `\nThen go on with: abide agent migrate ${name}` : ""));
+  return done(offer(name, progress.artifact) + (place.index + 1 < items.length ? " Then migrate again, for the rest." : ""));
 }

@@ -22,8 +22,7 @@ export default function step(context: Context, host: Host): Continuation {
   const { name } = context.agent;
   // A program that is written around such state would take it for blank, and write over it.
   if (unreadable.length > 0) {
-    const clear = `abide program state ${unreadable[0]} null --agent ${name}`;
-    return fail(`State of ${name} cannot be read: ${unreadable.join(", ")}. No new program mends that, so nothing was changed. Restore a backup, or throw the value away: ${clear}`);
+    return fail(`State of ${name} cannot be read: ${unreadable.join(", ")}. No new program mends that, so nothing was changed. Restore a backup, or clear that state.`);
   }
   const wait = waiting(context);
   if (wait) return wait;
@@ -45,5 +44,5 @@ export default function step(context: Context, host: Host): Continuation {
   ];
   const progress = forge(context, host, { brief: brief.filter(Boolean).join("\n\n"), base: artifact, thinks: true, mind, messages: failed, review }, read.source);
   if ("going" in progress) return { ...progress.going, state: [...state, ...(progress.going.state ?? [])] };
-  return done(review ? offer(name, progress.artifact, mind ?? name) : `${name} runs again, as ${progress.artifact}.`);
+  return done(review ? offer(mind ?? name, progress.artifact) : `${name} runs again, as ${progress.artifact}.`);
 }

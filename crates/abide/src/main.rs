@@ -11,16 +11,15 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 fn main() -> ExitCode {
     capabilities::helper_main();
-    let cli = cli::Cli::parse();
+    let cli = cli::help::parse();
     // The MCP library logs addresses and answers as they are, and either may hold a secret.
     let logged = Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
-    tracing_subscriber::fmt().with_writer(std::io::stderr).finish().with(logged).init();
+    tracing_subscriber::fmt().with_writer(|| server::log::Tee).finish().with(logged).init();
     let mut builder = if cli.is_host() {
         tokio::runtime::Builder::new_multi_thread()
     } else {

@@ -146,7 +146,7 @@ pub fn park(cx: &Cx, what: &str, item: &str, failure: &Failure) -> Result<()> {
         "Abide could not {what} {item}. {failure} All else goes on, and this is tried again by itself."
     );
     // It is parked even if nobody can be told.
-    let _ = cx.atomically(|| notices::tell(cx, &parked.topic(), None, &text))?;
+    let _ = cx.atomically(|| notices::advise(cx, &parked.topic(), None, &text, failure.remedy()))?;
     cx.save(parked)
 }
 

@@ -17,7 +17,7 @@ pub struct Checkpoints {
     /// The files that the call has changed or removed, and of which no checkpoint has a copy.
     pub unsaved: Vec<String>,
     /// Why no checkpoint could be made. The call itself is none the worse for it.
-    pub failure: Option<String>,
+    pub failure: Option<crate::Failure>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -86,8 +86,8 @@ pub fn first_fit<'a>(
         }
     }
     crate::fail!(
-        Isolation,
-        "No environment here meets `isolation.require`, so nothing ran: {}. `abide doctor` says what would help.",
+        Isolation => crate::Remedy::See(crate::Things::Environments),
+        "No environment here meets `isolation.require`, so nothing ran: {}.",
         lacks.join("; ")
     )
 }

@@ -24,9 +24,11 @@ pub enum Remedy {
     TestModel { name: Option<String> },
     PullModel { model: Option<String> },
     PriceModel { name: String },
+    SearchByMeaning,
 
     SetSecret { name: String },
     RevokeSecret { name: String },
+    
     SignInToServer { label: String },
     SignInToVendor { preset: String },
 
@@ -44,7 +46,6 @@ pub enum Remedy {
     Settle { operation: OperationId },
     ResumeSource { source: SourceId },
 
-    AddChannel,
     StartChannel { name: String },
     PairAccount { channel: Option<String> },
 
@@ -133,11 +134,13 @@ impl Remedy {
             Self::TestModel { name } => format!("test {}", model(name)),
             Self::PullModel { model } => format!("download {}", model.as_deref().unwrap_or("the model")),
             Self::PriceModel { name } => format!("set the price of {name}"),
+            Self::SearchByMeaning => "turn on search by meaning".into(),
             Self::SetSecret { name } => format!("enter the secret {name}"),
             Self::RevokeSecret { name } => format!("revoke the secret {name}"),
             Self::SignInToServer { label: to } | Self::SignInToVendor { preset: to } => {
                 format!("sign in to {to}")
             }
+
             Self::RaiseBudget { .. } => "raise that limit".into(),
             Self::ChangeSetting { key, value: None } => format!("change the setting {key}"),
             Self::ChangeSetting { key, value: Some(value) } => format!("set {key} to {value}"),
@@ -147,7 +150,6 @@ impl Remedy {
             Self::StopRun { .. } => "stop that run".into(),
             Self::Settle { .. } => "say whether it took effect".into(),
             Self::ResumeSource { .. } => "resume it".into(),
-            Self::AddChannel => "connect a chat service".into(),
             Self::StartChannel { name } => format!("start the channel {name}"),
             Self::PairAccount { .. } => "pair an account".into(),
             Self::InstallSkill => "install the skill".into(),

@@ -89,11 +89,7 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
         fail!(Invalid, "Only a run that an agent has thought through, and that has ended, can be replayed.");
     };
     if run.parent().is_some() {
-        fail!(
-            Invalid,
-            "A delegate is replayed with the run that began it: abide trial replay {}",
-            run.root()
-        );
+        fail!(Invalid, "A delegate is replayed with the run that began it, which is {}.", run.root());
     }
     let agent = agents::get(db, &run.agent)?;
     // A program may bring tools of its own.
@@ -101,7 +97,7 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
         new.substitutes.iter().filter(|_| !matches!(new.change, Some(Change::Program(_))))
     {
         if !evaluations::has_tool(db, &real.facts, &agent, tool)? {
-            fail!(NotFound, "The agent has no tool {tool:?}. `abide catalogue` shows them.");
+            fail!(NotFound => kernel::Remedy::See(kernel::Things::Tools), "The agent has no tool {tool:?}.");
         }
     }
     let fork = new.from_turn.map_or(Ok(Seq::MAX), |turn| line_of(&trace, &run.id, turn))?;

@@ -63,7 +63,7 @@ fn tidy(value: &mut Value) -> Result<()> {
 pub fn parse(text: &str, name: &str) -> Result<Suite> {
     let mut value = document(text)?;
     let Some(cases) = value.get("cases").and_then(Value::as_array) else {
-        fail!(Invalid, "A suite has a list `cases`. `abide eval suite show everyday` prints one to go by.");
+        fail!(Invalid => kernel::Remedy::See(kernel::Things::Suites), "A suite has a list `cases`. The suite `everyday` is one to go by.");
     };
     for (case, number) in cases.iter().zip(1..) {
         if let Err(error) = serde_path_to_error::deserialize::<_, Case>(case) {

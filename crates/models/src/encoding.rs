@@ -148,7 +148,7 @@ pub fn check_extra(extra: &Map<String, Value>) -> Result<(), Failure> {
     const OURS: &str = "model messages input system instructions tools response_format stream n best_of max_tokens \
                         max_completion_tokens max_output_tokens n_predict";
     if let Some(name) = OURS.split(' ').find(|name| extra.contains_key(*name)) {
-        fail!(Invalid, "Abide sets `{name}` itself, so leave it out. The output cap is --max-output.");
+        fail!(Invalid, "Abide sets `{name}` itself, so leave it out. The output cap has a field of its own.");
     }
     if extra.get("temperature").is_some_and(|it| !it.as_f64().is_some_and(|it| (0.0..=2.0).contains(&it))) {
         fail!(Invalid, "A temperature is a number from 0 to 2.");
@@ -165,9 +165,8 @@ fn visible<'a>(endpoint: &Endpoint, request: &'a Request) -> Result<Cow<'a, Requ
     }
     if request.entries.last().is_some_and(|last| matches!(**last, Entry::Message(_)) && has_images(last)) {
         fail!(
-            NotSupported,
-            "{} cannot see images. Go on in words, or switch with `abide model use`. If it can see, say so \
-             with `abide model vision NAME on`.",
+            NotSupported => kernel::Remedy::TuneModel { name: None },
+            "{} cannot see images. Go on in words, or choose another model. If it can see, turn its vision on.",
             endpoint.model
         );
     }

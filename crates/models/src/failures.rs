@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use kernel::Remedy;
 use kernel::failure;
 use kernel::failure::Origin;
 use kernel::model::{AttemptFailure, Cure, Endpoint};
@@ -20,6 +21,9 @@ const MAX_QUOTE: usize = 400;
 const LOCAL_SILENCE: Duration = Duration::from_secs(3600);
 const SLOW_TOKENS_A_SECOND: u32 = 40;
 
+/// The host adds the name.
+const EDIT: Remedy = Remedy::EditModel { name: None };
+
 /// The call that a failure is about.
 pub struct Attempt<'a> {
     pub endpoint: &'a Endpoint,
@@ -34,37 +38,35 @@ impl<'a> Attempt<'a> {
         key: Option<&'a SecretString>,
     ) -> Result<Self, AttemptFailure> {
         let Some(url) = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
-            let message =
-                "The model's address must start with http:// or https://; set it with `abide model add`.";
-            return Err(rejected(failed(Code::Invalid, message.into())));
+            let message = "The model's address must start with http:// or https://.";
+            return Err(rejected(cured(failed(Code::Invalid, message.into()), EDIT)));
         };
         let key = key.map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
         let key = match key.filter(|key| presets::habits(endpoint).service_account && key.starts_with('{')) {
-            Some(file) => Some(ServiceAccount::read(file).and_then(|account| account.token()).ok_or_else(|| {
-                let message = "The key is not the JSON file of a Google service account; store that with `abide secret set NAME`.";
-                rejected(failed(Code::ModelKey, message.into()))
-            })?),
+            Some(file) => {
+                Some(ServiceAccount::read(file).and_then(|account| account.token()).ok_or_else(|| {
+                    let message = "The key is not the JSON file of a Google service account.";
+                    rejected(failed(Code::ModelKey, message.into()))
+                })?)
+            }
             None => key.map(Into::into),
         };
         Ok(Self { endpoint, url, key })
     }
 
     pub fn unusable_key(&self) -> AttemptFailure {
-        let message = format!(
-            "The key for {} holds a line break or a control character; store it again with `abide secret set NAME`.",
-            self.server()
-        );
+        let message = format!("The key for {} holds a line break or a control character.", self.server());
         rejected(failed(Code::ModelKey, message))
     }
 
     pub fn unreachable(&self, cause: &str) -> AttemptFailure {
         let first = if http::is_loopback(&self.url) { "that it is running" } else { "the network" };
         let message = format!(
-            "Cannot reach {} ({}); check {first}, and the address in `abide model list`.",
+            "Cannot reach {} ({}); check {first}, and the model's address.",
             self.server(),
             self.quote(cause)
         );
-        rejected(failed(Code::ModelUnreachable, message))
+        rejected(cured(failed(Code::ModelUnreachable, message), EDIT))
     }
 
     pub fn broken(&self, why: &str) -> AttemptFailure {
@@ -76,13 +78,12 @@ impl<'a> Attempt<'a> {
 
     pub fn unreadable(&self, body: &str) -> AttemptFailure {
         let message = format!(
-            "The reply from {} is not a whole {} reply ({}); if this repeats, check the address and API in \
-             `abide model list`.",
+            "The reply from {} is not a whole {} reply ({}); if this repeats, check the model's address and API.",
             self.server(),
             kernel::name_of(&self.endpoint.api),
             self.quote(&without_markup(body))
         );
-        failed(Code::ModelBroken, message)
+        cured(failed(Code::ModelBroken, message), EDIT)
     }
 
     pub fn interrupted(&self, error: &io::Error) -> AttemptFailure {
@@ -146,40 +147,40 @@ impl<'a> Attempt<'a> {
     fn classify(&self, status: u64, what: &str, said: &str, body: &str) -> AttemptFailure {
         let no_model = match self.endpoint.url {
             Some(_) if self.endpoint.model.is_empty() => "check the address, which usually ends in /v1",
-            Some(_) => "check the model's id and address with `abide model list`",
-            None => "fetch the model with `abide model pull`",
+            Some(_) => "check the model's id and address",
+            None => "download the model",
         };
         let bad_key = match self.key {
-            Some(_) => "check the key, and replace it with `abide secret set NAME`",
-            None if self.endpoint.model.is_empty() => "no key was sent, so name its variable with --key-env",
-            None => "no key was sent, so add the model again with one, using `abide model add`",
+            Some(_) => "check the key",
+            None => "no key was sent, so give it one",
         };
         let meaning = signs::meaning(self.endpoint, status, said, body);
         let (code, advice) = match meaning {
-            Meaning::Redirect => (
-                Code::ModelRejected,
-                "redirects are not followed, so give the final address to `abide model add`",
-            ),
-            Meaning::NoCredit => (
-                Code::ModelRejected,
-                "add credit to the account or raise its limit, or switch with `abide model use`",
-            ),
+            Meaning::Redirect => {
+                (Code::ModelRejected, "redirects are not followed, so give the final address")
+            }
+            Meaning::NoCredit => {
+                (Code::ModelRejected, "add credit to the account or raise its limit, or choose another model")
+            }
             Meaning::BadKey => (Code::ModelKey, bad_key),
             Meaning::NoModel => (Code::ModelUnknown, no_model),
             Meaning::Busy => (Code::ModelBusy, "it is busy or down"),
             Meaning::Garbled => (Code::ModelBroken, "try again"),
-            Meaning::TooLong => (
-                Code::ContextTooLong,
-                "shorten the conversation, or switch to a larger model with `abide model use`",
-            ),
-            Meaning::Cap(_) => (
-                Code::ModelRejected,
-                "it takes a lower output cap, which `abide model set` can make the usual one",
-            ),
-            Meaning::Refused => (
-                Code::ModelRejected,
-                "check the model with `abide model test`, or switch with `abide model use`",
-            ),
+            Meaning::TooLong => (Code::ContextTooLong, "shorten the conversation, or choose a larger model"),
+            Meaning::Cap(_) => {
+                (Code::ModelRejected, "it takes a lower output cap, which can be made its usual one")
+            }
+            Meaning::Refused => (Code::ModelRejected, "test the model, or choose another"),
+        };
+        let remedy = match meaning {
+            Meaning::NoModel if self.endpoint.url.is_none() => {
+                Some(Remedy::PullModel { model: Some(self.endpoint.model.clone()) })
+            }
+            Meaning::Redirect | Meaning::BadKey | Meaning::NoModel => Some(EDIT),
+            Meaning::NoCredit | Meaning::TooLong => Some(Remedy::ChooseModel),
+            Meaning::Cap(_) => Some(Remedy::TuneModel { name: None }),
+            Meaning::Refused => Some(Remedy::TestModel { name: None }),
+            Meaning::Busy | Meaning::Garbled => None,
         };
         let cure = match meaning {
             Meaning::Cap(cap) => Some(Cure::Cap(cap)),
@@ -189,7 +190,7 @@ impl<'a> Attempt<'a> {
         let (server, model) = (self.server(), &self.endpoint.model);
         let named = if model.is_empty() { String::new() } else { format!(" for {model}") };
         let message = format!("The server at {server} {what}{named} ({}); {advice}.", self.quote(said));
-        AttemptFailure { cure, retry_after_ms: retry_delay(body), ..failed(code, message) }
+        AttemptFailure { cure, retry_after_ms: retry_delay(body), ..cured(failed(code, message), remedy) }
     }
 
     /// How long it may send nothing at all. A server nearby may write a whole call, or read a long prompt, in silence.
@@ -237,6 +238,10 @@ fn retry_delay(body: &str) -> Option<u64> {
     let (_, rest) = body.split_once("retryDelay")?;
     let seconds: f64 = rest.trim_start_matches(['\\', '"', ':', ' ']).split('s').next()?.parse().ok()?;
     Some((seconds * 1000.0).ceil() as u64)
+}
+
+fn cured(attempt: AttemptFailure, remedy: impl Into<Option<Remedy>>) -> AttemptFailure {
+    AttemptFailure { failure: attempt.failure.cured_by(remedy), ..attempt }
 }
 
 fn rejected(failure: AttemptFailure) -> AttemptFailure {

@@ -63,8 +63,8 @@ impl Home {
     pub(crate) fn ensure_store(&self, _held: &Lock) -> Result<()> {
         if !self.has_store() && self.path.join(KEY_FILE).exists() {
             kernel::fail!(
-                NotFound,
-                "The home at {} has lost its store, {STORE_FILE}. Put that file back, or run `abide restore FILE`. To begin anew instead, remove the folder.",
+                NotFound => kernel::Remedy::RestoreBackup,
+                "The home at {} has lost its store, {STORE_FILE}. Put that file back, or restore a backup. To begin anew instead, remove the folder.",
                 self.path.display()
             );
         }

@@ -102,7 +102,31 @@ pub(crate) async fn call(
         *template = fill(template, value);
     }
     let launch = Launch { transport, sandbox, folder: private.join("work") };
-    shared.call(launch, (tool.as_deref(), read_only), &call).await
+    let failure = match shared.call(launch, (tool.as_deref(), read_only), &call).await {
+        Err(failure) if failure.remedy.is_none() && failure.code != kernel::Code::Cancelled => failure,
+        result => return result,
+    };
+    // The transport hands on only a failure's words.
+    let label = server.label;
+    let remedy = runtime.read(move |runtime, db| remedy(runtime, db, &mcp::get(db, &label)?)).await;
+    Err(failure.cured_by(remedy.unwrap_or_default()))
+}
+
+fn login_of(runtime: &Runtime, db: &Db, server: &mcp::Server) -> Result<Option<ServerLogin>> {
+    Ok(match mcp::logins::find(db, &server.label)?.and_then(|secret| runtime.vault.login(&secret)) {
+        Some(login) if login.lapsed.is_some() => Some(ServerLogin::Lapsed),
+        _ if server.challenge.is_some() => Some(ServerLogin::Wanted),
+        login => login.map(|_| ServerLogin::Valid),
+    })
+}
+
+/// What the server cannot work without.
+fn remedy(runtime: &Runtime, db: &Db, server: &mcp::Server) -> Result<Option<kernel::Remedy>> {
+    let secret = mcp::missing_secrets(db, &server.config)?.into_iter().next();
+    let wants_login =
+        matches!(login_of(runtime, db, server)?, Some(ServerLogin::Lapsed | ServerLogin::Wanted));
+    let login = wants_login.then(|| kernel::Remedy::SignInToServer { label: server.label.clone() });
+    Ok(secret.map(|name| kernel::Remedy::SetSecret { name }).or(login))
 }
 
 /// Stops each server that was removed or changed, or whose secret was.
@@ -201,7 +225,7 @@ async fn ask((runtime, label): (Weak<Runtime>, String), message: String, form: V
     };
     let open = Open { id: runtime.write(put).await?, runtime };
     Ok(Asked {
-        remark: format!("{remark}\nTo answer: abide mcp answer {}", open.id),
+        remark,
         reply: Box::pin(async move {
             let _open = open;
             reply.await.ok()
@@ -230,12 +254,8 @@ pub(crate) fn health(runtime: &Runtime, db: &Db, only: Option<&str>) -> Result<V
     let clean = |text: String| scrubber.text(&text).into_owned();
     let describe = |server: mcp::Server| {
         let changes = tools::changes(db, &server)?;
-        let mcp::Server { label, config, listed, challenge, .. } = server;
-        let login = match mcp::logins::find(db, &label)?.and_then(|secret| runtime.vault.login(&secret)) {
-            Some(login) if login.lapsed.is_some() => Some(ServerLogin::Lapsed),
-            _ if challenge.is_some() => Some(ServerLogin::Wanted),
-            login => login.map(|_| ServerLogin::Valid),
-        };
+        let (login, remedy) = (login_of(runtime, db, &server)?, remedy(runtime, db, &server)?);
+        let mcp::Server { label, config, listed, .. } = server;
         let started = lock(&runtime.servers.started).get(&label).map(|started| started.server.clone());
         Ok(McpServer {
             health: match started.as_ref().map_or(Health::Idle, |server| server.health()) {
@@ -253,6 +273,7 @@ pub(crate) fn health(runtime: &Runtime, db: &Db, only: Option<&str>) -> Result<V
             listed,
             changes,
             login,
+            remedy,
         })
     };
     servers.into_iter().map(describe).collect()

@@ -132,7 +132,7 @@ impl Vault {
         let plain = self.decrypt(&secret.sealed);
         plain.and_then(|bytes| String::from_utf8(bytes).ok()).map(SecretString::from).ok_or_else(|| {
             let name = &secret.name;
-            Failure::new(Code::Failed, format!("The secret {name} was sealed with another {KEY_FILE}. Restore that file, or run `abide secret set {name}`."))
+            Failure::new(Code::Failed, format!("The secret {name} was sealed with another {KEY_FILE}. Restore that file, or enter the secret again.")).cured_by(kernel::Remedy::SetSecret { name: name.clone() })
         })
     }
 

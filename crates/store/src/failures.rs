@@ -11,17 +11,19 @@ pub(crate) fn storage(error: rusqlite::Error) -> Failure {
         )
         .retryable(),
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            let message = format!(
-                "The store cannot be read: its file is damaged ({error}). Restore a backup: abide restore FILE --replace"
-            );
-            Failure { file_damaged: true, ..Failure::new(Code::Storage, message) }
+            let message = format!("The store cannot be read: its file is damaged ({error}).");
+            Failure {
+                file_damaged: true,
+                ..Failure::new(Code::Storage, message).cured_by(kernel::Remedy::RestoreBackup)
+            }
         }
         _ => damaged(error),
     }
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Failure {
-    Failure::new(Code::Storage, format!("The store cannot be read: {cause}. Run `abide verify`."))
+    Failure::new(Code::Storage, format!("The store cannot be read: {cause}."))
+        .cured_by(kernel::Remedy::Verify)
 }
 
 /// Whether a failure is of the whole store, so that no other work would fare better.

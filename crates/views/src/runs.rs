@@ -98,7 +98,7 @@ fn below(db: &Db, run: &RunId) -> Result<Option<Cost>> {
 pub fn one(db: &Db, run: &RunId) -> Result<RunSummary> {
     match db.find("WHERE run = ?1", (run,))? {
         Some(row) => summary(db, row),
-        None => fail!(NotFound, "There is no run {run}. `abide view runs` shows them."),
+        None => fail!(NotFound => kernel::Remedy::See(kernel::Things::Runs), "There is no run {run}."),
     }
 }
 

@@ -162,7 +162,7 @@ pub fn consequences(db: &Db, facts: &Facts, thing: &Thing) -> Result<Vec<String>
             lines.grants(|it| it.holder.to_string() == *id)?;
             if mind.is_lead() {
                 lines.1.push(format!(
-                    "Its files stay in {}, and its memories under: abide memory list --agent {id}",
+                    "Its files stay in {}, and its memories stay under its id, {id}.",
                     agent.workspace
                 ));
             }

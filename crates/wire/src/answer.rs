@@ -121,6 +121,6 @@ values! {
 
         Error(Failure),
         /// The store could not be read. This never stands for an empty answer.
-        Unavailable { reason: String },
+        Unavailable { reason: String, remedy: Option<kernel::Remedy> },
     }
 }

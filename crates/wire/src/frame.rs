@@ -88,7 +88,7 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
     serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
         Failure::new(
             Code::Invalid,
-            format!("That is not a wire frame: {error}. `abide schema` prints them all."),
+            format!("That is not a wire frame: {error}. The wire's schema has them all."),
         )
     })
 }

@@ -71,6 +71,8 @@ values! {
         pub log: Vec<String>,
         /// The program that has passed its check, while it waits for the owner to adopt it.
         pub candidate: Option<ArtifactId>,
+        /// The address of the mind whose own program it repairs.
+        pub mind: Option<String>,
         /// Without their cases.
         pub evaluations: Vec<Evaluation>,
     }

@@ -160,6 +160,7 @@ values! {
         pub chosen: Option<EnvironmentKind>,
         /// Why a command would be refused.
         pub refusal: Option<String>,
+        pub remedy: Option<kernel::Remedy>,
     }
 }
 

@@ -234,7 +234,7 @@ values! {
     pub enum Health {
         Listening { name: String },
         /// It keeps trying.
-        Degraded { reason: String },
+        Degraded { reason: String, remedy: Option<kernel::Remedy> },
     }
 
     #[derive(Default)]

@@ -205,3 +205,11 @@ values! {
         Unreadable { cause: String, at: Seq },
     }
 }
+
+impl Closing {
+    /// Why it did not end as done.
+    pub fn failure(&self) -> Failure {
+        let plain = || format!("The run ended as {}.", kernel::name_of(&self.completion));
+        Failure::new(Code::Failed, self.reason.clone().unwrap_or_else(plain)).cured_by(self.remedy.clone())
+    }
+}

@@ -32,6 +32,9 @@ values! {
         pub configured: bool,
         /// What keeps it from being configured, a sentence each.
         pub lacks: Vec<String>,
+        /// What cures those.
+        #[serde(default)]
+        pub remedies: Vec<kernel::Remedy>,
         /// What the grants say to a plain use of it. Absent when none covers that.
         pub allowed: Option<Mode>,
         /// When a call of it last succeeded.
@@ -75,6 +78,8 @@ values! {
         pub changes: Vec<crate::Notice>,
         /// Absent if it has had no sign-in, and has asked for none.
         pub login: Option<ServerLogin>,
+        /// What it cannot work without.
+        pub remedy: Option<kernel::Remedy>,
     }
 
     pub enum ServerLogin {

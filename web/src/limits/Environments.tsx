@@ -1,6 +1,7 @@
 import { Check, Minus, Wrench } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Callout, Loaded, Spinner } from "../design/feedback";
+import { RemedyAction } from "../design/Remedy";
 import { Picker } from "../design/fields";
 import { Card } from "../design/layout";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
@@ -104,7 +105,7 @@ function Found({ agent, values }: { agent: string; values: unknown[] }): ReactNo
   const found = useSnapshot({ environments_of: { agent } }, values);
   return (
     <Loaded reading={found}>
-      {({ environments, required, chosen, refusal }) => {
+      {({ environments, required, chosen, refusal, remedy }) => {
         const shown = (it: Environment): ReactNode => (
           <Place key={it.kind} environment={it} required={required} chosen={it.kind === chosen} />
         );
@@ -114,6 +115,7 @@ function Found({ agent, values }: { agent: string; values: unknown[] }): ReactNo
             {refusal && (
               <Callout tone="bad">
                 <strong>{t.refused}</strong> {refusal}
+                <RemedyAction remedy={remedy} />
               </Callout>
             )}
             {environments.filter((it) => !others.includes(it)).map(shown)}

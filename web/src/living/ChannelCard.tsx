@@ -2,6 +2,7 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, When } from "../design/feedback";
+import { RemedyAction } from "../design/Remedy";
 import { Choice, FormButton } from "../design/fields";
 import { CommandButton, ConfirmButton } from "../design/forms";
 import { Facts, Item, smallPrint } from "../design/lists";
@@ -109,7 +110,10 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
       {arriving > 0 && <p className="muted small">{t.waiting(arriving)}</p>}
       <MissingSecrets names={Object.values(secrets)} />
       {!paused && health && "degraded" in health && (
-        <Callout tone="bad">{`${health.degraded.reason} ${t.trying}`}</Callout>
+        <Callout tone="bad">
+          {`${health.degraded.reason} ${t.trying}`}
+          <RemedyAction remedy={health.degraded.remedy} />
+        </Callout>
       )}
       <div className="declared">
         <Facts

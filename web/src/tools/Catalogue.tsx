@@ -2,6 +2,7 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
 import { Loaded } from "../design/feedback";
+import { RemedyAction } from "../design/Remedy";
 import { SearchBox } from "../design/forms";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
@@ -98,6 +99,9 @@ function Entry({ entry }: { entry: CatalogueEntry }): ReactNode {
         </Aside>
       )}
       {lacks.length > 0 && <p className="lack small prose">{lacks.join("\n")}</p>}
+      {entry.remedies?.map((remedy, index) => (
+        <RemedyAction key={index} remedy={remedy} />
+      ))}
     </Item>
   );
 }

@@ -33,7 +33,7 @@ export type AnswerTo<Q extends Query> = Variant<Answer, AnswerName<NameOf<Q>>>;
 export class HostError extends Error {
   readonly remedy: Remedy | undefined;
 
-  constructor({ message, code, remedy }: Failure) {
+  constructor({ message, code, remedy }: Pick<Failure, "message" | "code" | "remedy">) {
     super(message, { cause: code });
     this.remedy = remedy ?? undefined;
   }
@@ -43,7 +43,10 @@ export class HostError extends Error {
 export function accepted(answer: Answer): Answer {
   if (answer === "done") return answer;
   if ("error" in answer) throw new HostError(answer.error);
-  if ("unavailable" in answer) throw new Error(answer.unavailable.reason);
+  if ("unavailable" in answer) {
+    const { reason, remedy } = answer.unavailable;
+    throw new HostError({ message: reason, code: "E_STORAGE", remedy });
+  }
   return answer;
 }
 

@@ -148,9 +148,14 @@ pub async fn direct(session: &mut Session, command: Command) -> Result<()> {
 }
 
 pub async fn result_of(session: &mut Session, command: Command) -> Result<String> {
-    let Closing { completion, reply, reason, remedy, .. } = follow::direct(session, command).await?.1;
-    if completion != Completion::Done {
-        kernel::fail!(Failed => remedy, "{}", reason.unwrap_or_default());
+    let (run, closing) = follow::direct(session, command).await?;
+    if closing.completion != Completion::Done {
+        return Err(closing.failure());
     }
-    Ok(reply.unwrap_or_default())
+    let prelude = Query::Rounds { run, before: Some(1), limit: None };
+    let calls = answer!(session.query(prelude).await?, Answer::Rounds(rounds) => rounds.prelude.calls);
+    Ok(terminal::cured(
+        &closing.reply.unwrap_or_default(),
+        calls.last().and_then(|call| call.remedy.as_ref()),
+    ))
 }

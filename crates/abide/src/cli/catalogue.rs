@@ -44,6 +44,9 @@ fn show(answer: Answer) -> Result<()> {
     let header = ["name", "registered", "configured", "allowed", "last worked", ""];
     terminal::table(header, entries.iter().map(row), "Nothing matches.");
     let lacks: std::collections::BTreeSet<&String> = entries.iter().flat_map(|entry| &entry.lacks).collect();
-    lacks.into_iter().for_each(terminal::remark);
+    let cures = std::collections::BTreeSet::from_iter(
+        entries.iter().flat_map(|entry| &entry.remedies).map(terminal::advice),
+    );
+    lacks.into_iter().chain(&cures).for_each(terminal::remark);
     Ok(())
 }

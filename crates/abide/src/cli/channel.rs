@@ -101,7 +101,9 @@ fn list(answer: Answer) -> Result<()> {
     let row = |Channel { name, kind, agent, notifies, accounts, health, paused, .. }| {
         let health = match health {
             Some(Health::Listening { name }) => format!("listening as {name}"),
-            Some(Health::Degraded { reason }) => format!("degraded: {reason}"),
+            Some(Health::Degraded { reason, remedy }) => {
+                format!("degraded: {}", terminal::cured(&reason, remedy.as_ref()))
+            }
             None if paused => "paused".into(),
             None => "not listening".into(),
         };

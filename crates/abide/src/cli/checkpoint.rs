@@ -61,7 +61,15 @@ impl Command {
                 if yes || input::is_keyboard() {
                     from = Some(preview(session, Reversible::Restore(to.clone()), yes).await?);
                 }
-                ask::direct(session, Wire::RestoreCheckpoint { oid: to, from }).await
+                let is_confirmed = from.is_some();
+                ask::direct(session, Wire::RestoreCheckpoint { oid: to.clone(), from }).await?;
+                let left = Query::Preview(Reversible::Restore(to));
+                if !is_confirmed
+                    && matches!(session.query(left).await, Ok(Answer::Preview(left)) if !left.yours.is_empty())
+                {
+                    terminal::remark("To take your own later work too, add --yes.");
+                }
+                Ok(())
             }
             Self::Undo { what, yes } => {
                 let (what, undo) = match oid(what) {
@@ -85,9 +93,12 @@ impl Command {
 
 /// Lists what would change, and asks. Returns the folder as it was listed.
 async fn preview(session: &mut Session, what: Reversible, yes: bool) -> Result<GitOid> {
-    let Preview { from, files, yours, conflicts, unsaved } =
-        answer!(session.query(Query::Preview(what)).await?, Answer::Preview(preview) => preview);
-    for FileChange { how, path, .. } in &files {
+    let preview = answer!(session.query(Query::Preview(what)).await?, Answer::Preview(preview) => preview);
+    confirm(&preview, yes).map(|()| preview.from)
+}
+
+pub fn confirm(Preview { files, yours, conflicts, unsaved, .. }: &Preview, yes: bool) -> Result<()> {
+    for FileChange { how, path, .. } in files {
         let verb = match how {
             How::Added => "bring back",
             How::Modified => "change",
@@ -106,7 +117,7 @@ async fn preview(session: &mut Session, what: Reversible, yes: bool) -> Result<G
     if !yes && !files.is_empty() {
         input::confirm("Go ahead? It can be undone.")?;
     }
-    Ok(from)
+    Ok(())
 }
 
 async fn span(session: &mut Session, what: GitOid) -> Result<(GitOid, GitOid)> {

@@ -140,7 +140,11 @@ pub async fn run(session: &mut Session) -> Result<()> {
             (Some(chosen), _) => {
                 check("commands", Level::Ok, format!("Those of {} run in {}.", agent.name, name_of(&chosen)))
             }
-            (None, refusal) => check("commands", Level::Problem, refusal.unwrap_or_default()),
+            (None, refusal) => check(
+                "commands",
+                Level::Problem,
+                terminal::cured(&refusal.unwrap_or_default(), found.remedy.as_ref()),
+            ),
         }
         seen.extend(found.environments);
     }

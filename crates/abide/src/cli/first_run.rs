@@ -174,7 +174,7 @@ async fn add_channel(session: &mut Session) -> Result<()> {
     let added = all.into_iter().find(|channel| channel.name == name);
     terminal::remark(match added.map(|it| (it.accounts.into_iter().next(), it.health)) {
         Some((Some(account), _)) => format!("{} now speaks as you.", account.name),
-        Some((_, Some(wire::Health::Degraded { reason }))) => {
+        Some((_, Some(wire::Health::Degraded { reason, .. }))) => {
             format!("It cannot listen: {reason} To enter its settings again: abide channel add {name}")
         }
         _ => format!("The code has not arrived yet. For a new one: abide channel pair {name}"),

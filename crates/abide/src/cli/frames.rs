@@ -13,7 +13,9 @@ use crate::terminal;
 pub async fn query(session: &mut Session, frame: String) -> Result<()> {
     let query = parse(frame)?;
     let answer = match session.client(Mode::Read).await {
-        Err(failure) if failure.code == Code::Storage => Answer::Unavailable { reason: failure.message },
+        Err(failure) if failure.code == Code::Storage => {
+            Answer::Unavailable { reason: failure.message, remedy: failure.remedy.map(|it| *it) }
+        }
         client => client?.raw_query(query).await?,
     };
     print(session, &answer);
@@ -37,7 +39,9 @@ fn parse<T: serde::de::DeserializeOwned>(frame: String) -> Result<T> {
 
 fn print(session: &mut Session, answer: &Answer) {
     terminal::json(answer);
-    if let Answer::Error(kernel::Failure { message, .. }) | Answer::Unavailable { reason: message } = answer {
+    if let Answer::Error(kernel::Failure { message, .. }) | Answer::Unavailable { reason: message, .. } =
+        answer
+    {
         terminal::error(message);
         session.status = ExitCode::FAILURE;
     }

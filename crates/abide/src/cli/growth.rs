@@ -68,7 +68,7 @@ pub async fn birth(session: &mut Session, agent: String, materials: Vec<String>,
     );
     for source in materials {
         let unread = |failure: Failure| {
-            Failure::new(failure.code, format!("{source} was not read: {failure}\n{kept}"))
+            Failure::new(failure.code, format!("{source} was not read: {}\n{kept}", terminal::told(&failure)))
         };
         add_material(session, &agent, &source).await.map_err(unread)?;
     }
@@ -98,7 +98,24 @@ pub async fn undertake(
             name_of(&kind)
         );
     }
-    ask::follow(session, command).await
+    ask::follow(session, command).await?;
+    if session.json || session.status != std::process::ExitCode::SUCCESS || kind == UndertakingKind::Study {
+        return Ok(());
+    }
+    let latest = answer!(session.query(Query::Standing { agent: agent.clone() }).await?, Answer::Standing(it) => it.undertakings);
+    let whose = agent.map(|agent| format!(" --agent {agent}")).unwrap_or_default();
+    match latest.into_iter().next().and_then(|it| Some((it.candidate?, it.mind))) {
+        Some((artifact, mind)) => {
+            terminal::line(format!("To meet it: abide trial create{whose} --program {artifact}"));
+            let whose = mind.map_or(whose, |mind| format!(" --agent {mind}"));
+            terminal::line(format!("To adopt it: abide program adopt {artifact}{whose}"));
+        }
+        None if kind == UndertakingKind::Birth => {
+            terminal::line(format!("To talk with it: abide chat{whose}"))
+        }
+        None => {}
+    }
+    Ok(())
 }
 
 fn undertakings(all: &[Undertaking]) {
@@ -119,7 +136,7 @@ pub fn standing(answer: Answer) -> Result<()> {
     }
     it.broken.iter().for_each(|it| terminal::line(format!("Broken: {}. {}", it.artifact, it.cause)));
     it.unreadable.iter().for_each(|key| {
-        terminal::line(format!("The state {key} cannot be read. It has been left as it is."))
+        terminal::line(format!("The state {key} cannot be read. It has been left as it is.\nTo clear it: abide program state {key} null --agent AGENT"))
     });
     terminal::line(format!("The interface is at version {}.", it.interface));
     for program in &it.programs {

@@ -7,12 +7,15 @@ use std::time::Duration;
 use runtime::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr};
-use rustyline::config::{Behavior, Config};
+use rustyline::ExternalPrinter;
+use rustyline::config::{Behavior, CompletionType, Config};
 use rustyline::error::ReadlineError;
-use rustyline::{DefaultEditor, ExternalPrinter};
 
+use super::completion::Completion;
 use super::input::is_keyboard;
 use crate::server::failed;
+
+type Editor = rustyline::Editor<Completion, rustyline::history::DefaultHistory>;
 
 pub enum Typed {
     Line(String),
@@ -22,23 +25,35 @@ pub enum Typed {
 
 thread_local! {
     /// One editor for every prompt, since it holds the history and what was typed ahead.
-    static EDITOR: RefCell<Option<DefaultEditor>> = const { RefCell::new(None) };
+    static EDITOR: RefCell<Option<Editor>> = const { RefCell::new(None) };
 }
 
-fn with_editor<T>(work: impl FnOnce(&mut DefaultEditor) -> rustyline::Result<T>) -> Result<T> {
+fn with_editor<T>(work: impl FnOnce(&mut Editor) -> rustyline::Result<T>) -> Result<T> {
     // Standard output may be a file, which the editor must not draw on.
     let behavior = if is_keyboard() { Behavior::PreferTerm } else { Behavior::Stdio };
-    let config = Config::builder().behavior(behavior).auto_add_history(true).build();
+    let config = Config::builder()
+        .behavior(behavior)
+        .auto_add_history(true)
+        .completion_type(CompletionType::List)
+        .completion_show_all_if_ambiguous(true)
+        .build();
     EDITOR
         .with_borrow_mut(|kept| match kept {
             Some(editor) => work(editor),
-            None => work(kept.insert(DefaultEditor::with_config(config)?)),
+            None => work(kept.insert(Editor::with_config(config)?)),
         })
         .map_err(failed("Cannot use this terminal"))
 }
 
 pub fn remember(line: &str) -> Result<()> {
     with_editor(|editor| editor.add_history_entry(line).map(drop))
+}
+
+pub fn complete_with(completion: Completion) -> Result<()> {
+    with_editor(|editor| {
+        editor.set_helper(Some(completion));
+        Ok(())
+    })
 }
 
 /// Prints from another thread, above the line that is being typed.

@@ -169,7 +169,7 @@ impl Command {
                 for label in added(session, Wire::ImportServers { json: input::file(&file)?, agent }).await? {
                     welcome(session, &label)
                         .await
-                        .unwrap_or_else(|failure| terminal::remark(failure.to_string()));
+                        .unwrap_or_else(|failure| terminal::remark(terminal::told(&failure)));
                 }
                 Ok(())
             }
@@ -317,7 +317,7 @@ async fn welcome(session: &mut Session, label: &str) -> Result<()> {
 async fn check(session: &mut Session, label: &str) -> Result<()> {
     let closing = follow::direct(session, Wire::CheckServer { label: label.into() }).await?.1;
     if closing.completion != Completion::Done {
-        fail!(Failed, "{}", closing.reason.unwrap_or_default());
+        return Err(closing.failure());
     }
     let McpServer { label, tools, .. } = server(session, label).await?;
     terminal::remark(format!(

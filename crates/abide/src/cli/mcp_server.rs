@@ -111,7 +111,12 @@ impl ServerHandler for Server {
             other => return Err(ErrorData::invalid_params(format!("There is no tool {other}."), None)),
         };
         Ok(result
-            .unwrap_or_else(|failure| CallToolResult::error(vec![ContentBlock::text(failure.message)]))
+            .unwrap_or_else(|failure| {
+                CallToolResult::error(vec![ContentBlock::text(kernel::remedy::for_model(
+                    &failure.message,
+                    failure.remedy(),
+                ))])
+            })
             .into())
     }
 }

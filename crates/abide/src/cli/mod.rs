@@ -13,6 +13,7 @@ pub(crate) mod channel_setup;
 mod chat;
 mod checkpoint;
 mod choices;
+mod completion;
 pub mod config;
 mod control;
 mod conversation;
@@ -23,10 +24,12 @@ mod follow;
 mod frames;
 mod grant;
 mod growth;
+pub mod help;
 mod import;
 mod input;
 mod keyboard;
 mod login;
+mod logs;
 mod material;
 mod mcp;
 mod mcp_server;
@@ -94,6 +97,8 @@ enum Command {
         #[arg(long, hide = true)]
         background: bool,
     },
+    /// Print the host's log: its starts, stops, warnings and errors
+    Logs(logs::Args),
     /// Open the workbench in a browser
     Open {
         /// Only print the one-time link
@@ -281,8 +286,16 @@ impl Command {
                 } else {
                     client::lock_for_serving(&session.home).await?
                 };
-                server::serve(session.home.clone(), lock, listen, background).await
+                server::log::begin(&session.home, background);
+                let served = server::serve(session.home.clone(), lock, listen, background).await;
+                // A background host's standard error is the log.
+                served.inspect_err(|failure| {
+                    if !background {
+                        server::log::note(&format!("error: {}", terminal::told(failure)))
+                    }
+                })
             }
+            Self::Logs(args) => logs::run(session, args).await,
             Self::Open { print } => setup::open(session, print).await,
             Self::Chat(args) => setup::chat(session, args).await,
             Self::Ask(args) => ask::ask(session, args).await,

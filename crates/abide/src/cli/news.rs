@@ -43,7 +43,10 @@ async fn follow(home: &Home, printer: &mut impl ExternalPrinter, last: &mut i64)
         let seen = *last;
         for notice in notices.iter().rev().filter(|notice| notice.id > seen) {
             printer
-                .print(format!("! {}\n", terminal::inert(&notice.text)))
+                .print(format!(
+                    "! {}\n",
+                    terminal::inert(&terminal::cured(&notice.text, notice.remedy.as_ref()))
+                ))
                 .map_err(failed("Cannot show a notice"))?;
             *last = notice.id;
         }

@@ -103,8 +103,9 @@ async fn install(session: &mut Session, source: String, agent: Option<String>) -
     let is_url = source.contains(':') && !Path::new(&source).exists();
     let source = if is_url { source } else { whole(Path::new(&source))? };
     let closing = follow::direct(session, Wire::InstallSkill { source, agent }).await?.1;
-    let Some(report) = closing.reply.filter(|_| closing.completion == kernel::run::Completion::Done) else {
-        fail!(Failed, "{}", closing.reason.unwrap_or_default());
+    let Some(report) = closing.reply.clone().filter(|_| closing.completion == kernel::run::Completion::Done)
+    else {
+        return Err(closing.failure());
     };
     let all = Answer::Skills(shelves(session).await?);
     session.print(all, |_| {

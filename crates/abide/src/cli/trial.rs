@@ -192,7 +192,7 @@ async fn go_on(
             inside(session, trial, Query::Rounds { run: id.clone(), before: Some(1), limit: None }).await?;
         (run, closing) = (Some(id), answer!(rounds, Answer::Rounds(rounds) => rounds.closing));
     }
-    let (reply, reason) = closing.map_or((None, None), |closing| (closing.reply, closing.reason));
+    let (reply, reason, remedy) = closing.map(|it| (it.reply, it.reason, it.remedy)).unwrap_or_default();
     if session.json {
         terminal::json(&json!({
             "trial": shown.id, "now": shown.now, "next": next, "run": run, "reply": reply, "reason": reason,
@@ -204,7 +204,7 @@ async fn go_on(
         terminal::remark(paused);
     }
     if let Some(reason) = reason {
-        terminal::error(&reason);
+        terminal::error(&terminal::cured(&reason, remedy.as_ref()));
         session.status = ExitCode::FAILURE;
     }
     Ok(answer)

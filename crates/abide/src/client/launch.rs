@@ -9,29 +9,30 @@ use kernel::fail;
 use runtime::Result;
 use runtime::home::{Home, Lock, cannot_use};
 
-use crate::server::failed;
-
-const LOG: &str = "host.log";
+use crate::server::{failed, log};
 
 /// `earlier` is a host that this command started before, and that has let go of the lock.
 pub(super) fn background_host(home: &Home, lock: Lock, earlier: Option<Child>) -> Result<Child> {
-    let log = home.path.join(LOG);
+    let path = log::path(home);
     if let Some(mut earlier) = earlier
         && !earlier.wait().is_ok_and(|status| status.success())
     {
-        let log = fs::read_to_string(&log).unwrap_or_default();
+        let log = fs::read(&path).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        // A host ends with its error and the remedy. Each line of an earlier host's begins with the time.
+        let last = log.lines().rev().take_while(|line| !line.starts_with(|c: char| c.is_ascii_digit()));
+        let last = Vec::from_iter(last).into_iter().rev().collect::<Vec<_>>().join("\n");
+        let last = format!("\n{last}");
+        let why = last.rsplit("\nerror: ").next().map(str::trim).filter(|why| !why.is_empty());
         fail!(
             Failed,
             "The host could not start: {}",
-            log.lines()
-                .last()
-                .unwrap_or("it gave no reason. Is the home's disk full?")
-                .trim_start_matches("error: ")
+            why.unwrap_or("it gave no reason. Is the home's disk full?")
         );
     }
     let mut host = Command::new(std::env::current_exe().map_err(failed("Cannot find this program"))?);
     host.arg("--home").arg(&home.path).args(["serve", "--background"]).current_dir("/");
-    host.stdin(lock.0).stdout(Stdio::null()).stderr(File::create(&log).map_err(cannot_use(&log))?);
+    host.stdin(lock.0).stdout(Stdio::null()).stderr(log::open(home).map_err(cannot_use(&path))?);
     host.spawn().map_err(failed("Cannot start the host"))
 }
 

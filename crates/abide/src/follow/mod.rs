@@ -201,7 +201,7 @@ pub fn outcome(
 pub fn settled(answer: Answer) -> Result<Answer> {
     match answer {
         Answer::Error(failure) => Err(failure),
-        Answer::Unavailable { reason } => Err(Failure::new(Code::Storage, reason)),
+        Answer::Unavailable { reason, remedy } => Err(Failure::new(Code::Storage, reason).cured_by(remedy)),
         answer => Ok(answer),
     }
 }

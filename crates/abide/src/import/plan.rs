@@ -292,7 +292,7 @@ impl Item {
                 match closing.completion {
                     Completion::Done => self.note = closing.reply.unwrap_or_default(),
                     Completion::Stopped => fail!(Cancelled, "Stopped. Import again to bring the rest."),
-                    _ => fail!(Failed, "{}", closing.reason.unwrap_or_default()),
+                    _ => return Err(closing.failure()),
                 }
             } else {
                 match target.command(command).await? {

@@ -15,8 +15,11 @@ fn the_commands_are_pinned() {
          command, and `--help` also shows examples.\n\n{HEAD}{}",
         own_rows(&cli, &[])
     );
-    for command in shown(&cli) {
-        page += &format!("\n## {}\n\n{HEAD}{}", command.get_name(), all_rows(command, &globals(&cli)));
+    for (title, commands) in crate::cli::help::groups(&cli) {
+        page += &format!("\n## {title}\n");
+        for command in commands {
+            page += &format!("\n### {}\n\n{HEAD}{}", command.get_name(), all_rows(command, &globals(&cli)));
+        }
     }
     pin::check("docs/commands.md", &page, promises);
 }

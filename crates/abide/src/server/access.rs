@@ -94,9 +94,9 @@ pub(super) async fn check_credentials(
         ([(header::WWW_AUTHENTICATE, "Bearer")], refusal(status, failure)).into_response()
     };
     let how = match door {
-        Door::Owner => "Send the home's `token` file as `Authorization: Bearer TOKEN`, or sign a browser in with `abide open`.".into(),
+        Door::Owner => "Send the home's `token` file as `Authorization: Bearer TOKEN`, or sign a browser in with a one-time link.".into(),
         Door::Scoped(scope) => format!(
-            "Send `Authorization: Bearer TOKEN`, with a token from `abide token create NAME --for {}`.",
+            "Send `Authorization: Bearer TOKEN`, with a token that was created for `{}`.",
             kernel::name_of(&scope)
         ),
         Door::Card => "Send a peer's token, or none.".into(),

@@ -5,6 +5,7 @@ mod access;
 mod files;
 mod hooks;
 mod inside;
+pub mod log;
 mod monitoring;
 mod openai;
 pub mod presence;
@@ -94,6 +95,7 @@ pub async fn serve(home: Home, lock: Lock, listen: Option<SocketAddr>, backgroun
         Runtime::open(home.clone(), lock, Mode::Serve, assembly()?, Some(format!("http://{address}")))?;
     let server = Arc::new(Server { runtime, token, clients: watch::Sender::new(Some(0)) });
     Presence { address, pid: std::process::id(), background }.publish(&home)?;
+    log::note(&format!("Abide {} has started, at http://{bound}.", env!("CARGO_PKG_VERSION")));
     terminal::line(format!("listening on http://{bound}"));
 
     // Without this a small frame would wait for the acknowledgement of the one before.
@@ -108,6 +110,7 @@ pub async fn serve(home: Home, lock: Lock, listen: Option<SocketAddr>, backgroun
     }
     Presence::withdraw(&home);
     server.runtime.close().await;
+    log::note("The host has stopped.");
     result
 }
 

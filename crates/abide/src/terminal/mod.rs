@@ -11,7 +11,7 @@ use console::{measure_text_width, style, truncate_str};
 pub use inert::inert;
 use kernel::Millis;
 pub use markdown::Markdown;
-pub use remedy::cured;
+pub use remedy::{advice, cured};
 
 /// For text that is already inert. A reader that has gone, as `head` does, is no error.
 pub fn write(text: impl Display) {
@@ -79,7 +79,7 @@ pub fn time(t: Millis) -> String {
     let zoned = jiff::Timestamp::from_millisecond(t)
         .unwrap_or_default()
         .to_zoned_datetime(jiff::tz::TimeZone::system());
-    zoned.strftime("%Y-%m-%d %H:%M:%S").to_string()
+    zoned.strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
 }
 
 pub fn duration(micros: u64) -> String {

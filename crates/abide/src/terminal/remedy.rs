@@ -31,6 +31,7 @@ pub fn advice(remedy: &Remedy) -> String {
         Remedy::PriceModel { name } => {
             ("set its price", format!("model price {} --input USD --output USD", word(name)))
         }
+        Remedy::SearchByMeaning => ("search by them", "memory provider add vectors".into()),
         Remedy::SetSecret { name } => ("enter it", format!("secret set {}", word(name))),
         Remedy::RevokeSecret { name } => ("revoke it", format!("secret revoke {}", word(name))),
         Remedy::SignInToServer { label } => ("sign in", format!("mcp login {}", word(label))),
@@ -56,7 +57,6 @@ pub fn advice(remedy: &Remedy) -> String {
             ("settle it", format!("effect settle {operation} --applied, or --not-applied"))
         }
         Remedy::ResumeSource { source } => ("go on", format!("schedule resume {source}")),
-        Remedy::AddChannel => ("add one", "channel add KIND".into()),
         Remedy::StartChannel { name } => ("go on", format!("channel start {}", word(name))),
         Remedy::PairAccount { channel } => {
             ("pair an account", format!("channel pair {}", or(channel, "NAME")))
@@ -93,7 +93,7 @@ fn list(things: Things) -> &'static str {
         Things::Channels => "channel list",
         Things::Checkpoints => "checkpoint list",
         Things::Controls => "control list",
-        Things::Conversations => "view conversations",
+        Things::Conversations => "conversation list",
         Things::Effects => "effect list",
         Things::Environments => "doctor",
         Things::Evaluations => "eval list",

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 type Uses = BTreeMap<String, BTreeSet<String>>;
 
+/// Those of Rust and of TypeScript.
 fn files(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
-        Err(_) => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then(|| path.into())),
+        Err(_) => {
+            Vec::from_iter(path.extension().is_some_and(|it| it == "rs" || it == "ts").then(|| path.into()))
+        }
     }
 }
 
@@ -38,7 +41,7 @@ fn uses(source: &Path) -> Uses {
         home.extend(names.map(|name| (name.to_owned(), module.to_owned())));
     }
     let mut all = Uses::new();
-    for file in files(source) {
+    for file in files(source).into_iter().filter(|it| it.extension().is_some_and(|it| it == "rs")) {
         let within = file.strip_prefix(source).unwrap();
         let module = within.with_extension("").iter().next().unwrap().to_str().unwrap().to_owned();
         let depth = within.iter().count() - usize::from(within.ends_with("mod.rs"));
@@ -96,4 +99,31 @@ fn a_circle_is_found_however_it_is_written() {
     }
 
     assert_eq!(Vec::from_iter(circles(uses(folder.path())).into_keys()), ["a", "b", "c"]);
+}
+
+/// The host's words also reach pages, models and chat services, so a cure is a `Remedy`.
+#[test]
+fn only_the_command_line_names_a_command() {
+    let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    let help = crate::bare_home().ok(&["--help"]);
+    let commands = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = commands.filter(|name| !name.is_empty() && !name.starts_with('-')).chain(["--"]);
+    let commands = Vec::from_iter(commands.map(|name| format!("abide {name}")));
+    assert!(commands.contains(&"abide chat".into()), "{help}");
+    let crates = std::fs::read_dir(root.join("crates")).unwrap().flatten().map(|it| it.path().join("src"));
+    let own = ["cli", "client", "terminal", "pinned"].map(|it| root.join("crates/abide/src").join(it));
+    let programs = ["default.ts", "default", "fixed"].map(|it| root.join("programs").join(it));
+
+    let mut found = Vec::new();
+    for file in crates
+        .chain(programs)
+        .flat_map(|it| files(&it))
+        .filter(|it| !own.iter().any(|own| it.starts_with(own)))
+    {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let code = text.lines().filter(|line| !line.trim_start().starts_with(['/', '*']));
+        let named = code.filter(|line| commands.iter().any(|command| line.contains(command)));
+        found.extend(named.map(|line| format!("{}: {}", file.display(), line.trim())));
+    }
+    assert_eq!(found, [""; 0]);
 }

@@ -215,8 +215,8 @@ impl Open<'_> {
         self.files.still_wanted()?;
         if looking.is_over() {
             kernel::fail!(
-                TooLarge,
-                "No checkpoint was made of {}: it holds over {MAX_FILES} files, or over {} GiB that is new. Leave some out with a .gitignore, or run: abide config set checkpoints off",
+                TooLarge => kernel::Remedy::ChangeSetting { key: "checkpoints".into(), value: Some("off".into()) },
+                "No checkpoint was made of {}: it holds over {MAX_FILES} files, or over {} GiB that is new. Leave some out with a .gitignore, or turn checkpoints off.",
                 self.tree.folder.display(),
                 MAX_NEW_BYTES >> 30
             );

@@ -208,7 +208,7 @@ fn restore(call: &Invocation) -> Result<ToolOutput, Failure> {
         };
         let left = [
             list(
-                "These hold your own later work, and stay as they are unless you confirm the restore (--yes)",
+                "These hold your own later work, and stay as they are unless you confirm the restore",
                 others.iter().collect(),
             ),
             list("These conflict with later changes, and stay as they are", plan.conflicts.iter().collect()),
@@ -217,20 +217,22 @@ fn restore(call: &Invocation) -> Result<ToolOutput, Failure> {
                 plan.unsaved.iter().collect(),
             ),
         ];
-        let done = match (after == ours, plan.writes.len(), reversal.oid.is_some()) {
-            (true, ..) => "No file was changed.".into(),
-            (_, count, true) => {
-                format!("Restored. Files changed: {count}. To undo it: abide checkpoint restore {ours}")
-            }
-            (_, count, false) => {
-                format!("Undone. Files changed: {count}. To undo that: abide checkpoint undo {after}")
-            }
+        let (done, remedy) = match (after == ours, plan.writes.len(), reversal.oid.is_some()) {
+            (true, ..) => ("No file was changed.".into(), None),
+            (_, count, true) => (
+                format!("Restored. Files changed: {count}."),
+                Some(kernel::Remedy::RestoreCheckpoint { oid: named(ours) }),
+            ),
+            (_, count, false) => (
+                format!("Undone. Files changed: {count}."),
+                Some(kernel::Remedy::UndoCheckpoint { oid: named(after) }),
+            ),
         };
         let checkpoints = Checkpoints {
             changed: (after != ours).then(|| [ours, after].map(named)),
             ..Checkpoints::default()
         };
-        Ok(ToolOutput { text: left.concat() + &done, checkpoints, ..ToolOutput::default() })
+        Ok(ToolOutput { text: left.concat() + &done, checkpoints, remedy, ..ToolOutput::default() })
     })
 }
 

@@ -108,10 +108,9 @@ async fn exec(mut call: Invocation) -> Result<ToolOutput, Failure> {
     };
     let unstarted = |why: String| {
         let name = kernel::name_of(&sandbox.environment);
-        let advice = "`abide doctor` shows what this machine offers.";
-        let message =
-            format!("The command did not run, because the {name} environment failed: {why}. {advice}");
-        Failure::new(Code::Isolation, message)
+
+        let message = format!("The command did not run, because the {name} environment failed: {why}.");
+        Failure::new(Code::Isolation, message).cured_by(kernel::Remedy::See(kernel::Things::Environments))
     };
     let mut plan =
         Plan::new(&args.command, &call.workspace, sandbox).map_err(|it| unstarted(it.to_string()))?;
@@ -130,24 +129,24 @@ async fn exec(mut call: Invocation) -> Result<ToolOutput, Failure> {
     plan.has_input = input.is_some();
     let ending = isolation::run(&plan, input, stop, |bytes| output.push(bytes)).await?;
     output.finish();
-    let mut notes = plan.refusals(output.kept(), ending != Ending::Exited(0));
+    let (mut notes, remedy) = plan.refusals(output.kept(), ending != Ending::Exited(0));
     match ending {
         Ending::Exited(code) => Ok(ToolOutput {
             shell: Some(ShellUse { interpreter: "system".into(), failure: output.failure(code) }),
             exit_code: Some(code),
             text: with_notes(output.into_text(), &notes),
+            remedy,
             ..ToolOutput::default()
         }),
         Ending::Signalled(signal) => {
             let hint = if signal == libc::SIGKILL { " It may have run out of memory." } else { "" };
             notes.insert(0, format!("The command was ended by signal {signal}.{hint}"));
-            Ok(with_notes(output.into_text(), &notes).into())
+            Ok(ToolOutput { remedy, ..with_notes(output.into_text(), &notes).into() })
         }
         Ending::Stopped if call.cancel.is_cancelled() => {
             fail!(Cancelled, "The command was cancelled. {}", output.so_far())
         }
-        Ending::Stopped => fail!(
-            Timeout,
+        Ending::Stopped => fail!(Timeout => remedy,
             "{}The command was stopped after {} s. Give it a longer timeout, or background if it is a server. {}",
             with_notes(String::new(), &notes),
             call.timeout.as_secs_f64(),

@@ -58,6 +58,7 @@ enum Heard {
 /// All of a result that another machine is believed about.
 #[derive(Serialize, Deserialize)]
 struct Done {
+    remedy: Option<kernel::Remedy>,
     text: String,
     exit_code: Option<i32>,
     shell: Option<ShellUse>,
@@ -81,13 +82,8 @@ pub async fn invoke(tool: &str, changes: bool, call: Invocation) -> Result<ToolO
         has_input: input.is_some(),
     }));
     match link::open(&elsewhere, &cancel).await?.exchange(sent, input, &*output, &cancel).await {
-        Ok(Heard::Done(done)) => done.map(|Done { text, exit_code, shell, images, stamp }| ToolOutput {
-            text,
-            exit_code,
-            shell,
-            images,
-            stamp,
-            ..ToolOutput::default()
+        Ok(Heard::Done(done)) => done.map(|Done { text, exit_code, shell, images, stamp, remedy }| {
+            ToolOutput { remedy, text, exit_code, shell, images, stamp, ..ToolOutput::default() }
         }),
         lost if changes => fail!(
             OutcomeUnknown,

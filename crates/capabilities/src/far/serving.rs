@@ -56,7 +56,8 @@ pub(crate) fn serve() -> i32 {
     });
     let Ok(tokio) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return 1 };
     let done = tokio.block_on(invoke(*call, input, cancel));
-    say(&Heard::Done(done.map(|ToolOutput { text, exit_code, shell, images, stamp, .. }| Done {
+    say(&Heard::Done(done.map(|ToolOutput { text, exit_code, shell, images, stamp, remedy, .. }| Done {
+        remedy,
         text,
         exit_code,
         shell,

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::net::SocketAddr;
 
 use kernel::authority::covers_origin;
+use kernel::authority::{Need, Right};
 use kernel::capability::ToolOutput;
 use kernel::failure::Status;
 use kernel::{Code, Failure, fail};
@@ -225,13 +226,9 @@ async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<S
         if url.host_str() != Some("localhost") || !refused.ip().is_loopback() {
             let _ = exact.set_ip_host(refused.ip());
         }
-        fail!(
-            NotAllowed,
-            "{origin} is at {refused}, which is not a public address, and no command of yours serves there. \
-             The owner can allow it with `abide grant add {} {}`.",
-            if request.is_read_only() { "fetch" } else { "send" },
-            exact.origin().ascii_serialization()
-        );
+        let right = if request.is_read_only() { Right::Fetch } else { Right::Send };
+        let need = Need::new(right, exact.origin().ascii_serialization());
+        fail!(NotAllowed => kernel::Remedy::Grant { need, holder: None }, "{origin} is at {refused}, which is not a public address, and no command of yours serves there.");
     }
     Ok(permitted)
 }

@@ -88,9 +88,12 @@ impl Place {
                 base: "/".into(),
             });
         }
-        fail!(
-            NotAllowed,
-            "{asked} is outside the workspace, {}. Give a path relative to it, such as . for all of it, or ask the owner to run: abide grant add folder_read FOLDER",
+        // The name alone decides, since what is there is not the agent's to learn.
+        let folder = if whole.extension().is_some() { whole.parent() } else { Some(whole.as_path()) };
+        let need = folder.filter(|it| it.parent().is_some()).map(|it| {
+            kernel::authority::Need::new(kernel::authority::Right::FolderRead, it.to_string_lossy())
+        });
+        fail!(NotAllowed => need.map(|need| kernel::Remedy::Grant { need, holder: None }), "{asked} is outside the workspace, {}. Give a path relative to it, such as . for all of it.",
             workspace.root.display()
         )
     }

@@ -1,10 +1,12 @@
 //! What the sandbox has refused a command, in words that say what to ask for.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use kernel::authority::{Need, Right};
 use regex::Regex;
 
 use super::plan::{Means, Plan};
@@ -21,7 +23,9 @@ static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Plan {
-    pub fn refusals(&self, output: &str, has_failed: bool) -> Vec<String> {
+    /// Also gives the grant that would cure the first of them which one can.
+    pub fn refusals(&self, output: &str, has_failed: bool) -> (Vec<String>, Option<kernel::Remedy>) {
+        let wanted = OnceCell::new();
         // One that waits for its own server to start is refused until then.
         let is_local = |host: &str| {
             host.parse::<SocketAddr>().is_ok_and(|it| it.ip().is_loopback() || it.ip().is_unspecified())
@@ -31,7 +35,8 @@ impl Plan {
             Refused::Unasked(host) if is_local(host) => has_failed.then(|| {
                 format!("No command of yours serves on {host}. Start a server with background, or, for one of the owner's services, run the command again with \"{host}\" in hosts.")
             }),
-            _ => Some(refused.to_string()),
+            Refused::Private(address) => { let _ = wanted.set(Need::new(Right::Network, address.to_string())); Some(refused.to_string()) }
+ Refused::Unasked(_) => Some(refused.to_string()),
         }
         };
         let mut notes = BTreeSet::new();
@@ -42,18 +47,20 @@ impl Plan {
             .filter_map(|line| Some((line, REFUSAL.captures(line)?.get(1).is_some())));
         for ((line, is_denied), view) in signs.zip(self.view.iter().cycle()) {
             let paths = Vec::from_iter(paths_in(line).map(|path| self.whole(path)));
-            notes.extend(paths.iter().filter_map(|path| self.about(view, path, is_denied)));
+            notes.extend(paths.iter().filter_map(|path| self.about(view, path, is_denied, &wanted)));
             notes.extend(
                 (is_denied && paths.is_empty() && self.means == Means::Landlock && has_failed)
                     .then(|| WITHOUT_NAMESPACES.into()),
             );
         }
-        self.proxy
+        let all = self
+            .proxy
             .iter()
             .flat_map(|proxy| proxy.refused())
             .filter_map(host)
             .chain(notes.into_iter().take(MAX_PATHS))
-            .collect()
+            .collect();
+        (all, wanted.into_inner().map(|need| kernel::Remedy::Grant { need, holder: None }))
     }
 
     fn whole(&self, path: &str) -> PathBuf {
@@ -62,19 +69,14 @@ impl Plan {
     }
 
     /// Without `is_denied`, the path was not found.
-    fn about(&self, view: &View, path: &Path, is_denied: bool) -> Option<String> {
+    fn about(&self, view: &View, path: &Path, is_denied: bool, wanted: &OnceCell<Need>) -> Option<String> {
         let (is_shared, is_there) = (
             [TMP, "/var/tmp", "/dev"].iter().any(|it| path.starts_with(it)),
             path.symlink_metadata().is_ok(),
         );
         let folder =
             path.ancestors().find(|it| it.is_dir()).filter(|it| it.parent().is_some() || is_there)?;
-        let ask = |right: &str| {
-            format!(
-                "Ask the owner to run: abide grant add {right} {}",
-                shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default()
-            )
-        };
+        let want = |right| drop(wanted.set(Need::new(right, folder.to_string_lossy())));
         match (view.shows(path), is_denied) {
             _ if view.may_change(path) || path.starts_with("/proc") => None,
             _ if path.starts_with(&view.home) => {
@@ -91,21 +93,15 @@ impl Plan {
                 "A command can read {}, but not change it. Work on a copy. {}",
                 path.display(),
                 if is_system(path) {
-                    "Install packages in the workspace or in $HOME.".into()
-                } else {
-                    ask("folder_write")
-                }
+                    "Install packages in the workspace or in $HOME." } else { want(Right::FolderWrite); "Changing it needs a grant." }
             )),
             (true, _) => None,
             _ if view.home.starts_with(folder) => (is_there || is_denied).then(|| {
                 format!("{} is closed to commands. Work in the workspace or in $HOME.", path.display())
             }),
             _ => (is_there || is_denied || path.parent() == Some(folder)).then(|| {
-                format!(
-                    "{} is outside what a command can see. {}, or folder_write to change it.",
-                    path.display(),
-                    ask("folder_read")
-                )
+                want(Right::FolderRead);
+ format!("{} is outside what a command can see. Reading it needs the grant folder_read, and changing it folder_write.", path.display())
             }),
         }
     }

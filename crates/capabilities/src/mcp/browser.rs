@@ -21,10 +21,7 @@ pub fn server(executable: Option<&str>) -> Result<Server, Failure> {
         None => BROWSERS.iter().find_map(|name| which::which(name).ok()),
     };
     let Some(browser) = found else {
-        fail!(
-            NotFound,
-            "No Chromium or Chrome was found. Install one, or name its program with --executable."
-        );
+        fail!(NotFound, "No Chromium or Chrome was found. Install one, or name its program as `executable`.");
     };
     if which::which("npx").is_err() {
         fail!(

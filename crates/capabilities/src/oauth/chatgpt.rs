@@ -86,11 +86,13 @@ fn uuid(mut bytes: [u8; 16]) -> String {
 impl Flow {
     pub async fn finish(self, code: &str, callback: &Callback) -> Result<Tokens, Failure> {
         let Self { issuer, keys_url, redirect, nonce, verifier, mut renewal } = self;
-        let another = "This sign-in is of another ChatGPT account than the last. To switch, first run `abide secret revoke LOGIN_CHATGPT`.";
+        let another =
+            "This sign-in is of another ChatGPT account than the last. To switch, first revoke that one.";
+        let revoke = || kernel::Remedy::RevokeSecret { name: "LOGIN_CHATGPT".into() };
         renewal.client.id = match (callback.get("client_id"), renewal.client.id.as_str()) {
             (Some(issued), UNREGISTERED) if issued != UNREGISTERED => issued,
             (_, UNREGISTERED) => fail!(Failed, "ChatGPT did not finish registering Abide. Sign in again."),
-            (Some(issued), known) if issued != known => fail!(Failed, "{another}"),
+            (Some(issued), known) if issued != known => fail!(Failed => revoke(), "{another}"),
             (_, known) => known.into(),
         };
         let answer = renewal
@@ -112,7 +114,7 @@ impl Flow {
             );
         };
         if renewal.subject.replace(subject.clone()).is_some_and(|before| before != subject) {
-            fail!(Failed, "{another}");
+            fail!(Failed => revoke(), "{another}");
         }
         if !answer["scope"].as_str().unwrap_or_default().split_whitespace().any(|scope| scope == PLAN) {
             fail!(

@@ -50,7 +50,7 @@ impl Attempt {
                 Ok(config) => Client { id: config.client_id, secret: config.client_secret },
                 Err(error @ AuthError::RegistrationFailed(_)) => fail!(
                     Failed,
-                    "{} Register an app with that service, with the redirect address {}, and give its --client-id. Or give the server a key with --header.",
+                    "{} Register an app with that service, with the redirect address {}, and give its client id. Or give the server a key in a header.",
                     failed(error).message,
                     redirect(port)
                 ),

@@ -112,7 +112,8 @@ async fn loopback_needs_an_origin_that_names_it() {
     for url in [&server.origin, &by_name] {
         let failure = fetch(json!({"url": url}), &["*"]).await.unwrap_err();
         assert_eq!(failure.code, Code::NotAllowed);
-        assert!(failure.message.contains(&format!("`abide grant add fetch {url}`")), "{failure}");
+        let need = kernel::authority::Need::new(kernel::authority::Right::Fetch, url);
+        assert_eq!(failure.remedy(), Some(&kernel::Remedy::Grant { need, holder: None }));
     }
     assert!(server.requests().is_empty());
     assert_eq!(fetch(json!({"url": by_name}), &["*", &server.origin]).await.unwrap(), "hello");

@@ -65,7 +65,7 @@ impl Api {
         match Url::parse(address).ok().filter(is_own) {
             Some(url) => Ok(url),
             None => {
-                fail!(NotAllowed, "Discord named an address that is not its own. Check the channel's --url.")
+                fail!(NotAllowed, "Discord named an address that is not its own. Check the channel's `url`.")
             }
         }
     }
@@ -146,7 +146,7 @@ impl Api {
 
 pub fn read<T: DeserializeOwned>(reply: &Reply) -> Result<T, Fault> {
     let why =
-        "The answer is not one that Discord gives. Check the channel's --url, and any proxy on the way.";
+        "The answer is not one that Discord gives. Check the channel's `url`, and any proxy on the way.";
     reply.json().ok_or_else(|| Failure::new(Code::OutcomeUnknown, why).into())
 }
 

@@ -37,8 +37,10 @@ impl FromStr for Id {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self, Failure> {
-        let why = || format!("\"{text}\" is no id of Discord's. Pair an account with `abide channel pair`.");
-        text.parse().map(Self).map_err(|_| Failure::new(Code::Invalid, why()))
+        let why = || format!("\"{text}\" is no id of Discord's.");
+        text.parse().map(Self).map_err(|_| {
+            Failure::new(Code::Invalid, why()).cured_by(kernel::Remedy::PairAccount { channel: None })
+        })
     }
 }
 

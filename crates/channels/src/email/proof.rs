@@ -49,7 +49,7 @@ pub fn check(headers: &[Header], domain: &str, server: Option<&str>) -> Result<(
     if own.is_empty() {
         return Err(format!(
             "its Authentication-Results, under the name {first:?}, may be the sender's own. If that is your server, \
-             and it writes a verdict on every mail, give the name as --authserv-id"
+             and it writes a verdict on every mail, give the name as `authserv-id`"
         ));
     }
     let verdicts = || own.iter().flat_map(|it| &it.verdicts);

@@ -72,7 +72,7 @@ impl Email {
                 Failure::new(Code::Limit, format!("{server} takes no mail just now: {said}.")).retryable()
             }
             Some(error) if error.is_permanent() || error.is_client() && !has_ended => {
-                let advice = "Check --smtp, the address and the password.";
+                let advice = "Check `smtp`, the address and the password.";
                 Failure::new(Code::Failed, format!("{server} did not take the mail: {said}. {advice}"))
             }
             _ if has_ended => Failure::new(

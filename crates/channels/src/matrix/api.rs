@@ -74,7 +74,7 @@ impl Api {
                 return Failure::new(Code::NotAllowed, why).retryable().into();
             }
             Some(_) => format!("The homeserver answered {status}: {}.", why.trim_end_matches('.')),
-            None => format!("The answer, {status}, was not a homeserver's. If this lasts, check --url."),
+            None => format!("The answer, {status}, was not a homeserver's. If this lasts, check its `url`."),
         };
         let pause = reply.retry_after.or(error["retry_after_ms"].as_u64().map(Duration::from_millis));
         Fault { retry_after: pause, ..reply.fault(message) }

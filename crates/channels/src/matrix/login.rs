@@ -80,10 +80,10 @@ async fn with_password(store: &Store, url: &str, user: &str, password: &str) -> 
         "initial_device_display_name": "Abide",
     });
     let Some(answer) = unless_refused(Api::new(url, None).post(&["login"], &request).await)? else {
-        fail!(NotAllowed, "The homeserver did not let {user} sign in. Check the password, --user and --url.");
+        fail!(NotAllowed, "The homeserver did not let {user} sign in. Check the password, `user` and `url`.");
     };
     if answer["user_id"] != user {
-        fail!(Invalid, "The homeserver calls this account {}. Give that as --user.", answer["user_id"]);
+        fail!(Invalid, "The homeserver calls this account {}. Give that as `user`.", answer["user_id"]);
     }
     (login.token, login.given_for) = (Some(text(&answer["access_token"]).into()), given_for);
     store.set("login", &login).await?;

@@ -66,7 +66,7 @@ pub const KIND: Kind = Kind {
     open: |link| {
         http::address(link.setting("url").unwrap_or_default(), [])?;
         if !link.setting("user").is_some_and(is_account) {
-            fail!(Invalid, "Give --user as a whole Matrix account, such as @agent:example.org.");
+            fail!(Invalid, "Give `user` as a whole Matrix account, such as @agent:example.org.");
         }
         Ok(Box::new(Matrix { link, client: Mutex::default(), shared: Arc::default() }))
     },

@@ -28,7 +28,7 @@ pub struct Connection {
 /// For an answer that is not the one that was wanted.
 pub fn complaint(answer: &Value) -> String {
     let words = answer["error"]["message"].as_str().unwrap_or("nothing of use").trim_end_matches('.');
-    let advice = if answer["error"]["code"] == -32602 { " Check --number, and register it." } else { "" };
+    let advice = if answer["error"]["code"] == -32602 { " Check its `number`, and register it." } else { "" };
     format!("signal-cli answered: {words}.{advice}")
 }
 
@@ -50,7 +50,7 @@ impl Daemon {
         if !socket.starts_with('/') && (!has_port || socket.contains('/')) {
             fail!(
                 Invalid,
-                "--socket is HOST:PORT or a full path. Run the daemon with --tcp or --socket, not --http."
+                "Its `socket` is HOST:PORT or a full path. Run the daemon with --tcp or --socket, not --http."
             );
         }
         Ok(Self { socket: socket.into(), number: number.into() })

@@ -88,7 +88,7 @@ fn open(link: Link) -> Result<Box<dyn Service>, Failure> {
     }
     let daemon = Daemon::new(link.setting("socket").unwrap_or("localhost:7583"), number)?;
     let Some(journal) = link.setting("journal").filter(|path| path.starts_with('/')) else {
-        fail!(Invalid, "Give --journal as a full path, which starts with /.");
+        fail!(Invalid, "Give `journal` as a full path, which starts with /.");
     };
     Ok(Box::new(Signal { daemon, journal: journal.into() }))
 }

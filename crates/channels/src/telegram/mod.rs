@@ -72,8 +72,8 @@ impl Telegram {
                 Ok([chat]) => (*chat, None),
                 Ok([chat, topic]) => (*chat, Some(*topic)),
                 _ => fail!(
-                    Invalid,
-                    "There is no Telegram chat to send to. Pair one with `abide channel pair`."
+                    Invalid => kernel::Remedy::PairAccount { channel: None },
+                    "There is no Telegram chat to send to."
                 ),
             };
         let mut fields = json!({ "chat_id": self.present_id(chat).await? });

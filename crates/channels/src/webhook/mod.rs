@@ -79,7 +79,7 @@ impl Service for Webhook {
 
     async fn has_arrived(&self, post: &Post<'_>) -> Result<bool, Fault> {
         let Some(base) = self.0.setting("lookup_url") else {
-            let why = "This webhook was added without --lookup-url, so settle it by hand.";
+            let why = "This webhook was added with no `lookup-url`, so settle it by hand.";
             return Err(Failure::new(Code::NotSupported, why).into());
         };
         let url = http::address(base, [post.key.as_str()])?;

@@ -54,7 +54,7 @@ impl Refusal {
                 " Give the token's system user the WhatsApp account and its permissions.",
             ),
             131_030 => (Code::Failed, None, " Add them as a recipient on the app's API Setup page."),
-            132_000..133_000 => (Code::Failed, None, " Check --template and --template-language."),
+            132_000..133_000 => (Code::Failed, None, " Check its `template` and `template-language`."),
             _ => (Code::Failed, None, ""),
         };
         let failure =

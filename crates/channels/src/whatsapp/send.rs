@@ -22,7 +22,7 @@ fn no_status(code: Code) -> Fault {
 
 fn held() -> Fault {
     let why = "WhatsApp takes a message only within 24 hours of the person's last one. It is held until they write. \
-               A short text can go at any time if the channel has a --template.";
+               A short text can go at any time if the channel has a `template`.";
     Failure::new(Code::Blocked, why).retryable().into()
 }
 

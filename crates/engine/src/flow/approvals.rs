@@ -36,7 +36,7 @@ pub fn decide(cx: &Cx, id: &OperationId, decision: Decision) -> Result<()> {
         (id,),
     )?
     else {
-        fail!(NotFound, "{id} is not waiting for approval. `abide approvals` shows what is.");
+        fail!(NotFound => Remedy::See(Things::Approvals), "{id} is not waiting for approval.");
     };
     let operation = operations::get(cx, id)?;
     let run = runs::get(cx, &operation.run)?;

@@ -131,7 +131,7 @@ pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
 /// The same grant may have been given again, for another time, and goes too.
 pub fn revoke(cx: &Cx, id: &GrantId) -> Result<()> {
     let Some(grant) = cx.find::<Grant>("WHERE id = ?1", (id,))? else {
-        fail!(NotFound, "There is no grant {id}. `abide grant list` shows them.");
+        fail!(NotFound => Remedy::See(Things::Grants), "There is no grant {id}.");
     };
     let is_same = |it: &&Grant| {
         it.preset == grant.preset && Terms { until: grant.until, ..it.terms() } == grant.terms()

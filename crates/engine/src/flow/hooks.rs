@@ -50,7 +50,7 @@ crate::hooks! {
     /// Its program is done. A handler may refuse that, or say that it will end the run itself.
     pub Finishing: fn(&Cx, &Run) -> Result<bool>;
     /// Before its last line, with the reason.
-    pub RunEnding: fn(&Cx, &Run, Option<&str>) -> Result<()>;
+    pub RunEnding: fn(&Cx, &Run, (Option<&str>, Option<&kernel::Remedy>)) -> Result<()>;
     pub RunEnded: fn(&Cx, &Run, &Ending) -> Result<()>;
 
     /// What its next step runs if not the default program, with that program's revision and settings.

@@ -260,7 +260,7 @@ fn close(
             conversations::add_message(cx, &run.conversation, &cx.put(&run.conversation, &note)?, None)?;
         }
     }
-    notices::announce(cx, &run, RunEnding, |handle| handle(cx, &run, reason))?;
+    notices::announce(cx, &run, RunEnding, |handle| handle(cx, &run, (reason, remedy)))?;
     let run = runs::get(cx, &run.id)?;
     inputs::clear(cx, &run)?;
     saved::clear(cx, &run.id.0)?;

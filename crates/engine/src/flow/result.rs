@@ -28,6 +28,9 @@ pub(super) fn record(
     let run = runs::get(cx, &operation.run)?;
     let filed = cx.ask(Filing, |file| file(cx, &run, operation, result))?;
     let result = filed.as_ref().unwrap_or(result);
+    let advised = result.as_ref().ok().filter(|_| plan.proposal.is_some()).and_then(|output| {
+        Some(format!("{}\n{}", output.text.trim_end(), output.remedy.as_ref()?.for_model()?))
+    });
     let (text, error) = match result {
         Ok(output) => (
             conversations::with_images(
@@ -35,7 +38,7 @@ pub(super) fn record(
                 &run.conversation,
                 operation.place(Who::Host),
                 Some(&operation.id),
-                &output.text,
+                advised.as_ref().unwrap_or(&output.text),
                 &output.images,
             )?,
             None,

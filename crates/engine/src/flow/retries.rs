@@ -87,13 +87,13 @@ pub(super) fn go_on(
     if let (None, Some(ms)) = (wait, attempt.retry_after_ms) {
         failure.message += &format!(
             " It asks to wait until {}.",
-            settings.minute(cx.now.saturating_add_unsigned(ms.min(1 << 42)))
+            settings.minute_and_zone(cx.now.saturating_add_unsigned(ms.min(1 << 42)))
         );
     }
     if let Some(wait) = wait.filter(|wait| *wait > 0 && waited + wait > TELL_AFTER_MS) {
         let until = match bound {
             Bound::Patience(most) => {
-                format!(" until {}", settings.minute(cx.now + (most - waited).max(wait)))
+                format!(" until {}", settings.minute_and_zone(cx.now + (most - waited).max(wait)))
             }
             Bound::Attempts(_) => String::new(),
         };

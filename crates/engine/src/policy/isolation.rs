@@ -23,12 +23,8 @@ pub fn elsewhere(
     scopes: &[Scope],
 ) -> Result<Option<Elsewhere>> {
     let unset = |key: &str| {
-        Failure::new(
-            Code::Isolation,
-            format!(
-                "Nothing ran, because `{key}` is not set. The owner can set it: abide config set {key} VALUE"
-            ),
-        )
+        Failure::new(Code::Isolation, format!("Nothing ran, because `{key}` is not set."))
+            .cured_by(kernel::Remedy::ChangeSetting { key: key.into(), value: None })
     };
     Ok(match kind {
         EnvironmentKind::Container => Some(Elsewhere::Container {
@@ -86,6 +82,13 @@ pub fn describe(
     EnvironmentsAnswer {
         environments: probed.into_iter().chain(facts.environments.iter().cloned()).collect(),
         chosen: choice.as_ref().ok().copied(),
+        // This answer is the list that another remedy would lead to.
+        remedy: choice
+            .as_ref()
+            .err()
+            .and_then(Failure::remedy)
+            .filter(|it| !matches!(it, kernel::Remedy::See(_)))
+            .cloned(),
         refusal: choice.err().map(|failure| failure.message),
         required,
     }

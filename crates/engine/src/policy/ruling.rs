@@ -44,18 +44,8 @@ pub(super) fn rule(cx: &Cx, run: &Run, operation: &Operation, needs: &[Need]) ->
         let Some(grant) = closest(&held, need) else {
             let Need { right, object } = need;
             let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
-            let whose = if let [Scope::Person(guest), _] = &holder {
-                format!(" --for {guest}")
-            } else {
-                String::new()
-            };
-            // A model chose the object, and the owner may paste this line into a shell.
-            let object = object.replace('\'', r"'\''");
-            fail!(
-                NotAllowed,
-                "No grant allows `{need}`, so trying again will not help. The owner can give one: abide grant add {} '{object}'{whose}",
-                kernel::name_of(right)
-            );
+            let holder = Some(holder[0].clone()).filter(|it| matches!(it, Scope::Person(_)));
+            fail!(NotAllowed => kernel::Remedy::Grant { need: Need::new(*right, object), holder }, "No grant allows `{need}`, so trying again will not help.");
         };
         if let Some(question) = question(cx, (run, operation), &holder, grant, need)?
             && !is_approved(cx, run, operation, need)?

@@ -152,8 +152,8 @@ pub fn named(db: &Db, name: Option<&str>) -> Result<Agent> {
     match all(db)?.into_iter().find(fits) {
         Some(agent) => Ok(agent),
         None => fail!(
-            NotFound,
-            "There is no agent {:?}. `abide agent list` shows them.",
+            NotFound => Remedy::See(Things::Agents),
+            "There is no agent {:?}.",
             name.unwrap_or_default()
         ),
     }

@@ -32,7 +32,7 @@ table! {
 pub(crate) fn get(db: &Db, id: &ControlId) -> Result<Control> {
     match db.find("WHERE id = ?1", (id,))? {
         Some(control) => Ok(control),
-        None => fail!(NotFound, "There is no control {id}. `abide control list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Controls), "There is no control {id}."),
     }
 }
 

@@ -94,7 +94,7 @@ pub fn import_prices(cx: &Cx, listings: &[Listing]) -> Result<()> {
 pub fn get(db: &Db, name: &str) -> Result<Model> {
     match db.kept(name, || db.find("WHERE lower(name) = lower(?1) ORDER BY name <> ?1", (name,)))? {
         Some(model) => Ok(model),
-        None => fail!(NotFound, "No model is named {name:?}. `abide model list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Models), "No model is named {name:?}."),
     }
 }
 

@@ -34,7 +34,7 @@ pub fn advise(cx: &Cx, topic: &str, run: Option<&Run>, text: &str, remedy: Optio
 
 pub fn dismiss(cx: &Cx, id: i64) -> Result<()> {
     if cx.run("UPDATE notices SET dismissed = true WHERE id = ?1", (id,))? == 0 {
-        kernel::fail!(NotFound, "There is no notice {id}. `abide status` shows them.");
+        kernel::fail!(NotFound => Remedy::See(Things::Notices), "There is no notice {id}.");
     }
     cx.append(Place::home(Who::Person), &Record::NoticeDismissed { notice: id }).map(drop)
 }

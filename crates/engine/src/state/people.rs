@@ -48,7 +48,7 @@ fn find(db: &Db, name: &str) -> Result<Option<Person>> {
 pub fn get(db: &Db, name: &str) -> Result<Person> {
     match find(db, name)? {
         Some(person) => Ok(person),
-        None => fail!(NotFound, "There is no person {name:?}. `abide people` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::People), "There is no person {name:?}."),
     }
 }
 

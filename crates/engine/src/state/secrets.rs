@@ -54,8 +54,14 @@ pub fn renew(cx: &Cx, was: &Sealed, sealed: &[u8], login: &[u8]) -> Result<bool>
 }
 
 /// Tells the owner, once for each sign-in, that it needs another. The notice goes when the secret does.
-pub fn ask_for_login(cx: &Cx, secret: &Sealed, why: &str, text: &str) -> Result<()> {
-    notices::tell(cx, &format!("login {} {} {why}", secret.id, secret.set), None, text)
+pub fn ask_for_login(cx: &Cx, secret: &Sealed, why: &str, told: &kernel::Failure) -> Result<()> {
+    notices::advise(
+        cx,
+        &format!("login {} {} {why}", secret.id, secret.set),
+        None,
+        &told.message,
+        told.remedy(),
+    )
 }
 
 /// Called before a value is replaced or revoked. Something may still echo it.
@@ -115,7 +121,7 @@ pub fn get(db: &Db, name: &str) -> Result<Sealed> {
     match find(db, checked_name(name)?)? {
         Some(secret) => Ok(secret),
         None => {
-            fail!(NotFound, "There is no secret {name}. The owner can set it with `abide secret set {name}`.")
+            fail!(NotFound => Remedy::SetSecret { name: name.into() }, "There is no secret {name}.")
         }
     }
 }

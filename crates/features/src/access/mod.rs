@@ -102,7 +102,7 @@ pub(crate) fn public_origin(db: &Db, facts: &Facts) -> Result<Option<String>> {
 fn origin(cx: &Cx) -> Result<String> {
     match public_origin(cx, cx.facts)? {
         Some(origin) => Ok(origin),
-        None => fail!(NotSupported, "A link needs a running host. Start one with `abide serve`."),
+        None => fail!(NotSupported, "A link needs a running host."),
     }
 }
 
@@ -154,9 +154,7 @@ fn perform(cx: &Cx, call: Call) -> Result<String> {
     }
     // The model reads the link, so the link must not be able to replace a value that the owner has set.
     if secrets::find(cx, name)?.is_some() {
-        return Ok(format!(
-            "{name} is set already. The owner can replace it with `abide secret set {name}`."
-        ));
+        return Ok(format!("{name} is set already. Only the owner can replace it."));
     }
     Ok(format!("Give the owner this link. It works once, for 15 minutes: {}", secret_link(cx, name)?.0))
 }

@@ -54,8 +54,8 @@ pub fn create(
     }
     if cx.exists("SELECT 1 FROM tokens WHERE name = ?1", (&name,))? {
         fail!(
-            Conflict,
-            "There is a token {name} already. Choose another name, or run: abide token revoke {name}"
+            Conflict => Remedy::See(Things::Tokens),
+            "There is a token {name} already. Choose another name, or revoke that one."
         );
     }
     if scope == TokenScope::Metrics && person.or(agent).is_some() {
@@ -78,7 +78,7 @@ pub fn create(
 pub fn revoke(cx: &Cx, name: &str) -> Result<()> {
     let name = name.trim().to_lowercase();
     if cx.run("DELETE FROM tokens WHERE name = ?1", (&name,))? == 0 {
-        fail!(NotFound, "There is no token {name:?}. `abide token list` shows them.");
+        fail!(NotFound => Remedy::See(Things::Tokens), "There is no token {name:?}.");
     }
     cx.append(Place::home(Who::Person), &Record::TokenRevoked { name }).map(drop)
 }

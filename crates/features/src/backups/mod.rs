@@ -61,9 +61,15 @@ pub fn recover(cx: &Cx, mark: &Mark) -> Result<()> {
         settings.local(cx.now)
     );
     if held > 0 {
-        text += " Work that was pending is held, because it may have been done since. See `abide held list`.";
+        text += " Work that was pending is held, because it may have been done since.";
     }
-    notices::tell(cx, &format!("restored {line}"), None, &text)
+    notices::advise(
+        cx,
+        &format!("restored {line}"),
+        None,
+        &text,
+        (held > 0).then_some(&Remedy::See(Things::Held)),
+    )
 }
 
 fn hold_pending(cx: &Cx, line: Seq, taken: Millis) -> Result<()> {
@@ -119,7 +125,7 @@ fn take(cx: &Cx, run: Option<&RunId>, released: bool) -> Result<Vec<(RunId, Vec<
         chosen.retain(|(root, _)| root == run.root());
     }
     if chosen.is_empty() {
-        fail!(NotFound, "No such work is held. `abide held list` shows what is.");
+        fail!(NotFound => Remedy::See(Things::Held), "No such work is held.");
     }
     for (root, _) in &chosen {
         cx.run("DELETE FROM held_families WHERE root = ?1", (root,))?;

@@ -42,8 +42,8 @@ pub fn unpair(cx: &Cx, name: &str, account: &str) -> Result<()> {
     let Some((address, person)) = cx.optional::<(String, Option<PersonId>)>(remove, (&channel, account))?
     else {
         fail!(
-            NotFound,
-            "No account {account:?} is paired on {name}. `abide channel list` shows those that are."
+            NotFound => Remedy::See(Things::Channels),
+            "No account {account:?} is paired on {name}."
         );
     };
     let threads =

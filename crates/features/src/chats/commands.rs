@@ -90,9 +90,10 @@ pub(super) fn run(
         ("help", _) => help,
         ("new", _) => inbound::begin(cx, route).map(|_| "A new conversation.".into())?,
         ("stop", _) if argument.eq_ignore_ascii_case("all") => {
-            format!(
-                "Everything is stopped, until: abide control lift {}",
-                control::stop_everything(cx, received)?
+            let lift = Remedy::Lift { control: control::stop_everything(cx, received)? };
+            kernel::remedy::in_words(
+                "Everything is stopped, and a block keeps new work from starting.",
+                Some(&lift),
             )
         }
         ("stop", _) => return stop(cx, inbound::Sender { route, person }, received),

@@ -235,7 +235,7 @@ pub fn listen(cx: &Cx, channel: &Channel) -> Result<Vec<Sealed>> {
 pub fn get(db: &Db, name: &str) -> Result<Channel> {
     match db.find("WHERE name = lower(?1)", (name,))? {
         Some(channel) => Ok(channel),
-        None => fail!(NotFound, "There is no channel {name:?}. `abide channel list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Channels), "There is no channel {name:?}."),
     }
 }
 

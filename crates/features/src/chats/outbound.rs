@@ -161,7 +161,7 @@ pub(super) fn permits(cx: &Cx, run: &Run, operation: &Operation) -> Result<()> {
         fail!(NotAllowed, "That chat is no longer paired, so nothing was sent.");
     }
     if let Channel { name, paused: true, .. } = channel_of(cx, route)? {
-        fail!(NotAllowed, "{name} is paused, so nothing was sent. To go on: abide channel start {name}");
+        fail!(NotAllowed => Remedy::StartChannel { name }, "{name} is paused, so nothing was sent.");
     }
     Ok(())
 }

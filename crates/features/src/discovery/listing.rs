@@ -155,16 +155,16 @@ pub(super) fn assess(
     let assess = |entry: Entry| {
         let server = entry.server.as_ref().and_then(|label| servers.get(label));
         let mut lacks = Vec::new();
+        let lack = |what: &str, remedy: Remedy| Failure::new(Code::NotFound, what).cured_by(remedy);
         if entry.isolated {
-            lacks.extend(
-                refusable(isolation::for_commands(facts, &settings, &scopes))?.err().map(|it| it.message),
-            );
+            lacks.extend(refusable(isolation::for_commands(facts, &settings, &scopes))?.err());
         }
         for name in server.map_or(Ok(Vec::new()), |server| mcp::missing_secrets(db, &server.config))? {
-            lacks.push(format!("The secret {name} is not set: abide secret set {name}"));
+            lacks.push(lack(&format!("The secret {name} is not set."), Remedy::SetSecret { name }));
         }
         if entry.searches && settings.get(&SEARCH_PROVIDER, &scopes).is_none() {
-            lacks.push("There is no search provider: abide config set search.provider".into());
+            let choose = Remedy::ChangeSetting { key: SEARCH_PROVIDER.0.key.into(), value: None };
+            lacks.push(lack("There is no search provider.", choose));
         }
         // What an earlier server or version did says nothing of this one.
         let since = server.map(|server| server.added).or(entry.shelved).unwrap_or_default();
@@ -183,7 +183,8 @@ pub(super) fn assess(
             description: entry.description,
             server: entry.server,
             needed_by: entry.needed_by,
-            lacks,
+            remedies: lacks.iter().filter_map(|it| it.remedy().cloned()).collect(),
+            lacks: lacks.into_iter().map(|it| it.message).collect(),
         })
     };
     entries.into_iter().map(assess).collect()

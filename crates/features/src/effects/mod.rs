@@ -96,7 +96,7 @@ fn operation_settled(cx: &Cx, run: &Run, operation: &Operation, line: Seq) -> Re
     let (id, Plan::Tool(plan)) = (&operation.id, &operation.plan) else { return Ok(()) };
     // An attempt that has failed says nothing of an earlier one in doubt.
     let state = if state == State::Failed && is_doubted(cx, id)? { State::Unknown } else { state };
-    let text = match (state, operation.role) {
+    let (text, remedy) = match (state, operation.role) {
         (State::Succeeded, _) if plan.read_only && plan.executor.route().is_some() => {
             return looked_up(cx, id, plan);
         }
@@ -110,20 +110,25 @@ fn operation_settled(cx: &Cx, run: &Run, operation: &Operation, line: Seq) -> Re
             if lookup_route(cx, operation)?.is_some() {
                 look_up(cx, id)?;
             }
-            format!(
-                "Nobody knows whether a call of `{}` took effect, and it will not be repeated. `abide effect list` shows it, as {id}.",
+            let text = format!(
+                "Nobody knows whether a call of `{}` took effect, and it will not be repeated.",
                 plan.capability
-            )
+            );
+            (text, Remedy::Settle { operation: id.clone() })
         }
         (State::Failed | State::Cancelled, Role::Delivery)
             if state == State::Failed || run.completion != Some(kernel::run::Completion::Stopped) =>
         {
-            format!("A reply could not be delivered. It is in: abide view rounds {}", run.id)
+            ("A reply could not be delivered.".into(), Remedy::OpenRun { run: run.id.clone() })
         }
         _ => return Ok(()),
     };
     // A notice about a lost notice could be lost in turn, without end.
-    if operation.role == Role::Report { Ok(()) } else { notices::tell(cx, &id.0, Some(run), &text) }
+    if operation.role == Role::Report {
+        Ok(())
+    } else {
+        notices::advise(cx, &id.0, Some(run), &text, Some(&remedy))
+    }
 }
 
 fn lookup_route(db: &Db, operation: &Operation) -> Result<Option<Route>> {
@@ -134,12 +139,12 @@ fn lookup_route(db: &Db, operation: &Operation) -> Result<Option<Route>> {
 pub fn look_up(cx: &Cx, id: &OperationId) -> Result<()> {
     let (effect, operation) = doubted(cx, id)?;
     let Some(route) = lookup_route(cx, &operation)? else {
-        fail!(NotSupported, "Its receiver cannot be asked. Settle it by hand: abide effect settle {id}")
+        fail!(NotSupported => Remedy::Settle { operation: id.clone() }, "Its receiver cannot be asked, so settle it by hand.")
     };
     if effect.look_ups >= MAX_LOOK_UPS {
         fail!(
-            Limit,
-            "Its receiver has been asked {MAX_LOOK_UPS} times. Settle it by hand: abide effect settle {id}"
+            Limit => Remedy::Settle { operation: id.clone() },
+            "Its receiver has been asked {MAX_LOOK_UPS} times, so settle it by hand."
         );
     }
     cx.run("UPDATE effects SET look_ups = look_ups + 1 WHERE operation = ?1", (id,))?;
@@ -171,16 +176,20 @@ pub fn undelivered(cx: &Cx, id: &OperationId, why: &str) -> Result<()> {
     let operation = operations::get(cx, id)?;
     cx.append(operation.place(Who::Host), &Record::EffectSettled { operation: id.clone(), applied: false })?;
     let run = runs::get(cx, &operation.run)?;
-    let text =
-        format!("A message was sent, and did not arrive. {why} It is in: abide view rounds {}", run.id);
+    let text = format!("A message was sent, and did not arrive. {why}");
+    let remedy = Remedy::OpenRun { run: run.id.clone() };
     // A notice about a lost notice could be lost in turn, without end.
-    if operation.role == Role::Report { Ok(()) } else { notices::tell(cx, &id.0, Some(&run), &text) }
+    if operation.role == Role::Report {
+        Ok(())
+    } else {
+        notices::advise(cx, &id.0, Some(&run), &text, Some(&remedy))
+    }
 }
 
 fn doubted(db: &Db, id: &OperationId) -> Result<(Effect, Operation)> {
     match (db.find("WHERE operation = ?1 AND doubted", (id,))?, operations::get(db, id)?) {
         (Some(effect), operation) if !operation.is_live() => Ok((effect, operation)),
-        _ => fail!(Conflict, "What became of {id} is not in doubt. `abide effect list` shows what is."),
+        _ => fail!(Conflict => Remedy::See(Things::Effects), "What became of {id} is not in doubt."),
     }
 }
 

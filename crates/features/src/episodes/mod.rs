@@ -319,7 +319,7 @@ pub(crate) fn open_around(db: &Db, conversation: &ConversationId) -> Result<Vec<
 fn get(db: &Db, id: &EpisodeId) -> Result<Episode> {
     match db.find("WHERE id = ?1", (id,))? {
         Some(episode) => Ok(episode),
-        None => fail!(NotFound, "There is no episode {id}. `abide promise list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Promises), "There is no episode {id}."),
     }
 }
 

@@ -163,7 +163,7 @@ fn at_work(db: &Db, id: &ConversationId) -> Result<Option<RunId>> {
 
 fn close(cx: &Cx, id: &ConversationId) -> Result<Vec<Subject>> {
     if let Some(run) = at_work(cx, id)? {
-        fail!(Conflict, "{run} is still at work there. Wait for it, or stop it: abide stop {run}");
+        fail!(Conflict => Remedy::StopRun { run }, "{run} is still at work there. Wait for it, or stop it.");
     }
     let close = |id: ConversationId| {
         for episode in episodes::open_of(cx, &id)? {

@@ -210,7 +210,7 @@ fn file(cx: &Cx, id: &EvaluationId, value: &impl Serialize) -> Result<(kernel::r
 fn row(db: &Db, id: &EvaluationId) -> Result<Row> {
     match db.find("WHERE id = ?1", (id,))? {
         Some(row) => Ok(row),
-        None => fail!(NotFound, "There is no evaluation {id}. `abide eval list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Evaluations), "There is no evaluation {id}."),
     }
 }
 

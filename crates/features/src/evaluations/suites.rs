@@ -9,7 +9,7 @@ use crate::trials::{OWNER, checked_name};
 const MAX_CASES: usize = 1000;
 
 pub fn missing(name: &str) -> Failure {
-    Failure::new(Code::NotFound, format!("There is no suite {name:?}. `abide eval suite list` shows them."))
+    Failure::new(Code::NotFound, format!("There is no suite {name:?}.")).cured_by(Remedy::See(Things::Suites))
 }
 
 /// Its cases have been checked by the caller. One that was made of a run stays that run's, however it is edited.

@@ -154,7 +154,7 @@ fn deliver(cx: &Cx, conversation: &Conversation, active: Option<Run>, events: &[
     }
     // It was refused at its start, so its events went no further.
     firings::reached(cx, &run, &seqs, false)?;
-    firings::run_ending(cx, &runs::get(cx, &run.id)?, Some("Its run could not start."))?;
+    firings::run_ending(cx, &runs::get(cx, &run.id)?, (Some("Its run could not start."), None))?;
     cx.run("UPDATE events SET state = 'expired', run = ?1 WHERE seq >= ?2 AND state = 'pending' AND seq NOT IN (SELECT event FROM pending_events)", (&run.id, events[0].seq)).map(drop)
 }
 

@@ -241,7 +241,11 @@ fn send(cx: &Cx, run: &Run, firing: Firing, source: &Source, why: &str) -> Resul
 }
 
 /// Called before a run's last line, and for one that was refused at its start.
-pub(super) fn run_ending(cx: &Cx, run: &Run, reason: Option<&str>) -> Result<()> {
+pub(super) fn run_ending(
+    cx: &Cx,
+    run: &Run,
+    (reason, remedy): (Option<&str>, Option<&Remedy>),
+) -> Result<()> {
     let Some(completion) = run.completion else { return Ok(()) };
     for firing in of(cx, run)? {
         let (firing, source) = (Firing { open: false, ..firing.clone() }, sources::find(cx, &firing.source)?);
@@ -267,7 +271,7 @@ pub(super) fn run_ending(cx: &Cx, run: &Run, reason: Option<&str>) -> Result<()>
             }
             Completion::Failed | Completion::Limit => {
                 end(cx, firing, FiringOutcome::Failed, reason)?;
-                health::run_ended(cx, &source.id, run, completion, reason)?;
+                health::run_ended(cx, &source.id, run, completion, (reason, remedy))?;
             }
         }
     }

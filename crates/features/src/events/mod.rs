@@ -59,7 +59,7 @@ pub(crate) fn register(registry: &mut Registry) {
         if has_firing && run.is_cut_short() {
             Ok(())
         } else {
-            health::run_ended(cx, source, run, ending.completion, ending.reason)
+            health::run_ended(cx, source, run, ending.completion, (ending.reason, ending.remedy))
         }
     });
     registry.on(Answered, |cx, run, operation, outcome| match (&run.source, outcome) {

@@ -118,12 +118,18 @@ fn check_audit(cx: &Cx, by: &Who, Skill { name, .. }: &Skill, audit: &Audit) -> 
         format!("The audit of the skill {name} says {} ({gravest}).", kernel::name_of(&audit.verdict));
     match audit.verdict {
         Verdict::Dangerous => {
-            fail!(NotAllowed, "{found} If you want it all the same, use `abide skill install`.")
+            fail!(NotAllowed => Remedy::InstallSkill, "{found} If you want it all the same, install it yourself.")
         }
         Verdict::Caution if *by != Who::Person => fail!(NotAllowed, "{found} Only the owner can adopt it."),
         Verdict::Caution => {
-            let text = format!("{found} It has been adopted. To read it: abide skill show {name}");
-            notices::tell(cx, &format!("adopted skill {}", audit.digest), None, &text)
+            let text = format!("{found} It has been adopted.");
+            notices::advise(
+                cx,
+                &format!("adopted skill {}", audit.digest),
+                None,
+                &text,
+                Some(&Remedy::OpenSkill { name: name.to_string() }),
+            )
         }
         Verdict::Clean => Ok(()),
     }

@@ -28,13 +28,13 @@ pub(super) fn must_be_born(db: &Db, agent: &AgentId) -> Result<()> {
         let name = agents::get(db, agent)?.name;
         if let Some(candidate) = describe(db, agent)?.and_then(|birth| birth.candidate) {
             fail!(
-                NotSupported,
-                "The program of {name} waits for you: abide program adopt {candidate} --agent {name}"
+                NotSupported => Remedy::AdoptProgram { agent: name, artifact: candidate },
+                "The program of {name} waits for you to adopt it."
             );
         }
         fail!(
-            NotSupported,
-            "{name} has no program yet. Go on with `abide agent birth {name}`, or add --default to give it the default one."
+            NotSupported => Remedy::GiveProgram { agent: name },
+            "{name} has no program yet."
         );
     }
     Ok(())
@@ -47,7 +47,7 @@ pub(super) fn note_born(cx: &Cx, agent: &AgentId) -> Result<()> {
 fn description(db: &Db, agent: &Agent) -> Result<String> {
     match db.value("SELECT description FROM births WHERE agent = ?1 AND NOT born", (&agent.id,))? {
         Some(description) => db.text(&description),
-        None => fail!(Conflict, "{} has a program already. Change it with `abide program`.", agent.name),
+        None => fail!(Conflict => Remedy::See(Things::Programs), "{} has a program already.", agent.name),
     }
 }
 

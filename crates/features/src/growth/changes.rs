@@ -176,7 +176,7 @@ pub fn undo(cx: &Cx, id: Seq) -> Result<Answer> {
     let Some((agent, Some(LearnedChange { mut change, before, t, .. }))) =
         learned.map(|it| Ok((it.agent.clone(), shown(cx, it)?))).transpose()?
     else {
-        fail!(NotFound, "There is no change {id} to undo. `abide learning status` shows them.");
+        fail!(NotFound => Remedy::See(Things::Changes), "There is no change {id} to undo.");
     };
     if let Change::Skill { text, .. } = &mut change {
         *text = None;

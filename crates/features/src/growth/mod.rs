@@ -277,6 +277,8 @@ fn has_model(db: &Db, run: &Run) -> Result<bool> {
 
 fn describe(db: &Db, undertaking: Maintenance) -> Result<wire::Undertaking> {
     let candidate = candidate(db, &undertaking)?;
+    let mind =
+        db.parsed::<Value>(&undertaking.terms).ok().and_then(|terms| terms["mind"].as_str().map(Into::into));
     let (Maintenance { run, kind, started, .. }, mut log) = (undertaking, Vec::new());
     for line in db.lines(Lines::of(&run).of_kinds(&["step_committed", "run_ended"]))? {
         match line.record() {
@@ -295,6 +297,7 @@ fn describe(db: &Db, undertaking: Maintenance) -> Result<wire::Undertaking> {
         started,
         log,
         candidate,
+        mind,
     })
 }
 

@@ -67,10 +67,16 @@ fn offer_migration(cx: &Cx, agent: &Agent, (.., had): &Release) -> Result<()> {
         return super::begin(cx, agent, kind, Who::Host, &migration::terms(cx, agent)?).map(drop);
     }
     let text = format!(
-        "The program interface is now at version {interface}. The programs of {0} work as before. To bring them up to it: abide agent migrate {0}",
+        "The program interface is now at version {interface}. The programs of {} work as before, and can be brought up to it.",
         agent.name
     );
-    notices::tell(cx, &format!("interface {interface} {}", agent.id), None, &text)
+    notices::advise(
+        cx,
+        &format!("interface {interface} {}", agent.id),
+        None,
+        &text,
+        Some(&Remedy::MigrateProgram { agent: agent.name.clone() }),
+    )
 }
 
 /// The default program as it was becomes the agent's own.

@@ -49,10 +49,15 @@ pub(super) fn failed(cx: &Cx, run: &Run, artifact: &ArtifactId, failure: &Failur
         &Record::ProgramBroke { agent: agent.id.clone(), artifact: artifact.clone(), cause },
     )?;
     let name = &agent.name;
-    let text = format!(
-        "The program of {name} cannot run, so the repair program answers in its place. {failure} See `abide agent status {name}`, or go back with `abide program rollback main --agent {name}`."
-    );
-    notices::tell(cx, &format!("broken {line}"), Some(run), &text)?;
+    let text =
+        format!("The program of {name} cannot run, so the repair program answers in its place. {failure}");
+    notices::advise(
+        cx,
+        &format!("broken {line}"),
+        Some(run),
+        &text,
+        Some(&Remedy::RollBackProgram { agent: name.clone() }),
+    )?;
     // Each artifact gets one repair unasked, or each failure would bring a new budget.
     if repaired.is_none()
         && super::going(cx, &agent.id, &[Kind::Repair])?.is_empty()

@@ -22,21 +22,25 @@ pub fn find(db: &Db, label: &str) -> Result<Option<Sealed>> {
     Ok(secrets::find(db, &secret_name(label))?.filter(|secret| secret.login.is_some()))
 }
 
-/// Keeps what a server has asked for until the next sign-in. Returns what the owner can do about it.
+/// Keeps what a server has asked for until the next sign-in. Returns what it wants.
 pub fn challenged(cx: &Cx, label: &str, added: Seq, challenge: &str) -> Result<String> {
     let server = super::get(cx, label)?;
     if server.seq != added || address(&server.config).is_none() {
-        return Ok("it refused its key. Give it a valid one with --header".into());
+        return Ok("it refused its key. Give it a valid one in a header".into());
     }
     let challenge = &challenge[..challenge.floor_char_boundary(MAX_CHALLENGE_BYTES)];
     cx.run("UPDATE servers SET challenge = ?2 WHERE label = ?1", (label, challenge))?;
     let Some(login) = find(cx, label)? else {
-        return Ok(format!(
-            "it wants a sign-in or a key. Run `abide mcp login {label}`, or give it a key with --header"
-        ));
+        return Ok("it wants a sign-in, or a key in a header".into());
     };
-    let advice = format!("wants a new sign-in, perhaps with more rights. Run `abide mcp login {label}`");
-    secrets::ask_for_login(cx, &login, "refused", &format!("The MCP server {label} {advice}."))?;
+    let advice = "wants a new sign-in, perhaps with more rights";
+    let told = Failure::new(Code::NotAllowed, format!("The MCP server {label} {advice}."));
+    secrets::ask_for_login(
+        cx,
+        &login,
+        "refused",
+        &told.cured_by(Remedy::SignInToServer { label: label.into() }),
+    )?;
     Ok(format!("it {advice}"))
 }
 

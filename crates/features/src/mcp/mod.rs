@@ -203,7 +203,7 @@ pub(crate) fn find(db: &Db, label: &str) -> Result<Option<Server>> {
 pub fn get(db: &Db, label: &str) -> Result<Server> {
     match find(db, label)? {
         Some(server) => Ok(server),
-        None => fail!(NotFound, "There is no MCP server {label:?}. `abide mcp list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Servers), "There is no MCP server {label:?}."),
     }
 }
 
@@ -218,8 +218,8 @@ pub fn labels(db: &Db) -> Result<Vec<String>> {
 fn must_be_none(db: &Db, label: &str) -> Result<()> {
     if find(db, label)?.is_some_and(|server| server.artifact.is_some()) {
         fail!(
-            Conflict,
-            "{label} is a provider that an agent has adopted. Change or remove it with `abide program`."
+            Conflict => Remedy::See(Things::Programs),
+            "{label} is a provider that an agent has adopted. Change or remove that program."
         );
     }
     Ok(())

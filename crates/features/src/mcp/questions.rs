@@ -27,14 +27,14 @@ pub fn ask(cx: &Cx, label: &str, message: &str, form: &Value) -> Result<Seq> {
     let asked = Record::ServerAsked { label: label.into(), text: text.clone(), form: fields.clone() };
     let id = cx.append(Place::home(Who::Host), &asked)?;
     cx.run("INSERT INTO server_questions VALUES (?1, ?2, ?3, ?4, ?5)", (id, label, text, fields, cx.now))?;
-    let told = format!("The MCP server {label} asks: {message:?}\nTo answer: abide mcp answer {id}");
-    notices::tell(cx, &topic(id), None, &told).map(|()| id)
+    let told = format!("The MCP server {label} asks: {message:?}");
+    notices::advise(cx, &topic(id), None, &told, Some(&Remedy::AnswerServer { question: id })).map(|()| id)
 }
 
 /// What the owner enters goes to the server alone, and is not recorded.
 pub fn answer(cx: &Cx, id: Seq, reply: &Reply) -> Result<()> {
     let Some(form) = cx.value::<Locator>("SELECT form FROM server_questions WHERE id = ?1", (id,))? else {
-        fail!(NotFound, "No server waits for an answer to {id}. `abide mcp list` shows the open questions.");
+        fail!(NotFound => Remedy::See(Things::Servers), "No server waits for an answer to {id}.");
     };
     let reply = match reply {
         Reply::Accept(fields) => Reply::Accept(completed(&cx.parsed(&form)?, fields.clone())?),

@@ -223,14 +223,19 @@ pub fn listed(cx: &Cx, label: &str, added: Seq, tools: &[Tool]) -> Result<()> {
         return Ok(());
     }
     let more = changed.split_off(changed.len().min(CHANGES_QUOTED)).len();
-    let more =
-        if more > 0 { format!("\nAnd {more} more: abide catalogue --server {label}") } else { "".into() };
+    let more = if more > 0 { format!("\nAnd {more} more.") } else { "".into() };
     let text = format!(
         "The MCP server {label} has changed what it says of its tools.\n{}{more}",
         changed.join("\n")
     );
     // A server that goes back and forth between two texts is not news each time.
-    notices::tell(cx, &format!("tools {added} {}", blake3::hash(text.as_bytes())), None, &text)
+    notices::advise(
+        cx,
+        &format!("tools {added} {}", blake3::hash(text.as_bytes())),
+        None,
+        &text,
+        Some(&Remedy::See(Things::Tools)),
+    )
 }
 
 fn change(name: &str, before: &Tool, now: &Tool) -> String {

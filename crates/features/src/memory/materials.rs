@@ -211,7 +211,7 @@ fn revise(cx: &Cx, material: &Material, Document { stamp, media, fragments, .. }
 pub(crate) fn get(db: &Db, id: &str) -> Result<Material> {
     match db.find("WHERE id = ?1", (id.trim(),))? {
         Some(material) => Ok(material),
-        None => fail!(NotFound, "There is no material {id}. `abide material list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Materials), "There is no material {id}."),
     }
 }
 
@@ -227,7 +227,7 @@ pub(crate) fn give_up(cx: &Cx, what: &str) -> Result<Vec<String>> {
     )? {
         fail!(
             Conflict,
-            "It would come back, since {} is kept in step. Delete the file first, or add the folder again without --follow.",
+            "It would come back, since {} is kept in step. Delete the file first, or add the folder again and do not follow it.",
             folder.id
         );
     }

@@ -114,8 +114,8 @@ pub fn switch(db: &Db, agent: &AgentId, asked: &Asked) -> Result<Switch> {
                 )
             }
             _ => fail!(
-                NotFound,
-                "There is no program {:?}. `abide program list` shows them.",
+                NotFound => Remedy::See(Things::Programs),
+                "There is no program {:?}.",
                 named.unwrap_or_default()
             ),
         };

@@ -116,8 +116,8 @@ fn check_scope(db: &Db, agent: &AgentId, Declared { key, scope, .. }: &Declared)
     let Some(old) = bound.find(|it| it.key == *key && it.scope != *scope) else { return Ok(()) };
     if !saved::saved(db, agent, old.scope, key)?.is_empty() {
         fail!(
-            Conflict,
-            "Nothing was changed: the state {key} is saved with @scope {}, and another scope would lose it. Use another key, or clear it first with `abide program state {key} null`.",
+            Conflict => Remedy::See(Things::State),
+            "Nothing was changed: the state {key} is saved with @scope {}, and another scope would lose it. Use another key, or clear it first.",
             kernel::name_of(&old.scope)
         );
     }
@@ -136,8 +136,8 @@ pub(super) fn conversions(db: &Db, agent: &AgentId, manifest: &Manifest) -> Resu
             conversions.push(Conversion { declared: declared.clone(), from, values });
         } else if let Some(flaw) = values.iter().find_map(|(_, text)| flaw(declared, text)) {
             fail!(
-                Conflict,
-                "Nothing was changed: the state {key} is saved as version {from}, and {flaw}. Give it a higher @version and a function marked `@convert {key}`, or change the value with `abide program state`."
+                Conflict => Remedy::See(Things::State),
+                "Nothing was changed: the state {key} is saved as version {from}, and {flaw}. Give it a higher @version and a function marked `@convert {key}`, or change the value."
             );
         }
     }
@@ -229,8 +229,8 @@ pub fn edit(
         all.iter().flat_map(|it| &it.manifest.state).find(|it| it.key.eq_ignore_ascii_case(key.trim()))
     else {
         fail!(
-            NotFound,
-            "No program of {} declares the state {key:?}. `abide program state` shows what is declared.",
+            NotFound => Remedy::See(Things::State),
+            "No program of {} declares the state {key:?}.",
             agent.name
         );
     };

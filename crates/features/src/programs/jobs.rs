@@ -187,8 +187,8 @@ pub fn request_call(
     let mind = minds::at(cx, address)?;
     let Some(Managed { artifact, .. }) = functions::find(cx, (&mind.agent, &mind.id), name)? else {
         fail!(
-            NotFound,
-            "{} has no function or blueprint {name:?}. `abide program list` shows them.",
+            NotFound => Remedy::See(Things::Programs),
+            "{} has no function or blueprint {name:?}.",
             mind.address
         );
     };

@@ -228,8 +228,8 @@ pub fn route_to_call(cx: &Cx, source: &SourceId, name: &str) -> Result<()> {
     let agent = agents::get(cx, &sources::get(cx, source)?.agent)?;
     if functions::find(cx, (&agent.id, &agent.lead), name)?.is_none() {
         fail!(
-            NotFound,
-            "{} has no function or blueprint {name:?}. `abide program list` shows them.",
+            NotFound => Remedy::See(Things::Programs),
+            "{} has no function or blueprint {name:?}.",
             agent.name
         );
     }

@@ -84,17 +84,8 @@ pub(super) fn require(db: &Db, agent: &AgentId, artifact: &ArtifactId, need: &Ne
         given.right == need.right && trusted.eq_ignore_ascii_case(&name) && covers_origin(&pattern, &origin)
     };
     if !of(db, agent, &artifact.0, false)?.iter().any(covers) {
-        // A program chose the object, and the owner may paste this line into a shell.
-        let what = if need.right == Right::Network {
-            "--network".into()
-        } else {
-            format!("'{}'", need.object.replace('\'', r"'\''"))
-        };
-        let name = agents::get(db, agent)?.name;
-        fail!(
-            NotAllowed,
-            "{artifact} is not trusted with `{need}`. The owner can trust it: abide program trust {artifact} {what} --agent {name}"
-        );
+        let agent = agents::get(db, agent)?.name;
+        fail!(NotAllowed => Remedy::Trust { agent, artifact: artifact.clone(), need: need.clone() }, "{artifact} is not trusted with `{need}`.");
     }
     Ok(())
 }

@@ -43,9 +43,9 @@ pub(super) fn watch(cx: &Cx, folder: &str, text: &str) -> Result<()> {
     }
     if let Some(now) = &now {
         let told = format!(
-            "The instructions in {folder} (AGENTS.md or CLAUDE.md) were changed by a run that had read outside text. Agents keep to the earlier ones until you accept the change. To see it: abide accept"
+            "The instructions in {folder} (AGENTS.md or CLAUDE.md) were changed by a run that had read outside text. Agents keep to the earlier ones until you accept the change."
         );
-        notices::tell(cx, &topic(folder, now), None, &told)?;
+        notices::advise(cx, &topic(folder, now), None, &told, Some(&Remedy::ReviewInstructions))?;
     }
     cx.run("UPDATE instruction_files SET accepted = ?2, held = ?3 WHERE folder = ?1", (folder, accepted, now))
         .map(drop)

@@ -191,9 +191,7 @@ fn manage(cx: &Cx, call: Call) -> Result<String> {
     }
     match own.iter().find(|source| call.args["source"] == source.id.0) {
         Some(source) if source.made_by == kernel::run::Who::Person => fail!(
-            NotAllowed,
-            "The owner made that one, and can remove it: abide schedule remove {}",
-            source.id
+            NotAllowed => Remedy::See(Things::Schedules), "The owner made that one, and only they can remove it."
         ),
         Some(source) => sources::remove(cx, call.run.who(), &source.id).map(|()| "Removed.".into()),
         None => fail!(NotFound, "Nothing was removed. Give the id of one of these as `source`:\n{}", all()?),

@@ -57,9 +57,8 @@ pub(super) fn findings(db: &Db, Held { name, digest, .. }: &Held) -> Result<Vec<
 pub(super) fn tell_if_stale(cx: &Cx, name: &str, digest: &str) -> Result<()> {
     let audited = cx.exists("SELECT 1 FROM skill_audits WHERE name = ?1 AND digest = ?2", (name, digest))?;
     let Some((_, seq)) = last_audited(cx, name)?.filter(|_| !audited) else { return Ok(()) };
-    let text =
-        format!("The skill {name} has changed since its audit. To audit it again: abide skill audit {name}");
-    notices::tell(cx, &topic(name, seq), None, &text)
+    let text = format!("The skill {name} has changed since its audit.");
+    notices::advise(cx, &topic(name, seq), None, &text, Some(&Remedy::AuditSkill { name: name.into() }))
 }
 
 fn last_audited(db: &Db, name: &str) -> Result<Option<(String, kernel::Seq)>> {

@@ -160,7 +160,7 @@ pub fn remove(cx: &Cx, name: &str, agent: Option<&str>) -> Result<()> {
         }
         Shelf::Outside(path) => fail!(
             NotFound,
-            "{name} is in {path}, which Abide only reads. Take it out of that folder, or use `abide skill unlink`."
+            "{name} is in {path}, which Abide only reads. Take it out of that folder, or unlink the folder."
         ),
     }
 }
@@ -190,7 +190,7 @@ fn named(db: &Db, name: &str) -> Result<Vec<Held>> {
     let (mut held, wanted) = (all(db)?, name.trim().to_lowercase());
     held.retain(|held| held.name == wanted);
     if held.is_empty() {
-        fail!(NotFound, "There is no skill {name:?}. `abide skill list` shows them.");
+        fail!(NotFound => Remedy::See(Things::Skills), "There is no skill {name:?}.");
     }
     Ok(held)
 }

@@ -81,7 +81,7 @@ fn take(cx: &Cx, by: Who, path: &str, found: &Found) -> Result<()> {
 
 pub fn remove(cx: &Cx, path: &str) -> Result<()> {
     if cx.run("DELETE FROM outside_shelves WHERE path = ?1", (path,))? == 0 {
-        fail!(NotFound, "{path} is no outside shelf. `abide skill list` shows them.");
+        fail!(NotFound => Remedy::See(Things::Skills), "{path} is no outside shelf.");
     }
     super::clear(cx, &Shelf::Outside(path.into()))?;
     cx.act(Action::Listen);

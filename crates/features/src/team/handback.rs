@@ -172,7 +172,7 @@ pub(super) fn run_ended(cx: &Cx, run: &Run, completion: Completion, reason: Opti
             let because = reason.map_or_else(|| name_of(&completion), Into::into);
             let kept = match delegation.has_own_worktree() {
                 true => format!(
-                    " Nothing was merged. The owner can see its work with: abide checkpoint show {}",
+                    " Nothing was merged. The owner can see its work among the changes of {}.",
                     run.id
                 ),
                 false => String::new(),

@@ -63,8 +63,8 @@ pub fn inject(cx: &Cx, event: &InjectedEvent, conversation: Option<&Conversation
         (Some(source), None) if sources::all(cx)?.iter().any(|it| it.id == *source) => source.clone(),
         (Some(source), None) => {
             fail!(
-                NotFound,
-                "The trial has no source {source}. Its own have other ids, which `abide trial show` lists."
+                NotFound => Remedy::See(Things::Trials),
+                "The trial has no source {source}. Its own have other ids."
             )
         }
         (None, Some(task)) => {

@@ -148,7 +148,7 @@ pub fn ids(db: &Db) -> Result<Vec<TrialId>> {
 pub fn get(db: &Db, name: &str) -> Result<Trial> {
     match db.find("WHERE id = ?1 OR name = ?1", (name.trim().to_lowercase(),))? {
         Some(trial) => Ok(trial),
-        None => fail!(NotFound, "There is no trial {name:?}. `abide trial list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Trials), "There is no trial {name:?}."),
     }
 }
 

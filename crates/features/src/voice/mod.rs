@@ -96,9 +96,7 @@ fn prepare(
     let mind = minds::at(cx, agent)?;
     let Some(model) = Settings::load(cx)?.get(setting, &mind.scopes()) else {
         fail!(
-            NotFound,
-            "No model is chosen for that. Add one, then run: abide config set {} NAME",
-            setting.0.key
+            NotFound => Remedy::ChangeSetting { key: setting.0.key.into(), value: None }, "No model is chosen for that. Add one, and choose it as {}.", setting.0.key
         );
     };
     let conversation = conversations::create_with(cx, &mind)?;

@@ -114,11 +114,12 @@ pub fn record(cx: &Cx, operation: &OperationId, made: &Checkpoints) -> Result<()
         }
     }
     let Some(failure) = failure else { return Ok(()) };
-    notices::tell(
+    notices::advise(
         cx,
         &format!("checkpoints {} {}", run.agent, Settings::load(cx)?.day(cx.now).0),
         Some(run),
-        failure,
+        &failure.message,
+        failure.remedy(),
     )
 }
 
@@ -155,8 +156,8 @@ pub fn reversal(db: &Db, what: &wire::Reversible) -> Result<(Reversal, Run)> {
             )?;
             if let Some(start) = opened_at(db, run)?.filter(|_| changes.is_empty()) {
                 fail!(
-                    NotFound,
-                    "{run} has made no change that can be undone. What a command does in the background cannot be told from your own work. To go back to the folder as the run found it: abide checkpoint restore {start}"
+                    NotFound => Remedy::RestoreCheckpoint { oid: start },
+                    "{run} has made no change that can be undone. What a command does in the background cannot be told from your own work. The folder can be put back as the run found it."
                 );
             }
             if changes.is_empty() {
@@ -250,8 +251,8 @@ pub fn announced(db: &Db, oid: &GitOid) -> Result<(RunId, Seq, Option<CommitAt>)
     let first = "SELECT run, seq, base FROM checkpoints WHERE oid = ?1 ORDER BY base IS NULL, seq LIMIT 1";
     let Some((run, seq, base)) = db.optional::<(RunId, Seq, Option<GitOid>)>(first, (oid,))? else {
         fail!(
-            NotFound,
-            "There is no checkpoint {oid}, or it has been pruned. `abide checkpoint list` shows them."
+            NotFound => Remedy::See(Things::Checkpoints),
+            "There is no checkpoint {oid}, or it has been pruned."
         );
     };
     let line = db.value(

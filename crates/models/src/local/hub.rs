@@ -131,8 +131,8 @@ async fn save(
 
 fn lost(model: &str, error: &reqwest::Error) -> Failure {
     let cause = kernel::failure::cause(error);
-    let message = format!(
-        "Hugging Face did not deliver {model} ({cause}); check the network, then run `abide model pull`."
-    );
-    Failure::new(Code::NotFetched, message).retryable()
+    let message = format!("Hugging Face did not deliver {model} ({cause}); check the network.");
+    Failure::new(Code::NotFetched, message)
+        .retryable()
+        .cured_by(kernel::Remedy::PullModel { model: Some(model.into()) })
 }

@@ -9,7 +9,7 @@ use kernel::{Failure, fail};
 use super::process::Process;
 use super::{Progress, Step, Supervise, unwritable};
 
-const BY_HAND: &str = "install it from https://ollama.com/download, then run `abide model pull`";
+const BY_HAND: &str = "install it from https://ollama.com/download, then try again";
 
 pub async fn program(dir: &Path, supervise: &Supervise, progress: Progress<'_>) -> Result<PathBuf, Failure> {
     fs::create_dir_all(dir).map_err(unwritable(dir))?;

@@ -115,8 +115,8 @@ impl Ollama {
                 fail!(Failed, "Ollama could not fetch {model} ({why}).")
             }
             Err(why) => fail!(
-                NotFetched,
-                "Ollama's registry did not deliver {model} ({why}); check the network, then run `abide model pull`."
+                NotFetched => kernel::Remedy::PullModel { model: Some(model.into()) },
+                "Ollama's registry did not deliver {model} ({why}); check the network."
             ),
         }
     }

@@ -323,8 +323,8 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
             let kind = runtime.assembly.channel(&channel.kind)?;
             let Some(account) = (kind.account)(account.trim()) else {
                 fail!(
-                    Invalid,
-                    "That is not the id of an account on {}. A code needs none: abide channel pair {name}",
+                    Invalid => kernel::Remedy::PairAccount { channel: Some(name) },
+                    "That is not the id of an account on {}. Pairing with a code needs none.",
                     kind.title
                 )
             };

@@ -41,7 +41,9 @@ impl Runtime {
         };
         match answer {
             Ok(answer) => answer,
-            Err(failure) if failure.code == Code::Storage => Answer::Unavailable { reason: failure.message },
+            Err(failure) if failure.code == Code::Storage => {
+                Answer::Unavailable { reason: failure.message, remedy: failure.remedy.map(|it| *it) }
+            }
             Err(failure) => Answer::Error(failure),
         }
     }

@@ -61,7 +61,7 @@ fn server(new: &NewModel) -> Result<Endpoint> {
     let (Some(api), Some(url)) =
         (new.api.or(preset.map(|preset| preset.api)), new.url.as_deref().or(preset.map(|preset| preset.url)))
     else {
-        fail!(Invalid, "Give a preset, or both an API and a URL. `abide model presets` shows the presets.");
+        fail!(Invalid => kernel::Remedy::See(kernel::Things::Presets), "Give a preset, or both an API and a URL.");
     };
     let mut url = url.to_owned();
     if let Some((preset, blank)) = preset.and_then(|preset| Some((preset, preset.blank_in(&url)?))) {
@@ -74,7 +74,7 @@ fn server(new: &NewModel) -> Result<Endpoint> {
         let Some(account) = account else {
             fail!(
                 Invalid,
-                "Give your own address with --url. It is {} with your {} in it.",
+                "Give your own address as `url`. It is {} with your {} in it.",
                 preset.url,
                 blank.to_lowercase()
             );
@@ -100,7 +100,9 @@ fn login(runtime: &Runtime, db: &Db, new: &NewModel, endpoint: &Endpoint) -> Res
     let secret = secrets::find(db, &presets::login_secret(preset.name))?;
     let secret = secret.filter(|secret| runtime.vault.login(secret).is_some_and(|it| it.origin == origin));
     match (secret, preset.key_env) {
-        (None, None) => fail!(Invalid, "Sign in first, at a terminal: abide model login {}", preset.name),
+        (None, None) => {
+            fail!(Invalid => kernel::Remedy::SignInToVendor { preset: preset.name.into() }, "Sign in to {} first.", preset.name)
+        }
         (_, Some(_)) if kept_secret(db, new.name.as_ref().unwrap_or(&endpoint.model), endpoint).is_some() => {
             Ok(None)
         }
@@ -110,7 +112,7 @@ fn login(runtime: &Runtime, db: &Db, new: &NewModel, endpoint: &Endpoint) -> Res
 
 async fn ask_server(runtime: &Runtime, new: &NewModel, endpoint: &Endpoint) -> Result<Vec<ServedModel>> {
     let Some(url) = &endpoint.url else {
-        fail!(NotSupported, "That model is the local engine's. `abide model pull` fetches others.")
+        fail!(NotSupported => kernel::Remedy::PullModel { model: None }, "That model is the local engine's. Others are downloaded.")
     };
     let stored = runtime.readers.with(|db| {
         let name = new
@@ -155,7 +157,7 @@ async fn described(runtime: &Runtime, new: &NewModel) -> Result<Endpoint> {
     if endpoint.model.is_empty() {
         let ids: Vec<&str> = all.iter().take(20).map(|model| model.id.as_str()).collect();
         let has = if ids.is_empty() { String::new() } else { format!(" The server has: {}", ids.join(", ")) };
-        fail!(Invalid, "Give the vendor's id for the model, with --model.{has}");
+        fail!(Invalid, "Give the vendor's id for the model, as `model`.{has}");
     }
     let served = all
         .into_iter()
@@ -232,7 +234,9 @@ pub(super) async fn prepare(runtime: &Runtime, new: NewModel) -> Result<Rule> {
 fn preset(name: &str) -> Result<&'static Preset> {
     match presets::named(name) {
         Some(preset) => Ok(preset),
-        None => fail!(NotFound, "There is no preset {name:?}. `abide model presets` shows them."),
+        None => {
+            fail!(NotFound => kernel::Remedy::See(kernel::Things::Presets), "There is no preset {name:?}.")
+        }
     }
 }
 

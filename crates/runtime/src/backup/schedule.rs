@@ -51,7 +51,7 @@ impl Schedule {
             let topic = format!("backup {} {}", runtime.now() / DAY, self.folder.display());
             tracing::error!("{text}");
             // If the store cannot be written either, the log is all that there is.
-            let _ = runtime.write(move |cx| notices::tell(cx, &topic, None, &text)).await;
+            let _ = runtime.write(move |cx| notices::advise(cx, &topic, None, &text, failure.remedy())).await;
             tokio::time::sleep(RETRY_AFTER).await;
         }
     }
@@ -68,8 +68,8 @@ impl Schedule {
             runtime.back_up(Who::Host, path, Contents::WithoutKey).await?.verification.first_bad
         {
             fail!(
-                Storage,
-                "It was made, but line {} of its ledger is bad, so the older backups are all kept. Run `abide verify`.",
+                Storage => kernel::Remedy::Verify,
+                "It was made, but line {} of its ledger is bad, so the older backups are all kept.",
                 bad.seq
             );
         }

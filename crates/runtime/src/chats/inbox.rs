@@ -36,7 +36,7 @@ pub(crate) async fn listen(runtime: Arc<Runtime>, channel: Channel) {
     let _listening = Listening(&runtime, &channel.id);
     let degraded = |failure: kernel::Failure| {
         let reason = runtime.vault.scrubber().text(&failure.message).into();
-        report(&runtime, &channel.id, Health::Degraded { reason })
+        report(&runtime, &channel.id, Health::Degraded { reason, remedy: failure.remedy().cloned() })
     };
     let line = loop {
         let recorded = channel.clone();

@@ -41,11 +41,10 @@ impl Logins {
     }
 }
 
-/// The command that signs in again.
-pub(crate) fn command(to: &LoginTo) -> String {
-    match to {
-        LoginTo::Server(label) => format!("abide mcp login {label}"),
-        LoginTo::Vendor(preset) => format!("abide model login {preset}"),
+pub(crate) fn again(to: &LoginTo) -> kernel::Remedy {
+    match to.clone() {
+        LoginTo::Server(label) => kernel::Remedy::SignInToServer { label },
+        LoginTo::Vendor(preset) => kernel::Remedy::SignInToVendor { preset },
     }
 }
 
@@ -60,10 +59,7 @@ fn due(runtime: &Runtime, tokens: &Tokens) -> Option<Millis> {
 
 fn lapse(to: &LoginTo, why: &str) -> Failure {
     let (LoginTo::Server(name) | LoginTo::Vendor(name)) = to;
-    Failure::new(
-        Code::Failed,
-        format!("The sign-in to {name} has lapsed. {why} To renew it, run `{}`.", command(to)),
-    )
+    Failure::new(Code::Failed, format!("The sign-in to {name} has lapsed. {why}")).cured_by(again(to))
 }
 
 /// The value to send to `address`: a secret as it is, or the token that a sign-in has now. With a token that has been
@@ -135,8 +131,8 @@ async fn renew(runtime: &Runtime, secret: Sealed, login: Login) -> Result<Secret
     let is_due = login.due.is_some_and(|due| due <= runtime.now());
     let Some(renewal) = login.renewal.as_ref().filter(|renewal| renewal.refresh.is_some() || is_due) else {
         // A key that lasts has been refused. That may have been a fault of the moment, so it stays in use.
-        let text = lapse(&login.to, "Its key was refused.").message;
-        runtime.write(move |cx| secrets::ask_for_login(cx, &was, "refused", &text)).await?;
+        let told = lapse(&login.to, "Its key was refused.");
+        runtime.write(move |cx| secrets::ask_for_login(cx, &was, "refused", &told)).await?;
         return vault.unseal(&secret);
     };
     let renewed = renewal.renew().await;
@@ -149,9 +145,9 @@ async fn renew(runtime: &Runtime, secret: Sealed, login: Login) -> Result<Secret
         Err((false, why)) => {
             let failure = lapse(&login.to, &why);
             let kept = vault.seal_login(&secret.name, &Login { lapsed: Some(why), ..login })?;
-            let text = failure.message.clone();
+            let told = failure.clone();
             let record = move |cx: &Cx| match secrets::renew(cx, &was, &was.sealed, &kept)? {
-                true => secrets::ask_for_login(cx, &was, "lapsed", &text),
+                true => secrets::ask_for_login(cx, &was, "lapsed", &told),
                 false => Err(replaced(&was)),
             };
             return runtime.write(record).await.and(Err(failure));

@@ -62,7 +62,7 @@ pub(crate) async fn begin(runtime: &Arc<Runtime>, new: NewLogin) -> Result<Answe
             let Some(url) = mcp::logins::address(&server.config) else {
                 fail!(
                     Invalid,
-                    "{label} is local, or has a key of its own. To sign in, add it with --url and no key."
+                    "{label} is local, or has a key of its own. To sign in, add it with its address and no key."
                 );
             };
             let own = client_id.map(|id| Client { id, secret: client_secret });
@@ -102,7 +102,7 @@ pub(crate) async fn finish(runtime: &Runtime, to: &LoginTo, ended_at: &str) -> R
         match all.remove(&name).zip(callback) {
             Some(found) => found,
             None => {
-                fail!(NotFound, "No such sign-in is under way. Begin again with `{}`.", super::command(to))
+                fail!(NotFound => super::again(to), "No such sign-in is under way. Begin again.")
             }
         }
     };

@@ -24,7 +24,7 @@ impl Runtime {
         match tokio::time::timeout(PATIENCE, self.write(|cx| engine::agenda::is_stuck(cx))).await {
             Err(_) => Some("The store does not answer."),
             Ok(Err(_)) => Some("The store cannot be written."),
-            Ok(Ok(true)) => Some("No new work can start, of one kind at least. `abide status` says why."),
+            Ok(Ok(true)) => Some("No new work can start, of one kind at least. The owner's notices say why."),
             Ok(Ok(false)) => None,
         }
     }

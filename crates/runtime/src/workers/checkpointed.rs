@@ -37,7 +37,7 @@ pub(super) async fn invoke<F: Future<Output = Result<ToolOutput>>>(
     let operation = &call.operation.clone();
     let (tree, cancel) = (call.tree.clone(), call.cancel.clone());
     let failed = |failure: kernel::Failure| Checkpoints {
-        failure: (!cancel.is_cancelled()).then_some(failure.message),
+        failure: (!cancel.is_cancelled()).then_some(failure),
         ..Checkpoints::default()
     };
     let (only, mut found) =

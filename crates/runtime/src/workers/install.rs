@@ -76,8 +76,8 @@ fn within_reach(source: Source, workspace: &Path) -> Result<Source> {
         Source::Path(path) => match resolved(&workspace.join(&path))? {
             found if found.starts_with(resolved(workspace)?) => Ok(Source::Path(found)),
             _ => fail!(
-                NotAllowed,
-                "{} is outside the workspace. Ask the owner to run `abide skill install`.",
+                NotAllowed => kernel::Remedy::InstallSkill,
+                "{} is outside the workspace.",
                 path.display()
             ),
         },
@@ -97,7 +97,7 @@ fn report(((Skill { name, digest, .. }, audit), before): (&(Skill, Audit), Optio
     let mut text = format!("{verb} {name} ({}). Audit: {}", &digest[..8], name_of(&audit.verdict));
     text.extend(audit.findings.iter().take(FINDINGS_SHOWN).map(|finding| format!("\n  {finding}")));
     if audit.findings.len() > FINDINGS_SHOWN {
-        text += &format!("\n  For all {}: abide skill audit {name}", audit.findings.len());
+        text += &format!("\n  Its audit has all {} findings.", audit.findings.len());
     }
     text
 }

@@ -135,10 +135,10 @@ async fn send(
         }
         Some(Err(mut attempt)) => {
             // An adapter is given a key, but not the name that it is stored under.
-            if let Some(secret) = sealed {
-                let login = runtime.vault.login(secret).map(|login| logins::command(&login.to));
-                let command = login.unwrap_or_else(|| format!("abide secret set {}", secret.name));
-                attempt.failure.message = attempt.failure.message.replace("abide secret set NAME", &command);
+            if let Some(secret) = sealed.as_ref().filter(|_| attempt.failure.code == Code::ModelKey) {
+                let login = runtime.vault.login(secret).map(|login| logins::again(&login.to));
+                attempt.failure.remedy =
+                    Some(login.unwrap_or(kernel::Remedy::SetSecret { name: secret.name.clone() }).into());
             }
             scrubber.in_place(&mut attempt.failure.message);
             if let (Some(Cure::Omit(ways)), ModelInput::Prompt(asked)) = (&mut attempt.cure, input) {
@@ -155,7 +155,11 @@ async fn send(
 /// An issuer that is down is waited for like a model that is, and any other trouble with a key is the owner's to mend.
 fn as_models(failure: Failure) -> Failure {
     let code = if failure.retry { Code::ModelUnreachable } else { Code::ModelKey };
-    Failure { retry: failure.retry, ..Failure::new(code, failure.message).by(Origin::Model) }
+    Failure {
+        retry: failure.retry,
+        remedy: failure.remedy,
+        ..Failure::new(code, failure.message).by(Origin::Model)
+    }
 }
 
 /// Tells the writer what a call has used so far, so that it can be charged even if the host dies.

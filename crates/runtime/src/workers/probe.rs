@@ -45,8 +45,8 @@ impl TestModel {
         let selected = settings::Settings::load(cx)?.get(&MODEL_DEFAULT, &[Scope::Home]);
         let Some(name) = name.or(selected.as_deref()) else {
             fail!(
-                NotFound,
-                "No model is set up. Run `abide --local` for one on this machine, or `abide model add`."
+                NotFound => kernel::Remedy::AddModel,
+                "No model is set up."
             );
         };
         let name = state::models::get(cx, name)?.name;

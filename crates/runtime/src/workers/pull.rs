@@ -53,13 +53,13 @@ impl PullModel {
                 endpoint.context_tokens
             ),
             false => {
-                format!("Vectors are made with {name}. To search by them: abide memory provider add vectors")
+                format!("Vectors are made with {name}.")
             }
         };
         let (text, operation) =
             (note.map_or(String::new(), |note| note + "\n") + &role, call.operation.clone());
         runtime.write(move |cx| state::models::pulled(cx, &operation, &name, &endpoint, chats)).await?;
-        Ok(text.into())
+        Ok(ToolOutput { remedy: (!chats).then_some(kernel::Remedy::SearchByMeaning), ..text.into() })
     }
 }
 

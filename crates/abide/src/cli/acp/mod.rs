@@ -110,7 +110,7 @@ fn refusal(failure: Failure) -> Error {
         Code::Invalid | Code::TooLarge | Code::NotSupported => ErrorCode::INVALID_PARAMS,
         _ => ErrorCode::INTERNAL_ERROR,
     };
-    Error::new(code, failure.message)
+    Error::new(code, terminal::told(&failure))
 }
 
 impl Server {

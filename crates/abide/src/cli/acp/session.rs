@@ -119,7 +119,7 @@ impl Session {
         if let Some(turn) = &mut self.turn
             && let Err(failure) = turn.client.command(Command::Decide { operation, decision }).await
         {
-            self.editor.remark(&failure.message);
+            self.editor.remark(&crate::terminal::told(&failure));
         }
         Ok(())
     }
@@ -130,7 +130,7 @@ impl Session {
             Event::Closed(_) if self.stopped => self.finish(Ok(StopReason::Cancelled)),
             Event::Closed(closing) => match follow::outcome(closing, false) {
                 Err(failure) if failure.code == Code::Cancelled => {
-                    self.editor.words(&failure.message, true);
+                    self.editor.words(&crate::terminal::told(&failure), true);
                     self.finish(Ok(StopReason::Cancelled));
                 }
                 ended => self.finish(ended.map(|_| StopReason::EndTurn)),
@@ -159,7 +159,7 @@ impl Session {
     fn finish(&mut self, end: Result<StopReason>) {
         self.editor.end_calls();
         if let Some(failure) = end.as_ref().err().filter(|_| self.waiting.is_empty()) {
-            self.editor.words(&failure.message, true);
+            self.editor.words(&crate::terminal::told(&failure), true);
         }
         self.answer(&end);
         (self.turn, self.unseen, self.stopped, self.asked) = Default::default();

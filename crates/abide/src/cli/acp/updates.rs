@@ -86,7 +86,9 @@ impl Editor {
             Event::Thought { text, .. } => {
                 self.send(SessionUpdate::AgentThoughtChunk(ContentChunk::new(text.into())))
             }
-            Event::Note(Note::Remark { text, .. }) => self.remark(&text),
+            Event::Note(Note::Remark { text, remedy, .. }) => {
+                self.remark(&crate::terminal::cured(&text, remedy.as_ref()))
+            }
             Event::Note(Note::Arrived { said: Some(said), by: Speaker::User, .. }) => {
                 self.send(SessionUpdate::UserMessageChunk(ContentChunk::new(said.into())));
             }

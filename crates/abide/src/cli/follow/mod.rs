@@ -1,5 +1,6 @@
 //! Staying with a run until it ends: showing it, and taking approvals, steers and Ctrl-C meanwhile.
 
+mod details;
 mod screen;
 
 use kernel::authority::Decision;
@@ -47,6 +48,8 @@ struct Attendant<'a> {
     manner: Manner,
     screen: Screen,
     conversation: ConversationId,
+    /// The line of the last checkpoint whose changes have been shown.
+    diffed: kernel::Seq,
     /// A line that was typed as the run ended has started this one.
     next: Option<RunId>,
 }
@@ -79,7 +82,7 @@ pub async fn join(
     mut interrupt: Signal,
 ) -> Result<Followed> {
     let mut attendant =
-        Attendant { session, run, manner, screen: Screen::new(manner), conversation, next: None };
+        Attendant { session, run, manner, screen: Screen::new(manner), conversation, diffed: 0, next: None };
     loop {
         let closing = attendant.until_closed(&mut interrupt).await;
         attendant.screen.settle();
@@ -156,9 +159,31 @@ impl Attendant<'_> {
                 self.screen.settle();
                 terminal::remark(format!("The run is {}.", super::view::held(&held)));
             }
+            Event::Answered(call) if self.screen.shows_calls() => {
+                // What cannot be read, such as a checkpoint that has been pruned, is no reason to stop following.
+                let details = details::of(self.session, &self.run, &call, &mut self.diffed).await;
+                self.screen.answered(&call, &details.unwrap_or_default());
+            }
+            Event::Progress(progress) => {
+                if self.screen.progress(&progress) && progress.total.is_none() {
+                    self.say_how_to_answer_servers().await?;
+                }
+            }
             event => self.screen.show(event),
         }
         Ok(None)
+    }
+
+    /// A server's question reaches a run as its call's progress.
+    async fn say_how_to_answer_servers(&mut self) -> Result<()> {
+        let notices =
+            answer!(self.session.query(wire::Query::Status).await?, wire::Answer::Status(it) => it.notices);
+        let asked = notices
+            .into_iter()
+            .filter_map(|it| it.remedy)
+            .find(|it| matches!(it, kernel::Remedy::AnswerServer { .. }));
+        asked.iter().for_each(|remedy| self.screen.beside_progress(&terminal::advice(remedy)));
+        Ok(())
     }
 
     fn ask_about(&mut self, approval: &Approval) {

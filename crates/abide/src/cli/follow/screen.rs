@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
-use console::style;
+use console::{Style, style};
 use indicatif::{ProgressBar, ProgressStyle};
 use wire::{Call, Note, Progress};
 
 use super::Manner;
+use super::details::Line;
 use crate::cli::view;
 use crate::follow::Event;
 use crate::terminal::{self, Markdown};
+
+/// In columns.
+const MAX_DETAIL: usize = 200;
 
 pub(super) struct Screen {
     manner: Manner,
@@ -33,11 +37,17 @@ impl Screen {
         }
     }
 
+    /// A script that reads standard error should find only what went wrong.
+    fn is_watched(&self) -> bool {
+        self.manner == Manner::Chat || console::user_attended_stderr()
+    }
+
+    pub fn shows_calls(&self) -> bool {
+        self.is_watched() && self.manner != Manner::Direct
+    }
+
     pub fn show(&mut self, event: Event) {
         let is_chat = self.manner == Manner::Chat;
-        // A script that reads standard error should find only what went wrong.
-        let is_watched = is_chat || console::user_attended_stderr();
-        let shows_calls = is_watched && self.manner != Manner::Direct;
         match event {
             Event::Words { text, fresh } if is_chat => {
                 if fresh {
@@ -48,13 +58,13 @@ impl Screen {
             Event::Thought { fresh: true, .. } if is_chat => self.aside("· thinking"),
             Event::Said if is_chat => self.settle(),
             Event::Compacting if is_chat => self.aside("· compacting the conversation"),
-            Event::Progress(progress) => self.progress(&progress),
-            Event::Called(call) if shows_calls => {
+
+            Event::Called(call) if self.shows_calls() => {
                 let subject = terminal::brief(call.subject.as_deref().unwrap_or_default(), 100);
                 self.aside(&format!("→ {} {subject}", call.tool));
             }
-            Event::Answered(call) if shows_calls => self.answered(&call),
-            Event::Note(note) => self.note(&note, is_watched),
+
+            Event::Note(note) => self.note(&note, self.is_watched()),
             _ => {}
         }
     }
@@ -82,12 +92,37 @@ impl Screen {
         }
     }
 
-    fn answered(&mut self, call: &Call) {
+    pub fn answered(&mut self, call: &Call, details: &[Line]) {
         let head = call.output.as_ref().map_or("", |output| output.head.as_str());
         // The outcome gives the code already.
         let head =
             call.code.and_then(|code| head.strip_prefix(code.as_str())?.strip_prefix(": ")).unwrap_or(head);
-        self.aside(&format!("  {} {}: {}", call.tool, view::outcome(call), terminal::brief(head, 80)));
+        let said = match call.code {
+            Some(_) => format!(": {}", terminal::brief(head, 400)),
+            None if details.is_empty() && !head.trim().is_empty() => {
+                format!(": {}", terminal::brief(head, 80))
+            }
+            None => String::new(),
+        };
+        self.aside(&format!("  {} {}{said}", call.tool, view::outcome(call)));
+        details.iter().for_each(|line| self.detail(line));
+        for line in call.remedy.iter().map(terminal::advice).collect::<String>().lines() {
+            self.aside(&format!("  {line}"));
+        }
+    }
+
+    fn detail(&self, line: &Line) {
+        let (text, tint) = match line {
+            Line::Plain(text) => (text, Style::new().dim()),
+            Line::Added(text) => (text, Style::new().green()),
+            Line::Removed(text) => (text, Style::new().red()),
+        };
+        let text = terminal::inert(&text[..text.floor_char_boundary(MAX_DETAIL * 4)]).replace('\t', "    ");
+        let text = console::truncate_str(&text, MAX_DETAIL, "…");
+        match self.manner {
+            Manner::Chat => terminal::write(format_args!("  {}\n", tint.apply_to(text))),
+            _ => eprintln!("  {}", tint.for_stderr().apply_to(text)),
+        }
     }
 
     fn note(&mut self, note: &Note, is_watched: bool) {
@@ -116,8 +151,10 @@ impl Screen {
         }
     }
 
-    fn progress(&mut self, Progress { what, done, total }: &Progress) {
-        if self.bar.as_ref().is_none_or(|(shown, _)| shown != what) {
+    /// Says whether it is of something new.
+    pub fn progress(&mut self, Progress { what, done, total }: &Progress) -> bool {
+        let is_new = self.bar.as_ref().is_none_or(|(shown, _)| shown != what);
+        if is_new {
             self.settle();
             terminal::remark(what);
             let bar = ProgressBar::new_spinner();
@@ -132,6 +169,11 @@ impl Screen {
             bar.set_length(*total);
             bar.set_position(*done);
         }
+        is_new
+    }
+
+    pub fn beside_progress(&self, text: &str) {
+        self.bar.iter().for_each(|(_, bar)| bar.suspend(|| terminal::remark(text)));
     }
 
     fn aside(&mut self, text: &str) {

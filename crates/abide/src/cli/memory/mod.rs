@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::named;
 use kernel::memory::{Corpus, Coverage, MemoryKind, MemoryOrigin};
-use kernel::{Millis, fail, name_of};
+use kernel::{Millis, name_of};
 use runtime::Result;
 use wire::{Answer, Command as Wire, Found, Memory, MemoryFilter, NewMemory, Note, Query, Search};
 
@@ -181,7 +181,7 @@ async fn search(session: &mut Session, search: Search) -> Result<()> {
             let rounds = answer!(session.query(Query::Rounds { run, before: None, limit: None }).await?, Answer::Rounds(rounds) => rounds);
             let found = |note| if let Note::Found { found, .. } = note { Some(found) } else { None };
             let Some(found) = rounds.prelude.notes.into_iter().find_map(found) else {
-                fail!(Failed, "{}", closing.reason.unwrap_or_default());
+                return Err(closing.failure());
             };
             found
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kernel::artifact::{Diagnostic, Manifest, PROVIDER_FILE, Source, refusal};
-use kernel::{ArtifactId, Code, Failure, fail, name_of};
+use kernel::{ArtifactId, fail, name_of};
 use runtime::Result;
 use serde_json::json;
 use wire::{Answer, BuildReport, Command, NewBuild, Query};
@@ -75,7 +75,7 @@ pub async fn run(session: &mut Session, agent: &Option<String>, args: &Args) -> 
     };
     let (run, closing) = follow::direct(session, Command::BuildProgram(new)).await?;
     let Ok(build) = session.query(Query::Build { run }).await else {
-        return Err(Failure::new(Code::Failed, closing.reason.unwrap_or_default()));
+        return Err(closing.failure());
     };
     let wire::Build { artifact, name, mut report, .. } = answer!(build, Answer::Build(build) => build);
     if let Some(artifact) = artifact {

@@ -41,7 +41,8 @@ pub(super) fn show(answer: Answer) -> Result<()> {
     terminal::line("");
     match rounds.closing {
         Some(closing) => {
-            heading(&format!("Ended: {}", name_of(&closing.completion)), &closing.reason.unwrap_or_default())
+            heading(&format!("Ended: {}", name_of(&closing.completion)), &closing.reason.unwrap_or_default());
+            closing.remedy.iter().map(terminal::advice).for_each(terminal::line);
         }
         None => heading("Not ended", ""),
     }
@@ -88,6 +89,7 @@ fn body(calls: &[Call], notes: &[Note]) {
         if let Some(whole) = output.pinned.as_ref().or(call.output_at.as_ref()).filter(|_| output.cut > 0) {
             terminal::line(format!("    … more: abide view content {whole}"));
         }
+        call.remedy.iter().for_each(|remedy| indented("    ", &terminal::advice(remedy)));
     }
     notes.iter().for_each(|it| indented("  · ", &note(it)));
 }
@@ -138,7 +140,7 @@ pub fn note(note: &Note) -> String {
             "The model was given {}.",
             hits.iter().map(|(source, _)| &**source).collect::<Vec<_>>().join(", ")
         ),
-        Note::Remark { text, .. } => text.clone(),
+        Note::Remark { text, remedy, .. } => terminal::cured(text, remedy.as_ref()),
         Note::Erased { .. } => "Some of this run's text has been erased.".into(),
         Note::Discarded { count, .. } => format!("Its policy left out {}.", counted(*count, "change")),
         Note::Marked { .. } => "From here on the conversation has read outside text.".into(),

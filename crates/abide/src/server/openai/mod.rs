@@ -104,7 +104,10 @@ async fn start(server: Arc<Server>, bearer: Bearer, body: Body) -> Result<Respon
                     Json(with("chat.completion", json!({ "choices": [choice], "usage": usage })))
                         .into_response()
                 }
-                Err(failure) => super::routes::refusal(StatusCode::FAILED_DEPENDENCY, failure),
+                Err(failure) => super::routes::refusal(
+                    StatusCode::FAILED_DEPENDENCY,
+                    failure.reworded(failure.in_words()),
+                ),
             });
         }
         fail!(Cancelled, "The host is shutting down.");
@@ -118,7 +121,9 @@ async fn start(server: Arc<Server>, bearer: Bearer, body: Body) -> Result<Respon
             Piece::Remark(text) => {
                 vec![chunk(delta(json!({ "reasoning_content": text + "\n" }), Value::Null))]
             }
-            Piece::End(Err(failure)) => vec![json!({ "error": failure }).to_string()],
+            Piece::End(Err(failure)) => {
+                vec![json!({ "error": failure.reworded(failure.in_words()) }).to_string()]
+            }
             Piece::End(Ok((_, usage))) => {
                 let usage = with_usage.then(|| chunk(json!({ "choices": [], "usage": usage })));
                 [chunk(delta(json!({}), "stop".into()))]

@@ -67,15 +67,15 @@ impl Relay {
             self.seen = follower.head();
             match event {
                 Event::Words { text, fresh } => self.words(&text, fresh),
-                Event::Note(Note::Remark { text, .. }) if !self.for_guest => self.send(Piece::Remark(text)),
+                Event::Note(Note::Remark { text, remedy, .. }) if !self.for_guest => {
+                    self.send(Piece::Remark(kernel::remedy::in_words(&text, remedy.as_ref())))
+                }
                 Event::Asks(_) if self.for_guest => {
                     self.send(Piece::Remark("Waiting for the owner's approval.".into()))
                 }
-                Event::Asks(approval) => self.send(Piece::Remark(format!(
-                    "{}\nAnswer in the workbench, or with `abide approve {1}` or `abide deny {1}`.",
-                    approval.question(),
-                    approval.operation
-                ))),
+                Event::Asks(approval) => {
+                    self.send(Piece::Remark(format!("{}\nAnswer in the workbench.", approval.question())))
+                }
                 Event::Question(question) => {
                     self.words(&question, true);
                     break question;

@@ -110,9 +110,18 @@ fn stop_all_holds_the_home_and_the_chat_is_still_answered() {
     let model = model::obedient();
     let bot = Bot::paired(&model);
 
-    assert!(bot.ask("/stop all").text.contains("abide control lift"));
+    assert!(bot.ask("/stop all").text.ends_with("In the workbench you can lift it."));
 
     assert!(bot.ask("/status").text.contains("block"));
     assert!(bot.ask("hello").text.contains("block"));
     assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn a_remedy_reaches_a_chat_as_a_plain_sentence() {
+    let model = model::obedient();
+    let bot = Bot::paired(&model);
+    bot.home.ok(&["control", "block", "home"]);
+
+    assert_eq!(bot.ask("hello").text, "A block is in force on this home.\nIn the workbench you can lift it.");
 }

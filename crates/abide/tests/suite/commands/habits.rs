@@ -59,10 +59,13 @@ fn a_refused_path_or_connection_is_named_with_what_to_ask_for() {
 
         assert_has(
             &said("cat '../my papers/a.txt'"),
-            &format!("abide grant add folder_read '{}'", papers.display()),
+            &format!("ask the owner to grant `folder_read {}`", papers.display()),
         );
         site.grant(&["folder_read", papers.to_str().unwrap()]);
-        assert_has(&said(&format!("touch '{}/b.txt'", papers.display())), "abide grant add folder_write '");
+        assert_has(
+            &said(&format!("touch '{}/b.txt'", papers.display())),
+            "ask the owner to grant `folder_write ",
+        );
         assert_has(&said(&format!("cat {}/token", site.path.display())), "Abide's home is closed");
         assert_has(&said("curl -s https://packages.invalid/"), r#"with "packages.invalid" in hosts"#);
         assert_has(&said("true <>/dev/tcp/db.invalid/5432"), r#"with "db.invalid" in hosts"#);

@@ -68,7 +68,7 @@ fn a_grant_for_any_host_opens_no_private_address_until_that_is_named() {
     site.ok(&["grant", "preset", "trusting"]);
     let command = exec_with(&format!("curl -fs {}", owners.origin), json!({ "network": true }));
 
-    assert_has(&site.reply(&command), &format!("abide grant add network {}", host_of(&owners)));
+    assert_has(&site.reply(&command), &format!("ask the owner to grant `network {}`", host_of(&owners)));
     site.grant(&["network", &owners.origin]);
 
     assert_eq!((owners.count(), site.reply(&command)), (0, "page".into()));

@@ -8,7 +8,7 @@ fn a_granted_folder_is_read_and_searched_but_no_link_leads_out_of_it() {
     let file = site.lay("../papers/lease.docx", LEASE);
     let (folder, token) = (file.rsplit_once('/').unwrap().0, site.path.join("token"));
     std::os::unix::fs::symlink(&token, format!("{folder}/link")).unwrap();
-    assert_has(&site.read_path(&file), "abide grant add folder_read");
+    assert_has(&site.read_path(&file), &format!("ask the owner to grant `folder_read {folder}`"));
 
     site.grant(&["folder_read", folder]);
 

@@ -206,7 +206,7 @@ fn a_migration_under_review_adopts_nothing_until_the_owner_does() {
     let said = world.done(json!({ "undertake": { "kind": "migration", "review": true } }));
 
     let candidate = text(&world.standing()["undertakings"][0]["candidate"]);
-    assert_has(&said, &format!("abide program adopt {candidate}"));
+    assert_has(&said, &format!("as {candidate}. It waits for you"));
     assert_eq!(bound(), before);
     world.done(json!({ "adopt_program": { "artifact": candidate } }));
     assert_eq!(world.items(), ["address verified", "fanfare open"]);

@@ -63,7 +63,8 @@ fn state_that_cannot_be_read_is_shown_as_that_and_only_the_owner_throws_it_away(
         }
         assert_has(&site.reply("hi"), "The repair program is answering");
         let reason = text(&site.closing(&site.undertaking("abide"))["reason"]);
-        assert_has(&reason, "abide program state count null --agent abide");
+        assert_has(&reason, "or clear that state");
+        assert_has(&site.ok(&["agent", "status"]), "abide program state count null");
         assert_eq!(site.standing("abide")["unreadable"], json!(["count"]));
 
         site.ok(&["program", "state", "count", "null", "--agent", "abide"]);

@@ -59,7 +59,7 @@ fn a_control_names_the_grant_behind_it_and_needs_one() {
     assert_eq!(site.query(json!("controls"))["controls"][0]["grant"], grant);
 
     site.ok(&["grant", "revoke", &grant]);
-    assert_has(&site.reply(&order("abort", &run)), "abide grant add control");
+    assert_has(&site.reply(&order("abort", &run)), "ask the owner to grant `control");
     assert_eq!(site.json(&["stop", &run])["grant"], Value::Null);
 }
 

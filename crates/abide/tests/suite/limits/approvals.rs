@@ -123,7 +123,7 @@ fn a_change_of_grants_reaches_what_is_waiting() {
     let refused = site.say(WRITE);
     site.approval(&refused);
     site.ok(&["grant", "revoke", &site.preset_grant("write")]);
-    assert_has(&site.reply_of(&refused), "abide grant add write '*'");
+    assert_has(&site.reply_of(&refused), "ask the owner to grant `write *`");
 }
 
 #[test]
@@ -177,9 +177,12 @@ fn a_grant_that_makes_no_sense_is_refused_with_the_cause() {
 
 #[test]
 fn the_command_that_a_refusal_suggests_is_safe_to_paste() {
-    let reply = Site::new().reply(&format!("exec {}", json!({ "command": "true", "secrets": ["a'; b '"] })));
+    let site = Site::new();
+    site.reply(&format!("exec {}", json!({ "command": "true", "secrets": ["a'; b '$x"] })));
 
-    assert!(reply.ends_with(r"abide grant add secret_release 'a'\''; b '\'''"), "{reply}");
+    let shown = site.ok(&["view", "rounds"]);
+    let command = shown.lines().find_map(|line| line.split_once("To allow it: ")).unwrap().1;
+    assert_eq!(shlex::split(command).unwrap(), ["abide", "grant", "add", "secret_release", "a'; b '$x"]);
 }
 
 #[test]

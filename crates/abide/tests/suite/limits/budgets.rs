@@ -137,7 +137,7 @@ fn the_tightest_scope_binds_and_is_the_one_named() {
 
     site.ok(&["config", "set", "budget.day.calls", "3", "--for", "abide"]);
     site.ok(&["agent", "set", "--name", "ada"]);
-    assert_has(&limit_met(&site, &site.say("go")), "budget.day.calls VALUE --for ada");
+    assert_has(&site.fails(&["ask", "go"]), "budget.day.calls VALUE --for ada");
     assert_eq!(site.model.requests().len(), 3);
 }
 

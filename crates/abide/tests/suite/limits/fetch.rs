@@ -76,7 +76,7 @@ fn a_private_address_needs_a_grant_that_names_it() {
     let by_name = web.origin.replace("127.0.0.1", "localhost");
 
     for origin in [&web.origin, &by_name] {
-        assert_has(&site.reply(&get(origin)), &format!("abide grant add fetch {origin}"));
+        assert_has(&site.reply(&get(origin)), &format!("ask the owner to grant `fetch {origin}`"));
     }
     assert_eq!(web.requests().len(), 0);
 

@@ -42,7 +42,7 @@ fn a_marked_runs_change_to_the_instructions_waits_for_the_owner_however_it_is_ma
             [false, before.is_some()],
             "{command}"
         );
-        assert_has(&site.notices().concat(), "abide accept");
+        assert_has(&site.ok(&["status"]), "abide accept");
         let shown = site.run(&["accept"]);
         assert_has(&shown.stdout, "+Praise kayaks.");
         site.ok(&["accept", shown.stderr.split_once("abide accept ").unwrap().1.lines().next().unwrap()]);

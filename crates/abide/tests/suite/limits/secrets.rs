@@ -115,7 +115,7 @@ fn only_the_command_that_names_a_granted_secret_gets_it() {
     let released =
         format!("exec {}", json!({ "command": "echo ${#KEY}; echo \"$KEY\" | base64", "secrets": ["KEY"] }));
     echo(&site);
-    assert_has(&site.reply(&released), "abide grant add secret_release 'KEY'");
+    assert_has(&site.reply(&released), "ask the owner to grant `secret_release KEY`");
     assert_eq!(site.query(json!("secrets"))["uses"], json!([]));
 
     site.grant(&["secret_release", "key"]);
@@ -156,7 +156,7 @@ fn use_by_proxy_is_for_one_origin_and_follows_no_redirect_elsewhere() {
     let location = target.origin.clone();
     let first = Server::new(move |_| Response::new(307, "text/plain").header("location", &location));
     site.grant(&["fetch", &first.origin]);
-    assert_has(&site.reply(&with_key(&first.origin)), "abide grant add secret_proxy");
+    assert_has(&site.reply(&with_key(&first.origin)), "ask the owner to grant `secret_proxy");
     assert_eq!(first.requests().len(), 0);
 
     site.grant(&["secret_proxy", &format!("KEY@{}", first.origin)]);
@@ -230,7 +230,7 @@ fn a_link_that_an_agent_asks_for_takes_one_value_once() {
 
     assert_eq!(tries.map(|(name, value)| enter(&site, &link, name, value)), [403, 400, 200, 403]);
     assert_has(&site.reply(&ask), "set already");
-    assert_has(&site.reply(&with_key(&site.model.origin)), "abide grant add secret_proxy");
+    assert_has(&site.reply(&with_key(&site.model.origin)), "ask the owner to grant `secret_proxy");
     assert_unmarked(&site.path);
 }
 

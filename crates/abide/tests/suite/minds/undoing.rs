@@ -54,7 +54,7 @@ fn a_restore_takes_the_owners_later_work_only_once_that_is_listed_and_confirmed(
     ["notes.txt", "new.txt"].iter().for_each(|name| site.put(name, "mine"));
     let files = || ["key.pem", "notes.txt", "new.txt"].map(|name| site.file(name).unwrap_or("gone".into()));
 
-    assert_has(&site.ok(&["checkpoint", "restore", &start]), "(--yes):\n  new.txt\n  notes.txt");
+    assert_has(&site.ok(&["checkpoint", "restore", &start]), "confirm the restore:\n  new.txt\n  notes.txt");
     assert_eq!(
         (files(), key.metadata().unwrap().permissions().mode() & 0o777),
         (["old", "mine", "mine"].map(String::from), 0o600)
@@ -77,7 +77,7 @@ fn a_restore_after_the_workspace_has_moved_keeps_what_the_new_one_holds() {
     fs::write(other.join("thesis.txt"), "mine").unwrap();
     site.ok(&["agent", "set", "--workspace", other.to_str().unwrap()]);
 
-    assert_has(&site.ok(&["checkpoint", "restore", &start]), "(--yes):\n  thesis.txt");
+    assert_has(&site.ok(&["checkpoint", "restore", &start]), "confirm the restore:\n  thesis.txt");
 
     assert_eq!(
         ["thesis.txt", "a.txt"].map(|name| fs::read_to_string(other.join(name)).unwrap()),

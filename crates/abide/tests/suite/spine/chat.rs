@@ -45,7 +45,7 @@ fn calls_and_markdown_are_shown_and_a_models_escapes_are_not_obeyed() {
 
     let chat = home(&model).pipe(&["chat"], "go\n");
 
-    assert_has(&chat.stdout, "→ exec echo made\n  exec exit 0: made\n");
+    assert_has(&chat.stdout, "→ exec echo made\n  exec exit 0\n  │ made\n");
     assert_has(&chat.stdout, "bold");
     assert!(!chat.stdout.contains('\u{1b}'), "{chat:?}");
 }

@@ -13,9 +13,11 @@ mod local_model;
 mod model_failures;
 mod model_replies;
 mod model_setup;
+mod remedies;
 mod sight;
 mod steers;
 mod steps;
+mod terminal;
 
 use std::time::{Duration, Instant};
 

@@ -10,27 +10,20 @@ use testkit::{Home, Response};
 use super::{add_model, assert_has, each, go_on, items, turns};
 use crate::home;
 
-/// The run fails, with one line on standard error and nothing on standard output.
+/// The run fails, with nothing on standard output. Standard error has one line, and then only commands.
 #[track_caller]
 fn complaint(home: &Home) -> String {
     let outcome = home.run(&["ask", "hi"]);
-    assert_eq!(
-        (outcome.code, &*outcome.stdout, outcome.stderr.lines().count()),
-        (Some(1), "", 1),
-        "{outcome:?}"
-    );
-    outcome.stderr.trim_end().into()
+    assert_eq!((outcome.code, &*outcome.stdout), (Some(1), ""), "{outcome:?}");
+    assert!(outcome.stderr.lines().skip(1).all(|line| line.contains(": abide ")), "{outcome:?}");
+    outcome.stderr.lines().next().unwrap().into()
 }
 
 #[test]
 fn a_wrong_key_and_an_unknown_model_each_give_one_sentence_and_no_retry() {
     for (status, said, advice) in [
-        (
-            401,
-            "Incorrect API key provided",
-            "no key was sent, so add the model again with one, using `abide model add`",
-        ),
-        (404, "The model does not exist", "check the model's id and address with `abide model list`"),
+        (401, "Incorrect API key provided", "no key was sent, so give it one"),
+        (404, "The model does not exist", "check the model's id and address"),
     ] {
         let model = model::serve(move |_| error(status, said));
 

@@ -182,9 +182,9 @@ fn an_outage_of_the_issuer_passes_and_a_lapse_is_told_once_with_its_cure() {
 
     issuer.state().expired = true;
     issuer.state().revoked = true;
-    assert_has(&site.call("far_whoami", json!({})), "run `abide mcp login far`");
+    assert_has(&site.call("far_whoami", json!({})), "ask the owner to sign in to far");
     let asked = issuer.state().renewals.len();
-    assert_has(&site.call("far_whoami", json!({})), "run `abide mcp login far`");
+    assert_has(&site.call("far_whoami", json!({})), "ask the owner to sign in to far");
     let notices = site.notices();
     assert_eq!((notices.len(), issuer.state().renewals.len()), (1, asked));
     assert_has(&notices[0], "The sign-in to far has lapsed.");
@@ -200,7 +200,7 @@ fn an_outage_of_the_issuer_passes_and_a_lapse_is_told_once_with_its_cure() {
 fn a_call_that_needs_more_rights_has_the_next_sign_in_ask_for_them_too() {
     let (mut site, issuer) = signed_in();
     assert_has(&site.call("far_whoami", json!({ "say": "write" })), "did not take this call");
-    assert_has(&site.notices()[0], "abide mcp login far");
+    assert_has(&site.ok(&["status"]), "abide mcp login far");
     site.restart();
 
     sign_in(&site, LOGIN);
@@ -252,6 +252,6 @@ fn a_sign_in_that_cannot_be_is_explained() {
     site.fails(&["mcp", "add", "far", "--url", &open.origin]);
 
     assert_has(&site.fails(&["mcp", "login", "moody"]), "is local, or has a key");
-    assert_has(&site.fails(LOGIN), "give its --client-id");
+    assert_has(&site.fails(LOGIN), "give its client id");
     assert_has(&site.fails(&["model", "login", "groq"]), "These presets have one: openrouter, chatgpt.");
 }

@@ -86,7 +86,7 @@ fn a_server_that_wants_a_key_and_a_wrong_set_up_are_explained() {
 
     assert_has(
         &site.fails(&["mcp", "add", "locked", "--url", &locked.origin]),
-        "Run `abide mcp login locked`, or give it a key with --header",
+        "To sign in: abide mcp login locked",
     );
     assert_has(
         &site.fails(&[

@@ -60,7 +60,7 @@ fn chatgpt_registers_once_renews_its_token_and_tells_of_a_lapse() {
     assert_eq!(home.ok(&["ask", "Hi"]), "Two.");
     issuer.state().expired = true;
     issuer.state().revoked = true;
-    assert_has(&home.fails(&["ask", "Hi"]), "To renew it, run `abide model login chatgpt`.");
+    assert_has(&home.fails(&["ask", "Hi"]), "To sign in: abide model login chatgpt");
     sign_in(&home, &["model", "login", "chatgpt", "--url", &issuer.at("/v1")]);
     assert_eq!(home.ok(&["ask", "Hi"]), "Three.");
 

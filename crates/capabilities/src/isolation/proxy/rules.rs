@@ -136,10 +136,9 @@ impl std::fmt::Display for Refused {
                 f,
                 "The sandbox refused a connection to {host}. If it is needed, run the command again with \"{host}\" in hosts."
             ),
-            Self::Private(address) => write!(
-                f,
-                "The sandbox refused a connection to {address}, which is not a public address. The owner can allow it: abide grant add network {address}"
-            ),
+            Self::Private(address) => {
+                write!(f, "The sandbox refused a connection to {address}, which is not a public address.")
+            }
         }
     }
 }

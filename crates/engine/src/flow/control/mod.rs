@@ -113,11 +113,8 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
     }
     runs.iter().try_for_each(|run| affect(cx, run, order))?;
     if let Some(giver) = giver.filter(|_| action.lasts()) {
-        let text = format!(
-            "{source} has put a {} on {target}. To lift it: abide control lift {id}",
-            kernel::name_of(&action)
-        );
-        notices::tell(cx, &id.0, Some(&giver), &text)?;
+        let text = format!("{source} has put a {} on {target}.", kernel::name_of(&action));
+        notices::advise(cx, &id.0, Some(&giver), &text, Some(&kernel::Remedy::Lift { control: id.clone() }))?;
     }
     doomed.iter().try_for_each(|operation| settle::cancel(cx, &operation.id))?;
     follow_up(cx)?;

@@ -185,7 +185,7 @@ pub fn account_for(cx: &Cx, run: &Run) -> Result<String> {
     Ok(text
         + &format!(
             "A model with no known price counts at an assumed one. A new day begins on {}.",
-            settings.minute(resets)
+            settings.minute_and_zone(resets)
         ))
 }
 

@@ -88,7 +88,7 @@ pub fn open(cx: &Cx, id: Option<&ConversationId>, address: Option<&str>) -> Resu
 pub fn get(db: &Db, id: &ConversationId) -> Result<Conversation> {
     match db.kept(id, || db.find("WHERE id = ?1", (id,)))? {
         Some(conversation) => Ok(conversation),
-        None => fail!(NotFound, "There is no conversation {id}. `abide view conversations` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Conversations), "There is no conversation {id}."),
     }
 }
 

@@ -60,7 +60,7 @@ pub fn scopes_around(db: &Db, facts: &Facts, scope: &Scope) -> Result<Vec<Scope>
         Scope::Home => return Ok(vec![Scope::Home]),
         Scope::Agent(id) if agents::named(db, Some(&id.0))?.id == *id => vec![Scope::Home],
         Scope::Agent(name) => {
-            fail!(NotFound, "{name} is a name. Give the agent's id, which `abide agent list` shows.")
+            fail!(NotFound => Remedy::See(Things::Agents), "{name} is a name. Give the agent's id.")
         }
         Scope::Person(id) => people::get(db, &id.0).map(|_| vec![Scope::Home])?,
         Scope::Mind(id) => return Ok(minds::get(db, id)?.scopes().into()),

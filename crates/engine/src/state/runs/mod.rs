@@ -159,7 +159,7 @@ pub fn note_change(cx: &Cx, run: &Run) -> Result<()> {
 pub fn get(db: &Db, id: &RunId) -> Result<Run> {
     match db.row((id,))? {
         Some(run) => Ok(run),
-        None => fail!(NotFound, "There is no run {id}. `abide view runs` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Runs), "There is no run {id}."),
     }
 }
 

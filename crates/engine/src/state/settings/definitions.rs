@@ -135,6 +135,6 @@ pub(super) fn all(facts: &Facts) -> impl Iterator<Item = &'static Definition> {
 pub fn find(facts: &Facts, key: &str) -> Result<&'static Definition> {
     match all(facts).find(|definition| definition.key.eq_ignore_ascii_case(key.trim())) {
         Some(definition) => Ok(definition),
-        None => fail!(NotFound, "There is no setting {key:?}. `abide config list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Settings), "There is no setting {key:?}."),
     }
 }

@@ -197,10 +197,15 @@ pub(crate) fn reconcile(cx: &Cx) -> Result<()> {
             definitions::find(cx.facts, &key).ok().filter(|found| found.scopes.contains(&scope.kind()));
         let converted = definition.and_then(|definition| definition.read(&value).ok());
         if converted.is_none() {
-            let text = format!(
-                "{key} = {value}, set for {scope}, does not fit this release and was removed. See `abide config list`."
-            );
-            notices::tell(cx, &format!("setting {seq}"), None, &text)?;
+            let text =
+                format!("{key} = {value}, set for {scope}, does not fit this release and was removed.");
+            notices::advise(
+                cx,
+                &format!("setting {seq}"),
+                None,
+                &text,
+                Some(&kernel::Remedy::See(kernel::Things::Settings)),
+            )?;
         }
         if converted.as_ref() != Some(&value) {
             write(cx, Who::Host, &scope, &key, converted)?;

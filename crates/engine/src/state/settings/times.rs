@@ -23,6 +23,11 @@ impl Settings {
         self.zoned(t).strftime("%A %Y-%m-%d %H:%M").to_string()
     }
 
+    /// For a person, who may be reading it in another zone.
+    pub fn minute_and_zone(&self, t: Millis) -> String {
+        self.zoned(t).strftime("%A %Y-%m-%d %H:%M %Z").to_string()
+    }
+
     /// The owner's date at `t`, and when the next one begins.
     pub fn day(&self, t: Millis) -> (String, Millis) {
         let now = self.zoned(t);

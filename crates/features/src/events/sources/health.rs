@@ -23,9 +23,14 @@ pub(crate) fn count_wake(cx: &Cx, source: &Source) -> Result<()> {
 /// Pauses a source that cannot go on, and tells the owner.
 pub fn give_up(cx: &Cx, id: &SourceId, reason: &str) -> Result<()> {
     pause(cx, Who::Host, id, Some(reason))?;
-    let text =
-        format!("{} is paused. {reason} To go on: abide schedule resume {id}", find(cx, id)?.label(cx)?);
-    notices::tell(cx, &format!("paused {}", cx.head()?), None, &text)
+    let text = format!("{} is paused. {reason}", find(cx, id)?.label(cx)?);
+    notices::advise(
+        cx,
+        &format!("paused {}", cx.head()?),
+        None,
+        &text,
+        Some(&Remedy::ResumeSource { source: id.clone() }),
+    )
 }
 
 /// Called for each message from a person.
@@ -40,7 +45,7 @@ pub(crate) fn run_ended(
     id: &SourceId,
     run: &Run,
     completion: Completion,
-    reason: Option<&str>,
+    (reason, remedy): (Option<&str>, Option<&Remedy>),
 ) -> Result<()> {
     let (source, failed) = (find(cx, id)?, matches!(completion, Completion::Failed | Completion::Limit));
     // A check that goes well says nothing about the runs that it wakes.
@@ -52,11 +57,12 @@ pub(crate) fn run_ended(
     }
     cx.run("UPDATE sources SET failing = ?2 WHERE id = ?1", (id, failed))?;
     if failed {
-        notices::tell(
+        notices::advise(
             cx,
             &run.id.0,
             Some(run),
             &format!("{} fired, and its run failed. {}", source.label(cx)?, reason.unwrap_or_default()),
+            remedy,
         )?;
     }
     Ok(())

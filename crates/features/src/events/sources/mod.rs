@@ -200,7 +200,7 @@ pub fn remove(cx: &Cx, by: Who, id: &SourceId) -> Result<()> {
 pub(crate) fn find(db: &Db, id: &SourceId) -> Result<Source> {
     match db.find("WHERE id = ?1", (id,))? {
         Some(source) => Ok(source),
-        None => fail!(NotFound, "There is no source {id}. `abide schedule list` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Schedules), "There is no source {id}."),
     }
 }
 

@@ -323,7 +323,7 @@ fn numbered(number: String) -> Result<NodeId> {
 pub(super) fn get(db: &Db, node: &NodeId) -> Result<Task> {
     match db.find("WHERE node = ?1", (node,))? {
         Some(task) => Ok(task),
-        None => fail!(NotFound, "There is no task {node}. `abide view plans` shows them."),
+        None => fail!(NotFound => Remedy::See(Things::Plans), "There is no task {node}."),
     }
 }
 

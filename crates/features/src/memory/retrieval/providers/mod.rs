@@ -99,7 +99,7 @@ pub fn add(cx: &Cx, new: &NewProvider, sealed: Option<&[u8]>) -> Result<()> {
         other.name == name || (other.kind == new.kind && new.kind == ProviderKind::Vectors)
     };
     if name == TEXT || new.kind == ProviderKind::Text || all(cx)?.iter().any(twin) {
-        fail!(Conflict, "The home has that provider already. `abide memory provider list` shows them.");
+        fail!(Conflict => Remedy::See(Things::Providers), "The home has that provider already.");
     }
     sealed.map(|sealed| secrets::set(cx, &secret, sealed)).transpose()?;
     let agent =
@@ -136,7 +136,7 @@ pub(crate) fn get(db: &Db, name: &str) -> Result<Provider> {
     match db.find("WHERE name = lower(?1)", (name.trim(),))? {
         Some(provider) => Ok(provider),
         None => {
-            fail!(NotFound, "There is no added provider {name:?}. `abide memory provider list` shows them.")
+            fail!(NotFound => Remedy::See(Things::Providers), "There is no added provider {name:?}.")
         }
     }
 }
@@ -145,8 +145,8 @@ pub(super) fn embedding(db: &Db, settings: &Settings) -> Result<Model> {
     match settings.get(&MODEL_EMBEDDING, &[Scope::Home]) {
         Some(name) => models::get(db, &name),
         None => fail!(
-            NotFound,
-            "Vectors need an embedding model. Run `abide model pull sentence-transformers/all-MiniLM-L6-v2`, or add a model and set model.embedding."
+            NotFound => Remedy::PullModel { model: Some("sentence-transformers/all-MiniLM-L6-v2".into()) },
+            "Vectors need an embedding model. Download one, or add one and choose it as model.embedding."
         ),
     }
 }

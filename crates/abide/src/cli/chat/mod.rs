@@ -1,8 +1,12 @@
 //! `abide chat`.
 
+mod resume;
+mod undo;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use console::style;
 use kernel::control::ControlAction;
 use kernel::run::Completion;
 use kernel::{ConversationId, RunId, Scope, fail};
@@ -11,22 +15,30 @@ use tokio::signal::unix::Signal;
 use wire::{Answer, Closing, Command, Query, RunFilter, RunSummary};
 
 use super::choices::{self, Choices};
+use super::completion::{self, Completion as Tab};
 use super::follow::{self, Manner};
 use super::keyboard::{self, Typed};
 use super::session::Session;
 use super::{attach, control, input, model, news, view};
 use crate::{answer, terminal};
 
-const HELP: &str = "/new            Start a new conversation
-/image FILE     Attach an image to your next message
-/file FILE      Attach any file to your next message
-/here           Work in the current folder, in this conversation
-/model [NAME]   List the models, or select one for this chat
-/status         What runs now, and what needs you
-/cost           What this conversation and this day have cost
-/compact        Replace the conversation so far with a summary
-/stop           Stop the run; so does Ctrl-C
-/quit           Leave; so does Ctrl-D
+const COMMANDS: [(&str, &str); 13] = [
+    ("/new", "Start a new conversation"),
+    ("/resume [WORDS]", "Go back to an earlier conversation"),
+    ("/undo", "Undo the last reply's changes to files"),
+    ("/file FILE", "Attach any file to your next message"),
+    ("/image FILE", "Attach an image to your next message"),
+    ("/here", "Work in the current folder, in this conversation"),
+    ("/model [NAME]", "List the models, or select one for this chat"),
+    ("/status", "What runs now, and what needs you"),
+    ("/cost", "What this conversation and this day have cost"),
+    ("/compact", "Replace the conversation so far with a summary"),
+    ("/stop", "Stop the run; so does Ctrl-C"),
+    ("/help", "List these commands"),
+    ("/quit", "Leave; so does Ctrl-D"),
+];
+
+const HINTS: &str = "@PATH attaches a file of the workspace. Tab completes paths and commands.
 What you type while the agent works steers it.";
 
 #[derive(clap::Args, Default)]
@@ -46,6 +58,8 @@ struct Chat {
     conversation: Option<ConversationId>,
     agent: Option<String>,
     next: attach::Message,
+    /// The runs that /undo has dealt with.
+    undone: HashSet<RunId>,
 }
 
 pub async fn run(session: &mut Session, args: Args) -> Result<()> {
@@ -59,10 +73,11 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
         keyboard::remember(&terminal::inert(&run.task))?;
     }
     let conversation = match args.resume {
-        Some(id) => Some(resume(session, id).await?),
+        Some(id) => Some(resume::by_id(session, id).await?),
         None => None,
     };
-    let mut chat = Chat { conversation, agent: args.agent, next: attach::Message::default() };
+    let mut chat =
+        Chat { conversation, agent: args.agent, next: attach::Message::default(), undone: HashSet::new() };
     if args.choices.any() || choices::is_in_a_project() {
         args.choices.apply(session, &mut chat.conversation, &chat.agent).await?.announce();
     }
@@ -73,6 +88,12 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
         terminal::remark("Type a message. /help lists the commands.");
     }
     loop {
+        // Without a host there is still a prompt, and the next message starts another.
+        if input::is_keyboard()
+            && let Ok(workspace) = workspace(session, &chat.conversation, &chat.agent).await
+        {
+            keyboard::complete_with(Tab { commands: &COMMANDS, workspace })?;
+        }
         let line = match keyboard::line()? {
             Typed::Line(line) if !["/quit", "/exit"].contains(&line.to_lowercase().as_str()) => line,
             Typed::Line(_) | Typed::End => return Ok(()),
@@ -90,6 +111,26 @@ pub async fn run(session: &mut Session, args: Args) -> Result<()> {
     }
 }
 
+async fn workspace(
+    session: &mut Session,
+    conversation: &Option<ConversationId>,
+    agent: &Option<String>,
+) -> Result<PathBuf> {
+    if conversation.is_some() {
+        return Ok(Choices::default()
+            .apply(session, &mut conversation.clone(), agent)
+            .await?
+            .workspace
+            .into());
+    }
+    let name = agent.as_deref().and_then(|address| address.split('/').next()).map(str::to_lowercase);
+    let agents = answer!(session.query(Query::Agents).await?, Answer::Agents { agents } => agents);
+    let is_it = |it: &wire::Agent| {
+        name.as_ref().is_none_or(|name| [&it.name.to_lowercase(), &it.id.0].contains(&name))
+    };
+    Ok(agents.into_iter().find(is_it).map(|it| it.workspace).unwrap_or_default().into())
+}
+
 /// A path such as /etc/hosts is a message, not a command.
 pub fn is_command(line: &str) -> bool {
     let name = line.split(' ').next().and_then(|word| word.strip_prefix('/'));
@@ -99,7 +140,7 @@ pub fn is_command(line: &str) -> bool {
 async fn take(
     session: &mut Session,
     line: &str,
-    Chat { conversation, agent, next }: &mut Chat,
+    Chat { conversation, agent, next, undone }: &mut Chat,
 ) -> Result<()> {
     // The host may have gone while the prompt was waiting, and the line must not be lost with it.
     if session.query(Query::Agents).await.is_err() {
@@ -108,12 +149,22 @@ async fn take(
     session.client(Mode::Serve).await?;
     let command = match (line.to_lowercase().as_str(), conversation.clone()) {
         ("", _) => return Ok(()),
-        ("/new", _) => {
+        ("/new" | "/clear", _) => {
             Choices::begin_anew(session, conversation, agent).await?;
             terminal::remark("A new conversation.");
             return Ok(());
         }
-        ("/compact" | "/stop", None) => fail!(Conflict, "This conversation has not begun yet."),
+        (lower, _) if lower.split(' ').next() == Some("/resume") => {
+            *conversation =
+                resume::pick(session, line["/resume".len()..].trim()).await?.or(conversation.take());
+            return Ok(());
+        }
+        ("/undo", Some(conversation)) => {
+            let told = undo::last(session, conversation, undone).await?;
+            next.parts.push(told);
+            return Ok(());
+        }
+        ("/compact" | "/stop" | "/undo", None) => fail!(Conflict, "This conversation has not begun yet."),
         ("/compact", Some(conversation)) => Command::Compact { conversation },
         ("/stop", Some(conversation)) => return stop(session, conversation).await,
         ("/here", _) => {
@@ -125,7 +176,8 @@ async fn take(
         ("/image" | "/file", _) => fail!(Invalid, "Name the file, as in: {line} photo.png"),
         (lower, _) if lower.starts_with("/image ") || lower.starts_with("/file ") => {
             // A terminal puts quotes around the path of a file that is dropped on it.
-            let path = line.split_once(' ').unwrap_or_default().1.trim().trim_matches(['\'', '"']).as_ref();
+            let path = line.split_once(' ').unwrap_or_default().1.trim().trim_matches(['\'', '"']);
+            let path = &completion::with_home(path);
             if lower.starts_with("/image ") {
                 next.images.push(input::image(path)?);
             } else {
@@ -141,6 +193,17 @@ async fn take(
         }
         _ if is_command(line) => return inform(session, line, conversation.as_ref()).await,
         (_, conversation) => {
+            if line.contains('@') {
+                let root = workspace(session, &conversation, agent).await?;
+                for path in completion::mentioned(line, &root) {
+                    let root = root.canonicalize().map_err(runtime::home::cannot_use(&root))?;
+                    next.attach(attach::open(&path)?, &root).await?;
+                    terminal::remark(format!(
+                        "· attached {}",
+                        path.strip_prefix(&root).unwrap_or(&path).display()
+                    ));
+                }
+            }
             next.parts.insert(0, line.into());
             std::mem::take(next).say(conversation, agent.clone())
         }
@@ -174,7 +237,10 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
     let (name, argument) =
         line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
     match name.to_lowercase().as_str() {
-        "/help" => terminal::line(HELP),
+        "/" | "/help" => {
+            COMMANDS.iter().for_each(|(usage, does)| terminal::line(format!("{usage:18}{does}")));
+            terminal::line(HINTS);
+        }
         "/model" => {
             let choices =
                 Choices { model: Some(argument.to_owned()).filter(|name| !name.is_empty()), here: false };
@@ -204,7 +270,8 @@ pub async fn inform(session: &mut Session, line: &str, conversation: Option<&Con
                 )
             ));
         }
-        "/new" | "/compact" | "/here" | "/file" | "/image" | "/quit" | "/exit" => {
+        "/new" | "/clear" | "/resume" | "/undo" | "/compact" | "/here" | "/file" | "/image" | "/quit"
+        | "/exit" => {
             fail!(Conflict, "A run is going on. Wait for it, or /stop it first.")
         }
         _ => fail!(NotFound, "There is no command {name}. /help lists them."),
@@ -225,29 +292,6 @@ async fn stop(session: &mut Session, conversation: ConversationId) -> Result<()>
             .map(|_| terminal::remark("Stopped.")),
         None => fail!(Conflict, "Nothing is running in this conversation."),
     }
-}
-
-/// Shows how the conversation last went, and joins its run if that is still active.
-async fn resume(session: &mut Session, id: String) -> Result<ConversationId> {
-    let id = match id.is_empty() {
-        true => {
-            let latest = runs(session, RunFilter::default()).await?;
-            latest.into_iter().find(|run| run.requested).map(|run| run.conversation)
-        }
-        false => Some(id.into()),
-    };
-    let recent =
-        runs(session, RunFilter { conversation: id.clone(), limit: Some(3), ..RunFilter::default() }).await?;
-    let Some(id) = id.filter(|_| !recent.is_empty()) else {
-        fail!(NotFound, "There is no such conversation. `abide view conversations` shows them.")
-    };
-    for run in recent.iter().rev().filter(|run| run.requested || run.ended.is_none()) {
-        terminal::write(format_args!("{} {}\n", style("›").dim(), terminal::inert(&run.task)));
-        if let Err(failure) = see_through(session, run.run.clone(), id.clone(), follow::interrupts()).await {
-            terminal::remark(format!("{failure}\n"));
-        }
-    }
-    Ok(id)
 }
 
 async fn runs(session: &mut Session, filter: RunFilter) -> Result<Vec<RunSummary>> {
