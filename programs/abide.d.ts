@@ -49,8 +49,11 @@ declare module "abide" {
     remembers: boolean;
     /** The names of those besides the owner who have spoken here. The run has only the rights that they all have. */
     guests: string[];
-    /** `length` counts entries, and `began` is the owner's date at the first. */
-    conversation: { id: string; length: number; began: string };
+    /**
+     * `length` counts entries, and `began` is the owner's date at the first. `withdrawals` grows when the right behind something
+     * that it has read is withdrawn. The host then leaves those results out of prompts: drop what you have made of them.
+     */
+    conversation: { id: string; length: number; began: string; withdrawals: number };
     /** The revision of this program. */
     program: string;
     model: { name: string; contextTokens: number; maxOutput: number; nativeTools: boolean; compactTokens: number } | null;
@@ -113,6 +116,8 @@ declare module "abide" {
     reply?: Reply;
     output?: Output;
     failure?: Failure;
+    /** For a request with `reliesOn`: those readings that give something else now, each with what it gives. */
+    changed?: { operation: string; output?: Output; failure?: Failure }[];
   }
 
   export interface Reply {
@@ -176,6 +181,8 @@ declare module "abide" {
   export interface Output {
     text: string;
     exitCode: number | null;
+    /** Of the file that was read or written. `write` and `edit` take it as `if_revision`, and fail with `E_CONFLICT` if it has another. */
+    revision?: string | null;
   }
 
   /** What a converter is given. The version is 0 for a value that was saved with no declaration. */
@@ -193,16 +200,24 @@ declare module "abide" {
     outputs?: string[];
     /** What the person should know about the work, such as what was left out. It is shown as the host's, and is no reply. */
     remarks?: string[];
-    /** Why the step decided as it did, for the ledger. */
+    /**
+     * What the agent now believes. Each is kept as a memory outside the profile, or corrects the one that it `replaces`. Its
+     * `evidence` is ids of memories, of materials, and of this conversation's operations. It needs the right `remember`, unasked.
+     */
+    assertions?: { text: string; evidence?: string[]; until?: number; replaces?: string }[];
+    /** Why the step decided as it did. The owner sees it among the run's turns. */
     note?: string;
     next: Next;
   }
 
-  /** A message ends any wait. An operation is named by its request's key in this step, or by its id. */
-  export type Next = { wait: string[] } | { listen: "message" } | { finish: "done" | { failed: string } };
+  /** A message ends any wait. An operation is named by its request's key in this step, or by its id. `refused` declines a request that has not been accepted, and is the reply. */
+  export type Next = { wait: string[] } | { listen: "message" } | { finish: "done" | { failed: string } | { refused: string } };
 
-  /** Nothing may act for a person's request until `accept` has taken it on as an episode. */
-  export type Request = { key: string; after?: string[]; accept?: boolean } & (
+  /**
+   * Nothing may act for a person's request until `accept` has taken it on as an episode. `reliesOn` names calls that only read.
+   * The host makes them again when this one has ended, and its result says which have `changed`.
+   */
+  export type Request = { key: string; after?: string[]; accept?: boolean; reliesOn?: string[] } & (
     | { model: ModelCall }
     | { tool: { name: string; args: Json } }
     | { proposal: { entry: number; index: number } }

@@ -38,12 +38,12 @@ export default function step(context: Context, host: Host): Continuation {
 function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
   const { context, host, progress } = mind;
   if (input.kind === "events" && !progress.owed && progress.notesAt === null) {
-    const { from, summary, sent } = viewOf(mind);
+    const { from, summary, sent, withdrawals } = viewOf(mind);
     // An alarm that comes soon is most likely a part of the work in hand, whose prompt is still cached.
     const goesOn = context.now - sent.at < HOUR && input.events.every(({ type }) => type === "alarm");
     if (!goesOn && host.tokens(from, input.entry) > APART_TOKENS) {
       progress.apart = "yes";
-      Object.assign(viewOf(mind), { summary, from: input.entry });
+      Object.assign(viewOf(mind), { summary, from: input.entry, withdrawals });
       const excerpt = { from: Math.max(from, input.entry - APART_ENTRIES), to: input.entry, bytes: APART_BYTES };
       const lead: Block[] = [{ text: `${HOST} Only the end of this chat is shown, next. Use recall for more.` }, { excerpt }];
       promptOf(mind).inserts = lead.map((block) => ({ entry: input.entry - 1, block }));
@@ -118,6 +118,7 @@ function goOn(mind: Mind): Continuation {
   if (context.inFlight.length > 0) return { next: { wait: context.inFlight } };
   if (progress.apart === "joined") progress.apart = "no";
   const view = viewOf(mind);
+  if (view.withdrawals !== context.conversation.withdrawals) startOver(mind);
   if (progress.compact === "asked") {
     const cut = progress.unread ?? context.conversation.length;
     if (view.from < cut) return summarise(mind, cut);
@@ -142,6 +143,15 @@ function goOn(mind: Mind): Continuation {
     }
   }
   return turn(mind);
+}
+
+/** A right has been withdrawn. The summary, the notes and the instructions may hold what it gave, so each is made anew. */
+function startOver(mind: Mind): void {
+  const { context, progress } = mind;
+  const view = viewOf(mind);
+  Object.assign(view, { withdrawals: context.conversation.withdrawals, summary: null, measured: null, from: progress.apart === "no" ? 0 : view.from });
+  Object.assign(progress, { notesAt: null, files: [], whole: null, compacted: false });
+  promptOf(mind).basis = null;
 }
 
 function lookAround({ context, progress }: Mind): Continuation {

@@ -158,6 +158,10 @@ CREATE TABLE entries (
 CREATE INDEX entries_awaited ON entries (conversation, entry) WHERE kind = 'awaited';
 -- What is no longer sent of a conversation: to one model, whose vendor has refused it, or with the binding * to any.
 CREATE TABLE omissions (conversation TEXT NOT NULL, binding TEXT NOT NULL, omitted TEXT NOT NULL, PRIMARY KEY (conversation, binding));
+-- The rights under which a conversation has read something that its prompts still hold.
+CREATE TABLE readings (conversation TEXT NOT NULL, need TEXT NOT NULL, named BOOLEAN NOT NULL, PRIMARY KEY (conversation, need));
+-- Those of its calls in the workspace. They are apart, since most turns add one and few prompts need them.
+CREATE TABLE files_read (conversation TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (conversation, need));
 CREATE TABLE proposals (
     conversation TEXT NOT NULL,
     entry INTEGER NOT NULL,
@@ -300,7 +304,7 @@ CREATE TABLE operations (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs (id),
     agent TEXT NOT NULL,
-    -- The step that asked for it or, for an inner operation, the operation that did.
+    -- The step that asked for it or, for an inner operation or a recheck, the operation that it serves.
     step TEXT,
     key TEXT NOT NULL,
     digest TEXT NOT NULL,
@@ -407,7 +411,10 @@ CREATE TABLE grants (
     preset TEXT,
     given_by TEXT NOT NULL,
     given BIGINT NOT NULL,
-    seq BIGINT NOT NULL
+    seq BIGINT NOT NULL,
+    no_delegates BOOLEAN NOT NULL DEFAULT false,
+    -- The grant that a delegate's is a part of.
+    parent TEXT
 );
 CREATE INDEX grants_by_right ON grants ("right");
 CREATE TABLE approvals (operation TEXT PRIMARY KEY, questions TEXT NOT NULL, t BIGINT NOT NULL, allowed BOOLEAN NOT NULL);

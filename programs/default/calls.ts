@@ -20,7 +20,7 @@ export function schedule(entry: number, proposals: Proposal[]): Request[] {
   return proposals.map((proposal, index) => ({
     key: `call ${index}`,
     after: proposals.slice(0, index).flatMap((earlier, at) => (conflict(earlier, proposal) ? [`call ${at}`] : [])),
-    accept: proposal.effect !== "read" && proposal.effect !== null,
+    accept: proposal.effect !== "read" && proposal.effect !== null && !(proposal.name === "call" && proposal.args?.name === "decline"),
     proposal: { entry, index },
   }));
 }

@@ -52,6 +52,8 @@ export interface View {
   measured: { tokens: number; through: number } | null;
   /** Where the last request ended, and when it was made. */
   sent: { entries: number; at: number };
+  /** How many withdrawals of a right it has been cleared of. */
+  withdrawals: number;
 }
 
 /** Saved for the conversation: all that the model is sent besides its entries. */
@@ -90,7 +92,7 @@ export function load<T extends object>({ host, saved }: Pick<Mind, "host" | "sav
 }
 
 export function viewOf(mind: Mind): View {
-  return load<View>(mind, mind.progress.apart === "no" ? "conversation" : "run", "view", { summary: null, from: 0, brief: 0, measured: null, sent: { entries: 0, at: 0 } });
+  return load<View>(mind, mind.progress.apart === "no" ? "conversation" : "run", "view", { summary: null, from: 0, brief: 0, measured: null, sent: { entries: 0, at: 0 }, withdrawals: 0 });
 }
 
 export function promptOf(mind: Mind): Prompt {

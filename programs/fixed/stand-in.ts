@@ -12,7 +12,7 @@ export default function step(context: Context, host: Host): Continuation {
   const { outputs = [], next, state: changes = [], ...rest } = think({ ...context, inputs }, { ...host, state });
 
   const notice = `[The program of ${context.agent.name} cannot run. The repair program is answering in its place, and may not behave the same.]`;
-  const failed = "finish" in next && next.finish !== "done" ? next.finish.failed : null;
+  const failed = "finish" in next && next.finish !== "done" && "failed" in next.finish ? next.finish.failed : null;
   return {
     ...rest,
     state: changes.map((change) => ({ ...change, key: OWN + change.key })),

@@ -12,6 +12,7 @@ mod files;
 mod formats;
 pub mod http;
 pub mod isolation;
+pub mod locks;
 pub mod mcp;
 pub mod messages;
 pub mod oauth;
@@ -36,7 +37,7 @@ use secrecy::SecretString;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-pub use files::{browsing, instructions_in, lines, read_in, sync_disk};
+pub use files::{NewFile, browsing, instructions_in, lines, read_in, sync_disk};
 
 pub trait Capability: Contract {
     /// Does the work of an operation that has entered. After a cancel or a timeout it returns only
@@ -62,6 +63,8 @@ pub struct Invocation {
     pub origins: Vec<String>,
     /// The origins that the owner named exactly. Only these open an address that is not public.
     pub named: Vec<String>,
+    /// The origin patterns that are refused, whatever covers them.
+    pub denied: Vec<String>,
     /// Present when its intent needs the right to send a message.
     pub route: Option<messages::Route>,
     /// The secrets that its intent named, by name.
@@ -98,6 +101,8 @@ pub struct Sandbox {
     pub memory_bytes: u64,
     pub processes: u64,
     pub time_zone: String,
+    /// Seconds by which its commands' date is ahead of the machine's.
+    pub clock_shift: i64,
     /// The name and the address under which git commits.
     pub committer: Option<[String; 2]>,
 }
@@ -118,6 +123,7 @@ impl Sandbox {
             memory_bytes,
             processes,
             time_zone,
+            clock_shift: 0,
             committer,
         }
     }

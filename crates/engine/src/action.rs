@@ -92,6 +92,11 @@ pub enum ModelInput {
     Relayed(String),
     /// The stored audio to transcribe.
     Recording(Locator),
+    /// A stored image, and what is asked about it.
+    Picture {
+        image: Locator,
+        question: String,
+    },
     Speech {
         text: String,
         voice: String,
@@ -173,6 +178,8 @@ pub struct Reach {
     pub origins: Vec<String>,
     /// The origins that the owner named exactly. Only these open a private address.
     pub named: Vec<String>,
+    /// These are refused, whatever covers them.
+    pub denied: Vec<String>,
 }
 
 #[derive(Debug, Clone)]

@@ -14,6 +14,7 @@ pub mod erasure;
 pub mod evaluations;
 pub mod events;
 pub mod growth;
+pub mod images;
 pub mod mcp;
 pub mod memory;
 pub mod oversight;
@@ -45,7 +46,10 @@ pub fn register(registry: &mut Registry) {
     effects::register(registry);
     events::register(registry);
     chats::register(registry);
+    // Before voice, which would take a material's transcript for a message.
+    memory::perception::register(registry);
     voice::register(registry);
+    images::register(registry);
     search::register(registry);
     workspace::register(registry);
     memory::register(registry);

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::hosts::{covers_host, host_pattern};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Right {
@@ -30,8 +32,10 @@ pub enum Right {
     SecretProxy,
     /// Put a secret's value in one command's environment. The object is its name.
     SecretRelease,
-    /// Stop or block the agent's own work.
+    /// Stop or block the agent's own work. With another agent's id as the object, that one's.
     Control,
+    /// See what an agent's runs have called, and file findings about them. The object is its id.
+    Audit,
     /// Make alarms, schedules, file watches and webhooks.
     Schedule,
     /// Send a reply or a file through a channel. The object is the channel's name.
@@ -81,17 +85,26 @@ pub fn covers_origin(pattern: &str, origin: &str) -> bool {
     }
 }
 
+/// Whether a denial of `pattern` reaches an origin or a host. Another scheme, a `www.` or a last dot is the same site.
+pub fn denies_site(pattern: &str, site: &str) -> bool {
+    let Some((pattern, site)) = host_pattern(pattern).zip(host_pattern(site)) else { return pattern == "*" };
+    let [bare_pattern, bare_site] = [&pattern, &site].map(|host| host.strip_prefix("www.").unwrap_or(host));
+    covers_host(&pattern, &site) || covers_host(bare_pattern, bare_site)
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     Allow,
     Ask,
+    /// The use is refused, whatever else allows it.
+    Deny,
 }
 
 /// What a grant allows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Terms {
-    /// The home, which means every agent, or one agent, or one mind.
+    /// The home, which means every agent, or one agent, mind or person. A run holds what its parent passed on, or a denial.
     pub holder: crate::Scope,
     pub right: Right,
     /// `*`, or what the right names. An origin may be a pattern such as `https://*.example.com`.
@@ -101,6 +114,24 @@ pub struct Terms {
     #[serde(default)]
     pub when_marked: bool,
     pub until: Option<crate::Millis>,
+    /// It is not passed on to the runs that its holder starts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_delegates: bool,
+}
+
+impl Terms {
+    /// It allows the use for good, and may be passed on.
+    pub fn allowing(holder: crate::Scope, Need { right, object }: Need) -> Self {
+        Self {
+            holder,
+            right,
+            object,
+            mode: Mode::Allow,
+            when_marked: false,
+            until: None,
+            no_delegates: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -33,6 +33,8 @@ pub struct Traits {
     pub for_delegate: ForDelegate,
     /// The argument that may name a text which its conversation has stored.
     pub stored: Option<&'static str>,
+    /// The setting that must have a value before it can be used.
+    pub set_up_by: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -194,6 +196,8 @@ pub struct ToolOutput {
     pub stamp: Option<String>,
     /// The host makes `text` of it.
     pub brought: Option<crate::memory::Brought>,
+    /// What a model that it has used has counted.
+    pub usage: Option<crate::model::Usage>,
     /// What the owner may want to do next. `text` has all that the caller is told of it.
     pub remedy: Option<crate::Remedy>,
 }

@@ -21,6 +21,8 @@ pub enum Executor {
     /// With the tokens that it may embed.
     Retrieval(Retrieval, u64),
     Program(Pinned),
+    /// A worker, which has a model make an image from a prompt of so many tokens.
+    Image(u64),
     /// A worker, which begins an erasure and waits for its end.
     Erasure,
     /// A worker, which reads from this command or writes to it while it runs.
@@ -89,6 +91,6 @@ impl Executor {
 
     /// The tokens of a model that it may use by itself.
     pub fn tokens(&self) -> u64 {
-        if let Self::Retrieval(_, tokens) = self { *tokens } else { 0 }
+        if let Self::Retrieval(_, tokens) | Self::Image(tokens) = self { *tokens } else { 0 }
     }
 }

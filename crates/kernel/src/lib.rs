@@ -13,6 +13,7 @@ pub mod executor;
 pub mod failure;
 pub mod files;
 pub mod growth;
+pub mod hosts;
 pub mod ids;
 pub mod isolation;
 pub mod mcp;

@@ -207,7 +207,7 @@ pub struct Document {
     /// It changes when the file does.
     pub stamp: String,
     pub media: Option<Media>,
-    /// Or why it has no text.
+    /// Or why it has no text. An image or a recording is one `data:` URL, for a model to put in words.
     pub fragments: Result<Vec<String>, String>,
 }
 
@@ -219,6 +219,10 @@ pub enum Media {
     Html,
     Pdf,
     Office,
+    /// Its text is a model's description.
+    Image,
+    /// Its text is a transcript.
+    Audio,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

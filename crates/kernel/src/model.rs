@@ -270,7 +270,7 @@ pub enum Cure {
     Omit(Vec<Vec<Omission>>),
 }
 
-/// What a prompt leaves out because a vendor refused it, or the owner took it back. The numbers are those of entries.
+/// What a prompt leaves out because a vendor refused it, the owner took it back, or a right was withdrawn. The numbers are those of entries.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Omission {
@@ -303,6 +303,11 @@ pub enum Omission {
     /// The output schema goes into the instructions.
     Schema,
     Effort,
+    /// The results, by entry and position and in order, that a withdrawn right had given, and the reasoning before `to`.
+    Withdrawn {
+        results: Vec<(u32, u32)>,
+        to: u32,
+    },
 }
 
 /// What is known of an attempt's use besides the counts that end a reply.

@@ -122,6 +122,8 @@ pub struct ConversationContext {
     pub length: u32,
     /// The owner's date when it began. Unlike today's, it leaves a cached prefix as it is.
     pub began: String,
+    /// How often a right behind something that it has read was withdrawn.
+    pub withdrawals: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -171,13 +173,24 @@ pub struct OperationResult {
     pub key: String,
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// Those of the readings that it relied on which give something else now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Vec<Changed>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Changed {
+    pub operation: OperationId,
+    /// What the same reading gives now.
+    #[serde(flatten)]
+    pub now: Outcome,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Outcome {
     Reply { text: String, stop: Stop, used: Option<Usage>, proposals: Vec<Proposed>, entry: Option<u32> },
-    Output { text: String, exit_code: Option<i32> },
+    Output { text: String, exit_code: Option<i32>, revision: Option<String> },
     Failure(Failure),
 }
 
@@ -203,8 +216,23 @@ pub struct Continuation {
     pub outputs: Vec<String>,
     #[serde(default)]
     pub remarks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Assertion>,
     pub note: Option<String>,
     pub next: Next,
+}
+
+/// What the agent now believes, to be kept as a memory.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Assertion {
+    pub text: String,
+    /// The ids of memories, of materials, and of this conversation's operations that have succeeded.
+    #[serde(default)]
+    pub evidence: Vec<String>,
+    pub until: Option<Millis>,
+    /// The memory that it corrects.
+    pub replaces: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -246,6 +274,8 @@ pub enum Source {
 pub enum Finish {
     Done,
     Failed(String),
+    /// It declines the request, and the person is given this reason.
+    Refused(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -257,6 +287,9 @@ pub struct Request {
     /// Takes the person's request on as an episode, if it is not one yet. Nothing acts before that.
     #[serde(default)]
     pub accept: bool,
+    /// Calls that only read. They are made again when this one has ended, and its result says which have changed.
+    #[serde(default, rename = "reliesOn", skip_serializing_if = "Vec::is_empty")]
+    pub relies_on: Vec<OperationId>,
     #[serde(flatten)]
     pub work: Work,
 }

@@ -96,6 +96,8 @@ pub enum Record {
     ToolResult(ToolResult),
     /// With no operation, a person has sent it.
     ImageStored { operation: Option<OperationId>, image: Locator, picture: Picture },
+    /// What a call that has a model make an image has cost.
+    ImageCharged { operation: OperationId, charge: Charge },
     ModelCalled(ModelCalled),
     ModelFailed(ModelFailed),
     ModelReturned(ModelReturned),
@@ -103,7 +105,8 @@ pub enum Record {
     ApprovalRequested { operation: OperationId, questions: Vec<Question> },
     /// `decision` is absent when the operation ended, or the grants changed, before anyone answered.
     ApprovalResolved { operation: OperationId, decision: Option<Decision> },
-    GrantGiven { grant: GrantId, terms: Terms },
+    /// `parent` is the grant that a delegate's is a part of.
+    GrantGiven { grant: GrantId, terms: Terms, #[serde(default, skip_serializing_if = "Option::is_none")] parent: Option<GrantId> },
     GrantRevoked { grant: GrantId },
     SecretSet { secret: SecretId, name: String },
     SecretRevoked { secret: SecretId, name: String },
@@ -113,6 +116,8 @@ pub enum Record {
     ControlStopped { control: ControlId, at: Millis },
     ControlCleaned { control: ControlId },
     ControlLifted { control: ControlId },
+    /// An auditor's. It controls nothing.
+    FindingFiled { target: Scope, text: Locator, suggests: Option<ControlAction> },
     OwnerTold { text: Locator, #[serde(default, skip_serializing_if = "Option::is_none")] remedy: Option<Locator> },
     NoticeDismissed { notice: i64 },
     BackedUp { path: String, taken: Millis },
@@ -397,6 +402,9 @@ pub struct Charge {
     /// The input tokens that were reserved. Beside `usage`, that corrects later estimates.
     #[serde(default)]
     pub expected: u64,
+    /// An estimate of what the vendor's cache has saved. It is negative for a call that mostly wrote to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<UsdMicros>,
 }
 
 impl Charge {
@@ -422,7 +430,7 @@ impl Record {
         match self {
             Self::ModelReturned(returned) => Some(&returned.charge),
             Self::ModelFailed(failed) => failed.charge.as_ref(),
-            Self::Embedded { charge, .. } => Some(charge),
+            Self::Embedded { charge, .. } | Self::ImageCharged { charge, .. } => Some(charge),
             _ => None,
         }
     }

@@ -43,3 +43,20 @@ pub fn inert_cell(text: &str) -> String {
 
 /// From the line that begins so, a message has what was attached or piped in, and no longer its sender's own words.
 pub const ATTACHED: &str = "[The attached";
+
+/// Cuts after a sentence where there is one, and otherwise after a word. The sizes are in characters.
+pub fn pieces(text: &str, (first, later): (usize, usize)) -> impl Iterator<Item = &str> {
+    let (mut rest, mut size) = (text.trim(), first);
+    std::iter::from_fn(move || {
+        let end =
+            rest.char_indices().nth(std::mem::replace(&mut size, later)).map_or(rest.len(), |(most, _)| {
+                let after = |marks: &[&str]| {
+                    marks.iter().filter_map(|mark| Some(rest[..most].rfind(mark)? + mark.len())).max()
+                };
+                after(&[". ", "? ", "! ", "\n", "。", "？", "！"]).or_else(|| after(&[" "])).unwrap_or(most)
+            });
+        let piece = rest[..end].trim_end();
+        rest = rest[end..].trim_start();
+        (end > 0).then_some(piece)
+    })
+}

@@ -9,8 +9,10 @@ use engine::flow::requests;
 use engine::state::{agents, minds, runs};
 use features::evaluations;
 use features::trials::copy::{self, Copy};
+use features::trials::inside::Assignment;
 use features::trials::trace::{self, Trace};
 use features::trials::{self, inside};
+use kernel::media::Message;
 use kernel::model::Entry;
 use kernel::run::Purpose;
 use kernel::{GitOid, Millis, RunId, Seq, TrialId, fail};
@@ -29,7 +31,9 @@ const PARTS: &[AgentPart] = &[AgentPart::Program, AgentPart::Settings, AgentPart
 struct Original {
     run: runs::Run,
     copy: Copy,
-    task: String,
+    task: Message,
+    /// Present for a delegate.
+    assignment: Option<Assignment>,
     history: Vec<Entry>,
     span: (Millis, Millis),
     reply: Option<String>,
@@ -48,7 +52,7 @@ pub async fn run(driver: &Driver, mut new: NewReplay) -> Result<TrialId> {
     };
     let (Driver { keeper, real, .. }, asked) = (driver, new.clone());
     let original = real.read(move |real, db| read(real, db, &asked)).await?;
-    let Original { run, copy, task, history, span, reply, checkpoint, tape } = original;
+    let Original { run, copy, task, assignment, history, span, reply, checkpoint, tape } = original;
     let needs_files = checkpoint.is_none() && new.from_turn.is_some();
     if needs_files {
         tape.note("The run left no checkpoint, so the workspace is as it is now.".into());
@@ -68,12 +72,15 @@ pub async fn run(driver: &Driver, mut new: NewReplay) -> Result<TrialId> {
     let trial = making::make(keeper, real, &plan).await?;
 
     let (address, requested) = (run.address.clone(), run.request.is_some());
-    let start =
-        move |cx: &Cx| begin(cx, &address, &history, (&task, requested)).map(|run| (run, history.len()));
+    let start = move |cx: &Cx| {
+        begin(cx, &address, &history, (&task, requested), assignment.as_ref()).map(|run| (run, history.len()))
+    };
     let (root, entries) = trial.runtime.write(start).await?;
     let tape = Some(tape.for_run(root.clone(), entries as u32));
     let sitting = Arc::new(Sitting { approve: Some(true), tape, ..Sitting::new(driver) });
     drive(&trial, &sitting, Some(span.1)).await?;
+    let ended = root.clone();
+    trial.runtime.write(move |cx| inside::dismiss_parent(cx, &ended)).await?;
     trial.rest().await;
 
     let report = report(&trial, &sitting, (run.id.clone(), root), (new.from_turn, reply)).await?;
@@ -88,8 +95,14 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
     let (Some((started, _)), Some(ended), false) = (trace.tasks.first().cloned(), ended, run.direct) else {
         fail!(Invalid, "Only a run that an agent has thought through, and that has ended, can be replayed.");
     };
-    if run.parent().is_some() {
-        fail!(Invalid, "A delegate is replayed with the run that began it, which is {}.", run.root());
+    let (assignment, brief) = inside::assignment(db, &run)?.unzip();
+    trace.texts.extend(brief);
+    if run.parent().is_some() && assignment.is_none() {
+        fail!(
+            Invalid,
+            "A run that a signal has started is replayed with the run that began it, which is {}.",
+            run.root()
+        );
     }
     let agent = agents::get(db, &run.agent)?;
     // A program may bring tools of its own.
@@ -101,19 +114,18 @@ fn read(real: &Runtime, db: &Db, new: &NewReplay) -> Result<Original> {
         }
     }
     let fork = new.from_turn.map_or(Ok(Seq::MAX), |turn| line_of(&trace, &run.id, turn))?;
-    let (history, skipped) = trace.history(db, &run)?;
+    let (history, skipped) =
+        if assignment.is_some() { Default::default() } else { trace.history(db, &run)? };
     let own = || trace.checkpoints.iter().filter(|(at, _)| at.run == run.id);
     let checkpoint = own().rfind(|(at, _)| at.seq < fork).or(own().next()).map(|(_, oid)| oid.clone());
     let mut copy = copy::take(db, &run.agent, PARTS)?.priced(db, &real.facts)?;
     copy.as_at(db, &run, started.seq)?;
     copy.origins.0.append(&mut trace.texts);
     let tape = Tape::new((db, &real.facts), &trace, (&run.id, skipped), fork, new)?;
-    if trace.has_images() || history.iter().flat_map(Entry::contents).any(|it| !it.images.is_empty()) {
-        tape.note("The run was shown images, which are not replayed. A model that is asked again does not see them.".into());
-    }
     Ok(Original {
         tape,
-        task: trace.task_of(&run.id).into(),
+        task: trace.message(trace.task_of(&run.id)),
+        assignment,
         reply: run.reply.as_ref().map(|reply| db.text(reply)).transpose()?,
         span: (started.t, ended),
         run,
@@ -131,15 +143,24 @@ fn line_of(trace: &Trace, run: &RunId, turn: u32) -> Result<Seq> {
     }
 }
 
-fn begin(cx: &Cx, address: &str, history: &[Entry], (task, requested): (&str, bool)) -> Result<RunId> {
+fn begin(
+    cx: &Cx,
+    address: &str,
+    history: &[Entry],
+    (task, requested): (&Message, bool),
+    assignment: Option<&Assignment>,
+) -> Result<RunId> {
     if minds::at(cx, Some(address)).is_err() {
         minds::create(cx, kernel::run::Who::Host, address, None)?;
     }
+    if let Some(assignment) = assignment {
+        return inside::delegate(cx, address, &task.text, assignment);
+    }
     let conversation = inside::converse(cx, Some(address), history)?;
     if !requested {
-        return inside::wake(cx, &conversation, task);
+        return inside::wake(cx, &conversation, &task.text);
     }
-    match requests::say(cx, None, Some(&conversation), task, &[])? {
+    match requests::say(cx, None, Some(&conversation), &task.text, &task.images)? {
         Answer::Started { run, .. } => Ok(run),
         _ => Err(bug("a message started no run")),
     }

@@ -62,7 +62,7 @@ impl Client {
         })
     }
 
-    /// Some servers ignore the format that is asked for.
+    /// `on` gets the audio as it comes. Some servers ignore the format that is asked for.
     pub async fn speak(
         &self,
         endpoint: &Endpoint,
@@ -70,11 +70,18 @@ impl Client {
         key: Option<&SecretString>,
         speech: &Speech<'_>,
         gauge: &Gauge,
+        on: &mut (dyn FnMut(&[u8]) + Send),
     ) -> Result<Audio, AttemptFailure> {
         let attempt = Attempt::new(endpoint, url, key)?;
         let request =
             self.post(&attempt, "audio/speech")?.json(&speech.body(endpoint).map_err(AttemptFailure::free)?);
-        let bytes = bytes(&attempt, accepted(&attempt, request).await?).await?;
+        let mut given = 0;
+        let mut pass_on = |so_far: &[u8]| {
+            if AudioFormat::of(so_far).is_ok() {
+                on(&so_far[std::mem::replace(&mut given, so_far.len())..]);
+            }
+        };
+        let bytes = bytes(&attempt, accepted(&attempt, request).await?, &mut pass_on).await?;
         let Ok(format) = AudioFormat::of(&bytes) else {
             // An error may come with a success status.
             let reported = attempt.parse(&String::from_utf8_lossy(&bytes)).err();

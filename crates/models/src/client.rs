@@ -160,12 +160,24 @@ async fn exchange(
 }
 
 pub async fn whole(attempt: &Attempt<'_>, response: Response) -> Result<String, AttemptFailure> {
-    Ok(String::from_utf8_lossy(&bytes(attempt, response).await?).into())
+    Ok(String::from_utf8_lossy(&bytes(attempt, response, &mut |_| {}).await?).into())
 }
 
-pub async fn bytes(attempt: &Attempt<'_>, response: Response) -> Result<Vec<u8>, AttemptFailure> {
+/// `on` gets all that has come, each time that it grows.
+pub async fn bytes(
+    attempt: &Attempt<'_>,
+    response: Response,
+    on: &mut (dyn FnMut(&[u8]) + Send),
+) -> Result<Vec<u8>, AttemptFailure> {
     let (mut body, mut bytes) = (http::body(response, MAX_REPLY), Vec::new());
-    let read = timeout(attempt.keep_alives(true), body.read_to_end(&mut bytes)).await;
+    let read = async {
+        while body.read_buf(&mut bytes).await? > 0 {
+            on(&bytes);
+            bytes.reserve(16 << 10);
+        }
+        Ok::<_, std::io::Error>(())
+    };
+    let read = timeout(attempt.keep_alives(true), read).await;
     read.unwrap_or_else(|idle| Err(idle.into())).map(|_| bytes).map_err(|error| attempt.interrupted(&error))
 }
 

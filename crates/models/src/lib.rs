@@ -13,6 +13,7 @@ mod gauge;
 mod google;
 mod habits;
 mod http;
+mod images;
 mod json_tools;
 pub mod local;
 pub mod presets;

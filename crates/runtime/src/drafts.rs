@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use engine::Dispatch;
 use kernel::{OperationId, RunId};
 use wire::{Draft, Progress};
@@ -18,6 +20,7 @@ struct State {
     shown: Draft,
     /// Text that may be the start of a secret.
     held: [String; 2],
+    audio: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +42,7 @@ pub(crate) struct Seen {
     attempt: u32,
     said: usize,
     thought: usize,
+    audio: usize,
     progress: Option<Progress>,
 }
 
@@ -59,12 +63,14 @@ impl Drafts {
     pub fn since(&self, run: &RunId, seen: &mut HashMap<OperationId, Seen>) -> Vec<Draft> {
         let (mut before, mut new) = (std::mem::take(seen), Vec::new());
         for state in lock(&self.0).get(run).into_iter().flatten() {
-            let Draft { operation, attempt, said, thought, progress, .. } = &lock(state).shown;
+            let State { shown: Draft { operation, attempt, said, thought, progress, .. }, audio, .. } =
+                &*lock(state);
             let had = before.remove(operation).filter(|had| had.attempt == *attempt);
             let has = Seen {
                 attempt: *attempt,
                 said: said.len(),
                 thought: thought.len(),
+                audio: audio.len(),
                 progress: progress.clone(),
             };
             if had.as_ref() != Some(&has) {
@@ -78,6 +84,9 @@ impl Drafts {
                     said,
                     thought,
                     progress: progress.clone(),
+                    audio: Some(&audio[had.audio..])
+                        .filter(|new| !new.is_empty())
+                        .map(|new| STANDARD.encode(new)),
                 });
             }
             seen.insert(operation.clone(), has);
@@ -98,8 +107,9 @@ impl Drafting {
             said,
             thought,
             progress: None,
+            audio: None,
         };
-        let state = Arc::new(Mutex::new(State { shown, held: Default::default() }));
+        let state = Arc::new(Mutex::new(State { shown, held: Default::default(), audio: Vec::new() }));
         if !muted {
             lock(&runtime.drafts.0).entry(run.clone()).or_default().push(state.clone());
         }
@@ -109,7 +119,7 @@ impl Drafting {
     pub fn add(&self, strand: Strand, piece: &str) {
         let scrubber = self.runtime.vault.scrubber();
         {
-            let State { shown, held } = &mut *lock(&self.state);
+            let State { shown, held, .. } = &mut *lock(&self.state);
             let text = match strand {
                 Strand::Said => &mut shown.said,
                 Strand::Thought => &mut shown.thought,
@@ -120,6 +130,11 @@ impl Drafting {
             held[strand as usize].push_str(piece);
             text.push_str(&scrubber.take_safe(&mut held[strand as usize]));
         }
+        self.runtime.watchers.notify([&self.run]);
+    }
+
+    pub fn add_audio(&self, bytes: &[u8]) {
+        lock(&self.state).audio.extend(bytes);
         self.runtime.watchers.notify([&self.run]);
     }
 

@@ -26,7 +26,7 @@ const SPARE_BYTES: usize = 1 << 20;
 pub struct Limits {
     pub memory_bytes: usize,
     /// Time in the VM, not in host functions. Some array built-ins, such as `join` and `sort`, never
-    /// poll, so one call over a vast sparse array runs to its end first.
+    /// poll, so only a [`Watch`](crate::Watch) shows that one call over a vast sparse array is overdue.
     pub time: Duration,
 }
 
@@ -87,9 +87,17 @@ impl Guard {
 
     pub fn off_the_clock<T>(&self, work: impl FnOnce() -> T) -> T {
         let began = Instant::now();
+        crate::watch::set(None);
         let outcome = work();
         self.in_host.set(self.in_host.get() + began.elapsed());
+        self.show_deadline();
         outcome
+    }
+
+    pub fn show_deadline(&self) {
+        crate::watch::set(
+            self.started.get().checked_add(self.in_host.get().saturating_add(self.limits.get().time)),
+        );
     }
 
     pub fn must_stop(&self) -> bool {

@@ -14,11 +14,13 @@ mod program;
 mod schema;
 mod screen;
 mod vm;
+mod watch;
 
 pub use compile::{build, compile, imported};
 pub use guard::Limits;
 pub use program::Program;
 pub use vm::run;
+pub use watch::Watch;
 
 use kernel::failure::Origin;
 use kernel::{Code, Failure};

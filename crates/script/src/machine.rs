@@ -94,11 +94,13 @@ impl Machine {
         impl Drop for Restores<'_> {
             fn drop(&mut self) {
                 self.0.lent.take();
+                crate::watch::set(None);
                 // SAFETY: the VM has stopped, and `work` can hand out none of its values.
                 unsafe { self.0.guard.heap.restore() }
             }
         }
         let _restores = Restores(self);
+        self.guard.show_deadline();
         // SAFETY: it is taken back before this returns, and the stack is this thread's.
         unsafe {
             self.lent.replace(Some(std::mem::transmute::<Host<'_>, Host<'static>>(host)));

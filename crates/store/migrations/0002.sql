@@ -49,6 +49,10 @@ CREATE TABLE devices (
     failure TEXT
 );
 
+CREATE TABLE readings (conversation TEXT NOT NULL, need TEXT NOT NULL, named BOOLEAN NOT NULL, PRIMARY KEY (conversation, need));
+CREATE TABLE files_read (conversation TEXT NOT NULL, need TEXT NOT NULL, PRIMARY KEY (conversation, need));
+ALTER TABLE grants ADD COLUMN no_delegates BOOLEAN NOT NULL DEFAULT false;
+ALTER TABLE grants ADD COLUMN parent TEXT;
 CREATE TABLE firings (
     event BIGINT NOT NULL,
     conversation TEXT NOT NULL,

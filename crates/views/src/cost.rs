@@ -28,7 +28,11 @@ pub fn view(db: &Db) -> Result<CostAnswer> {
     }
     let [by_day, by_agent, by_model] =
         groups.map(|group| group.into_iter().map(|(key, Sum(cost))| (key, cost)).collect());
-    Ok(CostAnswer { total: total.0, by_agent, by_model, by_day, by_run: runs::costliest(db)? })
+    let calls = |way: &str| {
+        db.value("SELECT calls FROM view_reuse WHERE way = ?1", (way,)).map(Option::unwrap_or_default)
+    };
+    let reused = wire::Reused { shared: calls("shared")?, cached: calls("cached")? };
+    Ok(CostAnswer { total: total.0, by_agent, by_model, by_day, by_run: runs::costliest(db)?, reused })
 }
 
 /// By the agent's present name, and the model.

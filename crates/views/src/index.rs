@@ -8,7 +8,7 @@ use engine::flow::hooks::Committing;
 use engine::state::runs::{self, Phase};
 use engine::state::settings::Settings;
 use engine::{Cx, Registry};
-use kernel::record::{Record, RunStarted};
+use kernel::record::{OperationEntered, Record, Reuse, RunStarted};
 use kernel::run::Completion;
 use kernel::{AgentId, ConversationId, Locator, Millis, RunId, Seq};
 use store::ledger::Line;
@@ -122,12 +122,22 @@ fn fold(tx: &Tx, line: &Line) -> Result<()> {
                      AND seq >= (SELECT seq FROM view_runs WHERE run = ?1) AND seq < ?2";
         return tx.run(later, (from, line.seq)).map(drop);
     }
+    // Nearly no such line names a reuse, and those are not worth parsing.
+    if line.kind == "operation_entered" && line.payload.text().contains(r#""reuse":"#) {
+        let Ok(Record::OperationEntered(OperationEntered { reuse: Some(reuse), .. })) = line.record() else {
+            return Ok(());
+        };
+        let way = if matches!(reuse, Reuse::Shared(_)) { "shared" } else { "cached" };
+        let count = "INSERT INTO view_reuse VALUES (?1, 1) ON CONFLICT (way) DO UPDATE SET calls = view_reuse.calls + 1";
+        return tx.run(count, (way,)).map(drop);
+    }
     let indexed = [
         "run_started",
         "run_ended",
         "model_returned",
         "model_failed",
         "embedded",
+        "image_charged",
         "text_erased",
         "tool_result",
     ]

@@ -3,6 +3,7 @@ DROP TABLE IF EXISTS view_runs;
 DROP TABLE IF EXISTS view_conversations;
 DROP TABLE IF EXISTS view_costs;
 DROP TABLE IF EXISTS view_shells;
+DROP TABLE IF EXISTS view_reuse;
 DROP TABLE IF EXISTS view_uses;
 DROP TABLE IF EXISTS view_use_days;
 DROP TABLE IF EXISTS view_labels;
@@ -46,6 +47,8 @@ CREATE TABLE view_costs (
     cost TEXT NOT NULL,
     PRIMARY KEY (day, agent, model)
 );
+
+CREATE TABLE view_reuse (way TEXT PRIMARY KEY, calls BIGINT NOT NULL);
 
 -- A class of '' counts the calls that had none.
 CREATE TABLE view_shells (interpreter TEXT NOT NULL, class TEXT NOT NULL, calls BIGINT NOT NULL, PRIMARY KEY (interpreter, class));

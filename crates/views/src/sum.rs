@@ -21,6 +21,7 @@ impl Sum {
             assumed: charge.assumed.unwrap_or_default(),
             estimated: charge.is_estimate().into(),
             tokens: charge.tokens,
+            saved: charge.saved.unwrap_or_default(),
             input: usage.input,
             output: usage.output,
             cached: usage.cached,

@@ -69,6 +69,7 @@ values! {
         Approvals { approvals: Vec<Approval> },
         Controls { controls: Vec<Control> },
         Control(Control),
+        Findings { findings: Vec<Finding> },
         Secrets(SecretsAnswer),
         Tokens { tokens: Vec<Token> },
         Environments(EnvironmentsAnswer),

@@ -28,6 +28,9 @@ values! {
         pub cached: Option<u64>,
         /// The input of the calls that did report one. The hit rate is `cached` over this.
         pub cache_input: u64,
+        /// An estimate of what vendors' caches have saved, less what writing to them has cost. It is no part of `spent`.
+        #[serde(default)]
+        pub saved: UsdMicros,
     }
 
     pub struct CostAnswer {
@@ -39,6 +42,17 @@ values! {
         pub by_day: Vec<(String, Cost)>,
         /// The 50 costliest runs.
         pub by_run: Vec<RunSummary>,
+        #[serde(default)]
+        pub reused: Reused,
+    }
+
+    /// The tool calls that did no work of their own.
+    #[derive(Default)]
+    pub struct Reused {
+        /// They joined an equal call in flight.
+        pub shared: u64,
+        /// They took an earlier result that was still fresh.
+        pub cached: u64,
     }
 
     pub struct RunCostsAnswer {
@@ -72,6 +86,7 @@ impl std::iter::Sum for Cost {
             output: a.output + b.output,
             cached: a.cached.into_iter().chain(b.cached).reduce(|a, b| a + b),
             cache_input: a.cache_input + b.cache_input,
+            saved: UsdMicros(a.saved.0 + b.saved.0),
         })
     }
 }

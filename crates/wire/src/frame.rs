@@ -51,6 +51,9 @@ values! {
         pub said: String,
         pub thought: String,
         pub progress: Option<Progress>,
+        /// More of a piece of speech, in base64. The bytes of an attempt's drafts, in order, are the start of its audio file.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub audio: Option<String>,
     }
 
     pub struct Progress {

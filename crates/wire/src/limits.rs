@@ -33,6 +33,18 @@ values! {
         pub unknown: Vec<OperationId>,
     }
 
+    /// What an auditor has reported. It is a record, and has stopped nothing.
+    pub struct Finding {
+        pub target: Scope,
+        pub text: String,
+        pub suggests: Option<ControlAction>,
+        pub by: Who,
+        /// The auditor's.
+        pub run: Option<RunId>,
+        pub t: Millis,
+        pub at: Seq,
+    }
+
     pub struct BudgetsAnswer {
         /// The owner's date.
         pub day: String,
@@ -87,6 +99,9 @@ values! {
         pub preset: Option<GrantPreset>,
         pub given_by: Who,
         pub given: Millis,
+        /// For a delegate's, the grant that it is a part of. It is revoked with that one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub parent: Option<GrantId>,
     }
 
     pub struct Approval {

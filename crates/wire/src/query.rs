@@ -47,6 +47,8 @@ values! {
         /// Those in force, and the latest others.
         Controls,
         Control { control: ControlId },
+        /// The latest 100, newest first.
+        Findings,
         Secrets,
         Tokens,
         Environments,

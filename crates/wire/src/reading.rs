@@ -2,7 +2,7 @@
 
 use kernel::model::{Part, said};
 use kernel::price::Price;
-use kernel::record::{ModelReturned, Record};
+use kernel::record::{ModelReturned, Record, RequestOutcome};
 use kernel::run::Who;
 use kernel::{Code, Failure, Locator, Millis, Remedy, Seq};
 use serde_json::Value;
@@ -109,6 +109,10 @@ pub fn note_of(
         }
         Record::Remarked { text: said, waiting, remedy } => {
             Note::Remark { text: text(&said)?, waiting, remedy: remedy_in(remedy, &text)?, at }
+        }
+        Record::StepCommitted { note: Some(note), .. } => Note::Decided { text: text(&note)?, at },
+        Record::RequestClosed { outcome: RequestOutcome::Refused, .. } if *author != Who::Host => {
+            Note::Declined { at }
         }
         Record::RunMarked { operation } => Note::Marked { operation, at },
         Record::RunControlled { control, action } => {

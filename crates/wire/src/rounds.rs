@@ -202,6 +202,10 @@ values! {
         Remark { text: String, waiting: bool, remedy: Option<Remedy>, at: Seq },
         /// An output was not delivered, because of a mute.
         Withheld { control: ControlId, at: Seq },
+        /// Why the program decided as it did in a step.
+        Decided { text: String, at: Seq },
+        /// The agent has refused the request. Its reply says why.
+        Declined { at: Seq },
         Unreadable { cause: String, at: Seq },
     }
 }

@@ -104,7 +104,8 @@ export const rights = messages({
   remember: ["Keep and correct memories", "保存和更正记忆"],
   forget: ["Erase memories", "清除记忆"],
   retrieval: ["Ask an outside retrieval provider", "询问外部检索源"],
-  control: ["Stop or block its own work", "停止或阻止自己的工作"],
+  control: ["Stop its own work, or a named agent's", "停止自己或指定智能体的工作"],
+  audit: ["Audit an agent", "审计智能体"],
   schedule: ["Set alarms and schedules", "设置闹钟和日程"],
   message: ["Send through a channel", "通过渠道发送消息"],
 });

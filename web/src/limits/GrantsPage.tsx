@@ -50,6 +50,7 @@ const t = messages({
     "一个主机，例如 pypi.org、*.example.com 或 192.168.1.5:8080。不写端口即全部端口。* 表示任意公网主机，私有地址必须明确写出。",
   ],
   marked: ["Also after reading outside text", "读取外部文本之后同样允许"],
+  kept: ["Not passed on to helpers", "不传给助手"],
   only: ["only for", "仅限"],
   revoking: [
     "It stops applying at once, also to calls that are queued.",
@@ -57,7 +58,11 @@ const t = messages({
   ],
 });
 
-const modes: Record<Mode, string> = messages({ allow: ["Allow", "允许"], ask: ["Ask first", "先询问"] });
+const modes: Record<Mode, string> = messages({
+  allow: ["Allow", "允许"],
+  ask: ["Ask first", "先询问"],
+  deny: ["Deny", "拒绝"],
+});
 const presets: Record<GrantPreset, string> = messages({
   cautious: ["Cautious", "谨慎"],
   standard: ["Standard", "标准"],
@@ -187,12 +192,15 @@ export function GrantRow({
         <ScopeName scope={terms.holder} />,
         preset ? presets[preset] : `${who(given_by)}, ${moment(given)}`,
         terms.when_marked && t.marked,
+        terms.no_delegates && t.kept,
         terms.until && `${t.until} ${moment(terms.until)}`,
         !only && purpose,
       )}
       actions={
         <>
-          <Badge tone={terms.mode === "allow" ? "good" : "warn"}>{modes[terms.mode]}</Badge>
+          <Badge tone={({ allow: "good", ask: "warn", deny: "bad" } as const)[terms.mode]}>
+            {modes[terms.mode]}
+          </Badge>
           <ConfirmButton
             command={{ revoke_grant: { grant: id } }}
             label={words.revoke}

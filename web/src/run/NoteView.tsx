@@ -39,6 +39,8 @@ const t = messages({
   ],
   played: ["Played to its end.", "已播放完毕。"],
   cut: [(ms: number) => `Playback was stopped after ${ms} ms.`, (ms: number) => `播放在 ${ms} 毫秒后停止。`],
+  decided: [(why: string) => `The program's note: ${why}`, (why: string) => `程序的说明：${why}`],
+  declined: ["The agent declined the request.", "智能体拒绝了这个请求。"],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
   meanwhile: ["Sent while it worked", "在它工作期间发送"],
   steer: ["Steer", "引导"],
@@ -137,6 +139,8 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
         <RemedyAction remedy={note.remark.remedy} />
       </Callout>
     );
+  if ("decided" in note) return <p className="muted small prose">{t.decided(note.decided.text)}</p>;
+  if ("declined" in note) return <Callout tone="warn">{t.declined}</Callout>;
   if ("marked" in note) return <Callout icon={Globe}>{t.marked}</Callout>;
   if ("withheld" in note)
     return (

@@ -30,7 +30,7 @@ fn show(answer: Answer) -> Result<()> {
         let allowed = match entry.allowed {
             Some(Mode::Allow) => "yes",
             Some(Mode::Ask) => "asks",
-            None => "no",
+            None | Some(Mode::Deny) => "no",
         };
         [
             format!("{}{}", entry.name, if entry.skill { " (skill)" } else { "" }),

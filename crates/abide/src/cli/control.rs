@@ -41,6 +41,8 @@ pub enum Command {
     Mute(Order),
     /// Lift a block, a pause or a mute
     Lift { control: String },
+    /// List what auditors have reported
+    Findings,
 }
 
 #[derive(clap::Args)]
@@ -55,6 +57,7 @@ impl Command {
     pub async fn run(self, session: &mut Session) -> Result<()> {
         let (action, order) = match self {
             Self::List => return session.show(Query::Controls, list).await,
+            Self::Findings => return session.show(Query::Findings, findings).await,
             Self::Lift { control } => {
                 return session.change(Wire::Lift { control: control.into() }, "Lifted.").await;
             }
@@ -158,6 +161,25 @@ fn list(answer: Answer) -> Result<()> {
         ["id", "action", "target", "by", "requested", "accepted", "stopped", "cleaned", ""],
         controls.into_iter().map(row),
         "No controls.",
+    );
+    Ok(())
+}
+
+fn findings(answer: Answer) -> Result<()> {
+    let row = |wire::Finding { target, text, suggests, by, t, .. }| {
+        [
+            terminal::time(t),
+            by.to_string(),
+            target.to_string(),
+            suggests.as_ref().map(name_of).unwrap_or_default(),
+            terminal::brief(&text, 2000),
+        ]
+    };
+    let findings = answer!(answer, Answer::Findings { findings } => findings);
+    terminal::table(
+        ["when", "by", "about", "suggests", "finding"],
+        findings.into_iter().map(row),
+        "No findings.",
     );
     Ok(())
 }

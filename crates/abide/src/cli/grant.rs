@@ -29,10 +29,13 @@ const RIGHTS: &str = "Rights, and their objects:
   program              Adopting, rolling back and removing its own programs
   program instructions, program skill   Only changing its standing instructions, or its skills
   control              Stopping its own work
+  control AGENT        Stopping that agent's work
+  audit AGENT          Seeing what that agent has called, and reporting findings
 
 Examples:
   abide grant add fetch http://localhost:3000
   abide grant add exec --ask
+  abide grant add fetch https://tracker.example --deny
   abide grant add secret_proxy GITHUB_TOKEN@https://api.github.com --until 2h";
 
 #[derive(clap::Subcommand)]
@@ -49,13 +52,19 @@ pub enum Command {
         /// Ask each time
         #[arg(long)]
         ask: bool,
+        /// Refuse this use, whatever else allows it
+        #[arg(long, conflicts_with_all = ["ask", "when_marked", "no_delegates"])]
+        deny: bool,
+        /// Do not pass it on to delegates, or to runs that a signal starts
+        #[arg(long)]
+        no_delegates: bool,
         /// Do not ask even after the run has read outside text
         #[arg(long, conflicts_with = "ask")]
         when_marked: bool,
         /// When it ends: a span such as 2h or 7d, or an RFC 3339 time
         #[arg(long, value_name = "TIME", value_parser = super::input::time)]
         until: Option<Millis>,
-        /// The agent, AGENT/MIND or person's id that holds it [default: every agent]
+        /// The agent, AGENT/MIND or person's id that holds it; with --deny, also a run [default: every agent]
         #[arg(long = "for", alias = "agent", value_name = "AGENT")]
         holder: Option<String>,
         /// What it is for
@@ -75,17 +84,25 @@ impl Command {
     pub async fn run(self, session: &mut Session) -> Result<()> {
         match self {
             Self::List => session.show(Query::Grants, list).await,
-            Self::Add { right, object, ask, when_marked, until, holder, purpose } => {
+            Self::Add { right, object, ask, deny, no_delegates, when_marked, until, holder, purpose } => {
                 let object = if matches!(right, Right::FolderRead | Right::FolderWrite) {
                     agent::absolute(Path::new(&object))?
                 } else {
                     object
                 };
-                let (holder, mode) =
-                    (session.scope(holder.as_deref()).await?, if ask { Mode::Ask } else { Mode::Allow });
+                let (holder, mode) = (
+                    session.scope(holder.as_deref()).await?,
+                    if deny {
+                        Mode::Deny
+                    } else if ask {
+                        Mode::Ask
+                    } else {
+                        Mode::Allow
+                    },
+                );
                 let granted = session
                     .command(Wire::Grant {
-                        terms: Terms { holder, right, object, mode, when_marked, until },
+                        terms: Terms { holder, right, object, mode, when_marked, until, no_delegates },
                         purpose,
                     })
                     .await?;
@@ -110,8 +127,11 @@ impl Command {
 }
 
 fn list(answer: Answer) -> Result<()> {
-    let row = |Grant { id, terms, purpose, preset, .. }| {
-        let mode = name_of(&terms.mode) + if terms.when_marked { ", even when marked" } else { "" };
+    let row = |Grant { id, terms, purpose, preset, parent, .. }| {
+        let mode = name_of(&terms.mode)
+            + if terms.when_marked { ", even when marked" } else { "" }
+            + if terms.no_delegates { ", not for delegates" } else { "" };
+        let purpose = purpose.or(parent.map(|parent| format!("a part of {parent}")));
         let why = preset.map(|preset| format!("preset {}", name_of(&preset))).or(purpose).unwrap_or_default();
         [
             id.0,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 
+use kernel::media::{Audio, AudioFormat, Image};
 use kernel::memory::{Document, Media};
 use kernel::{Code, Failure, fail};
 
@@ -60,6 +61,12 @@ pub async fn of_file(path: String, stamp: String) -> Document {
 
 /// A name that tells nothing is taken for plain text.
 pub async fn of_bytes(name: String, bytes: &[u8]) -> Document {
+    if let Some((media, url)) =
+        tokio::task::block_in_place(|| sight_or_sound(bytes)).filter(|_| media_named(&name).is_none())
+    {
+        let fragments = url.map(|url| vec![url]).map_err(|failure| failure.message);
+        return Document { source: name, stamp: String::new(), media: Some(media), fragments };
+    }
     let media = media_in(bytes).or(media_named(&name)).unwrap_or(Media::Text);
     let text = async {
         match (super::text(bytes).await?, media) {
@@ -71,6 +78,16 @@ pub async fn of_bytes(name: String, bytes: &[u8]) -> Document {
         }
     };
     of_text(name, media, text.await)
+}
+
+fn sight_or_sound(bytes: &[u8]) -> Option<(Media, Result<String, Failure>)> {
+    match Image::fitted(bytes) {
+        // A text may begin with the letters by which some other format is known.
+        Err(failure) if failure.code == Code::NotSupported => AudioFormat::of(bytes)
+            .ok()
+            .map(|_| (Media::Audio, Audio::from_bytes(bytes.into()).map(|it| it.url()))),
+        image => Some((Media::Image, image.map(|it| it.url()))),
+    }
 }
 
 pub fn of_text(source: String, media: Media, text: Result<String, Failure>) -> Document {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use kernel::isolation::host_pattern;
+use kernel::hosts::host_pattern;
 use kernel::{Code, Failure, fail};
 use regex::Regex;
 

@@ -106,6 +106,7 @@ async fn invoke(
         sandbox: Some(Sandbox { environment, elsewhere, private, readable, writable, hidden, ..sandbox }),
         origins: Vec::new(),
         named: Vec::new(),
+        denied: Vec::new(),
         route: None,
         secrets: secrets.into_iter().map(|(name, value)| (name, value.into())).collect(),
         input: has_input.then_some(input),

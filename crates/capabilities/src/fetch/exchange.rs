@@ -3,8 +3,7 @@
 use std::error::Error;
 use std::net::SocketAddr;
 
-use kernel::authority::covers_origin;
-use kernel::authority::{Need, Right};
+use kernel::authority::{Need, Right, covers_origin, denies_site};
 use kernel::capability::ToolOutput;
 use kernel::failure::Status;
 use kernel::{Code, Failure, fail};
@@ -201,6 +200,12 @@ fn own_server(url: &Url, call: &Invocation) -> Option<SocketAddr> {
 async fn checked_addresses(request: &Request, call: &Invocation) -> Result<Vec<SocketAddr>, Failure> {
     let url = &request.url;
     let origin = url.origin().ascii_serialization();
+    if call.denied.iter().any(|pattern| denies_site(pattern, &origin)) {
+        fail!(
+            NotAllowed,
+            "This call leads to {origin}, which the owner has denied. Do not try it another way."
+        );
+    }
     if !call.origins.iter().any(|pattern| covers_origin(pattern, &origin)) {
         fail!(
             NotAllowed,

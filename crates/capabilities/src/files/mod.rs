@@ -32,7 +32,7 @@ pub use lines::lines;
 pub use listing::Listing;
 pub use read::{Read, read_in};
 pub(crate) use workspace::{Workspace, explain};
-pub use write::Write;
+pub use write::{NewFile, Write};
 
 fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
     let normal = match crate::paths::normalise(path) {
@@ -47,6 +47,29 @@ fn intent(right: Right, path: &str) -> Result<Intent, Failure> {
         read_only: right == Right::Read,
         ..Intent::default()
     })
+}
+
+/// In place of a revision, for a file that does not exist.
+const ABSENT: &str = "absent";
+
+/// A write's precondition. `now` must have been taken with the workspace's writer in hand.
+fn must_be_at(wanted: Option<&str>, now: Option<&str>, path: &str) -> Result<(), Failure> {
+    match (wanted, now.unwrap_or(ABSENT)) {
+        (Some(wanted), now) if wanted != now => {
+            kernel::fail!(
+                Conflict,
+                "{path} is not at the revision that was given, so nothing was written. Read it again."
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A model names no revision: the host knows what it has seen.
+fn without_precondition(input: &Value) -> Value {
+    let mut input = input.clone();
+    input["properties"].as_object_mut().map(|arguments| arguments.shift_remove("if_revision"));
+    input
 }
 
 fn in_workspace<T: Into<ToolOutput> + Send + 'static>(

@@ -1,6 +1,6 @@
 //! `write`: makes, replaces or adds to a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
@@ -12,6 +12,7 @@ use kernel::{Code, Failure, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use super::contents::{changeable, encoded_like};
 use super::workspace::Workspace;
@@ -26,6 +27,8 @@ struct Args<'a> {
     path: &'a str,
     content: &'a str,
     append: Option<bool>,
+    /// For programs: the `revision` that the file must still have, or "absent".
+    if_revision: Option<&'a str>,
 }
 
 impl Contract for Write {
@@ -51,6 +54,10 @@ impl Contract for Write {
     fn usual_need(&self) -> Option<Need> {
         Some(Need::new(Right::Write, "*"))
     }
+
+    fn usual_input(&self) -> Value {
+        super::without_precondition(&self.descriptor().input)
+    }
 }
 
 impl Capability for Write {
@@ -61,7 +68,7 @@ impl Capability for Write {
 }
 
 fn write(workspace: &Workspace, args: Args, seen: Option<String>) -> Result<ToolOutput, Failure> {
-    let Args { path, content, append } = args;
+    let Args { path, content, append, if_revision } = args;
     if path.ends_with('/') {
         fail!(Invalid, "{path} names a folder. Name a file in it, and the folder will be made.");
     }
@@ -73,6 +80,8 @@ fn write(workspace: &Workspace, args: Args, seen: Option<String>) -> Result<Tool
     }
     let (writer, file) = (workspace.writer(), workspace.locate(path)?);
     let (now, size) = (workspace.stamp(&file), content.len());
+    super::must_be_at(if_revision, now.as_deref(), path)?;
+    let seen = seen.or(if_revision.map(Into::into));
     let (bytes, said, is_known) = match (&now, append) {
         (None, _) => (content.into(), format!("Wrote {size} bytes to {path}."), true),
         (Some(_), Some(true)) => {
@@ -92,6 +101,30 @@ fn write(workspace: &Workspace, args: Args, seen: Option<String>) -> Result<Tool
     };
     writer.replace(&file, &bytes[..])?;
     Ok(ToolOutput { stamp: workspace.stamp(&file).filter(|_| is_known), ..said.into() })
+}
+
+/// The place for a file that is dear to make, and so is checked first. Both of its functions block.
+pub struct NewFile(Workspace, PathBuf);
+
+impl NewFile {
+    pub fn at(folder: PathBuf, path: &str, cancel: CancellationToken) -> Result<Self, Failure> {
+        let workspace = Workspace::open(folder, cancel, None)?;
+        let file = workspace.locate(path)?;
+        let new = Self(workspace, file);
+        new.must_be_free().map(|()| new)
+    }
+
+    fn must_be_free(&self) -> Result<(), Failure> {
+        if self.0.dir.symlink_metadata(&self.1).is_ok() {
+            fail!(Conflict, "{} exists already. Choose another name.", self.1.display());
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+        let writer = self.0.writer();
+        self.must_be_free().and_then(|()| writer.replace(&self.1, bytes))
+    }
 }
 
 /// The new content in the old one's encoding, or else a remark on that.

@@ -113,6 +113,8 @@ impl Plan {
             proxy,
         };
         plan.variables = variables::of(&plan, sandbox, &git);
+        #[cfg(target_os = "linux")]
+        plan.variables.extend(variables::for_clock(sandbox)?);
         Ok(plan)
     }
 

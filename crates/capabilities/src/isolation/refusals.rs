@@ -35,8 +35,11 @@ impl Plan {
             Refused::Unasked(host) if is_local(host) => has_failed.then(|| {
                 format!("No command of yours serves on {host}. Start a server with background, or, for one of the owner's services, run the command again with \"{host}\" in hosts.")
             }),
-            Refused::Private(address) => { let _ = wanted.set(Need::new(Right::Network, address.to_string())); Some(refused.to_string()) }
- Refused::Unasked(_) => Some(refused.to_string()),
+            Refused::Private(address) => {
+                let _ = wanted.set(Need::new(Right::Network, address.to_string()));
+                Some(refused.to_string())
+            }
+            Refused::Unasked(_) | Refused::Denied(_) => Some(refused.to_string()),
         }
         };
         let mut notes = BTreeSet::new();

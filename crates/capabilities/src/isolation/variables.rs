@@ -58,6 +58,23 @@ pub(super) fn of(plan: &Plan, sandbox: &Sandbox, git_settings: &Path) -> Vec<(St
     all
 }
 
+/// The variables that move a command's date. No namespace does that, so a library is loaded into each of its programs.
+#[cfg(target_os = "linux")]
+pub(super) fn for_clock(sandbox: &Sandbox) -> io::Result<Vec<(String, String)>> {
+    if sandbox.clock_shift == 0 {
+        return Ok(Vec::new());
+    }
+    let (folder, library) =
+        (sandbox.private.join("home"), include_bytes!(concat!(env!("OUT_DIR"), "/clock.so")));
+    let (file, draft) = (folder.join(".clock.so"), tempfile::NamedTempFile::new_in(&sandbox.private)?);
+    fs::write(&draft, library)?;
+    draft.persist(&file).map_err(|error| at(&file, error.into()))?;
+    Ok(vec![
+        ("LD_PRELOAD".into(), file.display().to_string()),
+        ("ABIDE_CLOCK_SHIFT".into(), sandbox.clock_shift.to_string()),
+    ])
+}
+
 /// As the owner's own commits have them, so that `git commit` works as it is.
 pub fn owners_git_identity() -> Option<[String; 2]> {
     let settings = git2::Config::open_default().ok()?;

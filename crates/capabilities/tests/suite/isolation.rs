@@ -177,6 +177,7 @@ impl Trial {
                 asked: vec![host.into()],
                 covered: vec![host.into()],
                 named: vec![host.into()],
+                denied: Vec::new(),
             })
         };
 

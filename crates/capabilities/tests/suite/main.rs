@@ -77,6 +77,7 @@ impl Site {
             input: None,
             origins: Vec::new(),
             named: Vec::new(),
+            denied: Vec::new(),
             route: None,
             seen: None,
             secrets: Vec::new(),

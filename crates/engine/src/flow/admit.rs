@@ -7,7 +7,7 @@ use kernel::program::{Request, Work};
 use store::prelude::*;
 
 use super::hooks::{Admitted, Gating};
-use super::{lifecycle, model, planning, settle};
+use super::{lifecycle, model, planning, rechecks, settle};
 use crate::policy::catalogue::Caller;
 use crate::policy::gate::{self, Permit};
 use crate::policy::hooks::Holds;
@@ -25,7 +25,10 @@ pub(super) fn admit_batch(
     (step, repeats): (&StepId, bool),
     requests: &[Request],
 ) -> Result<()> {
-    if requests.len() + cx.count::<Operation>(&["run"], (&run.id,))? > MAX_LIVE {
+    if requests.iter().map(|it| 1 + it.relies_on.len()).sum::<usize>()
+        + cx.count::<Operation>(&["run"], (&run.id,))?
+        > MAX_LIVE
+    {
         fail!(TooLarge, "A run may have {MAX_LIVE} operations queued or in flight.");
     }
     let mut places = HashMap::new();
@@ -57,7 +60,10 @@ pub(super) fn admit_batch(
 }
 
 fn admit_keyed(cx: &Cx, run: &Run, (step, repeats): (&StepId, bool), request: &Request) -> Result<()> {
-    let Request { key, after, accept, work } = request;
+    let Request { key, after, accept, relies_on, work } = request;
+    if relies_on.len() > rechecks::MOST {
+        fail!(TooLarge, "A request relies on at most {} readings.", rechecks::MOST);
+    }
     let digest =
         if repeats { blake3::hash(json(&(step, request)).as_bytes()).to_string() } else { String::new() };
     match if repeats { cx.find::<Operation>("WHERE step = ?1 AND key = ?2", (step, key))? } else { None } {
@@ -75,7 +81,32 @@ fn admit_keyed(cx: &Cx, run: &Run, (step, repeats): (&StepId, bool), request: &R
     }
     let run =
         &if *accept && run.request.is_some() { lifecycle::accept(cx, run)? } else { runs::get(cx, &run.id)? };
-    admit(cx, run, Keyed { step: Some(&step.0), key, digest, role: Role::Call, route: None }, work, &before)
+    let keyed = Keyed { step: Some(&step.0), key, digest, role: Role::Call, route: None };
+    admit(cx, run, keyed, work, &before)?;
+    if relies_on.is_empty() {
+        Ok(())
+    } else {
+        admit_rechecks(cx, run, &operations::resolve(cx, run, step, key)?, relies_on)
+    }
+}
+
+/// Each comes after `slow`, and passes the gate like the reading that it repeats.
+fn admit_rechecks(cx: &Cx, run: &Run, slow: &Operation, readings: &[OperationId]) -> Result<()> {
+    for id in std::collections::BTreeSet::from_iter(readings) {
+        let plan = rechecks::reading(cx, run, id)?;
+        let work = Work::Tool { args: cx.parsed(&plan.arguments)?, name: plan.capability };
+        let keyed = Keyed {
+            step: Some(&slow.id.0),
+            key: &id.0,
+            digest: String::new(),
+            role: Role::Call,
+            route: None,
+        };
+        if slow.is_live() {
+            admit(cx, run, keyed, &work, std::slice::from_ref(&slow.id))?;
+        }
+    }
+    Ok(())
 }
 
 /// It comes after the run's other work. If some of that was refused, the run has ended, and nothing is added.
@@ -220,9 +251,15 @@ fn admit_as(
     }
 
     cx.fire(Admitted, |handle| handle(cx, &operation))?;
+    let is_planned = refusal.is_none();
     // If the owner must be asked, that is done when its turn to enter comes.
     let grants = match refusal.map_or_else(|| permit(cx, run, &operation), |failure| Ok(Err(failure)))? {
         Ok(permit) => permit.grants,
+        // A recheck is refused when its turn comes, since that is the time that it speaks of.
+        Err(_) if operation.rechecks().is_some() && is_planned => Vec::new(),
+        Err(failure) if operation.rechecks().is_some() => {
+            fail!(Invalid, "{} cannot be read again. {failure}", operation.key)
+        }
         Err(failure) => return settle::refuse(cx, &operation, failure),
     };
     let (capability, arguments) = match plan {

@@ -1,7 +1,7 @@
 //! Asking the owner. An approval covers the needs that it showed, for the one operation that it showed
 //! or for its family of runs.
 
-use kernel::authority::{Decision, Mode, Question, Terms};
+use kernel::authority::{Decision, Question, Terms};
 use store::prelude::*;
 
 use super::hooks::{Asking, Showing};
@@ -62,14 +62,8 @@ pub fn decide(cx: &Cx, id: &OperationId, decision: Decision) -> Result<()> {
             None => (need.object.clone(), "Allowed always, when asked".into()),
         };
         for holder in ruling::askers(cx, &run, &operation, &need)? {
-            let terms = Terms {
-                holder,
-                right: need.right,
-                object: object.clone(),
-                mode: Mode::Allow,
-                when_marked: marked,
-                until: None,
-            };
+            let terms =
+                Terms { when_marked: marked, ..Terms::allowing(holder, Need::new(need.right, &object)) };
             grants::insert(cx, terms, Some(&purpose), None)?;
         }
     }

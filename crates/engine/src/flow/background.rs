@@ -81,7 +81,7 @@ fn detach(cx: &Cx, run: &Run, operation: &Operation) -> Result<()> {
 pub(super) fn tell_result(cx: &Cx, run: &Run, id: &OperationId, line: Seq) -> Result<()> {
     let result = match operations::outcome(cx, &operations::get(cx, id)?)? {
         Outcome::Failure(failure) => failure.for_model(),
-        Outcome::Output { text, exit_code: Some(code) } => format!("{text}\n[exit code {code}]"),
+        Outcome::Output { text, exit_code: Some(code), .. } => format!("{text}\n[exit code {code}]"),
         Outcome::Output { text, .. } | Outcome::Reply { text, .. } => text,
     };
     let text = format!(

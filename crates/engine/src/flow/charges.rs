@@ -43,9 +43,14 @@ pub fn settle(
     close(cx, run, &held, [usd.unwrap_or_default().0, tokens as i64, 1])?;
 
     let (usd, assumed) = if held.assumed && meter.billed.is_none() { (None, usd) } else { (usd, None) };
+    let saving = |(price, used): (&Price, Usage)| {
+        kernel::UsdMicros(price.of(&Usage { cached: None, cache_write: None, ..used }).0 - price.of(&used).0)
+    };
+    let saved =
+        held.price.as_ref().filter(|_| !held.assumed).zip(usage).map(saving).filter(|saved| saved.0 != 0);
     let Reservation { model, day, input: expected, .. } = held;
     let exact = usage.is_none() && exact.is_some() && usd.is_some();
-    Ok(Charge { agent: run.agent.clone(), model, day, usage, tokens, usd, assumed, exact, expected })
+    Ok(Charge { agent: run.agent.clone(), model, day, usage, tokens, usd, assumed, exact, expected, saved })
 }
 
 fn is_sane(usage: &Usage) -> bool {

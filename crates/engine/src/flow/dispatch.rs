@@ -50,9 +50,12 @@ pub(super) fn enter(
     }
     let (reach, settings) = (ruling::reach(cx, run, &operation.id, &plan.needs)?, Settings::load(cx)?);
     operation.execution = None;
-    if plan.shareable {
-        let key =
-            blake3::hash(json(&(operation.work(cx)?, &reach.origins, &reach.named)).as_bytes()).to_string();
+    // A recheck is there to look afresh.
+    if plan.shareable && operation.rechecks().is_none() {
+        let key = blake3::hash(
+            json(&(operation.work(cx)?, &reach.origins, &reach.named, &reach.denied)).as_bytes(),
+        )
+        .to_string();
         operation.share_key = Some(key);
         if reuse(cx, &mut operation, plan, settings.get(&CACHE_SECONDS, &run.scopes()) * 1000)? {
             return Ok(());
@@ -143,7 +146,12 @@ fn confinement(
         network: Network::Hosts(if asked.is_empty() {
             Hosts::default()
         } else {
-            Hosts { asked, covered: reach.origins.clone(), named: reach.named.clone() }
+            Hosts {
+                asked,
+                covered: reach.origins.clone(),
+                named: reach.named.clone(),
+                denied: reach.denied.clone(),
+            }
         }),
         memory_bytes: settings.get(&ISOLATION_MEMORY_MIB, &run.scopes()) << 20,
         processes: settings.get(&ISOLATION_PROCESSES, &run.scopes()),

@@ -9,10 +9,12 @@ use store::prelude::*;
 use super::hooks::Entering;
 use super::{admit, approvals, dispatch, lifecycle, model, settle};
 use crate::agenda::{Item, ItemKind};
+use crate::policy::budgets::capacity;
 use crate::policy::gate::{self, Permit, Verdict};
 use crate::state::models::Model;
 use crate::state::operations::{self, Hold, Operation, Plan, State, ToolPlan};
 use crate::state::runs::{self, Phase, Run};
+use crate::state::settings::Settings;
 use crate::state::spending::Reservation;
 use crate::state::{controls, notices};
 use crate::{Cx, Dispatch, Job, refusable};
@@ -38,19 +40,22 @@ pub(crate) const RETRIES: ItemKind = ItemKind {
     perform: |cx, id| operations::release_hold(cx, &id.to_owned().into()),
 };
 
-/// Those that have waited go before the new ones. While one of an agent's must wait on, so must the rest.
+/// Those that have waited go before the new ones. While one of an agent's must wait on, so must the rest under the same limits.
 pub(crate) const WAITING: ItemKind = ItemKind {
     what: "start the waiting operation",
     due: |cx, most| {
         let mut items = Vec::new();
         for hold in [Hold::Worker, Hold::Budget] {
-            let mut ahead: HashMap<AgentId, usize> = HashMap::new();
+            let mut ahead: HashMap<(AgentId, Vec<Scope>), usize> = HashMap::new();
             let named = |it: &Operation| Some((it.id.clone(), it.agent.clone(), it.run.clone()));
             for (id, agent, run) in cx.pick(&["state", "hold"], (State::Queued, hold), usize::MAX, named)? {
-                let ahead = ahead.entry(agent).or_default();
+                let run = runs::get(cx, &run);
+                let settings = Settings::load(cx)?;
+                let line = run.as_ref().map_or(Vec::new(), |run| capacity::line_of(&settings, run));
+                let ahead = ahead.entry((agent, line)).or_default();
                 if *ahead < most {
                     // Learning has a share of its own, and holds nothing else up.
-                    *ahead += usize::from(!runs::get(cx, &run).is_ok_and(|run| run.cause == Cause::Learning));
+                    *ahead += usize::from(!run.is_ok_and(|run| run.cause == Cause::Learning));
                     items.push((0, id.0));
                 }
             }

@@ -1,13 +1,16 @@
 //! Giving and revoking grants. What waits for approval is then looked at again.
 
+use std::path::Path;
+
 use kernel::authority::{Mode, Terms};
 use kernel::name_of;
 use store::prelude::*;
 
 use super::approvals;
 use super::hooks::{Objects, SecretRevoked};
+use crate::policy::holders::Holders;
 use crate::state::grants::Grant;
-use crate::state::runs::family;
+use crate::state::runs::{Run, family};
 use crate::state::settings::values;
 use crate::state::{agents, grants, models, secrets};
 use crate::{Action, Cx, Sealed};
@@ -27,8 +30,23 @@ pub fn revoke_secret(cx: &Cx, name: &str) -> Result<()> {
 
 /// A folder's path has had its links resolved by the caller.
 pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
-    if !matches!(terms.holder, Scope::Home | Scope::Agent(_) | Scope::Mind(_) | Scope::Person(_)) {
-        fail!(Invalid, "A grant is held by the home, an agent, a mind or a person.");
+    match &terms.holder {
+        Scope::Home | Scope::Agent(_) | Scope::Mind(_) | Scope::Person(_) => {}
+        Scope::Run(run) if terms.mode == Mode::Deny => {
+            if family::active_within(cx, &terms.holder)?.is_empty() {
+                fail!(Conflict, "{run} is not at work. To deny this to later runs, name their agent.");
+            }
+        }
+        _ => fail!(
+            Invalid,
+            "A grant is held by the home, an agent, a mind or a person. A denial may also name a run."
+        ),
+    }
+    if terms.mode == Mode::Deny && (terms.when_marked || terms.no_delegates) {
+        fail!(
+            Invalid,
+            "A denial holds in every conversation and for every delegate, so it takes no exception."
+        );
     }
     family::scopes_around(cx, cx.facts, &terms.holder)?;
     if terms.until.is_some_and(|until| until <= cx.now) {
@@ -44,6 +62,9 @@ pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
         );
     }
     let terms = Terms { object: checked_object(cx, terms.right, terms.object.trim())?, ..terms };
+    if terms.mode == Mode::Deny && matches!(terms.right, Right::FolderRead | Right::FolderWrite) {
+        must_be_closable(cx, &terms.object)?;
+    }
     let newest = grants::of_right(cx, terms.right)?
         .iter()
         .rev()
@@ -54,6 +75,47 @@ pub fn give(cx: &Cx, terms: Terms, purpose: Option<&str>) -> Result<GrantId> {
     }
     let id = grants::insert(cx, terms, purpose, None)?;
     approvals::reconsider(cx).map(|()| id)
+}
+
+/// A workspace is open to its agent by other rights, so a denial of a part of it would close nothing.
+fn must_be_closable(db: &Db, folder: &str) -> Result<()> {
+    if let Some(agent) = agents::all(db)?.iter().find(|agent| Path::new(folder).starts_with(&agent.workspace))
+    {
+        fail!(
+            NotSupported,
+            "{folder} lies in the workspace of {}, which cannot be closed in part. Move it out.",
+            agent.name
+        );
+    }
+    Ok(())
+}
+
+/// Gives a delegate only these of its parent's grants, and with no word on models all that the parent may think with.
+/// A need of `*` stands for every grant of that right.
+pub fn narrow(cx: &Cx, parent: &Run, delegate: &RunId, needs: &[Need]) -> Result<()> {
+    let holders = Holders::of(cx, parent)?.passing_on();
+    let model =
+        Some(Need::new(Right::Model, "*")).filter(|_| needs.iter().all(|need| need.right != Right::Model));
+    for Need { right, object } in needs.iter().chain(&model) {
+        let object = if object == "*" { object.clone() } else { checked_object(cx, *right, object)? };
+        let need = Need::new(*right, object);
+        let parts = holders.parts_of(cx, &need, cx.now)?;
+        if parts.is_empty() {
+            fail!(
+                NotAllowed,
+                "You hold no grant of `{need}` that may be passed on, so no delegate was started."
+            );
+        }
+        for (whole, need) in parts {
+            let terms = Terms {
+                mode: whole.mode,
+                until: whole.until,
+                ..Terms::allowing(Scope::Run(delegate.clone()), need)
+            };
+            grants::pass_on(cx, parent.who(), &whole.id, terms)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
@@ -74,6 +136,7 @@ pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
             | Right::Fetch
             | Right::Send
             | Right::Control
+            | Right::Audit
             | Right::Schedule
             | Right::Message
             | Right::Recall
@@ -95,9 +158,10 @@ pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
                 cx.facts.registry.all(Objects).iter().find(|(of, _)| *of == right).expect("its feature");
             spelled(cx, name)
         }
+        (Right::Control | Right::Audit, name) => Ok(agents::named(cx, Some(name))?.id.0),
         (Right::Model, name) => Ok(models::get(cx, name)?.name),
         (Right::Fetch | Right::Send, text) => origin(text),
-        (Right::Network, text) => match kernel::isolation::host_pattern(text) {
+        (Right::Network, text) => match kernel::hosts::host_pattern(text) {
             Some(host) => Ok(host),
             None => fail!(
                 Invalid,
@@ -113,16 +177,7 @@ pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
                 "Name the secret and where it may go, such as GITHUB_TOKEN@https://api.github.com."
             ),
         },
-        (
-            Right::Read
-            | Right::Write
-            | Right::Exec
-            | Right::Control
-            | Right::Schedule
-            | Right::Recall
-            | Right::Forget,
-            _,
-        ) => {
+        (Right::Read | Right::Write | Right::Exec | Right::Schedule | Right::Recall | Right::Forget, _) => {
             fail!(Invalid, "The right `{}` has no narrower object than *.", name_of(&right))
         }
     }
@@ -130,7 +185,7 @@ pub fn checked_object(cx: &Cx, right: Right, object: &str) -> Result<String> {
 
 /// The same grant may have been given again, for another time, and goes too.
 pub fn revoke(cx: &Cx, id: &GrantId) -> Result<()> {
-    let Some(grant) = cx.find::<Grant>("WHERE id = ?1", (id,))? else {
+    let Some(grant) = cx.find::<Grant>("WHERE id = ?1 AND until IS DISTINCT FROM 0", (id,))? else {
         fail!(NotFound => Remedy::See(Things::Grants), "There is no grant {id}.");
     };
     let is_same = |it: &&Grant| {
@@ -139,8 +194,14 @@ pub fn revoke(cx: &Cx, id: &GrantId) -> Result<()> {
     grants::of_right(cx, grant.right)?
         .iter()
         .filter(is_same)
-        .try_for_each(|it| grants::remove(cx, &it.id))?;
+        .try_for_each(|it| revoke_with_parts(cx, &it.id))?;
     approvals::reconsider(cx)
+}
+
+fn revoke_with_parts(cx: &Cx, id: &GrantId) -> Result<()> {
+    grants::remove(cx, id)?;
+    let parts = "SELECT id FROM grants WHERE parent = ?1 AND until IS DISTINCT FROM 0 ORDER BY seq";
+    cx.column::<GrantId>(parts, (id,))?.iter().try_for_each(|part| revoke_with_parts(cx, part))
 }
 
 /// So that none attaches to a later object of the same name.

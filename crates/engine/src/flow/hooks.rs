@@ -4,7 +4,7 @@
 use kernel::capability::{ToolOutput, Traits};
 use kernel::executor::Route;
 use kernel::model::Part;
-use kernel::program::{Context, EventContext, Outcome, Situation, StateChange};
+use kernel::program::{Assertion, Context, EventContext, Outcome, Situation, StateChange};
 use kernel::record::RunStarted;
 use store::prelude::*;
 
@@ -61,6 +61,8 @@ crate::hooks! {
     pub Events: fn(&Db, Seq) -> Result<EventContext>;
     /// Refuses what a step would save.
     pub Saving: fn(&Cx, &Run, &StateChange) -> Result<()>;
+    /// Keeps what a step asserts, or refuses the step.
+    pub Asserting: fn(&Cx, &Run, &Assertion) -> Result<()>;
     /// A step of that revision commits.
     pub Stepped: fn(&Cx, &Run, &str) -> Result<()>;
     /// A step has failed as often as it may. Whether another program takes the run over.

@@ -21,7 +21,7 @@ use crate::state::operations::{self, Operation, Role};
 use crate::state::runs::{self, Phase, Run, family};
 use crate::state::settings::keys::MODEL_EFFORT;
 use crate::state::settings::{self, Settings};
-use crate::state::{agents, controls, minds, notices, saved};
+use crate::state::{agents, controls, grants, minds, notices, saved};
 
 const MAX_UNREAD_MESSAGES: usize = 100;
 
@@ -316,6 +316,7 @@ fn forget_scopes(cx: &Cx, run: &Run) -> Result<()> {
         if id == run.root() {
             approvals::forget_family(cx, id)?;
         }
+        grants::forget_run(cx, id)?;
         for scope in
             runs::get(cx, id)?.request.map(Scope::Request).into_iter().chain([Scope::Run(id.clone())])
         {

@@ -9,7 +9,7 @@ use store::prelude::*;
 
 use super::hooks::{Calling, Finds, Replied};
 use super::settle::{self, cancelled, settle, state_after};
-use super::{charges, enter, lifecycle, retries};
+use super::{charges, enter, lifecycle, retries, withdrawal};
 use crate::policy::catalogue::{self, Caller};
 use crate::state::conversations::omissions;
 use crate::state::models::Model;
@@ -63,7 +63,11 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     let prompt = Prompt {
         conversation: id.clone(),
         instructions: cx.put(id, &call.instructions)?,
-        appended: call.appended.iter().map(|it| output_of(cx, id, it)).collect::<Result<_>>()?,
+        appended: call
+            .appended
+            .iter()
+            .filter_map(|it| output_of(cx, run, it).transpose())
+            .collect::<Result<_>>()?,
         tools: cx.put(&run.agent, &tools)?,
         blocks: call.blocks.iter().map(store).filter_map(Result::transpose).collect::<Result<_>>()?,
         output: call.output.as_ref().map(|schema| cx.put(id, &json(schema))).transpose()?,
@@ -82,12 +86,14 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     })
 }
 
-fn output_of(cx: &Cx, conversation: &ConversationId, id: &OperationId) -> Result<Locator> {
-    match operations::get(cx, id)? {
-        Operation { run, result: Some(Settled::Output { text, .. }), .. }
-            if runs::get(cx, &run)?.conversation == *conversation =>
+/// With nothing, the right to read it has been withdrawn.
+fn output_of(cx: &Cx, run: &Run, id: &OperationId) -> Result<Option<Locator>> {
+    let operation = operations::get(cx, id)?;
+    match &operation.result {
+        Some(Settled::Output { text, .. })
+            if runs::get(cx, &operation.run)?.conversation == run.conversation =>
         {
-            Ok(text)
+            Ok(withdrawal::may_show(cx, run, &operation)?.then(|| text.clone()))
         }
         _ => fail!(
             Invalid,
@@ -123,6 +129,7 @@ pub(super) fn enter(
         cx.append(operation.place(run.who()), &Record::ModelCalled(called))?;
     }
     spending::reserve(cx, &reservation)?;
+    withdrawal::review(cx, run)?;
     let omitted =
         [&omissions::all(cx, &run.conversation, &reservation.binding)?[..], on_trial(plan, &name)].concat();
     enter::begin_attempt(cx, &mut operation, |entered| OperationEntered {

@@ -23,7 +23,8 @@ pub(crate) const PACKS: ItemKind = ItemKind {
 fn pack(cx: &Cx, through: Seq) -> Result<()> {
     let finished = "WHERE settled IS NOT NULL AND seq <= ?1 AND (share_key IS NULL OR settled < ?2)
         AND NOT EXISTS (SELECT 1 FROM steps s WHERE s.id = operations.step)
-        AND NOT EXISTS (SELECT 1 FROM operations o WHERE o.id = operations.step AND o.settled IS NULL) ORDER BY seq LIMIT ?3";
+        AND NOT EXISTS (SELECT 1 FROM operations o WHERE o.id = operations.step AND o.settled IS NULL)
+        AND NOT EXISTS (SELECT 1 FROM operations o WHERE o.step = operations.step AND o.settled IS NULL) ORDER BY seq LIMIT ?3";
     let operations: Vec<Operation> = cx.readable(finished, (through, cx.now - DAY, SPAN))?;
     let row = |it: &Operation| Finished { id: it.id.0.clone(), near: it.seq + 2, json: json(it) };
     cx.pack(&operations.iter().map(row).collect::<Vec<_>>())?;

@@ -48,14 +48,7 @@ pub fn apply(cx: &Cx, preset: GrantPreset) -> Result<()> {
             GrantPreset::Standard => *standard,
             GrantPreset::Trusting => *trusting,
         };
-        let terms = Terms {
-            holder: Scope::Home,
-            right: *right,
-            object: "*".into(),
-            mode,
-            when_marked: false,
-            until: None,
-        };
+        let terms = Terms { mode, ..Terms::allowing(Scope::Home, Need::new(*right, "*")) };
         grants::insert(cx, terms, None, Some(preset))?;
     }
     approvals::reconsider(cx)

@@ -18,6 +18,7 @@ fn remove_agent(cx: &Cx, agent: &Agent) -> Result<()> {
 
     minds::of(cx, &agent.id)?.iter().try_for_each(|mind| retire(cx, &Scope::Mind(mind.id.clone())))?;
     retire(cx, &Scope::Agent(agent.id.clone()))?;
+    super::granting::revoke_where(cx, &[Right::Control, Right::Audit], |object| object == agent.id.0)?;
     cx.run("UPDATE agents SET removed = true WHERE id = ?1", (&agent.id,)).map(drop)
 }
 

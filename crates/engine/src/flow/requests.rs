@@ -137,6 +137,26 @@ pub fn started(run: Run, steered: bool) -> Answer {
     Answer::Started { run: run.id, conversation: run.conversation, steered }
 }
 
+/// The agent declines what it has been asked. The reason is its reply, and the run ends.
+pub fn refuse(cx: &Cx, run: &Run, reason: &str) -> Result<()> {
+    let run = &runs::get(cx, &run.id)?;
+    if run.request.is_none() || run.episode.is_some() {
+        fail!(
+            Conflict,
+            "Only a person's request that has not been taken on can be declined. Withdraw the work, or say so in your reply."
+        );
+    }
+    if inputs::unread_messages(cx, &run.id)? > 0 {
+        fail!(Conflict, "A new message has come. Read it before you decline.");
+    }
+    if reason.trim().is_empty() {
+        fail!(Invalid, "Give a reason. It is all that the person is told.");
+    }
+    close_by(cx, run, run.who(), RequestOutcome::Refused)?;
+    lifecycle::output(cx, run, reason)?;
+    lifecycle::end(cx, run, Completion::Done, None)
+}
+
 /// Called when a run ends: it closes the request that opened it, and those that steered it.
 pub(super) fn close(cx: &Cx, run: &Run, completion: Completion) -> Result<()> {
     let outcome = match completion {
@@ -149,9 +169,13 @@ pub(super) fn close(cx: &Cx, run: &Run, completion: Completion) -> Result<()> {
 }
 
 pub fn close_as(cx: &Cx, run: &Run, outcome: RequestOutcome) -> Result<()> {
+    close_by(cx, run, Who::Host, outcome)
+}
+
+fn close_by(cx: &Cx, run: &Run, by: Who, outcome: RequestOutcome) -> Result<()> {
     let close = "UPDATE requests SET outcome = ?2 WHERE conversation = ?1 AND outcome IS NULL RETURNING id";
     for request in cx.column(close, (&run.conversation, outcome))? {
-        cx.append(run.place(Who::Host), &Record::RequestClosed { request, outcome })?;
+        cx.append(run.place(by.clone()), &Record::RequestClosed { request, outcome })?;
     }
     Ok(())
 }

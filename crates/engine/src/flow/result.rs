@@ -7,6 +7,7 @@ use store::prelude::*;
 
 use super::hooks::{Filing, Succeeded};
 use super::settle::{settle, state_after};
+use super::withdrawal;
 use crate::Cx;
 use crate::policy::catalogue;
 use crate::state::operations::{self, Operation, Settled, State, ToolPlan};
@@ -73,7 +74,15 @@ pub(super) fn record(
     }
     let (state, settled) = match (result, &error) {
         (Err(failure), Some(error)) => (state_after(failure), Settled::Failure(error.detail.clone())),
-        _ => (State::Succeeded, Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code }),
+        _ => {
+            // A model is kept from undoing a change by what it has seen, and names no revision.
+            let revision =
+                result.as_ref().ok().filter(|_| plan.proposal.is_none()).and_then(|it| it.stamp.clone());
+            (
+                State::Succeeded,
+                Settled::Output { text: output.clone(), pinned: pinned.clone(), exit_code, revision },
+            )
+        }
     };
     let remedy = result.as_ref().map_or_else(Failure::remedy, |output| output.remedy.as_ref());
     let line = ToolResult {
@@ -89,6 +98,7 @@ pub(super) fn record(
     };
     let seq = cx.append(operation.place(Who::Host), &Record::ToolResult(line))?;
     if let Ok(output) = result {
+        withdrawal::note_call(cx, &run, operation, plan)?;
         notices::announce(cx, &run, Succeeded, |handle| handle(cx, &run, operation, output, seq))?;
     }
     settle(cx, operation, state, settled, seq)

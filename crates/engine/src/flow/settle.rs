@@ -8,8 +8,8 @@ use store::prelude::*;
 
 use super::control::progress;
 use super::hooks::{Answered, DropsRepeats, Retrying, Settling};
-use super::{approvals, background, charges, lifecycle, model, result, retries};
-use crate::state::inputs::{self, Body};
+use super::{approvals, background, charges, lifecycle, model, rechecks, result, retries};
+
 use crate::state::operations::{self, Hold, Operation, Plan, Role, Settled, State, ToolPlan};
 use crate::state::runs::{self, Phase, Run};
 use crate::state::{notices, spending};
@@ -257,8 +257,9 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
     notices::announce(cx, &run, Settling, |handle| handle(cx, &run, operation, line))?;
     approvals::close(cx, operation)?;
     if operation.executor().makes_calls() {
-        let mut inner =
-            operations::live_in(cx, &run.id)?.into_iter().filter(|it| it.step.as_ref() == Some(&id.0));
+        let mut inner = operations::live_in(cx, &run.id)?
+            .into_iter()
+            .filter(|it| it.role == Role::Inner && it.step.as_ref() == Some(&id.0));
         inner.try_for_each(|inner| cancel(cx, &inner.id))?;
     }
     progress::observe(cx, id, state != State::Unknown)?;
@@ -268,9 +269,7 @@ pub(super) fn settle(cx: &Cx, operation: &Operation, state: State, result: Settl
         _ if run.phase == Phase::Ended => Ok(()),
         Role::Delivery | Role::Report | Role::Inner => Ok(()),
         Role::Background => background::tell_result(cx, &run, id, line),
-        Role::Call if !run.direct => {
-            inputs::add(cx, &run, line, &Body::Result(id.clone())).and_then(|()| wake_if_free(cx, &run))
-        }
+        Role::Call if !run.direct => rechecks::settled(cx, &run, operation, line),
         Role::Call | Role::Upkeep => answer(cx, &run, operation),
     }
 }

@@ -46,6 +46,9 @@ pub(super) fn estimate(cx: &Cx, model: &Model, operation: &Operation) -> Result<
     };
     let (mut sound, mut assumed): (_, fn() -> Price) = (None, Price::assumed);
     let (input, max_output) = match &operation.plan {
+        Plan::Tool(plan) if matches!(plan.executor, Executor::Image(_)) => {
+            (plan.executor.tokens(), kernel::media::MADE_IMAGE_TOKENS)
+        }
         Plan::Tool(plan) => {
             assumed = Price::assumed_for_embeddings;
             (plan.executor.tokens(), 0)
@@ -70,5 +73,6 @@ pub(super) fn estimate(cx: &Cx, model: &Model, operation: &Operation) -> Result<
         input,
         max_output,
         sound,
+        may_be_cut: operation.tool().is_none(),
     })
 }

@@ -7,7 +7,7 @@ use store::prelude::*;
 
 use super::budgets::{self, Room, capacity};
 use super::catalogue::{self, Caller};
-use super::hooks::{Checks, Holds, Waives};
+use super::hooks::{Checks, Holds};
 use super::ruling::{self, Ruling};
 use super::{acceptance, candidates, holds, isolation};
 use crate::Cx;
@@ -70,6 +70,9 @@ fn decide(cx: &Cx, run: &Run, operation: &Operation) -> Result<Permit> {
             (vec![Need::new(Right::Model, &model.name)], Some(model), None)
         }
         Plan::Tool(plan) => {
+            if operation.role.is_work() {
+                capacity::permits_payload(cx, &settings, run, &plan.arguments)?;
+            }
             let embedder = plan.needs.iter().find(|need| need.right == Right::Model);
             let embedder = embedder.map(|need| models::get(cx, &need.object)).transpose()?;
             // A call of a function keeps its artifact, whatever is bound by now.
@@ -79,17 +82,12 @@ fn decide(cx: &Cx, run: &Run, operation: &Operation) -> Result<Permit> {
         }
     };
     // The owner and the host need no grant, but are held to everything else. A function that the owner calls does.
-    let Ruling { grants, questions } = if (run.is_owners_call() && operation.role != Role::Inner)
-        || operation.role == Role::Report
-    {
-        Ruling::default()
-    } else {
-        let mut own = Vec::new();
-        for need in &needs {
-            own.extend((!cx.any(Waives, |waives| waives(cx, run, operation, need))?).then(|| need.clone()));
-        }
-        ruling::rule(cx, run, operation, &own)?
-    };
+    let Ruling { grants, questions } =
+        if (run.is_owners_call() && operation.role != Role::Inner) || operation.role == Role::Report {
+            Ruling::default()
+        } else {
+            ruling::rule(cx, run, operation, &needs)?
+        };
     let isolated = tool.is_some_and(|tool| tool.descriptor().isolated)
         || needs.iter().any(|need| need.right == Right::Exec);
     let choose = || match operation.executor() {

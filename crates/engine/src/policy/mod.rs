@@ -5,6 +5,7 @@ pub mod budgets;
 pub mod candidates;
 pub mod catalogue;
 pub mod gate;
+pub mod holders;
 pub mod holds;
 pub mod hooks;
 pub mod isolation;

@@ -1,12 +1,13 @@
 //! Whether grants cover what an operation needs.
 
-use kernel::authority::{Mode, Question, covers_origin};
-use kernel::isolation::covers_host;
+use kernel::authority::{Mode, Question, denies_site};
+use kernel::hosts::covers_host;
 use store::prelude::*;
 
-use super::hooks::Approved;
+use super::holders::{Holder, Holders, closest, covers};
+use super::hooks::{Approved, Waives};
 use super::suspicion;
-use crate::state::grants::{self, Grant};
+use crate::state::grants::Grant;
 use crate::state::marks;
 use crate::state::operations::{self, Operation};
 use crate::state::runs::Run;
@@ -19,35 +20,40 @@ pub struct Ruling {
     pub questions: Vec<Question>,
 }
 
-/// The minds whose rights bind a run: its own, and that of each run that it descends from. Each is an agent
-/// and a mind. All must allow a thing, so no delegation and no signal widens a right. Each guest is one more.
-pub fn holders(run: &Run) -> Vec<[Scope; 2]> {
-    let mut holders = Vec::new();
-    for pair in run.scopes().windows(2) {
-        if let [agent @ Scope::Agent(_), mind] = pair {
-            holders.push([agent.clone(), mind.clone()]);
+/// Each holder must have a grant for each need, unless that rests on something else. No denial may reach any.
+pub(super) fn rule(cx: &Cx, run: &Run, operation: &Operation, needs: &[Need]) -> Result<Ruling> {
+    let (mut ruling, mut own) = (Ruling::default(), Vec::new());
+    let (holders, later) =
+        (holders_for(cx, run, operation)?, operation.tool().map_or(&[][..], |plan| &plan.later));
+    for need in needs.iter().chain(later) {
+        if let Some(denial) = holders.denial(cx, need, cx.now)? {
+            fail!(
+                NotAllowed,
+                "The owner has denied `{need}` ({}). Do not try it again, or another way.",
+                denial.id
+            );
+        }
+        if later.contains(need) || !cx.any(Waives, |waives| waives(cx, run, operation, need))? {
+            own.push(need);
         }
     }
-    holders
-        .extend(run.guests.iter().map(|guest| [Scope::Person(guest.clone()), Scope::Person(guest.clone())]));
-    holders
-}
-
-/// For each holder, a need is met by one grant alone: the one that names it most closely, and of those the newest.
-pub(super) fn rule(cx: &Cx, run: &Run, operation: &Operation, needs: &[Need]) -> Result<Ruling> {
-    let mut ruling = Ruling::default();
-    let later = operation.tool().into_iter().flat_map(|plan| &plan.later);
     for (need, holder) in
-        needs.iter().chain(later).flat_map(|need| holders(run).into_iter().map(move |holder| (need, holder)))
+        own.into_iter().flat_map(|need| holders.each.iter().map(move |holder| (need, holder)))
     {
-        let held = held(cx, &holder, need.right)?;
+        let held = held(cx, holder, need.right)?;
+        if closest(&held, need).map_or(holder.is_delegate(), |grant| !holder.may_use(grant)) {
+            fail!(
+                NotAllowed,
+                "`{need}` has not been passed on to this run. Say in your reply what is needed."
+            );
+        }
         let Some(grant) = closest(&held, need) else {
             let Need { right, object } = need;
             let object = if matches!(right, Right::Read | Right::Write) { "*" } else { object };
-            let holder = Some(holder[0].clone()).filter(|it| matches!(it, Scope::Person(_)));
+            let holder = Some(holder.wide.clone()).filter(|it| matches!(it, Scope::Person(_)));
             fail!(NotAllowed => kernel::Remedy::Grant { need: Need::new(*right, object), holder }, "No grant allows `{need}`, so trying again will not help.");
         };
-        if let Some(question) = question(cx, (run, operation), &holder, grant, need)?
+        if let Some(question) = question(cx, (run, operation), holder, grant, need)?
             && !is_approved(cx, run, operation, need)?
             && !ruling.questions.contains(&question)
         {
@@ -60,33 +66,50 @@ pub(super) fn rule(cx: &Cx, run: &Run, operation: &Operation, needs: &[Need]) ->
     Ok(ruling)
 }
 
+/// The check of a delegate's work is its parent's, so it does not need what the delegate was given.
+fn holders_for(db: &Db, run: &Run, operation: &Operation) -> Result<Holders> {
+    let mut holders = Holders::of(db, run)?;
+    if !operation.role.is_work() {
+        holders.each.retain(|holder| holder.narrow != Scope::Run(run.id.clone()));
+    }
+    Ok(holders)
+}
+
 /// Who must be given a grant for a need not to be asked about again.
 pub(crate) fn askers(cx: &Cx, run: &Run, operation: &Operation, need: &Need) -> Result<Vec<Scope>> {
     let mut askers = Vec::new();
-    for holder in holders(run) {
-        let (held, [agent, mind]) = (held(cx, &holder, need.right)?, holder.clone());
+    for holder in &Holders::of(cx, run)?.each {
+        let held = held(cx, holder, need.right)?;
         let Some(grant) = closest(&held, need) else { continue };
-        let asker = if grant.holder == mind { mind } else { agent };
-        if question(cx, (run, operation), &holder, grant, need)?.is_some() && !askers.contains(&asker) {
-            askers.push(asker);
+        let asker = if grant.holder == holder.narrow { &holder.narrow } else { &holder.wide };
+        if question(cx, (run, operation), holder, grant, need)?.is_some() && !askers.contains(asker) {
+            askers.push(asker.clone());
         }
     }
     Ok(askers)
 }
 
-/// The grant behind a right that has no object.
-pub(crate) fn grant_for(cx: &Cx, run: &Run, right: Right) -> Result<Option<GrantId>> {
-    let own = [Scope::Agent(run.agent.clone()), Scope::Mind(run.mind.clone())];
-    Ok(closest(&held(cx, &own, right)?, &Need::new(right, "*")).map(|grant| grant.id.clone()))
+/// The grant of a run's own mind behind that right of a call.
+pub(crate) fn grant_for(cx: &Cx, run: &Run, call: &OperationId, right: Right) -> Result<Option<GrantId>> {
+    let call = operations::get(cx, call)?;
+    let Some(need) = call.tool().and_then(|plan| plan.needs.iter().find(|need| need.right == right)) else {
+        return Ok(None);
+    };
+    let own = Holders::of_mind(run.agent.clone(), run.mind.clone());
+    Ok(closest(&held(cx, &own.each[0], right)?, need).map(|grant| grant.id.clone()))
 }
 
 fn question(
     cx: &Cx,
     (run, operation): (&Run, &Operation),
-    holder: &[Scope; 2],
+    holder: &Holder,
     grant: &Grant,
     need: &Need,
 ) -> Result<Option<Question>> {
+    // What its parent would be asked about is asked for its parent.
+    if holder.is_delegate() {
+        return Ok(None);
+    }
     let marked = !grant.when_marked
         && !names_origin(cx, holder, need)?
         && suspicion::is_suspect(cx, run, operation, need)?;
@@ -132,12 +155,8 @@ fn is_of_web(need: &Need) -> bool {
     matches!(need.right, Right::Fetch | Right::Send | Right::Network)
 }
 
-fn covers(right: Right, pattern: &str, place: &str) -> bool {
-    if right == Right::Network { covers_host(pattern, place) } else { covers_origin(pattern, place) }
-}
-
 /// Whether a grant names a need's origin exactly. One to read there does not name it as a recipient.
-fn names_origin(cx: &Cx, holder: &[Scope; 2], need: &Need) -> Result<bool> {
+fn names_origin(cx: &Cx, holder: &Holder, need: &Need) -> Result<bool> {
     if need.right == Right::Network {
         let names = |grant: &Grant| {
             grant.mode == Mode::Allow
@@ -156,57 +175,13 @@ fn names_origin(cx: &Cx, holder: &[Scope; 2], need: &Need) -> Result<bool> {
     Ok(false)
 }
 
-/// What the grants say to a need, in a conversation that has read no outside text.
-pub fn mode(db: &Db, holders: &[[Scope; 2]], need: &Need, now: Millis) -> Result<Option<Mode>> {
-    let mut mode = Mode::Allow;
-    for holder in holders {
-        match closest(&held_at(db, holder, need.right, now)?, need) {
-            None => return Ok(None),
-            Some(grant) if grant.mode == Mode::Ask => mode = Mode::Ask,
-            Some(_) => {}
-        }
-    }
-    Ok(Some(mode))
+/// What the grants say to a need of that run, as long as it has read no outside text.
+pub fn mode(cx: &Cx, run: &Run, need: &Need) -> Result<Option<Mode>> {
+    Holders::of(cx, run)?.mode(cx, need, cx.now)
 }
 
-fn held(cx: &Cx, holder: &[Scope; 2], right: Right) -> Result<Vec<Grant>> {
-    held_at(cx, holder, right, cx.now)
-}
-
-fn held_at(db: &Db, [agent, mind]: &[Scope; 2], right: Right, now: Millis) -> Result<Vec<Grant>> {
-    // Of the home's grants, a guest has only those that it takes to talk and be remembered.
-    let talk = matches!(
-        right,
-        Right::Model | Right::Message | Right::Recall | Right::Remember | Right::Forget | Right::Retrieval
-    );
-    let widest = if talk || !matches!(agent, Scope::Person(_)) { &Scope::Home } else { agent };
-    let is_held =
-        |it: &&Grant| [widest, agent, mind].contains(&&it.holder) && it.until.is_none_or(|until| until > now);
-    Ok(grants::of_right(db, right)?.iter().filter(is_held).cloned().collect())
-}
-
-fn closest<'a>(held: &'a [Grant], need: &Need) -> Option<&'a Grant> {
-    let fits = |grant: &&Grant| match (need.right, grant.object.split_once('@'), need.object.split_once('@'))
-    {
-        (Right::SecretProxy, Some((granted, pattern)), Some((name, origin))) => {
-            granted.eq_ignore_ascii_case(name) && covers_origin(pattern, origin)
-        }
-        (Right::Mcp, ..) => {
-            ["*", kernel::mcp::label_in(&need.object), &need.object].contains(&grant.object.as_str())
-        }
-        (Right::Fetch | Right::Send | Right::Network, ..) => covers(need.right, &grant.object, &need.object),
-        _ => grant.object == "*" || grant.object.eq_ignore_ascii_case(&need.object),
-    };
-    held.iter().filter(fits).max_by_key(|grant| {
-        (
-            !grant.object.contains('*'),
-            grant.object.len(),
-            matches!(grant.holder, Scope::Mind(_)),
-            grant.holder != Scope::Home,
-            grant.preset.is_none(),
-            grant.seq,
-        )
-    })
+fn held(cx: &Cx, holder: &Holder, right: Right) -> Result<Vec<Grant>> {
+    holder.held(cx, right, cx.now)
 }
 
 /// Where an operation whose needs are met may go, redirects included.
@@ -215,7 +190,9 @@ pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need])
         return Ok(Reach::default());
     };
     let operation = &operations::get(cx, operation)?;
-    let each: Vec<Reach> = holders(run)
+    let holders = holders_for(cx, run, operation)?;
+    let each: Vec<Reach> = holders
+        .each
         .iter()
         .map(|holder| reach_of(cx, run, holder, operation, needs))
         .collect::<Result<_>>()?;
@@ -225,13 +202,26 @@ pub(crate) fn reach(cx: &Cx, run: &Run, operation: &OperationId, needs: &[Need])
         };
         each.iter().flat_map(list).filter(all_cover).cloned().collect()
     };
-    Ok(Reach { origins: common(|reach| &reach.origins), named: common(|reach| &reach.named) })
+    let mut denials = holders.denials(cx, right, cx.now)?;
+    if right == Right::Send {
+        // A redirect makes a read of it.
+        let is_elsewhere = |it: &Grant| needs.iter().all(|need| !denies_site(&it.object, &need.object));
+        denials.extend(holders.denials(cx, Right::Fetch, cx.now)?.into_iter().filter(is_elsewhere));
+    }
+    let denied = denials.into_iter().map(|denial| denial.object).collect();
+    Ok(Reach { origins: common(|reach| &reach.origins), named: common(|reach| &reach.named), denied })
 }
 
-fn reach_of(cx: &Cx, run: &Run, holder: &[Scope; 2], operation: &Operation, needs: &[Need]) -> Result<Reach> {
+fn reach_of(cx: &Cx, run: &Run, holder: &Holder, operation: &Operation, needs: &[Need]) -> Result<Reach> {
     let mut reach = Reach::default();
     for need in needs.iter().filter(|need| is_of_web(need)) {
         reach.origins.push(need.object.clone());
+        if holder.is_delegate() {
+            let given = held(cx, holder, need.right)?.into_iter().map(|grant| grant.object);
+            reach.origins.extend(given);
+            reach.named = reach.origins.clone();
+            continue;
+        }
         if is_approved(cx, run, operation, need)? {
             reach.named.push(need.object.clone());
         }
@@ -244,13 +234,12 @@ fn reach_of(cx: &Cx, run: &Run, holder: &[Scope; 2], operation: &Operation, need
             reach.origins.push("*".into());
         }
         let held = held(cx, holder, need.right)?;
-        for grant in held.iter().filter(|grant| grant.mode == Mode::Allow) {
+        let is_free = |grant: &Grant| grant.mode == Mode::Allow && holder.may_use(grant);
+        for grant in held.iter().filter(|grant| is_free(grant)) {
             let exact = !grant.object.contains('*');
             // A pattern cannot be followed blindly if the owner wants to be asked about a part of it.
             let shadowed = held.iter().any(|other| {
-                other.mode == Mode::Ask
-                    && other.object != "*"
-                    && covers(need.right, &grant.object, &other.object)
+                !is_free(other) && other.object != "*" && covers(need.right, &grant.object, &other.object)
             });
             if !shadowed && (anywhere || exact || grant.when_marked) {
                 reach.origins.push(grant.object.clone());
@@ -259,9 +248,7 @@ fn reach_of(cx: &Cx, run: &Run, holder: &[Scope; 2], operation: &Operation, need
                 reach.named.push(grant.object.clone());
             }
         }
-        let allowed = |origin: &String| {
-            closest(&held, &Need::new(need.right, origin)).is_some_and(|grant| grant.mode == Mode::Allow)
-        };
+        let allowed = |origin: &String| closest(&held, &Need::new(need.right, origin)).is_some_and(is_free);
         reach
             .origins
             .extend(same_site(&need.object).into_iter().filter(|origin| !is_command && allowed(origin)));
@@ -270,15 +257,7 @@ fn reach_of(cx: &Cx, run: &Run, holder: &[Scope; 2], operation: &Operation, need
 }
 
 pub(crate) fn folders(cx: &Cx, run: &Run, right: Right) -> Result<Vec<String>> {
-    let each: Vec<Vec<Grant>> =
-        holders(run).iter().map(|holder| held(cx, holder, right)).collect::<Result<_>>()?;
-    let all_cover = |folder: &&String| {
-        each.iter()
-            .all(|held| held.iter().any(|grant| std::path::Path::new(folder).starts_with(&grant.object)))
-    };
-    let folders: std::collections::BTreeSet<&String> =
-        each.iter().flatten().map(|grant| &grant.object).filter(all_cover).collect();
-    Ok(folders.into_iter().cloned().collect())
+    Holders::of(cx, run)?.folders(cx, right, cx.now)
 }
 
 /// Whether the owner has already said yes to this need: for this call, for its family, or for what set it up.

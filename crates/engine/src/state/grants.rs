@@ -21,13 +21,15 @@ table! {
         pub given_by: Who,
         pub given: Millis,
         pub seq: Seq,
+        pub no_delegates: bool,
+        pub parent: Option<GrantId>,
     }
 }
 
 impl Grant {
     pub(crate) fn terms(&self) -> Terms {
-        let Self { holder, right, object, mode, when_marked, until, .. } = self.clone();
-        Terms { holder, right, object, mode, when_marked, until }
+        let Self { holder, right, object, mode, when_marked, until, no_delegates, .. } = self.clone();
+        Terms { holder, right, object, mode, when_marked, until, no_delegates }
     }
 }
 
@@ -37,12 +39,26 @@ pub(crate) fn insert(
     purpose: Option<&str>,
     preset: Option<GrantPreset>,
 ) -> Result<GrantId> {
+    add(cx, terms, (purpose, preset), (Who::Person, None))
+}
+
+/// A part of `parent`, for a delegate.
+pub(crate) fn pass_on(cx: &Cx, by: Who, parent: &GrantId, terms: Terms) -> Result<GrantId> {
+    add(cx, terms, (None, None), (by, Some(parent)))
+}
+
+fn add(
+    cx: &Cx,
+    terms: Terms,
+    (purpose, preset): (Option<&str>, Option<GrantPreset>),
+    (by, parent): (Who, Option<&GrantId>),
+) -> Result<GrantId> {
     let id: GrantId = cx.mint();
-    let seq =
-        cx.append(Place::home(Who::Person), &Record::GrantGiven { grant: id.clone(), terms: terms.clone() })?;
-    let Terms { holder, right, object, mode, when_marked, until } = terms;
+    let given = Record::GrantGiven { grant: id.clone(), terms: terms.clone(), parent: parent.cloned() };
+    let seq = cx.append(Place::home(by.clone()), &given)?;
+    let Terms { holder, right, object, mode, when_marked, until, no_delegates } = terms;
     cx.run(
-        "INSERT INTO grants VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+        "INSERT INTO grants VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, false, NULL)",
         (
             &id,
             holder,
@@ -53,17 +69,50 @@ pub(crate) fn insert(
             until,
             purpose,
             preset.as_ref().map(name_of),
-            Who::Person,
+            by,
             cx.now,
             seq,
         ),
     )?;
+    if no_delegates || parent.is_some() {
+        cx.run(
+            "UPDATE grants SET no_delegates = ?2, parent = ?3 WHERE id = ?1",
+            (&id, no_delegates, parent),
+        )?;
+    }
     Ok(id)
 }
 
+/// A delegate's only ends, and keeps its row, so that taking its last one does not give it all of its parent's.
 pub(crate) fn remove(cx: &Cx, id: &GrantId) -> Result<()> {
-    cx.run("DELETE FROM grants WHERE id = ?1", (id,))?;
+    cx.run("DELETE FROM grants WHERE id = ?1 AND parent IS NULL", (id,))?;
+    cx.run("UPDATE grants SET until = 0 WHERE id = ?1", (id,))?;
     cx.append(Place::home(Who::Person), &Record::GrantRevoked { grant: id.clone() }).map(drop)
+}
+
+/// Whether a run has only the grants that were passed on to it.
+pub(crate) fn is_narrowed(db: &Db, run: &RunId) -> Result<bool> {
+    db.kept(run, || {
+        db.exists("SELECT 1 FROM grants WHERE holder = ?1 AND parent IS NOT NULL", (Scope::Run(run.clone()),))
+    })
+}
+
+/// Called when a run and all that descend from it have ended.
+pub(crate) fn forget_run(cx: &Cx, run: &RunId) -> Result<()> {
+    let holders: Vec<Scope> =
+        cx.kept((), || cx.column("SELECT DISTINCT holder FROM grants ORDER BY holder", ()))?;
+    let run = Scope::Run(run.clone());
+    if holders.contains(&run) {
+        cx.run("DELETE FROM grants WHERE holder = ?1", (run,))?;
+    }
+    Ok(())
+}
+
+/// How many have run out. With the grants themselves, that decides which of them hold.
+pub(crate) fn lapsed(db: &Db, now: Millis) -> Result<usize> {
+    let ends: Vec<Millis> =
+        db.kept((), || db.column("SELECT until FROM grants WHERE until IS NOT NULL ORDER BY until", ()))?;
+    Ok(ends.partition_point(|until| *until <= now))
 }
 
 pub fn forget_scope(cx: &Cx, holder: &Scope) -> Result<()> {
@@ -74,7 +123,7 @@ pub fn forget_scope(cx: &Cx, holder: &Scope) -> Result<()> {
 
 pub fn list(db: &Db, now: Millis) -> Result<Vec<wire::Grant>> {
     let describe = |grant: Grant| {
-        let (terms, Grant { id, purpose, preset, given_by, given, .. }) = (grant.terms(), grant);
+        let (terms, Grant { id, purpose, preset, given_by, given, parent, .. }) = (grant.terms(), grant);
         wire::Grant {
             id,
             terms,
@@ -82,6 +131,7 @@ pub fn list(db: &Db, now: Millis) -> Result<Vec<wire::Grant>> {
             preset: preset.and_then(|name| kernel::from_name(&name).ok()),
             given_by,
             given,
+            parent,
         }
     };
     Ok(db.list("WHERE until IS NULL OR until > ?1 ORDER BY seq", (now,))?.into_iter().map(describe).collect())

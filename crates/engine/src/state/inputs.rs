@@ -10,10 +10,21 @@ use crate::Cx;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Body {
-    Message { text: Locator, from: Speaker },
-    Events { text: Locator, events: Vec<Seq> },
+    Message {
+        text: Locator,
+        from: Speaker,
+    },
+    Events {
+        text: Locator,
+        events: Vec<Seq>,
+    },
     Compact,
     Result(OperationId),
+    /// A result, with each reading behind it that has changed and the call that found so.
+    Rechecked {
+        operation: OperationId,
+        changed: Vec<(OperationId, OperationId)>,
+    },
 }
 
 store::as_json!(Body);
@@ -85,10 +96,13 @@ pub(crate) fn of_step(db: &Db, run: &Run, step: &StepId) -> Result<Vec<Pending>>
 }
 
 /// Hands a step a result that it awaits on the spot, so that no later step is given it.
-pub(crate) fn take(cx: &Cx, run: &Run, step: &StepId, result: &OperationId) -> Result<()> {
-    let is_it = |input: &Pending| input.step.is_none() && input.body == Body::Result(result.clone());
-    let found = of(cx, &run.id)?.into_iter().find(is_it);
-    found.map_or(Ok(()), |input| cx.save(Pending { step: Some(step.clone()), awaited: true, ..input }))
+pub(crate) fn take(cx: &Cx, run: &Run, step: &StepId, result: &OperationId) -> Result<Option<Body>> {
+    let is_it = |input: &Pending| matches!(&input.body, Body::Result(operation) | Body::Rechecked { operation, .. } if operation == result);
+    let Some(input) = of(cx, &run.id)?.into_iter().find(is_it) else { return Ok(None) };
+    if input.step.is_none() {
+        cx.save(Pending { step: Some(step.clone()), awaited: true, ..input.clone() })?;
+    }
+    Ok(Some(input.body))
 }
 
 pub(crate) fn consume(cx: &Cx, run: &Run, step: &StepId) -> Result<Vec<Seq>> {

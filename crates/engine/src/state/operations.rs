@@ -19,7 +19,7 @@ table! {
         pub id: OperationId,
         pub run: RunId,
         pub agent: AgentId,
-        /// The step that asked for it or, for an inner operation, the operation that did.
+        /// The step that asked for it or, for an inner operation or a recheck, the operation that it serves.
  pub step: Option<String>, pub key: String,
         pub digest: String,
         pub plan: Plan,
@@ -158,8 +158,19 @@ impl ToolPlan {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Settled {
-    Reply { parts: Locator, stop: Stop, used: Option<Usage>, entry: Option<u32> },
-    Output { text: Locator, pinned: Option<Locator>, exit_code: Option<i32> },
+    Reply {
+        parts: Locator,
+        stop: Stop,
+        used: Option<Usage>,
+        entry: Option<u32>,
+    },
+    Output {
+        text: Locator,
+        pinned: Option<Locator>,
+        exit_code: Option<i32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        revision: Option<String>,
+    },
     Failure(Locator),
 }
 
@@ -186,6 +197,21 @@ impl Operation {
 
     pub fn is_live(&self) -> bool {
         Live::is_live(self)
+    }
+
+    /// If it reads again what another operation relied on, the id of that one.
+    pub fn rechecks(&self) -> Option<OperationId> {
+        let is_operation = |id: &&String| id.split('_').next() == Some(<OperationId as kernel::Id>::PREFIX);
+        self.step
+            .as_ref()
+            .filter(|_| self.role == Role::Call)
+            .filter(is_operation)
+            .map(|id| id.clone().into())
+    }
+
+    /// The operation that a program knows it by.
+    pub(crate) fn known_as(&self) -> OperationId {
+        self.rechecks().unwrap_or_else(|| self.id.clone())
     }
 
     /// Only then may its worker ask for more, or change anything.
@@ -282,9 +308,14 @@ pub(crate) fn change(cx: &Cx, id: &OperationId, change: impl FnOnce(&mut Operati
     cx.change((id,), change).map(drop)
 }
 
-pub(crate) fn count_entered(db: &Db, agent: Option<&AgentId>) -> Result<usize> {
-    let all = || db.count::<Operation>(&["state", "hold"], (State::Entered, None::<Hold>));
-    agent.map_or_else(all, |agent| Ok(entered(db, |it| it.agent == *agent)?.len()))
+pub(crate) fn count_entered(db: &Db) -> Result<usize> {
+    db.count::<Operation>(&["state", "hold"], (State::Entered, None::<Hold>))
+}
+
+/// A queued operation enters only once that one has settled.
+pub fn put_after(cx: &Cx, id: &OperationId, earlier: &OperationId) -> Result<()> {
+    cx.run("INSERT INTO dependencies VALUES (?1, ?2) ON CONFLICT DO NOTHING", (id, earlier))?;
+    set_hold(cx, id, Some(Hold::Order))
 }
 
 /// Makes these the operations that the run waits for. Says whether any of them has yet to settle.
@@ -295,8 +326,8 @@ pub(crate) fn await_all(cx: &Cx, run: &Run, step: &StepId, names: &[String]) -> 
     let named: Vec<OperationId> =
         names.iter().map(|name| Ok(resolve(cx, run, step, name)?.id)).collect::<Result<_>>()?;
     let live = live_in(cx, &run.id)?;
-    live.iter().try_for_each(|it| change(cx, &it.id, |it| it.awaited = named.contains(&it.id)))?;
-    Ok(live.iter().any(|it| named.contains(&it.id)))
+    live.iter().try_for_each(|it| change(cx, &it.id, |it| it.awaited = named.contains(&it.known_as())))?;
+    Ok(live.iter().any(|it| named.contains(&it.known_as())))
 }
 
 /// The operation goes to the gate again.
@@ -312,8 +343,8 @@ pub(crate) fn set_hold(cx: &Cx, id: &OperationId, hold: Option<Hold>) -> Result<
 pub fn outcome(db: &Db, operation: &Operation) -> Result<Outcome> {
     Ok(match operation.result.as_ref().ok_or_else(|| store::sql::damaged("a result is missing"))? {
         Settled::Failure(detail) => Outcome::Failure(db.parsed(detail)?),
-        Settled::Output { text, exit_code, .. } => {
-            Outcome::Output { text: db.text(text)?, exit_code: *exit_code }
+        Settled::Output { text, exit_code, revision, .. } => {
+            Outcome::Output { text: db.text(text)?, exit_code: *exit_code, revision: revision.clone() }
         }
         Settled::Reply { parts, stop, used, entry } => {
             let parts: Vec<Part> = db.parsed(parts)?;

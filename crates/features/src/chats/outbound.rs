@@ -83,7 +83,7 @@ pub(super) fn who_waits(cx: &Cx, run: &Run, operation: &Operation) -> Result<Opt
         return Ok(None);
     };
     let need = Need::new(Right::Message, channel.name);
-    let drafts = !run.woken && ruling::mode(cx, &ruling::holders(run), &need, cx.now)? == Some(Mode::Allow);
+    let drafts = !run.woken && ruling::mode(cx, run, &need)? == Some(Mode::Allow);
     let (step, streams) = match &operation.plan {
         Plan::Tool(plan) if plan.background => return Ok(None),
         Plan::Tool(plan) => (drafts.then(|| plan.capability.clone()), false),

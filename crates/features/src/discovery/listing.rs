@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use engine::policy::{isolation, ruling};
+use engine::policy::holders::Holders;
+use engine::policy::isolation;
 use engine::prelude::*;
 use kernel::capability::{Contract, Descriptor};
 use wire::{CatalogueEntry, CatalogueFilter};
@@ -24,6 +25,7 @@ pub(crate) struct Entry {
     need: Option<Need>,
     isolated: bool,
     searches: bool,
+    set_up_by: Option<&'static str>,
     needed_by: Vec<String>,
 }
 
@@ -42,6 +44,7 @@ impl Entry {
             need: contract.usual_need(),
             isolated: descriptor.isolated,
             searches: descriptor.traits.works_on == WorksOn::WebSearch,
+            set_up_by: descriptor.traits.set_up_by,
             needed_by: Vec::new(),
         }
     }
@@ -96,6 +99,7 @@ pub(crate) fn entries(
             need: None,
             isolated: false,
             searches: false,
+            set_up_by: None,
             needed_by: Vec::new(),
         });
     }
@@ -146,12 +150,12 @@ fn skill_key(name: &str) -> String {
 pub(super) fn assess(
     db: &Db,
     facts: &Facts,
-    (holders, now): (&[[Scope; 2]], Millis),
+    (holders, now): (&Holders, Millis),
     entries: Vec<Entry>,
 ) -> Result<Vec<CatalogueEntry>> {
     let servers: HashMap<String, mcp::Server> =
         mcp::all(db)?.into_iter().map(|server| (server.label.clone(), server)).collect();
-    let (settings, scopes) = (Settings::load(db)?, [&[Scope::Home], holders.as_flattened()].concat());
+    let (settings, scopes) = (Settings::load(db)?, holders.scopes.clone());
     let assess = |entry: Entry| {
         let server = entry.server.as_ref().and_then(|label| servers.get(label));
         let mut lacks = Vec::new();
@@ -166,6 +170,15 @@ pub(super) fn assess(
             let choose = Remedy::ChangeSetting { key: SEARCH_PROVIDER.0.key.into(), value: None };
             lacks.push(lack("There is no search provider.", choose));
         }
+        if let Some(key) = entry.set_up_by
+            && settings
+                .describe(engine::state::settings::definitions::find(facts, key)?, &scopes)
+                .value
+                .is_null()
+        {
+            let choose = Remedy::ChangeSetting { key: key.into(), value: None };
+            lacks.push(lack(&format!("The setting {key} has no value."), choose));
+        }
         // What an earlier server or version did says nothing of this one.
         let since = server.map(|server| server.added).or(entry.shelved).unwrap_or_default();
         let key = if entry.shelved.is_some() { skill_key(&entry.name) } else { entry.name.clone() };
@@ -175,7 +188,7 @@ pub(super) fn assess(
             skill: entry.shelved.is_some(),
             configured: lacks.is_empty(),
             allowed: match &entry.need {
-                Some(need) => ruling::mode(db, holders, need, now)?,
+                Some(need) => holders.mode(db, need, now)?,
                 None => Some(kernel::authority::Mode::Allow),
             },
             last_worked: db.value("SELECT t FROM worked WHERE name = ?1 AND t >= ?2", (key, since))?,
@@ -192,10 +205,12 @@ pub(super) fn assess(
 
 /// The built-in tools that a run could only be refused.
 pub(super) fn unusable(cx: &Cx, run: &Run) -> Result<Vec<String>> {
-    let (entries, holders) = (built_in(cx.facts, Entry::of), ruling::holders(run));
+    let (entries, holders) = (built_in(cx.facts, Entry::of), Holders::of(cx, run)?);
+    let audits = holders.has_any(cx, Right::Audit, cx.now)?;
     // A right to some origins, or to one channel, is no right to `*`, and is still of use.
     let in_part = |need: &Need| {
-        matches!(need.right, Right::Fetch | Right::Send | Right::Message) && run.guests.is_empty()
+        (matches!(need.right, Right::Fetch | Right::Send | Right::Message) && run.guests.is_empty())
+            || (need.right == Right::Audit && audits)
     };
     let needs: Vec<Option<Need>> = entries.iter().map(|entry| entry.need.clone()).collect();
     let is_unusable = |(entry, need): &(CatalogueEntry, Option<Need>)| {
@@ -220,5 +235,5 @@ pub fn list(db: &Db, facts: &Facts, filter: &CatalogueFilter, now: Millis) -> Re
     if let Some(query) = filter.search.as_deref().filter(|query| !query.trim().is_empty()) {
         entries = search(entries, query);
     }
-    assess(db, facts, (&[[Scope::Agent(agent.id), Scope::Mind(agent.lead)]], now), entries)
+    assess(db, facts, (&Holders::of_mind(agent.id, agent.lead), now), entries)
 }

@@ -3,7 +3,7 @@
 pub mod listing;
 
 use engine::flow::hooks::{Situating, Succeeded};
-use engine::policy::ruling;
+use engine::policy::holders::Holders;
 use engine::prelude::*;
 use kernel::artifact::{Function, Surface};
 use kernel::authority::Mode;
@@ -68,7 +68,7 @@ fn named(cx: &Cx, run: &Run, name: &str) -> Result<String> {
 }
 
 pub(crate) fn list(cx: &Cx, run: &Run, entries: Vec<listing::Entry>) -> Result<String> {
-    Ok(lines(&listing::assess(cx, cx.facts, (&ruling::holders(run), cx.now), entries)?))
+    Ok(lines(&listing::assess(cx, cx.facts, (&Holders::of(cx, run)?, cx.now), entries)?))
 }
 
 fn lines(entries: &[CatalogueEntry]) -> String {
@@ -79,7 +79,7 @@ fn lines(entries: &[CatalogueEntry]) -> String {
         let state = match (entry.configured, entry.allowed) {
             _ if entry.skill => " (skill)",
             (false, _) => " (not set up)",
-            (true, None) => " (not allowed)",
+            (true, None | Some(Mode::Deny)) => " (not allowed)",
             (true, Some(Mode::Ask)) => " (asks the owner)",
             (true, Some(Mode::Allow)) => "",
         };

@@ -130,8 +130,9 @@ fn close(cx: &Cx, open: &Responsibility, fact: Option<Seq>) -> Result<()> {
 /// Closes an episode that has nothing open, and no run that could still promise more.
 pub(super) fn conclude(cx: &Cx, id: &EpisodeId) -> Result<()> {
     let (episode, all) = (super::get(cx, id)?, super::responsibilities(cx, id)?);
-    let worked_on =
-        runs::active_in(cx, &episode.conversation)?.is_some_and(|run| run.episode.as_ref() == Some(id));
+    let worked_on = runs::active_in(cx, &episode.conversation)?
+        .is_some_and(|run| run.episode.as_ref() == Some(id))
+        || super::leader(cx, id)?.is_some();
     if episode.closed.is_some()
         || worked_on
         || all.iter().any(|it| it.closed_by.is_none())

@@ -21,7 +21,7 @@ engine::hooks! {
 }
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.tools([tools::tool(), tools::offer()]);
+    registry.tools([tools::tool(), tools::offer(), tools::decline()]);
     registry.on(Accepting, |cx, run| accept(cx, run).map(drop));
     registry.on(Removing, withdraw_within);
     registry.on(Enclosing, |db, scope| match scope {
@@ -115,11 +115,11 @@ pub(crate) fn accept(cx: &Cx, run: &Run) -> Result<Episode> {
     let owed = "WHERE closed IS NULL AND conversation = ?1 AND EXISTS
                 (SELECT 1 FROM responsibilities WHERE episode = episodes.id AND is_reply AND closed_by IS NULL AND NOT answered)";
     let episode = match cx.find::<Episode>(owed, (&run.conversation,))? {
-        Some(episode) => {
+        Some(episode) if leader(cx, &episode.id)?.is_none() => {
             cx.run("UPDATE responsibilities SET run = ?2 WHERE episode = ?1 AND duty = 'deliver' AND source IS NULL AND closed_by IS NULL", (&episode.id, &run.id))?;
             runs::bind(cx, &run.id, &episode.id).map(|()| episode)?
         }
-        None => {
+        _ => {
             let episode = open(cx, run, requests::text(cx, request)?, None)?;
             take(
                 cx,
@@ -136,6 +136,24 @@ pub(crate) fn accept(cx: &Cx, run: &Run) -> Result<Episode> {
         &Record::RequestAccepted { request: request.clone(), episode: episode.id.clone() },
     )?;
     Ok(episode)
+}
+
+/// The run that leads the work on an episode now. It may be in another conversation than the one that began it.
+fn leader(db: &Db, id: &EpisodeId) -> Result<Option<RunId>> {
+    let leads =
+        |run: &Run| (run.episode.as_ref() == Some(id) && run.parent().is_none()).then(|| run.id.clone());
+    Ok(db.pick(&[], (), 1, leads)?.pop())
+}
+
+/// A run goes on with an episode that was left open, and owes what replies that still does.
+pub(crate) fn take_up(cx: &Cx, run: &Run, id: &EpisodeId) -> Result<()> {
+    if leader(cx, id)?.is_some_and(|leader| leader != run.id) {
+        fail!(Conflict, "Another conversation is at work on that. Let it finish, or have it stopped.");
+    }
+    let owe = "UPDATE responsibilities SET run = ?2
+        WHERE episode = ?1 AND duty = 'deliver' AND source IS NULL AND closed_by IS NULL AND NOT answered";
+    cx.run(owe, (id, &run.id))?;
+    runs::bind(cx, &run.id, id)
 }
 
 fn open(cx: &Cx, run: &Run, purpose: Locator, parent: Option<&EpisodeId>) -> Result<Episode> {

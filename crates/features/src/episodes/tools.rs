@@ -53,6 +53,26 @@ pub(super) fn offer() -> HostTool {
         .performed(perform)
 }
 
+/// It counts as a reading, since acting would take the request on.
+pub(super) fn decline() -> HostTool {
+    let reason =
+        json!({ "type": "string", "maxLength": 2000, "description": "It is your reply to the person" });
+    let input = json!({ "type": "object", "properties": { "reason": reason }, "required": ["reason"] });
+    let perform = |cx: &Cx, call: Call| {
+        requests::refuse(cx, call.run, call.args["reason"].as_str().unwrap_or_default())
+            .map(|()| "Declined, and the person was told why.".into())
+    };
+    HostTool::new(
+        "decline",
+        "Refuses a request that you will not take on, and ends your turn.",
+        Effect::Read,
+        input,
+    )
+    .for_delegate(kernel::capability::ForDelegate::Never)
+    .about("reason")
+    .performed(perform)
+}
+
 pub(super) fn tool() -> HostTool {
     let text = json!({ "type": "string" });
     let input = json!({

@@ -14,7 +14,7 @@ use super::steps::{self, Fragment, Step};
 use super::{Erasure, Subject};
 use crate::events::{self, subscriptions};
 use crate::memory::retrieval::{self, Passage, hits};
-use crate::memory::{self, forgotten};
+use crate::memory::{self, forgotten, materials};
 use crate::trials;
 
 /// A text that the store does not know by an id.
@@ -138,6 +138,9 @@ impl Originals {
             self.texts.push(text);
             self.steps.push(Step::Unindex((passage.source, passage.revision, passage.fragment)));
         }
+        materials::put_in_words(db, id)?
+            .iter()
+            .try_for_each(|conversation| self.blank_all(db, conversation))?;
         self.blank_all(db, id)?;
         self.steps.push(Step::Delete(id.into()));
         Ok(())

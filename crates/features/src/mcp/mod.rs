@@ -9,7 +9,7 @@ use engine::flow::granting;
 use engine::flow::hooks::{Briefing, Equipping, Objects, Recovered};
 use engine::policy::hooks::{Familiar, SharedTools};
 use engine::prelude::*;
-use kernel::authority::{Mode, Terms};
+use kernel::authority::Terms;
 use kernel::mcp::{Server as Config, Transport};
 use wire::NewServer;
 
@@ -85,8 +85,7 @@ pub fn set(cx: &Cx, new: &NewServer) -> Result<()> {
         None => return Ok(()),
     };
     let when_marked = !new.ask_when_marked;
-    let terms =
-        Terms { holder, right: Right::Mcp, object: label, mode: Mode::Allow, when_marked, until: None };
+    let terms = Terms { when_marked, ..Terms::allowing(holder, Need::new(Right::Mcp, label)) };
     granting::give(cx, terms, Some("Added by the owner")).map(drop)
 }
 

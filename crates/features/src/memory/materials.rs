@@ -215,6 +215,10 @@ pub(crate) fn get(db: &Db, id: &str) -> Result<Material> {
     }
 }
 
+pub(super) fn stamp(db: &Db, id: &MaterialId) -> Result<String> {
+    Ok(get(db, &id.0)?.stamp)
+}
+
 pub(super) fn title(db: &Db, id: &str) -> Result<String> {
     db.text(&get(db, id)?.source)
 }
@@ -235,6 +239,20 @@ pub(crate) fn give_up(cx: &Cx, what: &str) -> Result<Vec<String>> {
     cx.column(
         "SELECT id FROM materials WHERE id = ?1 OR folder = ?1 OR audience = ?1 ORDER BY id DESC",
         (what,),
+    )
+}
+
+/// The conversations in which a model has described or transcribed it. They hold nothing else.
+pub(crate) fn put_in_words(db: &Db, id: &str) -> Result<Vec<String>> {
+    if !db
+        .find::<Material>("WHERE id = ?1", (id,))?
+        .is_some_and(|it| matches!(it.media, Some(Media::Image | Media::Audio)))
+    {
+        return Ok(Vec::new());
+    }
+    db.column(
+        "SELECT conversation FROM runs JOIN content ON locator = task WHERE direct AND text = ?1",
+        (format!("Read {id}"),),
     )
 }
 

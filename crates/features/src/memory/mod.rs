@@ -1,8 +1,10 @@
 //! Memories: experiences, assertions and know-how. Each revision is a passage, with what it rests on.
 
+mod assertions;
 pub(crate) mod catalogued;
 pub mod forgotten;
 pub mod materials;
+pub(crate) mod perception;
 pub(crate) mod profile;
 pub(crate) mod recent;
 pub mod retrieval;
@@ -48,6 +50,7 @@ pub(crate) fn register(registry: &mut Registry) {
     });
     registry.on(Spoken, |cx, run, speaker, text| witness(cx, run, speaker.map(Into::into), text));
     registry.on(Finds, hits::block);
+    registry.on(engine::flow::hooks::Asserting, assertions::keep);
     registry.on(Planning, |cx, run, call| match call.traits.works_on {
         WorksOn::Catalogue => jobs::plan(cx, run, Retrieval::CatalogueSearch, call),
         _ => Ok(()),
@@ -62,7 +65,7 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(())
     });
     registry.on(Situating, |cx, run, situation| {
-        let mode = ruling::mode(cx, &ruling::holders(run), &Need::new(Right::Recall, "*"), cx.now)?;
+        let mode = ruling::mode(cx, run, &Need::new(Right::Recall, "*"))?;
         situation.profile = (run.parent().is_none() && mode == Some(Mode::Allow))
             .then(|| profile::give(cx, run))
             .transpose()?;
@@ -192,6 +195,7 @@ fn remember(
     let (id, text): (MemoryId, _) = (cx.mint(), change.text.unwrap_or_default());
     let is_plain = (kind, origin) == Default::default();
     let place = |kept: &Passage| match change.profile {
+        None if is_plain && !profile::may_change(cx, run)? => Ok(Some(profile::DENIED.into())),
         None if is_plain && marks::is_marked(cx, run)? => Ok(Some(ASK_FIRST.into())),
         wanted => profile::place(cx, kept, wanted, is_plain),
     };
@@ -269,6 +273,9 @@ pub fn revise(cx: &Cx, run: Option<&Run>, name: &str, change: &Change) -> Result
     }
     if memory.profile && change.profile.is_none() && run.map_or(Ok(false), |run| marks::is_marked(cx, run))? {
         fail!(NotAllowed, "{ASK_FIRST}");
+    }
+    if memory.profile && !run.map_or(Ok(true), |run| profile::may_change(cx, run))? {
+        fail!(NotAllowed, "{}", profile::DENIED);
     }
     let text = change.text.map_or(Ok(old.text.clone()), |text| stored(cx, &memory.id, text))?;
     let corrected = text != old.text;

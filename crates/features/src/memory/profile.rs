@@ -1,5 +1,7 @@
 //! The profile: the few memories that are in every prompt for their audience, with no search.
 
+use engine::flow::withdrawal;
+use engine::policy::holders::Holders;
 use engine::prelude::*;
 use kernel::MemoryId;
 use kernel::memory::{Audience, MemoryOrigin};
@@ -26,7 +28,16 @@ fn facts(db: &Db, agent: &AgentId, audiences: [&Audience; 2], now: Millis) -> Re
 pub(super) fn give(cx: &Cx, run: &Run) -> Result<Vec<Fact>> {
     let facts = facts(cx, &run.agent, [&run.audience, &Audience::everyone()], cx.now)?;
     facts.iter().try_for_each(|fact| hits::note_held(cx, &run.conversation, &fact.id.0))?;
+    if !facts.is_empty() {
+        withdrawal::note(cx, run, &Need::new(Right::Recall, "*"))?;
+    }
     Ok(facts)
+}
+
+pub(super) const DENIED: &str = "The owner has denied you changes to the profile.";
+
+pub(super) fn may_change(cx: &Cx, run: &Run) -> Result<bool> {
+    Ok(Holders::of(cx, run)?.denial(cx, &Need::new(Right::Remember, "profile"), cx.now)?.is_none())
 }
 
 /// The id of the fact that has those words. Anything else is taken for an id.

@@ -1,5 +1,6 @@
 //! What an agent can see of its own work and spending, and how it stops that work.
 
+pub mod audits;
 pub(crate) mod environment;
 pub(crate) mod running;
 pub(crate) mod stopping;
@@ -17,6 +18,6 @@ pub(crate) fn register(registry: &mut Registry) {
     let budget = budget.needing(Right::Control).performed(|cx, call| budgets::account_for(cx, call.run));
     registry.on(Familiar, running::is_of_own_server);
     registry.on(Filing, running::pass_mark_on);
-    registry.tools([stopping::tool(), environment::tool()]);
+    registry.tools([stopping::tool(), environment::tool(), audits::tool()]);
     registry.tools([running::tool(), budget].map(|tool| tool.for_delegate(ForDelegate::Always)));
 }

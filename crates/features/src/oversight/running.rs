@@ -5,7 +5,7 @@ use engine::policy::catalogue::Planned;
 use engine::prelude::*;
 use engine::state::operations::Role;
 use kernel::capability::ToolOutput;
-use kernel::isolation::{covers_host, host_pattern};
+use kernel::hosts::{covers_host, host_pattern};
 use kernel::name_of;
 
 pub(super) fn tool() -> HostTool {

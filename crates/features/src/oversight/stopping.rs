@@ -1,6 +1,8 @@
-//! `control`: an agent stops or holds its own work.
+//! `control`: an agent stops or holds its own work or, with a grant that names it, that of another.
 
 use engine::flow::control::{self, Order};
+use engine::policy::catalogue::Planned;
+use engine::policy::ruling;
 use engine::prelude::*;
 
 #[derive(Deserialize)]
@@ -23,21 +25,46 @@ pub(super) fn tool() -> HostTool {
         .needing(Right::Control)
         .about("action")
         .performed(perform)
+        .planned(plan)
+}
+
+/// Whose work a target is, if it is one agent's.
+pub(super) fn agent_of(cx: &Cx, target: &Scope) -> Result<Option<AgentId>> {
+    let scopes = refusable(family::scopes_around(cx, cx.facts, target))?.unwrap_or_default();
+    Ok(scopes.into_iter().rev().find_map(|scope| if let Scope::Agent(id) = scope { Some(id) } else { None }))
+}
+
+fn is_own(cx: &Cx, run: &Run, target: &Scope) -> bool {
+    family::scopes_around(cx, cx.facts, target)
+        .is_ok_and(|scopes| scopes.contains(&Scope::Agent(run.agent.clone())))
+}
+
+/// Another agent's work takes the right to control that agent. Whoever may not even audit it is not told that it exists.
+fn plan(cx: &Cx, run: &Run, call: &mut Planned) -> Result<()> {
+    let target =
+        call.args["target"].as_str().and_then(Scope::parse).filter(|target| !is_own(cx, run, target));
+    let Some(agent) = target.map(|target| agent_of(cx, &target)).transpose()?.flatten() else {
+        return Ok(());
+    };
+    let [control, audit] = [Right::Control, Right::Audit].map(|right| Need::new(right, &agent.0));
+    if ruling::mode(cx, run, &control)?.is_some() || ruling::mode(cx, run, &audit)?.is_some() {
+        call.intent.needs = vec![control];
+    }
+    Ok(())
 }
 
 fn perform(cx: &Cx, call: Call) -> Result<String> {
     let (Args { action, target, reason }, run) = (call.args()?, call.run);
-    let own = Scope::Agent(run.agent.clone());
     if action == "list" {
         return list(cx, run);
     }
     if action == "lift" {
         return control::lift_own(cx, &target.unwrap_or_default().into(), run).map(|()| "Lifted.".into());
     }
+    let admitted = operations::get(cx, call.operation)?;
+    let names_another = admitted.tool().is_some_and(|plan| plan.needs.iter().any(|need| need.object != "*"));
     let target = target.as_deref().map_or(Some(Scope::Run(run.id.clone())), Scope::parse);
-    let Some(target) = target.filter(|target| {
-        family::scopes_around(cx, cx.facts, target).is_ok_and(|scopes| scopes.contains(&own))
-    }) else {
+    let Some(target) = target.filter(|target| names_another || is_own(cx, run, target)) else {
         fail!(NotFound, "You have nothing of that id. The action `list` shows what you have.");
     };
     let (action, reason) = (kernel::from_name(&action)?, reason.as_deref());

@@ -84,13 +84,19 @@ pub fn result(db: &Db, id: &OperationId) -> Result<Option<Result<Value>>> {
         Outcome::Output { text, .. } if function_of(&operation).is_some() => {
             Ok(serde_json::from_str(&text).unwrap_or_default())
         }
-        Outcome::Output { text, exit_code } => Ok(json!({ "text": text, "exitCode": exit_code })),
+        Outcome::Output { text, exit_code, revision } => {
+            let mut output = json!({ "text": text, "exitCode": exit_code });
+            if let Some(revision) = revision {
+                output["revision"] = revision.into();
+            }
+            Ok(output)
+        }
         Outcome::Reply { text, .. } => Ok(json!({ "text": text, "exitCode": null })),
     }))
 }
 
 /// The call of a function that made this operation.
-fn outer_of(db: &Db, operation: &Operation) -> Result<Option<Operation>> {
+pub(super) fn outer_of(db: &Db, operation: &Operation) -> Result<Option<Operation>> {
     operation
         .step
         .clone()

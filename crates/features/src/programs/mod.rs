@@ -9,6 +9,7 @@ pub mod inner;
 pub mod jobs;
 pub mod library;
 pub mod providers;
+mod queue;
 pub(crate) mod tools;
 pub mod trust;
 
@@ -46,6 +47,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on(Entering, |cx, _, operation| {
         operation.executor().server().map_or(Ok(()), |label| providers::permits(cx, &mcp::get(cx, label)?))
     });
+    registry.on(engine::flow::hooks::Admitted, queue::join);
     registry.on(Equipping, jobs::equip);
     registry.on(Briefing, |cx, run, context| {
         let own = functions::all(cx, (&run.agent, &run.mind))?;

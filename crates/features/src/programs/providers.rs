@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use engine::flow::granting;
 use engine::prelude::*;
 use kernel::artifact::{Diagnostic, Provider, Source, refusal};
-use kernel::authority::{Mode, Terms};
+use kernel::authority::Terms;
 use kernel::mcp::{Local, Server as Config, Transport};
 
 use super::{Package, trust};
@@ -92,14 +92,7 @@ pub(super) fn bind(cx: &Cx, agent: &AgentId, label: &str, package: Option<&Packa
         return Ok(());
     }
     let holder = Scope::Agent(agent.clone());
-    let terms = Terms {
-        holder,
-        right: Right::Mcp,
-        object: label.into(),
-        mode: Mode::Allow,
-        when_marked: true,
-        until: None,
-    };
+    let terms = Terms { when_marked: true, ..Terms::allowing(holder, Need::new(Right::Mcp, label)) };
     granting::give(cx, terms, Some("Adopted by the agent")).map(drop)
 }
 

@@ -1,5 +1,6 @@
 //! Delegation: a child run with a fresh context, no more rights than its parent, and its parent's budget.
 
+use engine::flow::granting;
 use engine::flow::lifecycle::Start;
 use engine::prelude::*;
 use engine::state::inputs::{self, Body};
@@ -11,6 +12,8 @@ use kernel::team::{Admit, RunMode, RunPolicy, WritePolicy};
 use super::tasks::due;
 use super::{DELEGATION_DEPTH, DELEGATION_FAN_OUT, handback};
 use crate::mcp;
+
+const MAX_GRANTS: usize = 64;
 
 table! {
     pub(crate) struct Delegation in "delegations" {
@@ -48,6 +51,11 @@ pub(crate) struct Terms {
     pub policy: RunPolicy,
     pub budget_usd: Option<f64>,
     pub budget_tokens: Option<u64>,
+    /// The only grants that it gets, each as `RIGHT` or `RIGHT OBJECT`.
+    pub grants: Option<Vec<String>>,
+    /// In a replay, its first message as it was.
+    #[serde(skip)]
+    pub brief: Option<String>,
 }
 
 impl Delegation {
@@ -88,7 +96,7 @@ pub(super) fn start(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<
     begin(cx, parent, task, terms)
 }
 
-pub(super) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<Run> {
+pub(crate) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<Run> {
     let mind = match &terms.to {
         Some(to) => minds::at(cx, Some(to))?,
         None => helper(cx, parent.who(), &parent.agent)?,
@@ -101,6 +109,7 @@ pub(super) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<
     if policy.mode == RunMode::Chat && matches!(policy.admit, Admit::Check(_)) {
         fail!(Invalid, "A chat runs no command, so it can have no check.");
     }
+    let needs = terms.grants.as_deref().map(needs_in).transpose()?;
     let conversation = conversations::create_with(cx, &mind)?;
     let stored = cx.put(&conversation.id, &store::sql::json(&policy))?;
     let start = Start {
@@ -118,6 +127,7 @@ pub(super) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<
         )?;
         runs::change(cx, &child.id, |child| child.worktree = worktree.clone())?;
         marks::pass_on(cx, parent, &conversation.id)?;
+        needs.iter().try_for_each(|needs| granting::narrow(cx, parent, &child.id, needs))?;
         let shares = [
             ("budget.run.usd", terms.budget_usd.map(Into::into)),
             ("budget.run.tokens", terms.budget_tokens.map(Into::into)),
@@ -125,8 +135,8 @@ pub(super) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<
         for (key, share) in shares.into_iter().filter(|(_, share)| share.is_some()) {
             settings::set_by(cx, parent.who(), &Scope::Run(child.id.clone()), key, share)?;
         }
-        let brief =
-            cx.put(&conversation.id, &format!("{task}\n\n[From the host] {}", briefing(parent, &policy)))?;
+        let told = || format!("{task}\n\n[From the host] {}", briefing(parent, &policy, needs.as_deref()));
+        let brief = cx.put(&conversation.id, &terms.brief.clone().unwrap_or_else(told))?;
         let line = cx.append(
             child.place(Who::Host),
             &Record::Delegated { policy: stored.clone(), worktree: worktree.filter(|_| own) },
@@ -148,7 +158,31 @@ pub(super) fn begin(cx: &Cx, parent: &Run, task: &str, terms: &Terms) -> Result<
     }
 }
 
-fn briefing(parent: &Run, policy: &RunPolicy) -> String {
+fn needs_in(grants: &[String]) -> Result<Vec<Need>> {
+    if grants.len() > MAX_GRANTS {
+        fail!(
+            TooLarge,
+            "A delegate is given at most {MAX_GRANTS} grants by name. Name whole rights instead."
+        );
+    }
+    let need = |words: &String| {
+        let (right, object) = words.trim().split_once(' ').unwrap_or((words.trim(), "*"));
+        match kernel::from_name(&right.to_lowercase()) {
+            Ok(right) => Ok(Need::new(right, object.trim())),
+            Err(_) => fail!(
+                Invalid,
+                "{words:.80?} is no grant. Give such as read, write, exec or fetch https://example.com."
+            ),
+        }
+    };
+    grants.iter().map(need).collect()
+}
+
+fn briefing(parent: &Run, policy: &RunPolicy, grants: Option<&[Need]>) -> String {
+    let grants = grants.map_or(String::new(), |grants| {
+        let given: Vec<String> = grants.iter().map(|need| format!("`{need}`")).collect();
+        format!(" Besides thinking, you have only these rights: [{}].", given.join(", "))
+    });
     let files = match (policy.mode, policy.write) {
         (RunMode::Chat, _) => "You may read, and may not act.",
         (RunMode::Work, WritePolicy::None) => "You work in a copy of the files, and no change to it is kept.",
@@ -164,10 +198,13 @@ fn briefing(parent: &Run, policy: &RunPolicy) -> String {
         Admit::Check(command) => format!(" Your work must pass: {command}"),
         Admit::Review => " Another mind will review your work.".into(),
     };
-    format!("{} has delegated this to you. Your last reply is your report. {files}{admit}", parent.address)
+    format!(
+        "{} has delegated this to you. Your last reply is your report. {files}{grants}{admit}",
+        parent.address
+    )
 }
 
-pub(super) fn find(db: &Db, run: &RunId) -> Result<Option<Delegation>> {
+pub(crate) fn find(db: &Db, run: &RunId) -> Result<Option<Delegation>> {
     db.find("WHERE run = ?1", (run,))
 }
 

@@ -6,13 +6,17 @@ use engine::prelude::*;
 use engine::state::inputs;
 use kernel::name_of;
 use kernel::program::{Outcome, Work};
+use kernel::run::Timing;
 use kernel::team::{Admit, HandbackNote, RunMode, RunPolicy, WorkLanding};
+use store::ledger::Line;
 
 use super::delegation::{self, Delegation, Stage, Terms};
 use super::{signals, tasks};
 use crate::workspace::checkpoints;
 
 const MAX_RETURNS: u32 = 3;
+/// In case it is the check that brings the host down.
+const MAX_LOST_CHECKS: usize = 5;
 const CHECK_SECONDS: u32 = 1800;
 const APPROVAL: &str = "APPROVED";
 
@@ -74,6 +78,7 @@ pub(super) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) 
     match (delegation.stage, outcome) {
         (Stage::Checking, _) if stopped => attend(cx, run),
         (_, Outcome::Failure(failure)) if failure.code == Code::Cancelled => attend(cx, run),
+        (Stage::Checking, Outcome::Failure(_)) if was_lost(cx, run)? => attend(cx, run),
         (Stage::Checking, Outcome::Output { exit_code: Some(0), .. }) => verified(cx, run, "check"),
         (Stage::Checking, Outcome::Output { text, .. }) => {
             send_back(cx, run, &delegation, &format!("The check failed:\n{text}"))
@@ -82,7 +87,7 @@ pub(super) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) 
             send_back(cx, run, &delegation, &format!("The check gave no verdict. {failure}"))
         }
         (_, Outcome::Failure(failure)) => lifecycle::end_by(cx, run, Completion::Failed, &failure),
-        (Stage::Closing, Outcome::Output { text, exit_code }) => {
+        (Stage::Closing, Outcome::Output { text, exit_code, .. }) => {
             set_stage(cx, &run.id, Stage::Closed)?;
             if exit_code.is_some() {
                 return lifecycle::end(cx, run, Completion::Failed, Some(&text));
@@ -92,6 +97,15 @@ pub(super) fn upkeep_ended(cx: &Cx, run: &Run, outcome: Outcome, stopped: bool) 
         }
         _ => resume(cx, run),
     }
+}
+
+/// Whether the host stopped while the last check ran, which says nothing of the work.
+fn was_lost(db: &Db, run: &Run) -> Result<bool> {
+    let results =
+        db.lines(Lines::of(&run.id).of_kinds(&["tool_result"]).newest(MAX_LOST_CHECKS as u32 + 1))?;
+    let is_lost =
+        |line: &&Line| matches!(line.record(), Ok(Record::ToolResult(it)) if it.timing == Timing::Unmeasured);
+    Ok((1..=MAX_LOST_CHECKS).contains(&results.iter().take_while(is_lost).count()))
 }
 
 fn send_back(cx: &Cx, run: &Run, delegation: &Delegation, why: &str) -> Result<()> {

@@ -41,7 +41,7 @@ struct Delegate {
 #[serde(tag = "action", rename_all = "snake_case")]
 enum PlanArgs {
     List,
-    Resume,
+    Resume { node: Option<NodeId> },
     Add { tasks: Vec<Added> },
     Claim { node: NodeId },
     Finish { node: NodeId, evidence: String },
@@ -79,10 +79,11 @@ pub(super) fn tools() -> [HostTool; 3] {
         "landing": one_of(&["ordinary", "experiment"]),
         "budget_usd": number,
         "budget_tokens": { "type": "integer" },
+        "grants": { "type": "array", "items": text, "description": "The only rights that it gets, such as \"read\" or \"fetch https://example.com\". By default, all of yours" },
     });
     let object = |properties: Value, required: &[&str]| json!({ "type": "object", "properties": properties, "required": required });
     let tool = |name, description, offer, render, input, subject, perform: host_tool::Perform| {
-        let rare = &["action", "mode", "landing", "budget_tokens", "node", "policy"];
+        let rare = &["action", "mode", "landing", "budget_tokens", "grants", "node", "policy"];
         let tool = HostTool::new(name, description, Effect::Govern, input)
             .offered(offer)
             .about(subject)
@@ -131,7 +132,7 @@ pub(super) fn tools() -> [HostTool; 3] {
         ),
         tool(
             "plan",
-            "Keeps a tree of tasks for a big job. A task with `delegate` is given to a helper as soon as it is ready, side by side with others. Finish the rest yourself, with evidence. `resume` starts again what was stopped.",
+            "Keeps a tree of tasks for a big job. A task with `delegate` is given to a helper as soon as it is ready, side by side with others. Finish the rest yourself, with evidence. `resume` starts again what was stopped, also in another conversation: the latest plan, or the one with `node`.",
             Offer::Catalogue,
             RenderIntent::Generic,
             object(plan_input, &["action"]),
@@ -183,7 +184,7 @@ fn plan(cx: &Cx, call: Call) -> Result<String> {
     }
     match action {
         PlanArgs::List => {}
-        PlanArgs::Resume => tasks::resume(cx, run)?,
+        PlanArgs::Resume { node } => tasks::resume(cx, run, node.as_ref())?,
         PlanArgs::Claim { node } => tasks::claim(cx, run, &node)?,
         PlanArgs::Finish { node, evidence } => tasks::finish(cx, run, &node, &evidence)?,
         PlanArgs::Drop { node } => tasks::drop_task(cx, run, &node)?,
@@ -221,16 +222,16 @@ fn plan(cx: &Cx, call: Call) -> Result<String> {
             }
         }
     }
-    let all = tasks::nearest(cx, run)?;
-    let line = |task: &tasks::Task| {
-        Ok(format!(
-            "{} {}: {}\n",
-            task.node,
-            name_of(&task.state(cx, &all, cx.now)?),
-            wire::reading::title_in(&cx.text(&task.title)?)
-        ))
-    };
-    all.iter().map(line).collect()
+    let mut plans = Vec::new();
+    for all in tasks::in_sight(cx, run)? {
+        let line = |task: &tasks::Task| {
+            let (state, title) =
+                (name_of(&task.state(cx, &all, cx.now)?), wire::reading::title_in(&cx.text(&task.title)?));
+            Ok(format!("{} {state}: {title}\n", task.node))
+        };
+        plans.push(all.iter().map(line).collect::<Result<String>>()?);
+    }
+    Ok(plans.join("\nAnother plan:\n"))
 }
 
 pub(super) fn note_useless(cx: &Cx, run: &Run, situation: &mut Situation) -> Result<()> {

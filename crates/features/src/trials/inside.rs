@@ -10,7 +10,9 @@ use kernel::capability::InTrial;
 use kernel::control::ControlAction;
 use kernel::event::Trigger;
 use kernel::executor::Route;
-use kernel::model::Entry;
+use kernel::media;
+use kernel::model::{Content, Entry};
+use kernel::team::RunPolicy;
 use wire::InjectedEvent;
 
 use crate::chats::{self, Channel, inbound};
@@ -19,6 +21,7 @@ use crate::events::sources::{self, firing};
 use crate::events::{self, Claim};
 use crate::mcp;
 use crate::programs::functions;
+use crate::team::delegation::{self, Terms};
 
 /// The name and the kind of a trial's one channel.
 pub const SINK: &str = "sink";
@@ -31,16 +34,22 @@ fn sink(db: &Db) -> Result<Channel> {
 pub fn converse(cx: &Cx, mind: Option<&str>, history: &[Entry]) -> Result<ConversationId> {
     let id = conversations::create_with(cx, &minds::at(cx, mind)?)?.id;
     inbound::attach(cx, &id, &Route { channel: sink(cx)?.id, address: String::new() }, false)?;
+    let put = |Content { text, images }: &Content| {
+        if images.is_empty() {
+            return cx.put(&id, text);
+        }
+        let (text, images) =
+            (media::without_mentions(text), Vec::from_iter(images.iter().map(|it| (**it).clone())));
+        cx.put(&id, &conversations::with_images(cx, &id, Place::home(Who::Host), None, &text, &images)?)
+    };
     for entry in history {
         match entry {
-            Entry::Message(content) => {
-                _ = conversations::add_message(cx, &id, &cx.put(&id, &content.text)?, None)?
-            }
+            Entry::Message(content) => _ = conversations::add_message(cx, &id, &put(content)?, None)?,
             Entry::Exchange { binding, parts, results } => {
                 let entry = conversations::await_reply(cx, &id)?;
                 conversations::add_reply(cx, &id, entry, binding, parts, false)?;
                 for (result, position) in results.iter().zip(0..) {
-                    let text = cx.put(&id, &result.content.text)?;
+                    let text = put(&result.content)?;
                     conversations::add_result(cx, &id, (entry, position), &text, result.failed, None)?;
                 }
             }
@@ -55,6 +64,52 @@ pub fn wake(cx: &Cx, conversation: &ConversationId, text: &str) -> Result<RunId>
     let message = Body::Message { text: text.clone(), from: Speaker::Host };
     let start = Start { by: Who::Host, ..Start::of(&conversation, text) };
     Ok(lifecycle::start(cx, start, |run| inputs::add(cx, run, cx.head()?, &message))?.id)
+}
+
+/// What a run that worked for another was first told, and its policy.
+pub struct Assignment {
+    pub brief: String,
+    pub policy: RunPolicy,
+}
+
+/// Of a delegate. With nothing, a signal or nobody has started it.
+pub fn assignment(db: &Db, run: &Run) -> Result<Option<(Assignment, Locator)>> {
+    let first = "SELECT content FROM entries WHERE conversation = ?1 AND entry = 0";
+    let (Some(delegation), Some(brief)) =
+        (delegation::find(db, &run.id)?, db.value(first, (&run.conversation,))?)
+    else {
+        return Ok(None);
+    };
+    Ok(Some((Assignment { brief: db.text(&brief)?, policy: delegation.policy(db)? }, brief)))
+}
+
+/// Starts a delegate, for a parent that only stands by.
+pub fn delegate(
+    cx: &Cx,
+    address: &str,
+    task: &str,
+    Assignment { brief, policy }: &Assignment,
+) -> Result<RunId> {
+    let conversation = conversations::create_with(cx, &minds::at(cx, None)?)?;
+    let start = Start {
+        by: Who::Host,
+        ..Start::of(&conversation, cx.put(&conversation.id, "Stand by for a delegate")?)
+    };
+    let parent = lifecycle::start(cx, start, |run| runs::set_phase(cx, &run.id, Phase::Interrupted))?;
+    let terms = Terms {
+        to: Some(address.into()),
+        policy: policy.clone(),
+        brief: Some(brief.clone()),
+        ..Terms::default()
+    };
+    Ok(delegation::begin(cx, &parent, task, &terms)?.id)
+}
+
+/// Ends the parent of such a delegate, once that has handed back.
+pub fn dismiss_parent(cx: &Cx, run: &RunId) -> Result<()> {
+    let run = runs::get(cx, run)?;
+    let parent = run.parent().filter(|_| run.phase == Phase::Ended);
+    parent.map_or(Ok(()), |parent| lifecycle::end(cx, &runs::get(cx, parent)?, Completion::Done, None))
 }
 
 /// A new source wakes `conversation`, or a new one.

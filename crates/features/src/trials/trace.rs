@@ -1,10 +1,13 @@
 //! What runs heard, did and said, read from the ledger of a real home or of a trial.
 
+use std::collections::HashMap;
+
 use engine::flow::relay;
 use engine::prelude::*;
 use engine::state::conversations::{prompt, standing};
 use engine::state::operations::Role;
 use kernel::GitOid;
+use kernel::media::{self, Image, Message};
 use kernel::model::{Entry, Reply};
 use kernel::program::Block;
 use kernel::record::Prompt;
@@ -72,6 +75,8 @@ pub struct Trace {
     pub endings: Vec<(At, Completion, Option<String>)>,
     /// Where the tasks, the words and the results lie.
     pub texts: Vec<Locator>,
+    /// The images that those name.
+    images: HashMap<Locator, Image>,
 }
 
 /// Of every run in the store.
@@ -106,11 +111,11 @@ impl Trace {
     fn take(&mut self, db: &Db, at: At, record: Record) -> Result<()> {
         match record {
             Record::RunStarted(started) => {
-                let task = self.text(db, started.task)?;
+                let task = self.text(db, &at, started.task)?;
                 self.tasks.push((at, task));
             }
             Record::SteerReceived { source, text, .. } => {
-                let text = self.text(db, text)?;
+                let text = self.text(db, &at, text)?;
                 self.heard.push((at, source, text));
             }
             Record::OutputDelivered { text } | Record::OutputQueued { text, .. }
@@ -148,7 +153,9 @@ impl Trace {
             Record::ToolResult(result) => {
                 let outcome = match result.error {
                     Some(fault) => Err(db.parsed::<Failure>(&fault.detail)?),
-                    None => Ok((self.text(db, result.pinned.unwrap_or(result.output))?, result.exit_code)),
+                    None => {
+                        Ok((self.text(db, &at, result.pinned.unwrap_or(result.output))?, result.exit_code))
+                    }
                 };
                 self.call(&result.operation, |call| call.result = Some((at, outcome)));
             }
@@ -157,10 +164,23 @@ impl Trace {
         Ok(())
     }
 
-    fn text(&mut self, db: &Db, text: Locator) -> Result<String> {
-        let found = db.text(&text);
+    fn text(&mut self, db: &Db, at: &At, text: Locator) -> Result<String> {
+        let found = db.text(&text)?;
         self.texts.push(text);
-        found
+        for named in media::mentions(&found) {
+            if db.is_owned_by(&named, &runs::get(db, &at.run)?.conversation)? {
+                self.images.extend(Image::from_url(&db.text(&named)?).map(|image| (named.clone(), image)));
+                self.texts.push(named);
+            }
+        }
+        Ok(found)
+    }
+
+    /// A text as it was before its images were stored and named in it.
+    pub fn message(&self, text: &str) -> Message {
+        let images: Vec<Image> =
+            media::mentions(text).filter_map(|named| self.images.get(&named).cloned()).collect();
+        Message { text: if images.is_empty() { text.into() } else { media::without_mentions(text) }, images }
     }
 
     fn thought(&mut self, id: &OperationId, result: (At, Result<Reply>)) {
@@ -209,6 +229,9 @@ impl Trace {
             |block: &Block<Locator>| if let Block::Text(text) = block { Some(text.clone()) } else { None };
         self.texts.extend(asked.blocks.iter().filter_map(text));
         let request = prompt::assemble(db, &asked, &mut prompt::Entries::default())?;
+        let shown =
+            request.entries.iter().flat_map(|entry| entry.contents()).filter(|it| !it.images.is_empty());
+        self.texts.extend(shown.flat_map(|it| media::mentions(&it.text)));
         Ok((request.entries.iter().map(|entry| (**entry).clone()).collect(), own))
     }
 }

@@ -15,6 +15,7 @@ use kernel::media::{Audio, AudioFormat};
 use kernel::model::{Part, said};
 use kernel::program::{Block, ModelCall, Outcome, Work};
 use kernel::run::Purpose;
+use kernel::text::pieces;
 use wire::Answer;
 
 use crate::chats::inbound::{self, Sender};
@@ -126,23 +127,6 @@ fn start(
     Ok(requests::started(lifecycle::start(cx, start, admit)?, false))
 }
 
-/// Cuts after a sentence where there is one, and otherwise after a word.
-fn pieces(text: &str, (first, later): (usize, usize)) -> impl Iterator<Item = &str> {
-    let (mut rest, mut size) = (text.trim(), first);
-    std::iter::from_fn(move || {
-        let end =
-            rest.char_indices().nth(std::mem::replace(&mut size, later)).map_or(rest.len(), |(most, _)| {
-                let after = |marks: &[&str]| {
-                    marks.iter().filter_map(|mark| Some(rest[..most].rfind(mark)? + mark.len())).max()
-                };
-                after(&[". ", "? ", "! ", "\n", "。", "？", "！"]).or_else(|| after(&[" "])).unwrap_or(most)
-            });
-        let piece = rest[..end].trim_end();
-        rest = rest[end..].trim_start();
-        (end > 0).then_some(piece)
-    })
-}
-
 /// What a model call is given.
 fn input(cx: &Cx, run: &Run, plan: &ModelPlan) -> Result<ModelInput> {
     Ok(match (plan.purpose, &plan.prompt.blocks[..]) {
@@ -200,13 +184,10 @@ fn returned(cx: &Cx, run: &Run, plan: &ModelPlan, said: &str) -> Result<()> {
 
 pub fn played(cx: &Cx, id: &OperationId, ms: u32, whole: bool) -> Result<()> {
     let piece = operations::get(cx, id)?;
-    let Operation {
-        plan: Plan::Model(ModelPlan { purpose: Purpose::Speech, .. }),
-        state: State::Succeeded,
-        ..
-    } = piece
-    else {
-        fail!(Invalid, "{id} gave no speech, so nothing of it can have been played.");
-    };
+    // A piece is streamed, so its start may have been played although it never came whole.
+    let is_speech = matches!(piece.plan, Plan::Model(ModelPlan { purpose: Purpose::Speech, .. }));
+    if !is_speech || piece.attempts == 0 || (whole && piece.state != State::Succeeded) {
+        fail!(Invalid, "{id} has not given that much speech, so it cannot have been played.");
+    }
     cx.append(piece.place(Who::Person), &Record::SpeechPlayed { operation: id.clone(), ms, whole }).map(drop)
 }

@@ -4,7 +4,7 @@ use engine::flow::{approvals, control, granting, requests};
 use engine::state::{self, agents, receipts, settings};
 use engine::{Cx, cycle};
 use features::chats;
-use kernel::authority::{Decision, Mode, Right, Terms};
+use kernel::authority::{Decision, Mode, Need, Right, Terms};
 use kernel::control::ControlAction::{self, *};
 use kernel::model::{Api, Endpoint, ToolStyle};
 use kernel::price::Price;
@@ -100,7 +100,7 @@ pub enum Order {
     Lift(ControlId),
     Decide(OperationId, Decision),
     Revoke(GrantId),
-    Grant(Right),
+    Grant(Right, Mode),
     /// A feature's.
     Own(Rule),
 }
@@ -119,13 +119,9 @@ impl Order {
             Self::Lift(control) => control::lift(cx, control, Who::Person)?,
             Self::Decide(operation, decision) => approvals::decide(cx, operation, *decision)?,
             Self::Revoke(grant) => granting::revoke(cx, grant)?,
-            &Self::Grant(right) => {
-                let (holder, object) = (Scope::Home, "*".into());
-                granting::give(
-                    cx,
-                    Terms { holder, right, object, mode: Mode::Allow, when_marked: true, until: None },
-                    None,
-                )?;
+            &Self::Grant(right, mode) => {
+                let terms = Terms::allowing(Scope::Home, Need::new(right, "*"));
+                granting::give(cx, Terms { mode, when_marked: mode == Mode::Allow, ..terms }, None)?;
             }
             Self::Own(rule) => (rule.1)(cx)?,
         }
@@ -181,7 +177,11 @@ impl World<'_> {
             88..89 => Order::Revoke(
                 self.any("SELECT id FROM grants WHERE \"right\" IN ('write', 'model') ORDER BY id")?,
             ),
-            89..95 => Order::Grant(self.dice.one_of(&rights)),
+            89..93 => Order::Grant(self.dice.one_of(&rights), Mode::Allow),
+            93..94 => Order::Grant(Right::Write, Mode::Deny),
+            94..95 => Order::Revoke(
+                self.any("SELECT id FROM grants WHERE mode = 'deny' OR parent IS NOT NULL ORDER BY id")?,
+            ),
             _ => {
                 let part = self.dice.below(self.parts.len());
                 Order::Own(self.parts[part].order(self.store.db(), &mut self.dice)?)

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use kernel::authority::Right;
+use kernel::authority::{Mode, Right, Terms};
 use kernel::control::ControlAction;
 use kernel::record::{OperationEntered, Record};
 use kernel::run::{Completion, Timing};
@@ -50,7 +50,9 @@ pub struct Witness {
     pub holds: HashMap<ControlId, Scope>,
     /// The agent, tool and arguments of each call.
     work: HashMap<OperationId, (Scope, String, String)>,
-    grants: HashMap<GrantId, Right>,
+    grants: HashMap<GrantId, Terms>,
+    /// The delegates that were given only some grants.
+    narrowed: HashSet<Scope>,
     bound: HashMap<Scope, Option<ArtifactId>>,
     adopters: HashSet<RunId>,
 }
@@ -74,6 +76,7 @@ impl Witness {
             holds: HashMap::new(),
             work: HashMap::new(),
             grants: HashMap::new(),
+            narrowed: HashSet::new(),
             bound: HashMap::new(),
             adopters: HashSet::new(),
         }
@@ -237,7 +240,10 @@ impl Witness {
                 self.holds.insert(control, target);
             }
             Record::ControlLifted { control } => _ = self.holds.remove(&control),
-            Record::GrantGiven { grant, terms } => _ = self.grants.insert(grant, terms.right),
+            Record::GrantGiven { grant, terms, parent } => {
+                self.narrowed.extend(parent.map(|_| terms.holder.clone()));
+                self.grants.insert(grant, terms);
+            }
             Record::GrantRevoked { grant } => _ = self.grants.remove(&grant),
             Record::ToolCalled(called) => {
                 let agent = self.agent_of(&run()).clone();
@@ -290,7 +296,26 @@ impl Witness {
             .as_ref()
             .map(|_| Right::Model)
             .or(work.filter(|(_, tool, _)| tool == "pay").map(|_| Right::Write));
-        let granted = needed.is_none_or(|needed| self.grants.values().any(|right| *right == needed));
-        property!("nothing enters on a revoked grant", granted, "{operation} needs {needed:?}");
+        let Some(needed) = needed else { return };
+        let given = |mode, holder: &Scope| {
+            self.grants.values().any(|it| (it.right, it.mode, &it.holder) == (needed, mode, holder))
+        };
+        property!(
+            "nothing enters on a revoked grant",
+            given(Mode::Allow, &Scope::Home),
+            "{operation} needs {needed:?}"
+        );
+        property!(
+            "nothing enters under a denial",
+            !given(Mode::Deny, &Scope::Home),
+            "{operation} needs {needed:?}"
+        );
+        let lacking =
+            self.scopes[run].iter().find(|it| self.narrowed.contains(it) && !given(Mode::Allow, it));
+        property!(
+            "a delegate has only what was passed on",
+            lacking.is_none(),
+            "{operation} needs {needed:?}"
+        );
     }
 }

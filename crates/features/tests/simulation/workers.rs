@@ -18,6 +18,9 @@ use crate::dice::Dice;
 use crate::owner::{AGENTS, PRICE};
 use crate::parts::{Part, Rule, programs};
 
+/// The key of a reading that the next request relies on.
+const LOOK: &str = "look";
+
 struct Tool(Descriptor, Option<Need>);
 
 impl Contract for Tool {
@@ -255,7 +258,13 @@ fn request(context: &Context, key: &str, dice: &mut Dice) -> Value {
         8..12 => tool("pay", deed),
         12 => tool("shop_buy", deed),
         13 => tool("post", deed),
-        14 => tool("delegate", json!({ "task": "Help.", "mode": dice.one_of(&["work", "chat"]) })),
+        14 => {
+            let mut terms = json!({ "task": "Help.", "mode": dice.one_of(&["work", "chat"]) });
+            if dice.chance(40) {
+                terms["grants"] = json!([dice.one_of(&["read", "write"])]);
+            }
+            tool("delegate", terms)
+        }
         15 => {
             tool("signal", json!({ "to": dice.one_of(&AGENTS), "text": "Hello.", "wait": dice.chance(50) }))
         }
@@ -283,6 +292,14 @@ fn think(context: &Context, dice: &mut Dice) -> Continuation {
         && dice.chance(40)
     {
         second["after"] = json!(["a"]);
+    }
+    let read = context.inputs.iter().find_map(|input| match input {
+        kernel::program::Input::Result(result) if result.key == LOOK => Some(&result.operation),
+        _ => None,
+    });
+    requests[0]["reliesOn"] = json!(Vec::from_iter(read));
+    if dice.chance(20) {
+        requests.push(json!({ "key": LOOK, "tool": { "name": "look", "args": { "page": 2 } } }));
     }
     let state = json!([{ "scope": "run", "key": "last", "value": context.step }]);
     let awaited = &keys[..=dice.below(keys.len())];

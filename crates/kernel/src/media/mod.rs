@@ -17,6 +17,8 @@ use crate::{Failure, Locator, fail};
 const MAX_IMAGE_BYTES: usize = 3840 << 10;
 /// The most that is scaled down, which is more than any phone makes.
 pub const MAX_PHOTO_BYTES: usize = 128 << 20;
+/// What is reserved for making one. OpenAI counts 6,240 for its largest.
+pub const MADE_IMAGE_TOKENS: u32 = 6500;
 /// In one message.
 pub const MAX_IMAGES: usize = 10;
 /// Anthropic rejects a request that holds a longer side, and would in every later turn.
@@ -137,6 +139,10 @@ fn header(bytes: &[u8]) -> Result<(&'static str, imagesize::ImageSize), Failure>
 /// The line by which a text names a stored image.
 pub fn mention(locator: &Locator) -> String {
     format!("[image {locator}]")
+}
+
+pub fn without_mentions(text: &str) -> String {
+    text.split('\n').filter(|line| mentions(line).next().is_none()).collect::<Vec<_>>().join("\n")
 }
 
 /// A mention grants nothing: only an image that the same conversation holds is shown.

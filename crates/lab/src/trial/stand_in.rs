@@ -77,6 +77,7 @@ impl World {
             Executor::Worker
             | Executor::Host
             | Executor::Erasure
+            | Executor::Image(_)
             | Executor::Command(_)
             | Executor::Chat(_)
             | Executor::Skill(_) => job.traits.in_trial != InTrial::Absent,

@@ -13,6 +13,7 @@ use engine::{Cx, ToolJob};
 use features::trials::trace::{At, Trace};
 use kernel::capability::ToolOutput;
 use kernel::capability::WorksOn;
+use kernel::media::Message;
 use kernel::model::{Entry, Part, Proposal, Reply, Stop};
 use kernel::program::Block;
 use kernel::record::Prompt;
@@ -64,7 +65,7 @@ pub struct Tape {
 struct State {
     thoughts: Vec<Recorded<Question, Reply>>,
     calls: Vec<Recorded<(), ToolOutput>>,
-    steers: VecDeque<(At, String)>,
+    steers: VecDeque<(At, Message)>,
     instead: Option<OtherAction>,
     waiting: Vec<(OperationId, At, oneshot::Sender<()>)>,
     replayed: u32,
@@ -102,6 +103,8 @@ fn question(db: &Db, prompt: &Prompt, skipped: u32) -> Result<Question> {
 fn call_key(task: &str, tool: &str, args: &Value) -> String {
     let mut args = args.clone();
     args.sort_all_objects();
+    // A file has another revision in a trial.
+    args.as_object_mut().map(|fields| fields.shift_remove("if_revision"));
     // Where a search goes is a setting, and no part of what was asked.
     args.as_object_mut()
         .filter(|args| args.get("provider").is_some_and(|it| it.is_null() || it["kind"].is_string()))
@@ -131,14 +134,17 @@ impl Tape {
         };
         for call in trace.calls.iter().filter(|call| call.proposed || !recalls(&call.tool)) {
             let Some((answered, answer)) = call.result.clone() else { continue };
-            let answer = answer.map(|(text, exit_code)| ToolOutput { exit_code, ..text.into() });
+            let answer = answer.map(|(text, exit_code)| {
+                let Message { text, images } = trace.message(&text);
+                ToolOutput { exit_code, images, ..text.into() }
+            });
             // A function's recorded result stands for all that it did. Its own calls serve only after the fork.
             let asked = if call.inner { Seq::MAX } else { call.at.seq };
             let key = call_key(trace.task_of(&call.at.run), &call.tool, &call.args);
             state.calls.push(Recorded { key, question: (), asked, answered, answer, used: false });
         }
         let steers = trace.heard.iter().filter(|(at, by, _)| at.run == *run && *by == Speaker::User);
-        state.steers = steers.map(|(at, _, text)| (at.clone(), text.clone())).collect();
+        state.steers = steers.map(|(at, _, text)| (at.clone(), trace.message(text))).collect();
         let (changed, parked) = (new.change.is_some(), Notify::new());
         Ok(Self { fork, changed, root: None, state: Mutex::new(state), parked })
     }
@@ -271,10 +277,10 @@ impl Tape {
             }
             steers.pop_front().zip(self.root.clone())
         };
-        let Some(((_, text), (root, _))) = steer else { return Ok(false) };
+        let Some(((_, Message { text, images }), (root, _))) = steer else { return Ok(false) };
         let say = move |cx: &Cx| match runs::get(cx, &root)? {
             run if run.completion.is_some() => Ok(false),
-            run => requests::say(cx, None, Some(&run.conversation), &text, &[]).map(|_| true),
+            run => requests::say(cx, None, Some(&run.conversation), &text, &images).map(|_| true),
         };
         if !trial.runtime.write(say).await? {
             self.note("The run ended before a message that the person had sent while it went on.".into());

@@ -32,7 +32,14 @@ async fn transcribe(server: &Server, audio: Vec<u8>) -> Result<Transcript, Attem
 async fn speak(server: &Server, text: &str) -> Result<Audio, AttemptFailure> {
     let speech = Speech { text, voice: "alloy", format: AudioFormat::Ogg };
     Client::new()
-        .speak(&endpoint(Api::OpenaiChat), &server.origin, Some(&KEY.into()), &speech, &Default::default())
+        .speak(
+            &endpoint(Api::OpenaiChat),
+            &server.origin,
+            Some(&KEY.into()),
+            &speech,
+            &Default::default(),
+            &mut |_| (),
+        )
         .await
 }
 

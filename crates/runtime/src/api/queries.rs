@@ -68,6 +68,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::Budgets => Answer::Budgets(budgets::list(db, now)?),
         Query::Grants => Answer::Grants(presets::grants_in_force(db, now)?),
         Query::Approvals => Answer::Approvals { approvals: approvals::pending(db, facts)? },
+        Query::Findings => Answer::Findings { findings: features::oversight::audits::findings(db)? },
         Query::Controls => Answer::Controls { controls: progress::list(db)? },
         Query::Control { control } => Answer::Control(progress::describe(db, &control)?),
         Query::Secrets => {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use capabilities::{Invocation, Sandbox};
 use engine::ProgramRef;
@@ -18,9 +17,6 @@ use wire::BuildReport;
 use super::{LIMITS, apart, folder_name, gather, provider, tsc};
 use crate::home::cannot_use;
 use crate::{Result, Runtime, blocking};
-
-/// For a module that is inside a built-in which the VM cannot interrupt.
-const MAX_LOADING: Duration = Duration::from_secs(30);
 
 pub(super) type Checked = Result<Manifest, Vec<Diagnostic>>;
 
@@ -97,7 +93,7 @@ async fn typescript(
     source: Source,
     call: &Invocation,
 ) -> Result<(Vec<String>, Checked)> {
-    let built = apart::run(runtime, &call.cancel, move |runtime, _| {
+    apart::run(runtime, &call.cancel, move |runtime, _| {
         let mut checks = Vec::new();
         let checked = script::build(&source, LIMITS, &mut checks).map(|program| {
             let mut manifest = runtime.programs.keep(ProgramRef::Own(id), program).manifest.clone();
@@ -105,14 +101,8 @@ async fn typescript(
             manifest
         });
         Ok((checks, checked))
-    });
-    let Ok(built) = tokio::time::timeout(MAX_LOADING, built).await else {
-        fail!(
-            Program,
-            "The program did not load within {MAX_LOADING:?}. Do its work inside a function, not as it loads."
-        );
-    };
-    built
+    })
+    .await
 }
 
 pub(super) fn lay_out<'a>(folder: &Path, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<()> {
@@ -144,6 +134,7 @@ pub(super) fn within(
         sandbox,
         origins: Vec::new(),
         named: Vec::new(),
+        denied: Vec::new(),
         route: None,
         seen: None,
         secrets: Vec::new(),

@@ -1,6 +1,6 @@
 //! The workers for programs: they build, convert state and call functions.
 
-mod apart;
+pub(crate) mod apart;
 mod build;
 mod call;
 mod caller;

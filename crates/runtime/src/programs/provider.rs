@@ -46,7 +46,12 @@ pub(super) async fn build(
         private: scratch.path().join("private"),
         readable,
         writable: Vec::new(),
-        network: if network { Network::Open } else { Network::default() },
+        network: match &granted.network {
+            _ if !network => Network::default(),
+            // Only the proxy can keep an install from a host that is denied.
+            Network::Hosts(hosts) if !hosts.denied.is_empty() => granted.network.clone(),
+            _ => Network::Open,
+        },
         ..granted.clone()
     };
     let (environment, mark) = (kernel::name_of(&granted.environment), folder.with_extension("installed"));
@@ -67,6 +72,18 @@ pub(super) async fn build(
                 let end = &output.text
                     [output.text.ceil_char_boundary(output.text.len().saturating_sub(SHOWN_BYTES))..];
                 return flaw("install", format!("This command failed: {end}"));
+            }
+            report.checks.push("installed as locked".into());
+            let (installed, files) = (folder.clone(), source.files.clone());
+            if let Some(breach) =
+                crate::blocking(move || Ok(capabilities::locks::breach(&installed, &files))).await?
+            {
+                return flaw(
+                    "install",
+                    format!(
+                        "This command does not keep to the lock file: {breach}. Use one that does, such as `npm ci`."
+                    ),
+                );
             }
         }
         std::fs::write(&mark, "").map_err(cannot_use(&mark))?;

@@ -3,6 +3,7 @@
 mod checkpointed;
 mod commands;
 pub(crate) mod doubted;
+mod image;
 mod install;
 mod model;
 mod probe;
@@ -13,7 +14,7 @@ mod tool;
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -51,11 +52,10 @@ pub(crate) struct Workers {
     commands: commands::Commands,
 }
 
-/// The flag is for a VM, which cannot await the token.
 #[derive(Clone)]
 struct Stop {
     token: CancellationToken,
-    flag: Arc<AtomicBool>,
+
     ends_with: Arc<[RunId]>,
 }
 
@@ -74,7 +74,6 @@ impl Workers {
 
     pub fn signal(&self, signal: &Halt) {
         if let Some(stop) = lock(&self.stops).get(signal) {
-            stop.flag.store(true, Ordering::Relaxed);
             stop.token.cancel();
         }
     }
@@ -108,7 +107,7 @@ impl Workers {
     fn listen(&self, signal: Halt, token: CancellationToken, ends_with: &[RunId]) -> Stop {
         lock(&self.stops)
             .entry(signal)
-            .insert_entry(Stop { token, flag: Arc::default(), ends_with: ends_with.into() })
+            .insert_entry(Stop { token, ends_with: ends_with.into() })
             .get()
             .clone()
     }
@@ -128,7 +127,7 @@ pub(crate) fn perform(runtime: &Arc<Runtime>, action: Action) {
         Action::HideDrafts(run) => runtime.drafts.hide(&run),
         Action::Step(step) => {
             let stop = workers.listen(Halt::Interrupt(step.token.clone()), CancellationToken::new(), &[]);
-            workers.tokio.spawn_blocking(move || step::run(&runtime, *step, &stop));
+            workers.tokio.spawn(step::run(runtime, *step, stop.token));
         }
         Action::Dispatch(dispatch) => {
             let (tracker, token) = match dispatch.job {

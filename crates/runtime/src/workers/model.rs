@@ -9,8 +9,8 @@ use engine::flow::retries;
 use engine::state::conversations::prompt::{self, Entries};
 use engine::{ModelInput, ModelJob};
 use kernel::failure::Origin;
-use kernel::media::Audio;
-use kernel::model::{AttemptFailure, Cure, Endpoint, Part, Reply, Stop};
+use kernel::media::{Audio, Image};
+use kernel::model::{AttemptFailure, Content, Cure, Endpoint, Entry, Part, Reply, Request, Stop};
 use kernel::record::Prompt;
 use kernel::{Code, ConversationId, Failure, Locator, OperationId};
 use models::local::Step;
@@ -85,6 +85,9 @@ async fn send(
             ModelInput::Relayed(ticket) => {
                 Body::Chat(models::encode(endpoint, &*runtime.relays.get(ticket)?)?)
             }
+            ModelInput::Picture { image, question } => {
+                Body::Chat(models::encode(endpoint, &about(runtime, image, question)?)?)
+            }
             ModelInput::Recording(source) => Body::Recording(stored_audio(runtime, source)?),
             ModelInput::Speech { text, voice, format } => {
                 Body::Speech(Speech { text, voice, format: *format })
@@ -120,7 +123,10 @@ async fn send(
                 Ok(whole(text, usage, raw_usage))
             }
             Body::Speech(speech) => {
-                Ok(whole(models.speak(endpoint, &url, key, &speech, gauge).await?.url(), None, None))
+                let audio = models
+                    .speak(endpoint, &url, key, &speech, gauge, &mut |bytes| draft.add_audio(bytes))
+                    .await?;
+                Ok(whole(audio.url(), None, None))
             }
         }
     };
@@ -180,6 +186,20 @@ pub(super) async fn report_progress(
 pub(super) fn stored_audio(runtime: &Runtime, locator: &Locator) -> Result<Audio> {
     Audio::from_url(&runtime.readers.with(|db| db.text(locator))?)
         .ok_or_else(|| bug("stored audio is unreadable"))
+}
+
+fn about(runtime: &Runtime, image: &Locator, question: &str) -> Result<Request> {
+    let Some(image) = Image::from_url(&runtime.readers.with(|db| db.text(image))?) else {
+        kernel::fail!(NotFound, "That image has been erased.");
+    };
+    let asked = Entry::Message(Content { text: question.into(), images: vec![image.into()] });
+    Ok(Request {
+        instructions: String::new(),
+        entries: vec![asked.into()],
+        tools: Arc::default(),
+        output: None,
+        effort: None,
+    })
 }
 
 /// What had been shown when the call was stopped.

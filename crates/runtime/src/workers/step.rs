@@ -1,7 +1,7 @@
 //! One attempt at a step, in a fresh VM: inside the writer's transaction if it is quick, or on a thread of its own.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use engine::flow::steps::commit;
@@ -16,8 +16,9 @@ use serde::Deserialize;
 use store::Db;
 use store::sql::json;
 
-use super::Stop;
-use crate::programs::{self, LIMITS, arguments};
+use tokio_util::sync::CancellationToken;
+
+use crate::programs::{self, LIMITS, apart, arguments};
 use crate::{Result, Runtime, bug, lock};
 
 const SHORT_WAIT: Duration = Duration::from_secs(2);
@@ -43,7 +44,23 @@ pub(crate) fn within(runtime: &Runtime, cx: &Cx, step: &Step) -> Option<(Result<
     Some((Ok(continuation), read))
 }
 
-pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
+pub(super) async fn run(runtime: Arc<Runtime>, step: Step, stop: CancellationToken) {
+    let (token, own) = (step.token.clone(), stop.clone());
+    let attempted =
+        apart::run(&runtime, &stop, move |runtime, interrupt| attempt(runtime, &step, &own, interrupt)).await;
+    let (ending, read) =
+        attempted.map_or_else(|failure| (Err(failure), Vec::new()), |(next, read)| (Ok(next), read));
+    lock(&runtime.workers.stops).remove(&Halt::Interrupt(token.clone()));
+    runtime.writer.record("A step", move |cx| commit::complete(cx, &token, &ending, &read));
+}
+
+/// Returns the names of the state that it has read, too.
+fn attempt(
+    runtime: &Arc<Runtime>,
+    step: &Step,
+    stop: &CancellationToken,
+    interrupt: Arc<AtomicBool>,
+) -> Result<(Continuation, Vec<String>)> {
     let (token, mut read) = (step.token.clone(), Vec::new());
     let mut host = |method: &str, args: &str| {
         let (token, tokio) = (token.clone(), &runtime.workers.tokio);
@@ -61,21 +78,12 @@ pub(super) fn run(runtime: &Arc<Runtime>, step: Step, stop: &Stop) {
                 let (operation,) = arguments(method, args)?;
                 tokio.block_on(short_wait(runtime, (token, stop), operation)).map(|result| json(&result))
             }
-            _ => runtime.readers.unbegun(|db| look(db, &step, &mut read, method, args)),
+            _ => runtime.readers.unbegun(|db| look(db, step, &mut read, method, args)),
         }
     };
-    let attempt = || {
-        evaluate(
-            &*programs::compiled(runtime, &step.context.agent.id, &step.program)?,
-            &step,
-            &mut host,
-            LIMITS,
-            stop.flag.clone(),
-        )
-    };
-    let ending = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err(bug("a step panicked")));
-    lock(&runtime.workers.stops).remove(&Halt::Interrupt(token.clone()));
-    runtime.writer.record("A step", move |cx| commit::complete(cx, &token, &ending, &read));
+    let program = programs::compiled(runtime, &step.context.agent.id, &step.program)?;
+    let continuation = evaluate(&program, step, &mut host, LIMITS, interrupt)?;
+    Ok((continuation, read))
 }
 
 fn evaluate(
@@ -83,7 +91,7 @@ fn evaluate(
     step: &Step,
     host: Host,
     limits: Limits,
-    stop: Arc<std::sync::atomic::AtomicBool>,
+    stop: Arc<AtomicBool>,
 ) -> Result<Continuation> {
     let methods = ["state", "settings", "tokens", "situation", "start", "result"];
     let returned = script::run((program, None), &json(&step.context), &methods, host, limits, stop)?;
@@ -123,7 +131,7 @@ fn look(db: &Db, step: &Step, read: &mut Vec<String>, method: &str, args: &str) 
 
 async fn short_wait(
     runtime: &Runtime,
-    (token, stop): (Token, &Stop),
+    (token, stop): (Token, &CancellationToken),
     operation: OperationId,
 ) -> Result<Option<OperationResult>> {
     let (mut head, until) = (runtime.head(), tokio::time::Instant::now() + SHORT_WAIT);
@@ -133,8 +141,7 @@ async fn short_wait(
         if result.is_some() {
             return Ok(result);
         }
-        let next_commit =
-            stop.token.run_until_cancelled(tokio::time::timeout_at(until, head.changed())).await;
+        let next_commit = stop.run_until_cancelled(tokio::time::timeout_at(until, head.changed())).await;
         if !matches!(next_commit, Some(Ok(_))) || tokio::time::Instant::now() >= until {
             return Ok(None);
         }

@@ -84,6 +84,7 @@ async fn invoke(
         processes: confinement.processes,
         elsewhere: confinement.elsewhere,
         time_zone: confinement.time_zone,
+        clock_shift: clock_shift(runtime),
         committer: (confinement.is_owners && is_command)
             .then(capabilities::isolation::owners_git_identity)
             .flatten(),
@@ -124,6 +125,7 @@ async fn invoke(
         timeout: Duration::from_millis(timeout_ms),
         origins: reach.origins,
         named: reach.named,
+        denied: reach.denied,
         route: route.transpose()?,
         run,
         args,
@@ -139,6 +141,7 @@ async fn invoke(
                 crate::programs::run(runtime, operation, prepared(part)?, invocation).await
             }
             Executor::Retrieval(..) => super::retrieval::run(runtime, prepared(part)?, invocation).await,
+            Executor::Image(_) => super::image::make(runtime, prepared(part)?, invocation).await,
             Executor::Erasure => {
                 let id = invocation.args["id"].as_str().unwrap_or_default().into();
                 crate::erasing::for_run(runtime, invocation.run, id, invocation.cancel).await.map(Into::into)
@@ -174,6 +177,14 @@ async fn invoke(
         doubted.end(runtime, folder, only).await?;
     }
     result
+}
+
+/// In seconds, rounded up, so that no command sees a time before its trial's.
+fn clock_shift(runtime: &Runtime) -> i64 {
+    match runtime.facts.is_trial {
+        true => (runtime.now() - jiff::Timestamp::now().as_millisecond() + 999).div_euclid(1000),
+        false => 0,
+    }
 }
 
 fn prepared<T: 'static>(part: Option<Part>) -> Result<T> {

@@ -141,6 +141,8 @@ pub fn note(note: &Note) -> String {
             hits.iter().map(|(source, _)| &**source).collect::<Vec<_>>().join(", ")
         ),
         Note::Remark { text, remedy, .. } => terminal::cured(text, remedy.as_ref()),
+        Note::Decided { text, .. } => format!("The program's note: {text}"),
+        Note::Declined { .. } => "The agent declined the request.".into(),
         Note::Erased { .. } => "Some of this run's text has been erased.".into(),
         Note::Discarded { count, .. } => format!("Its policy left out {}.", counted(*count, "change")),
         Note::Marked { .. } => "From here on the conversation has read outside text.".into(),

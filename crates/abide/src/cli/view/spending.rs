@@ -35,6 +35,24 @@ pub fn cost(cost: &Cost) -> String {
 pub(super) fn totals(answer: Answer) -> Result<()> {
     let all = answer!(answer, Answer::CostView(all) => all);
     terminal::line(format!("In all: {}", cost(&all.total)));
+    match all.total.saved.0 {
+        0 => {}
+        saved @ 1.. => terminal::line(format!(
+            "Apart from that, prompt caches have saved an estimated {}.",
+            UsdMicros(saved)
+        )),
+        lost => terminal::line(format!(
+            "Prompt caches have so far cost an estimated {} more than they saved.",
+            UsdMicros(-lost)
+        )),
+    }
+    if let wire::Reused { shared, cached } = all.reused
+        && shared + cached > 0
+    {
+        terminal::line(format!(
+            "Tool calls that shared another's work: {shared}. Answered from the cache: {cached}."
+        ));
+    }
     let by_run = all.by_run.into_iter().take(10).map(|run| (run.run.0, run.cost)).collect();
     let recent_days = all.by_day.into_iter().rev().take(31).collect();
     for (title, rows) in

@@ -70,12 +70,13 @@ fn a_birth_with_no_model_says_so_and_waits_for_one() {
 }
 
 #[test]
-fn a_birth_under_review_leaves_its_program_to_the_owner() {
-    let site =
-        Site::with(model::serve(|it| if asks_for_program(it) { program(SOUND) } else { model::obey(it) }));
-
+fn a_birth_under_review_leaves_its_program_to_the_owner_and_lists_its_concerns() {
+    let written = model::say(&format!("```ts\n{SOUND}\n```\nCONCERN: Is the pupil bored?"));
+    let site = Site::with(model::serve(
+        move |it| if asks_for_program(it) { written.clone() } else { model::obey(it) },
+    ));
     site.ok(&["agent", "create", "bo", "--from", "A tutor.", "--review"]);
-
+    assert_eq!(site.query(json!("promises"))["concerns"][0]["text"], "Is the pupil bored?");
     assert_eq!(site.standing("bo")["birth"]["stage"], "candidate");
     assert_has(&site.fails(&["ask", "hola", "--agent", "bo"]), "abide program adopt artifact_");
     site.ok(&["program", "adopt", &text(&site.standing("bo")["birth"]["candidate"]), "--agent", "bo"]);

@@ -193,4 +193,5 @@ fn turning_learning_down_winds_down_only_the_excess() {
     assert_eq!((&world.rounds()[0]["run"], &world.rounds()[0]["completion"]), (&younger, &Value::Null));
     world.set("learning.level", "off");
     assert_eq!(world.closing(&younger)["completion"], "stopped");
+    world.until(json!({ "learning": {} }), |it| it["level"] == "off" && it["winding_down"] == false);
 }

@@ -162,7 +162,7 @@ fn a_steer_is_replayed_where_it_came() {
 }
 
 #[test]
-fn images_are_listed_as_not_covered() {
+fn images_are_replayed_and_a_model_that_is_asked_again_sees_them() {
     let site = Site::new();
     site.ok(&["model", "vision", "scripted", "on"]);
     let image = site.workspace.join("a.png");
@@ -173,22 +173,35 @@ fn images_are_listed_as_not_covered() {
     for run in [&sent, &later, &read] {
         site.reply_of(run);
         let replayed = site.json(&["trial", "replay", run]);
-        assert_has(&text(&replayed["not_covered"][0]), "images, which are not replayed");
-        assert_eq!(replayed["same_reply"], true, "{replayed}");
+        assert_eq!(
+            (&replayed["same_reply"], &replayed["not_covered"]),
+            (&json!(true), &json!([])),
+            "{replayed}"
+        );
+        let last = list(&site.rounds(&**run)["turns"]).len().to_string();
+        site.json(&["trial", "replay", run, "--from-turn", &last]);
+        assert_eq!(testkit::media::images(&site.model.requests().pop().unwrap()).len(), 1);
     }
     assert_has(&site.fails(&["eval", "case", &sent]), "a case holds only text");
 }
 
 #[test]
-fn a_delegate_alone_and_a_misspelt_tool_are_refused_before_any_model_is_paid() {
+fn a_delegate_replays_alone_and_a_misspelt_tool_is_refused_before_any_model_is_paid() {
     let site = Site::new();
-    let run = site.say(&format!("delegate {}", json!({ "task": "Look around." })));
+    let run = site.say(&format!(
+        "delegate {}",
+        json!({ "task": write("a.txt", "x"), "admit": { "check": "test -e a.txt" } })
+    ));
     site.reply_of(&run);
     let runs = site.query(json!({ "runs": {} }))["runs"].take();
     let delegate = text(&list(&runs).iter().find(|it| it["run"] != run).unwrap()["run"]);
+    std::fs::remove_file(site.workspace.join("a.txt")).unwrap();
     let calls = site.model.count();
 
-    assert_has(&site.fails(&["trial", "replay", &delegate]), &format!("abide trial replay {run}"));
+    let replayed = site.json(&["trial", "replay", &delegate]);
+
+    assert_eq!((&replayed["same_reply"], &replayed["not_covered"]), (&json!(true), &json!([])), "{replayed}");
+    assert_eq!((&replayed["completion"], site.file("a.txt")), (&json!("done"), None));
     assert_has(&site.fails(&["trial", "replay", &run, "--result", "raed=x"]), "no tool \"raed\"");
     assert_eq!(site.model.count(), calls);
 }

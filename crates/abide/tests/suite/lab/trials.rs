@@ -282,3 +282,18 @@ fn a_trial_shows_the_ids_that_its_sources_have_there() {
     let own = shown.lines().find_map(|line| line.strip_prefix("Source ")?.strip_suffix(": Water the fern"));
     assert_has(&site.ok(&["trial", "inject", "t", "now", "--source", own.unwrap()]), "Water the fern");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_sees_the_trials_date() {
+    let site = Site::new();
+    let dates = exec(
+        "date -u +%F; date -u -d tomorrow +%F; python3 -c 'import datetime; print(datetime.date.today().year)'",
+    );
+    let case = json!({ "name": "date", "start": { "time": "2041-03-05T12:00:00Z" }, "inputs": [{ "say": dates }], "outcomes": [{ "reply": "2041-03-05\n2041-03-06\n2041" }] });
+
+    let (status, evaluation) = site.evaluate(&[case], &["--repeats", "1"]);
+
+    assert_eq!(status, 0, "{evaluation}");
+    assert!(!site.reply(&dates).contains("2041"));
+}

@@ -203,3 +203,27 @@ fn a_hold_on_a_run_goes_when_the_run_ends() {
     assert_eq!(site.status()["holds"], json!([]));
     assert_has(&site.fails(&["control", "block", &run]), "has ended");
 }
+
+#[test]
+fn an_abort_of_an_episode_or_a_task_ends_the_run_that_works_on_it_and_no_other() {
+    for kind in ["episode", "task"] {
+        let plan = |args: Value| model::call("plan", args);
+        let site = Site::with(model::script([
+            plan(json!({ "action": "add", "tasks": [{ "title": "Look" }] })),
+            plan(json!({ "action": "claim", "node": "1" })),
+            unfinished("Looking"),
+            model::say("Other matters."),
+        ]));
+        let run = site.say("Go.");
+        site.model.request(2);
+        let target = match kind {
+            "task" => "task_1".into(),
+            _ => text(&site.lines("request_accepted")[0]["episode"]),
+        };
+
+        site.ok(&["control", "abort", &target, "--reason", "too dear"]);
+
+        assert_eq!(site.closing(&run)["reason"], "Stopped by the owner: too dear", "{kind}");
+        assert_eq!(site.reply("Something else."), "Other matters.");
+    }
+}

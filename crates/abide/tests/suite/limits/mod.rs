@@ -3,17 +3,22 @@
 mod addresses;
 mod agent_control;
 mod approvals;
+mod audits;
+mod authority;
 mod budgets;
+mod capacity;
 mod control;
 mod fetch;
 #[cfg(target_os = "linux")]
 mod isolation;
 mod lasting;
 mod outside;
+mod relying;
 mod replacing;
 mod secrets;
 mod settings;
 mod stop;
+mod withdrawing;
 
 use serde_json::{Value, json};
 use testkit::{Gate, Request, Response, Server, model};

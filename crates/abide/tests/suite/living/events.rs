@@ -43,6 +43,12 @@ fn a_webhook_is_signed_bounded_and_counted_once() {
     assert_eq!(answers, [200, 200, 409, 200, 429]);
     host.socket().until(&json!({ "events": {} }), |all| all["events"][0]["state"] == "delivered");
     assert_eq!(states(&home), ["delivered", "conflict", "delivered"]);
+    let event = home.query(json!({ "events": {} }))["events"][2].take();
+    assert_eq!(
+        json!([event["source"], event["epoch"], event["sequence"], event["key"]]),
+        json!([source, 1, 1, "1"])
+    );
+    assert!(["received", "recorded", "expires"].map(|time| event[time].as_i64().unwrap()).is_sorted());
     let seen = model
         .until(|requests| requests.iter().any(|request| request.text().contains("second")))
         .pop()

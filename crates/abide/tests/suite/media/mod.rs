@@ -1,6 +1,8 @@
 //! Images, voice and web search.
 
 mod images;
+pub mod making;
+mod materials;
 mod search;
 mod voice;
 

@@ -81,6 +81,40 @@ fn a_stop_keeps_what_was_played_and_no_late_piece_enters_the_next_speech() {
     let turns = site.rounds(&*first)["turns"].take();
     assert_eq!(turns[0]["notes"][0]["played"]["ms"], 1200);
     assert!(words_of(&site, &turns[0]).starts_with("One more"));
-    assert_eq!((&turns[1]["said"], &played(1)["error"]["code"]), (&Value::Null, &json!("E_INVALID")));
+    assert_eq!(
+        (&turns[1]["said"], &played(1)),
+        (&Value::Null, &json!("done")),
+        "its start may have been played"
+    );
     assert_eq!((words_of(&site, &next["turns"][0]), audio.requests().len()), ("Next.".into(), 3));
+}
+
+#[test]
+fn speech_reaches_a_client_in_order_before_its_piece_is_whole() {
+    use base64::Engine;
+    let (site, gates) = (Site::new(), [Gate::default(), Gate::default()]);
+    let slow = Response::new(200, "audio/mpeg")
+        .send(media::recording("mp3", "One"))
+        .wait(&gates[0])
+        .send(" two")
+        .wait(&gates[1]);
+    let audio = Server::new(move |_| slow.clone());
+    give_voice(&site, &audio);
+    let (run, mut socket, mut heard) = (speaking(&site, "One two"), site.host.socket(), Vec::new());
+    socket.send(&json!({ "watch": { "run": run, "after": 0 } }));
+
+    for (words, gate) in ["One", "One two"].into_iter().zip(&gates) {
+        while heard != media::recording("mp3", words) {
+            let draft = socket.push()["draft"].take();
+            heard.extend(
+                base64::engine::general_purpose::STANDARD
+                    .decode(draft["audio"].as_str().unwrap_or_default())
+                    .unwrap(),
+            );
+        }
+        assert_eq!(site.rounds(&*run)["turns"][0]["said"], Value::Null);
+        gate.open();
+    }
+
+    assert_eq!(words_of(&site, &site.host.socket().ended(&run)["turns"][0]), "One two");
 }

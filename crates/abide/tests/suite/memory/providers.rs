@@ -183,3 +183,18 @@ fn what_the_host_prepares_by_itself_keeps_to_the_background_budget() {
     site.ok(&["memory", "provider", "prepare"]);
     assert_eq!(server.requests().len(), before + 1);
 }
+
+#[test]
+fn the_right_to_recall_is_no_right_to_send_the_query_to_a_model() {
+    let (site, server, _) = with_vectors(&[]);
+    site.search("feline", &[]);
+    let asked = server.count();
+    site.grant(&["model", "small", "--deny"]);
+    let recall = call("recall", json!({ "query": "kitten" }));
+
+    assert_has(&site.reply(&recall), "E_NOT_ALLOWED");
+
+    site.set("retrieval.memory", "text");
+    assert_has(&site.reply(&recall), "sleeps a lot");
+    assert_eq!(server.count(), asked);
+}

@@ -124,6 +124,8 @@ fn a_task_is_claimed_and_finished_in_its_order_and_keeps_its_episode_open() {
     assert_has(&site.reply_of(&second), "Task 2 is waiting, so you cannot finish it.");
     assert_eq!(states(&site), ["ready", "finished", "waiting"]);
     assert_eq!(site.query(json!({ "cost_of": { "node": "1.1" } }))["runs"][0][0], second);
+    let unclaimed = site.query(json!({ "cost_of": { "node": "2" } }));
+    assert_eq!(json!([unclaimed["spent"], unclaimed["runs"]]), json!([0, []]));
     assert_has(
         &site.reply_of(&step(&first, json!({ "action": "drop", "node": "1" }))),
         "use the action `resume`",
@@ -181,4 +183,47 @@ fn a_stopped_plan_is_taken_up_again_by_a_later_run() {
 
     assert_eq!(states(&site), ["finished"]);
     assert_eq!(list(&site.query(json!({ "cost_of": { "node": "1" } }))["runs"]).len(), 2);
+}
+
+#[test]
+fn a_stopped_plan_resumes_from_another_conversation_with_the_same_people_and_no_other() {
+    let go_on = Gate::default();
+    let add = plan(json!({ "action": "add", "tasks": [{ "title": "Slow", "delegate": {} }] }));
+    let site = Site::with(cast(vec![
+        ("Go", vec![add, model::say("Under way.")]),
+        ("Carry on", vec![plan(json!({ "action": "resume", "node": "1" }))]),
+        ("Slow", vec![model::say("Done at last.").after(&go_on)]),
+    ]));
+    site.ok(&["agent", "create", "bo"]);
+    let lead = site.say("Go");
+    site.asked("Slow", 0);
+    site.held(&lead, |held| held == "delegates");
+    assert_has(&site.reply("Carry on"), "Another conversation is at work on that");
+    site.ok(&["stop", &lead]);
+    assert_has(&site.ok(&["ask", "Carry on", "--agent", "bo"]), "no such plan");
+
+    go_on.open();
+
+    assert_has(&site.reply("Carry on"), "Done at last.");
+    assert_eq!(states(&site), ["finished"]);
+    assert!(
+        list(&site.query(json!("promises"))["episodes"]).iter().all(|episode| episode["state"] == "done")
+    );
+}
+
+#[test]
+fn a_crash_during_a_check_costs_the_delegate_no_return() {
+    let terms = json!({ "task": "Write it", "admit": { "check": "echo checking; [ -e \"$HOME/again\" ] || { touch \"$HOME/again\"; echo first; sleep 600; }" } });
+    let mut site = Site::with(cast(vec![
+        ("Go", vec![delegate(terms), model::say("Under way.")]),
+        ("Write it", vec![write("a.txt", "a"), model::say("Written.")]),
+    ]));
+    let lead = site.say("Go");
+    let child = site.run_on("Write it");
+    site.shown(&child, "first");
+
+    site.restart();
+
+    assert_eq!(site.handback(&lead)["handback"]["finished"]["verified_by"], "check");
+    assert_eq!((site.notes(&child, "arrived"), site.file("a.txt")), (vec![], Some("a".into())));
 }

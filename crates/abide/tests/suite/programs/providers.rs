@@ -76,3 +76,42 @@ fn the_example_runs_and_a_package_with_loose_dependencies_or_no_server_does_not_
         "package.json:1:1: Its dependencies are not locked",
     );
 }
+
+#[test]
+fn an_install_that_leaves_its_lock_file_does_not_build() {
+    let site = Site::new();
+    let lock =
+        json!({ "packages": { "": {}, "node_modules/@acme/tick": { "version": "1.2.0" } } }).to_string();
+    let server = std::fs::read_to_string(example("clock/server.py")).unwrap();
+    let files = [
+        ("server.py", &*server),
+        ("package.json", "{}"),
+        ("package-lock.json", &lock),
+        ("requirements.txt", "Time_Zones==2.0 \\\r\n"),
+    ];
+    files.iter().for_each(|(name, text)| _ = site.source(&format!("time/{name}"), text));
+    let build = |node: &str, python: &str, more: &str| {
+        let manifest = json!({ "name": "@acme/tick", "version": node });
+        let install = format!(
+            "mkdir -p node_modules/@acme/tick lib/{python}.dist-info lib/pip-25.0.dist-info; echo '{manifest}' > node_modules/@acme/tick/package.json; {more}"
+        );
+        let provider = json!({ "name": "time", "install": install, "command": ["python3", "server.py"] });
+        site.run(&[
+            "program",
+            "build",
+            site.source("time/provider.json", &provider.to_string()).trim_end_matches("/provider.json"),
+        ])
+    };
+
+    assert_has(
+        &build("1.3.0", "time_zones-2.0.0", "").stderr,
+        "installed @acme/tick 1.3.0, which no lock file names",
+    );
+    assert_has(&build("1.2.0", "extra-1.1", "").stderr, "installed extra 1.1, which");
+    assert_has(
+        &build("1.2.0", "time_zones-2.0.0", "echo {} > package-lock.json").stderr,
+        "changed package-lock.json",
+    );
+    let kept = build("1.2.0", "time_zones-2.0.0", "");
+    assert_eq!(kept.code, Some(0), "{kept:?}");
+}

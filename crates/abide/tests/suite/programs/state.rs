@@ -85,3 +85,22 @@ fn the_declaration_says_who_sees_and_who_edits() {
     assert_has(&site.fails(&["ask", r#"motto="Mine""#]), "may not edit");
     assert_has(&site.fails(&["ask", "mood=7"]), "does not fit");
 }
+
+#[test]
+fn calls_that_share_state_take_turns_and_each_acts_once_on_what_it_has_read() {
+    let site = Site::new();
+    let source = r#"/** @state last */
+export type Last = number;
+/** @managed next @expose model @needs write */
+export function next(_: {}, host: any): number {
+  const number = (host.state("last") ?? 0) + 1;
+  host.call("write", { path: "numbers.txt", content: `${number}\n`, append: true });
+  host.save("last", number);
+  return number;
+}"#;
+    site.adopt("next.ts", source);
+
+    let said = site.reply(&vec![call("next", json!({})); 5].join("\n"));
+
+    assert_eq!((&*said, site.file("numbers.txt").unwrap()), ("1\n2\n3\n4\n5", "1\n2\n3\n4\n5\n".into()));
+}

@@ -93,3 +93,36 @@ fn a_message_arrives_once_at_a_receiver_that_was_down_for_an_hour() {
     shifted.0.host.socket().until(&json!("effects"), |all| all["effects"][0]["state"] == "confirmed");
     assert_eq!(receiver.requests().len(), refused + 1);
 }
+
+#[test]
+fn a_request_whose_question_has_no_answer_lapses() {
+    let shifted = Shifted::new(model::script([model::call("question", json!({ "text": "Which?" }))]));
+    let site = &shifted.0;
+    let run = site.say("Delete the file.");
+    site.held(&run, |held| held == "message");
+
+    shifted.set_clock(jiff::Timestamp::now().as_millisecond() + 73 * HOUR);
+
+    assert_has(&text(&site.closing(&run)["reason"]), "no answer for three days");
+    assert_eq!(site.lines("request_closed")[0]["outcome"], "lapsed");
+}
+
+#[test]
+fn a_firing_that_has_waited_past_the_next_one_expires() {
+    let shifted = Shifted::new(model::obedient());
+    let site = &shifted.0;
+    shifted.set_clock(2_000_000_000_000);
+    site.ok(&["schedule", "add", "Report.", "--cron", "0 8 * * *"]);
+    let (morning, block) = (shifted.next_firing(), site.json(&["stop", "--all"]));
+    let events = |enough: &dyn Fn(&[Value]) -> bool| {
+        site.host.socket().until(&json!({ "events": {} }), |all| enough(list(&all["events"])))
+    };
+    for day in 0..2 {
+        shifted.set_clock(morning + day * 24 * HOUR + 60_000);
+        events(&|all| all.len() as i64 > day);
+    }
+
+    site.ok(&["control", "lift", &text(&block["id"])]);
+
+    assert_eq!(events(&|all| all[0]["state"] == "delivered")["events"][1]["state"], "expired");
+}

@@ -180,6 +180,11 @@ fn limits(site: &Site) {
     site.ok(&["control", "lift", &mute]);
     site.ok(&["stop", &site.hanging().0]);
 
+    site.grant(&["audit", "bo", "--for", "abide"]);
+    site.reply(&call(
+        "audit",
+        json!({ "action": "report", "target": "bo", "text": "It guesses at prices." }),
+    ));
     site.secret("OLD", "made-up-and-revoked");
     site.ok(&["secret", "revoke", "OLD"]);
 }
@@ -292,6 +297,9 @@ fn sights_and_sounds(site: &Site) {
     site.order(json!({ "played": { "operation": operation, "ms": 300, "whole": true } }));
     site.ok(&["config", "unset", "model.speech"]);
     site.ok(&["model", "remove", "mouth"]);
+    let _painter = crate::media::making::give_painter(site, "gpt-image-1");
+    site.reply(&crate::media::making::draw("A fern", "fern.png"));
+    site.ok(&["model", "remove", "painter"]);
 }
 
 fn memory(site: &Site) {

@@ -232,3 +232,89 @@ fn a_loop_or_a_leak_fails_its_step_three_times_and_nothing_else() {
     }
     assert!(host.child.try_wait().unwrap().is_none());
 }
+
+#[test]
+fn assertions_commit_with_their_evidence_or_not_at_all() {
+    let home = running(
+        r#"if (said) return { state: [{ scope: "run", key: "said", value: said }], requests: [{ key: "k", tool: { name: "read", args: { path: "a.txt" } } }], next: { wait: ["k"] } };
+           const [{ operation, output }] = c.inputs, told = host.state("run", "said");
+           const read = { text: output.text, evidence: [operation], replaces: told.startsWith("memory_") ? told : undefined };
+           return done("kept", { assertions: told === "wrong" ? [read, { text: "Unfounded.", evidence: ["op_none"] }] : [read] });"#,
+    );
+    let memories = || home.query(json!({ "memories": {} }))["memories"].take();
+    put(&home, "a.txt", "The shop opens at nine.");
+    assert_fails_with(&home.run(&["ask", "wrong"]), "op_none");
+    assert_eq!(memories(), json!([]));
+
+    let answer = home.ask("right");
+
+    let (kept, read) =
+        (memories()[0].take(), home.rounds(answer["run"].clone())["prelude"]["calls"][0]["operation"].take());
+    assert_eq!(
+        (text(&kept["kind"]), text(&kept["revisions"][0]["text"])),
+        ("assertion", "The shop opens at nine.")
+    );
+    assert!(items(&kept["revisions"][0]["evidence"]).contains(&read), "{kept}");
+    put(&home, "a.txt", "The shop opens at ten.");
+    home.ask(text(&kept["id"]));
+    assert_eq!(each(&memories()[0]["revisions"], "/revision"), json!([2, 1]));
+    home.ok(&["grant", "add", "remember", "--ask"]);
+    assert_fails_with(&home.run(&["ask", "right"]), "right to remember");
+}
+
+#[test]
+fn a_decision_note_is_among_the_turns_and_a_program_can_refuse_a_request() {
+    let home = running(r#"return { note: "Nobody may ask that.", next: { finish: { refused: "No." } } };"#);
+
+    let answer = home.ask("Do it.");
+
+    assert_eq!((text(&answer["reply"]), text(&answer["completion"])), ("No.", "done"));
+    let notes = home.rounds(answer["run"].clone())["prelude"]["notes"].take();
+    assert_eq!(notes[0]["decided"]["text"], "Nobody may ask that.");
+    assert!(notes[1]["declined"].is_object(), "{notes}");
+}
+
+#[test]
+fn a_step_that_is_stuck_in_a_built_in_is_given_up_at_its_limit_and_holds_up_neither_a_stop_nor_the_hosts_end()
+{
+    let home = running(
+        r#"if (said !== "fine") { awaited(host, host.start(sh("k", `touch ${said}`))); Array.prototype.join.call({ length: 2 ** 53 - 1 }, ''); }
+           return done(said);"#,
+    );
+    let mut host = home.serve();
+    assert_has(text(&home.ask("left")["reason"]), "inside one built-in");
+
+    let run = home.detach("stopped");
+    eventually(|| home.workspace.join("stopped").exists());
+    home.ok(&["stop", &run]);
+
+    assert_eq!(home.ask("fine")["reply"], "fine");
+    std::process::Command::new("kill").arg(host.child.id().to_string()).status().unwrap();
+    assert!(host.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_step_is_recorded_with_the_state_that_it_has_read_and_no_other() {
+    let home = running(
+        r#"const state = ["seen", "unseen"].map((key) => ({ scope: "agent", key, value: 1 }));
+        return said === "keep" ? done("kept", { state }) : done(host.state("agent", "seen"));"#,
+    );
+    let read = |message: &str| {
+        let committed = json!({ "ledger": { "run": home.ask(message)["run"], "kind": "step_committed" } });
+        serde_json::from_str::<Value>(text(&home.query(committed)["lines"][0]["payload"])).unwrap()["read"]
+            .take()
+    };
+
+    assert_eq!(read("keep"), Value::Null);
+    assert_eq!(home.ok(&["view", "content", text(&read("look"))]), r#"["agent/seen"]"#);
+}
+
+#[test]
+fn a_failure_reaches_the_program_with_its_status_code_origin_and_retry() {
+    let home = running(
+        r#"const { failure: error } = awaited(host, host.start({ key: "k", tool: { name: "read", args: { path: "missing" } } }));
+        return done([error.status, error.code, error.origin, error.retry]);"#,
+    );
+
+    assert_eq!(home.ask("hi")["reply"], "failed,E_NOT_FOUND,host,false");
+}

@@ -98,17 +98,21 @@ fn costs_shells_and_lines_add_up_and_are_shown_to_people() {
 
     let total = json!({
         "spent": 4000, "calls": 3, "unpriced": 1, "assumed": 750, "estimated": 0, "tokens": 330,
-        "input": 300, "output": 30, "cached": 40, "cache_input": 100,
+        "input": 300, "output": 30, "cached": 40, "cache_input": 100, "saved": 0,
     });
     assert_eq!(
         json!([costs["total"], costs["by_agent"], costs["by_model"]]),
         json!([total, [["abide", total]], [["scripted", total]]])
     );
     assert_eq!(each(&costs["by_run"], "run"), [&*priced, &*free]);
+    let days = costs["by_day"].as_array().unwrap();
+    assert_eq!(days.iter().map(|day| day[1]["spent"].as_u64().unwrap()).sum::<u64>(), 4000);
     assert_eq!(
         home.query(json!({ "run_costs": { "runs": [free, "run_none", priced] } }))["runs"],
         json!([[free, 0, 1], [priced, 4000, 0]])
     );
+    let many = json!({ "run_costs": { "runs": vec![&free; 65] } }).to_string();
+    assert_shows(&home.run(&["query", &many]).stderr, &["at most 64"]);
     assert_eq!(
         home.query(json!("shells"))["interpreters"],
         json!([{ "interpreter": "system", "calls": 2, "failures": { "command_not_found": 1 } }])
@@ -238,4 +242,47 @@ fn runs_are_found_by_their_words_and_filtered_and_paged() {
         [tasks[0]]
     );
     assert_shows(&home.ok(&["view", "runs", "会议"]), &[tasks[1]]);
+}
+
+#[test]
+fn a_turn_has_the_model_that_answered_and_the_ledger_has_the_usage_as_it_came() {
+    let usage = json!({ "prompt_tokens": 100, "completion_tokens": 10, "a_vendors_own": 7 });
+    let choice = json!({ "index": 0, "delta": { "content": "Hi." }, "finish_reason": "stop" });
+    let reply = json!({ "model": "scripted-0613", "choices": [choice], "usage": usage });
+    let home = home(&model::script([model::stream().event(&reply).send("data: [DONE]\n\n")]));
+
+    let turn = home.rounds(home.ask("hi")["run"].take())["turns"][0].take();
+
+    assert_eq!(json!([turn["model"], turn["answered_by"]]), json!(["scripted", "scripted-0613"]));
+    let returned = home.query(json!({ "ledger": { "kind": "model_returned" } }));
+    let payload: Value = serde_json::from_str(returned["lines"][0]["payload"].as_str().unwrap()).unwrap();
+    assert_eq!(payload["raw_usage"], usage);
+}
+
+#[test]
+fn a_head_is_cut_between_characters_and_counts_the_lines_left_out() {
+    let home = home(&model::obedient());
+    let commands = ["seq 1 20", "printf x; for n in $(seq 1500); do printf é; done"];
+    let message = commands.map(|command| format!("exec {}", json!({ "command": command }))).join("\n");
+
+    let calls = home.rounds(home.ask(&message)["run"].take())["turns"][0]["calls"].take();
+
+    assert_eq!(json!([calls[0]["output"]["cut"], calls[0]["output"]["pinned"]]), json!([8, null]));
+    let head = calls[1]["output"]["head"].as_str().unwrap();
+    assert!(head.starts_with("xé") && (2000..=2048).contains(&head.len()), "{}", head.len());
+}
+
+#[test]
+fn shells_count_each_class_of_failure_and_no_command_without_an_exit_code() {
+    let home = home(&model::obedient());
+    let commands = ["if then", "echo UnicodeDecodeError >&2; seq 60000; exit 1", "kill -9 $$"];
+    let message = commands.map(|command| format!("exec {}", json!({ "command": command }))).join("\n");
+
+    let calls = home.rounds(home.ask(&message)["run"].take())["turns"][0]["calls"].take();
+
+    assert_eq!(json!(each(&calls, "exit_code")), json!([2, 1, null]));
+    assert_eq!(
+        home.query(json!("shells"))["interpreters"],
+        json!([{ "interpreter": "system", "calls": 2, "failures": { "syntax": 1, "encoding": 1 } }])
+    );
 }

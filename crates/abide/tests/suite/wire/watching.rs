@@ -113,3 +113,23 @@ fn a_client_that_never_reads_holds_up_no_one_and_loses_nothing() {
     known.until(&mut deaf, Known::is_closed);
     assert_eq!(known.turns(), whole["turns"]);
 }
+
+#[test]
+fn a_retry_resets_the_draft() {
+    let (broken, end) = (Gate::default(), Gate::default());
+    let piece = |text: &str| model::stream().event(&model::delta(json!({ "content": text })));
+    let replies = [piece("Wrong").wait(&broken).cut(), model::finish(piece("Right.").wait(&end), "stop")];
+    let home = home(&model::script(replies));
+    let host = home.serve();
+    let (mut socket, mut known) = (host.socket(), Known::default());
+    let run = socket.say("Answer.");
+    known.watch(&mut socket, &run, |known| known.draft == "Wrong");
+
+    broken.open();
+
+    known.until(&mut socket, |known| known.draft.ends_with("Right."));
+    assert_eq!(known.draft, "Right.");
+    end.open();
+    known.until(&mut socket, Known::is_closed);
+    assert_eq!(known.closing["reply"], "Right.");
+}

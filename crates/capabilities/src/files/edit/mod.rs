@@ -35,6 +35,8 @@ struct Args<'a> {
     all: Option<bool>,
     #[serde(borrow)]
     edits: Option<Vec<Change<'a>>>,
+    /// For programs: the `revision` that the file must still have, or "absent".
+    if_revision: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -84,6 +86,10 @@ impl Contract for Edit {
     fn usual_need(&self) -> Option<Need> {
         Some(Need::new(Right::Write, "*"))
     }
+
+    fn usual_input(&self) -> Value {
+        super::without_precondition(&self.descriptor().input)
+    }
 }
 
 impl Capability for Edit {
@@ -98,6 +104,8 @@ fn edit(workspace: &Workspace, args: &Value, seen: Option<String>) -> Result<Too
     let (path, changes) = (workspace.locate(args.path)?, args.changes()?);
     super::nearest::require(workspace, &path, Path::new(""))?;
     let writer = workspace.writer();
+    super::must_be_at(args.if_revision, workspace.stamp(&path).as_deref(), args.path)?;
+    let seen = seen.or(args.if_revision.map(Into::into));
     let before = changeable(workspace, &path)?;
     let (mut text, mut places) = (before.text.clone(), Vec::new());
     for (change, number) in changes.iter().zip(1..) {

@@ -5,7 +5,9 @@ use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kernel::isolation::{Hosts, covers_host, host_pattern, split_host};
+use kernel::authority::denies_site;
+use kernel::hosts::{covers_host, host_pattern, split_host};
+use kernel::isolation::Hosts;
 
 use crate::address;
 
@@ -18,6 +20,7 @@ pub(crate) enum Refused {
     Unasked(String),
     /// It has asked for this private address, but a grant for any host has let it pass unseen.
     Private(SocketAddr),
+    Denied(String),
 }
 
 pub(super) struct Rules {
@@ -61,11 +64,19 @@ impl Rules {
         io::Error::new(io::ErrorKind::PermissionDenied, text)
     }
 
+    fn must_not_be_denied(&self, host: &str) -> io::Result<()> {
+        match self.hosts.denied.iter().any(|pattern| denies_site(pattern, host)) {
+            true => Err(self.refuse(Refused::Denied(host.into()))),
+            false => Ok(()),
+        }
+    }
+
     /// Even the look-up of a name would carry text out, so only a granted one is made.
     pub async fn look_up(&self, name: &str) -> io::Result<Vec<IpAddr>> {
         let name = host_pattern(name)
             .filter(|name| !name.contains([':', '*']))
             .ok_or(io::ErrorKind::InvalidInput)?;
+        self.must_not_be_denied(&name)?;
         if !self.hosts.covered.iter().any(|pattern| covers_host(split_host(pattern).0, &name)) {
             // A resolver tries its search domains after the name itself.
             let is_repeat =
@@ -93,6 +104,8 @@ impl Rules {
             .ok_or(io::ErrorKind::InvalidInput)?;
         let ip = host.trim_matches(['[', ']']).parse::<IpAddr>().ok().map(|ip| ip.to_canonical());
         let names = ip.and_then(|ip| self.seen().names.get(&ip).cloned()).unwrap_or_default();
+        self.must_not_be_denied(&wanted)?;
+        names.iter().try_for_each(|name| self.must_not_be_denied(&format!("{name}:{port}")))?;
         let is_by_name = is_name(host)
             || names.iter().any(|name| any_covers(&self.hosts.covered, &format!("{name}:{port}")));
         if !(any_covers(&self.hosts.covered, &wanted) || (is_by_name && ip.is_some())) {
@@ -107,6 +120,8 @@ impl Rules {
             return Ok(Vec::new());
         }
         let found = Vec::from_iter(tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await?);
+        let reached = |it: &SocketAddr| SocketAddr::new(it.ip().to_canonical(), port).to_string();
+        found.iter().try_for_each(|it| self.must_not_be_denied(&reached(it)))?;
         let named = Vec::from_iter(self.hosts.named.iter().filter(|it| !it.contains('*')).cloned());
         let is_open = |it: &SocketAddr| {
             let ip = it.ip().to_canonical();
@@ -136,6 +151,9 @@ impl std::fmt::Display for Refused {
                 f,
                 "The sandbox refused a connection to {host}. If it is needed, run the command again with \"{host}\" in hosts."
             ),
+            Self::Denied(host) => {
+                write!(f, "The sandbox refused a connection to {host}, which the owner has denied.")
+            }
             Self::Private(address) => {
                 write!(f, "The sandbox refused a connection to {address}, which is not a public address.")
             }

@@ -64,7 +64,12 @@ pub fn apply(cx: &Cx, order: &Order) -> Result<ControlId> {
     }
 
     let giver = order.from.map(|from| runs::get(cx, &operations::get(cx, from)?.run)).transpose()?;
-    let grant = giver.as_ref().map(|run| ruling::grant_for(cx, run, Right::Control)).transpose()?.flatten();
+    let grant = giver
+        .as_ref()
+        .zip(order.from)
+        .map(|(run, from)| ruling::grant_for(cx, run, from, Right::Control))
+        .transpose()?
+        .flatten();
     let id: ControlId = cx.mint();
     let stored = reason.map(|reason| cx.put(&Scope::Home, reason)).transpose()?;
     let accepted = Record::ControlAccepted {

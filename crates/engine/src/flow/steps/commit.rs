@@ -5,14 +5,15 @@ use kernel::program::{Continuation, Finish, Next, OperationResult, Request, Sour
 use store::prelude::*;
 
 use super::{OpenStep, StepState, context, situation};
-use crate::flow::hooks::{Finishing, Saving, Stepped};
-use crate::flow::{admit, lifecycle};
+use crate::flow::hooks::{Asserting, Finishing, Saving, Stepped};
+use crate::flow::{admit, lifecycle, rechecks};
 use crate::state::runs::{self, Phase, Run};
 use crate::state::{inputs, operations, saved};
 use crate::{Cx, Token, refusable};
 
 const MAX_STATE_CHANGES: usize = 64;
 const MAX_OUTPUTS: usize = 16;
+const MAX_ASSERTIONS: usize = 16;
 const MAX_NOTE_BYTES: usize = 4096;
 
 /// Ends an attempt at a step, with its continuation or its failure. `read` names the state that it read.
@@ -40,14 +41,15 @@ fn holder_of(cx: &Cx, token: &Token) -> Result<OpenStep> {
 }
 
 fn commit(cx: &Cx, step: &OpenStep, continuation: &Continuation, read: &[String]) -> Result<()> {
-    let Continuation { state, requests, outputs, remarks, note, next } = continuation;
+    let Continuation { state, requests, outputs, remarks, assertions, note, next } = continuation;
     if state.len() > MAX_STATE_CHANGES
         || outputs.len() + remarks.len() > MAX_OUTPUTS
+        || assertions.len() > MAX_ASSERTIONS
         || note.as_ref().is_some_and(|note| note.len() > MAX_NOTE_BYTES)
     {
         fail!(
             TooLarge,
-            "It may hold {MAX_STATE_CHANGES} state changes, {MAX_OUTPUTS} outputs and remarks, and a note of {MAX_NOTE_BYTES} bytes."
+            "It may hold {MAX_STATE_CHANGES} state changes, {MAX_OUTPUTS} outputs and remarks, {MAX_ASSERTIONS} assertions, and a note of {MAX_NOTE_BYTES} bytes."
         );
     }
     let run = runs::get(cx, &step.run)?;
@@ -69,6 +71,7 @@ fn commit(cx: &Cx, step: &OpenStep, continuation: &Continuation, read: &[String]
         cx.fire(Saving, |check| check(cx, &run, change))?;
         saved::write(cx, &run, change)?;
     }
+    assertions.iter().try_for_each(|assertion| cx.fire(Asserting, |keep| keep(cx, &run, assertion)))?;
     remarks.iter().try_for_each(|text| lifecycle::remark(cx, &run, text, false))?;
     outputs.iter().try_for_each(|text| lifecycle::output(cx, &run, text))?;
     admit::admit_batch(cx, &run, (&step.id, step.admitted), requests)?;
@@ -105,6 +108,7 @@ fn go_on(cx: &Cx, run: &Run, step: &OpenStep, next: &Next) -> Result<()> {
         }
         _ if unread => Phase::Ready,
         Next::Listen(Source::Message) => Phase::Listening,
+        Next::Finish(Finish::Refused(reason)) => return crate::flow::requests::refuse(cx, run, reason),
         Next::Finish(Finish::Done) => {
             if let Some(live) = operations::live_in(cx, &run.id)?.iter().find(|live| live.role.is_work()) {
                 fail!(
@@ -141,10 +145,12 @@ pub fn await_result(cx: &Cx, token: &Token, operation: &OperationId) -> Result<O
     let step = holder_of(cx, token)?;
     let run = runs::get(cx, &step.run)?;
     let operation = operations::resolve(cx, &run, &step.id, &operation.0)?;
-    if operation.is_live() {
+    if rechecks::is_pending(cx, &run, &operation.id)? {
         return Ok(None);
     }
-    let result = context::result(cx, &run, &operation)?;
-    inputs::take(cx, &run, &step.id, &operation.id)?;
-    Ok(Some(result))
+    let changed = match inputs::take(cx, &run, &step.id, &operation.id)? {
+        Some(inputs::Body::Rechecked { changed, .. }) => Some(changed),
+        _ => None,
+    };
+    context::result(cx, &run, &operation, changed).map(Some)
 }

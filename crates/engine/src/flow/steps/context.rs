@@ -7,6 +7,7 @@ use kernel::program::{
 use store::prelude::*;
 
 use crate::flow::hooks::{Briefing, Events};
+use crate::flow::{rechecks, withdrawal};
 use crate::policy::acceptance;
 use crate::policy::catalogue::{self, Caller, names};
 use crate::state::inputs::{self, Body, Pending};
@@ -20,7 +21,13 @@ use crate::{Cx, Token};
 pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &str) -> Result<Context> {
     let (settings, live) = (Settings::load(cx)?, operations::live_in(cx, &run.id)?);
     let ids = |role: Role| {
-        live.iter().filter(|operation| operation.role == role).map(|operation| operation.id.clone()).collect()
+        let mut ids = Vec::new();
+        for id in live.iter().filter(|operation| operation.role == role).map(Operation::known_as) {
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        ids
     };
     let agent = agents::get(cx, &run.agent)?;
     let conversation = conversations::get(cx, &run.conversation)?;
@@ -48,6 +55,7 @@ pub(super) fn of(cx: &Cx, run: &Run, token: &Token, deadline: Millis, program: &
             length: conversations::length(cx, &conversation.id)?,
             id: conversation.id,
             began: conversation.began,
+            withdrawals: withdrawal::review(cx, run)?,
         },
         program: program.into(),
         model: model.map(|model| ModelContext {
@@ -89,12 +97,20 @@ fn input(cx: &Cx, run: &Run, Pending { body, entry, .. }: Pending) -> Result<Inp
             Input::Events { events: events.into_iter().filter_map(event).collect::<Result<_>>()?, entry }
         }
         Body::Compact => Input::Compact,
-        Body::Result(operation) => Input::Result(result(cx, run, &operations::get(cx, &operation)?)?),
+        Body::Result(operation) => Input::Result(result(cx, run, &operations::get(cx, &operation)?, None)?),
+        Body::Rechecked { operation, changed } => {
+            Input::Result(result(cx, run, &operations::get(cx, &operation)?, Some(changed))?)
+        }
     })
 }
 
 /// A settled operation, as a program sees it.
-pub(super) fn result(cx: &Cx, run: &Run, operation: &Operation) -> Result<OperationResult> {
+pub(super) fn result(
+    cx: &Cx,
+    run: &Run,
+    operation: &Operation,
+    changed: Option<rechecks::Pairs>,
+) -> Result<OperationResult> {
     let mut outcome = operations::outcome(cx, operation)?;
     if let Outcome::Reply { proposals, .. } = &mut outcome {
         for call in proposals {
@@ -103,5 +119,6 @@ pub(super) fn result(cx: &Cx, run: &Run, operation: &Operation) -> Result<Operat
             call.effect = tool.ok().map(|tool| tool.descriptor().effect.clone());
         }
     }
-    Ok(OperationResult { operation: operation.id.clone(), key: operation.key.clone(), outcome })
+    let changed = changed.map(|pairs| rechecks::described(cx, pairs)).transpose()?;
+    Ok(OperationResult { operation: operation.id.clone(), key: operation.key.clone(), outcome, changed })
 }

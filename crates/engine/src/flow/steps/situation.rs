@@ -11,11 +11,10 @@ use crate::state::settings::Settings;
 use crate::state::settings::keys::TIME_ZONE;
 
 pub(super) fn of(cx: &Cx, run: &Run) -> Result<Situation> {
-    let (settings, holders, scopes) = (Settings::load(cx)?, ruling::holders(run), run.scopes());
-    let mode = |right| ruling::mode(cx, &holders, &Need::new(right, "*"), cx.now);
+    let (settings, scopes) = (Settings::load(cx)?, run.scopes());
 
     let commands = Commands {
-        network: mode(Right::Network)?,
+        network: ruling::mode(cx, run, &Need::new(Right::Network, "*"))?,
         readable: ruling::folders(cx, run, Right::FolderRead)?,
         writable: ruling::folders(cx, run, Right::FolderWrite)?,
         lacks: isolation::choose(cx.facts, &settings, &scopes)

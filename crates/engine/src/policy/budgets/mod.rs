@@ -137,6 +137,8 @@ pub struct Estimate {
     pub input: u64,
     pub max_output: u32,
     pub sound: Option<Sound>,
+    /// A lower output cap can be sent.
+    pub may_be_cut: bool,
 }
 
 pub enum Room {
@@ -198,7 +200,8 @@ pub(super) fn room(cx: &Cx, settings: &Settings, run: &Run, estimate: Estimate) 
         let amounts = estimate.amounts(output);
         limits.iter().position(|it| it.budget.used + amounts[it.meter] > it.limit)
     };
-    let (mut fits, mut too_much) = (LEAST_OUTPUT.min(estimate.max_output), estimate.max_output + 1);
+    let least = if estimate.may_be_cut { LEAST_OUTPUT } else { u32::MAX };
+    let (mut fits, mut too_much) = (least.min(estimate.max_output), estimate.max_output + 1);
     if let Some(short) = short_of(fits) {
         let mut bound = limits.swap_remove(short);
         let (needed, mut set_for) =

@@ -1,5 +1,5 @@
 //! What a prompt leaves out. The conversation itself keeps everything. What one vendor has refused is still sent to
-//! another model, and what the owner has taken back to none.
+//! another model, and what the owner has taken back, or a withdrawn right had given, to none.
 
 use std::sync::Arc;
 
@@ -13,8 +13,9 @@ use crate::Cx;
 const REFUSED: &str = "[This is left out, because the model's vendor refused it.]";
 const EARLIER: &str = "[From the host] The earlier part of this conversation is left out, because the model's vendor refused it.";
 
+const WITHDRAWN: &str = "[This is left out, because the right to read it has been withdrawn.]";
 /// In place of a binding.
-const EVERY_MODEL: &str = "*";
+pub(crate) const EVERY_MODEL: &str = "*";
 
 pub(crate) fn all(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omission>> {
     Ok([of(db, id, EVERY_MODEL)?, of(db, id, binding)?].concat())
@@ -23,9 +24,13 @@ pub(crate) fn all(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omi
 /// The entries from `from` on.
 pub fn take_back(cx: &Cx, id: &ConversationId, from: u32) -> Result<()> {
     let mut kept = of(cx, id, EVERY_MODEL)?;
-    kept.retain(|earlier| matches!(*earlier, Omission::TakenBack { from: start, .. } if start < from));
+    kept.retain(|earlier| !matches!(*earlier, Omission::TakenBack { from: start, .. } if start >= from));
     kept.push(Omission::TakenBack { from, to: super::length(cx, id)? });
     set(cx, id, EVERY_MODEL, kept)
+}
+
+pub(crate) fn withdrawals(db: &Db, id: &ConversationId) -> Result<u32> {
+    Ok(of(db, id, EVERY_MODEL)?.iter().filter(|it| matches!(it, Omission::Withdrawn { .. })).count() as u32)
 }
 
 fn of(db: &Db, id: &ConversationId, binding: &str) -> Result<Vec<Omission>> {
@@ -121,6 +126,21 @@ pub(super) fn apply(omitted: &[Omission], index: u32, mut entry: Arc<Entry>, int
             }
             Omission::Reasoning { to } if index < to => without_reasoning(Arc::make_mut(&mut entry)),
             Omission::Calls { to } => as_text |= index < to,
+            Omission::Withdrawn { results: ref gone, to } if index < to => {
+                let (whole, entry) = (entry.clone(), Arc::make_mut(&mut entry));
+                without_reasoning(entry);
+                // Vendors refuse a call that comes back without its signatures.
+                as_text |= *entry != *whole;
+                if let Entry::Exchange { parts, results, .. } = entry {
+                    parts.retain(|part| !matches!(part, Part::Thought { .. }));
+                    let is_gone = |(_, position): &(_, u32)| gone.binary_search(&(index, *position)).is_ok();
+                    results
+                        .iter_mut()
+                        .zip(0..)
+                        .filter(is_gone)
+                        .for_each(|(it, _)| it.content = WITHDRAWN.into());
+                }
+            }
             Omission::Input { from, to } if (from..to).contains(&index) => match Arc::make_mut(&mut entry) {
                 Entry::Message(content) => *content = REFUSED.into(),
                 Entry::Exchange { results, .. } => {
@@ -174,6 +194,7 @@ pub(crate) fn words(omitted: &[Omission]) -> String {
         Omission::Note(_) => "its summary and the host's notes",
         Omission::Schema => "an enforced output schema",
         Omission::Effort => "a reasoning effort",
+        Omission::Withdrawn { .. } => "what a withdrawn right had given",
     };
     let mut words: Vec<&str> = omitted.iter().map(word).collect();
     words.dedup();

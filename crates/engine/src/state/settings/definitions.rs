@@ -94,6 +94,7 @@ pub const MIND: &[&str] = &["home", "agent", "mind"];
 pub(super) const EPISODE: &[&str] = &["home", "agent", "mind", "episode"];
 pub(super) const TASK: &[&str] = &["home", "agent", "mind", "episode", "task"];
 pub(super) const RUN: &[&str] = &["home", "agent", "mind", "request", "run"];
+pub(super) const ANY_WORK: &[&str] = &["home", "agent", "mind", "request", "episode", "task", "run"];
 pub(super) const ANY_COUNT: ValueKind = ValueKind::Count { min: 0, max: 1 << 50 };
 
 pub const fn preference(

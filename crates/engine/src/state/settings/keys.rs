@@ -4,7 +4,9 @@ use kernel::isolation::{EnvironmentKind, Guarantee};
 use kernel::model::Effort;
 use wire::SettingGroup;
 
-use super::definitions::{AGENT, ANY_COUNT, EPISODE, HOME, MIND, RUN, TASK, ValueKind, limit, preference};
+use super::definitions::{
+    AGENT, ANY_COUNT, ANY_WORK, EPISODE, HOME, MIND, RUN, TASK, ValueKind, limit, preference,
+};
 
 crate::settings! {
     pub MODEL_DEFAULT: Option<String> = preference("model.default", ValueKind::Model, "null", RUN, "The model that agents think with.").titled(SettingGroup::Models, "Default model").common();
@@ -34,8 +36,9 @@ crate::settings! {
     pub BUDGET_MAINTENANCE_USD: Option<f64> = limit("budget.maintenance.usd", ValueKind::Dollars, "3", AGENT, "Dollars for one birth, migration or repair.").titled(SettingGroup::Budgets, "Dollars for one piece of upkeep");
     pub BUDGET_MAINTENANCE_CALLS: Option<f64> = limit("budget.maintenance.calls", ANY_COUNT, "20", AGENT, "Model calls for one birth, migration or repair, with those of its trials.").titled(SettingGroup::Budgets, "Model calls for one piece of upkeep");
     pub BUDGET_REQUEST_CALLS: u32 = limit("budget.request.calls", ValueKind::Count { min: 1, max: 1000 }, "10", AGENT, "Model calls for a request before the agent accepts it as an episode.").titled(SettingGroup::Work, "Model calls before a request becomes a promise");
-    pub BUDGET_CONCURRENCY: Option<f64> = limit("budget.concurrency", ValueKind::Count { min: 1, max: 100_000 }, "1024", AGENT, "Operations in flight at once. Others wait their turn.").titled(SettingGroup::Work, "Calls at once");
-    pub BUDGET_QUEUE: Option<f64> = limit("budget.queue", ValueKind::Count { min: 1, max: 1_000_000 }, "4096", AGENT, "Active runs at once. A run beyond it ends as `limit`.").titled(SettingGroup::Work, "Runs at once");
+    pub BUDGET_CONCURRENCY: Option<f64> = limit("budget.concurrency", ValueKind::Count { min: 1, max: 100_000 }, "1024", ANY_WORK, "Operations in flight at once within the scope. Others wait their turn.").titled(SettingGroup::Work, "Calls at once");
+    pub BUDGET_QUEUE: Option<f64> = limit("budget.queue", ValueKind::Count { min: 1, max: 1_000_000 }, "4096", ANY_WORK, "Active runs at once within the scope. A run beyond it ends as `limit`.").titled(SettingGroup::Work, "Runs at once");
+    pub BUDGET_PAYLOAD_KIB: Option<u64> = limit("budget.payload_kib", ValueKind::Count { min: 1, max: 1 << 20 }, "null", ANY_WORK, "The size of one tool call's arguments. A larger call is refused.").titled(SettingGroup::Work, "Size of one call, in KiB");
     pub CACHE_SECONDS: i64 = limit("cache.seconds", ValueKind::Count { min: 0, max: 86_400 }, "0", AGENT, "How long a fetched page may be used again without a new request.").titled(SettingGroup::Web, "Seconds to reuse a fetched page");
     pub ISOLATION_REQUIRE: Vec<Guarantee> = limit("isolation.require", ValueKind::Set(&["files", "network", "processes", "resources"]), r#"["files","network","processes"]"#, AGENT, "What an environment must enforce before a command runs in it.").titled(SettingGroup::Commands, "Required isolation");
     pub ISOLATION_ENVIRONMENT: Option<EnvironmentKind> = preference("isolation.environment", ValueKind::Choice(&["builtin", "bubblewrap", "seatbelt", "container", "ssh", "unconfined"]), "null", AGENT, "The only environment to use. With none, the first that enforces enough.").titled(SettingGroup::Commands, "Where commands run");

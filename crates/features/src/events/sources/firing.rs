@@ -91,7 +91,7 @@ pub(crate) fn check_ended(cx: &Cx, id: &SourceId, run: &Run, outcome: Outcome) -
         Outcome::Failure(failure) => {
             return lifecycle::end_by(cx, run, Completion::Failed, &failure);
         }
-        Outcome::Output { text, exit_code: Some(code @ 1..) } => format!("{text}\n[exit code {code}]"),
+        Outcome::Output { text, exit_code: Some(code @ 1..), .. } => format!("{text}\n[exit code {code}]"),
         Outcome::Output { text, .. } | Outcome::Reply { text, .. } => text,
     };
     // A shortened output names where its original is, which differs from run to run.

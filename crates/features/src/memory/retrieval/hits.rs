@@ -231,6 +231,9 @@ pub(crate) fn block(
     search: &OperationId,
     seen: &mut Vec<String>,
 ) -> Result<Option<String>> {
+    if engine::policy::ruling::mode(cx, run, &Need::new(Right::Recall, "*"))?.is_none() {
+        return Ok(None);
+    }
     let own = "SELECT line FROM retrievals WHERE operation = ?1 AND conversation = ?2";
     let line = cx.value::<Seq>(own, (search, &run.conversation))?.map(|seq| cx.line(seq));
     let Some(Ok(Record::Retrieved(Retrieved { hits, providers, .. }))) =

@@ -11,7 +11,7 @@ use engine::{Sealed, ToolJob};
 use kernel::arguments;
 use kernel::capability::ToolOutput;
 use kernel::executor::Retrieval;
-use kernel::memory::{Brought, Corpus, Haul, Manner, MemoryOrigin, Spent};
+use kernel::memory::{Brought, Corpus, Document, Haul, Manner, Media, MemoryOrigin, Spent};
 use kernel::model::Endpoint;
 use kernel::program::Work;
 use wire::{Answer, Search};
@@ -288,7 +288,19 @@ fn text_of(
         Haul::Read { documents, present, more } => {
             let again = Work::Tool { name: READ.into(), args: args.clone() };
             let materials::Asked { material } = arguments(&args)?;
-            (materials::file(cx, &material, documents, present)?, more.then_some(again))
+            match &documents[..] {
+                [
+                    Document {
+                        media: Some(media @ (Media::Image | Media::Audio)), fragments: Ok(url), ..
+                    },
+                ] if !operation.stopping => {
+                    (crate::memory::perception::ask(cx, run, &material, *media, &url.concat())?, None)
+                }
+                [Document { media: Some(Media::Image | Media::Audio), fragments: Ok(_), .. }] => {
+                    fail!(Cancelled, "This was stopped.")
+                }
+                _ => (materials::file(cx, &material, documents, present)?, more.then_some(again)),
+            }
         }
     };
     if let Some(work) = next.filter(|_| !operation.stopping) {

@@ -239,27 +239,39 @@ fn look_again(cx: &Cx, episode: &EpisodeId) -> Result<()> {
     .map(drop)
 }
 
-/// The plan that a run works on or, with none, the last that its conversation has left unfinished.
-pub(super) fn nearest(db: &Db, run: &Run) -> Result<Vec<Task>> {
-    let mut open: Vec<EpisodeId> =
-        episodes::open_of(db, &run.conversation)?.into_iter().map(|episode| episode.id).collect();
-    open.sort();
-    for episode in runs::get(db, &run.id)?.episode.iter().chain(open.iter().rev()) {
-        let plan = of(db, episode)?;
-        if !plan.is_empty() {
-            return Ok(plan);
-        }
+/// The plans that a run may see: the one that it works on, then those that its conversation has left unfinished, then those
+/// of the mind's other conversations with the same people. The latest comes first. Another's brings its mark with it.
+pub(super) fn in_sight(cx: &Cx, run: &Run) -> Result<Vec<Vec<Task>>> {
+    let own =
+        runs::get(cx, &run.id)?.episode.map(|episode| of(cx, &episode)).transpose()?.unwrap_or_default();
+    if !own.is_empty() {
+        return Ok(vec![own]);
     }
-    Ok(Vec::new())
+    let open = if run.parent().is_none() { episodes::open_around } else { episodes::open_of };
+    let (mut open, mut plans) = (open(cx, &run.conversation)?, Vec::new());
+    open.sort_by_key(|episode| {
+        std::cmp::Reverse((episode.conversation == run.conversation, episode.id.clone()))
+    });
+    for episode in open {
+        let plan = of(cx, &episode.id)?;
+        if plan.is_empty() {
+            continue;
+        }
+        if episode.conversation != run.conversation && marks::is_on(cx, &episode.conversation)? {
+            marks::mark(cx, run, None)?;
+        }
+        plans.push(plan);
+    }
+    Ok(plans)
 }
 
-/// A run takes a plan up again. What was stopped is tried anew, and delegated for this run.
-pub(super) fn resume(cx: &Cx, run: &Run) -> Result<()> {
-    let Some(Task { episode, .. }) = &nearest(cx, run)?.into_iter().next().filter(|_| run.parent().is_none())
-    else {
-        fail!(NotFound, "This conversation has no plan to resume.");
+/// A run takes up the plan that has that task, or the nearest. What was stopped is tried anew, and delegated for this run.
+pub(super) fn resume(cx: &Cx, run: &Run, node: Option<&NodeId>) -> Result<()> {
+    let mut tasks = in_sight(cx, run)?.into_iter().flatten().filter(|_| run.parent().is_none());
+    let Some(Task { episode, .. }) = &tasks.find(|task| node.is_none_or(|node| task.node == *node)) else {
+        fail!(NotFound, "There is no such plan to resume. The action `list` shows those that are open.");
     };
-    runs::bind(cx, &run.id, episode)?;
+    episodes::take_up(cx, run, episode)?;
     cx.append(run.place(run.who()), &Record::PlanResumed { episode: episode.clone() })?;
     cx.run("UPDATE tasks SET planner = ?2, state = CASE state WHEN 'stopped' THEN 'waiting' ELSE state END WHERE episode = ?1", (episode, &run.id))?;
     look_again(cx, episode)
