@@ -1,15 +1,14 @@
-import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import { GitCommitHorizontal } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import { Link } from "wouter";
 import { Empty, Loaded, Loading, More, When } from "../design/feedback";
-import { Card, Page } from "../design/layout";
+import { LinkButton } from "../design/fields";
+import { Card, Page, Panel } from "../design/layout";
 import { InWorkspace } from "../files/place";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { RunLink } from "../runs/RunLink";
 import { usePages } from "../wire/readings";
-import type { Checkpoint, CheckpointsAnswer, RunId } from "../wire/schema";
+import type { Checkpoint, RunId } from "../wire/schema";
 import { ChangeRow } from "./Checkpoint";
 import { Files, type Between } from "./Files";
 import { ReverseButton } from "./Reverse";
@@ -34,33 +33,22 @@ const t = messages({
   found: ["As the run found it", "运行修改之前"],
 });
 
-function useCheckpoints(run?: RunId): UseInfiniteQueryResult<CheckpointsAnswer[]> {
-  return usePages(
-    (before) => ({ checkpoints: { run, before } }),
-    (page) => page.before,
-  );
-}
-
 export function ChangesPage(): ReactNode {
-  const pages = useCheckpoints();
+  const pages = usePages((before) => ({ checkpoints: { before } }));
   return (
     <Page title={titles.changes} about={t.about}>
       <Loaded reading={pages}>
         {(data) => {
           const all = data.flatMap((page) => page.checkpoints);
-          if (all.length === 0) return <Nothing />;
+          if (all.length === 0) return nothing;
           return [...new Set(all.map(({ run }) => run))].map((run) => (
-            <section key={run} className="card">
-              <header className="row">
-                <h2 className="clip grow">
-                  <RunLink run={run} by="task" />
-                </h2>
-                <Link className="small nowrap" href={`/runs/${run}/changes`}>
-                  {t.all}
-                </Link>
-              </header>
+            <Card
+              key={run}
+              title={<RunLink run={run} by="task" />}
+              actions={<LinkButton to={`/runs/${run}/changes`} label={t.all} look="quiet" />}
+            >
               <Checkpoints checkpoints={all.filter((checkpoint) => checkpoint.run === run)} />
-            </section>
+            </Card>
           ));
         }}
       </Loaded>
@@ -81,7 +69,7 @@ function stretches(newestFirst: Checkpoint[]): Between[] {
 }
 
 export function RunChanges({ run }: { run: RunId }): ReactNode {
-  const pages = useCheckpoints(run);
+  const pages = usePages((before) => ({ checkpoints: { run, before } }));
   const { hasNextPage, isFetching, isError, fetchNextPage } = pages;
   useEffect(() => {
     if (hasNextPage && !isFetching && !isError) void fetchNextPage();
@@ -92,19 +80,17 @@ export function RunChanges({ run }: { run: RunId }): ReactNode {
         if (hasNextPage) return <Loading />;
         const all = data.flatMap((page) => page.checkpoints);
         const changed = stretches(all);
-        if (changed.length === 0) return <Nothing />;
+        if (changed.length === 0) return nothing;
         return (
           <>
-            <Card title={t.whole} actions={<ReverseButton what={{ run }} />}>
-              <div className="padded stack">
-                {changed.map((between, index) => (
-                  <div key={index} className="stack tight">
-                    {index > 0 && <p className="muted small">{t.between}</p>}
-                    <Files {...between} />
-                  </div>
-                ))}
-              </div>
-            </Card>
+            <Panel title={t.whole} actions={<ReverseButton what={{ run }} />}>
+              {changed.map((between, index) => (
+                <div key={index} className="stack tight">
+                  {index > 0 && <p className="muted small">{t.between}</p>}
+                  <Files {...between} />
+                </div>
+              ))}
+            </Panel>
             <Card title={t.checkpoints}>
               <Checkpoints checkpoints={all} />
             </Card>
@@ -115,13 +101,7 @@ export function RunChanges({ run }: { run: RunId }): ReactNode {
   );
 }
 
-function Nothing(): ReactNode {
-  return (
-    <Card>
-      <Empty icon={GitCommitHorizontal} title={t.empty} hint={t.hint} />
-    </Card>
-  );
-}
+const nothing = <Empty card icon={GitCommitHorizontal} title={t.empty} hint={t.hint} />;
 
 function Checkpoints({ checkpoints }: { checkpoints: Checkpoint[] }): ReactNode {
   return (

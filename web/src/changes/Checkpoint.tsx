@@ -1,9 +1,9 @@
 import { FileDiff } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
+import { LinkButton } from "../design/fields";
 import { FileLink } from "../files/FileLink";
 import { useAddress } from "../shell/address";
-import { Link } from "wouter";
 import { Loaded } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { RunLink } from "../runs/RunLink";
@@ -54,9 +54,7 @@ export function ChangeRow({ oid, children }: { oid: GitOid; children?: ReactNode
       <FileDiff className="muted" />
       <span className="grow clip">{seen && <Names oid={oid} />}</span>
       {children}
-      <Link className="button quiet" href={href}>
-        {t.changes}
-      </Link>
+      <LinkButton to={href} label={t.changes} look="quiet" />
       <ReverseButton what={{ change: oid }} />
     </div>
   );

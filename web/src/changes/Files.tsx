@@ -3,16 +3,13 @@ import { useState, type ReactNode } from "react";
 import { UnifiedDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
 import { Badge, Loaded } from "../design/feedback";
+import { badges, Capped } from "../design/lists";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
 import { useSnapshot } from "../wire/readings";
 import type { FileChange, GitOid } from "../wire/schema";
 import "./changes.css";
 
 const t = messages({
-  added: ["Added", "新增"],
-  modified: ["Changed", "修改"],
-  deleted: ["Deleted", "删除"],
   same: ["No file differs.", "没有文件不同。"],
   binary: ["not text", "非文本"],
   unsaved: ["Cannot be undone", "无法撤销"],
@@ -22,7 +19,11 @@ const t = messages({
   ],
 });
 
-const tones = { added: "good", modified: "plain", deleted: "bad" } as const;
+const hows = badges({
+  added: ["Added", "新增", "good"],
+  modified: ["Changed", "修改"],
+  deleted: ["Deleted", "删除", "bad"],
+});
 const OPEN_AT_FIRST = 5;
 const FILES_AT_ONCE = 200;
 
@@ -50,24 +51,12 @@ export function Files(between: Between): ReactNode {
   );
 }
 
-export function FileList({
-  files,
-  children,
-}: {
-  files: FileChange[];
-  children(file: FileChange): ReactNode;
-}): ReactNode {
-  const [shown, setShown] = useState(FILES_AT_ONCE);
+export function FileList(props: { files: FileChange[]; children(file: FileChange): ReactNode }): ReactNode {
   return (
     <div className="stack tight">
-      {files.slice(0, shown).map(children)}
-      {files.length > shown && (
-        <div className="more">
-          <button type="button" onClick={() => setShown(shown + FILES_AT_ONCE)}>
-            {words.more}
-          </button>
-        </div>
-      )}
+      <Capped rows={props.files} step={FILES_AT_ONCE}>
+        {(shown) => shown.map(props.children)}
+      </Capped>
     </div>
   );
 }
@@ -76,7 +65,7 @@ export function FileList({
 export function FileName({ file, children }: { file: FileChange; children?: ReactNode }): ReactNode {
   return (
     <>
-      <Badge tone={tones[file.how]}>{t[file.how]}</Badge>
+      {hows[file.how]}
       <span className="mono clip grow" title={file.path}>
         {spelledOut(file.path)}
       </span>

@@ -52,7 +52,7 @@ function commandFor(what: Reversible, from: GitOid): Command {
 export function ReverseButton({ what }: { what: Reversible }): ReactNode {
   const label = "restore" in what ? t.restore : "change" in what ? t.change : t.run;
   return (
-    <DialogButton className="quiet" label={label} title={label}>
+    <DialogButton className="quiet" label={label}>
       {() => <Reversing what={what} label={label} />}
     </DialogButton>
   );

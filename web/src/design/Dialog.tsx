@@ -93,24 +93,24 @@ export function Dialog({
   );
 }
 
-export function DialogButton({
-  label,
-  title,
-  className,
-  wide,
-  children,
-}: {
-  label: ReactNode;
-  title: string;
+export interface Opener {
+  label: string;
+  /** The dialog's title, if it is not the label. */
+  title?: string;
   className?: string;
   wide?: boolean;
+  /** The button has a plus. */
+  adds?: boolean;
   children(close: () => void): ReactNode;
-}): ReactNode {
+}
+
+export function DialogButton({ label, title = label, className, wide, adds, children }: Opener): ReactNode {
   const [open, setOpen] = useState(false);
   const close = (): void => setOpen(false);
   return (
     <>
       <button type="button" className={className} onClick={() => setOpen(true)}>
+        {adds && <Plus />}
         {label}
       </button>
       {open && (
@@ -123,29 +123,6 @@ export function DialogButton({
 }
 
 /** Opens the form that adds something: a page's main action or, when `quiet`, a card's. */
-export function AddButton({
-  label,
-  title = label,
-  quiet,
-  children,
-}: {
-  label: string;
-  title?: string;
-  quiet?: boolean;
-  children(close: () => void): ReactNode;
-}): ReactNode {
-  return (
-    <DialogButton
-      className={quiet ? "quiet" : "primary"}
-      title={title}
-      label={
-        <>
-          <Plus />
-          {label}
-        </>
-      }
-    >
-      {children}
-    </DialogButton>
-  );
+export function AddButton({ quiet, ...opener }: Opener & { quiet?: boolean }): ReactNode {
+  return <DialogButton adds className={quiet ? "quiet" : "primary"} {...opener} />;
 }

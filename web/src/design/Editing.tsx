@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
+import { words } from "../i18n/vocabulary";
 import { Sender, useGuard } from "../wire/revisions";
 import type { Thing } from "../wire/schema";
-import { focusField } from "./Dialog";
+import { DialogButton, focusField, type Opener } from "./Dialog";
 import { Loaded } from "./feedback";
 
 /** Draws a form from the thing as it is now. The host refuses the form once anyone else has changed the thing. */
@@ -14,5 +15,18 @@ export function Editing({ thing, children }: { thing: Thing; children: ReactNode
         </div>
       )}
     </Loaded>
+  );
+}
+
+/** Opens a form that changes a thing. */
+export function EditButton({
+  thing,
+  children,
+  ...opener
+}: Partial<Opener> & Pick<Opener, "children"> & { thing: Thing }): ReactNode {
+  return (
+    <DialogButton className="quiet" label={words.edit} {...opener}>
+      {(close) => <Editing thing={thing}>{children(close)}</Editing>}
+    </DialogButton>
   );
 }

@@ -1,4 +1,5 @@
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import type { Command, Remedy, Scope, Things } from "../wire/schema";
 
 const t = messages({
@@ -21,12 +22,9 @@ const t = messages({
   openRun: ["Open the run", "打开运行"],
   stopRun: ["Stop that run", "停止该运行"],
   settle: ["Say what happened", "说明实际结果"],
-  resume: ["Resume", "恢复"],
   start: [(name: string) => `Start ${name}`, (name: string) => `启动 ${name}`],
-  pair: ["Pair an account", "配对账号"],
   installSkill: ["Install a skill", "安装技能"],
   audit: ["Audit it", "审核"],
-  answer: ["Answer", "回答"],
   review: ["Review the change", "查看更改"],
   changes: ["See the files' history", "查看文件历史"],
   undo: ["Undo that", "撤销此操作"],
@@ -107,16 +105,19 @@ const CURES: { [K in Kind<Remedy>]: (fields: Fields<K>) => Cure } = {
   open_run: ({ run }) => link(t.openRun, `/runs/${run}`),
   stop_run: ({ run }) => ({ label: t.stopRun, command: { control: { target: { run }, action: "abort" } } }),
   settle: () => link(t.settle, "/approvals"),
-  resume_source: ({ source }) => ({ label: t.resume, command: { change_source: { source, paused: false } } }),
+  resume_source: ({ source }) => ({
+    label: words.resume,
+    command: { change_source: { source, paused: false } },
+  }),
   start_channel: ({ name }) => ({
     label: t.start(name),
     command: { pause_channel: { name, paused: false } },
   }),
-  pair_account: () => link(t.pair, "/channels"),
+  pair_account: () => link(words.pair, "/channels"),
   install_skill: () => link(t.installSkill, "/tools"),
   open_skill: ({ name }) => link(t.open(name), `/skills/${name}`),
   audit_skill: ({ name }) => link(t.audit, `/skills/${name}`),
-  answer_server: () => link(t.answer, "/approvals"),
+  answer_server: () => link(words.answer, "/approvals"),
   review_instructions: () => link(t.review, "/approvals"),
   restore_checkpoint: () => link(t.changes, "/files"),
   undo_checkpoint: ({ oid }) => ({ label: t.undo, command: { undo_checkpoint: { oid } } }),

@@ -53,15 +53,17 @@ export function Empty({
   icon: Icon,
   title,
   hint,
+  card,
   children,
 }: {
   icon: LucideIcon;
   title: string;
   hint?: string;
+  card?: boolean;
   children?: ReactNode;
 }): ReactNode {
   return (
-    <div className="empty">
+    <div className={card ? "card empty" : "empty"}>
       <Icon />
       <strong>{title}</strong>
       {hint && <p>{hint}</p>}
@@ -105,15 +107,13 @@ export function Loaded<Data>({
   );
 }
 
-export function More({
-  pages,
-}: {
-  pages: { hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage(): unknown };
-}): ReactNode {
+type Pages = { hasNextPage: boolean; isFetchingNextPage?: boolean; fetchNextPage(): unknown };
+
+export function More({ pages }: { pages: Pages }): ReactNode {
   return (
     pages.hasNextPage && (
       <div className="more">
-        <button disabled={pages.isFetchingNextPage} onClick={() => pages.fetchNextPage()}>
+        <button type="button" disabled={pages.isFetchingNextPage} onClick={() => pages.fetchNextPage()}>
           {words.more}
         </button>
       </div>

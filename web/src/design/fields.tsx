@@ -1,12 +1,11 @@
-import { Plus, Square } from "lucide-react";
+import { Square } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { Link } from "wouter";
 import { words } from "../i18n/vocabulary";
-import type { Answer, Command, RunId } from "../wire/schema";
-import { DialogButton } from "./Dialog";
-import { CommandButton, CommandForm, Field, type Entries } from "./forms";
-
-type Labelled = { label: string; hint?: string; optional?: boolean };
+import { useAddress } from "../shell/address";
+import type { RunId } from "../wire/schema";
+import { DialogButton, type Opener } from "./Dialog";
+import { CommandButton, CommandForm, Field, type Labelled } from "./forms";
 
 /** A field of one line or, with `rows`, of several. It must be filled in unless it is `optional`. */
 export function TextField({
@@ -61,6 +60,22 @@ export function Choice<Value extends string>({ label, hint, ...rest }: Labelled 
   );
 }
 
+/** Picks one parameter of the page's address. Those that it `clears` are taken out with each choice. */
+export function Filter({ name, label, choices, clears }: Labelled & Filtering): ReactNode {
+  const address = useAddress();
+  const choose = (value: string): void =>
+    address.replace({ [name]: value, ...(clears && { [clears]: null }) });
+  return <Picker aria-label={label} choices={choices} value={address.get(name) ?? ""} onChange={choose} />;
+}
+
+type Filtering = { name: string; choices: Choices; clears?: string };
+
+/** What a field whose `list` is this id offers. */
+export function Suggestions({ id, values }: { id: string; values: string[] }): ReactNode {
+  const options = [...new Set(values)].map((value) => <option key={value} value={value} />);
+  return <datalist id={id}>{options}</datalist>;
+}
+
 export function Check({ label, ...input }: { label: string } & ComponentProps<"input">): ReactNode {
   return (
     <label className="check">
@@ -91,32 +106,12 @@ export function Checks({
   );
 }
 
-/** Opens a form that sends one command, and closes it once that is done. With `adds`, it has a plus. */
-export function FormButton({
-  label,
-  title = label,
-  className,
-  adds,
-  onDone,
-  ...form
-}: {
-  label: string;
-  title?: string;
-  className?: string;
-  adds?: boolean;
-  submit?: string;
-  command(entries: Entries): Command;
-  onDone?(answer: Answer, entries: Entries): void;
-  children: ReactNode;
-}): ReactNode {
-  const face = (
-    <>
-      {adds && <Plus />}
-      {label}
-    </>
-  );
+type FormOpener = Omit<Opener, "children"> & ComponentProps<typeof CommandForm>;
+
+/** Opens a form that sends one command, and closes it once that is done. */
+export function FormButton({ label, title, className, adds, onDone, ...form }: FormOpener): ReactNode {
   return (
-    <DialogButton label={face} title={title} className={className}>
+    <DialogButton label={label} title={title} className={className} adds={adds}>
       {(close) => (
         <CommandForm
           {...form}
@@ -138,11 +133,12 @@ export function LinkButton({ to, label, look }: { to: string; label: string; loo
   );
 }
 
-export function StopButton({ run }: { run: RunId }): ReactNode {
+/** With a `label`, it says that in place of its icon and “Stop”. */
+export function StopButton({ run, label }: { run: RunId; label?: string }): ReactNode {
   return (
     <CommandButton className="danger" command={{ control: { target: { run }, action: "abort" } }}>
-      <Square />
-      {words.stop}
+      {!label && <Square />}
+      {label ?? words.stop}
     </CommandButton>
   );
 }

@@ -1,5 +1,14 @@
 import { Check, Copy, Upload } from "lucide-react";
-import { cloneElement, use, useId, useRef, useState, type ReactElement, type ReactNode } from "react";
+import {
+  cloneElement,
+  use,
+  useId,
+  useRef,
+  useState,
+  type ComponentProps,
+  type ReactElement,
+  type ReactNode,
+} from "react";
 import { spelledOut } from "../content/inert";
 import { words } from "../i18n/vocabulary";
 import { sendThen, useCommand, useSnapshot } from "../wire/readings";
@@ -9,17 +18,10 @@ import { Dialog, DialogButton, SAVED } from "./Dialog";
 import { press, release, useCooling } from "./pressing";
 import { Badge, Callout, Loaded, Problem, Spinner } from "./feedback";
 
-export function Field({
-  label,
-  hint,
-  optional,
-  children,
-}: {
-  label: string;
-  hint?: string;
-  optional?: boolean;
-  children: ReactElement<{ id?: string; "aria-describedby"?: string }>;
-}): ReactNode {
+export type Labelled = { label: string; hint?: string; optional?: boolean };
+type Control = ReactElement<{ id?: string; "aria-describedby"?: string }>;
+
+export function Field({ label, hint, optional, children }: Labelled & { children: Control }): ReactNode {
   const id = useId();
   return (
     <div className="field">
@@ -56,14 +58,6 @@ export function SearchBox({
       onChange={({ target }) => onChange(target.value)}
     />
   );
-}
-
-export function Options({ labels }: { labels: Record<string, string> }): ReactNode {
-  return Object.entries(labels).map(([value, label]) => (
-    <option key={value} value={value}>
-      {label}
-    </option>
-  ));
 }
 
 /** What a form holds. A blank optional field is absent. */
@@ -153,6 +147,8 @@ export function CommandForm({
   );
 }
 
+type Sending = { command: Command; onDone?(answer: Answer): void };
+
 /** A form that changes only what the page holds. */
 export function LocalForm({
   submit = words.save,
@@ -182,19 +178,7 @@ export function LocalForm({
   );
 }
 
-export function CommandButton({
-  command,
-  className,
-  title,
-  onDone,
-  children,
-}: {
-  command: Command;
-  className?: string;
-  title?: string;
-  onDone?(answer: Answer): void;
-  children: ReactNode;
-}): ReactNode {
+export function CommandButton({ command, onDone, ...button }: Sending & ComponentProps<"button">): ReactNode {
   const sending = useCommand();
   // One stop must never hold up another.
   const kind =
@@ -204,13 +188,10 @@ export function CommandButton({
     <>
       <button
         type="button"
-        className={className}
-        title={title}
+        {...button}
         aria-disabled={sending.isPending || cooling}
         onClick={() => !sending.isPending && press(kind) && sendThen(sending, command, onDone)}
-      >
-        {children}
-      </button>
+      />
       {sending.error && (
         <Dialog title={words.notDone} onClose={sending.reset}>
           <Problem error={sending.error} />
@@ -223,24 +204,22 @@ export function CommandButton({
 /** A command that is sent only after its consequence has been shown. A quiet one cannot be taken back. */
 export function ConfirmButton({
   command,
-  label,
+  label = words.remove,
   consequence,
   removes,
   className = "quiet",
   onDone,
   children,
-}: {
-  command: Command;
-  label: string;
+}: Sending & {
+  label?: string;
   consequence: string;
   /** The host is asked what goes with this. */
   removes?: Thing;
   className?: string;
-  onDone?(answer: Answer): void;
   children?: ReactNode;
 }): ReactNode {
   return (
-    <DialogButton label={label} title={label} className={className}>
+    <DialogButton label={label} className={className}>
       {(close) => {
         const form = (more: ReactNode): ReactNode => (
           <CommandForm

@@ -6,12 +6,7 @@ export function Page({
   about,
   actions,
   children,
-}: {
-  title: string;
-  about?: ReactNode;
-  actions?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+}: CardProps & { title: string; about?: ReactNode }): ReactNode {
   return (
     <div className="page">
       <title>{`${title} · Abide`}</title>
@@ -27,25 +22,33 @@ export function Page({
   );
 }
 
-export function Card({
-  title,
-  actions,
-  children,
-}: {
-  title?: string;
+export interface CardProps {
+  title?: ReactNode;
   actions?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+  children?: ReactNode;
+}
+
+export function Card({ title, actions, children }: CardProps): ReactNode {
+  const isText = typeof title === "string";
   return (
-    <section className="card" aria-label={title}>
+    <section className="card" aria-label={isText ? title : undefined}>
       {title && (
-        <header className="row wrap">
-          <h2 className="grow">{title}</h2>
+        <header className={isText ? "row wrap" : "row"}>
+          <h2 className={isText ? "grow" : "grow clip"}>{title}</h2>
           {actions}
         </header>
       )}
       {children}
     </section>
+  );
+}
+
+/** A card of running text and fields. */
+export function Panel({ children, ...card }: CardProps): ReactNode {
+  return (
+    <Card {...card}>
+      <div className="padded stack">{children}</div>
+    </Card>
   );
 }
 
@@ -68,16 +71,6 @@ export function Stat({
       <dd>{value}</dd>
       {note && <dd>{note}</dd>}
     </div>
-  );
-}
-
-/** One row of a `dl` of the class `facts`. */
-export function Fact({ label, children }: { label: ReactNode; children: ReactNode }): ReactNode {
-  return (
-    <>
-      <dt>{label}</dt>
-      <dd>{children}</dd>
-    </>
   );
 }
 

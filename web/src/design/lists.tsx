@@ -1,28 +1,21 @@
-import { Children, useState, type ReactNode } from "react";
+import { Children, Fragment, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { language } from "../i18n/messages";
-import { Badge, Spinner, type Tone } from "./feedback";
-import { Card, Fact } from "./layout";
+import { Badge, More, Spinner, type Tone } from "./feedback";
+import { Card, type CardProps } from "./layout";
 import "./lists.css";
 
 /** A card of items. With no item it says `empty` or, without that, is left out. */
 export function List({
-  title,
   about,
-  actions,
   empty,
   children,
-}: {
-  title?: string;
-  about?: ReactNode;
-  actions?: ReactNode;
-  empty?: string;
-  children?: ReactNode;
-}): ReactNode {
+  ...card
+}: CardProps & { about?: ReactNode; empty?: string }): ReactNode {
   const isEmpty = Children.toArray(children).length === 0;
   return (
     (empty || !isEmpty) && (
-      <Card title={title} actions={actions}>
+      <Card {...card}>
         <div className="items">
           {about && <p className="muted small">{about}</p>}
           {isEmpty ? <p className="muted">{empty}</p> : children}
@@ -32,22 +25,10 @@ export function List({
   );
 }
 
+type ItemProps = CardProps & { href?: string; marks?: ReactNode; notes?: ReactNode };
+
 /** One thing in a list. `marks` stand beside its title, and `notes` under it. */
-export function Item({
-  title,
-  href,
-  marks,
-  notes,
-  actions,
-  children,
-}: {
-  title: ReactNode;
-  href?: string;
-  marks?: ReactNode;
-  notes?: ReactNode;
-  actions?: ReactNode;
-  children?: ReactNode;
-}): ReactNode {
+export function Item({ title, href, marks, notes, actions, children }: ItemProps): ReactNode {
   return (
     <div className="stack tight" {...(typeof title === "string" && { role: "group", "aria-label": title })}>
       <div className="row wrap">
@@ -81,49 +62,79 @@ export function Facts({ rows }: { rows: Record<string, ReactNode> }): ReactNode 
       {Object.entries(rows).map(
         ([label, value]) =>
           !!value && (
-            <Fact key={label} label={label}>
-              {value}
-            </Fact>
+            <Fragment key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </Fragment>
           ),
       )}
     </dl>
   );
 }
 
-/** A part of a page that is seldom needed. What it holds is drawn, and so read, only while it is open. */
+/** A part of a page that is seldom needed. */
 export function Fold({
   title,
   about,
-  open: first = false,
+  open,
   children,
-}: {
-  title: string;
-  about?: string;
-  open?: boolean;
-  children: ReactNode;
-}): ReactNode {
-  const [open, setOpen] = useState(first);
+}: CardProps & { title: string; about?: string; open?: boolean }): ReactNode {
+  const summary = (
+    <>
+      <strong>{title}</strong> <span className="muted small">{about}</span>
+    </>
+  );
   return (
     <section className="card" aria-label={title}>
-      <details className="fold" open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary>
-          <strong>{title}</strong> <span className="muted small">{about}</span>
-        </summary>
-        {open && children}
-      </details>
+      <Lazy className="fold" title={summary} open={open}>
+        {children}
+      </Lazy>
     </section>
   );
 }
 
-/** A detail behind one line. Fields in it are sent with their form even while it is shut. */
-export function Aside({ title, children }: { title: ReactNode; children: ReactNode }): ReactNode {
+/** What it holds is drawn, and so read, only while it is open. */
+export function Lazy({
+  title,
+  className = "detail",
+  open: first = false,
+  children,
+}: CardProps & { className?: string; open?: boolean }): ReactNode {
+  const [open, setOpen] = useState(first);
   return (
-    <details className="detail">
+    <details className={className} open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{title}</summary>
+      {open && children}
+    </details>
+  );
+}
+
+/** A detail behind one line. Fields in it are sent with their form even while it is shut. */
+export function Aside({
+  title,
+  children,
+  ...details
+}: CardProps & { open?: boolean; hidden?: boolean }): ReactNode {
+  return (
+    <details className="detail" {...details}>
       <summary>{title}</summary>
       <div className="stack">{children}</div>
     </details>
   );
 }
+
+/** The start of a long list, and the button that shows `step` more of it. */
+export function Capped<Row>({ rows, step, children }: CappedProps<Row>): ReactNode {
+  const [shown, setShown] = useState(step);
+  return (
+    <>
+      {children(rows.slice(0, shown))}
+      <More pages={{ hasNextPage: rows.length > shown, fetchNextPage: () => setShown(shown + step) }} />
+    </>
+  );
+}
+
+type CappedProps<Row> = { rows: Row[]; step: number; children(shown: Row[]): ReactNode };
 
 type Look = readonly [en: string, zh: string, tone?: Tone | "busy"];
 

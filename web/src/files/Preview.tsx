@@ -5,6 +5,7 @@ import { Redirect } from "wouter";
 import { CodeBlock } from "../content/CodeBlock";
 import { Markdown } from "../content/Markdown";
 import { Loaded, When } from "../design/feedback";
+import { Check } from "../design/fields";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -54,10 +55,7 @@ export function Preview({ whose, path }: { whose: Whose; path: string }): ReactN
                 {entry.name} · {size(entry.bytes)} · <When t={entry.modified} />
               </span>
               {text != null && kind && kind !== "pdf" && (
-                <label className="check small">
-                  <input type="checkbox" checked={source} onChange={() => setSource(!source)} />
-                  {t.source}
-                </label>
+                <Check label={t.source} checked={source} onChange={() => setSource(!source)} />
               )}
               <a className="button primary" href={fileUrl(whose, path)} download>
                 <Download />

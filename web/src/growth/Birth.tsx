@@ -4,7 +4,7 @@ import { AddButton } from "../design/Dialog";
 import { Callout, Problem } from "../design/feedback";
 import { Check, FormButton, LinkButton, TextField } from "../design/fields";
 import { CommandForm, ConfirmButton } from "../design/forms";
-import { Card } from "../design/layout";
+import { Panel } from "../design/layout";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -89,44 +89,42 @@ export function BirthCard({ agent, birth }: { agent: Agent; birth: Birth }): Rea
     <ConfirmButton command={{ forgo_birth: { agent: agent.id } }} label={t.forgo} consequence={t.forgoing} />
   );
   return (
-    <Card title={t.of(agent.name)} actions={stages[stage]}>
-      <div className="padded stack">
-        <Aside title={t.description}>
-          <p className="prose">{description}</p>
-        </Aside>
-        {!agent.model && <NoModel />}
-        {stage === "waiting_for_model" && <Callout tone="warn">{t.waiting}</Callout>}
-        {stage === "failed" && <Callout tone="bad">{t.failed}</Callout>}
-        {(stage === "registered" || stage === "failed") && (
-          <>
-            <Materials agent={agent.id} />
-            <CommandForm
-              submit={stage === "failed" ? t.again : t.begin}
-              command={(entries) => ({
-                undertake: { agent: agent.id, kind: "birth", review: entries.text("review") !== "" },
-              })}
-              onDone={() => {}}
-            >
-              <Check label={t.review} name="review" defaultChecked />
-              {smallPrint(t.paid)}
-            </CommandForm>
-            <div>{forgo}</div>
-          </>
-        )}
-        {stage === "candidate" && candidate && (
-          <Candidate agent={agent} artifact={candidate}>
-            {forgo}
-          </Candidate>
-        )}
-        {stage === "born" && (
-          <div className="row wrap" role="status">
-            <strong className="lead">{t.born(agent.name)}</strong>
-            <LinkButton to={programsAt(agent.id)} label={titles.programs} />
-            <LinkButton to={`/chat?to=${agent.id}`} label={titles.chat} look="primary" />
-          </div>
-        )}
-      </div>
-    </Card>
+    <Panel title={t.of(agent.name)} actions={stages[stage]}>
+      <Aside title={t.description}>
+        <p className="prose">{description}</p>
+      </Aside>
+      {!agent.model && <NoModel />}
+      {stage === "waiting_for_model" && <Callout tone="warn">{t.waiting}</Callout>}
+      {stage === "failed" && <Callout tone="bad">{t.failed}</Callout>}
+      {(stage === "registered" || stage === "failed") && (
+        <>
+          <Materials agent={agent.id} />
+          <CommandForm
+            submit={stage === "failed" ? t.again : t.begin}
+            command={(entries) => ({
+              undertake: { agent: agent.id, kind: "birth", review: entries.text("review") !== "" },
+            })}
+            onDone={() => {}}
+          >
+            <Check label={t.review} name="review" defaultChecked />
+            {smallPrint(t.paid)}
+          </CommandForm>
+          <div>{forgo}</div>
+        </>
+      )}
+      {stage === "candidate" && candidate && (
+        <Candidate agent={agent} artifact={candidate}>
+          {forgo}
+        </Candidate>
+      )}
+      {stage === "born" && (
+        <div className="row wrap" role="status">
+          <strong className="lead">{t.born(agent.name)}</strong>
+          <LinkButton to={programsAt(agent.id)} label={titles.programs} />
+          <LinkButton to={`/chat?to=${agent.id}`} label={titles.chat} look="primary" />
+        </div>
+      )}
+    </Panel>
   );
 }
 

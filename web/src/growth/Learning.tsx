@@ -4,7 +4,7 @@ import { BudgetMeter } from "../cost/Budgets";
 import { Badge, Callout, Problem, When } from "../design/feedback";
 import { Picker } from "../design/fields";
 import { ConfirmButton } from "../design/forms";
-import { Card } from "../design/layout";
+import { Panel } from "../design/layout";
 import { Facts, Item, List, smallPrint } from "../design/lists";
 import { count, firing, money, roughly } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -76,7 +76,7 @@ export function LearningCards({ agent, learning }: { agent: string; learning: Le
   const sending = useCommand();
   return (
     <>
-      <Card
+      <Panel
         title={t.title}
         actions={
           <>
@@ -96,36 +96,30 @@ export function LearningCards({ agent, learning }: { agent: string; learning: Le
           </>
         }
       >
-        <div className="padded stack">
-          <p className="muted">{level === "off" ? `${t.about} ${t.off}` : t.about}</p>
-          <Problem error={sending.error} />
-          {winding_down && <Callout tone="warn">{t.winding}</Callout>}
-          {level !== "off" && (
-            <Facts
-              rows={{
-                [t.day]: t.dayCaps(
-                  money(caps.day_usd * 1e6),
-                  roughly(caps.day_tokens),
-                  count(caps.day_calls),
-                ),
-                [t.round]: t.roundCaps(caps.minutes, caps.branches),
-                [t.once]: t.onceCaps(caps.concurrency, caps.workers),
-                [t.gap]: t.hours(count(caps.gap_minutes / 60)),
-                [t.next]: next && t.notBefore(firing(next)),
-              }}
-            />
-          )}
-          {spent.length > 0 && (
-            <Item title={t.spent}>
-              <div className="columns narrow">
-                {spent.map((budget) => (
-                  <BudgetMeter key={`${budget.key} ${budget.unit}`} budget={budget} />
-                ))}
-              </div>
-            </Item>
-          )}
-        </div>
-      </Card>
+        <p className="muted">{level === "off" ? `${t.about} ${t.off}` : t.about}</p>
+        <Problem error={sending.error} />
+        {winding_down && <Callout tone="warn">{t.winding}</Callout>}
+        {level !== "off" && (
+          <Facts
+            rows={{
+              [t.day]: t.dayCaps(money(caps.day_usd * 1e6), roughly(caps.day_tokens), count(caps.day_calls)),
+              [t.round]: t.roundCaps(caps.minutes, caps.branches),
+              [t.once]: t.onceCaps(caps.concurrency, caps.workers),
+              [t.gap]: t.hours(count(caps.gap_minutes / 60)),
+              [t.next]: next && t.notBefore(firing(next)),
+            }}
+          />
+        )}
+        {spent.length > 0 && (
+          <Item title={t.spent}>
+            <div className="columns narrow">
+              {spent.map((budget) => (
+                <BudgetMeter key={`${budget.key} ${budget.unit}`} budget={budget} />
+              ))}
+            </div>
+          </Item>
+        )}
+      </Panel>
       <List title={t.changes}>
         {changes.map((learned) => (
           <Learned key={learned.id} agent={agent} learned={learned} />

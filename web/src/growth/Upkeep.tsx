@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout } from "../design/feedback";
 import { Check, FormButton } from "../design/fields";
-import { Card } from "../design/layout";
+import { Panel } from "../design/layout";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { ArtifactLink, programsAt } from "../programs/names";
@@ -66,7 +66,7 @@ export function Upkeep({ agent, standing }: { agent: Agent; standing: Standing }
     </FormButton>
   );
   return (
-    <Card
+    <Panel
       title={t.title}
       actions={
         <>
@@ -76,24 +76,22 @@ export function Upkeep({ agent, standing }: { agent: Agent; standing: Standing }
         </>
       }
     >
-      <div className="padded stack">
-        {broken.map(({ artifact, cause }) => (
-          <Callout key={artifact} tone="bad">
-            {t.broken} <ArtifactLink agent={agent.id} artifact={artifact} />
-            <pre className="bounded">{cause}</pre>
-          </Callout>
-        ))}
-        {unreadable.length > 0 && (
-          <Callout tone="bad">
-            {t.unreadable} <Link href={programsAt(agent.id)}>{unreadable.join(", ")}</Link>
-          </Callout>
-        )}
-        {programs.length === 0 && <p className="muted">{t.default}</p>}
-        {programs.map((program, index) => (
-          <ProgramRow key={index} program={program} latest={latest} />
-        ))}
-      </div>
-    </Card>
+      {broken.map(({ artifact, cause }) => (
+        <Callout key={artifact} tone="bad">
+          {t.broken} <ArtifactLink agent={agent.id} artifact={artifact} />
+          <pre className="bounded">{cause}</pre>
+        </Callout>
+      ))}
+      {unreadable.length > 0 && (
+        <Callout tone="bad">
+          {t.unreadable} <Link href={programsAt(agent.id)}>{unreadable.join(", ")}</Link>
+        </Callout>
+      )}
+      {programs.length === 0 && <p className="muted">{t.default}</p>}
+      {programs.map((program, index) => (
+        <ProgramRow key={index} program={program} latest={latest} />
+      ))}
+    </Panel>
   );
 }
 

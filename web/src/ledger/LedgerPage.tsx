@@ -3,6 +3,7 @@ import { SearchX, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Empty, Loaded, More, Problem, Spinner } from "../design/feedback";
+import { Suggestions } from "../design/fields";
 import { ConfirmButton, Entries } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { count } from "../i18n/format";
@@ -42,10 +43,7 @@ export function LedgerPage(): ReactNode {
   const address = useAddress();
   const [kind, run] = ["kind", "run"].map(address.get);
   const line = Math.trunc(Number(address.get("line"))) || undefined;
-  const pages = usePages(
-    (before) => ({ ledger: { kind, run, before: before ?? (line && line + 1) } }),
-    (page) => page.next,
-  );
+  const pages = usePages((before) => ({ ledger: { kind, run, before: before ?? (line && line + 1) } }));
   const lines = pages.data?.flatMap((page) => page.lines) ?? [];
   const check = useMutation({ mutationFn: () => ask("verify") });
   return (
@@ -91,11 +89,7 @@ export function LedgerPage(): ReactNode {
           placeholder={t.kind}
           defaultValue={kind ?? ""}
         />
-        <datalist id="kinds">
-          {[...new Set(lines.map((shown) => shown.kind))].map((name) => (
-            <option key={name} value={name} />
-          ))}
-        </datalist>
+        <Suggestions id="kinds" values={lines.map((shown) => shown.kind)} />
         <input className="lead" name="run" aria-label={t.run} placeholder={t.run} defaultValue={run ?? ""} />
         <button>{t.filter}</button>
       </form>

@@ -1,10 +1,11 @@
 import { useState, type ReactNode } from "react";
-import { CommandForm, Field, Options } from "../design/forms";
+import { Choice, TextField } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { actions, words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
 import type { ControlAction, Scope } from "../wire/schema";
-import { scopeOf, ScopeOptions } from "./scopes";
+import { scopeOf, useScopes } from "./scopes";
 
 const t = messages({ target: ["Target", "对象"], action: ["Action", "操作"], reason: ["Reason", "原因"] });
 
@@ -32,6 +33,8 @@ const meanings: Record<ControlAction, string> = messages({
 export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void }): ReactNode {
   const [action, setAction] = useState<ControlAction>("pause");
   const active = useReading("status").data?.active ?? [];
+  const runs = active.map(({ run, task }) => [run, `${words.run}: ${task}`] as const);
+  const scopes = useScopes();
   return (
     <CommandForm
       submit={actions[action]}
@@ -44,26 +47,20 @@ export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void
         },
       })}
     >
-      {!target && (
-        <Field label={t.target}>
-          <select name="target">
-            <ScopeOptions />
-            {active.map(({ run, task }) => (
-              <option key={run} value={run}>
-                {words.run}: {task}
-              </option>
-            ))}
-          </select>
-        </Field>
-      )}
-      <Field label={t.action} hint={meanings[action]}>
-        <select value={action} onChange={(event) => setAction(event.target.value as ControlAction)}>
-          <Options labels={actions} />
-        </select>
-      </Field>
-      <Field label={t.reason} optional={action !== "shift_attention"}>
-        <input name="reason" required={action === "shift_attention"} />
-      </Field>
+      {!target && <Choice label={t.target} name="target" choices={[...scopes, ...runs]} />}
+      <Choice
+        label={t.action}
+        hint={meanings[action]}
+        choices={actions}
+        value={action}
+        onChange={setAction}
+      />
+      <TextField
+        label={t.reason}
+        name="reason"
+        optional={action !== "shift_attention"}
+        autoCapitalize="sentences"
+      />
     </CommandForm>
   );
 }

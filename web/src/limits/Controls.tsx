@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, Loaded, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
+import { Aside } from "../design/lists";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { actions, who, words } from "../i18n/vocabulary";
@@ -40,7 +41,7 @@ function holds({ action, lifted }: Control): boolean {
 export function Stopping(): ReactNode {
   return (
     <>
-      <DialogButton label={t.add} title={t.add}>
+      <DialogButton label={t.add}>
         {(close) => (
           <>
             <ControlForm onDone={close} />
@@ -115,8 +116,7 @@ function Earlier(): ReactNode {
     <Loaded reading={useReading("controls")}>
       {({ controls }) =>
         !controls.every(holds) && (
-          <details>
-            <summary>{t.earlier}</summary>
+          <Aside title={t.earlier}>
             <div className="items">
               {controls
                 .filter((control) => !holds(control))
@@ -124,7 +124,7 @@ function Earlier(): ReactNode {
                   <ControlRow key={control.id} control={control} />
                 ))}
             </div>
-          </details>
+          </Aside>
         )
       }
     </Loaded>

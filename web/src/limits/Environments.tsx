@@ -1,9 +1,9 @@
 import { Check, Minus, Wrench } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Callout, Loaded, Spinner } from "../design/feedback";
+import { Panel } from "../design/layout";
 import { RemedyAction } from "../design/Remedy";
 import { Picker } from "../design/fields";
-import { Card } from "../design/layout";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
 import { environments as names, words } from "../i18n/vocabulary";
@@ -67,36 +67,34 @@ export function Environments({ agent }: { agent: Agent }): ReactNode {
   const scopes = { home: words.home, [agent.id]: `${words.agent}: ${agent.name}` };
   const shells = useReading("shells").data?.interpreters ?? [];
   return (
-    <Card title={t.title} actions={<AgentChoice agent={agent} />}>
-      <div className="padded stack">
-        <p className="muted small">{t.about}</p>
-        <Loaded reading={useReading({ settings: { scope: { agent: agent.id } } })}>
-          {({ settings }) => <Found agent={agent.id} values={relevant(settings).map(({ value }) => value)} />}
+    <Panel title={t.title} actions={<AgentChoice agent={agent} />}>
+      <p className="muted small">{t.about}</p>
+      <Loaded reading={useReading({ settings: { scope: { agent: agent.id } } })}>
+        {({ settings }) => <Found agent={agent.id} values={relevant(settings).map(({ value }) => value)} />}
+      </Loaded>
+      <Aside title={t.change}>
+        <Picker aria-label={t.scope} choices={scopes} value={chosen} onChange={setChosen} />
+        <Loaded reading={useReading({ settings: { scope } })}>
+          {({ settings }) => (
+            <div key={chosen} className="items">
+              {relevant(settings).map((setting) => (
+                <SettingRow key={setting.key} setting={setting} scope={scope} />
+              ))}
+            </div>
+          )}
         </Loaded>
-        <Aside title={t.change}>
-          <Picker aria-label={t.scope} choices={scopes} value={chosen} onChange={setChosen} />
-          <Loaded reading={useReading({ settings: { scope } })}>
-            {({ settings }) => (
-              <div key={chosen} className="items">
-                {relevant(settings).map((setting) => (
-                  <SettingRow key={setting.key} setting={setting} scope={scope} />
-                ))}
-              </div>
-            )}
-          </Loaded>
+      </Aside>
+      {shells.length > 0 && (
+        <Aside title={t.shells}>
+          {shells.map(({ interpreter, calls, failures: it }) => (
+            <p key={interpreter} className="small">
+              <code>{interpreter}</code>{" "}
+              {t.fared(calls, it.command_not_found ?? 0, it.syntax ?? 0, it.encoding ?? 0)}
+            </p>
+          ))}
         </Aside>
-        {shells.length > 0 && (
-          <Aside title={t.shells}>
-            {shells.map(({ interpreter, calls, failures: it }) => (
-              <p key={interpreter} className="small">
-                <code>{interpreter}</code>{" "}
-                {t.fared(calls, it.command_not_found ?? 0, it.syntax ?? 0, it.encoding ?? 0)}
-              </p>
-            ))}
-          </Aside>
-        )}
-      </div>
-    </Card>
+      )}
+    </Panel>
   );
 }
 

@@ -3,7 +3,7 @@ import { spelledOut } from "../content/inert";
 import { AddButton, Dialog } from "../design/Dialog";
 import { Badge, Callout, Loaded } from "../design/feedback";
 import { Check, Choice, TextField } from "../design/fields";
-import { CommandButton, CommandForm, ConfirmButton, Field } from "../design/forms";
+import { CommandButton, CommandForm, ConfirmButton } from "../design/forms";
 import { Page } from "../design/layout";
 import { Fold, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
@@ -17,7 +17,7 @@ import { useAsShown } from "../wire/asShown";
 import { useReading } from "../wire/readings";
 import type { Grant, GrantPreset, GrantsAnswer, Mode, Right, Scope } from "../wire/schema";
 import { Environments } from "./Environments";
-import { ScopeName, scopeOf, ScopeOptions } from "./scopes";
+import { ScopeName, scopeOf, useScopes } from "./scopes";
 import "./limits.css";
 
 const t = messages({
@@ -27,7 +27,6 @@ const t = messages({
   ],
   add: ["New grant", "新建授权"],
   use: ["Use this preset", "使用此预设"],
-  inUse: ["In use", "使用中"],
   again: ["Apply it again", "重新应用"],
   revoked: [(what: string) => `You have revoked: ${what}.`, (what: string) => `你已撤销：${what}。`],
   own: ["Single grants", "单项授权"],
@@ -98,8 +97,7 @@ const examples: Partial<Record<Right, string>> = {
 export function GrantsPage(): ReactNode {
   const address = useAddress();
   const close = (): void => address.replace({ right: null, object: null, holder: null });
-  const rows = (grants: Grant[]): ReactNode =>
-    grants.map((grant) => <GrantRow key={grant.id} grant={grant} />);
+
   return (
     <Page title={titles.grants} about={t.about}>
       <Loaded reading={useReading("grants")}>
@@ -107,11 +105,11 @@ export function GrantsPage(): ReactNode {
           <>
             <Presets {...answer} />
             <List title={t.own} empty={t.none} actions={<NewGrant />}>
-              {rows(answer.grants.filter(({ preset }) => !preset))}
+              {grantRows(answer.grants.filter(({ preset }) => !preset))}
             </List>
             {answer.preset && (
               <Fold title={t.given}>
-                <div className="items">{rows(answer.grants.filter(({ preset }) => preset))}</div>
+                <div className="items">{grantRows(answer.grants.filter(({ preset }) => preset))}</div>
               </Fold>
             )}
           </>
@@ -142,7 +140,7 @@ function Presets({ preset: chosen, revoked }: GrantsAnswer): ReactNode {
           >
             <div className="row">
               <h2 className="grow">{presets[preset]}</h2>
-              {inUse && <Badge tone="accent">{t.inUse}</Badge>}
+              {inUse && <Badge tone="accent">{words.inUse}</Badge>}
             </div>
             <p className="muted grow">{meanings[preset]}</p>
             {changed && (
@@ -168,11 +166,11 @@ export function NewGrant({ holder }: { holder?: Scope }): ReactNode {
   );
 }
 
-export function GrantRow({
-  grant: { id, terms, purpose, preset, given_by, given },
-}: {
-  grant: Grant;
-}): ReactNode {
+export function grantRows(grants: Grant[] = []): ReactNode {
+  return grants.map((grant) => <GrantRow key={grant.id} {...grant} />);
+}
+
+function GrantRow({ id, terms, purpose, preset, given_by, given }: Grant): ReactNode {
   // A grant for one file or command holds a digest of it, and has its words as its purpose.
   const digest = /(^|@)only:[0-9a-f]+$/;
   const only = purpose && digest.test(terms.object) && spelledOut(purpose.replace(/^Allowed always: /, ""));
@@ -213,11 +211,12 @@ export function GrantRow({
 }
 
 /** A link may fill it in, with `?right=&object=&holder=`. */
-export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
+function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
   const address = useAddress();
   const [right, setRight] = useState(keysOf(rights).find((it) => it === address.get("right")) ?? "fetch");
   const [chosen, setChosen] = useState(address.get("holder") ?? "home");
-  const guests = useGuests();
+  const guests = useGuests().map(({ audience, name }) => [audience, `${t.guest}: ${name}`] as const);
+  const holders = [...useScopes(), ...guests];
   return (
     <CommandForm
       onDone={onDone}
@@ -244,18 +243,7 @@ export function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }
         placeholder={examples[right] ?? "*"}
       />
       <div className="columns narrow">
-        {!holder && (
-          <Field label={t.holder}>
-            <select value={chosen} onChange={({ target }) => setChosen(target.value)}>
-              <ScopeOptions />
-              {guests.map(({ audience, name }) => (
-                <option key={audience} value={audience}>
-                  {t.guest}: {name}
-                </option>
-              ))}
-            </select>
-          </Field>
-        )}
+        {!holder && <Choice label={t.holder} choices={holders} value={chosen} onChange={setChosen} />}
         <Choice label={t.mode} name="mode" choices={modes} />
         <TextField label={t.purpose} name="purpose" optional />
         <TextField label={t.until} name="until" type="datetime-local" optional />

@@ -2,9 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { Callout, Problem } from "../design/feedback";
-import { Entries, Field } from "../design/forms";
+import { TextField } from "../design/fields";
+import { LocalForm } from "../design/forms";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
 import { Gate } from "../shell/Gate";
 import { fetched } from "../setup/fetched";
 import "./limits.css";
@@ -46,22 +46,11 @@ export function SecretEntryPage({ name }: { name: string }): ReactNode {
           <p role="status">{t.done}</p>
         </Callout>
       ) : (
-        <form
-          className="stack"
-          onSubmit={(event) => {
-            event.preventDefault();
-            sending.mutate(new Entries(new FormData(event.currentTarget)).text("value"));
-          }}
-        >
+        <LocalForm onSubmit={(entries) => sending.isPending || sending.mutate(entries.text("value"))}>
           <p className="muted">{t.about}</p>
-          <Field label={name}>
-            <textarea required {...SECRET_INPUT} />
-          </Field>
+          <TextField label={name} {...SECRET_INPUT} />
           <Problem error={sending.error} />
-          <button className="primary" disabled={sending.isPending}>
-            {words.save}
-          </button>
-        </form>
+        </LocalForm>
       )}
     </Gate>
   );

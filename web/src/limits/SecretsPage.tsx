@@ -1,10 +1,10 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { AddButton, Dialog, DialogButton } from "../design/Dialog";
-import { Editing } from "../design/Editing";
+import { AddButton, Dialog } from "../design/Dialog";
+import { EditButton } from "../design/Editing";
 import { Loaded, When } from "../design/feedback";
 import { Check, Choice, FormButton, TextField } from "../design/fields";
-import { CommandForm, ConfirmButton, CopyButton, Field } from "../design/forms";
+import { CommandForm, ConfirmButton, CopyButton } from "../design/forms";
 import { Page, Table } from "../design/layout";
 import { Fold, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
@@ -18,8 +18,8 @@ import { variant } from "../wire/host";
 import { useReading, useSnapshot } from "../wire/readings";
 import { unlessTaken } from "../wire/revisions";
 import type { Secret, SecretUse } from "../wire/schema";
-import { GrantRow } from "./GrantsPage";
-import { scopeOf, ScopeOptions } from "./scopes";
+import { grantRows } from "./GrantsPage";
+import { scopeOf, useScopes } from "./scopes";
 import { SECRET_INPUT } from "./SecretEntryPage";
 
 const t = messages({
@@ -121,13 +121,9 @@ function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
         actions={
           <>
             {!login && <Allow name={name} />}
-            <DialogButton className="quiet" label={t.replace} title={t.replace}>
-              {(close) => (
-                <Editing thing={thing}>
-                  <SecretForm name={name} replaces onDone={close} />
-                </Editing>
-              )}
-            </DialogButton>
+            <EditButton label={t.replace} thing={thing}>
+              {(close) => <SecretForm name={name} replaces onDone={close} />}
+            </EditButton>
             <ConfirmButton
               command={{ revoke_secret: { name } }}
               removes={thing}
@@ -137,13 +133,7 @@ function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
           </>
         }
       >
-        {!!grants?.length && (
-          <div className="card items compact">
-            {grants.map((grant) => (
-              <GrantRow key={grant.id} grant={grant} />
-            ))}
-          </div>
-        )}
+        {!!grants?.length && <div className="card items compact">{grantRows(grants)}</div>}
       </Item>
     </div>
   );
@@ -169,11 +159,7 @@ function Allow({ name }: { name: string }): ReactNode {
     >
       <Choice label={t.where} hint={t[right]} choices={uses} value={right} onChange={setRight} />
       {right === "secret_proxy" && <TextField label={t.site} name="site" placeholder="api.github.com" />}
-      <Field label={t.for}>
-        <select name="holder">
-          <ScopeOptions />
-        </select>
-      </Field>
+      <Choice label={t.for} name="holder" choices={useScopes()} />
     </FormButton>
   );
 }

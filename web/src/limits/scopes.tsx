@@ -32,19 +32,13 @@ function GuestName({ id }: { id: string }): ReactNode {
   return useGuests().find((guest) => guest.id === id)?.name ?? shortId(id);
 }
 
-/** The options of a select: the home, each agent and each mind. `scopeOf` reads the chosen one. */
-export function ScopeOptions(): ReactNode {
-  const members = useMembers();
-  return (
-    <>
-      <option value="home">{words.home}</option>
-      {members.map(({ key, lead, address }) => (
-        <option key={key} value={key}>
-          {lead ? words.agent : words.mind}: {address}
-        </option>
-      ))}
-    </>
-  );
+/** The home, each agent and each mind, as the choices of a picker. `scopeOf` reads the chosen one. */
+export function useScopes(): [string, string][] {
+  const members = useMembers().map(({ key, lead, address }): [string, string] => [
+    key,
+    `${lead ? words.agent : words.mind}: ${address}`,
+  ]);
+  return [["home", words.home], ...members];
 }
 
 export function scopeOf(id: string): Scope {

@@ -2,10 +2,11 @@ import { Brain, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge, Empty, When, type Tone } from "../design/feedback";
-import { moment } from "../i18n/format";
+import { moment, shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { useAgents } from "../team/minds";
 import type { Corpus, Coverage, Found, Hit, MatchedBy, MemoryOrigin } from "../wire/schema";
-import { AgentName, AudienceName, useSeveralAgents } from "./audiences";
+import { AudienceName } from "./audiences";
 import { SourceLink } from "./SourceLink";
 import "./memory.css";
 
@@ -193,7 +194,7 @@ export function Notes({
   of: Pick<Hit, "agent" | "origin" | "at" | "until" | "audience">;
   children: ReactNode;
 }): ReactNode {
-  const several = useSeveralAgents();
+  const agents = new Map(useAgents());
   return (
     <div className="row wrap notes muted small lead">
       {until != null &&
@@ -203,11 +204,7 @@ export function Notes({
           <span>{`${t.until} ${moment(until)}`}</span>
         ))}
       {origin && origin !== "real" && <Badge>{origins[origin]}</Badge>}
-      {several && agent && (
-        <span>
-          <AgentName agent={agent} />
-        </span>
-      )}
+      {agents.size > 1 && agent && <span>{agents.get(agent) ?? shortId(agent)}</span>}
       {at != null && <When t={at} />}
       {audience && audience !== "owner" && (
         <span>

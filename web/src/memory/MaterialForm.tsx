@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { base64In, dataUrl } from "../content/dataUrl";
-import { CommandForm, Field, Options } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
@@ -78,32 +79,26 @@ export function MaterialForm({
         },
       })}
     >
-      <Field label={words.kind}>
-        <select value={kind} onChange={({ target }) => setKind(target.value)}>
-          <Options labels={sources} />
-        </select>
-      </Field>
+      <Choice label={words.kind} choices={sources} value={kind} onChange={setKind} />
       {kind === "upload" ? (
-        <Field key={kind} label={t.file} hint={t.media}>
-          <input type="file" required onChange={({ target }) => take(target)} />
-        </Field>
+        <TextField
+          key={kind}
+          label={t.file}
+          hint={t.media}
+          type="file"
+          onChange={({ target }) => take(target as HTMLInputElement)}
+        />
       ) : (
-        <Field key={kind} label={kind === "page" ? words.address : t.path} hint={t.media}>
-          <input name="source" type={kind === "page" ? "url" : "text"} required autoCapitalize="off" />
-        </Field>
+        <TextField
+          key={kind}
+          label={kind === "page" ? words.address : t.path}
+          hint={t.media}
+          name="source"
+          type={kind === "page" ? "url" : "text"}
+        />
       )}
-      {kind === "path" && (
-        <label className="check">
-          <input name="follow" type="checkbox" />
-          {t.follow}
-        </label>
-      )}
-      {kind === "upload" && (
-        <label className="check">
-          <input name="replace" type="checkbox" />
-          {t.replace}
-        </label>
-      )}
+      {kind === "path" && <Check label={t.follow} name="follow" />}
+      {kind === "upload" && <Check label={t.replace} name="replace" />}
       <div className="columns narrow">
         <ToldField />
         {!agent && <OwnerField />}

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { CommandForm, Field, Options, type Entries } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandForm, type Entries } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { Command, Memory, MemoryKind, MemoryOrigin } from "../wire/schema";
@@ -56,30 +57,15 @@ export function MemoryForm({
   }
   return (
     <CommandForm onDone={onDone} command={command}>
-      <Field label={t.text} hint={memory && t.revising}>
-        <textarea name="text" rows={4} required defaultValue={before} />
-      </Field>
-      <label className="check">
-        <input name="profile" type="checkbox" defaultChecked={memory?.profile ?? true} />
-        {t.profile}
-      </label>
+      <TextField label={t.text} hint={memory && t.revising} name="text" rows={4} defaultValue={before} />
+      <Check label={t.profile} name="profile" defaultChecked={memory?.profile ?? true} />
       <div className="columns narrow">
         <ToldField revising={!!memory} />
-        <Field label={t.until} optional>
-          <input name="until" type="datetime-local" />
-        </Field>
+        <TextField label={t.until} optional name="until" type="datetime-local" />
         {!memory && (
           <>
-            <Field label={words.kind}>
-              <select name="kind">
-                <Options labels={kinds} />
-              </select>
-            </Field>
-            <Field label={t.origin}>
-              <select name="origin">
-                <Options labels={origins} />
-              </select>
-            </Field>
+            <Choice label={words.kind} name="kind" choices={kinds} />
+            <Choice label={t.origin} name="origin" choices={origins} />
             <OwnerField agent={agent} />
           </>
         )}

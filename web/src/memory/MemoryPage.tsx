@@ -3,13 +3,15 @@ import { useState, type ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { AddButton } from "../design/Dialog";
 import { Empty, Loaded, More } from "../design/feedback";
-import { CommandButton, Options, SearchBox } from "../design/forms";
+import { Filter } from "../design/fields";
+import { CommandButton, SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { Outcome } from "../setup/Errand";
 import { useAddress } from "../shell/address";
+import { useAgents } from "../team/minds";
 import { variant } from "../wire/host";
 import { usePages, useReading } from "../wire/readings";
 import type { Hit, RunId, Search } from "../wire/schema";
@@ -73,31 +75,11 @@ export function MemoryPage(): ReactNode {
   return id ? <OneMemory key={id} id={id} /> : <Memories />;
 }
 
-function Filter({
-  name,
-  label,
-  labels,
-}: {
-  name: string;
-  label: string;
-  labels: Record<string, string>;
-}): ReactNode {
-  const address = useAddress();
-  return (
-    <select
-      aria-label={label}
-      value={address.get(name) ?? ""}
-      onChange={({ target }) => address.replace({ [name]: target.value, run: null })}
-    >
-      <Options labels={labels} />
-    </select>
-  );
-}
-
 function Memories(): ReactNode {
   const address = useAddress();
   const guests = useGuests().map(({ audience, name }) => [audience, t.theirs(name)]);
-  const agents = useReading("agents").data?.agents.map(({ id, name }) => [id, name]) ?? [];
+  const audiences = { "": t.audience, owner: t.yours, everyone: t.public, ...Object.fromEntries(guests) };
+  const agents = useAgents();
   const [text, agent] = [address.get("search")?.trim(), address.get("agent")];
   const place = PLACES.find((name) => name === address.get("in"));
   const origin = keysOf(origins).find((name) => name === address.get("origin"));
@@ -112,17 +94,13 @@ function Memories(): ReactNode {
           onChange={(search) => address.replace({ search, run: null })}
         />
         {agents.length > 1 && (
-          <Filter name="agent" label={words.agent} labels={{ "": t.agents, ...Object.fromEntries(agents) }} />
+          <Filter name="agent" label={words.agent} choices={[["", t.agents], ...agents]} clears="run" />
         )}
         {text && (
           <>
-            <Filter name="in" label={t.within} labels={{ "": t.everywhere, ...places }} />
-            <Filter name="origin" label={t.origin} labels={{ "": t.origin, ...origins }} />
-            <Filter
-              name="audience"
-              label={t.audience}
-              labels={{ "": t.audience, owner: t.yours, everyone: t.public, ...Object.fromEntries(guests) }}
-            />
+            <Filter name="in" label={t.within} clears="run" choices={{ "": t.everywhere, ...places }} />
+            <Filter name="origin" label={t.origin} clears="run" choices={{ "": t.origin, ...origins }} />
+            <Filter name="audience" label={t.audience} clears="run" choices={audiences} />
           </>
         )}
       </search>
@@ -204,10 +182,7 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
   const [all, setAll] = useState(false);
   const [profile, review] = [show === "profile", show === "review"];
   const within = show === "conversations" ? show : "memory";
-  const pages = usePages(
-    (before) => ({ memories: { agent, wide: true, within, review, profile, before } }),
-    (page) => page.before,
-  );
+  const pages = usePages((before) => ({ memories: { agent, wide: true, within, review, profile, before } }));
   const memories = pages.data?.flatMap((page) => page.memories) ?? [];
   const cut = !all && memories.length > FIRST_SHOWN;
   return (
@@ -215,7 +190,7 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
       title={corpora.memory}
       actions={
         <>
-          <Filter name="show" label={t.show} labels={lists} />
+          <Filter name="show" label={t.show} choices={lists} />
           <AddButton label={t.add}>{(close) => <MemoryForm agent={agent} onDone={close} />}</AddButton>
         </>
       }
@@ -231,11 +206,7 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
           </div>
         )}
       </Loaded>
-      <More
-        pages={
-          cut ? { hasNextPage: true, isFetchingNextPage: false, fetchNextPage: () => setAll(true) } : pages
-        }
-      />
+      <More pages={cut ? { hasNextPage: true, fetchNextPage: () => setAll(true) } : pages} />
     </Card>
   );
 }

@@ -2,7 +2,9 @@ import { FileText, FolderOpen } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { Empty, Loaded, More } from "../design/feedback";
+import { Filter } from "../design/fields";
 import { Card, Page } from "../design/layout";
+import { Capped } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -54,26 +56,20 @@ export function OneMaterial(): ReactNode {
 }
 
 function Files({ folder }: { folder: Material }): ReactNode {
-  const [shown, setShown] = useState(FILES_AT_ONCE);
+  const row = (file: Material): ReactNode => (
+    <Row key={file.id} material={file} name={file.source.replace(`${folder.source}/`, "")} />
+  );
+
   return (
     <Card title={t.files}>
       <Loaded reading={useReading({ materials: { folder: folder.id } })}>
         {({ materials }) => (
-          <>
+          <div className="items">
             {materials.length === 0 && <Empty icon={FolderOpen} title={t.noFiles} />}
-            <div className="items">
-              {materials.slice(0, shown).map((file) => (
-                <Row key={file.id} material={file} name={file.source.replace(`${folder.source}/`, "")} />
-              ))}
-            </div>
-            <More
-              pages={{
-                hasNextPage: materials.length > shown,
-                isFetchingNextPage: false,
-                fetchNextPage: () => setShown(shown + FILES_AT_ONCE),
-              }}
-            />
-          </>
+            <Capped rows={materials} step={FILES_AT_ONCE}>
+              {(shown) => shown.map(row)}
+            </Capped>
+          </div>
         )}
       </Loaded>
     </Card>
@@ -84,11 +80,12 @@ function Fragments({ material }: { material: Material }): ReactNode {
   const address = useAddress();
   const revision = Number(address.get("revision")) || material.revision;
   const start = Number(address.get("from")) || 1;
-  const pages = usePages(
-    (from) => ({ fragments: { material: material.id, revision, from: from ?? start } }),
-    (page) => page.next,
-  );
+  const pages = usePages((from) => ({ fragments: { material: material.id, revision, from: from ?? start } }));
   const fragments = pages.data?.flatMap((page) => page.fragments) ?? [];
+  const revisions = Array.from(
+    { length: material.revision },
+    (_, at) => [String(at + 1), words.revision(at + 1)] as const,
+  );
   return (
     <Card
       title={t.fragments}
@@ -99,18 +96,8 @@ function Fragments({ material }: { material: Material }): ReactNode {
               {t.start}
             </Link>
           )}
-          {material.revision > 1 && (
-            <select
-              aria-label={words.version}
-              value={revision}
-              onChange={({ target }) => address.replace({ revision: target.value, from: null })}
-            >
-              {Array.from({ length: material.revision }, (_, back) => material.revision - back).map((n) => (
-                <option key={n} value={n}>
-                  {words.revision(n)}
-                </option>
-              ))}
-            </select>
+          {revisions.length > 1 && (
+            <Filter name="revision" label={words.version} choices={revisions.toReversed()} clears="from" />
           )}
         </>
       }

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
-import { Editing } from "../design/Editing";
+import { EditButton } from "../design/Editing";
 import { Badge, Callout, Loaded } from "../design/feedback";
 import { CommandButton } from "../design/forms";
-import { Card, Fact, Page } from "../design/layout";
+import { Card, Page } from "../design/layout";
+import { Facts } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -35,13 +35,9 @@ export function Actions({ id, corpus, after }: { id: string; corpus: Corpus; aft
   return (
     <div className="row">
       {corpus === "memory" && (
-        <DialogButton className="quiet" label={t.correct} title={t.correct}>
-          {(close) => (
-            <Editing thing={{ kept: id }}>
-              <Correction id={id} onDone={close} />
-            </Editing>
-          )}
-        </DialogButton>
+        <EditButton label={t.correct} thing={{ kept: id }}>
+          {(close) => <Correction id={id} onDone={close} />}
+        </EditButton>
       )}
       <ForgetButton id={id} consequence={t.forgetting} after={after ?? here} />
     </div>
@@ -114,23 +110,23 @@ export function OneMemory({ id }: { id: string }): ReactNode {
 
 function Revision({ memory, revision }: { memory: Memory; revision: MemoryRevision }): ReactNode {
   const { text, run, marked, evidence } = revision;
+  const sources = evidence.map((id) => (
+    <p key={id}>
+      <SourceLink id={id} />
+    </p>
+  ));
   return (
     <div className="stack padded">
       <p className="prose">{memory.speaker ? `${memory.speaker}: ${text}` : text}</p>
       <div>
         <Notes of={{ ...memory, ...revision }}>{marked && <Badge tone="warn">{t.marked}</Badge>}</Notes>
       </div>
-      <dl className="facts">
-        <Fact label={t.writer}>{run ? <SourceLink id={run} /> : words.person}</Fact>
-        <Fact label={words.evidence}>
-          {evidence.length === 0 && words.none}
-          {evidence.map((source) => (
-            <p key={source}>
-              <SourceLink id={source} />
-            </p>
-          ))}
-        </Fact>
-      </dl>
+      <Facts
+        rows={{
+          [t.writer]: run ? <SourceLink id={run} /> : words.person,
+          [words.evidence]: sources.length ? sources : words.none,
+        }}
+      />
     </div>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import { Field } from "../design/forms";
+import { Choice } from "../design/fields";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { AgentOptions } from "../team/minds";
+import { useAgents } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { Audience, Person } from "../wire/schema";
 
@@ -30,40 +30,17 @@ export function AudienceName({ audience }: { audience: Audience }): ReactNode {
 
 /** The entry `audience` of a form. With `revising`, it may be left as it is. */
 export function ToldField({ revising }: { revising?: boolean }): ReactNode {
-  const guests = useGuests();
-  return (
-    <Field label={t.label}>
-      <select name="audience">
-        {revising && <option value="">{t.same}</option>}
-        <option value="owner">{t.owner}</option>
-        <option value="everyone">{t.everyone}</option>
-        {guests.map(({ audience, name }) => (
-          <option key={audience} value={audience}>
-            {t.person(name)}
-          </option>
-        ))}
-      </select>
-    </Field>
-  );
-}
-
-export function useSeveralAgents(): boolean {
-  return (useReading("agents").data?.agents.length ?? 0) > 1;
-}
-
-export function AgentName({ agent }: { agent: string }): ReactNode {
-  return useReading("agents").data?.agents.find(({ id }) => id === agent)?.name ?? shortId(agent);
+  const guests = Object.fromEntries(useGuests().map(({ audience, name }) => [audience, t.person(name)]));
+  const choices = { ...(revising && { "": t.same }), owner: t.owner, everyone: t.everyone, ...guests };
+  return <Choice label={t.label} name="audience" choices={choices} />;
 }
 
 /** The entry `agent` of a form, in a home that has more than one. */
 export function OwnerField({ agent }: { agent?: string | null }): ReactNode {
+  const agents = useAgents();
   return (
-    useSeveralAgents() && (
-      <Field label={words.agent}>
-        <select name="agent" defaultValue={agent ?? undefined}>
-          <AgentOptions />
-        </select>
-      </Field>
+    agents.length > 1 && (
+      <Choice label={words.agent} name="agent" choices={agents} defaultValue={agent ?? undefined} />
     )
   );
 }

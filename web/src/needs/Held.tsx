@@ -2,9 +2,8 @@ import { FileWarning } from "lucide-react";
 import type { ReactNode } from "react";
 import { UnifiedDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
-import { Problem } from "../design/feedback";
+import { CommandButton } from "../design/forms";
 import { messages } from "../i18n/messages";
-import { useCommand } from "../wire/readings";
 import type { HeldInstructions } from "../wire/schema";
 
 const t = messages({
@@ -20,7 +19,7 @@ const t = messages({
 export function HeldCard({ held: { folder, revision, diff } }: { held: HeldInstructions }): ReactNode {
   // This name stands for either file, even a removed one. To accept the folder would vouch for every file in it.
   const path = `${folder}/AGENTS.md`;
-  const sending = useCommand();
+
   return (
     <section className="card padded stack approval" aria-label={t.title}>
       <div className="row">
@@ -32,15 +31,10 @@ export function HeldCard({ held: { folder, revision, diff } }: { held: HeldInstr
       </p>
       <p className="muted small">{t.why}</p>
       <UnifiedDiff patch={diff} atFirst={Infinity} />
-      <Problem error={sending.error} />
       <div>
-        <button
-          className="primary"
-          disabled={sending.isPending}
-          onClick={() => sending.mutate({ accept: { path, revision } })}
-        >
+        <CommandButton className="primary" command={{ accept: { path, revision } }}>
           {t.accept}
-        </button>
+        </CommandButton>
       </div>
     </section>
   );

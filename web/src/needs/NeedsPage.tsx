@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Empty, Loaded, Problem, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
+import { Page } from "../design/layout";
+import { List } from "../design/lists";
 import { RemedyAction } from "../design/Remedy";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -78,21 +79,13 @@ export function NeedsPage(): ReactNode {
                 {t.restored(held)} <Link href="/backups">{t.review}</Link>
               </Callout>
             )}
-            {holds.length > 0 && (
-              <Card title={t.holds}>
-                <div className="items">
-                  {holds.map((hold) => (
-                    <ControlRow key={hold.id} control={hold} />
-                  ))}
-                </div>
-              </Card>
-            )}
+            <List title={t.holds}>
+              {holds.map((hold) => (
+                <ControlRow key={hold.id} control={hold} />
+              ))}
+            </List>
             <Notices notices={notices.filter((notice) => !hasCard(notice))} />
-            {idle && (
-              <Card>
-                <Empty icon={CircleCheck} title={t.empty} hint={t.hint} />
-              </Card>
-            )}
+            {idle && <Empty card icon={CircleCheck} title={t.empty} hint={t.hint} />}
           </>
         )}
       </Loaded>
@@ -111,26 +104,22 @@ function Notices({ notices }: { notices: Notice[] }): ReactNode {
     </button>
   );
   return (
-    notices.length > 0 && (
-      <Card title={t.notices} actions={all}>
-        <div className="items">
-          {notices.map(({ id, text, run, remedy, t: at }) => (
-            <div key={id} className="row notice">
-              <Bell className="muted" />
-              <div className="grow">
-                <p className="prose">{text}</p>
-                <RemedyAction remedy={remedy} />
-                <p className="muted small">
-                  <When t={at} /> {run && <RunLink run={run} by="chat" />}
-                </p>
-              </div>
-              <CommandButton className="quiet" command={{ dismiss_notice: { notice: id } }}>
-                {t.dismiss}
-              </CommandButton>
-            </div>
-          ))}
+    <List title={t.notices} actions={all}>
+      {notices.map(({ id, text, run, remedy, t: at }) => (
+        <div key={id} className="row notice">
+          <Bell className="muted" />
+          <div className="grow">
+            <p className="prose">{text}</p>
+            <RemedyAction remedy={remedy} />
+            <p className="muted small">
+              <When t={at} /> {run && <RunLink run={run} by="chat" />}
+            </p>
+          </div>
+          <CommandButton className="quiet" command={{ dismiss_notice: { notice: id } }}>
+            {t.dismiss}
+          </CommandButton>
         </div>
-      </Card>
-    )
+      ))}
+    </List>
   );
 }

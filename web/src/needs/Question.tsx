@@ -12,7 +12,6 @@ import type { OpenQuestion, RunId } from "../wire/schema";
 
 const t = messages({
   asks: ["The agent asks", "智能体提问"],
-  answer: ["Answer", "回答"],
   yours: ["Your answer", "你的回答"],
   until: [(at: string) => `It waits until ${at}.`, (at: string) => `等待至 ${at}`],
 });
@@ -25,7 +24,7 @@ export function Question({ question, inChat }: { question: OpenQuestion; inChat?
         <Markdown text={question.text} />
         {!inChat && (
           <CommandForm
-            submit={t.answer}
+            submit={words.answer}
             command={(entries) => ({
               say: { text: entries.exact("answer"), conversation: question.conversation },
             })}

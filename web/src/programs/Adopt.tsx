@@ -3,6 +3,7 @@ import { Badge } from "../design/feedback";
 import { Picker } from "../design/fields";
 import { CommandButton } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { useErrand } from "../setup/Errand";
 import { useAsShown } from "../wire/asShown";
 import type { Agent, BoundProgram } from "../wire/schema";
@@ -12,7 +13,6 @@ import { MAIN } from "./sources";
 const t = messages({
   for: ["Who thinks with it", "由谁使用"],
   only: [(mind: string) => `Only ${mind}`, (mind: string) => `仅 ${mind}`],
-  inUse: ["In use", "使用中"],
 });
 
 /** `children` are other actions, beside its button. */
@@ -47,7 +47,7 @@ export function Adopt({
             onChange={setMind}
           />
         )}
-        {inUse && <Badge tone="good">{t.inUse}</Badge>}
+        {inUse && <Badge tone="good">{words.inUse}</Badge>}
         {!inUse && asShown && (
           <CommandButton
             className="primary"

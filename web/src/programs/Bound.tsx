@@ -90,7 +90,7 @@ function Program(props: { agent: string; program: BoundProgram; onDone(answer: A
             />
             <ConfirmButton
               command={asShown({ remove_program: named })}
-              label={words.remove}
+
               consequence={removing}
               onDone={onDone}
             />

@@ -186,7 +186,7 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
           )}
           <span className="grow" />
           {edits && (
-            <DialogButton className="quiet" label={t.discard} title={t.discard}>
+            <DialogButton className="quiet" label={t.discard}>
               {() => (
                 <LocalForm submit={t.discard} onSubmit={() => replace()}>
                   <p>{t.discarding}</p>
@@ -238,7 +238,7 @@ function Candidate(props: {
       <InterfaceDiff agent={agent.id} from={from} to={artifact} />
       <Adopt {...props}>
         {functions?.map((managed) => (
-          <DialogButton key={managed.id} label={t.try(managed.id)} title={t.try(managed.id)}>
+          <DialogButton key={managed.id} label={t.try(managed.id)}>
             {() => (
               <>
                 <CallForm to={agent.id} artifact={artifact} managed={managed} tried />

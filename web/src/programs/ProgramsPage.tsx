@@ -53,7 +53,7 @@ function Programs({ agent, view }: { agent: Agent; view?: string }): ReactNode {
         <>
           {!part && <AgentChoice agent={agent} />}
           {!part && last && <LinkButton to={programsAt(agent.id, "edit", last)} label={t.resume} />}
-          <DialogButton wide label={t.contract} title={t.contract}>
+          <DialogButton wide label={t.contract}>
             {() => <Contract agent={agent.id} />}
           </DialogButton>
           <AddButton label={t.add}>{(close) => <Beginnings agent={agent.id} onChoice={close} />}</AddButton>

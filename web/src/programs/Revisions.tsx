@@ -4,7 +4,7 @@ import { TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
 import { Loaded } from "../design/feedback";
 import { Choice } from "../design/fields";
-import { Card } from "../design/layout";
+import { Panel } from "../design/layout";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -108,11 +108,9 @@ export function Comparison({ agent, programs, builds, adoptions }: Programs): Re
           />
         )}
       </div>
-      <Card title={t.source}>
-        <div className="padded stack">
-          <SourceDiff {...pair} />
-        </div>
-      </Card>
+      <Panel title={t.source}>
+        <SourceDiff {...pair} />
+      </Panel>
     </>
   );
 }

@@ -4,7 +4,7 @@ import { useState, type ReactNode } from "react";
 import { Dialog } from "../design/Dialog";
 import { Badge, Callout, Problem, When } from "../design/feedback";
 import { CommandButton } from "../design/forms";
-import { Card } from "../design/layout";
+import { List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { tell, variant } from "../wire/host";
@@ -128,11 +128,9 @@ function Devices(): ReactNode {
 
 export function Notifications(): ReactNode {
   return (
-    <Card title={t.title}>
-      <div className="items">
-        <Devices />
-      </div>
-    </Card>
+    <List title={t.title}>
+      <Devices />
+    </List>
   );
 }
 

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { Problem } from "../design/feedback";
-import { Field, LocalForm } from "../design/forms";
+import { TextField } from "../design/fields";
+import { LocalForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 
 const t = messages({
@@ -26,9 +27,7 @@ export function PasteLink(): ReactNode {
   }
   return (
     <LocalForm submit={t.submit} onSubmit={(entries) => signIn(entries.text("link")).catch(setError)}>
-      <Field label={t.label} hint={t.hint}>
-        <input name="link" required autoCapitalize="off" autoComplete="off" />
-      </Field>
+      <TextField label={t.label} hint={t.hint} name="link" autoComplete="off" />
       <Problem error={error} />
     </LocalForm>
   );

@@ -35,12 +35,7 @@ export function Evidence({ run }: { run: RunId }): ReactNode {
       {(found) =>
         found.length ? (
           found.map(({ run: of, items }) => (
-            <section key={of} className="card">
-              <header className="row">
-                <h2 className="clip">
-                  <RunLink run={of} by="task" />
-                </h2>
-              </header>
+            <Card key={of} title={<RunLink run={of} by="task" />}>
               <div className="padded gallery">
                 {items.map((item) =>
                   item.picture ? (
@@ -55,12 +50,10 @@ export function Evidence({ run }: { run: RunId }): ReactNode {
                   ),
                 )}
               </div>
-            </section>
+            </Card>
           ))
         ) : (
-          <Card>
-            <Empty icon={Images} title={t.empty} hint={t.hint} />
-          </Card>
+          <Empty card icon={Images} title={t.empty} hint={t.hint} />
         )
       }
     </Loaded>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { Fact } from "../design/layout";
+import { Facts } from "../design/lists";
 import { messages } from "../i18n/messages";
 import type { Admit, RunPolicy } from "../wire/schema";
 
@@ -28,24 +28,21 @@ export function Policy({ policy, worktree }: { policy: RunPolicy; worktree?: str
   // The generated type loses the variant that holds a command.
   const admit = (policy.admit ?? "standing") as Admit;
   return (
-    <dl className="facts">
-      <Fact label={t.mode}>{t[mode]}</Fact>
-      {mode === "work" && <Fact label={t.write}>{t[write]}</Fact>}
-      <Fact label={t.admit}>
-        {typeof admit === "string" ? (
-          t[admit]
-        ) : (
-          <>
-            {t.check} <code>{spelledOut(admit.check)}</code>
-          </>
-        )}
-      </Fact>
-      {mode === "work" && <Fact label={t.landing}>{t[landing]}</Fact>}
-      {worktree && (
-        <Fact label={t.worktree}>
-          <code>{worktree}</code>
-        </Fact>
-      )}
-    </dl>
+    <Facts
+      rows={{
+        [t.mode]: t[mode],
+        [t.write]: mode === "work" && t[write],
+        [t.admit]:
+          typeof admit === "string" ? (
+            t[admit]
+          ) : (
+            <>
+              {t.check} <code>{spelledOut(admit.check)}</code>
+            </>
+          ),
+        [t.landing]: mode === "work" && t[landing],
+        [t.worktree]: worktree && <code>{worktree}</code>,
+      }}
+    />
   );
 }

@@ -1,10 +1,10 @@
-import { MessagesSquare, Square } from "lucide-react";
+import { MessagesSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation, useParams } from "wouter";
 import { RunChanges } from "../changes/ChangesPage";
 import { DialogButton } from "../design/Dialog";
 import { Loaded, More, When } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { Picker, StopButton } from "../design/fields";
 import { Card, Page, Stat, Stats, Tabs } from "../design/layout";
 import { InWorkspace } from "../files/place";
 import { cacheRate, caveats, count, spent, titled } from "../i18n/format";
@@ -118,10 +118,7 @@ function Actions({ run }: { run: RunSummary }): ReactNode {
           <DialogButton label={t.control} title={t.controlTitle}>
             {(close) => <ControlForm target={target} onDone={close} />}
           </DialogButton>
-          <CommandButton className="danger" command={{ control: { target, action: "abort" } }}>
-            <Square />
-            {words.stop}
-          </CommandButton>
+          <StopButton run={run.run} />
         </>
       )}
     </>
@@ -155,18 +152,17 @@ function Time({ rounds, load }: { rounds: Rounds; load(page: number): void }): R
   const [, navigate] = useLocation();
   const pages = pageOf(rounds.last);
   const page = Math.max(1, Math.min(Math.trunc(Number(address.get("page"))) || 1, pages));
+  const choices = Array.from(
+    { length: pages },
+    (_, at) => [String(at + 1), pageTitle(at + 1, rounds.last)] as const,
+  );
   const choice = pages > 1 && (
-    <select
+    <Picker
       aria-label={words.turns}
-      value={page}
-      onChange={({ target }) => address.replace({ page: target.value })}
-    >
-      {Array.from({ length: pages }, (_, index) => (
-        <option key={index} value={index + 1}>
-          {pageTitle(index + 1, rounds.last)}
-        </option>
-      ))}
-    </select>
+      choices={choices}
+      value={String(page)}
+      onChange={(to) => address.replace({ page: to })}
+    />
   );
   return (
     <Card title={t.lens} actions={choice}>
@@ -181,10 +177,7 @@ function Time({ rounds, load }: { rounds: Rounds; load(page: number): void }): R
 }
 
 function History({ run }: { run: RunId }): ReactNode {
-  const pages = usePages(
-    (after) => ({ run_history: { run, after } }),
-    (page) => page.next,
-  );
+  const pages = usePages((after) => ({ run_history: { run, after } }));
   return (
     <Loaded reading={pages}>
       {(data) => (

@@ -26,7 +26,6 @@ const t = messages({
   truncated: ["Cut off at the output cap", "达到输出上限而截断"],
   refused: ["The provider declined", "提供商拒绝回答"],
   partial: ["Stopped part-way", "中途停止"],
-  estimated: ["estimated", "估算"],
   unpriced: ["price unknown", "价格未知"],
   noUsage: ["usage unknown", "用量未知"],
   cache: [
@@ -146,7 +145,7 @@ export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactN
         {charged && (
           <span>
             {turn.spent == null ? t.unpriced : money(turn.spent)}
-            {turn.estimated && ` (${t.estimated})`}
+            {turn.estimated && ` (${words.estimate})`}
           </span>
         )}
         {turn.operation && (

@@ -1,9 +1,10 @@
 import { Send } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { Badge, Empty, Loaded, When, type Tone } from "../design/feedback";
+import { Empty, Loaded, When } from "../design/feedback";
 import { CommandButton, ConfirmButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
+import { Page } from "../design/layout";
+import { badges, List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -40,12 +41,12 @@ const t = messages({
   byLookUp: ["settled by a look-up", "经查询确认"],
 });
 
-const states: Record<EffectState, string> = messages({
+const states = badges<EffectState>({
   prepared: ["Prepared", "已准备"],
-  dispatched: ["Dispatched", "已发出"],
-  confirmed: ["Confirmed", "已确认"],
-  not_applied: ["Not applied", "未生效"],
-  unknown: ["Unknown", "未知"],
+  dispatched: ["Dispatched", "已发出", "accent"],
+  confirmed: ["Confirmed", "已确认", "good"],
+  not_applied: ["Not applied", "未生效", "bad"],
+  unknown: ["Unknown", "未知", "warn"],
 });
 const meanings: Record<EffectState, string> = messages({
   prepared: ["It is recorded, and has not left yet.", "已记录，尚未发出。"],
@@ -54,40 +55,18 @@ const meanings: Record<EffectState, string> = messages({
   not_applied: ["It is known not to have happened.", "确知没有生效。"],
   unknown: ["It may have happened: the answer was lost or unclear.", "可能已生效：答复丢失或含义不明。"],
 });
-const tones: Record<EffectState, Tone> = {
-  prepared: "plain",
-  dispatched: "accent",
-  confirmed: "good",
-  not_applied: "bad",
-  unknown: "warn",
-};
 
 export function EffectsPage(): ReactNode {
   return (
     <Page title={titles.effects} about={t.about}>
       <Loaded reading={useReading("effects")}>
-        {({ effects }) => {
-          const known = effects.filter(({ state }) => state !== "unknown");
-          return (
-            <>
-              <UnknownEffects effects={effects.filter(({ state }) => state === "unknown")} />
-              {effects.length === 0 && (
-                <Card>
-                  <Empty icon={Send} title={t.empty} hint={t.hint} />
-                </Card>
-              )}
-              {known.length > 0 && (
-                <Card title={t.others}>
-                  <div className="items">
-                    {known.map((effect) => (
-                      <EffectRow key={effect.operation} effect={effect} />
-                    ))}
-                  </div>
-                </Card>
-              )}
-            </>
-          );
-        }}
+        {({ effects }) => (
+          <>
+            <UnknownEffects effects={effects.filter(({ state }) => state === "unknown")} />
+            {effects.length === 0 && <Empty card icon={Send} title={t.empty} hint={t.hint} />}
+            <List title={t.others}>{rows(effects.filter(({ state }) => state !== "unknown"))}</List>
+          </>
+        )}
       </Loaded>
     </Page>
   );
@@ -95,17 +74,14 @@ export function EffectsPage(): ReactNode {
 
 export function UnknownEffects({ effects }: { effects: OutwardEffect[] }): ReactNode {
   return (
-    effects.length > 0 && (
-      <Card title={t.unknown}>
-        <div className="items">
-          <p className="muted small">{t.doubt}</p>
-          {effects.map((effect) => (
-            <EffectRow key={effect.operation} effect={effect} />
-          ))}
-        </div>
-      </Card>
-    )
+    <List title={t.unknown} about={t.doubt}>
+      {rows(effects)}
+    </List>
   );
+}
+
+function rows(effects: OutwardEffect[]): ReactNode {
+  return effects.map((effect) => <EffectRow key={effect.operation} effect={effect} />);
 }
 
 function EffectRow({ effect }: { effect: OutwardEffect }): ReactNode {
@@ -116,7 +92,7 @@ function EffectRow({ effect }: { effect: OutwardEffect }): ReactNode {
     <div className="row wrap">
       <div className="lead">
         <p>
-          <Badge tone={tones[state]}>{states[state]}</Badge> <strong>{tool}</strong> {subject}
+          {states[state]} <strong>{tool}</strong> {subject}
         </p>
         {effect.reason && <p className="small">{effect.reason}</p>}
         <p className="muted small">

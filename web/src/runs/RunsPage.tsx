@@ -1,15 +1,15 @@
 import { ListTree, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { Empty, Loaded, More } from "../design/feedback";
-import { Options, SearchBox } from "../design/forms";
+import { Filter, LinkButton } from "../design/fields";
+import { SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { completions, words } from "../i18n/vocabulary";
 import { Stopping } from "../limits/Controls";
 import { useAddress } from "../shell/address";
-import { AgentOptions } from "../team/minds";
+import { useAgents } from "../team/minds";
 import { usePages } from "../wire/readings";
 import { RunTable } from "./RunTable";
 
@@ -41,29 +41,17 @@ export function RunsPage(): ReactNode {
     active: state === "active" || null,
     completion: keysOf(completions).find((name) => name === state),
   };
-  const pages = usePages(
-    (before) => ({ runs: { ...filter, before } }),
-    (page) => page.before,
-  );
+  const pages = usePages((before) => ({ runs: { ...filter, before } }));
   return (
     <Page title={titles.runs} about={t.about} actions={<Stopping />}>
       <search className="row wrap">
         <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
-        <select
-          aria-label={words.status}
-          value={state ?? ""}
-          onChange={({ target }) => address.replace({ status: target.value })}
-        >
-          <Options labels={{ "": t.anyState, active: t.active, ...completions }} />
-        </select>
-        <select
-          aria-label={words.agent}
-          value={agent ?? ""}
-          onChange={({ target }) => address.replace({ agent: target.value })}
-        >
-          <option value="">{t.anyAgent}</option>
-          <AgentOptions />
-        </select>
+        <Filter
+          name="status"
+          label={words.status}
+          choices={{ "": t.anyState, active: t.active, ...completions }}
+        />
+        <Filter name="agent" label={words.agent} choices={[["", t.anyAgent], ...useAgents()]} />
       </search>
       <Loaded reading={pages}>
         {(data) => {
@@ -74,15 +62,11 @@ export function RunsPage(): ReactNode {
                 <RunTable runs={runs} />
               ) : search || state || agent ? (
                 <Empty icon={SearchX} title={t.noMatch}>
-                  <Link className="button" href="/runs">
-                    {t.clear}
-                  </Link>
+                  <LinkButton to="/runs" label={t.clear} />
                 </Empty>
               ) : (
                 <Empty icon={ListTree} title={t.empty} hint={t.emptyHint}>
-                  <Link className="button primary" href="/chat">
-                    {t.start}
-                  </Link>
+                  <LinkButton to="/chat" label={t.start} look="primary" />
                 </Empty>
               )}
               <More pages={pages} />

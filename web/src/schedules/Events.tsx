@@ -1,7 +1,8 @@
-import { useState, type ReactNode } from "react";
+import { type ReactNode } from "react";
 import { Link } from "wouter";
 import { InspectLink } from "../content/Inspector";
 import { Loaded, More, When } from "../design/feedback";
+import { smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { usePages, useReading } from "../wire/readings";
@@ -15,31 +16,17 @@ const t = messages({
   conflict: ["Ignored: its id came before, with other content", "已忽略：相同的 ID 此前带着不同的内容出现过"],
 });
 
-/** What is folded away is not read until it is opened. */
-export function Fold({ label, children }: { label: string; children: ReactNode }): ReactNode {
-  const [open, setOpen] = useState(false);
-  return (
-    <details className="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary className="muted small">{label}</summary>
-      {open && <div className="stack">{children}</div>}
-    </details>
-  );
-}
-
 /** Those of one source or, with none, of every source and channel. */
 export function Events({ source }: { source?: string }): ReactNode {
   const sources = useReading("sources").data?.sources;
   const channels = useReading("channels").data?.channels;
-  const pages = usePages(
-    (before) => ({ events: { source, before } }),
-    (page) => page.before,
-  );
+  const pages = usePages((before) => ({ events: { source, before } }));
   const name = (of: string): string | undefined =>
     sources?.find(({ id }) => id === of)?.task ?? channels?.find(({ id }) => id === of)?.name;
   return (
     <Loaded reading={pages}>
       {(all) => (
-        <div className="card items">
+        <div className="items">
           {all[0]!.events.length === 0 && <p className="muted">{words.none}</p>}
           {all
             .flatMap((page) => page.events)
@@ -47,15 +34,15 @@ export function Events({ source }: { source?: string }): ReactNode {
               <div key={event.at} className="stack tight">
                 {!source && <span className="clip">{name(event.source)}</span>}
                 {event.head && <pre className="text">{event.head}</pre>}
-                <p className="row wrap notes muted small">
-                  <When t={event.received} />
-                  <code>{event.kind}</code>
-                  <span>{t[event.state]}</span>
+                {smallPrint(
+                  <When t={event.received} />,
+                  <code>{event.kind}</code>,
+                  t[event.state],
                   <InspectLink kind="content" id={event.payload}>
                     {t.payload}
-                  </InspectLink>
-                  {event.run && <Link href={`/runs/${event.run}`}>{words.openRun}</Link>}
-                </p>
+                  </InspectLink>,
+                  event.run && <Link href={`/runs/${event.run}`}>{words.openRun}</Link>,
+                )}
               </div>
             ))}
           <More pages={pages} />

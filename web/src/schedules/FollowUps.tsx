@@ -1,15 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { DialogButton } from "../design/Dialog";
 import { Badge, Loaded } from "../design/feedback";
-import { CommandForm, ConfirmButton, Field } from "../design/forms";
-import { Card } from "../design/layout";
+import { FormButton, TextField } from "../design/fields";
+import { ConfirmButton } from "../design/forms";
+import { Fold, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
 import type { Episode, Source } from "../wire/schema";
-import { Fold } from "./Events";
 
 const t = messages({
   title: ["Follow-ups", "待跟进"],
@@ -51,38 +50,26 @@ export function FollowUps({ sources }: { sources: Source[] }): ReactNode {
         const closed = episodes.filter(({ state }) => state !== "open");
         return (
           <>
-            {open.length + concerns.length > 0 && (
-              <Card title={t.title}>
-                <div className="items">
-                  <p className="muted">{t.about}</p>
-                  {open.map((it) => (
-                    <FollowUp key={it.id} episode={it} />
-                  ))}
-                  {concerns.map(({ id, text, revisit }) => (
-                    <div key={id} className="row">
-                      <div className="grow">
-                        <p className="prose">{text}</p>
-                        {revisit != null && (
-                          <p className="muted small">{`${t.revisit} ${moment(revisit)}`}</p>
-                        )}
-                      </div>
-                      <ConfirmButton
-                        command={{ drop_concern: { concern: id } }}
-                        label={t.drop}
-                        consequence={t.dropping}
-                      />
-                    </div>
-                  ))}
-                </div>
-              </Card>
-            )}
+            <List title={t.title} about={t.about}>
+              {rows(open)}
+              {concerns.map(({ id, text, revisit }) => (
+                <Item
+                  key={id}
+                  title={text}
+                  notes={revisit != null && smallPrint(`${t.revisit} ${moment(revisit)}`)}
+                  actions={
+                    <ConfirmButton
+                      command={{ drop_concern: { concern: id } }}
+                      label={t.drop}
+                      consequence={t.dropping}
+                    />
+                  }
+                />
+              ))}
+            </List>
             {closed.length > 0 && (
-              <Fold label={t.closed}>
-                <div className="card items">
-                  {closed.map((it) => (
-                    <FollowUp key={it.id} episode={it} />
-                  ))}
-                </div>
+              <Fold title={t.closed}>
+                <div className="items">{rows(closed)}</div>
               </Fold>
             )}
           </>
@@ -92,34 +79,29 @@ export function FollowUps({ sources }: { sources: Source[] }): ReactNode {
   );
 }
 
+const rows = (episodes: Episode[]): ReactNode => episodes.map((it) => <FollowUp key={it.id} episode={it} />);
+
 function FollowUp({ episode }: { episode: Episode }): ReactNode {
   const { id, purpose, state, conversation, deadline, closed, reason } = episode;
+  const withdraw = (
+    <FormButton
+      danger
+      className="quiet"
+      label={t.withdraw}
+      submit={t.withdraw}
+      command={(entries) => ({ withdraw_episode: { episode: id, reason: entries.optional("reason") } })}
+    >
+      <p>{t.withdrawing}</p>
+      <TextField label={t.reason} name="reason" optional autoCapitalize="sentences" />
+    </FormButton>
+  );
   return (
-    <div className="stack tight">
-      <div className="row">
-        <strong className="grow">{purpose}</strong>
-        {state === "open" ? (
-          <DialogButton label={t.withdraw} title={t.withdraw} className="quiet">
-            {(close) => (
-              <CommandForm
-                danger
-                submit={t.withdraw}
-                onDone={close}
-                command={(entries) => ({
-                  withdraw_episode: { episode: id, reason: entries.optional("reason") },
-                })}
-              >
-                <p>{t.withdrawing}</p>
-                <Field label={t.reason} optional>
-                  <input name="reason" />
-                </Field>
-              </CommandForm>
-            )}
-          </DialogButton>
-        ) : (
-          <Badge tone={state === "done" ? "good" : "plain"}>{t[state]}</Badge>
-        )}
-      </div>
+    <Item
+      title={purpose}
+      actions={
+        state === "open" ? withdraw : <Badge tone={state === "done" ? "good" : "plain"}>{t[state]}</Badge>
+      }
+    >
       {episode.responsibilities.map(({ id: key, duty, what, closed_by: line, withdrawn }) => (
         <p key={key} className="row wrap notes small">
           <span>{`${t[duty]} ${what}`}</span>
@@ -130,11 +112,11 @@ function FollowUp({ episode }: { episode: Episode }): ReactNode {
           )}
         </p>
       ))}
-      <p className="row wrap notes muted small">
-        <span>{closed == null ? `${t.lapses} ${moment(deadline)}` : moment(closed)}</span>
-        {reason && <span>{reason}</span>}
-        <Link href={`/chat/${conversation}`}>{words.openChat}</Link>
-      </p>
-    </div>
+      {smallPrint(
+        closed == null ? `${t.lapses} ${moment(deadline)}` : moment(closed),
+        reason,
+        <Link href={`/chat/${conversation}`}>{words.openChat}</Link>,
+      )}
+    </Item>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Callout, Loaded, When } from "../design/feedback";
-import { Field, Options } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { useSnapshot } from "../wire/readings";
@@ -27,32 +27,26 @@ const t = messages({
   ],
 });
 const units = messages({ 1: ["minutes", "分钟"], 60: ["hours", "小时"] });
-const DAYS = Object.fromEntries(Array.from({ length: 31 }, (_, at) => [at + 1, String(at + 1)]));
+const DAYS = Array.from({ length: 31 }, (_, at) => String(at + 1));
 
 export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): void }): ReactNode {
   const { way, days } = plan;
-  const bound = (name: "time" | "day" | "every" | "unit" | "cron"): object => ({
-    required: true,
+  const bound = (name: "time" | "every" | "cron"): object => ({
     value: plan[name],
     onChange: ({ target }: { target: HTMLInputElement }) => onChange({ ...plan, [name]: target.value }),
   });
   if (way === "cron")
-    return (
-      <Field label={t.cron} hint={t.cronHint}>
-        <input className="mono" autoCapitalize="off" {...bound("cron")} />
-      </Field>
-    );
+    return <TextField label={t.cron} hint={t.cronHint} className="mono" {...bound("cron")} />;
   if (way === "every")
     return (
       <div className="columns narrow">
-        <Field label={t.every}>
-          <input type="number" min={1} {...bound("every")} />
-        </Field>
-        <Field label={t.unit}>
-          <select {...bound("unit")}>
-            <Options labels={units} />
-          </select>
-        </Field>
+        <TextField label={t.every} type="number" min={1} {...bound("every")} />
+        <Choice
+          label={t.unit}
+          choices={units}
+          value={plan.unit}
+          onChange={(unit) => onChange({ ...plan, unit })}
+        />
       </div>
     );
   return (
@@ -60,34 +54,32 @@ export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): 
       {way === "weekly" && (
         <fieldset className="row wrap weekdays" aria-label={t.days}>
           {[1, 2, 3, 4, 5, 6, 7].map((day) => (
-            <label key={day} className="check">
-              <input
-                type="checkbox"
-                required={days.length === 0}
-                checked={days.includes(day)}
-                onChange={({ target }) =>
-                  onChange({
-                    ...plan,
-                    days: target.checked ? [...days, day] : days.filter((it) => it !== day),
-                  })
-                }
-              />
-              {weekday(day)}
-            </label>
+            <Check
+              key={day}
+              label={weekday(day)}
+              required={days.length === 0}
+              checked={days.includes(day)}
+              onChange={({ target }) =>
+                onChange({
+                  ...plan,
+                  days: target.checked ? [...days, day] : days.filter((it) => it !== day),
+                })
+              }
+            />
           ))}
         </fieldset>
       )}
       <div className="columns narrow">
         {way === "monthly" && (
-          <Field label={t.day} hint={Number(plan.day) > 28 ? t.short : undefined}>
-            <select {...bound("day")}>
-              <Options labels={{ ...DAYS, L: t.last }} />
-            </select>
-          </Field>
+          <Choice
+            label={t.day}
+            hint={Number(plan.day) > 28 ? t.short : undefined}
+            choices={[...DAYS, ["L", t.last]]}
+            value={plan.day}
+            onChange={(day) => onChange({ ...plan, day })}
+          />
         )}
-        <Field label={t.time}>
-          <input type="time" {...bound("time")} />
-        </Field>
+        <TextField label={t.time} type="time" {...bound("time")} />
       </div>
     </>
   );

@@ -2,12 +2,13 @@ import { CalendarClock } from "lucide-react";
 import type { ReactNode } from "react";
 import { AddButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
-import { Card, Page } from "../design/layout";
+import { Page } from "../design/layout";
+import { Fold, List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { NotificationsOffer } from "../push/Notifications";
 import { useReading } from "../wire/readings";
-import { Events, Fold } from "./Events";
+import { Events } from "./Events";
 import { FollowUps } from "./FollowUps";
 import { Result, SourceCard } from "./SourceCard";
 import { SourceForm } from "./SourceForm";
@@ -49,32 +50,24 @@ export function SchedulesPage(): ReactNode {
       <Loaded reading={useReading("sources")}>
         {({ sources }) => (
           <>
-            {sources.length === 0 && (
-              <Card>
-                <Empty icon={CalendarClock} title={t.empty} hint={t.hint} />
-              </Card>
-            )}
+            {sources.length === 0 && <Empty card icon={CalendarClock} title={t.empty} hint={t.hint} />}
             {/* The newest first. An order by time would move a card from under the pointer. */}
             {sources.toReversed().map((source) => (
               <SourceCard key={source.id} source={source} />
             ))}
-            {fired.length > 0 && (
-              <Card title={t.fired}>
-                <div className="items">
-                  {fired.map(({ id, task, firings: [latest] }) => (
-                    <div key={id} className="stack tight">
-                      <strong className="prose">{task}</strong>
-                      {latest && <Result firing={latest} />}
-                    </div>
-                  ))}
+            <List title={t.fired}>
+              {fired.map(({ id, task, firings: [latest] }) => (
+                <div key={id} className="stack tight">
+                  <strong className="prose">{task}</strong>
+                  {latest && <Result {...latest} />}
                 </div>
-              </Card>
-            )}
+              ))}
+            </List>
             <FollowUps sources={sources} />
           </>
         )}
       </Loaded>
-      <Fold label={t.events}>
+      <Fold title={t.events}>
         <Events />
       </Fold>
     </Page>

@@ -2,11 +2,10 @@ import { AlarmClock, CalendarClock, FolderSearch, Webhook } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { DialogButton } from "../design/Dialog";
-import { Editing } from "../design/Editing";
-import { Badge, Callout, When, type Tone } from "../design/feedback";
+import { EditButton } from "../design/Editing";
+import { Badge, Callout, When } from "../design/feedback";
 import { CommandButton, ConfirmButton, CopyButton } from "../design/forms";
-import { Fact } from "../design/layout";
+import { badges, Facts, Lazy } from "../design/lists";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -14,7 +13,7 @@ import { who, words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
 import { programsAt } from "../programs/names";
 import type { Firing, Source } from "../wire/schema";
-import { Events, Fold } from "./Events";
+import { Events } from "./Events";
 import { Times } from "./Pickers";
 import { SourceForm } from "./SourceForm";
 import { Subscriptions } from "./Subscriptions";
@@ -44,26 +43,23 @@ const t = messages({
   wakes: ["Answers in", "回复位置"],
   calls: ["Calls", "调用"],
   maker: ["Made by", "创建者"],
+});
+const icons = { schedule: CalendarClock, alarm: AlarmClock, watch: FolderSearch, webhook: Webhook };
+const outcomes = badges({
   open: ["Under way", "进行中"],
-  answered: ["Answered", "已回复"],
+  answered: ["Answered", "已回复", "good"],
   quiet: ["Nothing to tell", "无需告知"],
-  sent_by_host: ["Sent as written", "已按原文发送"],
-  failed: ["Failed", "失败"],
+  sent_by_host: ["Sent as written", "已按原文发送", "warn"],
+  failed: ["Failed", "失败", "bad"],
   stopped: ["Stopped", "已停止"],
   skipped: ["Skipped", "已跳过"],
 });
-const icons = { schedule: CalendarClock, alarm: AlarmClock, watch: FolderSearch, webhook: Webhook };
-const tones: Record<string, Tone> = { answered: "good", sent_by_host: "warn", failed: "bad" };
 
-export function Result({
-  firing: { due, outcome, run, conversation, reason, reply },
-}: {
-  firing: Firing;
-}): ReactNode {
+export function Result({ due, outcome, run, conversation, reason, reply }: Firing): ReactNode {
   return (
     <div className="stack tight">
       <p className="row wrap notes muted small">
-        <Badge tone={tones[outcome ?? ""]}>{t[outcome ?? "open"]}</Badge>
+        {outcomes[outcome ?? "open"]}
         <When t={due} as={firing} />
         {conversation && <Link href={`/chat/${conversation}`}>{words.openChat}</Link>}
         {run && <Link href={`/runs/${run}`}>{words.openRun}</Link>}
@@ -74,18 +70,8 @@ export function Result({
 }
 
 export function SourceCard({ source }: { source: Source }): ReactNode {
-  const {
-    id,
-    task,
-    paused,
-    next,
-    made_by,
-    call,
-    rule,
-    fault,
-    url,
-    firings: [latest, ...earlier],
-  } = source;
+  const { id, task, paused, next, made_by, call, rule, fault, url } = source;
+  const [latest, ...earlier] = source.firings;
   const kind = kindOf(source.trigger);
   const { at, path, time_zone, check, secret } = termsOf(source.trigger);
   const Icon = icons[kind];
@@ -119,17 +105,13 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
         <CommandButton command={{ change_source: { source: id, paused: paused == null } }}>
           {paused == null ? words.pause : words.resume}
         </CommandButton>
-        <DialogButton label={words.edit} title={words.edit}>
-          {(close) => (
-            <Editing thing={{ source: id }}>
-              <SourceForm source={source} onDone={close} />
-            </Editing>
-          )}
-        </DialogButton>
+        <EditButton className="" thing={{ source: id }}>
+          {(close) => <SourceForm source={source} onDone={close} />}
+        </EditButton>
         <ConfirmButton
           command={{ remove_source: { source: id } }}
           removes={{ source: id }}
-          label={words.remove}
+
           consequence={t.removing}
         />
       </div>
@@ -148,41 +130,28 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
           <CopyButton text={url} />
         </div>
       )}
-      {latest && <Result firing={latest} />}
-      <Fold label={t.details}>
-        {earlier.map((it, place) => (
-          <Result key={place} firing={it} />
-        ))}
-        <dl className="facts">
-          {next.length > 1 && (
-            <Fact label={t.next}>
-              <Times times={next} />
-            </Fact>
-          )}
-          {check && (
-            <Fact label={t.check}>
-              <pre>{spelledOut(check)}</pre>
-            </Fact>
-          )}
-          {secret && <Fact label={t.signed}>{secret}</Fact>}
-          <Fact label={words.agent}>
-            <ScopeName scope={{ agent: source.agent }} />
-          </Fact>
-          <Fact label={t.maker}>{who(made_by)}</Fact>
-          {call ? (
-            <Fact label={t.calls}>
-              <Link href={programsAt(source.agent, "", { function: call })}>{call}</Link>
-            </Fact>
-          ) : (
-            <Fact label={t.wakes}>
-              <Subscriptions source={source} />
-            </Fact>
-          )}
-        </dl>
-        <Fold label={t.events}>
-          <Events source={id} />
-        </Fold>
-      </Fold>
+      {latest && <Result {...latest} />}
+      <Lazy title={t.details}>
+        <div className="stack">
+          {earlier.map((it, place) => (
+            <Result key={place} {...it} />
+          ))}
+          <Facts
+            rows={{
+              [t.next]: next.length > 1 && <Times times={next} />,
+              [t.check]: check && <pre>{spelledOut(check)}</pre>,
+              [t.signed]: secret,
+              [words.agent]: <ScopeName scope={{ agent: source.agent }} />,
+              [t.maker]: who(made_by),
+              [t.calls]: call && <Link href={programsAt(source.agent, "", { function: call })}>{call}</Link>,
+              [t.wakes]: !call && <Subscriptions source={source} />,
+            }}
+          />
+          <Lazy title={t.events}>
+            <Events source={id} />
+          </Lazy>
+        </div>
+      </Lazy>
     </section>
   );
 }

@@ -1,11 +1,14 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Loaded } from "../design/feedback";
-import { CommandForm, Field, Options, type Entries } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandForm, type Entries } from "../design/forms";
+import { Aside } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { MindOptions } from "../team/minds";
+import { timeZones } from "../setup/shape";
+import { useMinds } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { Source, Trigger } from "../wire/schema";
 import { Forecast, Pickers } from "./Pickers";
@@ -27,7 +30,6 @@ const t = messages({
   task: ["What to do", "要做什么"],
   example: ["Sum up my notes", "总结我的笔记"],
   when: ["When", "何时"],
-  more: ["More options", "更多选项"],
   call: ["Handled by", "处理方式"],
   model: ["The agent's model", "智能体的模型"],
   callHint: [
@@ -75,6 +77,7 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
   const alarm = { at: timeOf(at, held.at)! };
   const cron = held.cron && cronOf(plan) === cronOf(first) ? held.cron : cronOf(plan);
   const schedule = { cron, time_zone: zone, starts: timeOf(starts, held.starts) };
+  const offered = keysOf(ways).filter((way) => !source || kindFor(way) === kindOf(source.trigger));
   const triggers = (entries: Entries): Record<Kind, Trigger> => ({
     alarm: { alarm },
     schedule: {
@@ -101,84 +104,62 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
           : { add_source: { conversation, agent, call, ...terms } };
       }}
     >
-      <Field label={t.task}>
-        <textarea name="task" required rows={2} placeholder={t.example} defaultValue={source?.task} />
-      </Field>
+      <TextField label={t.task} name="task" rows={2} placeholder={t.example} defaultValue={source?.task} />
       <div className="columns narrow">
-        <Field label={t.when}>
-          <select
-            value={plan.way}
-            onChange={({ target }) => setPlan({ ...plan, cron, way: target.value as Plan["way"] })}
-          >
-            {keysOf(ways)
-              .filter((way) => !source || kindFor(way) === kindOf(source.trigger))
-              .map((way) => (
-                <option key={way} value={way}>
-                  {ways[way]}
-                </option>
-              ))}
-          </select>
-        </Field>
+        <Choice
+          label={t.when}
+          choices={offered.map((way) => [way, ways[way]])}
+          value={plan.way}
+          onChange={(way) => setPlan({ ...plan, cron, way })}
+        />
         {kind === "alarm" && (
-          <Field label={t.at}>
-            <input type="datetime-local" required value={at} onChange={({ target }) => setAt(target.value)} />
-          </Field>
+          <TextField
+            label={t.at}
+            type="datetime-local"
+            value={at}
+            onChange={({ target }) => setAt(target.value)}
+          />
         )}
         {kind === "schedule" && (
-          <Field label={t.zone}>
-            <select value={zone} onChange={({ target }) => setZone(target.value)}>
-              {[...new Set([ownZone(), zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((it) => (
-                <option key={it}>{it}</option>
-              ))}
-            </select>
-          </Field>
+          <Choice
+            label={t.zone}
+            choices={[...new Set([ownZone(), ...timeZones(zone)])]}
+            value={zone}
+            onChange={setZone}
+          />
         )}
       </div>
       {kind === "schedule" && <Pickers plan={plan} onChange={setPlan} />}
       {kind === "schedule" && cron && <Forecast trigger={{ schedule }} />}
       {kind === "alarm" && at && <Forecast trigger={{ alarm }} />}
-      {kind === "watch" && (
-        <Field label={t.path}>
-          <input name="path" required autoCapitalize="off" defaultValue={held.path} />
-        </Field>
-      )}
+      {kind === "watch" && <TextField label={t.path} name="path" defaultValue={held.path} />}
       {kind === "webhook" && <WebhookFields held={held} />}
-      <details className="fold" hidden={source && kind !== "schedule"} open={!!held.check}>
-        <summary className="muted">{t.more}</summary>
-        <div className="stack">
-          {!source && <Receiver />}
-          {kind === "schedule" && (
-            <>
-              <Field label={t.starts} optional>
-                <input
-                  type="datetime-local"
-                  value={starts}
-                  onChange={({ target }) => setStarts(target.value)}
-                />
-              </Field>
-              <Field label={t.check} hint={t.checkHint} optional>
-                <textarea
-                  name="check"
-                  className="mono"
-                  rows={1}
-                  spellCheck={false}
-                  defaultValue={held.check ?? ""}
-                />
-              </Field>
-              {(["network", "skip"] as const).map((name) => (
-                <label key={name} className="check">
-                  <input
-                    name={name}
-                    type="checkbox"
-                    defaultChecked={name === "skip" ? held.skip_missed : held.network}
-                  />
-                  {t[name]}
-                </label>
-              ))}
-            </>
-          )}
-        </div>
-      </details>
+      <Aside title={words.options} hidden={source && kind !== "schedule"} open={!!held.check}>
+        {!source && <Receiver />}
+        {kind === "schedule" && (
+          <>
+            <TextField
+              label={t.starts}
+              optional
+              type="datetime-local"
+              value={starts}
+              onChange={({ target }) => setStarts(target.value)}
+            />
+            <TextField
+              label={t.check}
+              hint={t.checkHint}
+              optional
+              name="check"
+              className="mono"
+              rows={1}
+              spellCheck={false}
+              defaultValue={held.check ?? ""}
+            />
+            <Check label={t.network} name="network" defaultChecked={held.network} />
+            <Check label={t.skip} name="skip" defaultChecked={held.skip_missed} />
+          </>
+        )}
+      </Aside>
     </CommandForm>
   );
 }
@@ -187,23 +168,14 @@ function Receiver(): ReactNode {
   const [conversation, setConversation] = useState("");
   const [agent, setAgent] = useState<string | null>(null);
   const programs = useReading({ programs: { agent } }).data?.programs ?? [];
-  const calls = programs.flatMap(({ manifest }) => manifest.functions.map(({ id }) => [id, id]));
+  const calls = programs.flatMap(({ manifest }) => manifest.functions.map(({ id }) => id));
+  const minds = useMinds();
   return (
     <div className="columns narrow">
       <ConversationField onChange={setConversation} />
-      {!conversation && (
-        <Field label={words.agent}>
-          <select name="agent" onChange={({ target }) => setAgent(target.value)}>
-            <MindOptions />
-          </select>
-        </Field>
-      )}
+      {!conversation && <Choice label={words.agent} name="agent" choices={minds} onChange={setAgent} />}
       {!conversation && calls.length > 0 && (
-        <Field label={t.call} hint={t.callHint}>
-          <select name="call">
-            <Options labels={{ "": t.model, ...Object.fromEntries(calls) }} />
-          </select>
-        </Field>
+        <Choice label={t.call} hint={t.callHint} name="call" choices={[["", t.model], ...calls]} />
       )}
     </div>
   );
@@ -219,24 +191,23 @@ function WebhookFields({ held }: { held: Held }): ReactNode {
               {t.noSecret} <Link href="/secrets">{titles.secrets}</Link>
             </Callout>
           )}
-          <Field label={t.secret}>
-            {/* The sender will hold this secret, so none is chosen for the owner. */}
-            <select name="secret" required defaultValue={held.secret ?? ""}>
-              <option value="" />
-              {secrets.map(({ name }) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          </Field>
-          <Field label={t.rate} optional>
-            <input
-              name="rate"
-              type="number"
-              min={1}
-              placeholder="1200"
-              defaultValue={held.per_minute ?? ""}
-            />
-          </Field>
+          {/* The sender will hold this secret, so none is chosen for the owner. */}
+          <Choice
+            label={t.secret}
+            name="secret"
+            required
+            choices={["", ...secrets.map(({ name }) => name)]}
+            defaultValue={held.secret ?? ""}
+          />
+          <TextField
+            label={t.rate}
+            optional
+            name="rate"
+            type="number"
+            min={1}
+            placeholder="1200"
+            defaultValue={held.per_minute ?? ""}
+          />
         </>
       )}
     </Loaded>

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { AddButton } from "../design/Dialog";
-import { CommandForm, ConfirmButton, Field } from "../design/forms";
+import { Choice, FormButton, TextField } from "../design/fields";
+import { ConfirmButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
-import type { Conversation, Source } from "../wire/schema";
+import type { Source } from "../wire/schema";
 
 const t = messages({
   conversation: ["Chat to answer in", "在哪个对话中回复"],
@@ -23,36 +23,25 @@ const t = messages({
   holding: [(text: string) => `holding “${text}”`, (text: string) => `包含“${text}”`],
 });
 
-function useRecentConversations(): Conversation[] {
-  return useReading({ conversations: {} }).data?.conversations ?? [];
+/** Their ids and titles. */
+function useRecentConversations(): [string, string][] {
+  return useReading({ conversations: {} }).data?.conversations.map(({ id, title }) => [id, title]) ?? [];
 }
 
 export function ConversationField({ onChange }: { onChange?(conversation: string): void }): ReactNode {
-  return (
-    <Field label={t.conversation}>
-      <select name="conversation" onChange={({ target }) => onChange?.(target.value)}>
-        <option value="">{t.fresh}</option>
-        {useRecentConversations().map(({ id, title }) => (
-          <option key={id} value={id}>
-            {title}
-          </option>
-        ))}
-      </select>
-    </Field>
-  );
+  const choices = [["", t.fresh] as const, ...useRecentConversations()];
+  return <Choice label={t.conversation} name="conversation" choices={choices} onChange={onChange} />;
 }
 
 export function Subscriptions({ source }: { source: Source }): ReactNode {
-  const recent = useRecentConversations();
+  const recent = new Map(useRecentConversations());
   return (
     <>
       {source.subscriptions.length === 0 && <p>{t.nobody}</p>}
       {source.subscriptions.map(({ id, conversation, kind, matching }) => (
         <div key={id} className="row">
           <p>
-            <Link href={`/chat/${conversation}`}>
-              {recent.find((known) => known.id === conversation)?.title ?? t.unnamed}
-            </Link>
+            <Link href={`/chat/${conversation}`}>{recent.get(conversation) ?? t.unnamed}</Link>
             <span className="muted">
               {kind && ` · ${t.ofKind(kind)}`}
               {matching && ` · ${t.holding(matching)}`}
@@ -65,29 +54,23 @@ export function Subscriptions({ source }: { source: Source }): ReactNode {
           />
         </div>
       ))}
-      <AddButton quiet label={t.subscribe}>
-        {(close) => (
-          <CommandForm
-            onDone={close}
-            command={(entries) => ({
-              subscribe: {
-                source: source.id,
-                conversation: entries.optional("conversation"),
-                kind: entries.optional("kind"),
-                matching: entries.optional("matching"),
-              },
-            })}
-          >
-            <ConversationField />
-            <Field label={t.kind} optional>
-              <input name="kind" autoCapitalize="off" />
-            </Field>
-            <Field label={t.matching} optional>
-              <input name="matching" autoCapitalize="off" />
-            </Field>
-          </CommandForm>
-        )}
-      </AddButton>
+      <FormButton
+        adds
+        className="quiet"
+        label={t.subscribe}
+        command={(entries) => ({
+          subscribe: {
+            source: source.id,
+            conversation: entries.optional("conversation"),
+            kind: entries.optional("kind"),
+            matching: entries.optional("matching"),
+          },
+        })}
+      >
+        <ConversationField />
+        <TextField label={t.kind} optional name="kind" />
+        <TextField label={t.matching} optional name="matching" />
+      </FormButton>
     </>
   );
 }

@@ -2,7 +2,7 @@ import { Check } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Loaded, Meter, Spinner } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { StopButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
@@ -82,7 +82,7 @@ export function Outcome({
       <div className="row muted">
         <Spinner />
         <span className="grow">{progress?.what ?? words.loading}</span>
-        <CommandButton command={{ control: { target: { run }, action: "abort" } }}>{t.cancel}</CommandButton>
+        <StopButton run={run} label={t.cancel} />
         {link}
       </div>
       {progress?.total != null && <Meter label={progress.what} used={progress.done} of={progress.total} />}

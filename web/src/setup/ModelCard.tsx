@@ -1,6 +1,5 @@
 import { useState, type ReactNode } from "react";
-import { DialogButton } from "../design/Dialog";
-import { Editing } from "../design/Editing";
+import { EditButton } from "../design/Editing";
 import { Badge, Problem } from "../design/feedback";
 import { Check } from "../design/fields";
 import { CommandButton, ConfirmButton } from "../design/forms";
@@ -19,7 +18,6 @@ import { PriceForm, PriceOf } from "./Prices";
 import { SignIn } from "./SignIn";
 
 const t = messages({
-  selected: ["In use", "使用中"],
   use: ["Use", "使用"],
   test: ["Test", "测试"],
   setPrice: ["Set price", "设置价格"],
@@ -54,7 +52,7 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
       <div className="row wrap">
         <div className="row wrap lead">
           <h2>{name}</h2>
-          {all?.selected === name && <Badge tone="accent">{t.selected}</Badge>}
+          {all?.selected === name && <Badge tone="accent">{words.inUse}</Badge>}
         </div>
         {all?.selected !== name && (
           <CommandButton command={{ set_setting: { key: "model.default", value: name } }}>
@@ -70,24 +68,16 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
         {vendor && secret?.startsWith("LOGIN_") && (
           <SignIn to={{ vendor }} url={endpoint.url} label={t.again} />
         )}
-        <DialogButton className="quiet" label={t.setPrice} title={`${t.setPrice}: ${name}`}>
-          {(close) => (
-            <Editing thing={thing}>
-              <PriceForm model={model} onDone={close} />
-            </Editing>
-          )}
-        </DialogButton>
-        <DialogButton className="quiet" label={words.edit} title={name}>
-          {(close) => (
-            <Editing thing={thing}>
-              <ModelForm model={model} onDone={close} />
-            </Editing>
-          )}
-        </DialogButton>
+        <EditButton label={t.setPrice} title={`${t.setPrice}: ${name}`} thing={thing}>
+          {(close) => <PriceForm model={model} onDone={close} />}
+        </EditButton>
+        <EditButton title={name} thing={thing}>
+          {(close) => <ModelForm model={model} onDone={close} />}
+        </EditButton>
         <ConfirmButton
           command={{ remove_model: { name } }}
           removes={thing}
-          label={words.remove}
+
           consequence={t.removing(name)}
         />
       </div>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { Choice, TextField } from "../design/fields";
+import { Choice, Suggestions, TextField } from "../design/fields";
 import { CommandForm, Field, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
@@ -15,12 +15,10 @@ import { SignIn, useSignedIn } from "./SignIn";
 import "./setup.css";
 
 const t = messages({
-  url: ["Address", "地址"],
   id: ["Model id", "模型 ID"],
   key: ["API key", "API 密钥"],
   keyHint: ["It is stored as a secret.", "将作为密钥加密存储。"],
   keepKey: ["Leave it empty to keep the stored key.", "留空则保留已存储的密钥。"],
-  advanced: ["More options", "更多选项"],
   temperature: ["Temperature", "温度"],
   extraHint: ["A JSON object that is added to each request.", "一个 JSON 对象，会加入每次请求。"],
   context: ["Context, in tokens", "上下文长度（Token）"],
@@ -173,7 +171,7 @@ export function ModelForm({
         }}
       >
         <TextField
-          label={t.url}
+          label={words.address}
           name="url"
           type="url"
           required={!model}
@@ -196,7 +194,7 @@ export function ModelForm({
           server={URL.canParse(server.url) && !lacksKey ? asked : undefined}
           first={start?.model ?? ""}
         />
-        <Aside title={t.advanced}>
+        <Aside title={words.options}>
           <div className="columns narrow">
             <TextField
               label={words.name}
@@ -281,11 +279,7 @@ function ModelId({ server, first }: { server?: NewModel; first: string }): React
         value={id}
         onChange={({ target }) => setId(target.value)}
       />
-      <datalist id={suggestions}>
-        {ids.map((it) => (
-          <option key={it} value={it} />
-        ))}
-      </datalist>
+      <Suggestions id={suggestions} values={ids} />
     </>
   );
 }

@@ -117,7 +117,7 @@ function Row({ provider }: { provider: Provider }): ReactNode {
             <ConfirmButton
               command={{ remove_provider: { name } }}
               removes={{ provider: name }}
-              label={words.remove}
+
               consequence={table ? t.leaving(table) : t.removing}
             />
           </>

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { Loaded, Problem } from "../design/feedback";
+import { Check, Picker } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { sameScope, ScopeName } from "../limits/scopes";
@@ -152,31 +153,29 @@ export function Input({
     defaultValue: text,
     placeholder: shape.nullable ? words.none : undefined,
   };
+  const titled = (options: string[]): [string, string][] =>
+    options.map((it, at) => [it, shape.titles?.[at] ?? it]);
   switch (shape.input) {
     case "switch":
       return <input {...named} type="checkbox" defaultChecked={value === true} />;
     case "choice":
       return (
-        <select {...named} className="grow" defaultValue={text}>
-          {shape.nullable && <option value="">{words.none}</option>}
-          {shape.options.map((option, index) => (
-            <option key={option} value={option}>
-              {shape.titles?.[index] ?? option}
-            </option>
-          ))}
-        </select>
+        <Picker
+          {...named}
+          className="grow"
+          defaultValue={text}
+          choices={shape.nullable ? [["", words.none], ...titled(shape.options)] : titled(shape.options)}
+        />
       );
     case "choices":
-      return shape.options.map((option, index) => (
-        <label key={option} className="check">
-          <input
-            name={name}
-            type="checkbox"
-            value={option}
-            defaultChecked={[value].flat().includes(option)}
-          />
-          {shape.titles?.[index] ?? option}
-        </label>
+      return titled(shape.options).map(([option, title]) => (
+        <Check
+          key={option}
+          label={title}
+          name={name}
+          value={option}
+          defaultChecked={[value].flat().includes(option)}
+        />
       ));
     case "number":
       return (

@@ -2,14 +2,14 @@ import { Download, SearchX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { DialogButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
-import { FormButton, LinkButton, TextField } from "../design/fields";
+import { Filter, FormButton, LinkButton, TextField } from "../design/fields";
 import { CopyButton, FileButton, SearchBox } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { Fold, Item, List } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { scopeOf, ScopeOptions } from "../limits/scopes";
+import { scopeOf, useScopes } from "../limits/scopes";
 import { Notifications } from "../push/Notifications";
 import { useAddress } from "../shell/address";
 import { useReading, useSnapshot } from "../wire/readings";
@@ -39,13 +39,7 @@ export function SettingsPage(): ReactNode {
     <Page title={titles.settings}>
       <search className="row wrap">
         <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
-        <select
-          aria-label={t.scope}
-          value={chosen}
-          onChange={({ target }) => address.replace({ scope: target.value })}
-        >
-          <ScopeOptions />
-        </select>
+        <Filter name="scope" label={t.scope} choices={useScopes()} />
       </search>
       <Loaded reading={useReading({ settings: { scope: scopeOf(chosen) } })}>
         {({ settings }) => (
@@ -57,7 +51,7 @@ export function SettingsPage(): ReactNode {
         <Item
           title={t.file}
           actions={[
-            <DialogButton key="out" label={t.export} title={t.export}>
+            <DialogButton key="out" label={t.export}>
               {() => <Export />}
             </DialogButton>,
             <Import key="in" />,

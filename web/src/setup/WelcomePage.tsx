@@ -2,14 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { Loaded, Problem } from "../design/feedback";
-import { Choice, TextField } from "../design/fields";
+import { Choice, LinkButton, TextField } from "../design/fields";
 import { CommandForm } from "../design/forms";
 import { Page } from "../design/layout";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
-import { ChannelCard } from "../living/ChannelCard";
-import { ChannelForm } from "../living/ChannelForm";
-import { kindOf } from "../living/kinds";
+import { ChannelCard } from "../channels/ChannelCard";
+import { ChannelForm } from "../channels/ChannelForm";
+import { kindOf } from "../channels/kinds";
 import { useAddress } from "../shell/address";
 import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
@@ -86,11 +86,7 @@ function Steps({ found }: { found: Source[] }): ReactNode {
         {step === "channel" && <Channel />}
       </section>
       <div className="row wrap">
-        {before && (
-          <Link className="button" href={`/welcome?step=${before}`}>
-            {t.back}
-          </Link>
-        )}
+        {before && <LinkButton to={`/welcome?step=${before}`} label={t.back} />}
         {step === "model" && !before && <Link href="/welcome?step=import">{t.moving}</Link>}
         <span className="grow" />
         {step !== "basics" && (

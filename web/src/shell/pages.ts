@@ -161,7 +161,7 @@ export const areas: Area[] = [
         route: "/channels",
         title: titles.channels,
         also: "channels people guests pairing telegram 渠道 访客 配对",
-        page: later("ChannelsPage", () => import("../living/ChannelsPage")),
+        page: later("ChannelsPage", () => import("../channels/ChannelsPage")),
       },
       {
         route: "/secrets",

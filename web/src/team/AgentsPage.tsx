@@ -12,7 +12,7 @@ import { Unready } from "../growth/Unready";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { GrantRow, NewGrant } from "../limits/GrantsPage";
+import { grantRows, NewGrant } from "../limits/GrantsPage";
 import { sameScope } from "../limits/scopes";
 import { NoModel } from "../chat/NoModel";
 import { programsAt } from "../programs/names";
@@ -131,7 +131,7 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
               <ConfirmButton
                 command={{ remove_agent: { agent: key } }}
                 removes={{ agent: key }}
-                label={words.remove}
+
                 consequence={lead ? t.removingAgent : t.removingMind}
                 onDone={() => navigate("/agents")}
               />
@@ -168,9 +168,7 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
       </Fold>
       <Fold title={t.grants} about={t.besides}>
         <div className="items">
-          {grants?.map((grant) => (
-            <GrantRow key={grant.id} grant={grant} />
-          ))}
+          {grantRows(grants)}
           <div>
             <NewGrant holder={scope} />
           </div>

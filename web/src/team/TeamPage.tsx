@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { InspectLink } from "../content/Inspector";
 import { Badge, Loaded, When } from "../design/feedback";
-import { Picker } from "../design/fields";
+import { Filter } from "../design/fields";
 import { Card, indented, Page, Stat } from "../design/layout";
 import { badges, Item, List, smallPrint } from "../design/lists";
 import { caveats, firing, roughly, spent } from "../i18n/format";
@@ -13,7 +13,7 @@ import { RunLink } from "../runs/RunLink";
 import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Cost, Plan, SignalLine, Task, TaskState } from "../wire/schema";
-import { useMembers } from "./minds";
+import { useMinds } from "./minds";
 import "./team.css";
 
 const t = messages({
@@ -55,17 +55,8 @@ const states = badges<TaskState>({
 });
 
 export function TeamPage(): ReactNode {
-  const address = useAddress();
-  const to = address.get("to");
-  const recipients = useMembers().map((member) => [member.key, member.address] as const);
-  const choice = (
-    <Picker
-      aria-label={t.recipient}
-      choices={[["", t.anyone], ...recipients]}
-      value={to ?? ""}
-      onChange={(key) => address.replace({ to: key })}
-    />
-  );
+  const to = useAddress().get("to");
+  const choice = <Filter name="to" label={t.recipient} choices={[["", t.anyone], ...useMinds()]} />;
   return (
     <Page title={titles.team} about={t.about}>
       <Loaded reading={useReading("plans")}>

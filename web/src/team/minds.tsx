@@ -1,7 +1,6 @@
 import { Fragment, type ReactNode } from "react";
 import { Loaded } from "../design/feedback";
-import { Picker } from "../design/fields";
-import { Field } from "../design/forms";
+import { Choice, Picker } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
@@ -46,20 +45,22 @@ export function memberOf(members: Member[], run: RunSummary): Member | undefined
   return own.find(({ address }) => ownName(address) === ownName(run.name)) ?? own[0];
 }
 
+/** Each mind's key and address, as the choices of a picker. */
+export function useMinds(): [string, string][] {
+  return useMembers().map(({ key, address }) => [key, address]);
+}
+
 export function MindOptions(): ReactNode {
-  return useMembers().map(({ key, address }) => (
+  return useMinds().map(([key, address]) => (
     <option key={key} value={key}>
       {address}
     </option>
   ));
 }
 
-export function AgentOptions(): ReactNode {
-  return useReading("agents").data?.agents.map(({ id, name }) => (
-    <option key={id} value={id}>
-      {name}
-    </option>
-  ));
+/** Each agent's id and name, as the choices of a picker. */
+export function useAgents(): [string, string][] {
+  return useReading("agents").data?.agents.map(({ id, name }) => [id, name]) ?? [];
 }
 
 /** Draws a page for the agent that the address names, or else for the first. */
@@ -80,7 +81,7 @@ export function WithAgent({ children }: { children(agent: Agent): ReactNode }): 
 /** Chooses the agent that `WithAgent` draws. */
 export function AgentChoice({ agent, onChange }: { agent: Agent; onChange?(id: string): void }): ReactNode {
   const address = useAddress();
-  const choices = useReading("agents").data?.agents.map(({ id, name }) => [id, name] as const) ?? [];
+  const choices = useAgents();
   const choose = onChange ?? ((id: string) => address.replace({ agent: id }));
   return (
     choices.length > 1 && (
@@ -91,12 +92,5 @@ export function AgentChoice({ agent, onChange }: { agent: Agent; onChange?(id: s
 
 /** The entry `agent` of a form: one agent, or none for all. */
 export function AudienceField(): ReactNode {
-  return (
-    <Field label={t.for}>
-      <select name="agent">
-        <option value="">{t.all}</option>
-        <AgentOptions />
-      </select>
-    </Field>
-  );
+  return <Choice label={t.for} name="agent" choices={[["", t.all], ...useAgents()]} />;
 }

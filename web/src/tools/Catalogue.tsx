@@ -1,10 +1,10 @@
-import { useState, type ReactNode } from "react";
+import { type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
 import { Loaded } from "../design/feedback";
 import { RemedyAction } from "../design/Remedy";
 import { SearchBox } from "../design/forms";
-import { Aside, badges, Item, smallPrint } from "../design/lists";
+import { Aside, badges, Capped, Item, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -56,20 +56,14 @@ export function SearchedCatalogue(): ReactNode {
 }
 
 export function Catalogue(catalogue: { search?: string | null; server?: string; agent?: string }): ReactNode {
-  const [shown, setShown] = useState(AT_ONCE);
   return (
     <Loaded reading={useReading({ catalogue })}>
       {({ entries }) => (
         <div className="items">
           {entries.length === 0 && <p className="muted">{t.noMatch}</p>}
-          {entries.slice(0, shown).map((entry) => (
-            <Entry key={`${entry.skill} ${entry.name}`} entry={entry} />
-          ))}
-          {entries.length > shown && (
-            <div className="more">
-              <button onClick={() => setShown(shown + AT_ONCE)}>{words.more}</button>
-            </div>
-          )}
+          <Capped rows={entries} step={AT_ONCE}>
+            {(shown) => shown.map((entry) => <Entry key={`${entry.skill} ${entry.name}`} entry={entry} />)}
+          </Capped>
         </div>
       )}
     </Loaded>

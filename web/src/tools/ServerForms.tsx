@@ -41,7 +41,6 @@ const t = messages({
   readable: ["Paths that it may read", "可读取的路径"],
   writable: ["Paths that it may change", "可修改的路径"],
   offline: ["It has no network", "不允许联网"],
-  advanced: ["More options", "更多选项"],
   timeout: ["Seconds that a call may be silent", "调用无响应的最长秒数"],
   only: ["Offer only these tools, one to a line", "仅提供这些工具，每行一个"],
   except: ["Never offer these tools", "从不提供这些工具"],
@@ -209,7 +208,7 @@ export function ServerForm(props: {
         <KeyStays from={held.url} to={kind === "http" ? address : null} />
       )}
       {!server && <AudienceField />}
-      <Aside title={t.advanced}>
+      <Aside title={words.options}>
         {kind === "stdio" && (
           <TextField label={t.folder} name="folder" optional defaultValue={held.folder ?? ""} />
         )}

@@ -4,6 +4,7 @@ import { spelledOut } from "../content/inert";
 import { When } from "../design/feedback";
 import { CommandButton, CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { fieldsOf, valuesOf } from "../schema/fields";
 import { SchemaFields } from "../schema/SchemaForm";
 import { useReading } from "../wire/readings";
@@ -16,7 +17,6 @@ const t = messages({
     "Your answer goes to this server alone, and is not recorded.",
     "你的回答只发给此服务器，不会被记录。",
   ],
-  answer: ["Answer", "回答"],
   decline: ["Decline", "拒绝回答"],
 });
 
@@ -50,7 +50,7 @@ function Asked({
       </div>
       <p className="prose">{spelledOut(message)}</p>
       <CommandForm
-        submit={t.answer}
+        submit={words.answer}
         command={(entries) => ({
           answer_server: { question: id, reply: { accept: valuesOf(fields, (name) => entries.all(name)) } },
         })}

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut, withoutColours } from "../content/inert";
 import { AddButton, DialogButton } from "../design/Dialog";
-import { Editing } from "../design/Editing";
+import { EditButton } from "../design/Editing";
 import { Badge, Callout, Loaded, Problem } from "../design/feedback";
 import { CommandButton, ConfirmButton } from "../design/forms";
 import { badges, Facts, Item, List } from "../design/lists";
@@ -173,17 +173,13 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         <DialogButton wide className="quiet" label={t.log} title={t.logOf(label)}>
           {() => <Log server={label} />}
         </DialogButton>
-        <DialogButton className="quiet" label={words.edit} title={label}>
-          {(close) => (
-            <Editing thing={{ server: label }}>
-              <ServerForm server={server} onDone={() => (close(), onCheck())} />
-            </Editing>
-          )}
-        </DialogButton>
+        <EditButton title={label} thing={{ server: label }}>
+          {(close) => <ServerForm server={server} onDone={() => (close(), onCheck())} />}
+        </EditButton>
         <ConfirmButton
           command={{ remove_server: { label } }}
           removes={{ server: label }}
-          label={words.remove}
+
           consequence={t.removing}
         />
       </div>

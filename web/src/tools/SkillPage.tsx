@@ -35,7 +35,6 @@ const t = messages({
     "审查只做模式匹配，无法理解指令的含义，也看不到代码运行时的行为，因此“未见问题”并不是安全的证明。",
   ],
   versions: ["Versions", "版本"],
-  current: ["In use", "使用中"],
   shelved: [(from: string) => `Installed from ${from}`, (from: string) => `安装自 ${from}`],
   outside_shelf: ["Changed in a linked folder", "在关联文件夹中被修改"],
   unrecorded: ["Found in a linked folder", "在关联文件夹中发现"],
@@ -77,7 +76,7 @@ export function SkillPage(): ReactNode {
                   title={author.by === "shelved" ? t.shelved(author.from) : t[author.by]}
                   href={address.with({ version: digest })}
                   marks={
-                    line.held.some((it) => it.digest === digest) && <Badge tone="accent">{t.current}</Badge>
+                    line.held.some((it) => it.digest === digest) && <Badge tone="accent">{words.inUse}</Badge>
                   }
                   notes={smallPrint(
                     shortOid(digest),
@@ -113,9 +112,7 @@ function Shelved({ skill }: { skill: ShelvedSkill }): ReactNode {
       actions={
         <>
           <CommandButton command={{ audit_skill: { name } }}>{t.audit}</CommandButton>
-          {own && (
-            <ConfirmButton command={{ remove_skill: own }} label={words.remove} consequence={t.removing} />
-          )}
+          {own && <ConfirmButton command={{ remove_skill: own }} consequence={t.removing} />}
         </>
       }
     >

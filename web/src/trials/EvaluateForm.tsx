@@ -70,11 +70,7 @@ interface Props {
 }
 
 export function EvaluateButton({ label = t.evaluate, ...props }: Props & { label?: string }): ReactNode {
-  return (
-    <DialogButton label={label} title={label}>
-      {() => <EvaluateForm {...props} />}
-    </DialogButton>
-  );
+  return <DialogButton label={label}>{() => <EvaluateForm {...props} />}</DialogButton>;
 }
 
 function evaluationOf(entries: Entries): NewEvaluation {

@@ -4,7 +4,7 @@ import { UnifiedDiff } from "../content/Diff";
 import { Badge, Loaded, Meter, When } from "../design/feedback";
 import { LinkButton, StopButton } from "../design/fields";
 import { ConfirmButton } from "../design/forms";
-import { Card, Page, Table } from "../design/layout";
+import { Card, Page, Panel, Table } from "../design/layout";
 import { Aside, badges, List, smallPrint } from "../design/lists";
 import { elapsed, roughly, spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -127,11 +127,9 @@ function Shown({ evaluation }: { evaluation: Evaluation }): ReactNode {
         />
       </Card>
       {change && (
-        <Card title={changeText(change)}>
-          <div className="padded stack">
-            {diff == null ? <ChangeDiff agent={agent} change={change} /> : <UnifiedDiff patch={diff} />}
-          </div>
-        </Card>
+        <Panel title={changeText(change)}>
+          {diff == null ? <ChangeDiff agent={agent} change={change} /> : <UnifiedDiff patch={diff} />}
+        </Panel>
       )}
       <List title={t.cases}>
         {cases.map((result, index) => (

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from "react";
 import { Redirect, useLocation } from "wouter";
 import { DialogButton } from "../design/Dialog";
 import { Loaded } from "../design/feedback";
-import { Choice, LinkButton, TextField } from "../design/fields";
+import { Choice, LinkButton, Suggestions, TextField } from "../design/fields";
 import { CommandForm, Field, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
@@ -52,9 +52,7 @@ export function FromRun({ run }: { run: RunSummary }): ReactNode {
       <DialogButton label={t.open} title={t.replay}>
         {() => <ReplayForm run={run} />}
       </DialogButton>
-      <DialogButton label={t.make} title={t.make}>
-        {() => <CaseForm run={run} />}
-      </DialogButton>
+      <DialogButton label={t.make}>{() => <CaseForm run={run} />}</DialogButton>
       <LinkButton to={comparing({ run: run.run })} label={t.compare} />
     </>
   );
@@ -134,11 +132,7 @@ function CaseForm({ run: { run, agent } }: { run: RunSummary }): ReactNode {
           onDone={() => navigate(`/trials?agent=${agent}`)}
         >
           <TextField label={t.suite} hint={t.suiteHint} name="suite" list="suites" defaultValue="from-runs" />
-          <datalist id="suites">
-            {own?.map(({ suite }) => (
-              <option key={suite.name} value={suite.name} />
-            ))}
-          </datalist>
+          <Suggestions id="suites" values={own?.map(({ suite }) => suite.name) ?? []} />
           <TextField label={t.name} hint={t.check} name="name" defaultValue={made.name} />
           <Aside title={t.read}>
             <pre className="text">{pretty(made)}</pre>

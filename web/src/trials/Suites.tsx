@@ -106,7 +106,7 @@ function SuiteItem({ agent, kept }: { agent: Agent; kept: KeptSuite }): ReactNod
               <ConfirmButton
                 command={{ remove_suite: suite }}
                 removes={{ suite }}
-                label={words.remove}
+
                 consequence={t.removing}
               />
             </>

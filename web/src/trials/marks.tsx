@@ -97,7 +97,7 @@ export function TrialMark(): ReactNode {
 }
 
 /** A run in a trial is written TRIAL/RUN, as on the command line. */
-export function runText({ trial, run }: RunAt): string {
+function runText({ trial, run }: RunAt): string {
   return trial ? `${trial}/${run}` : run;
 }
 

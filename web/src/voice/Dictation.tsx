@@ -2,7 +2,7 @@ import { Mic, Square } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 import { base64In, dataUrl } from "../content/dataUrl";
 import { Callout, Problem, Spinner } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { StopButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
@@ -93,9 +93,7 @@ function Transcribing({ run, retry, onDone }: { run: RunId; retry?(): void } & E
     <div className="row wrap voice" role="status">
       <Spinner />
       <span className="grow nowrap">{t.transcribing}</span>
-      <CommandButton className="danger" command={{ control: { target: { run }, action: "abort" } }}>
-        {t.cancel}
-      </CommandButton>
+      <StopButton run={run} label={t.cancel} />
     </div>
   );
 }

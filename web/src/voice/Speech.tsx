@@ -2,7 +2,7 @@ import { Square, Volume2, VolumeX } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { assetUrl, mentioned } from "../content/mentions";
 import { Problem, Spinner } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { StopButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { tell } from "../wire/host";
 import type { RunId } from "../wire/schema";
@@ -69,11 +69,7 @@ export function Speech({ run }: { run: RunId }): ReactNode {
               {t.stop}
             </button>
           )}
-          {!closing && (
-            <CommandButton className="danger" command={{ control: { target: { run }, action: "abort" } }}>
-              {t.cancel}
-            </CommandButton>
-          )}
+          {!closing && <StopButton run={run} label={t.cancel} />}
         </section>
       )}
     </>

@@ -66,9 +66,15 @@ export function useSnapshot<const Q extends Query>(query: Q, inputs?: unknown): 
   });
 }
 
+/** An answer says where its next page begins as `before` or, if it reads forwards, as `next`. */
+function cursorOf(page: unknown): number | null | undefined {
+  const { before, next } = page as { before?: number | null; next?: number | null };
+  return before ?? next;
+}
+
 export function usePages<Q extends Query>(
   query: (cursor: number | null) => Q,
-  next: (page: AnswerTo<Q>) => number | null | undefined,
+  next: (page: AnswerTo<Q>) => number | null | undefined = cursorOf,
   /** What is `searched` is live, and stays in view until the next search has its answer. */
   freshness: "live" | "searched" | "snapshot" = "live",
 ): UseInfiniteQueryResult<AnswerTo<Q>[]> {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { LinkButton } from "../design/fields";
 import { CopyButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
@@ -30,10 +30,7 @@ export function HookAddress({ channel }: { channel: string }): ReactNode {
       </div>
       {!origin.startsWith("https:") && (
         <p className="muted small">
-          {t.local}{" "}
-          <Link className="button" href="/settings?search=server.public_origin">
-            {t.set}
-          </Link>
+          {t.local} <LinkButton to="/settings?search=server.public_origin" label={t.set} />
         </p>
       )}
     </div>

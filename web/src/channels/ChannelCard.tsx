@@ -33,7 +33,6 @@ const t = messages({
     "Its chats go on with that agent, in new conversations.",
     "它的聊天将由该智能体在新的对话中继续。",
   ],
-  pair: ["Pair an account", "配对账号"],
   start: ["Start", "启动"],
   paused: [
     "It neither listens nor sends. It keeps its keys and its pairings.",
@@ -95,14 +94,14 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
         </CommandButton>
         <Routing channel={channel} />
         {kind && (
-          <DialogButton className="quiet" label={t.steps} title={t.steps}>
+          <DialogButton className="quiet" label={t.steps}>
             {() => <ChannelSteps kind={kind} />}
           </DialogButton>
         )}
         <ConfirmButton
           command={{ remove_channel: { name } }}
           removes={{ channel: name }}
-          label={words.remove}
+
           consequence={t.removing}
         />
       </div>
@@ -169,7 +168,7 @@ function Pairing({ channel: { name, paused }, kind }: { channel: Channel; kind?:
             command={{ pair_channel: { name } }}
             onDone={(answer) => setPairing(variant(answer, "pairing"))}
           >
-            {t.pair}
+            {words.pair}
           </CommandButton>
         )}
         <AllowButton channel={name} />

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { CopyButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import type { ChannelKind } from "../wire/schema";
-import "./living.css";
+import "./channels.css";
 
 const t = messages({
   paste: ["The text to paste", "要粘贴的文本"],

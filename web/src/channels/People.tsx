@@ -6,7 +6,7 @@ import { CommandForm } from "../design/forms";
 import { Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { GrantForm, GrantRow } from "../limits/GrantsPage";
+import { grantRows, NewGrant } from "../limits/GrantsPage";
 import { sameScope } from "../limits/scopes";
 import { ForgetButton, Receipt } from "../memory/Forget";
 import { variant } from "../wire/host";
@@ -17,9 +17,7 @@ import { PairingCode, type Code } from "./Pairing";
 
 const t = messages({
   add: ["Add a person", "添加成员"],
-  pair: ["Pair an account", "配对账号"],
   code: ["Make a code", "生成配对码"],
-  grant: ["New grant", "新建授权"],
   forgetting: [
     (name: string) =>
       `${name} is erased, with their conversations, what they said in groups, their private memories and materials, their accounts and their grants.`,
@@ -68,23 +66,15 @@ function Guest({ id, person, all }: { id: string; person: Person; all: ChannelsA
       notes={smallPrint(...accounts.map((it) => `${it.name} · ${it.channel}`), t.memories(memories))}
       actions={
         <>
-          <AddButton quiet label={t.pair}>
+          <AddButton quiet label={words.pair}>
             {() => <PairForm all={all} person={person} />}
           </AddButton>
-          <AddButton quiet label={t.grant}>
-            {(close) => <GrantForm holder={{ person: id }} onDone={close} />}
-          </AddButton>
+          <NewGrant holder={{ person: id }} />
           <ForgetButton id={id} consequence={t.forgetting(name)} after="/channels" />
         </>
       }
     >
-      {!!grants?.length && (
-        <div className="card items compact">
-          {grants.map((grant) => (
-            <GrantRow key={grant.id} grant={grant} />
-          ))}
-        </div>
-      )}
+      {!!grants?.length && <div className="card items compact">{grantRows(grants)}</div>}
     </Item>
   );
 }
