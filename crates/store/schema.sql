@@ -894,6 +894,27 @@ CREATE TABLE providers (
 );
 CREATE TABLE refusals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL);
 CREATE TABLE vectors (passage BIGINT PRIMARY KEY, agent TEXT NOT NULL, audience TEXT NOT NULL, corpus TEXT NOT NULL, vector BYTEA NOT NULL);
+-- One bit for each dimension of the vectors, for up to 256 passages in a row.
+CREATE TABLE sketches (
+    block BIGINT NOT NULL,
+    agent TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    corpus TEXT NOT NULL,
+    width INTEGER NOT NULL,
+    bits BYTEA NOT NULL,
+    PRIMARY KEY (block, agent, audience, corpus, width)
+);
+-- The conversations whose latest messages have yet to be read for their facts.
+CREATE TABLE unread_talk (
+    conversation TEXT PRIMARY KEY,
+    place BIGINT NOT NULL,
+    quiet BIGINT,
+    tries INTEGER NOT NULL,
+    reader TEXT,
+    shown TEXT
+);
+CREATE INDEX unread_talk_by_quiet ON unread_talk (quiet) WHERE quiet IS NOT NULL;
+CREATE INDEX unread_talk_by_reader ON unread_talk (reader) WHERE reader IS NOT NULL;
 CREATE TABLE removals (provider TEXT NOT NULL REFERENCES providers (id) ON DELETE CASCADE, passage BIGINT NOT NULL, PRIMARY KEY (provider, passage));
 CREATE TABLE retrievals (operation TEXT PRIMARY KEY, conversation TEXT NOT NULL, line BIGINT NOT NULL, given BOOLEAN NOT NULL);
 CREATE TABLE told (source TEXT NOT NULL, conversation TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (source, run));

@@ -18,7 +18,7 @@ pub enum Executor {
     /// The MCP server with this label.
     Server(String),
     Skill(skill::Use),
-    /// With the tokens that it may embed.
+    /// With the tokens that it may embed or rerank.
     Retrieval(Retrieval, u64),
     Program(Pinned),
     /// A worker, which has a model make an image from a prompt of so many tokens.
@@ -42,6 +42,7 @@ pub enum Retrieval {
     Recall,
     OwnersSearch,
     CatalogueSearch,
+    Rerank,
     PrepareProvider,
     ReadMaterial,
 }
@@ -81,7 +82,11 @@ impl Executor {
 
     /// Each of those is an operation that ends when this one does.
     pub fn makes_calls(&self) -> bool {
-        matches!(self, Self::Program(Pinned::Call { .. } | Pinned::Script))
+        matches!(
+            self,
+            Self::Program(Pinned::Call { .. } | Pinned::Script)
+                | Self::Retrieval(Retrieval::Recall | Retrieval::OwnersSearch, _)
+        )
     }
 
     /// It does more where there is an isolated environment, and needs none.

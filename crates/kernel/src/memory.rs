@@ -181,6 +181,8 @@ pub enum Haul {
         hits: Vec<(i64, Vec<Way>)>,
         consulted: Vec<Consulted>,
     },
+    /// The same, as a reranker has them.
+    Reranked(Result<Vec<i64>, crate::Failure>),
     Prepared(Result<Prepared, crate::Failure>),
     /// For a folder, `present` names all of its files, and `documents` those that have changed.
     Read {

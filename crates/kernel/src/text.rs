@@ -1,4 +1,4 @@
-//! Text as an index or a message needs it.
+//! Text as a file or a message needs it.
 
 /// A text reads the same however its editor saved it.
 pub fn plain(text: &str) -> String {
@@ -13,18 +13,6 @@ pub fn entered(text: &str) -> &str {
 /// Chinese and Japanese have no spaces between their words.
 pub fn is_ideograph(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
-}
-
-/// Makes each such character a word.
-pub fn spaced(text: &str) -> String {
-    let mut spaced = String::with_capacity(text.len());
-    for character in text.chars() {
-        match is_ideograph(character) {
-            true => spaced.extend([' ', character, ' ']),
-            false => spaced.push(character),
-        }
-    }
-    spaced
 }
 
 /// A message may quote text of any length, with any characters.

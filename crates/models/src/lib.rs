@@ -19,6 +19,7 @@ pub mod local;
 pub mod presets;
 pub mod prices;
 mod reading;
+mod rerank;
 mod responses;
 mod served;
 mod signs;

@@ -239,6 +239,7 @@ fn prepare(store: &Store, home: &Home, facts: &Facts, mode: Mode, now: Millis) -
     };
     let prepared = cycle.run(store, |cx| {
         views::index::prepare(cx)?;
+        features::memory::retrieval::prepare(cx)?;
         if cx.head()? == 0 {
             let (zone, workspace) = (jiff::tz::TimeZone::system(), home.default_workspace());
             cycle::create_home(cx, zone.iana_name().unwrap_or("UTC"), &workspace.to_string_lossy())?;

@@ -103,7 +103,12 @@ async fn an_idle_week_makes_no_model_call_and_writes_no_line() {
     let model = model::obedient();
     let world = World::new("2026-10-01T00:00:00Z", &model).await;
     world.command(json!({ "say": { "text": r#"call {"name":"concern","args":{"action":"keep","text":"The roof"}}"# } })).await;
-    let before = (model.requests().len(), *world.runtime.head().borrow());
+    // Once the conversation has gone quiet, it is read for its facts.
+    let talked = model.requests().len();
+    world.pass(29 * MINUTE, 29 * MINUTE).await;
+    assert_eq!(model.requests().len(), talked);
+    world.pass(2 * MINUTE, 2 * MINUTE).await;
+    let before = (talked + 1, *world.runtime.head().borrow());
 
     world.pass(7 * DAY, 30 * MINUTE).await;
 
@@ -162,7 +167,14 @@ call {"name":"question","args":{"text":"On what?"}}"#;
     world.command(json!({ "say": { "text": text } })).await;
 
     world.pass(4 * DAY, DAY).await;
-    assert_eq!(world.query(json!({ "runs": {} })).await["runs"][0]["completion"], "stopped");
+    assert_eq!(
+        world.query(json!({ "runs": { "search": "report" } })).await["runs"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()["completion"],
+        "stopped"
+    );
     assert_eq!(world.query(json!("promises")).await["episodes"][0]["state"], "open");
     world.pass(30 * DAY, DAY).await;
 

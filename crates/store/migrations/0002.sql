@@ -338,4 +338,24 @@ CREATE TABLE arrivals (
 );
 CREATE INDEX arrivals_by_chat ON arrivals (channel, address, number);
 
-INSERT INTO passage_words (passage_words, rank) VALUES ('deletemerge', 0);
+-- One bit for each dimension of the vectors, for up to 256 passages in a row.
+CREATE TABLE sketches (
+    block BIGINT NOT NULL,
+    agent TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    corpus TEXT NOT NULL,
+    width INTEGER NOT NULL,
+    bits BYTEA NOT NULL,
+    PRIMARY KEY (block, agent, audience, corpus, width)
+);
+-- The conversations whose latest messages have yet to be read for their facts.
+CREATE TABLE unread_talk (
+    conversation TEXT PRIMARY KEY,
+    place BIGINT NOT NULL,
+    quiet BIGINT,
+    tries INTEGER NOT NULL,
+    reader TEXT,
+    shown TEXT
+);
+CREATE INDEX unread_talk_by_quiet ON unread_talk (quiet) WHERE quiet IS NOT NULL;
+CREATE INDEX unread_talk_by_reader ON unread_talk (reader) WHERE reader IS NOT NULL;

@@ -50,10 +50,14 @@ impl Store {
             db.batch(&format!("BEGIN IMMEDIATE; {script}; PRAGMA user_version = {format}; COMMIT"))
         };
         match version {
-            0 => apply(&(for_sqlite(SCHEMA) + &words::PASSAGES.script()), Self::FORMAT)?,
+            0 => apply(&for_sqlite(SCHEMA), Self::FORMAT)?,
             _ => {
                 MIGRATIONS.iter().zip(2..).skip(version - 1).try_for_each(|(it, format)| apply(it, format))?
             }
+        }
+        // The rules fill an index that they find empty.
+        if !words::PASSAGES.is_usable(&db)? {
+            apply(&words::PASSAGES.script(), Self::FORMAT)?;
         }
         let references = "SELECT t.name, k.\"table\", k.on_delete = 'CASCADE' FROM sqlite_schema t, pragma_foreign_key_list(t.name) k";
         db.statements.get_mut().references = db.all(references, ())?;

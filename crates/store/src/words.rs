@@ -1,75 +1,59 @@
 //! Indexes of full text. Each finds numbered rows by their words, and holds no copy of the text.
 
-use std::ops::Range;
+use words::{Key, Keys, Probe, Term};
 
-use crate::failures::storage;
 use crate::{Db, Result, Tx};
 
-/// By its table, and whether a word also finds its other forms.
-pub struct Words(pub &'static str, pub bool);
+/// By its table.
+pub struct Words(pub &'static str);
 
 /// Of all that recall searches.
-pub const PASSAGES: Words = Words("passage_words", true);
+pub const PASSAGES: Words = Words("passage_words");
 
 /// In pages of the index.
 const MERGED_AT_ONCE: i64 = 48;
 
-/// A phrase is matched word for word, and nothing in it is query syntax.
-fn quoted(phrase: &str) -> String {
-    format!("\"{}\"", phrase.replace(['"', '\0'], " "))
+/// A key holds no quote and nothing that SQLite would split it at, so none of it is query syntax.
+fn expression(probe: &Probe) -> String {
+    let quoted = |Key { text, prefix }: &Key| format!("\"{text}\"{}", if *prefix { "*" } else { "" });
+    let keys: Vec<String> = probe.keys.iter().map(quoted).collect();
+    format!("({})", keys.join(if probe.all { " AND " } else { " OR " }))
+}
+
+/// An index says by its column's name which version of the keys it holds.
+fn column() -> String {
+    format!("keys_{}", words::VERSION)
 }
 
 impl Words {
     /// Makes an empty index, in the place of any of that name.
     pub fn create(&self, tx: &Tx) -> Result<()> {
-        tx.run_script(&format!("DROP TABLE IF EXISTS {}; {}", self.0, self.script()))
+        tx.run_script(&self.script())
     }
 
     /// With `deletemerge` on, SQLite would write the index anew each time that a tenth more of its rows has gone.
     /// An erasure merges it once, at its end.
     pub(crate) fn script(&self) -> String {
-        let tokenizer = self.tokenizer();
+        let (Self(name), column, marks) = (self, column(), words::MARKS);
         format!(
-            "CREATE VIRTUAL TABLE {0} USING fts5 (text, content = '', contentless_delete = 1, tokenize = '{tokenizer}');
-             INSERT INTO {0} ({0}, rank) VALUES ('deletemerge', 0)",
-            self.0
+            "DROP TABLE IF EXISTS {name};
+             CREATE VIRTUAL TABLE {name} USING fts5 ({column}, content = '', contentless_delete = 1, detail = none, tokenize = \"ascii tokenchars '{marks}'\");
+             INSERT INTO {name} ({name}, rank) VALUES ('deletemerge', 0)"
         )
     }
 
-    fn tokenizer(&self) -> String {
-        format!("{}unicode61 remove_diacritics 2", if self.1 { "porter " } else { "" })
+    /// Whether it is there, and holds the keys that this release looks for.
+    pub(crate) fn is_usable(&self, db: &Db) -> Result<bool> {
+        db.exists("SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2", (self.0, column()))
     }
 
-    /// Where this index would find the phrases in a text, in characters. A flagged phrase need only begin its words.
-    pub fn spans(&self, phrases: &[(bool, String)], text: &str) -> Result<Vec<Range<usize>>> {
-        const EDGE: char = '\u{1}';
-        if phrases.is_empty() {
-            return Ok(Vec::new());
-        }
-        let query: Vec<String> =
-            phrases.iter().map(|(begins, phrase)| quoted(phrase) + if *begins { "*" } else { "" }).collect();
-        let mark = || -> rusqlite::Result<Option<String>> {
-            let scratch = rusqlite::Connection::open_in_memory()?;
-            let tokenizer = self.tokenizer();
-            scratch.execute_batch(&format!(
-                "CREATE VIRTUAL TABLE t USING fts5 (text, tokenize = '{tokenizer}')"
-            ))?;
-            scratch.execute("INSERT INTO t VALUES (?1)", [text.replace([EDGE, '\0'], " ")])?;
-            let marked = "SELECT (SELECT highlight(t, 0, char(1), char(1)) FROM t WHERE t MATCH ?1)";
-            scratch.query_row(marked, [query.join(" OR ")], |row| row.get(0))
-        };
-        let (marked, mut at) = (mark().map_err(storage)?.unwrap_or_default(), 0);
-        let pieces = marked.split(EDGE).map(|piece| {
-            let start = at;
-            at += piece.chars().count();
-            start..at
-        });
-        Ok(pieces.skip(1).step_by(2).collect())
+    pub fn is_empty(&self, db: &Db) -> Result<bool> {
+        Ok(!db.exists(&format!("SELECT 1 FROM {}", self.0), ())?)
     }
 
-    pub fn set(&self, tx: &Tx, row: i64, text: &str) -> Result<()> {
-        tx.run(&format!("INSERT OR REPLACE INTO {} (rowid, text) VALUES (?1, ?2)", self.0), (row, text))
-            .map(drop)
+    pub fn set(&self, tx: &Tx, row: i64, keys: &Keys) -> Result<()> {
+        let set = format!("INSERT OR REPLACE INTO {} (rowid, {}) VALUES (?1, ?2)", self.0, column());
+        tx.run(&set, (row, keys.iter().collect::<Vec<_>>().join(" "))).map(drop)
     }
 
     pub fn remove(&self, tx: &Tx, row: i64) -> Result<()> {
@@ -90,15 +74,22 @@ impl Words {
         tx.run(&format!("INSERT INTO {0} ({0}) VALUES ('delete-all')", self.0), ()).map(drop)
     }
 
-    /// The rows that have a phrase, the highest first.
-    pub fn holding(&self, db: &Db, phrase: &str, most: u32) -> Result<Vec<i64>> {
-        self.matching(db, &quoted(phrase), i64::MAX, most)
+    /// The highest rows first.
+    pub fn holding(&self, db: &Db, probe: &Probe, most: u32) -> Result<Vec<i64>> {
+        if probe.keys.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.matching(db, &expression(probe), i64::MAX, most)
+        }
     }
 
-    /// The rows below `before` in which each of the phrases begins some words, the highest first.
-    pub fn beginning(&self, db: &Db, phrases: &[String], before: i64, most: u32) -> Result<Vec<i64>> {
-        let query: Vec<String> = phrases.iter().map(|phrase| quoted(phrase) + "*").collect();
-        self.matching(db, &query.join(" "), before, most)
+    /// The rows below `before` that have each of the terms, the highest first. With no terms there are none.
+    pub fn holding_all(&self, db: &Db, terms: &[Term], before: i64, most: u32) -> Result<Vec<i64>> {
+        let any = |term: &Term| {
+            format!("({})", term.probes.iter().map(expression).collect::<Vec<_>>().join(" OR "))
+        };
+        let all: Vec<String> = terms.iter().map(any).collect();
+        if all.is_empty() { Ok(Vec::new()) } else { self.matching(db, &all.join(" AND "), before, most) }
     }
 
     fn matching(&self, db: &Db, query: &str, before: i64, most: u32) -> Result<Vec<i64>> {

@@ -45,7 +45,7 @@ pub fn list(
         }
         return Ok(ConversationsAnswer { conversations: Vec::from_iter(describe(db, id)?), before: None });
     }
-    if let Some(typed) = typed.filter(|typed| !search::phrases(typed).is_empty()) {
+    if let Some(typed) = typed.filter(|typed| !typed.trim().is_empty()) {
         return find(db, typed, before);
     }
     let size = page_size(None) as usize;
@@ -64,20 +64,20 @@ pub fn list(
 
 /// Those with the words in their titles come first. The others are in the order of their latest runs that have them.
 fn find(db: &Db, typed: &str, before: Option<Seq>) -> Result<ConversationsAnswer> {
-    let (size, lower, phrases) = (page_size(None) as usize, typed.to_lowercase(), search::phrases(typed));
-    let words = Vec::from_iter(lower.split_whitespace());
+    let (size, terms) = (page_size(None) as usize, words::required(typed));
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let titled = "SELECT c.id, t.text FROM labels l JOIN content t ON t.locator = l.title
                   JOIN view_conversations c ON c.id = l.conversation ORDER BY c.latest DESC";
     for (id, title) in db.all::<(ConversationId, String)>(titled, ())? {
-        let title = title.to_lowercase();
-        if seen.len() < size && words.iter().all(|word| title.contains(word)) {
+        let (keys, lower) = (words::keys(&title), title.to_lowercase());
+        let has_terms = !terms.is_empty() && terms.iter().all(|term| keys.worth(term) > 0.0);
+        if seen.len() < size && (has_terms || lower.contains(&typed.trim().to_lowercase())) {
             found.extend(describe(db, &id)?.filter(|_| before.is_none()));
             seen.insert(id);
         }
     }
     let (mut next, most) = (before.unwrap_or(Seq::MAX), found.len() + size);
-    while let matches = search::INDEX.beginning(db, &phrases, next, 512)?
+    while let matches = search::INDEX.holding_all(db, &terms, next, 512)?
         && !matches.is_empty()
     {
         for seq in matches {
@@ -90,21 +90,18 @@ fn find(db: &Db, typed: &str, before: Option<Seq>) -> Result<ConversationsAnswer
                 && seen.insert(id.clone())
                 && let Some(conversation) = describe(db, &id)?
             {
-                found.push(Conversation { excerpt: excerpt(db, &run, &words)?, ..conversation });
+                found.push(Conversation { excerpt: excerpt(db, &run, &terms)?, ..conversation });
             }
         }
     }
     Ok(ConversationsAnswer { conversations: found, before: None })
 }
 
-fn excerpt(db: &Db, run: &RunId, words: &[&str]) -> Result<Option<String>> {
+fn excerpt(db: &Db, run: &RunId, terms: &[words::Term]) -> Result<Option<String>> {
     for text in search::texts_of(db, run, Seq::MAX)? {
         let text = db.text(&text)?;
-        let lower = text.to_lowercase();
-        let begins_word = |at: &usize| !lower[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
-        let found = |word: &&str| lower.match_indices(word).map(|(at, _)| at).find(begins_word);
-        let Some(at) = words.iter().find_map(found) else { continue };
-        let start = lower[..at].chars().count().saturating_sub(EXCERPT.0);
+        let Some(at) = words::spans(&text, terms).first().map(|span| span.start) else { continue };
+        let start = at.saturating_sub(EXCERPT.0);
         let around: String = text.chars().skip(start).take(EXCERPT.1).collect();
         return Ok(Some(format!("{}{}", if start > 0 { "…" } else { "" }, kernel::text::one_line(&around))));
     }

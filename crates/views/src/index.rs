@@ -52,7 +52,7 @@ pub fn prepare(tx: &Cx) -> Result<()> {
 }
 
 fn layout() -> String {
-    blake3::hash(LAYOUT.as_bytes()).to_string()
+    format!("{} {}", blake3::hash(LAYOUT.as_bytes()), words::VERSION)
 }
 
 pub fn rebuild(tx: &Cx) -> Result<()> {

@@ -105,7 +105,7 @@ pub fn one(db: &Db, run: &RunId) -> Result<RunSummary> {
 pub fn list(db: &Db, filter: &RunFilter) -> Result<RunsAnswer> {
     let agent =
         filter.agent.as_deref().map(|name| agents::named(db, Some(name))).transpose()?.map(|agent| agent.id);
-    let words = filter.search.as_deref().map(search::phrases).filter(|words| !words.is_empty());
+    let words = filter.search.as_deref().filter(|typed| !typed.trim().is_empty()).map(words::required);
     let (before, size) = (filter.before.unwrap_or(Seq::MAX), page_size(filter.limit));
     let conditions = [
         (filter.active == Some(true), " AND completion IS NULL"),
@@ -125,7 +125,7 @@ pub fn list(db: &Db, filter: &RunFilter) -> Result<RunsAnswer> {
     let (mut rows, mut next) =
         if words.is_some() { (Vec::new(), Some(before)) } else { (page("", before)?, None) };
     while let Some((words, before)) = words.as_ref().zip(next).filter(|_| rows.len() <= size as usize) {
-        let found = search::INDEX.beginning(db, words, before, 512)?;
+        let found = search::INDEX.holding_all(db, words, before, 512)?;
         next = found.last().copied();
         let among: Vec<String> = found.iter().chain([&0]).map(Seq::to_string).collect();
         rows.extend(page(&format!(" AND seq IN ({})", among.join(", ")), before)?);

@@ -1,7 +1,6 @@
 //! Full-text search over what was asked and answered in each run.
 
 use kernel::record::Record;
-use kernel::text::spaced;
 use kernel::{Locator, RunId, Seq};
 use store::Lines;
 use store::ledger::Line;
@@ -9,15 +8,15 @@ use store::words::Words;
 use store::{Db, Result, Tx};
 
 /// A row is its run's first line.
-pub(crate) const INDEX: Words = Words("view_search", false);
+pub(crate) const INDEX: Words = Words("view_search");
 
 pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
-    let mut words = String::new();
+    let mut all = String::new();
     for text in texts {
-        words += &spaced(&tx.find_text(text)?.unwrap_or_default());
-        words.push('\n');
+        all += &tx.find_text(text)?.unwrap_or_default();
+        all.push('\n');
     }
-    INDEX.set(tx, run_seq, &words)
+    INDEX.set(tx, run_seq, &words::keys(&all))
 }
 
 pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator>> {
@@ -31,9 +30,4 @@ pub(crate) fn texts_of(db: &Db, run: &RunId, through: Seq) -> Result<Vec<Locator
         _ => None,
     };
     Ok(lines.iter().filter_map(text).collect())
-}
-
-pub(crate) fn phrases(typed: &str) -> Vec<String> {
-    let words = typed.split(|c: char| c.is_whitespace() || "，。、；：！？".contains(c));
-    words.filter(|word| !word.is_empty()).take(32).map(spaced).collect()
 }

@@ -33,6 +33,8 @@ struct Author {
 
 /// The long run's turns are spread over the year, so that its lines do not lie together on disk.
 pub fn write(home: &Home, lines: i64) -> History {
+    // All that talk has gone quiet, and reading it would be measured with the rest.
+    home.ok(&["config", "set", "memory.upkeep", "off"]);
     let facts = Facts::bare(engine::Registry::new(|registry| {
         capabilities::all().into_iter().for_each(|tool| registry.capability(tool));
         features::register(registry);

@@ -108,18 +108,18 @@ pub(crate) fn entries(
 
 /// The entries that have any of the words, best first. A rare word counts for more, and so does a name.
 pub(super) fn search(entries: Vec<Entry>, query: &str) -> Vec<Entry> {
-    let query = query.to_lowercase();
-    let texts: Vec<(String, String)> =
-        entries.iter().map(|entry| (entry.name.to_lowercase(), entry.description.to_lowercase())).collect();
+    let texts: Vec<_> = entries
+        .iter()
+        .map(|it| (it.name.to_lowercase(), words::keys(&it.name), words::keys(&it.description)))
+        .collect();
     let mut scores: Vec<usize> =
-        texts.iter().map(|(name, _)| usize::from(*name == query.trim()) << 40).collect();
-    for word in query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(32) {
-        let stem = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
-        let weigh = |(name, description): &(String, String)| {
-            let whole = name.split(['_', '-']).any(|part| part == word);
-            2 * usize::from(whole)
-                + 2 * usize::from(name.contains(stem))
-                + usize::from(description.contains(stem))
+        texts.iter().map(|(name, ..)| usize::from(*name == query.trim().to_lowercase()) << 40).collect();
+    for term in words::terms(query) {
+        let weigh = |(name, of_name, of_description): &(String, words::Keys, words::Keys)| {
+            let whole = name.split(['_', '-']).any(|part| part == term.word);
+            let in_name = of_name.worth(&term).max(term.weight * f32::from(name.contains(&term.word)));
+            (10.0 * (2.0 * f32::from(whole) * term.weight + 2.0 * in_name + of_description.worth(&term)))
+                as usize
         };
         let weights: Vec<usize> = texts.iter().map(weigh).collect();
         let rarity = (1 << 16) / (1 + weights.iter().filter(|weight| **weight > 0).count());

@@ -18,12 +18,15 @@ pub(crate) fn note(cx: &Cx, digest: i64) -> Result<()> {
     cx.run("INSERT INTO forgotten VALUES (?1) ON CONFLICT DO NOTHING", (digest,)).map(drop)
 }
 
+pub(super) fn holds(db: &Db, text: &str) -> Result<bool> {
+    db.exists("SELECT 1 FROM forgotten WHERE digest = ?1", (digest(text),))
+}
+
 /// Imports all but those that were forgotten. One with no id was typed just now, and is wanted.
 pub fn import_the_rest(cx: &Cx, agent: Option<&str>, memories: &[NewMemory]) -> Result<Answer> {
     let mut wanted = Vec::new();
     for memory in memories {
-        let is_gone = memory.id.is_some()
-            && cx.exists("SELECT 1 FROM forgotten WHERE digest = ?1", (digest(&memory.text),))?;
+        let is_gone = memory.id.is_some() && holds(cx, &memory.text)?;
         wanted.extend((!is_gone).then(|| memory.clone()));
     }
     let mut answer = super::import(cx, agent, &wanted)?;

@@ -9,15 +9,17 @@ pub(crate) mod profile;
 pub(crate) mod recent;
 pub mod retrieval;
 pub(crate) mod tools;
+mod upkeep;
 
 use engine::flow::hooks::{
-    Briefing, Equipping, Filing, Finds, Objects, Planning, Retrying, Situating, Spoken,
+    Answered, Briefing, Equipping, Filing, Finds, Lifted, Objects, Planning, Retrying, RunEnded, Situating,
+    Spoken,
 };
 use engine::policy::ruling;
 use engine::prelude::*;
 use engine::state::hooks::ModelSet;
 use engine::state::people;
-use engine::state::settings::definitions::{AGENT, HOME};
+use engine::state::settings::definitions::{AGENT, HOME, Switch};
 use kernel::MemoryId;
 use kernel::authority::Mode;
 use kernel::executor::Retrieval;
@@ -34,6 +36,9 @@ const POLICY: ValueKind =
 
 engine::settings! {
     pub MODEL_EMBEDDING: Option<String> = preference("model.embedding", ValueKind::Model, "null", HOME, "The model that makes vectors for retrieval. A change prepares every provider anew.").on_change(|cx| preparation::nudge(cx, Corpus::Memory)).titled(SettingGroup::Memory, "Embedding model");
+    pub MODEL_RERANK: Option<String> = preference("model.rerank", ValueKind::Model, "null", AGENT, "A model with a /rerank API, which reads the first hits of each search of memory and puts them in order.").titled(SettingGroup::Memory, "Reranking model");
+    pub MEMORY_UPKEEP: Switch = preference("memory.upkeep", ValueKind::Choice(&["on", "off"]), "\"on\"", AGENT, "Whether the lasting facts of a conversation become memories once it has gone quiet. That takes a model call from the background budget.").titled(SettingGroup::Memory, "Keep the facts of quiet conversations");
+    pub MEMORY_QUIET_MINUTES: i64 = preference("memory.quiet_minutes", ValueKind::Count { min: 0, max: 10_080 }, "30", HOME, "How long a conversation must be still before its facts are kept.").titled(SettingGroup::Memory, "Minutes until a conversation is quiet");
     pub RETRIEVAL_MEMORY: Option<String> = preference("retrieval.memory", POLICY, "null", AGENT, "The providers that search memory. With none, all of them in parallel.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How memory is searched");
     pub RETRIEVAL_MATERIALS: Option<String> = preference("retrieval.materials", POLICY, "null", AGENT, "The providers for a search of materials alone.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How materials are searched");
     pub RETRIEVAL_CATALOGUE: Option<String> = preference("retrieval.catalogue", POLICY, "null", AGENT, "The providers that search the catalogue.").checked_by(providers::check_policy).titled(SettingGroup::Memory, "How tools are searched");
@@ -44,6 +49,10 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.tools(tools::tools());
     registry.on(Objects, (Right::Retrieval, |cx, name| Ok(providers::get(cx, name)?.name)));
     registry.on(Agenda, preparation::DUE);
+    registry.on(Agenda, upkeep::DUE);
+    registry.on(Answered, upkeep::answered);
+    registry.on(Lifted, upkeep::resume);
+    registry.on(RunEnded, upkeep::run_ended);
     registry.on(ModelSet, |cx, name| match Settings::load(cx)?.get(&MODEL_EMBEDDING, &[Scope::Home]) {
         Some(embedder) if embedder == name => preparation::nudge(cx, Corpus::Memory),
         _ => Ok(()),
@@ -199,14 +208,9 @@ fn remember(
         None if is_plain && marks::is_marked(cx, run)? => Ok(Some(ASK_FIRST.into())),
         wanted => profile::place(cx, kept, wanted, is_plain),
     };
-    let within = retrieval::Within::of(run, vec![Corpus::Memory], origin, cx.now);
-    for (like, _) in hits::by_words(cx, &within, text)?.passages.into_iter().take(10) {
-        if let Some(like) = retrieval::get(cx, like)?.filter(|like| like.until == change.until)
-            && cx.text(&like.text)? == text.trim()
-        {
-            let stays = like.audience != run.audience || profile::holds(cx, &like.source)?;
-            return Ok((like.source.clone(), if stays { None } else { place(&like)? }));
-        }
+    if let Some(like) = twin(cx, run, origin, change)? {
+        let stays = like.audience != run.audience || profile::holds(cx, &like.source)?;
+        return Ok((like.source.clone(), if stays { None } else { place(&like)? }));
     }
     let first = Passage::new(Corpus::Memory, &run.agent, &id.0, stored(cx, &id, text)?, cx.now);
     let first = Passage {
@@ -222,6 +226,20 @@ fn remember(
     Ok((id.0, kept_out))
 }
 
+/// The memory that says just this already.
+fn twin(cx: &Cx, run: &Run, origin: MemoryOrigin, change: &Change) -> Result<Option<Passage>> {
+    let (within, text) =
+        (retrieval::Within::of(run, vec![Corpus::Memory], origin, cx.now), change.text.unwrap_or_default());
+    for (like, _) in hits::by_words(cx, &within, text)?.passages {
+        if let Some(like) = retrieval::get(cx, like)?.filter(|like| like.until == change.until)
+            && cx.text(&like.text)? == text.trim()
+        {
+            return Ok(Some(like));
+        }
+    }
+    Ok(None)
+}
+
 fn written_by(db: &Db, run: &Run, passage: Passage) -> Result<Passage> {
     Ok(Passage { run: Some(run.id.clone()), marked: marks::is_marked(db, run)?, ..passage })
 }
@@ -234,6 +252,7 @@ fn witness(cx: &Cx, run: &Run, speaker: Option<String>, text: &Locator) -> Resul
     let id: MemoryId = cx.mint();
     let said =
         written_by(cx, run, Passage::new(Corpus::Conversations, &run.agent, &id.0, text.clone(), cx.now))?;
+    let is_person = speaker.is_some();
     let said = Passage {
         audience: run.audience.clone(),
         marked: said.marked && speaker.is_none(),
@@ -241,7 +260,8 @@ fn witness(cx: &Cx, run: &Run, speaker: Option<String>, text: &Locator) -> Resul
         thread: Some(run.conversation.0.clone()),
         ..said
     };
-    insert(cx, &said, None, MemoryKind::Experience)
+    insert(cx, &said, None, MemoryKind::Experience)?;
+    if is_person { upkeep::heard(cx, run) } else { Ok(()) }
 }
 
 fn rest_on(cx: &Cx, run: Option<&Run>, revision: &Passage, evidence: &[String]) -> Result<()> {
@@ -360,6 +380,7 @@ pub(crate) fn latest(db: &Db, run: Option<&Run>, name: &str) -> Result<(Memory, 
 /// It is about to be erased, so no search and no prompt has it any more.
 pub(crate) fn withdraw(cx: &Cx, id: &str) -> Result<()> {
     cx.run("UPDATE memories SET profile = false WHERE id = ?1", (id,))?;
+    upkeep::pass_over(cx, id)?;
     retrieval::retire(cx, id)
 }
 

@@ -8,6 +8,7 @@ use kernel::memory::{MemoryKind, MemoryOrigin};
 
 use super::retrieval::jobs::{self, OWNERS_SEARCH};
 use super::retrieval::providers::preparation::PREPARE;
+use super::retrieval::reranking::{self, RERANK};
 use super::{Change, materials, profile, recent};
 
 #[derive(Deserialize)]
@@ -93,6 +94,7 @@ pub(super) fn tools() -> Vec<HostTool> {
             }),
         ),
         for_worker(OWNERS_SEARCH, "Searches with every provider.", "text").planned(|cx, run, call| jobs::plan(cx, run, Retrieval::OwnersSearch, call)),
+        for_worker(RERANK, "Puts the hits of a search in order.", "query").planned(reranking::plan),
         for_worker(PREPARE, "Brings a provider up to date.", "provider").planned(|cx, run, call| jobs::plan(cx, run, Retrieval::PrepareProvider, call)),
         for_worker(materials::READ, "Reads a material's text.", "material").planned(|cx, run, call| jobs::plan(cx, run, Retrieval::ReadMaterial, call)),
     ]

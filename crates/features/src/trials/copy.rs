@@ -31,6 +31,7 @@ pub const CHARACTER: &[AgentPart] =
 /// These are about the real world, or would weaken a trial's isolation.
 const NOT_COPIED: &[&str] = &[
     "model.embedding",
+    "model.rerank",
     "retrieval.",
     "retention.",
     "search.",

@@ -14,8 +14,8 @@ use features::events::sources::{self, firing};
 use features::events::subscriptions;
 use features::growth::{self, adopting, birth, changes};
 use features::mcp::questions;
+use features::memory::retrieval;
 use features::memory::retrieval::providers::{self, preparation};
-use features::memory::retrieval::{self, text};
 use features::memory::{self, materials};
 use features::programs::{self, declared, jobs, trust};
 use features::provenance::instructions;
@@ -409,7 +409,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
         }
         Command::ReleaseHeld { run } => done(move |cx| backups::release(cx, run.as_ref())),
         Command::DropHeld { run } => done(move |cx| backups::abandon(cx, run.as_ref())),
-        Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| text::rebuild(cx))),
+        Command::Reindex => done(|cx| views::index::rebuild(cx).and_then(|()| retrieval::rebuild(cx))),
     })
 }
 

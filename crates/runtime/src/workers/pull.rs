@@ -2,13 +2,19 @@
 
 use capabilities::{Capability, Invocation};
 use engine::state;
+use features::memory::retrieval::providers;
 use futures_util::future::BoxFuture;
 use kernel::capability::{Contract, Descriptor, Effect, Intent, Offer, RenderIntent, ToolOutput};
+use kernel::memory::ProviderKind;
 use kernel::{arguments, fail};
 use models::local::{Pulled, Step};
 use serde_json::{Value, json};
+use wire::NewProvider;
 
-use crate::{Backlink, Result};
+use crate::{Backlink, Result, Runtime};
+
+/// It comes with the model that is chosen for this machine. It is small and quick enough to run beside any.
+const EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 pub(crate) struct PullModel {
     descriptor: Descriptor,
@@ -56,11 +62,36 @@ impl PullModel {
                 format!("Vectors are made with {name}.")
             }
         };
-        let (text, operation) =
+        let (mut text, operation) =
             (note.map_or(String::new(), |note| note + "\n") + &role, call.operation.clone());
         runtime.write(move |cx| state::models::pulled(cx, &operation, &name, &endpoint, chats)).await?;
+        if model.is_none() && runtime.read(|_, db| providers::is_unchosen(db)).await? {
+            text += &match call.cancel.run_until_cancelled(add_vectors(&runtime, &call)).await {
+                Some(Ok(name)) => format!("\nMemory is also searched by meaning, with {name}."),
+                Some(Err(failure)) => format!("\nMemory is searched by words alone. {}", failure.message),
+                None => fail!(Cancelled, "The download was stopped."),
+            };
+        }
         Ok(ToolOutput { remedy: (!chats).then_some(kernel::Remedy::SearchByMeaning), ..text.into() })
     }
+}
+
+/// Returns the name of the model that makes them.
+async fn add_vectors(runtime: &Runtime, call: &Invocation) -> Result<String> {
+    let progress = |Step { what, done, total }| (call.progress)(what, done, total);
+    let Pulled { endpoint, name, chats, .. } =
+        runtime.assembly.engine.pull(Some(EMBEDDER), &progress).await?;
+    if chats {
+        fail!(NotSupported, "This Ollama cannot make vectors with {name}.");
+    }
+    let operation = call.operation.clone();
+    let new =
+        NewProvider { kind: ProviderKind::Vectors, name: None, url: None, agent: None, public_only: None };
+    let add = move |cx: &engine::Cx| {
+        state::models::pulled(cx, &operation, &name, &endpoint, false)?;
+        providers::add(cx, &new, None).map(|()| name.clone())
+    };
+    runtime.write(add).await
 }
 
 impl Contract for PullModel {

@@ -35,9 +35,13 @@ impl Recent {
     }
 }
 
+const RANDOM_BYTES: usize = 16;
+
+/// What a salt has after its random bytes comes before the digest.
 pub(crate) fn locator_of(salt: &[u8], text: &[u8]) -> Locator {
     let digest = blake3::Hasher::new().update(salt).update(text).finalize();
-    Locator(format!("cas:{}", &digest.to_hex()[..40]))
+    let lead: String = salt.iter().skip(RANDOM_BYTES).map(|byte| format!("{byte:02x}")).collect();
+    Locator(format!("cas:{:.40}", lead + &digest.to_hex()))
 }
 
 impl Tx<'_> {
@@ -57,7 +61,8 @@ impl Tx<'_> {
         let locator = match self.about_text(same, (&key.0, fingerprint, text))? {
             Some((locator,)) => locator,
             None => {
-                let salt = self.random::<16>().to_vec();
+                // With the time first, new locators lie together in their index, so a commit writes few of its pages.
+                let salt = [&self.random::<RANDOM_BYTES>()[..], &(self.now >> 8).to_be_bytes()[5..]].concat();
                 let locator = locator_of(&salt, text.as_bytes());
                 let row = (&locator, &key.0, fingerprint, salt, text);
                 self.run("INSERT INTO content VALUES (?1, ?2, ?3, ?4, NULL, ?5)", row).map(|_| locator)?

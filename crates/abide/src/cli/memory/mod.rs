@@ -76,6 +76,8 @@ pub enum Command {
         #[command(flatten)]
         terms: Terms,
     },
+    /// Take back a memory's last correction or, if it has had none, end it
+    Undo { id: String },
     /// Add memories from JSON Lines of {"id", "text", "speaker", "at"}
     Import {
         file: PathBuf,
@@ -163,6 +165,7 @@ impl Command {
             Self::Revise { id, text, terms: Terms { audience, until, profile } } => {
                 session.change(Wire::ReviseMemory { id, text, until, audience, profile }, "Revised.").await
             }
+            Self::Undo { id } => undo(session, id).await,
             Self::Import { file, forgotten, whose } => {
                 files::import(session, &file, whose.agent, forgotten).await
             }
@@ -172,9 +175,34 @@ impl Command {
     }
 }
 
+/// It makes a new revision, so the history stays.
+async fn undo(session: &mut Session, id: String) -> Result<()> {
+    let memory =
+        answer!(session.query(Query::Memory { id: id.clone() }).await?, Answer::Memory(memory) => memory);
+    let earlier = memory.revisions.iter().find(|it| it.text != memory.revisions[0].text);
+    let (text, until, done) = match earlier {
+        Some(earlier) => (Some(earlier.text.clone()), None, format!("It says again: {}", earlier.text)),
+        None => (None, Some(jiff::Timestamp::now().as_millisecond()), "It holds no longer.".into()),
+    };
+    session.change(Wire::ReviseMemory { id, text, until, audience: None, profile: None }, done).await
+}
+
+async fn is_reranked(session: &mut Session, agent: Option<String>) -> Result<bool> {
+    let agents = answer!(session.query(Query::Agents).await?, Answer::Agents { agents } => agents);
+    let is_it = |it: &&wire::Agent| {
+        agent.as_ref().is_none_or(|name| it.name.eq_ignore_ascii_case(name) || it.id.0 == *name)
+    };
+    let scope = agents.iter().find(is_it).map(|it| kernel::Scope::Agent(it.id.clone()));
+    let settings =
+        answer!(session.query(Query::Settings { scope }).await?, Answer::Settings { settings } => settings);
+    Ok(settings.iter().any(|it| it.key == "model.rerank" && !it.value.is_null()))
+}
+
 /// With only the full text there is nothing to pay for or to admit, so it takes no run.
 async fn search(session: &mut Session, search: Search) -> Result<()> {
-    let found = match provider::added(session).await?.is_empty() {
+    let found = match provider::added(session).await?.is_empty()
+        && !is_reranked(session, search.agent.clone()).await?
+    {
         true => answer!(session.query(Query::Search(search)).await?, Answer::Search(found) => found),
         false => {
             let (run, closing) = follow::direct(session, Wire::Recall(search)).await?;
@@ -203,8 +231,9 @@ async fn search(session: &mut Session, search: Search) -> Result<()> {
             it.substitute_for
                 .iter()
                 .for_each(|other| terminal::remark(format!("{} stood in for {other}.", it.provider)));
-            it.reason.iter().for_each(|reason| {
-                terminal::remark(format!("{} is {}: {reason}", it.provider, name_of(&it.coverage)))
+            it.reason.iter().for_each(|reason| match it.coverage {
+                Coverage::Complete => terminal::remark(format!("{}: {reason}", it.provider)),
+                _ => terminal::remark(format!("{} is {}: {reason}", it.provider, name_of(&it.coverage))),
             });
         }
         Ok(())

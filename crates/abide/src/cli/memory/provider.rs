@@ -76,14 +76,14 @@ pub(super) async fn added(session: &mut Session) -> Result<Vec<Provider>> {
 pub async fn catch_up(session: &mut Session) -> Result<()> {
     let mut failed = Vec::new();
     let behind = |it: &Provider| it.pending + it.unerased > 0 || it.failure.is_some();
-    while let Some(Provider { name, .. }) = added(session)
+    while let Some(Provider { name, pending, .. }) = added(session)
         .await?
         .into_iter()
         .find(|it| behind(it) && failed.iter().all(|(name, _)| *name != it.name))
     {
-        match ask::result_of(session, Wire::PrepareProvider { name: name.clone() }).await {
-            Ok(progress) => terminal::remark(progress),
-            Err(failure) => failed.push((name, failure)),
+        terminal::remark(format!("{name}: {pending} to prepare."));
+        if let Err(failure) = ask::result_of(session, Wire::PrepareProvider { name: name.clone() }).await {
+            failed.push((name, failure));
         }
     }
     failed.pop().map_or(Ok(()), |(_, failure)| Err(failure))

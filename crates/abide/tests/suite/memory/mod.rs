@@ -1,10 +1,13 @@
 //! Memory, materials, retrieval providers and forgetting.
 
 mod forgetting;
+mod languages;
 mod materials;
 mod providers;
 mod real;
 mod recall;
+mod reranking;
+mod upkeep;
 
 use std::path::{Path, PathBuf};
 

@@ -198,3 +198,49 @@ fn the_right_to_recall_is_no_right_to_send_the_query_to_a_model() {
     assert_has(&site.reply(&recall), "sleeps a lot");
     assert_eq!(server.count(), asked);
 }
+
+#[test]
+fn the_nearest_of_many_vectors_is_found_after_others_have_gone_and_after_a_reindex() {
+    let (site, _server, _) = with_vectors(&[]);
+    let lines: Vec<String> =
+        (0..900).map(|number| json!({ "text": format!("Car {number}.") }).to_string()).collect();
+    site.ok(&["memory", "import", &saved(&site, "cars.jsonl", lines.join("\n"))]);
+    let other = site.ok(&["memory", "add", "A cat."]);
+    site.ok(&["memory", "provider", "prepare"]);
+    assert_eq!(site.found("feline")[..2], ["A cat.", "The kitten sleeps a lot."]);
+
+    site.ok(&["forget", &other]);
+
+    assert_eq!(site.found("feline")[0], "The kitten sleeps a lot.");
+    site.ok(&["reindex"]);
+    assert_eq!(site.found("feline")[0], "The kitten sleeps a lot.");
+    // A script that sets these up still works where a local model has brought them.
+    site.ok(&["memory", "provider", "add", "vectors"]);
+    assert_has(&site.fails(&["memory", "provider", "add", "vectors", "--public-only"]), "already");
+}
+
+#[test]
+fn the_model_that_is_chosen_for_this_machine_brings_vectors_with_it() {
+    let ollama = Server::new(|request| {
+        let ability = if request.text().contains("MiniLM") { "embedding" } else { "completion" };
+        let answer = match &*request.path {
+            "/api/version" => json!({ "version": "0.24.0" }),
+            "/api/show" => json!({ "capabilities": [ability] }),
+            "/v1/embeddings" => json!({ "data": [{ "index": 0, "embedding": [1, 0] }] }),
+            _ => json!({ "status": "success" }),
+        };
+        Response::json(200, &answer)
+    });
+    let home = crate::bare_home();
+    let mut serve = home.command(&["serve", "--listen", "127.0.0.1:0"]);
+    serve.env("OLLAMA_HOST", &ollama.origin);
+    let host = home.start(serve);
+
+    home.ok(&["model", "pull"]);
+    home.ok(&["memory", "add", "The kitten sleeps a lot."]);
+
+    host.socket().until(&json!("providers"), |all| all["providers"][1]["searchable"] == 1);
+    let found = home.run(&["memory", "search", "feline", "--json"]).json();
+    assert_eq!(found["hits"][0]["ways"], json!([{ "provider": "vectors", "by": "meaning" }]));
+    assert_ne!(home.query(json!("models"))["selected"], "all-minilm-l6-v2");
+}

@@ -214,3 +214,53 @@ fn a_correction_keeps_the_date_until_which_a_memory_holds() {
     let revisions = site.json(&["memory", "show", &id])["revisions"].take();
     assert_eq!([0, 1, 2].map(|n| revisions[n]["until"].as_i64()), [Some(3_786_912_000_000); 3]);
 }
+
+#[test]
+fn a_time_that_a_question_names_picks_among_equal_matches() {
+    let (home, today) =
+        (crate::bare_home(), jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date());
+    home.ok(&["config", "set", "time_zone", "UTC"]);
+    let spring = today.year() - i16::from(today.month() < 6);
+    let lines = [
+        ("older", format!("{}-04-10", spring - 1)),
+        ("spring", format!("{spring}-04-10")),
+        ("autumn", format!("{}-10-03", spring - 1)),
+        ("yesterday", today.yesterday().unwrap().to_string()),
+    ]
+    .map(|(id, day)| {
+        json!({ "id": id, "text": format!("We planted bed {}.", id.len()), "at": format!("{day}T12:00:00Z") })
+            .to_string()
+    });
+    home.ok(&["memory", "import", &saved(&home, "beds.jsonl", lines.join("\n"))]);
+    let ids =
+        |question: &str| each(&home.run(&["memory", "search", question, "--json"]).json()["hits"], "id");
+
+    for (question, expected) in [
+        ("What did we plant last spring?".into(), "spring"),
+        ("What did we plant yesterday?".into(), "yesterday"),
+        (format!("What did we plant in April {}?", spring - 1), "older"),
+        (format!("What happened on {}-10-03?", spring - 1), "autumn"),
+        ("Was war letzten Frühling?".into(), "spring"),
+    ] {
+        assert_eq!(ids(&question)[0], expected, "{question}");
+    }
+    assert_eq!(ids("Who is April Jones?"), [""; 0]);
+}
+
+#[test]
+fn an_answer_is_found_by_its_question_and_a_name_by_who_spoke_and_who_is_spoken_of() {
+    let home = crate::bare_home();
+    let lines = [
+        ("ask", Some("Ann"), "Hi Bo! Which instrument do you play?"),
+        ("answer", Some("Bo"), "Mostly the cello."),
+        ("own", Some("Ann"), "I gave up my instrument."),
+        ("fact", None, "Bo lives in Porto."),
+        ("other", None, "Cy lives in Graz."),
+    ]
+    .map(|(id, speaker, text)| json!({ "id": id, "speaker": speaker, "text": text }).to_string());
+    home.ok(&["memory", "import", &saved(&home, "talk.jsonl", lines.join("\n"))]);
+    let first =
+        |question: &str| home.run(&["memory", "search", question, "--json"]).json()["hits"][0]["id"].take();
+
+    assert_eq!(["Which instrument does Bo play?", "Where does Bo live?"].map(first), ["answer", "fact"]);
+}

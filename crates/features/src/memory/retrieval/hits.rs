@@ -7,6 +7,7 @@ use kernel::memory::{Consulted, Corpus, Coverage, Match, MatchedBy, Way};
 use kernel::record::Retrieved;
 use wire::{Found, Hit, Search};
 
+use super::question::Question;
 use super::rank::{self, Ranking};
 use super::{Passage, Within, providers, text};
 use crate::memory::{self, materials, profile};
@@ -24,7 +25,8 @@ pub(super) fn of_owner(db: &Db, search: &Search, now: kernel::Millis) -> Result<
         corpora: search.within.clone().unwrap_or_else(|| vec![Corpus::Memory, Corpus::Conversations]),
         origin: search.origin.unwrap_or_default(),
         but: None,
-        now: if wide { Millis::MIN } else { now },
+        now,
+        expired: wide,
         span: super::ANY_TIME,
         any_agent: wide && search.agent.is_none(),
         any_origin: wide && search.origin.is_none(),
@@ -41,21 +43,23 @@ pub(super) fn check(query: &str, within: &Within) -> Result<()> {
 }
 
 pub fn by_words(db: &Db, within: &Within, query: &str) -> Result<Ranking> {
+    answer(db, within, &Question::read(db, query, within.now)?)
+}
+
+fn answer(db: &Db, within: &Within, question: &Question) -> Result<Ranking> {
     let way = Way { provider: providers::TEXT.into(), by: MatchedBy::Words };
-    Ok(Ranking { way, passages: rank::rank(db, within, query, &text::clues(db, query)?)? })
+    Ok(Ranking { way, passages: rank::by_words(db, within, question)? })
 }
 
 /// Asks the full text alone, which costs nothing and needs no run.
 pub fn search(db: &Db, search: &Search, now: kernel::Millis) -> Result<Found> {
     let (within, limit) = of_owner(db, search, now)?;
-    let (query, wide) = (&search.text, search.wide == Some(true));
-    let mut rankings = vec![by_words(db, &within, query)?];
-    if wide {
-        let passages = rank::rank(db, &within, query, &text::beginnings(db, query)?)?;
-        rankings.push(Ranking { way: rankings[0].way.clone(), passages });
-    }
-    let mut hits = rank::fuse(&rankings);
-    hits.iter_mut().for_each(|(_, ways)| ways.dedup());
+    let (mut question, wide) = (Question::read(db, &search.text, now)?, search.wide == Some(true));
+    // One letter would begin too many words.
+    let unfinished =
+        question.terms.iter_mut().filter(|it| wide && it.weight == 1.0 && it.word.chars().count() > 1);
+    unfinished.for_each(words::Term::take_as_unfinished);
+    let hits = rank::fuse(&[answer(db, &within, &question)?]);
     let text = Consulted {
         provider: providers::TEXT.into(),
         coverage: Coverage::Complete,
@@ -68,7 +72,8 @@ pub fn search(db: &Db, search: &Search, now: kernel::Millis) -> Result<Found> {
         if wide && let Some(passage) = passage(db, it)? {
             hit.text = db.text_start(&passage.text, text::INDEXED_CHARACTERS)?;
         }
-        hit.matched = text::matched(query, hit.text.as_deref().unwrap_or_default(), wide)?;
+        let spans = words::spans(hit.text.as_deref().unwrap_or_default(), &question.terms);
+        hit.matched = spans.into_iter().map(|it| [it.start as u32, it.end as u32]).collect();
     }
     Ok(found)
 }

@@ -1,5 +1,5 @@
 //! The operations that go to providers or read materials: what each needs, what its worker is given, and
-//! what is made of its report. An embedding is reserved and charged like any model call.
+//! what is made of its report. An embedding or a reranking is reserved and charged like any model call.
 
 use engine::flow::enter::Entered;
 use engine::flow::{admit, charges};
@@ -17,7 +17,7 @@ use kernel::program::Work;
 use wire::{Answer, Search};
 
 use super::providers::{self, Batch, Provider, TEXT, preparation};
-use super::{Within, hits};
+use super::{Within, hits, reranking};
 use crate::memory::catalogued;
 use crate::memory::materials::{self, READ, Reading};
 
@@ -36,6 +36,13 @@ pub enum RetrievalJob {
         manner: Manner,
         peers: Vec<Peer>,
         embedder: Option<Embedder>,
+        /// The name of the model that reranks the hits.
+        reranker: Option<String>,
+    },
+    Rerank {
+        query: String,
+        documents: Vec<(i64, String)>,
+        model: Option<Embedder>,
     },
     Prepare {
         peer: Box<Added>,
@@ -64,6 +71,7 @@ pub struct Added {
     pub connection: Option<Sealed>,
 }
 
+/// The model that is reserved for a job, whether it embeds or reranks.
 #[derive(Debug)]
 pub struct Embedder {
     pub endpoint: Endpoint,
@@ -205,7 +213,24 @@ fn work(
             })
         };
         let peers = policy.providers.into_iter().map(peer).collect::<Result<_>>()?;
-        return Ok(RetrievalJob::Search { query, within, limit, manner: policy.manner, peers, embedder });
+        let reranker = reranking::model(cx, run)?.filter(|_| kind != Retrieval::CatalogueSearch);
+        return Ok(RetrievalJob::Search {
+            query,
+            within,
+            limit,
+            manner: policy.manner,
+            peers,
+            embedder,
+            reranker,
+        });
+    }
+    if kind == Retrieval::Rerank {
+        let asked: reranking::Asked = arguments(args)?;
+        return Ok(RetrievalJob::Rerank {
+            documents: asked.documents(cx)?,
+            query: asked.query,
+            model: embedder,
+        });
     }
     if kind == Retrieval::ReadMaterial {
         return materials::reading(cx, &arguments::<materials::Asked>(args)?.material)
@@ -281,6 +306,7 @@ fn text_of(
             };
             (caveat + &text, None)
         }
+        Haul::Reranked(passages) => (json(&passages.clone()?), None),
         Haul::Prepared(done) => {
             let preparation::Asked { provider, batch } = arguments(&args)?;
             preparation::prepared(cx, &provider, batch, done)?

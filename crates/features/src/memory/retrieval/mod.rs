@@ -4,8 +4,11 @@
 pub mod hits;
 pub mod jobs;
 pub mod providers;
+pub mod question;
 pub mod rank;
-pub mod text;
+pub mod reranking;
+mod text;
+pub mod vectors;
 
 use engine::prelude::*;
 use kernel::memory::{Audience, Corpus, MemoryOrigin};
@@ -54,9 +57,10 @@ pub struct Within {
     pub now: Millis,
     /// When it was said, or came to hold.
     pub span: (Millis, Millis),
-    /// The owner's own look may go past `agent` and `origin`.
+    /// The owner's own look may go past `agent` and `origin`, and to what has expired.
     pub any_agent: bool,
     pub any_origin: bool,
+    pub expired: bool,
 }
 
 pub(crate) const ANY_TIME: (Millis, Millis) = (Millis::MIN, Millis::MAX);
@@ -74,6 +78,7 @@ impl Within {
             span: ANY_TIME,
             any_agent: false,
             any_origin: false,
+            expired: false,
         }
     }
 
@@ -85,7 +90,7 @@ impl Within {
             && self.corpora.contains(&passage.corpus)
             && self.audience.as_ref().is_none_or(|audience| passage.is_for(audience))
             && (self.span.0..self.span.1).contains(&passage.at)
-            && passage.until.is_none_or(|until| until > self.now)
+            && passage.until.is_none_or(|until| self.expired || until > self.now)
             && (!passage.outdated || self.corpora == [Corpus::Conversations])
     }
 
@@ -127,6 +132,18 @@ impl Passage {
     pub(crate) fn is_for(&self, audience: &Audience) -> bool {
         self.audience == *audience || self.audience == Audience::everyone()
     }
+}
+
+/// Makes the indexes that are missing, as they are after an upgrade.
+pub fn prepare(cx: &Cx) -> Result<()> {
+    if text::is_empty(cx)? && text::last_id(cx)? > 0 {
+        text::rebuild(cx)?;
+    }
+    if vectors::has_sketches(cx)? { Ok(()) } else { vectors::sketch_all(cx) }
+}
+
+pub fn rebuild(cx: &Cx) -> Result<()> {
+    text::rebuild(cx).and_then(|()| vectors::sketch_all(cx))
 }
 
 /// It gets a new id, and the next place in its thread unless it has one.

@@ -12,7 +12,9 @@ use features::memory::retrieval::providers::{self, Batch};
 use kernel::capability::ToolOutput;
 use kernel::fail;
 use kernel::memory::{Brought, Haul, Prepared, Spent};
+use kernel::model::{AttemptFailure, Endpoint, Usage};
 use models::local::Step;
+use secrecy::SecretString;
 
 use crate::{Result, Runtime};
 
@@ -20,23 +22,34 @@ pub(super) async fn run(runtime: &Arc<Runtime>, job: RetrievalJob, call: Invocat
     let (cancel, mut embedding) = (call.cancel.clone(), Spent::Nothing);
     let work = async {
         match job {
-            RetrievalJob::Search { query, within, limit, manner, peers, embedder } => {
-                let search = search::Search { runtime, call: &call, query, within, limit, embedder };
+            RetrievalJob::Search { query, within, limit, manner, peers, embedder, reranker } => {
+                let search =
+                    search::Search { runtime, call: &call, query, within, limit, embedder, reranker };
                 search.run(manner, &peers, &mut embedding).await
+            }
+            RetrievalJob::Rerank { query, documents, model } => {
+                let (ids, texts): (Vec<i64>, Vec<String>) = documents.into_iter().unzip();
+                let (endpoint, url, key) = reach(runtime, &call, model.as_ref()).await?;
+                let answer =
+                    runtime.assembly.models.rerank((endpoint, &url, key.as_ref()), &query, &texts).await;
+                let order =
+                    charged(answer, &mut embedding).map(|order| order.iter().map(|at| ids[*at]).collect());
+                Ok(Haul::Reranked(order.map_err(|failure| scrubbed(runtime, failure))))
             }
             RetrievalJob::Prepare { peer, batch, texts, embedder } => {
                 let vectors = embed(runtime, &call, embedder.as_ref(), &texts, &mut embedding).await;
                 let prepared = async { prepare(runtime, &peer, batch, vectors?).await }.await;
-                Ok(Haul::Prepared(prepared.map_err(|failure| kernel::Failure {
-                    message: runtime.vault.scrubber().text(&failure.message).into(),
-                    ..failure
-                })))
+                Ok(Haul::Prepared(prepared.map_err(|failure| scrubbed(runtime, failure))))
             }
             RetrievalJob::Read(reading) => read::read(runtime, reading, call).await,
         }
     };
     let Some(haul) = cancel.run_until_cancelled(work).await else { fail!(Cancelled, "This was stopped.") };
     Ok(ToolOutput { brought: Some(Brought { haul: haul?, embedding }), ..ToolOutput::default() })
+}
+
+fn scrubbed(runtime: &Runtime, failure: kernel::Failure) -> kernel::Failure {
+    kernel::Failure { message: runtime.vault.scrubber().text(&failure.message).into(), ..failure }
 }
 
 async fn embed(
@@ -46,10 +59,21 @@ async fn embed(
     texts: &[String],
     spent: &mut Spent,
 ) -> Result<Vec<Vec<f32>>> {
-    let Embedder { endpoint, key } = match embedder {
-        _ if texts.is_empty() => return Ok(Vec::new()),
-        Some(embedder) => embedder,
-        None => fail!(Conflict, "No embedding was reserved for this. Try again."),
+    if texts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (endpoint, url, key) = reach(runtime, call, embedder).await?;
+    charged(runtime.assembly.models.embed(endpoint, &url, key.as_ref(), texts).await, spent)
+}
+
+/// The model that was reserved, with its address and its key.
+async fn reach<'a>(
+    runtime: &Runtime,
+    call: &Invocation,
+    model: Option<&'a Embedder>,
+) -> Result<(&'a Endpoint, String, Option<SecretString>)> {
+    let Some(Embedder { endpoint, key }) = model else {
+        fail!(Conflict, "No model was reserved for this. Try again.")
     };
     let progress = |Step { what, done, total }| (call.progress)(what, done, total);
     let url = match &endpoint.url {
@@ -60,13 +84,16 @@ async fn embed(
         Some(secret) => Some(crate::logins::key(runtime, secret, &url, None).await?),
         None => None,
     };
-    let embedded = runtime.assembly.models.embed(endpoint, &url, key.as_ref(), texts).await;
-    *spent = match &embedded {
+    Ok((endpoint, url, key))
+}
+
+fn charged<T>(answer: Result<(T, Option<Usage>), AttemptFailure>, spent: &mut Spent) -> Result<T> {
+    *spent = match &answer {
         Ok((_, usage)) => Spent::Tokens(*usage),
         Err(attempt) if attempt.rejected => Spent::Nothing,
         Err(_) => Spent::Tokens(None),
     };
-    embedded.map(|(vectors, _)| vectors).map_err(|attempt| attempt.failure)
+    answer.map(|(answer, _)| answer).map_err(|attempt| attempt.failure)
 }
 
 /// A byte for each part, which is a quarter of the size and ranks all but the same.

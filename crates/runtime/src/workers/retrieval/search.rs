@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use capabilities::Invocation;
 use features::memory::retrieval::jobs::{Added, Embedder, Peer};
+use features::memory::retrieval::question::Question;
 use features::memory::retrieval::rank::{self, Ranking};
-use features::memory::retrieval::{Within, hits, providers};
+use features::memory::retrieval::{Within, hits, providers, reranking, vectors};
 use kernel::memory::{Consulted, Coverage, Haul, Manner, MatchedBy, Spent, Way};
 use kernel::{Code, Failure};
 use tokio::sync::OnceCell;
@@ -20,6 +21,7 @@ pub(super) struct Search<'a> {
     pub within: Within,
     pub limit: usize,
     pub embedder: Option<Embedder>,
+    pub reranker: Option<String>,
 }
 
 /// The query is embedded once, when a provider first needs it.
@@ -50,8 +52,36 @@ impl Search<'_> {
             }
         }
         *spent = vector.get().map_or(Spent::Nothing, |(_, spent)| *spent);
-        let (consulted, rankings): (_, Vec<_>) = answers.into_iter().unzip();
-        Ok(Haul::Found { hits: rank::fuse(&Vec::from_iter(rankings.into_iter().flatten())), consulted })
+        let (mut consulted, rankings): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
+        let mut hits = rank::fuse(&Vec::from_iter(rankings.into_iter().flatten()));
+        if let Some(provider) = self.reranker.clone().filter(|_| hits.len() > 1) {
+            // Without it the same hits come in another order, so the coverage is no less.
+            let order = patiently(self.reranked(hits.clone())).await;
+            let reason =
+                order.as_ref().err().map(|failure| format!("The hits are not reranked. {}", failure.message));
+            consulted.push(Consulted {
+                provider,
+                coverage: Coverage::Complete,
+                reason,
+                substitute_for: None,
+            });
+            rank::rerank(&mut hits, &order.unwrap_or_default());
+        }
+        Ok(Haul::Found { hits, consulted })
+    }
+
+    async fn reranked(&self, hits: Vec<(i64, Vec<Way>)>) -> Result<Vec<i64>> {
+        let (search, query, within) = (self.call.operation.clone(), self.query.clone(), self.within.clone());
+        let mut head = self.runtime.head();
+        let asked = self.runtime.write(move |cx| reranking::ask(cx, &search, (&query, &within), &hits));
+        let Some(id) = asked.await? else { return Ok(Vec::new()) };
+        loop {
+            let id = id.clone();
+            if let Some(order) = self.runtime.read(move |_, db| reranking::order(db, &id)).await? {
+                return Ok(order);
+            }
+            head.changed().await.map_err(crate::bug)?;
+        }
     }
 
     async fn consult(&self, peer: &Peer, vector: &Vector) -> (Consulted, Option<Ranking>) {
@@ -80,13 +110,17 @@ impl Search<'_> {
     ) -> Result<(Ranking, Coverage, Option<&'static str>)> {
         let (runtime, Within { agent, audience, corpora, .. }) = (self.runtime, &self.within);
         let (provider, model, within) = (peer.provider.clone(), peer.model.clone(), self.within.clone());
-        let (holds_any, lacks) = runtime.read(move |_, db| provider.reach(db, &model, &within)).await?;
+        let query = self.query.clone();
+        let reach = move |_: &Runtime, db: &store::Db| {
+            Ok((provider.reach(db, &model, &within)?, Question::read(db, &query, within.now)?))
+        };
+        let ((holds_any, lacks), question) = runtime.read(reach).await?;
         let mut nearest = Vec::new();
         if holds_any {
             let embedding = async || {
-                let (texts, mut spent) = (std::slice::from_ref(&self.query), Spent::Tokens(None));
+                let (texts, mut spent) = ([question.topic(&self.query)], Spent::Tokens(None));
                 let vectors =
-                    patiently(embed(runtime, self.call, self.embedder.as_ref(), texts, &mut spent)).await;
+                    patiently(embed(runtime, self.call, self.embedder.as_ref(), &texts, &mut spent)).await;
                 (vectors.map(|mut vectors| vectors.swap_remove(0)), spent)
             };
             let vector = vector.get_or_init(embedding).await.0.as_ref().map_err(Failure::clone)?;
@@ -97,7 +131,7 @@ impl Search<'_> {
             nearest = patiently(async {
                 match table(runtime, peer).await? {
                     Some(table) => table.nearest(scope, vector, rank::DEPTH).await,
-                    None => runtime.read(move |_, db| rank::nearest(db, &within, &bytes)).await,
+                    None => runtime.read(move |_, db| vectors::nearest(db, &within, &bytes)).await,
                 }
             })
             .await?;
@@ -109,9 +143,8 @@ impl Search<'_> {
             Some(lacks) => (Coverage::Partial, Some(lacks)),
             None => (Coverage::Complete, None),
         };
-        let (query, within) = (self.query.clone(), self.within.clone());
-        let passages =
-            runtime.read(move |_, db| rank::rank(db, &within, &query, &rank::clues_in(&nearest))).await?;
+        let within = self.within.clone();
+        let passages = runtime.read(move |_, db| rank::by_meaning(db, &within, &question, &nearest)).await?;
         Ok((
             Ranking { way: Way { provider: peer.provider.name.clone(), by: MatchedBy::Meaning }, passages },
             coverage,

@@ -9,7 +9,7 @@ use kernel::ProviderId;
 use kernel::memory::{Corpus, Manner, Policy, ProviderKind};
 use wire::NewProvider;
 
-use super::{Passage, SHELF, Within};
+use super::{Passage, SHELF, Within, vectors};
 use crate::memory::{MODEL_EMBEDDING, RETRIEVAL_CATALOGUE, RETRIEVAL_MATERIALS, RETRIEVAL_MEMORY};
 
 pub const TEXT: &str = "text";
@@ -95,6 +95,17 @@ impl Provider {
 pub fn add(cx: &Cx, new: &NewProvider, sealed: Option<&[u8]>) -> Result<()> {
     let (name, secret) = names(new)?;
     embedding(cx, &Settings::load(cx)?)?;
+    // A local set-up has added these already.
+    let is_usual = |it: &Provider| {
+        it.kind == ProviderKind::Vectors && it.name == name && it.agent.is_none() && !it.public_only
+    };
+    if new.kind == ProviderKind::Vectors
+        && new.agent.is_none()
+        && new.public_only != Some(true)
+        && all(cx)?.iter().any(is_usual)
+    {
+        return Ok(());
+    }
     let twin = |other: &Provider| {
         other.name == name || (other.kind == new.kind && new.kind == ProviderKind::Vectors)
     };
@@ -113,6 +124,11 @@ pub fn add(cx: &Cx, new: &NewProvider, sealed: Option<&[u8]>) -> Result<()> {
     cx.append(Place::home(Who::Person), &added).map(drop)
 }
 
+/// Whether the owner has chosen nothing yet for a search by meaning.
+pub fn is_unchosen(db: &Db) -> Result<bool> {
+    Ok(all(db)?.is_empty() && Settings::load(db)?.get(&MODEL_EMBEDDING, &[Scope::Home]).is_none())
+}
+
 /// The name of the provider, and of the secret that would hold its connection string.
 pub fn names(new: &NewProvider) -> Result<(String, String)> {
     secrets::names_for("provider", new.name.as_deref().unwrap_or(&kernel::name_of(&new.kind)))
@@ -121,7 +137,9 @@ pub fn names(new: &NewProvider) -> Result<(String, String)> {
 pub fn remove(cx: &Cx, name: &str) -> Result<()> {
     let provider = get(cx, name)?;
     cx.run("DELETE FROM providers WHERE id = ?1", (&provider.id,))?;
-    cx.run("DELETE FROM vectors WHERE ?1", (provider.kind == ProviderKind::Vectors,))?;
+    if provider.kind == ProviderKind::Vectors {
+        vectors::clear(cx)?;
+    }
     if let Some(secret) = provider.secret.map(|name| secrets::find(cx, &name)).transpose()?.flatten() {
         granting::revoke_secret(cx, &secret.name)?;
     }

@@ -5,7 +5,8 @@ use kernel::memory::{Corpus, Prepared, ProviderKind};
 use kernel::program::Work;
 use wire::Answer;
 
-use super::{BATCH, Batch, Provider, describe, embedding, get};
+use super::super::vectors;
+use super::{BATCH, Batch, Provider, embedding, get};
 
 pub(crate) const PREPARE: &str = "prepare_provider";
 /// So that a run's page stays short. Another run follows.
@@ -31,7 +32,7 @@ pub(crate) fn nudge(cx: &Cx, corpus: Corpus) -> Result<()> {
 
 /// A provider outside is told even of a passage that it has not had, since a batch may be on its way.
 pub(crate) fn remove_passage(cx: &Cx, passage: i64) -> Result<()> {
-    cx.run("DELETE FROM vectors WHERE passage = ?1", (passage,))?;
+    vectors::remove(cx, passage)?;
     if cx.run("INSERT INTO removals SELECT id, ?1 FROM providers WHERE kind = 'pgvector'", (passage,))? > 0 {
         nudge(cx, Corpus::Memory)?;
     }
@@ -105,16 +106,14 @@ pub(crate) fn prepared(
                 .map(|()| (format!("{name}: trying fewer at once."), Some(work(name, batch))));
         }
     };
-    let rebound = provider.kind == ProviderKind::Vectors && provider.binding.as_ref() != Some(binding);
-    cx.run("DELETE FROM vectors WHERE ?1", (rebound,))?;
+    if provider.kind == ProviderKind::Vectors && provider.binding.as_ref() != Some(binding) {
+        vectors::clear(cx)?;
+    }
     cx.run(
         "DELETE FROM refusals WHERE provider = ?1 AND ?2",
         (&provider.id, provider.binding.as_ref() != Some(binding)),
     )?;
-    for (passage, vector) in vectors {
-        let keep = "INSERT INTO vectors SELECT id, agent, audience, corpus, ?2 FROM passages WHERE id = ?1 AND \"current\" ON CONFLICT DO NOTHING";
-        cx.run(keep, (passage, vector))?;
-    }
+    vectors::keep(cx, vectors)?;
     for passage in removed {
         cx.run("DELETE FROM removals WHERE provider = ?1 AND passage = ?2", (&provider.id, passage))?;
     }
@@ -122,12 +121,13 @@ pub(crate) fn prepared(
         "UPDATE providers SET binding = ?2, through = ?3, failure = NULL, batch = ?4 WHERE id = ?1",
         (&provider.id, binding, through, BATCH),
     )?;
-    let wire::Provider { searchable, pending, unerased, .. } = describe(cx, get(cx, name)?)?;
-    let more = pending + unerased > 0;
+    // Counting all that is done or pending would cost each batch more than the last.
+    let next = refusable(embedding(cx, &Settings::load(cx)?))?.map(|model| get(cx, name)?.batch(cx, &model));
+    let more = next.ok().transpose()?.is_some_and(|it| it.passages.len() + it.removals.len() > 0);
     // The run must have ended before its successor can start.
     cx.run("UPDATE providers SET due = ?2 WHERE id = ?1", (&provider.id, more.then_some(cx.now + 1000)))?;
     let next = (more && batch < BATCHES_IN_A_RUN).then(|| work(name, batch + 1));
-    Ok((format!("{name}: {searchable} searchable, {pending} pending."), next))
+    Ok((format!("{name}: {}.", if more { "there is more to prepare" } else { "up to date" }), next))
 }
 
 /// Succeeds if there is something else to try at once. One passage that the model rejects is passed over, but
