@@ -158,10 +158,8 @@ fn a_notice_is_forwarded_to_the_paired_chat() {
     bot.ask("hello");
 
     let notice = bot.telegram.sent(1);
-    assert_eq!(
-        (notice.chat, &bot.home.query(json!("status"))["notices"][0]["text"]),
-        (DANA, &notice.text.into())
-    );
+    let told = text(&bot.home.query(json!("status"))["notices"][0]["text"]);
+    assert_eq!((notice.chat, notice.text), (DANA, format!("{told}\nIn the workbench you can say whether it took effect.")));
 }
 
 #[test]

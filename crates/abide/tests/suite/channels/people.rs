@@ -69,7 +69,8 @@ fn a_guest_has_none_of_the_owners_rights_until_given_one() {
     let bot = Bot::with_guest(&model);
     let eli = bot.home.query(json!("people"))["people"][1]["id"].as_str().unwrap().to_owned();
 
-    assert_has(&bot.from(ELI, ELI, &exec("echo ran")).text, &format!("--for {eli}"));
+    assert_has(&bot.from(ELI, ELI, &exec("echo ran")).text, "ask the owner to grant exec");
+    assert_has(&bot.home.ok(&["view", "rounds"]), &format!("--for {eli}"));
     assert_has(&bot.from(ELI, ELI, "/stop all").text, "Only the owner");
     bot.from(ELI, GROUP, "hello");
     assert_has(&bot.from(DANA, GROUP, &exec("echo ran")).text, "No grant allows");

@@ -60,7 +60,7 @@ fn a_call_in_the_text_of_a_reply_is_no_answer() {
         assert_eq!(site.lines("output_delivered").len(), 1);
     }
     let stubborn = Site::with(model::serve(|_| say("<tool_call>{}</tool_call>")));
-    assert_has(&stubborn.fails(&["ask", "go"]), "abide model test");
+    assert_has(&stubborn.fails(&["ask", "go"]), "A test of the model finds the tool style");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn a_model_has_a_temperature_and_extra_fields_that_cannot_lift_its_cap() {
     assert_eq!((body.get("temperature"), &body["top_k"]), (None, &json!(20)));
     assert_has(
         &site.fails(&["model", "set", "scripted", "--extra", r#"{"max_tokens": 999999}"#]),
-        "--max-output",
+        "The output cap has a field of its own",
     );
 }
 

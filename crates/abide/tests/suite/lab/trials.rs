@@ -276,7 +276,7 @@ fn a_trial_shows_the_ids_that_its_sources_have_there() {
     let real = text(&site.json(&["schedule", "add", "Water the fern", "--cron", "0 8 1 1 *"])["id"]);
     site.ok(&["trial", "create", "t"]);
 
-    assert_has(&site.fails(&["trial", "inject", "t", "now", "--source", &real]), "abide trial show");
+    assert_has(&site.fails(&["trial", "inject", "t", "now", "--source", &real]), "Its own have other ids");
 
     let shown = site.ok(&["trial", "show", "t"]);
     let own = shown.lines().find_map(|line| line.strip_prefix("Source ")?.strip_suffix(": Water the fern"));

@@ -88,8 +88,7 @@ fn the_owner_is_told_when_it_silences_or_holds_itself() {
         site.say(&order(action, &agent));
 
         let status = site.host.socket().until(&json!("status"), |status| status["holds"] != json!([]));
-        let lift = format!("abide control lift {}", text(&status["holds"][0]["id"]));
-        assert_has(&text(&status["notices"][0]["text"]), &lift);
+        assert_eq!(status["notices"][0]["remedy"], json!({ "lift": { "control": status["holds"][0]["id"] } }));
     }
 }
 

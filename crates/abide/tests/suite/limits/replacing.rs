@@ -101,8 +101,8 @@ fn a_removed_agents_memories_stay_in_reach_and_a_new_one_of_its_name_gets_nothin
         &[exec("ls . ~"), call("recall", json!({ "query": "gift" }))].join("\n"),
     ]);
     assert!(site.model.requests()[before..].iter().all(|request| !request.text().contains("kayak")));
-    let listing =
-        Vec::from_iter(said.split_once("under: abide ").unwrap().1.lines().next().unwrap().split(' '));
+    let id = said.split_once("under its id, ").unwrap().1.split('.').next().unwrap();
+    let listing = ["memory", "list", "--agent", id];
     site.ok(&["forget", &text(&site.json(&listing)["memories"][0]["id"])]);
     assert_eq!(site.json(&listing)["memories"], json!([]));
 }
