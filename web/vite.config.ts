@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
 
@@ -10,8 +10,12 @@ const schema = readFileSync(new URL("../docs/wire.schema.json", import.meta.url)
 const compressed: Plugin = {
   name: "compressed",
   writeBundle({ dir }, bundle) {
-    for (const name of Object.keys(bundle).filter((it) => /\.(js|css)$/.test(it)))
-      writeFileSync(`${dir}/${name}.gz`, gzipSync(readFileSync(`${dir}/${name}`), { level: 9 }));
+    for (const name of Object.keys(bundle).filter((it) => /\.(js|css)$/.test(it))) {
+      const file = readFileSync(`${dir}/${name}`);
+      writeFileSync(`${dir}/${name}.gzip`, gzipSync(file, { level: 9 }));
+      // Only the first load is worth a third copy in the binary.
+      if (name.includes("/index-")) writeFileSync(`${dir}/${name}.br`, brotliCompressSync(file));
+    }
   },
 };
 

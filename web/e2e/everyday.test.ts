@@ -151,24 +151,19 @@ test("a reply is retried and a message edited, and the model sees only what stan
 });
 
 test("a chat has a model of its own", async ({ home, page }) => {
-  await home.abide(
-    "model",
-    "add",
-    "cheap",
-    "--api",
-    "openai-chat",
-    "--url",
-    home.modelUrl,
-    "--model",
-    "cheap",
-  );
+  await page.goto("/models");
+  await press(page, "Add another from here");
+  await page.getByLabel("Model id").fill("cheap");
+  await press(page, "Save");
+  await page.getByRole("region", { name: "cheap" }).waitFor();
+  await follow(page, "Chat");
   home.model.replies = [{ say: ["One."] }, { say: ["Two."] }];
   const choice = page.getByLabel("Model for this chat");
   await choice.selectOption("cheap");
   await say(page, "First");
   await sees(page, "One.");
   await expect.poll(() => choice.inputValue()).toBe("cheap");
-  await choice.selectOption({ label: "scripted (usual)" });
+  await choice.selectOption({ label: "scripted" });
   await expect.poll(() => choice.inputValue()).toBe("");
   await say(page, "Second");
   await sees(page, "Two.");
@@ -203,7 +198,10 @@ test("a chat is renamed, pinned, found, exported and deleted, and its files stay
   ]);
 
   await menu(page, "Delete");
-  await sees(page.getByRole("dialog"), /Files in a workspace, their checkpoints.* are not changed/);
+  await sees(
+    page.getByRole("dialog"),
+    /Files in a workspace, attached ones too, their checkpoints.* are not changed/,
+  );
   await press(page.getByRole("dialog"), "Delete");
   await sees(page, "Erased.");
   await chats.getByRole("searchbox").fill("");
@@ -411,4 +409,9 @@ test("the workspace is browsed, and an upload replaces a file only when told to"
   await fitsPhone(page);
   await press(page, "Replace it");
   await expect.poll(() => readFileSync(join(home.workspace, "notes", "plan.md"), "utf8")).toBe("New");
+  await follow(page, "plan.md");
+  await press(page, "Delete");
+  await press(page.getByRole("dialog", { name: "Delete plan.md" }), "Delete");
+  await page.getByRole("link", { name: "plan.md", exact: true }).waitFor({ state: "detached" });
+  expect(existsSync(join(home.workspace, "notes", "plan.md"))).toBe(false);
 });

@@ -78,11 +78,11 @@ test("an unknown effect is looked up, once its channel can be asked", async ({ h
   const url = await service((_, body) => [body.includes("It is sunny.") ? 500 : 200]);
   await addWebhook(page, url);
   await fireAlarm(home, page, "It is sunny.");
-  await page.getByRole("link", { name: "Effects" }).click();
+  await page.goto("/effects");
   await page.getByRole("region", { name: "Unknown effects" }).waitFor();
   expect(await page.getByRole("button", { name: "Ask the receiver" }).count()).toBe(0);
   await addWebhook(page, url, `${url}/seen`);
-  await page.getByRole("link", { name: "Effects" }).click();
+  await page.goto("/effects");
   await press(page, "Ask the receiver");
   await sees(page.locator(".items > div", { hasText: "settled by a look-up" }), "Confirmed");
 });

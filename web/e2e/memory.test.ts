@@ -47,14 +47,14 @@ test("a memory is added, revised, found and forgotten, and what rests on it is r
   await page.goto("/memory");
   await sees(dana, "Nantes");
   await fitsPhone(page);
-  await page.getByRole("searchbox").fill("Nantes");
+  await page.getByRole("main").getByRole("searchbox").fill("Nantes");
   await dana.locator("mark").waitFor();
   await fitsPhone(page);
   await follow(dana, "History");
   await confirm(page, page, "Forget");
   await follow(page, "Review the memories that rested on it (1)");
   await sees(page.getByRole("article"), "Parcels go to France.");
-  await page.getByRole("searchbox").fill("Nantes");
+  await page.getByRole("main").getByRole("searchbox").fill("Nantes");
   await sees(page, "No hits");
 });
 
@@ -129,7 +129,7 @@ test("a search finds another agent's, another origin's, a word's beginning and w
       .allInnerTexts()
       .then((all) => all.toSorted());
   const hit = (text: string): Locator => page.getByRole("article").filter({ hasText: text });
-  await page.getByRole("searchbox").fill("dent");
+  await page.getByRole("main").getByRole("searchbox").fill("dent");
   await hit("floss").locator("mark").waitFor();
   expect(await marks()).toEqual(["Dental", "Dentist", "dentist", "dentist", "dentists"]);
   await sees(hit("Dr Oak"), /^fern$/);
@@ -147,7 +147,7 @@ test("a search finds another agent's, another origin's, a word's beginning and w
   await press(page, "Save");
   await hit("Dr Elm").locator("mark").waitFor();
   expect(page.url()).toContain("search=dent");
-  await page.getByRole("searchbox").fill("zoe 牙医 runs");
+  await page.getByRole("main").getByRole("searchbox").fill("zoe 牙医 runs");
   await hit("柏林").locator("mark").first().waitFor();
   expect(await marks()).toEqual(["Zoë", "running", "牙医"]);
 });

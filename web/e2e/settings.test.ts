@@ -32,7 +32,7 @@ test("the common settings come first, the rest by group, and each has a title in
   const shown = chinese.locator(".setting strong");
   await shown.nth(settings.length - 1).waitFor();
   expect((await shown.allTextContents()).filter((title) => !/\p{Script=Han}/u.test(title))).toEqual([]);
-  await chinese.getByRole("searchbox").fill("时区");
+  await chinese.getByRole("main").getByRole("searchbox").fill("时区");
   await shown.nth(1).waitFor({ state: "detached" });
   await sees(chinese, /^时区$/);
 });

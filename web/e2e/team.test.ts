@@ -300,7 +300,7 @@ test("the agent's instructions reach the model, and its run is found and verifie
   expect(home.model.requests[0]).toContain("Answer in haiku.");
 
   await page.goto("/runs");
-  await page.getByRole("searchbox").pressSequentially("pond");
+  await page.getByRole("main").getByRole("searchbox").pressSequentially("pond");
   await expect
     .poll(() => page.locator("td.main a").allTextContents(), { timeout: 20_000 })
     .toEqual(["First"]);

@@ -58,7 +58,7 @@ test("a server is added, found in the catalogue, changed, seen to fail and remov
   const all = page.getByRole("region", { name: "Every tool" });
   await sees(all, "Built in");
   await fitsPhone(page);
-  await page.getByRole("searchbox").fill("mails");
+  await page.getByRole("main").getByRole("searchbox").fill("mails");
   await expect
     .poll(() => all.locator(".items strong").allTextContents(), { timeout: 20_000 })
     .toEqual(["notes_find"]);

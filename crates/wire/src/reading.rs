@@ -125,8 +125,8 @@ pub fn note_of(
 
 pub fn assumption(model: &str, Price { input, output, .. }: &Price) -> String {
     format!(
-        "{model} has no known price, so limits count {input} for a million tokens in and {output} out. The price of \
-         a model of your own is 0."
+        "{model} has no known price, so limits count {input} for a million tokens in and {output} out. If it runs on \
+         a machine of your own, set its price to 0."
     )
 }
 

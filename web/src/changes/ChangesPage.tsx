@@ -40,8 +40,9 @@ export function ChangesPage(): ReactNode {
       <Loaded reading={pages}>
         {(data) => {
           const all = data.flatMap((page) => page.checkpoints);
-          if (all.length === 0) return nothing;
-          return [...new Set(all.map(({ run }) => run))].map((run) => (
+          const runs = [...new Set(all.filter(({ previous }) => previous).map(({ run }) => run))];
+          if (runs.length === 0 && !pages.hasNextPage) return nothing;
+          return runs.map((run) => (
             <Card
               key={run}
               title={<RunLink run={run} by="task" />}

@@ -64,18 +64,22 @@ function Reversing({ what, label }: { what: Reversible; label: string }): ReactN
   if (run) return <Errand run={run} neutral={!!reading.data?.conflicts.length} />;
   return (
     <Loaded reading={reading}>
-      {(preview) => (
-        <CommandForm
-          danger
-          submit={label}
-          command={() => commandFor(what, preview.from)}
-          onDone={(answer) => setRun(variant(answer, "started")?.run)}
-        >
-          <p>{"restore" in what ? t.restoring : t.undoing}</p>
+      {(preview) =>
+        preview.files.length === 0 ? (
           <Effects preview={preview} restoring={"restore" in what} />
-          <p className="muted">{t.back}</p>
-        </CommandForm>
-      )}
+        ) : (
+          <CommandForm
+            danger
+            submit={label}
+            command={() => commandFor(what, preview.from)}
+            onDone={(answer) => setRun(variant(answer, "started")?.run)}
+          >
+            <p>{"restore" in what ? t.restoring : t.undoing}</p>
+            <Effects preview={preview} restoring={"restore" in what} />
+            <p className="muted">{t.back}</p>
+          </CommandForm>
+        )
+      }
     </Loaded>
   );
 }

@@ -22,7 +22,6 @@ const t = messages({
   fresh: ["New chat", "新对话"],
   to: ["Talk to", "对话对象"],
   model: ["Model for this chat", "此对话使用的模型"],
-  usual: [(name: string) => `${name} (usual)`, (name: string) => `${name}（默认）`],
   aloud: ["Speak replies", "朗读回复"],
   greeting: [(name: string) => `What should ${name} work on?`, (name: string) => `想让 ${name} 做什么？`],
   hint: [
@@ -89,13 +88,11 @@ function ModelChoice({
       <select
         aria-label={t.model}
         title={t.model}
-        value={model ?? ""}
+        value={model === member?.model ? "" : (model ?? "")}
         onChange={({ target }) => onChange(target.value)}
       >
-        <option value="">{member?.model ? t.usual(member.model) : t.model}</option>
-        {models.map(
-          ({ name }) => (name !== member?.model || name === model) && <option key={name}>{name}</option>,
-        )}
+        <option value="">{member?.model ?? t.model}</option>
+        {models.map(({ name }) => name !== member?.model && <option key={name}>{name}</option>)}
       </select>
     )
   );

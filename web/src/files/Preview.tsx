@@ -1,20 +1,28 @@
+import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import Papa from "papaparse";
 import { useState, type ReactNode } from "react";
 import { Redirect } from "wouter";
 import { CodeBlock } from "../content/CodeBlock";
 import { Markdown } from "../content/Markdown";
-import { Loaded, When } from "../design/feedback";
+import { DialogButton } from "../design/Dialog";
+import { Loaded, Problem, When } from "../design/feedback";
 import { Check } from "../design/fields";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { useSnapshot } from "../wire/readings";
-import { fileUrl, folderHref, kindOf, nameOf, type Whose } from "./place";
+import { useAddress } from "../shell/address";
+import { readAgain, useSnapshot } from "../wire/readings";
+import { fileUrl, folderHref, kindOf, nameOf, remove, type Whose } from "./place";
 
 const t = messages({
   none: ["This kind of file has no preview. Download it to open it.", "这种文件无法预览，请下载后打开。"],
   start: ["Only its start is shown here.", "这里只显示开头部分。"],
+  delete: ["Delete", "删除"],
+  deleting: [
+    "The file is deleted from the workspace. This cannot be undone.",
+    "该文件将从工作区中删除，此操作无法撤销。",
+  ],
   source: ["Show its source", "显示源文本"],
 });
 
@@ -57,6 +65,9 @@ export function Preview({ whose, path }: { whose: Whose; path: string }): ReactN
               {text != null && kind && kind !== "pdf" && (
                 <Check label={t.source} checked={source} onChange={() => setSource(!source)} />
               )}
+              <DialogButton className="quiet" label={t.delete} title={`${t.delete} ${name}`}>
+                {() => <Deleting whose={whose} path={path} />}
+              </DialogButton>
               <a className="button primary" href={fileUrl(whose, path)} download>
                 <Download />
                 {words.download}
@@ -68,6 +79,25 @@ export function Preview({ whose, path }: { whose: Whose; path: string }): ReactN
         )
       }
     </Loaded>
+  );
+}
+
+function Deleting({ whose, path }: { whose: Whose; path: string }): ReactNode {
+  const address = useAddress();
+  const deleting = useMutation({
+    mutationFn: () => remove(whose, path).then(readAgain),
+    onSuccess: () => address.replace({ file: null, of: null }),
+  });
+  return (
+    <>
+      <p>{t.deleting}</p>
+      <Problem error={deleting.error} />
+      <div>
+        <button className="danger" disabled={deleting.isPending} onClick={() => deleting.mutate()}>
+          {t.delete}
+        </button>
+      </div>
+    </>
   );
 }
 

@@ -56,6 +56,10 @@ export async function upload(
   return accepted(answer);
 }
 
+export async function remove(whose: Whose, path: string): Promise<void> {
+  accepted((await (await fetch(fileUrl(whose, path), { method: "DELETE" })).json()) as Answer);
+}
+
 /** Without the digest that an attached file is kept under. */
 export function nameOf(path: string): string {
   return path

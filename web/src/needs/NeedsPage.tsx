@@ -13,8 +13,8 @@ import { ControlRow, Stopping } from "../limits/Controls";
 import { UnknownEffects } from "../runs/EffectsPage";
 import { RunLink } from "../runs/RunLink";
 import { ServerQuestions } from "../tools/ServerQuestions";
-import { useCommand, useReading } from "../wire/readings";
-import type { Notice } from "../wire/schema";
+import { useCommand, useReading, useSnapshot } from "../wire/readings";
+import type { ConversationId, Notice, RunId } from "../wire/schema";
 import { HeldCard } from "./Held";
 import { Question } from "./Question";
 import { useWaiting } from "./waiting";
@@ -109,6 +109,7 @@ function Notices({ notices }: { notices: Notice[] }): ReactNode {
         <div key={id} className="row notice">
           <Bell className="muted" />
           <div className="grow">
+            {run && !remedy && <ChatTitle run={run} />}
             <p className="prose">{text}</p>
             <RemedyAction remedy={remedy} />
             <p className="muted small">
@@ -121,5 +122,17 @@ function Notices({ notices }: { notices: Notice[] }): ReactNode {
         </div>
       ))}
     </List>
+  );
+}
+
+/** What a notice is about, such as the reminder that it answers. */
+function ChatTitle({ run }: { run: RunId }): ReactNode {
+  const id = useSnapshot({ run: { run } }).data?.conversation;
+  return id && <Title id={id} />;
+}
+
+function Title({ id }: { id: ConversationId }): ReactNode {
+  return (
+    <p className="muted small clip">{useSnapshot({ conversations: { id } }).data?.conversations[0]?.title}</p>
   );
 }

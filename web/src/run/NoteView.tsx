@@ -77,10 +77,7 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
     return (
       <Callout tone={retry_at ? "warn" : "bad"}>
         <p className="prose">{error.message}</p>
-        <p className="muted small">
-          <code>{error.code}</code>
-          {retry_at && ` · ${t.retry(moment(retry_at))}`}
-        </p>
+        <p className="muted small">{retry_at ? t.retry(moment(retry_at)) : <code>{error.code}</code>}</p>
         <RemedyAction remedy={error.remedy} />
       </Callout>
     );

@@ -1,4 +1,4 @@
-import { memo, useDeferredValue, type ReactNode } from "react";
+import { lazy, memo, Suspense, useDeferredValue, type ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
 import { Markdown } from "../content/Markdown";
 import { Said, StoredAudio } from "../content/Media";
@@ -8,7 +8,6 @@ import { RemedyAction } from "../design/Remedy";
 import { count, duration, money } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
-import { ServerQuestions } from "../tools/ServerQuestions";
 import { useDraft } from "../wire/drafts";
 import type { Rounds } from "../wire/rounds";
 import type { Note, Prelude, Turn } from "../wire/schema";
@@ -35,6 +34,10 @@ const t = messages({
   cached: [(n: string) => `${n} cached`, (n: string) => `缓存 ${n}`],
   first: [(time: string) => `First output after ${time}`, (time: string) => `首次输出用时 ${time}`],
 });
+
+const ServerQuestions = lazy(async () => ({
+  default: (await import("../tools/ServerQuestions")).ServerQuestions,
+}));
 
 const lineOf = (note: Note): number => (Object.values(note)[0] as { at: number }).at;
 
@@ -115,7 +118,11 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
         </div>
       )}
       <Events calls={turn.calls} notes={turn.notes.filter((note) => !isDelay(note))} folded={folded} />
-      {waiting.length > 0 && <ServerQuestions tools={waiting.map((call) => reached(call).tool)} />}
+      {waiting.length > 0 && (
+        <Suspense>
+          <ServerQuestions tools={waiting.map((call) => reached(call).tool)} />
+        </Suspense>
+      )}
     </>
   );
 });

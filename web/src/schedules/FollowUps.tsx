@@ -45,7 +45,9 @@ export function FollowUps({ sources }: { sources: Source[] }): ReactNode {
   };
   return (
     <Loaded reading={useReading("promises")}>
-      {({ episodes, concerns }) => {
+      {({ episodes: all, concerns }) => {
+        // An ordinary request owes only its reply, which is in its chat.
+        const episodes = all.filter((it) => it.responsibilities.some(({ what }) => what !== "The reply"));
         const open = episodes.filter((it) => it.state === "open" && !isShown(it));
         const closed = episodes.filter(({ state }) => state !== "open");
         return (

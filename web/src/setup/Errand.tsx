@@ -3,6 +3,7 @@ import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Callout, Loaded, Meter, Spinner } from "../design/feedback";
 import { StopButton } from "../design/fields";
+import { RemedyAction } from "../design/Remedy";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
@@ -74,6 +75,7 @@ export function Outcome({
         ) : (
           <p className="prose">{closing.reason ?? closing.reply}</p>
         )}
+        <RemedyAction remedy={closing.remedy} />
       </Callout>
     );
   }

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { EditButton } from "../design/Editing";
 import { Badge, Problem } from "../design/feedback";
-import { Check } from "../design/fields";
+import { Check, FormButton } from "../design/fields";
 import { CommandButton, ConfirmButton } from "../design/forms";
 import { Facts, smallPrint } from "../design/lists";
 import { count } from "../i18n/format";
@@ -9,11 +9,12 @@ import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
+import { unlessTaken } from "../wire/revisions";
 import type { Model, RunId } from "../wire/schema";
 import { Errand } from "./Errand";
 import { useLinked } from "./linked";
 import { MissingSecrets } from "./MissingSecrets";
-import { ModelForm, toolStyles } from "./ModelForms";
+import { ModelForm, ModelId, toolStyles } from "./ModelForms";
 import { PriceForm, PriceOf } from "./Prices";
 import { SignIn } from "./SignIn";
 
@@ -21,6 +22,7 @@ const t = messages({
   use: ["Use", "使用"],
   test: ["Test", "测试"],
   setPrice: ["Set price", "设置价格"],
+  another: ["Add another from here", "从此处再添加一个"],
   again: ["Sign in again", "重新登录"],
   engine: ["On this machine", "在本机运行"],
   vision: ["It can see images", "可以识别图片"],
@@ -68,18 +70,24 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
         {vendor && secret?.startsWith("LOGIN_") && (
           <SignIn to={{ vendor }} url={endpoint.url} label={t.again} />
         )}
+        {endpoint.url && (
+          <FormButton
+            label={t.another}
+            command={(entries) => {
+              const [{ api, url, preset }, id] = [endpoint, entries.text("model")];
+              return unlessTaken({ model: id }, { set_model: { api, url, preset, secret, model: id } });
+            }}
+          >
+            <ModelId server={{ name }} first="" />
+          </FormButton>
+        )}
         <EditButton label={t.setPrice} title={`${t.setPrice}: ${name}`} thing={thing}>
           {(close) => <PriceForm model={model} onDone={close} />}
         </EditButton>
         <EditButton title={name} thing={thing}>
           {(close) => <ModelForm model={model} onDone={close} />}
         </EditButton>
-        <ConfirmButton
-          command={{ remove_model: { name } }}
-          removes={thing}
-
-          consequence={t.removing(name)}
-        />
+        <ConfirmButton command={{ remove_model: { name } }} removes={thing} consequence={t.removing(name)} />
       </div>
       {smallPrint(
         endpoint.model !== name && endpoint.model,

@@ -240,7 +240,7 @@ export function ModelForm({
 }
 
 /** The server's own list, and the field that a choice from it fills. */
-function ModelId({ server, first }: { server?: NewModel; first: string }): ReactNode {
+export function ModelId({ server, first }: { server?: NewModel; first: string }): ReactNode {
   const [id, setId] = useState(first);
   const suggestions = useId();
   const {

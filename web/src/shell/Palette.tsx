@@ -1,4 +1,4 @@
-import { MessagesSquare, SlidersHorizontal, type LucideIcon } from "lucide-react";
+import { MessagesSquare, OctagonX, SlidersHorizontal, type LucideIcon } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import { useLocation } from "wouter";
 import { Dialog } from "../design/Dialog";
@@ -13,6 +13,7 @@ const t = messages({
   title: ["Find", "查找"],
   label: ["A page, a chat or a setting", "页面、对话或设置"],
   none: ["Nothing has those words.", "没有找到包含这些词的内容。"],
+  stop: ["Stop everything", "全部停止"],
   setting: ["Setting", "设置项"],
 });
 
@@ -49,6 +50,9 @@ function useChoices(typed: string): Choice[] {
     ),
   );
   return [
+    ...(typed && has(t.stop)
+      ? [{ href: "/approvals", icon: OctagonX, title: t.stop, note: titles.needs }]
+      : []),
     ...pages.sort(byTitle),
     ...settings
       .filter((setting) => typed && has(settingTitle(setting), setting.key, setting.description))
@@ -110,7 +114,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
         {choices.length === 0 && <p className="muted">{t.none}</p>}
         {choices.map((choice, index) => (
           <div
-            key={choice.href}
+            key={choice.href + choice.title}
             id={id + index}
             className="row"
             role="option"

@@ -154,7 +154,7 @@ export const areas: Area[] = [
       {
         route: "/models",
         title: titles.models,
-        also: "voice embedding retrieval providers prices 语音 嵌入 检索源 价格",
+        also: "api key add voice embedding retrieval providers prices 语音 嵌入 检索源 价格",
         page: later("ModelsPage", () => import("../setup/ModelsPage")),
       },
       {
@@ -166,7 +166,7 @@ export const areas: Area[] = [
       {
         route: "/secrets",
         title: titles.secrets,
-        also: "access tokens keys passwords 令牌 密码",
+        also: "access tokens api keys passwords 令牌 密码",
         page: later("SecretsPage", () => import("../limits/SecretsPage")),
       },
       {

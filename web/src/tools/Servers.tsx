@@ -7,6 +7,7 @@ import { Badge, Callout, Loaded, Problem } from "../design/feedback";
 import { CommandButton, ConfirmButton } from "../design/forms";
 import { badges, Facts, Item, List } from "../design/lists";
 import { moment } from "../i18n/format";
+import { RemedyAction } from "../design/Remedy";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -187,6 +188,7 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         <Callout tone="bad">
           <p className="prose bounded">{withoutColours(health.down.reason)}</p>
           <p className="muted small">{t.failures(health.down.failures)}</p>
+          <RemedyAction remedy={server.remedy} />
         </Callout>
       )}
       {missing_secrets.length > 0 && (

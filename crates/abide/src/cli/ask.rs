@@ -156,6 +156,6 @@ pub async fn result_of(session: &mut Session, command: Command) -> Result<String
     let calls = answer!(session.query(prelude).await?, Answer::Rounds(rounds) => rounds.prelude.calls);
     Ok(terminal::cured(
         &closing.reply.unwrap_or_default(),
-        calls.last().and_then(|call| call.remedy.as_ref()),
+        calls.first().and_then(|call| call.remedy.as_ref()),
     ))
 }

@@ -1,4 +1,4 @@
-//! A workspace's files, as the owner downloads and uploads them.
+//! A workspace's files, as the owner downloads, uploads and deletes them.
 
 use std::io::Seek;
 use std::sync::Arc;
@@ -93,6 +93,14 @@ pub(super) async fn upload(
             true => server.runtime.attach(whose, path, content).await.map(|text| Answer::Attached { text }),
             false => server.runtime.put_file(whose, path, content, replace).await.map(|()| Answer::Done),
         }
+    };
+    respond(answer.await)
+}
+
+pub(super) async fn remove(State(server): State<Arc<Server>>, asked: Asked) -> Response {
+    let answer = async {
+        let (whose, Place { path, .. }) = place(asked)?;
+        server.runtime.remove_file(whose, path).await.map(|()| Answer::Done)
     };
     respond(answer.await)
 }

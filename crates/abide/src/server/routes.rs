@@ -42,7 +42,7 @@ pub(super) fn router(server: Arc<Server>) -> Router {
         .route("/api/import", get(super::setup::importable))
         .route("/api/import", post(super::setup::bring))
         .route("/asset/{locator}", get(asset))
-        .route("/api/file", get(files::download))
+        .route("/api/file", get(files::download).delete(files::remove))
         .route("/api/upload", post(files::upload))
         .layer(DefaultBodyLimit::max(MAX_FRAME_BYTES))
         .route_layer(guard(Door::Owner))

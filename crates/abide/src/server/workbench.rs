@@ -28,9 +28,15 @@ pub(super) async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Respon
             ];
             let accepted = headers.get(header::ACCEPT_ENCODING).map(HeaderValue::to_str).and_then(Result::ok);
             // The workbench's build has compressed its scripts and styles.
-            match Files::get(&format!("{path}.gz")).filter(|_| accepted.is_some_and(|it| it.contains("gzip")))
+            let packed = |coding| Some((coding, Files::get(&format!("{path}.{coding}"))?));
+            match ["br", "gzip"]
+                .into_iter()
+                .filter(|it| accepted.is_some_and(|all| all.contains(it)))
+                .find_map(packed)
             {
-                Some(packed) => (about, [(header::CONTENT_ENCODING, "gzip")], packed.data).into_response(),
+                Some((coding, packed)) => {
+                    (about, [(header::CONTENT_ENCODING, coding)], packed.data).into_response()
+                }
                 None => (about, file.data).into_response(),
             }
         }

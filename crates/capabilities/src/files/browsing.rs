@@ -87,3 +87,13 @@ pub fn put(root: PathBuf, path: &str, content: File, replace: bool) -> Result<()
     }
     writer.replace(&path, content)
 }
+
+/// A file or a link, or a folder that is empty.
+pub fn remove(root: PathBuf, path: &str) -> Result<(), Failure> {
+    let (files, path) = place(root, path)?;
+    let (_turn, failed) = (files.writer(), |error| explain(&path, error));
+    match files.dir.symlink_metadata(&path).map_err(failed)?.is_dir() {
+        true => files.dir.remove_dir(&path).map_err(failed),
+        false => files.dir.remove_file(&path).map_err(failed),
+    }
+}

@@ -57,6 +57,14 @@ pub fn withdraw_under(cx: &Cx, start: &str) -> Result<()> {
     cx.column::<String>(open, (start,))?.iter().try_for_each(|topic| withdraw(cx, topic))
 }
 
+/// Withdraws each topic that has this word, such as those about a limit that has been changed.
+pub(crate) fn withdraw_naming(cx: &Cx, word: &str) -> Result<()> {
+    let open: Vec<String> = cx.column("SELECT topic FROM notices WHERE NOT dismissed ORDER BY id", ())?;
+    open.iter()
+        .filter(|topic| topic.split(' ').any(|it| it == word))
+        .try_for_each(|topic| withdraw(cx, topic))
+}
+
 pub fn open(db: &Db) -> Result<Vec<wire::Notice>> {
     open_under(db, "")
 }

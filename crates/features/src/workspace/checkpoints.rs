@@ -186,15 +186,15 @@ pub fn reverse(cx: &Cx, what: &wire::Reversible, from: Option<&GitOid>) -> Resul
     let (reversal, run) = reversal(cx, what)?;
     let conversation = choices::create_beside(cx, &runs::get(cx, run.root())?.conversation)?;
     let task = match what {
-        wire::Reversible::Restore(oid) => format!("Restore {oid}"),
-        wire::Reversible::Change(oid) => format!("Undo {oid}"),
-        wire::Reversible::Run(run) => format!("Undo {run}"),
+        wire::Reversible::Restore(_) => "Restore the workspace",
+        wire::Reversible::Change(_) => "Undo a change",
+        wire::Reversible::Run(_) => "Undo a run's changes",
     };
     let work = Work::Tool {
         name: "restore_checkpoint".into(),
         args: json!(Reversal { from: from.cloned(), ..reversal }),
     };
-    requests::direct_in(cx, &conversation, &task, &work)
+    requests::direct_in(cx, &conversation, task, &work)
 }
 
 /// For how many days, and in how many bytes, checkpoints are kept.

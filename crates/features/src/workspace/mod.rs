@@ -2,6 +2,7 @@
 
 pub mod checkpoints;
 pub(crate) mod sightings;
+mod undone;
 
 use std::path::PathBuf;
 
@@ -27,6 +28,9 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.on(Equipping, |cx, entered, job| {
         job.files = checkpoints::files_for(cx, entered, job)?;
         sightings::last(cx, entered.run, entered.plan).map(|stamp| job.seen = stamp)
+    });
+    registry.on(Succeeded, |cx, run, operation, output, _| {
+        operation.tool().map_or(Ok(()), |plan| undone::tell(cx, run, plan, output))
     });
     registry.on(Succeeded, |cx, run, operation, output, _| {
         operation

@@ -61,6 +61,11 @@ impl Runtime {
         blocking(move || browsing::put(root, &path, content, replace)).await
     }
 
+    pub async fn remove_file(self: &Arc<Self>, whose: Whose, path: String) -> Result<()> {
+        let root = self.folder(whose).await?;
+        blocking(move || browsing::remove(root, &path)).await
+    }
+
     /// Keeps a file for a message, and returns what the message is to say of it.
     pub async fn attach(self: &Arc<Self>, whose: Whose, name: String, content: File) -> Result<String> {
         attachments::keep_spooled(&self.folder(whose).await?, name, content).await

@@ -220,7 +220,7 @@ pub(super) fn answer(runtime: &Runtime, db: &Db, query: Query) -> Result<Answer>
         Query::Consequences { thing } => {
             let mut consequences = views::things::consequences(db, facts, &thing)?;
             if let wire::Thing::Kept(_) = thing {
-                consequences.push("Files in a workspace, their checkpoints, your backups and text that only says the same in other words are not changed.".into());
+                consequences.push("Files in a workspace, attached ones too, their checkpoints, your backups and text that only says the same in other words are not changed.".into());
                 let copies = runtime.home.earlier_stores().into_iter();
                 consequences.extend(copies.map(|path| {
                     format!("This copy of an earlier store keeps it until you remove it: {}", path.display())

@@ -3,6 +3,7 @@ use testkit::telegram::{Twist, attach, message};
 use testkit::{Gate, model};
 
 use super::{Bot, DANA, STRANGER};
+use crate::site::text;
 
 #[test]
 fn five_thousand_emoji_arrive_in_ordered_parts_that_rejoin() {
@@ -159,7 +160,10 @@ fn a_notice_is_forwarded_to_the_paired_chat() {
 
     let notice = bot.telegram.sent(1);
     let told = text(&bot.home.query(json!("status"))["notices"][0]["text"]);
-    assert_eq!((notice.chat, notice.text), (DANA, format!("{told}\nIn the workbench you can say whether it took effect.")));
+    assert_eq!(
+        (notice.chat, notice.text),
+        (DANA, format!("{told}\nIn the workbench you can say whether it took effect."))
+    );
 }
 
 #[test]

@@ -134,3 +134,16 @@ fn a_message_that_came_while_the_model_failed_has_a_try_of_its_own() {
 
     assert_eq!(site.reply_of(&run), "Both, then.");
 }
+
+#[test]
+fn a_notice_about_a_limit_goes_when_that_is_raised() {
+    let site = Site::new();
+    site.set("budget.day.calls", "1");
+    site.closing(&site.say(&exec("true")));
+    let about_it = || site.notices().iter().filter(|notice| notice.contains("limit of")).count();
+    assert!(about_it() > 0, "{:?}", site.notices());
+
+    site.set("budget.day.calls", "50");
+
+    assert_eq!(about_it(), 0);
+}

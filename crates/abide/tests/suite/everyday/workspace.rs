@@ -67,3 +67,40 @@ fn with_no_chat_a_file_is_shown_where_it_lies() {
     assert_has(&site.reply(&tool("send_file", json!({ "path": "lost.csv" }))), "E_NOT_FOUND");
     assert_eq!(site.query(json!("effects"))["effects"], json!([]));
 }
+
+#[test]
+fn a_file_is_deleted_and_a_link_without_what_it_names() {
+    let site = Site::new();
+    site.put("docs/a.txt", "a");
+    std::os::unix::fs::symlink("docs", site.workspace.join("link")).unwrap();
+    let delete = |path: &str| site.http("DELETE", &format!("/api/file?path={path}"), "").0;
+
+    assert_eq!(["link", "docs", "../home/token"].map(delete), [200, 400, 403]);
+    assert_eq!(
+        (site.file("docs/a.txt").as_deref(), delete("docs/a.txt"), site.file("docs/a.txt")),
+        (Some("a"), 200, None)
+    );
+}
+
+#[test]
+fn the_model_is_told_of_an_undo_and_of_a_restore() {
+    for whole in [false, true] {
+        let site = Site::new();
+        let run = site.begun(&tool("write", json!({ "path": "a.txt", "content": "a" })));
+        let start = text(&site.rounds(&*run)["opened_at"]);
+
+        site.ok(&[
+            "checkpoint",
+            if whole { "restore" } else { "undo" },
+            if whole { &start } else { &run },
+            "--yes",
+        ]);
+
+        site.next(&run, "And now?");
+        assert_has(
+            &site.newest_request().text(),
+            "undone changes to the workspace that came of these calls: write a.txt.",
+        );
+        assert_has(&site.rounds(&*run).to_string(), "You have undone");
+    }
+}

@@ -100,7 +100,10 @@ fn an_agent_two_versions_behind_migrates_in_order_declines_what_is_optional_and_
     world.upgrade(vec![second(), third()]);
 
     assert_eq!((world.reply("hi"), world.model.count()), ("abide 2".into(), 0));
-    assert_eq!(world.query(json!("status"))["notices"][0]["remedy"], json!({ "migrate_program": { "agent": "abide" } }));
+    assert_eq!(
+        world.query(json!("status"))["notices"][0]["remedy"],
+        json!({ "migrate_program": { "agent": "abide" } })
+    );
     assert_eq!(world.standing()["programs"][0]["at"], 1);
     assert_eq!(
         world.items(),

@@ -88,7 +88,10 @@ fn the_owner_is_told_when_it_silences_or_holds_itself() {
         site.say(&order(action, &agent));
 
         let status = site.host.socket().until(&json!("status"), |status| status["holds"] != json!([]));
-        assert_eq!(status["notices"][0]["remedy"], json!({ "lift": { "control": status["holds"][0]["id"] } }));
+        assert_eq!(
+            status["notices"][0]["remedy"],
+            json!({ "lift": { "control": status["holds"][0]["id"] } })
+        );
     }
 }
 

@@ -47,7 +47,7 @@ fn the_card_needs_no_token_and_a_peers_token_says_whose_it_is() {
     assert_eq!([&own["name"], &own["supportedInterfaces"][0]["url"]], ["bo", &site.host.url("/a2a")]);
     site.task(&token, message("hi", json!({})));
     assert_eq!(site.runs()[0]["name"], "bo");
-    assert_has(&site.send(&site.host.token, "POST", "/a2a", &json!({})).1, "--for a2a");
+    assert_has(&site.send(&site.host.token, "POST", "/a2a", &json!({})).1, "created for `a2a`");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn a_token_is_shown_once_and_stored_nowhere() {
                 .contains(&token)
         );
     }
-    assert_has(&site.fails(&["token", "create", "web_ui", "--for", "metrics"]), "abide token revoke web_ui");
+    assert_has(&site.fails(&["token", "create", "web_ui", "--for", "metrics"]), "or revoke that one");
     assert_has(&site.fails(&["token", "create", "a b", "--for", "chat"]), "letters, digits");
     assert_has(&site.fails(&["token", "revoke", "none"]), "abide token list");
 }

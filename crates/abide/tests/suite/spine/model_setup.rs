@@ -30,7 +30,7 @@ fn the_key_reaches_its_vendor_and_lies_in_no_file_and_no_message() {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(KEY), "{file:?}");
     }
 
-    let advised: Vec<&str> = told.split('`').nth(1).unwrap().split(' ').skip(1).collect();
+    let advised: Vec<&str> = told.split_once(": abide ").unwrap().1.split_whitespace().collect();
     assert_eq!(home.pipe(&advised, "sk-test-the-right-one\n").code, Some(0));
     let _host = home.serve();
     assert_eq!(home.ok(&["ask", "hi"]), "Hello.");

@@ -37,7 +37,7 @@ fn nothing_is_read_or_done_without_the_token() {
         for (route, body) in [("/api/query", r#""status""#), ("/api/command", r#"{"say":{"text":"hi"}}"#)] {
             let (status, _, answer) = http::call("POST", &host.url(route), headers, body);
             assert_eq!(status, 401);
-            assert_shows(&answer, &["E_NOT_ALLOWED", "abide open"]);
+            assert_shows(&answer, &["E_NOT_ALLOWED", "Bearer TOKEN"]);
         }
         for path in ["/api/ws", "/api/schema", "/api/session", "/asset/cas:0"] {
             assert_eq!(get(&host, path, &[headers, &UPGRADE].concat()), 401, "{path}");

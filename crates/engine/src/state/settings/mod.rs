@@ -176,6 +176,9 @@ pub fn set_by(cx: &Cx, author: Who, scope: &Scope, key: &str, value: Option<Valu
             );
         }
     }
+    if definition.limit && author == Who::Person {
+        notices::withdraw_naming(cx, key)?;
+    }
     write(cx, author, scope, key, value)
 }
 
