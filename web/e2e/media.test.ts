@@ -123,7 +123,7 @@ test("a recording is discarded, cancelled, or sent as a transcript with its sour
   await page.goto("/chat");
   await page.getByText("What should").waitFor();
   await press(page, "Record a message");
-  await follow(page, "Set model.transcription");
+  await follow(page, "Choose one");
   const row = page.getByRole("form", { name: "model.transcription" });
   await row.getByRole("combobox").selectOption("ears");
   await press(row, "Save");

@@ -116,7 +116,7 @@ test("a search finds another agent's, another origin's, a word's beginning and w
     { text: "The dentist's voucher is good.", until: Date.UTC(2020, 0, 1), profile: false },
     { text: `${"Nothing much. ".repeat(200)}🦷 Ask the <b>dentists</b>.`, profile: false },
     { text: "Zoë 的牙医在柏林 was running late." },
-    { text: "An accident is no match." },
+    { text: "An identity is no match." },
   ];
   await home.command({ remember: { memories } });
   await home.abide("material", "add", home.file("teeth.md", "Dental floss is in the drawer."));

@@ -73,7 +73,7 @@ test(
     for (const path of [
       ...paths,
       ...["", "/tree", "/changes", "/evidence", "/time", "/lines"].map((tab) => `/runs/${run}${tab}`),
-      "/files?file=notes.md",
+      "/files?preview=notes.md",
       "/welcome",
       "/cost?budget=budget.day.usd",
       "/skills/tea",

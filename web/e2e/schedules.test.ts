@@ -228,7 +228,7 @@ test("a follow-up is withdrawn, and a kept one leads to the line that closed it"
   await home.command({ control: { target: "home", action: "pause" } });
   await page.goBack();
   await press(page, "Fire now");
-  const open = page.getByRole("region", { name: "Follow-ups" });
+  const open = page.getByRole("region", { name: "Follow-ups", exact: true });
   await sees(open, /Deliver:.*rice is ready/);
   await accessible(page);
   await press(open, "Withdraw");

@@ -260,16 +260,13 @@ test("a checkpoint shows its diff, and is restored only after a confirmation", a
     says("Changed."),
   ];
   await page.goto(`/runs/${await home.ask("Change the files")}`);
-  await page
-    .getByRole("link", { name: /^Checkpoint/ })
-    .first()
-    .click();
-  const dialog = page.getByRole("dialog", { name: "What a checkpoint changed" });
+  await page.getByRole("link", { name: "See the change" }).first().click();
+  const dialog = page.getByRole("dialog", { name: "What changed" });
   await sees(dialog.locator('[data-sign="-"]'), "-- two");
   await sees(dialog.locator('[data-sign="+"]'), "++ three");
   await fitsPhone(page);
   await press(dialog, "Restore");
-  await sees(page, "Later changes are undone");
+  await sees(page, "All changes since are undone");
   await page.keyboard.press("Escape");
   await press(dialog, "Close");
   await follow(page.getByRole("main"), "Changes");

@@ -14,7 +14,7 @@ import { ReverseButton } from "./Reverse";
 
 const t = messages({
   changes: ["See the change", "查看更改"],
-  others: [(n: number) => ` and ${n} more`, (n: number) => ` 等另外 ${n} 个`],
+  others: (n: number) => [` and ${n} more`, ` 等另外 ${n} 个`],
   found: ["This is the folder as that run found it.", "这是该运行开始修改之前的文件夹状态。"],
 });
 

@@ -29,9 +29,9 @@ const t = messages({
   files: ["What happens to each file", "各文件将发生的变化"],
   nothing: ["No file would change", "没有文件会改变"],
   yours: ["Your own work", "你自己的修改"],
-  losing: [
-    (n: number) => `Files in which your own later work is undone: ${n}.`,
-    (n: number) => `有 ${n} 个文件中你后来的修改会被撤销。`,
+  losing: (n: number) => [
+    `Files in which your own later work is undone: ${n}.`,
+    `有 ${n} 个文件中你后来的修改会被撤销。`,
   ],
   conflicts: [
     "These have been changed in another way since, and stay as they are:",

@@ -18,7 +18,7 @@ import { can } from "./kinds";
 import { AllowButton, PairingCode, UnpairButton, type Code } from "./Pairing";
 
 const t = messages({
-  listening: [(name: string) => `Listening as ${name}`, (name: string) => `正以 ${name} 的身份接收`],
+  listening: (name: string) => [`Listening as ${name}`, `正以 ${name} 的身份接收`],
   trying: ["It keeps trying.", "正在持续重试。"],
   connecting: ["Connecting", "连接中"],
   sends: ["Sends only", "仅发送"],
@@ -39,9 +39,9 @@ const t = messages({
     "它既不接收也不发送，密钥和配对仍然保留。",
   ],
   steps: ["Set-up steps", "设置步骤"],
-  waiting: [
-    (n: number) => (n === 1 ? "1 message is stored, and waits." : `${n} messages are stored, and wait.`),
-    (n: number) => `${n} 条消息已保存，正在等待处理。`,
+  waiting: (n: number) => [
+    n === 1 ? "1 message is stored, and waits." : `${n} messages are stored, and wait.`,
+    `${n} 条消息已保存，正在等待处理。`,
   ],
   degraded: ["Not connected", "连接异常"],
   nobody: [

@@ -8,16 +8,13 @@ import type { ChannelKind } from "../wire/schema";
 import { can } from "./kinds";
 
 const t = messages({
-  yours: [
-    (at: string) =>
-      `Send this to the agent in a private chat by ${at}. It works once, and whoever sends it speaks as you.`,
-    (at: string) => `请在 ${at} 之前通过私聊把这条消息发给智能体。它只能使用一次，发送者将以你的身份说话。`,
+  yours: (at: string) => [
+    `Send this to the agent in a private chat by ${at}. It works once, and whoever sends it speaks as you.`,
+    `请在 ${at} 之前通过私聊把这条消息发给智能体。它只能使用一次，发送者将以你的身份说话。`,
   ],
-  theirs: [
-    (at: string, name: string) =>
-      `Have ${name} send this to the agent in a private chat by ${at}. It works once, and whoever sends it speaks as ${name}.`,
-    (at: string, name: string) =>
-      `请让 ${name} 在 ${at} 之前通过私聊把这条消息发给智能体。它只能使用一次，发送者将以 ${name} 的身份说话。`,
+  theirs: (at: string, name: string) => [
+    `Have ${name} send this to the agent in a private chat by ${at}. It works once, and whoever sends it speaks as ${name}.`,
+    `请让 ${name} 在 ${at} 之前通过私聊把这条消息发给智能体。它只能使用一次，发送者将以 ${name} 的身份说话。`,
   ],
   hook: [
     "It arrives only once the service has been given the hook address.",

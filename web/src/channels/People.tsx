@@ -18,10 +18,9 @@ import { PairingCode, type Code } from "./Pairing";
 const t = messages({
   add: ["Add a person", "添加成员"],
   code: ["Make a code", "生成配对码"],
-  forgetting: [
-    (name: string) =>
-      `${name} is erased, with their conversations, what they said in groups, their private memories and materials, their accounts and their grants.`,
-    (name: string) => `将清除 ${name}，连同其对话、在群组中的发言、私有记忆和资料、账号以及授权。`,
+  forgetting: (name: string) => [
+    `${name} is erased, with their conversations, what they said in groups, their private memories and materials, their accounts and their grants.`,
+    `将清除 ${name}，连同其对话、在群组中的发言、私有记忆和资料、账号以及授权。`,
   ],
   title: ["Guests", "访客"],
   about: [
@@ -34,7 +33,7 @@ const t = messages({
     "A person is known by an account on a chat service. Add or start one first.",
     "访客通过聊天服务上的账号来识别。请先添加或启动一个聊天服务。",
   ],
-  memories: [(n: number) => `Private memories: ${n}`, (n: number) => `私有记忆：${n}`],
+  memories: (n: number) => [`Private memories: ${n}`, `私有记忆：${n}`],
 });
 
 export function People({ all }: { all: ChannelsAnswer }): ReactNode {

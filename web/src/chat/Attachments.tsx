@@ -10,12 +10,9 @@ import { useReading } from "../wire/readings";
 import type { Unsent } from "./unsent";
 
 const t = messages({
-  remove: [(name: string) => `Remove ${name}`, (name: string) => `移除 ${name}`],
+  remove: (name: string) => [`Remove ${name}`, `移除 ${name}`],
   recording: ["Send without the recording", "不附带录音"],
-  blind: [
-    (model: string) => `${model} is not set to see images.`,
-    (model: string) => `${model} 未设置为可以识别图片。`,
-  ],
+  blind: (model: string) => [`${model} is not set to see images.`, `${model} 未设置为可以识别图片。`],
 });
 
 /** What goes with the text of a message that is being written for `model`. */

@@ -8,10 +8,7 @@ import type { RunId } from "../wire/schema";
 
 const t = messages({
   one: ["A command goes on in the background.", "有一条命令仍在后台运行。"],
-  many: [
-    (n: number) => `${n} commands go on in the background.`,
-    (n: number) => `有 ${n} 条命令仍在后台运行。`,
-  ],
+  many: (n: number) => [`${n} commands go on in the background.`, `有 ${n} 条命令仍在后台运行。`],
 });
 
 /** What is left of a run that has given its reply. */

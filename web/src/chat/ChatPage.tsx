@@ -23,7 +23,7 @@ const t = messages({
   to: ["Talk to", "对话对象"],
   model: ["Model for this chat", "此对话使用的模型"],
   aloud: ["Speak replies", "朗读回复"],
-  greeting: [(name: string) => `What should ${name} work on?`, (name: string) => `想让 ${name} 做什么？`],
+  greeting: (name: string) => [`What should ${name} work on?`, `想让 ${name} 做什么？`],
   hint: [
     "It can work with your files, look things up, remember, and remind you. You see each step, and can stop it at any time.",
     "它可以处理你的文件、查找资料、记住事情并提醒你。每一步你都能看到，也可以随时停止。",

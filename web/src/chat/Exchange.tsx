@@ -24,10 +24,7 @@ import { Background } from "./Background";
 import { OwnMessage } from "./OwnMessage";
 
 const t = messages({
-  earlier: [
-    (n: number) => `Earlier turns (${n}) are on the run's page`,
-    (n: number) => `更早的 ${n} 轮请在运行页面查看`,
-  ],
+  earlier: (n: number) => [`Earlier turns (${n}) are on the run's page`, `更早的 ${n} 轮请在运行页面查看`],
   delegated: ["Delegated task", "委托的任务"],
   retry: ["Retry", "重试"],
   goOn: ["Go on from where you were.", "请从刚才的地方继续。"],

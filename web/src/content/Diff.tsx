@@ -6,7 +6,7 @@ import { spelledOut } from "./inert";
 
 const t = messages({
   noLines: ["There are no lines to show.", "没有可显示的行。"],
-  rest: [(n: number) => `Show the other ${n} lines`, (n: number) => `显示其余 ${n} 行`],
+  rest: (n: number) => [`Show the other ${n} lines`, `显示其余 ${n} 行`],
 });
 
 const MAX_EDIT_LINES = 2000;

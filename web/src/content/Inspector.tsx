@@ -26,10 +26,10 @@ const t = messages({
   checkpoint: ["What changed", "更改的内容"],
   tree: ["Structured", "结构化"],
   raw: ["Exact bytes", "原始字节"],
-  bytes: [(n: string) => `${n} bytes`, (n: string) => `${n} 字节`],
+  bytes: (n: string) => [`${n} bytes`, `${n} 字节`],
 });
 
-const kinds = ["prompt", "result", "original", "content", "checkpoint", "file"] as const;
+const kinds = ["prompt", "result", "original", "content", "checkpoint", "preview"] as const;
 
 const Preview = lazy(async () => ({ default: (await import("../files/Preview")).Preview }));
 
@@ -57,10 +57,10 @@ export function Inspector(): ReactNode {
       <Dialog
         key={id}
         wide
-        title={kind === "file" ? nameOf(id) : t[kind]}
+        title={kind === "preview" ? nameOf(id) : t[kind]}
         onClose={() => address.replace({ [kind]: null, raw: null, of: null })}
       >
-        {kind === "file" ? (
+        {kind === "preview" ? (
           <InWorkspace value={whose}>
             <Suspense fallback={<Loading />}>
               <Preview whose={whose} path={id} />

@@ -4,10 +4,7 @@ import { messages } from "../i18n/messages";
 const t = messages({
   append: ["Added at the end of the file", "追加到文件末尾"],
   all: ["At every place where it occurs", "替换所有出现之处"],
-  edit: [
-    (n: number, of: number) => `Change ${n} of ${of}`,
-    (n: number, of: number) => `第 ${n} 处修改，共 ${of} 处`,
-  ],
+  edit: (n: number, of: number) => [`Change ${n} of ${of}`, `第 ${n} 处修改，共 ${of} 处`],
 });
 
 export interface ChangedLine {

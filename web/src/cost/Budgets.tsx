@@ -29,12 +29,9 @@ const t = messages({
   dollars: ["Limit, in dollars", "限额（美元）"],
   reset: ["Go back to the default", "恢复默认值"],
   missing: ["There is no such limit.", "没有这项限额。"],
-  resets: [(at: string) => `Starts again at ${at}`, (at: string) => `将于 ${at} 重置`],
-  reserved: [(amount: string) => `${amount} reserved`, (amount: string) => `已预留 ${amount}`],
-  assumed: [
-    (amount: string) => `Includes ${amount} at an assumed price`,
-    (amount: string) => `含按假定价格计算的 ${amount}`,
-  ],
+  resets: (at: string) => [`Starts again at ${at}`, `将于 ${at} 重置`],
+  reserved: (amount: string) => [`${amount} reserved`, `已预留 ${amount}`],
+  assumed: (amount: string) => [`Includes ${amount} at an assumed price`, `含按假定价格计算的 ${amount}`],
   perhaps: ["May include estimated calls", "可能含估算的调用"],
 });
 

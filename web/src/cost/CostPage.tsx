@@ -29,14 +29,13 @@ const t = messages({
   measure: ["Measure", "指标"],
   setPrice: ["Set a price", "设置价格"],
   empty: ["Charts appear after the first model call.", "第一次模型调用之后会显示图表。"],
-  leftOut: [
-    (n: string) => `Includes estimated calls (${n}), which count as neither in nor out.`,
-    (n: string) => `含 ${n} 次估算的调用，它们不计入输入或输出。`,
+  leftOut: (n: string) => [
+    `Includes estimated calls (${n}), which count as neither in nor out.`,
+    `含 ${n} 次估算的调用，它们不计入输入或输出。`,
   ],
-  unpriced: [
-    (n: string) =>
-      `Calls with no known price: ${n}. Their cost is missing from these sums. Limits count an assumed price for those that are not local.`,
-    (n: string) => `有 ${n} 次调用价格未知，其费用未计入这些合计。非本机模型在限额中按假定价格计算。`,
+  unpriced: (n: string) => [
+    `Calls with no known price: ${n}. Their cost is missing from these sums. Limits count an assumed price for those that are not local.`,
+    `有 ${n} 次调用价格未知，其费用未计入这些合计。非本机模型在限额中按假定价格计算。`,
   ],
 });
 

@@ -4,7 +4,7 @@ import { messages } from "../i18n/messages";
 
 const t = messages({
   period: ["Period", "时间范围"],
-  days: [(n: number) => `${n} days`, (n: number) => `${n} 天`],
+  days: (n: number) => [`${n} days`, `${n} 天`],
 });
 
 const PERIODS = [14, 30, 90, 365];

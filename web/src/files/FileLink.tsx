@@ -12,7 +12,7 @@ export function FileLink({ path, children }: { path: string; children: ReactNode
   const whose = use(InWorkspace);
   const address = useAddress();
   return whose ? (
-    <Link href={address.with({ file: path, of: whose.run ?? whose.agent ?? null })} title={path}>
+    <Link href={address.with({ preview: path, of: whose.run ?? whose.agent ?? null })} title={path}>
       {children}
     </Link>
   ) : (

@@ -31,7 +31,7 @@ const t = messages({
   empty: ["No files here", "这里没有文件"],
   hint: ["Drop files on this page, or ask the agent to make one.", "把文件拖到此页面，或让智能体创建一个。"],
   crowded: ["Only 10,000 of this folder's entries are listed.", "此文件夹只列出了 10,000 项。"],
-  taken: [(name: string) => `${name} is here already.`, (name: string) => `这里已经有 ${name}。`],
+  taken: (name: string) => [`${name} is here already.`, `这里已经有 ${name}。`],
   replace: ["Replace it", "替换"],
   keep: ["Keep the old one", "保留原文件"],
 });

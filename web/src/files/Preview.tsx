@@ -86,7 +86,7 @@ function Deleting({ whose, path }: { whose: Whose; path: string }): ReactNode {
   const address = useAddress();
   const deleting = useMutation({
     mutationFn: () => remove(whose, path).then(readAgain),
-    onSuccess: () => address.replace({ file: null, of: null }),
+    onSuccess: () => address.replace({ preview: null, of: null }),
   });
   return (
     <>

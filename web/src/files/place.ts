@@ -4,14 +4,13 @@ import { accepted } from "../wire/host";
 import type { Answer, RunId } from "../wire/schema";
 
 const t = messages({
-  large: [
-    (name: string) =>
-      `${name} holds over 1 GiB. Split it, or copy it into the workspace on the host's machine.`,
-    (name: string) => `${name} 超过 1 GiB。请拆分它，或在宿主所在的机器上把它复制到工作区。`,
+  large: (name: string) => [
+    `${name} holds over 1 GiB. Split it, or copy it into the workspace on the host's machine.`,
+    `${name} 超过 1 GiB。请拆分它，或在宿主所在的机器上把它复制到工作区。`,
   ],
-  lost: [
-    (name: string) => `${name} could not be sent. Check that it is a file and still there, and try again.`,
-    (name: string) => `${name} 未能发送。请确认它是一个文件且仍然存在，然后重试。`,
+  lost: (name: string) => [
+    `${name} could not be sent. Check that it is a file and still there, and try again.`,
+    `${name} 未能发送。请确认它是一个文件且仍然存在，然后重试。`,
   ],
 });
 

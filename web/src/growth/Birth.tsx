@@ -22,7 +22,7 @@ const t = messages({
     "Describe an agent in a few sentences, and it writes its own program.",
     "用几句话描述一个智能体，它会自己编写程序。",
   ],
-  of: [(name: string) => `The birth of ${name}`, (name: string) => `${name} 的诞生`],
+  of: (name: string) => [`The birth of ${name}`, `${name} 的诞生`],
   description: ["Description", "描述"],
   descriptionHint: [
     "What it is for, how it speaks, and what it keeps track of.",
@@ -51,7 +51,7 @@ const t = messages({
     "It thinks with the default program, and its description becomes its standing instructions.",
     "它将使用默认程序，其描述会成为长期指令。",
   ],
-  born: [(name: string) => `${name} has its program.`, (name: string) => `${name} 已经有了程序。`],
+  born: (name: string) => [`${name} has its program.`, `${name} 已经有了程序。`],
   describe: ["Describe an agent", "描述一个智能体"],
 });
 

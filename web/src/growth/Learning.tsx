@@ -35,26 +35,26 @@ const t = messages({
     "学习已停止，但仍有部分工作尚未结束。",
   ],
   day: ["A day, at most", "每日上限"],
-  dayCaps: [
-    (usd: string, tokens: string, calls: string) => `${usd}, ${tokens} tokens and ${calls} model calls`,
-    (usd: string, tokens: string, calls: string) => `${usd}、${tokens} Token、${calls} 次模型调用`,
+  dayCaps: (usd: string, tokens: string, calls: string) => [
+    `${usd}, ${tokens} tokens and ${calls} model calls`,
+    `${usd}、${tokens} Token、${calls} 次模型调用`,
   ],
   round: ["A round, at most", "每轮上限"],
-  roundCaps: [
-    (minutes: number, branches: number) => `${minutes} minutes and ${branches} candidates`,
-    (minutes: number, branches: number) => `${minutes} 分钟、${branches} 个候选`,
+  roundCaps: (minutes: number, branches: number) => [
+    `${minutes} minutes and ${branches} candidates`,
+    `${minutes} 分钟、${branches} 个候选`,
   ],
   once: ["At once", "并发"],
-  onceCaps: [
-    (rounds: number, workers: number) => `Rounds: ${rounds}. Operations: ${workers}`,
-    (rounds: number, workers: number) => `${rounds} 轮、${workers} 个操作`,
+  onceCaps: (rounds: number, workers: number) => [
+    `Rounds: ${rounds}. Operations: ${workers}`,
+    `${rounds} 轮、${workers} 个操作`,
   ],
   gap: ["Between rounds", "两轮间隔"],
-  hours: [(n: string) => `${n} h`, (n: string) => `${n} 小时`],
+  hours: (n: string) => [`${n} h`, `${n} 小时`],
   next: ["Next round", "下一轮"],
-  notBefore: [
-    (at: string) => `Not before ${at}, and only with new runs to learn from`,
-    (at: string) => `不早于 ${at}，且需要有新的运行可供学习`,
+  notBefore: (at: string) => [
+    `Not before ${at}, and only with new runs to learn from`,
+    `不早于 ${at}，且需要有新的运行可供学习`,
   ],
   spent: ["Spent on learning today", "今日学习花费"],
   changes: ["What it has adopted", "已采用的改动"],

@@ -7,10 +7,10 @@ import { useReading } from "../wire/readings";
 import type { Agent } from "../wire/schema";
 
 const t = messages({
-  unborn: [(name: string) => `${name} has no program yet.`, (name: string) => `${name} 还没有程序。`],
-  broken: [
-    (name: string) => `A program of ${name} cannot run, so the repair program answers in its place.`,
-    (name: string) => `${name} 的程序无法运行，目前由修复程序代为应答。`,
+  unborn: (name: string) => [`${name} has no program yet.`, `${name} 还没有程序。`],
+  broken: (name: string) => [
+    `A program of ${name} cannot run, so the repair program answers in its place.`,
+    `${name} 的程序无法运行，目前由修复程序代为应答。`,
   ],
 });
 

@@ -14,18 +14,13 @@ const t = messages({
     "此程序无法运行，目前由修复程序代为应答：",
   ],
   unreadable: ["This state cannot be read:", "以下状态无法读取："],
-  at: [
-    (at: number, of: number) => `At interface version ${at} of ${of}`,
-    (at: number, of: number) => `接口版本 ${at}（最新为 ${of}）`,
-  ],
+  at: (at: number, of: number) => [`At interface version ${at} of ${of}`, `接口版本 ${at}（最新为 ${of}）`],
   uses: ["What it uses of the interface", "它用到的接口成员"],
   optional: ["Optional", "可选"],
-  version: [(n: number) => `Version ${n}`, (n: number) => `版本 ${n}`],
-  deprecates: [
-    (member: string, replacement: string, until: number) =>
-      `Use ${replacement} in place of ${member}, which is no longer declared from version ${until} on.`,
-    (member: string, replacement: string, until: number) =>
-      `请用 ${replacement} 代替 ${member}；自版本 ${until} 起不再声明后者。`,
+  version: (n: number) => [`Version ${n}`, `版本 ${n}`],
+  deprecates: (member: string, replacement: string, until: number) => [
+    `Use ${replacement} in place of ${member}, which is no longer declared from version ${until} on.`,
+    `请用 ${replacement} 代替 ${member}；自版本 ${until} 起不再声明后者。`,
   ],
   migration: ["Migrate", "迁移"],
   repair: ["Repair", "修复"],

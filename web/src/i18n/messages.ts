@@ -11,15 +11,18 @@ export function chooseLanguage(chosen: Language): void {
   location.reload();
 }
 
-type Template = (...values: never[]) => string;
-type Entry = readonly [en: string, zh: string] | readonly [en: Template, zh: Template];
+type Pair = readonly [en: string, zh: string];
+type Entry = Pair | ((...values: never[]) => Pair);
+type Message<It> = It extends (...values: infer Values) => Pair ? (...values: Values) => string : string;
 
 /** A table of messages, each in English and in Chinese, as the table of the reader's language. */
 export function messages<Table extends Record<string, Entry>>(
   table: Table,
-): { [Key in keyof Table]: Table[Key][0] & Table[Key][1] } {
+): { [Key in keyof Table]: Message<Table[Key]> } {
   const column = language === "zh" ? 1 : 0;
-  return Object.fromEntries(Object.entries(table).map(([key, entry]) => [key, entry[column]])) as never;
+  const chosen = (entry: Entry): unknown =>
+    typeof entry === "function" ? (...values: never[]) => entry(...values)[column] : entry[column];
+  return Object.fromEntries(Object.entries(table).map(([key, entry]) => [key, chosen(entry)])) as never;
 }
 
 export function keysOf<Table extends object>(table: Table): (keyof Table)[] {

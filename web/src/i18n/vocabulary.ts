@@ -58,14 +58,11 @@ export const words = messages({
   person: ["You", "你"],
   anyHost: ["any public host", "任意公网主机"],
   host: ["The host", "宿主"],
-  split: [
-    (input: string, output: string) => `${input} in · ${output} out`,
-    (input: string, output: string) => `输入 ${input} · 输出 ${output}`,
-  ],
-  turn: [(n: number) => `Turn ${n}`, (n: number) => `第 ${n} 轮`],
-  revision: [(n: number) => `Revision ${n}`, (n: number) => `第 ${n} 版`],
-  unpriced: [(n: number) => `${n} unpriced`, (n: number) => `${n} 次未定价`],
-  estimated: [(n: number) => `${n} estimated`, (n: number) => `${n} 次为估算`],
+  split: (input: string, output: string) => [`${input} in · ${output} out`, `输入 ${input} · 输出 ${output}`],
+  turn: (n: number) => [`Turn ${n}`, `第 ${n} 轮`],
+  revision: (n: number) => [`Revision ${n}`, `第 ${n} 版`],
+  unpriced: (n: number) => [`${n} unpriced`, `${n} 次未定价`],
+  estimated: (n: number) => [`${n} estimated`, `${n} 次为估算`],
 });
 
 export const completions = messages({

@@ -30,13 +30,10 @@ const t = messages({
   filter: ["Filter", "筛选"],
   noMatch: ["No line matches", "没有匹配的记录"],
   noMatchHint: ["A kind and a run id must be given in full.", "类型和运行 ID 必须完整填写。"],
-  from: [(seq: number) => `Line ${seq}, and those before it.`, (seq: number) => `第 ${seq} 行及更早的记录。`],
+  from: (seq: number) => [`Line ${seq}, and those before it.`, `第 ${seq} 行及更早的记录。`],
   newest: ["Show the newest", "查看最新记录"],
-  good: [
-    (n: string) => `The chain is intact: ${n} lines verified.`,
-    (n: string) => `哈希链完好：已校验 ${n} 行。`,
-  ],
-  bad: [(seq: number) => `The chain breaks at line ${seq}.`, (seq: number) => `哈希链在第 ${seq} 行断开。`],
+  good: (n: string) => [`The chain is intact: ${n} lines verified.`, `哈希链完好：已校验 ${n} 行。`],
+  bad: (seq: number) => [`The chain breaks at line ${seq}.`, `哈希链在第 ${seq} 行断开。`],
 });
 
 export function LedgerPage(): ReactNode {

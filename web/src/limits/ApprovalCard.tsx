@@ -36,13 +36,13 @@ const t = messages({
     "If you allow it, this check runs at each firing without asking, until it is changed.",
     "允许之后，这项检查每次触发都不再询问，直到它被修改。",
   ],
-  replaces: [
-    (bytes: string) => `This replaces a file of ${bytes}. The lines marked − are lost.`,
-    (bytes: string) => `这会替换一个 ${bytes} 的文件，标有 − 的行将会丢失。`,
+  replaces: (bytes: string) => [
+    `This replaces a file of ${bytes}. The lines marked − are lost.`,
+    `这会替换一个 ${bytes} 的文件，标有 − 的行将会丢失。`,
   ],
   unseen: ["So is the rest of it, which cannot be shown here.", "其余无法在此显示的内容也会丢失。"],
   asker: ["Asked by", "请求方："],
-  title: [(tool: string) => `Allow ${tool}?`, (tool: string) => `允许 ${tool} 吗？`],
+  title: (tool: string) => [`Allow ${tool}?`, `允许 ${tool} 吗？`],
 });
 
 const DRAWN_AS_DIFF = ["content", "append", "old", "new", "edits", "all"];

@@ -30,11 +30,9 @@ const t = messages({
   lacks: ["What it lacks", "缺少什么"],
   cure: ["What would help", "解决办法"],
   shells: ["How commands have fared", "命令的运行情况"],
-  fared: [
-    (all: number, missing: number, syntax: number, encoding: number) =>
-      `Commands: ${all}. Not found: ${missing}. Syntax errors: ${syntax}. Encoding errors: ${encoding}.`,
-    (all: number, missing: number, syntax: number, encoding: number) =>
-      `共 ${all} 条命令：找不到命令 ${missing} 次，语法错误 ${syntax} 次，编码错误 ${encoding} 次。`,
+  fared: (all: number, missing: number, syntax: number, encoding: number) => [
+    `Commands: ${all}. Not found: ${missing}. Syntax errors: ${syntax}. Encoding errors: ${encoding}.`,
+    `共 ${all} 条命令：找不到命令 ${missing} 次，语法错误 ${syntax} 次，编码错误 ${encoding} 次。`,
   ],
 });
 

@@ -28,7 +28,7 @@ const t = messages({
   add: ["New grant", "新建授权"],
   use: ["Use this preset", "使用此预设"],
   again: ["Apply it again", "重新应用"],
-  revoked: [(what: string) => `You have revoked: ${what}.`, (what: string) => `你已撤销：${what}。`],
+  revoked: (what: string) => [`You have revoked: ${what}.`, `你已撤销：${what}。`],
   own: ["Single grants", "单项授权"],
   none: [
     "A grant allows one more thing, such as a website or a folder. “Always allow” on an approval makes one too.",

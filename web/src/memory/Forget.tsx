@@ -15,14 +15,11 @@ const t = messages({
     "此操作无法撤销。备份以及模型提供商已收到的内容不在清除范围内。",
   ],
   erased: ["Erased.", "已清除。"],
-  counts: [
-    (texts: number, runs: number) => `Stored texts changed: ${texts}. Runs that held them: ${runs}.`,
-    (texts: number, runs: number) => `改动了 ${texts} 段已存文本，涉及 ${runs} 次运行。`,
+  counts: (texts: number, runs: number) => [
+    `Stored texts changed: ${texts}. Runs that held them: ${runs}.`,
+    `改动了 ${texts} 段已存文本，涉及 ${runs} 次运行。`,
   ],
-  review: [
-    (n: number) => `Review the memories that rested on it (${n})`,
-    (n: number) => `复核以它为依据的 ${n} 条记忆`,
-  ],
+  review: (n: number) => [`Review the memories that rested on it (${n})`, `复核以它为依据的 ${n} 条记忆`],
 });
 
 /** Erases something for good, and goes to `after`, where a `Receipt` says what went. */

@@ -11,14 +11,14 @@ import { SourceLink } from "./SourceLink";
 import "./memory.css";
 
 const t = messages({
-  coverage: [(state: string) => `Coverage: ${state}`, (state: string) => `覆盖范围：${state}`],
-  substitute: [(other: string) => `It stood in for ${other}.`, (other: string) => `代替了 ${other}。`],
+  coverage: (state: string) => [`Coverage: ${state}`, `覆盖范围：${state}`],
+  substitute: (other: string) => [`It stood in for ${other}.`, `代替了 ${other}。`],
   none: ["No hits", "没有结果"],
   unsure: ["Not everything could be searched", "未能搜索全部内容"],
   more: ["Nothing came back, but there may be something.", "没有返回结果，但不代表不存在。"],
   erased: ["Erased since", "此后已清除"],
-  found: [(n: number) => `Found ${n}`, (n: number) => `找到 ${n} 条`],
-  gave: [(n: number) => `${n} given to the model`, (n: number) => `${n} 条已交给模型`],
+  found: (n: number) => [`Found ${n}`, `找到 ${n} 条`],
+  gave: (n: number) => [`${n} given to the model`, `${n} 条已交给模型`],
   given: ["Given to the model", "已交给模型"],
   open: ["History", "历史"],
   until: ["Holds until", "有效期至"],

@@ -29,8 +29,8 @@ const t = messages({
   inStep: ["Kept in step", "保持同步"],
   follow: ["Keep in step", "开始同步"],
   unfollow: ["Stop keeping in step", "停止同步"],
-  fileCount: [(n: number) => `${n} ${n === 1 ? "file" : "files"}`, (n: number) => `${n} 个文件`],
-  fragmentCount: [(n: number) => `${n} ${n === 1 ? "fragment" : "fragments"}`, (n: number) => `${n} 段`],
+  fileCount: (n: number) => [`${n} ${n === 1 ? "file" : "files"}`, `${n} 个文件`],
+  fragmentCount: (n: number) => [`${n} ${n === 1 ? "fragment" : "fragments"}`, `${n} 段`],
   forgetting: [
     "Its text is erased in every revision, with each copy in conversations and providers. The original stays where it is.",
     "它所有修订的文本都会被清除，对话和检索源中的副本也一样。原始文件保持不变。",

@@ -37,7 +37,7 @@ const t = messages({
   audience: ["For anyone", "任何受众"],
   yours: ["What you may be told", "可以告诉你的"],
   public: ["What everyone may be told", "可以告诉所有人的"],
-  theirs: [(name: string) => `What ${name} may be told`, (name: string) => `可以告诉 ${name} 的`],
+  theirs: (name: string) => [`What ${name} may be told`, `可以告诉 ${name} 的`],
   results: ["Results", "搜索结果"],
   recall: ["Search by meaning too", "同时按语义搜索"],
   charged: [

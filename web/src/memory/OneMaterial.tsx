@@ -18,7 +18,7 @@ const t = messages({
   files: ["Files", "文件"],
   noFiles: ["No file has been read here", "这里还没有读取到文件"],
   fragments: ["Fragments", "分段"],
-  fragment: [(n: number) => `Fragment ${n}`, (n: number) => `第 ${n} 段`],
+  fragment: (n: number) => [`Fragment ${n}`, `第 ${n} 段`],
   start: ["From the start", "从头开始"],
   noText: ["There is no text here", "这里没有文本"],
 });

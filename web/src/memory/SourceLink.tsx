@@ -6,7 +6,7 @@ import { RunLink } from "../runs/RunLink";
 import { useReading } from "../wire/readings";
 
 const t = messages({
-  fragment: [(n: number) => `fragment ${n}`, (n: number) => `第 ${n} 段`],
+  fragment: (n: number) => [`fragment ${n}`, `第 ${n} 段`],
 });
 
 const EXCERPT = 100;

@@ -11,8 +11,8 @@ const t = messages({
   label: ["Who may be told", "可以告诉谁"],
   owner: ["Only you", "仅你本人"],
   everyone: ["Everyone", "所有人"],
-  person: [(name: string) => `Only ${name}`, (name: string) => `仅 ${name}`],
-  group: [(address: string) => `Only the group ${address}`, (address: string) => `仅群组 ${address}`],
+  person: (name: string) => [`Only ${name}`, `仅 ${name}`],
+  group: (address: string) => [`Only the group ${address}`, `仅群组 ${address}`],
   same: ["As before", "保持不变"],
 });
 

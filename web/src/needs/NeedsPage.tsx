@@ -33,9 +33,9 @@ const t = messages({
   dismiss: ["Dismiss", "忽略"],
   dismissAll: ["Dismiss all", "全部忽略"],
   holds: ["Stopped until you lift it", "在你解除之前保持停止"],
-  restored: [
-    (n: number) => `Work that was pending in the restored backup waits for your word (${n}).`,
-    (n: number) => `恢复的备份中有 ${n} 项未完成的工作在等待你的决定。`,
+  restored: (n: number) => [
+    `Work that was pending in the restored backup waits for your word (${n}).`,
+    `恢复的备份中有 ${n} 项未完成的工作在等待你的决定。`,
   ],
   review: ["Review it", "去查看"],
 });

@@ -13,7 +13,7 @@ import type { OpenQuestion, RunId } from "../wire/schema";
 const t = messages({
   asks: ["The agent asks", "智能体提问"],
   yours: ["Your answer", "你的回答"],
-  until: [(at: string) => `It waits until ${at}.`, (at: string) => `等待至 ${at}`],
+  until: (at: string) => [`It waits until ${at}.`, `等待至 ${at}`],
 });
 
 export function Question({ question, inChat }: { question: OpenQuestion; inChat?: boolean }): ReactNode {

@@ -12,7 +12,7 @@ import { MAIN } from "./sources";
 
 const t = messages({
   for: ["Who thinks with it", "由谁使用"],
-  only: [(mind: string) => `Only ${mind}`, (mind: string) => `仅 ${mind}`],
+  only: (mind: string) => [`Only ${mind}`, `仅 ${mind}`],
 });
 
 /** `children` are other actions, beside its button. */

@@ -27,7 +27,7 @@ const t = messages({
   ],
   trust: ["Trusted with", "受信任使用"],
   pure: ["Pure", "纯函数"],
-  needs: [(tools: string) => `Calls ${tools}`, (tools: string) => `调用 ${tools}`],
+  needs: (tools: string) => [`Calls ${tools}`, `调用 ${tools}`],
   first: [
     "It has no earlier revision, so rolling back removes the program.",
     "它没有更早的版本，因此回滚会移除这个程序。",

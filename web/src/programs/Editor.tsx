@@ -40,12 +40,9 @@ const t = messages({
   bringBack: ["Open those edits", "打开那些修改"],
   result: ["Latest build", "最近一次构建"],
   edited: ["There have been edits since this build.", "此次构建之后又有修改。"],
-  adds: [(name: string) => `Adopting adds it as ${name}.`, (name: string) => `采用后将新增 ${name}。`],
-  replaces: [
-    (name: string) => `Adopting replaces ${name}.`,
-    (name: string) => `采用后将替换当前的 ${name}。`,
-  ],
-  try: [(id: string) => `Try ${id}`, (id: string) => `试用 ${id}`],
+  adds: (name: string) => [`Adopting adds it as ${name}.`, `采用后将新增 ${name}。`],
+  replaces: (name: string) => [`Adopting replaces ${name}.`, `采用后将替换当前的 ${name}。`],
+  try: (id: string) => [`Try ${id}`, `试用 ${id}`],
   trying: [
     "What it calls really happens. What it saves as state is dropped.",
     "它发起的调用会真实执行，但保存的状态会被丢弃。",

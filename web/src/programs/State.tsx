@@ -21,11 +21,11 @@ const t = messages({
     "The saved value is thrown away, and the program goes on as if it had none.",
     "已保存的值会被丢弃，程序将按没有该值继续运行。",
   ],
-  state: [(key: string) => `State: ${key}`, (key: string) => `状态：${key}`],
-  settings: [(key: string) => `Settings: ${key}`, (key: string) => `设置：${key}`],
-  of: [
-    (program: string, version: number) => `Declared by ${program}, version ${version}.`,
-    (program: string, version: number) => `由 ${program} 声明，第 ${version} 版。`,
+  state: (key: string) => [`State: ${key}`, `状态：${key}`],
+  settings: (key: string) => [`Settings: ${key}`, `设置：${key}`],
+  of: (program: string, version: number) => [
+    `Declared by ${program}, version ${version}.`,
+    `由 ${program} 声明，第 ${version} 版。`,
   ],
 });
 

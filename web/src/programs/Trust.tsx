@@ -9,7 +9,7 @@ import type { BoundProgram, Need } from "../wire/schema";
 
 const t = messages({
   add: ["Trust", "信任"],
-  title: [(name: string) => `Trust ${name}`, (name: string) => `信任 ${name}`],
+  title: (name: string) => [`Trust ${name}`, `信任 ${name}`],
   about: [
     "Trust belongs to this one revision. A replacement starts with none, and no grant stands in for it.",
     "信任只属于这一个版本。替换它的版本不会继承，授权也不能代替信任。",

@@ -32,8 +32,8 @@ const t = messages({
   delivered: ["Delivered", "已送达"],
   queued: ["Queued", "已排队"],
   knocked: ["Started a run", "已发起运行"],
-  exit: [(code: number) => `exit ${code}`, (code: number) => `退出码 ${code}`],
-  cut: [(n: number) => `${n} more ${n === 1 ? "line" : "lines"}`, (n: number) => `还有 ${n} 行`],
+  exit: (code: number) => [`exit ${code}`, `退出码 ${code}`],
+  cut: (n: number) => [`${n} more ${n === 1 ? "line" : "lines"}`, `还有 ${n} 行`],
 });
 
 const LIVE_TAIL = 4000;

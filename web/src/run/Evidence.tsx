@@ -18,7 +18,7 @@ const t = messages({
     "Screenshots that tools took, and what tasks were finished with, in this run and those that it started.",
     "此运行及其发起的运行中，工具截取的图片和任务完成时提交的证据。",
   ],
-  task: [(node: string) => `Task ${node} was finished with`, (node: string) => `任务 ${node} 的完成证据`],
+  task: (node: string) => [`Task ${node} was finished with`, `任务 ${node} 的完成证据`],
   open: ["Open", "打开"],
 });
 

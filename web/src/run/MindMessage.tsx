@@ -10,7 +10,7 @@ import type { HandbackNote, RunId } from "../wire/schema";
 const t = messages({
   standing: ["Finished, on its own word", "已完成，依据它自己的说明"],
   check: ["Finished, and its check passed", "已完成，并通过检查"],
-  reviewed: [(by: string) => `Finished, reviewed by ${by}`, (by: string) => `已完成，由 ${by} 评审`],
+  reviewed: (by: string) => [`Finished, reviewed by ${by}`, `已完成，由 ${by} 评审`],
   stopped: ["Stopped without finishing", "未完成即停止"],
 });
 

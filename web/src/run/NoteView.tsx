@@ -25,32 +25,31 @@ const t = messages({
     "The agent has read text from outside, which could mislead it. From here on it asks you before some actions.",
     "智能体读取了外部文本，可能被其误导。从这里开始，部分操作会先询问你。",
   ],
-  awaiting: [
-    (on: string, until: string) => `Waits for a reply from ${on}, until ${until}`,
-    (on: string, until: string) => `等待 ${on} 的回复，至 ${until}`,
+  awaiting: (on: string, until: string) => [
+    `Waits for a reply from ${on}, until ${until}`,
+    `等待 ${on} 的回复，至 ${until}`,
   ],
-  reply: [(on: string) => `${on} replied`, (on: string) => `${on} 已回复`],
-  timeout: [(on: string) => `${on} did not reply in time`, (on: string) => `${on} 未按时回复`],
-  left: [(on: string) => `Stopped waiting for ${on}`, (on: string) => `已不再等待 ${on}`],
-  discarded: [
-    (n: number) =>
-      `${n} changed ${n === 1 ? "file was" : "files were"} discarded, since this run's policy does not allow that.`,
-    (n: number) => `此运行的策略不允许，已丢弃对 ${n} 个文件的更改。`,
+  reply: (on: string) => [`${on} replied`, `${on} 已回复`],
+  timeout: (on: string) => [`${on} did not reply in time`, `${on} 未按时回复`],
+  left: (on: string) => [`Stopped waiting for ${on}`, `已不再等待 ${on}`],
+  discarded: (n: number) => [
+    `${n} changed ${n === 1 ? "file was" : "files were"} discarded, since this run's policy does not allow that.`,
+    `此运行的策略不允许，已丢弃对 ${n} 个文件的更改。`,
   ],
   played: ["Played to its end.", "已播放完毕。"],
-  cut: [(ms: number) => `Playback was stopped after ${ms} ms.`, (ms: number) => `播放在 ${ms} 毫秒后停止。`],
-  decided: [(why: string) => `The program's note: ${why}`, (why: string) => `程序的说明：${why}`],
+  cut: (ms: number) => [`Playback was stopped after ${ms} ms.`, `播放在 ${ms} 毫秒后停止。`],
+  decided: (why: string) => [`The program's note: ${why}`, `程序的说明：${why}`],
   declined: ["The agent declined the request.", "智能体拒绝了这个请求。"],
   withheld: ["A reply was withheld by a mute.", "一条回复因静音而未送达。"],
   meanwhile: ["Sent while it worked", "在它工作期间发送"],
   steer: ["Steer", "引导"],
-  retry: [(at: string) => `Next attempt at ${at}`, (at: string) => `${at} 再次尝试`],
-  waited: [(time: string) => `waited ${time}`, (time: string) => `等待了 ${time}`],
+  retry: (at: string) => [`Next attempt at ${at}`, `${at} 再次尝试`],
+  waited: (time: string) => [`waited ${time}`, `等待了 ${time}`],
   erased: [
     "Some of this run's text has been erased, and reads [erased].",
     "此运行的部分文本已被清除，显示为 [erased]。",
   ],
-  unreadable: [(seq: number) => `Line ${seq} cannot be read.`, (seq: number) => `第 ${seq} 行无法读取。`],
+  unreadable: (seq: number) => [`Line ${seq} cannot be read.`, `第 ${seq} 行无法读取。`],
 });
 
 /** `among` holds the notes of the same turn, since some of them are shown as one. */

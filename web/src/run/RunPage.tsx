@@ -27,7 +27,7 @@ import { pageTitle, TimeLens } from "./TimeLens";
 import { TurnList } from "./TurnList";
 
 const t = messages({
-  own: [(sum: string) => `With its delegates. By itself: ${sum}`, (sum: string) => `含受托者。自身：${sum}`],
+  own: (sum: string) => [`With its delegates. By itself: ${sum}`, `含受托者。自身：${sum}`],
   tree: ["Tree", "运行树"],
   parent: ["Started by", "发起方："],
   lens: ["Time lens", "时间透镜"],

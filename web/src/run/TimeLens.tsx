@@ -15,10 +15,7 @@ const t = messages({
   unmeasured: ["not measured", "未测量"],
   empty: ["No model call yet", "还没有模型调用"],
   before: ["The pale part is the wait for the first output.", "浅色部分是等待首次输出的时间。"],
-  turns: [
-    (first: number, last: number) => `Turns ${first}–${last}`,
-    (first: number, last: number) => `第 ${first}–${last} 轮`,
-  ],
+  turns: (first: number, last: number) => [`Turns ${first}–${last}`, `第 ${first}–${last} 轮`],
 });
 
 const kinds = ["model", "tool", "approval"] as const;

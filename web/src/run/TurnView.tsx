@@ -27,12 +27,12 @@ const t = messages({
   partial: ["Stopped part-way", "中途停止"],
   unpriced: ["price unknown", "价格未知"],
   noUsage: ["usage unknown", "用量未知"],
-  cache: [
-    (read: string, written: string) => `Cache: ${read} read, ${written} written`,
-    (read: string, written: string) => `缓存：读取 ${read}，写入 ${written}`,
+  cache: (read: string, written: string) => [
+    `Cache: ${read} read, ${written} written`,
+    `缓存：读取 ${read}，写入 ${written}`,
   ],
-  cached: [(n: string) => `${n} cached`, (n: string) => `缓存 ${n}`],
-  first: [(time: string) => `First output after ${time}`, (time: string) => `首次输出用时 ${time}`],
+  cached: (n: string) => [`${n} cached`, `缓存 ${n}`],
+  first: (time: string) => [`First output after ${time}`, `首次输出用时 ${time}`],
 });
 
 const ServerQuestions = lazy(async () => ({

@@ -20,7 +20,7 @@ const t = messages({
   restore: ["Held since a restore", "恢复后待确认"],
   background: ["In the background", "后台运行中"],
   capacity: ["Queued", "排队中"],
-  reply: [(on: string) => `Waits for ${on}`, (on: string) => `等待 ${on}`],
+  reply: (on: string) => [`Waits for ${on}`, `等待 ${on}`],
   for: ["for", "发起方"],
   task: ["Task", "任务"],
 });

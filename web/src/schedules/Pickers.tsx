@@ -21,10 +21,7 @@ const t = messages({
     "分、时、日、月、星期：0 8,20 * * MON-FRI",
   ],
   once: ["Once", "仅一次"],
-  next: [
-    (zone: string) => `Next, in your time (${zone}):`,
-    (zone: string) => `接下来（按你的时区 ${zone}）：`,
-  ],
+  next: (zone: string) => [`Next, in your time (${zone}):`, `接下来（按你的时区 ${zone}）：`],
 });
 const units = messages({ 1: ["minutes", "分钟"], 60: ["hours", "小时"] });
 const DAYS = Array.from({ length: 31 }, (_, at) => String(at + 1));

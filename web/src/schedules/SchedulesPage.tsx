@@ -16,9 +16,9 @@ import { ownZone } from "./triggers";
 import "./schedules.css";
 
 const t = messages({
-  about: [
-    (zone: string) => `Reminders, and what the agent does by itself. Times are in your zone, ${zone}.`,
-    (zone: string) => `提醒，以及智能体自动去做的事。时间按你的时区（${zone}）显示。`,
+  about: (zone: string) => [
+    `Reminders, and what the agent does by itself. Times are in your zone, ${zone}.`,
+    `提醒，以及智能体自动去做的事。时间按你的时区（${zone}）显示。`,
   ],
   add: ["Add", "添加"],
   adding: ["Add a reminder or a schedule", "添加提醒或日程"],

@@ -20,8 +20,8 @@ import { Subscriptions } from "./Subscriptions";
 import { inWords, kindOf, termsOf } from "./triggers";
 
 const t = messages({
-  alarm: [(at: string) => `Once, on ${at}`, (at: string) => `仅一次：${at}`],
-  watch: [(path: string) => `When ${path} changes`, (path: string) => `${path} 变化时`],
+  alarm: (at: string) => [`Once, on ${at}`, `仅一次：${at}`],
+  watch: (path: string) => [`When ${path} changes`, `${path} 变化时`],
   webhook: ["When its webhook is called", "Webhook 被调用时"],
   fire: ["Fire now", "立即触发"],
   instead: ["It fires now instead of later.", "立即触发，之后不再触发。"],
@@ -30,9 +30,9 @@ const t = messages({
     "It never fires again, and a follow-up that waits for it is withdrawn.",
     "它将不再触发，等待它的跟进事项会被撤回。",
   ],
-  noSecret: [
-    (name: string) => `Not working: its secret ${name} is gone. Store it again, or choose another.`,
-    (name: string) => `无法工作：密钥 ${name} 已不存在。请重新保存，或改用其他密钥。`,
+  noSecret: (name: string) => [
+    `Not working: its secret ${name} is gone. Store it again, or choose another.`,
+    `无法工作：密钥 ${name} 已不存在。请重新保存，或改用其他密钥。`,
   ],
   failing: ["Its last run failed", "上次运行失败"],
   next: ["Next", "接下来"],

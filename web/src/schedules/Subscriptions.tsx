@@ -19,8 +19,8 @@ const t = messages({
   kind: ["Only events of this type", "仅限此类型的事件"],
   matching: ["Only payloads that hold this text", "仅限内容包含此文本的事件"],
   unnamed: ["Its own chat", "它自己的对话"],
-  ofKind: [(kind: string) => `type ${kind}`, (kind: string) => `类型为 ${kind}`],
-  holding: [(text: string) => `holding “${text}”`, (text: string) => `包含“${text}”`],
+  ofKind: (kind: string) => [`type ${kind}`, `类型为 ${kind}`],
+  holding: (text: string) => [`holding “${text}”`, `包含“${text}”`],
 });
 
 /** Their ids and titles. */

@@ -14,7 +14,7 @@ const t = messages({
   asForm: ["Use the form", "使用表单"],
   schema: ["Schema", "结构定义"],
   notObject: ["This must be a JSON object, in { }.", "必须是写在 { } 中的 JSON 对象。"],
-  notJson: [(why: string) => `This is not JSON: ${why}`, (why: string) => `这不是有效的 JSON：${why}`],
+  notJson: (why: string) => [`This is not JSON: ${why}`, `这不是有效的 JSON：${why}`],
 });
 
 export function pretty(value: unknown): string {

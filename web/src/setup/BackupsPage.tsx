@@ -40,7 +40,7 @@ const t = messages({
     "The home knows nothing of the time between a backup and its restore. What was stopped, revoked or erased in it is back.",
     "主目录对备份与恢复之间发生的事一无所知。其间停止、撤销或清除的内容都已复原。",
   ],
-  line: [(n: number) => `After ledger line ${n}`, (n: number) => `账本第 ${n} 条之后`],
+  line: (n: number) => [`After ledger line ${n}`, `账本第 ${n} 条之后`],
   about: [
     "A backup is one file with your chats, memories, settings and the agents' own folders.",
     "备份是一个文件，包含你的对话、记忆、设置以及智能体自己的文件夹。",

@@ -15,10 +15,9 @@ const t = messages({
     "Leave it empty for the agent that is here. A new name makes a new agent.",
     "留空则迁入现有的智能体。填写新名字会创建新的智能体。",
   ],
-  found: [
-    (program: string) =>
-      `${program} was found on the host's machine. Its files are only read, and you see the plan first.`,
-    (program: string) => `在宿主机器上找到了 ${program}。它的文件只会被读取，你会先看到迁入计划。`,
+  found: (program: string) => [
+    `${program} was found on the host's machine. Its files are only read, and you see the plan first.`,
+    `在宿主机器上找到了 ${program}。它的文件只会被读取，你会先看到迁入计划。`,
   ],
   plan: ["Show what would come over", "查看会迁入什么"],
   apply: ["Import this", "导入这些内容"],

@@ -3,11 +3,9 @@ import { Callout } from "../design/feedback";
 import { messages } from "../i18n/messages";
 
 const t = messages({
-  moved: [
-    (origin: string) =>
-      `The stored key was given for ${origin}, and goes nowhere else. Enter the key for the new address, unless it needs none.`,
-    (origin: string) =>
-      `已存储的密钥是为 ${origin} 提供的，不会发往别处。请输入新地址的密钥，除非它不需要密钥。`,
+  moved: (origin: string) => [
+    `The stored key was given for ${origin}, and goes nowhere else. Enter the key for the new address, unless it needs none.`,
+    `已存储的密钥是为 ${origin} 提供的，不会发往别处。请输入新地址的密钥，除非它不需要密钥。`,
   ],
   here: ["this machine", "本机"],
 });

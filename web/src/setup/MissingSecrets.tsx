@@ -5,9 +5,9 @@ import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 
 const t = messages({
-  missing: [
-    (name: string) => `It cannot work, since the secret ${name} has been revoked.`,
-    (name: string) => `密钥 ${name} 已被撤销，因此它无法工作。`,
+  missing: (name: string) => [
+    `It cannot work, since the secret ${name} has been revoked.`,
+    `密钥 ${name} 已被撤销，因此它无法工作。`,
   ],
   enter: ["Enter it again", "重新输入"],
 });

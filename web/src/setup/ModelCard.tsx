@@ -28,13 +28,13 @@ const t = messages({
   vision: ["It can see images", "可以识别图片"],
   key: ["Key", "密钥"],
   price: ["Price per million", "每百万价格"],
-  sizes: [
-    (context: string, cap: string) => `${context} tokens of context, ${cap} of output`,
-    (context: string, cap: string) => `上下文 ${context} Token，输出 ${cap}`,
+  sizes: (context: string, cap: string) => [
+    `${context} tokens of context, ${cap} of output`,
+    `上下文 ${context} Token，输出 ${cap}`,
   ],
-  removing: [
-    (name: string) => `Agents can no longer call ${name}. Its earlier runs and costs stay.`,
-    (name: string) => `智能体将无法再调用 ${name}。之前的运行和费用会保留。`,
+  removing: (name: string) => [
+    `Agents can no longer call ${name}. Its earlier runs and costs stay.`,
+    `智能体将无法再调用 ${name}。之前的运行和费用会保留。`,
   ],
 });
 

@@ -33,7 +33,7 @@ const t = messages({
   ],
   served: ["The server's models", "服务器上的模型"],
   servedHint: ["Pick one, or type an id below.", "从中选择，或在下方输入 ID。"],
-  pick: [(n: number) => `Choose one of ${n}`, (n: number) => `从 ${n} 个中选择`],
+  pick: (n: number) => [`Choose one of ${n}`, `从 ${n} 个中选择`],
   unasked: ["They are listed once it has an address and a key", "填好地址和密钥后即会列出"],
   unlisted: ["It lists none. Type the id below.", "没有列出模型，请在下方输入 ID。"],
   signedIn: ["You are signed in, so no key is needed.", "已登录，无需密钥。"],

@@ -23,7 +23,7 @@ const t = messages({
     "No model is in use, so agents cannot answer. Add one, or press Use on one that is here.",
     "没有正在使用的模型，智能体无法回答。请添加模型，或在已有模型上点击“使用”。",
   ],
-  gone: [(name: string) => `There is no model ${name}.`, (name: string) => `没有名为 ${name} 的模型。`],
+  gone: (name: string) => [`There is no model ${name}.`, `没有名为 ${name} 的模型。`],
 });
 
 export function ModelsPage(): ReactNode {

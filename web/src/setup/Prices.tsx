@@ -17,22 +17,21 @@ const t = messages({
   ],
   table: ["Use the price table", "使用价格表"],
   free: ["None. It runs on your own machine.", "无。它在你自己的机器上运行。"],
-  assumed: [
-    (price: string) => `Price unknown. Until you set one, limits count: ${price}`,
-    (price: string) => `价格未知。在你设置之前，限额按此计算：${price}`,
+  assumed: (price: string) => [
+    `Price unknown. Until you set one, limits count: ${price}`,
+    `价格未知。在你设置之前，限额按此计算：${price}`,
   ],
-  above: [(n: string) => `Above ${n} tokens`, (n: string) => `超过 ${n} Token 时`],
+  above: (n: string) => [`Above ${n} tokens`, `超过 ${n} Token 时`],
   owner: ["set by you", "由你设置"],
   import: ["imported", "来自导入"],
   built_in: ["built-in table", "内置价格表"],
   prices: ["Price table", "价格表"],
   importPrices: ["Import a LiteLLM price file", "导入 LiteLLM 价格文件"],
-  dated: [
-    (day: string) =>
-      `The built-in prices are from ${day}. An import overrides them, and a price that you set overrides both.`,
-    (day: string) => `内置价格的日期为 ${day}。导入的价格优先于内置价格，你设置的价格优先于两者。`,
+  dated: (day: string) => [
+    `The built-in prices are from ${day}. An import overrides them, and a price that you set overrides both.`,
+    `内置价格的日期为 ${day}。导入的价格优先于内置价格，你设置的价格优先于两者。`,
   ],
-  imported: [(n: string) => `Prices imported: ${n}`, (n: string) => `已导入 ${n} 个价格`],
+  imported: (n: string) => [`Prices imported: ${n}`, `已导入 ${n} 个价格`],
 });
 
 const rates: Record<Exclude<keyof Price, "tiers">, string> = messages({

@@ -24,10 +24,9 @@ const t = messages({
     "Searches no longer go to it, and its vectors are deleted.",
     "搜索将不再使用它，它的向量也会被删除。",
   ],
-  leaving: [
-    (table: string) =>
-      `Searches no longer go to it. Its table ${table} stays in the database, where no erasure reaches it: drop it yourself.`,
-    (table: string) => `搜索将不再使用它。数据表 ${table} 会留在数据库中，之后的清除不会涉及它，请自行删除。`,
+  leaving: (table: string) => [
+    `Searches no longer go to it. Its table ${table} stays in the database, where no erasure reaches it: drop it yourself.`,
+    `搜索将不再使用它。数据表 ${table} 会留在数据库中，之后的清除不会涉及它，请自行删除。`,
   ],
   grammar: [
     "A policy names one provider, or several: “text and vectors” asks both at once, “text then vectors” goes on only while there are too few hits, and “vectors or text” only if the first fails.",
@@ -43,9 +42,9 @@ const t = messages({
     "Every passage that it holds is sent to the embedding model.",
     "它保存的每个段落都会发送给嵌入模型。",
   ],
-  counts: [
-    (done: string, due: string, old: string) => `${done} searchable, ${due} pending, ${old} to delete`,
-    (done: string, due: string, old: string) => `可搜索 ${done}，待处理 ${due}，待删除 ${old}`,
+  counts: (done: string, due: string, old: string) => [
+    `${done} searchable, ${due} pending, ${old} to delete`,
+    `可搜索 ${done}，待处理 ${due}，待删除 ${old}`,
   ],
 });
 

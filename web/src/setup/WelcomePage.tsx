@@ -24,10 +24,7 @@ import { settingTitle } from "./titles";
 
 const t = messages({
   title: ["Welcome to Abide", "欢迎使用 Abide"],
-  step: [
-    (n: number, of: number) => `Step ${n} of ${of}`,
-    (n: number, of: number) => `第 ${n} 步，共 ${of} 步`,
-  ],
+  step: (n: number, of: number) => [`Step ${n} of ${of}`, `第 ${n} 步，共 ${of} 步`],
   next: ["Continue", "继续"],
   back: ["Back", "返回"],
   finish: ["Start chatting", "开始对话"],

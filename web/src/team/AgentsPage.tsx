@@ -30,7 +30,7 @@ const t = messages({
   missing: ["There is no such agent or mind.", "没有这个智能体或心智。"],
   addAgent: ["New agent", "新建智能体"],
   addMind: ["New mind", "新建心智"],
-  mindOf: [(name: string) => `New mind of ${name}`, (name: string) => `为 ${name} 新建心智`],
+  mindOf: (name: string) => [`New mind of ${name}`, `为 ${name} 新建心智`],
   mind: [
     "A mind is a part of an agent that thinks beside it, with its own instructions and model. It shares the agent's workspace and settings.",
     "心智是智能体中并行思考的一部分，有自己的指令和模型，并共用智能体的工作区和设置。",

@@ -18,10 +18,10 @@ const t = messages({
   search: ["Search tools and skills", "搜索工具和技能"],
   noMatch: ["Nothing matches", "没有匹配的条目"],
   builtIn: ["Built in", "内置"],
-  registered: [(at: string) => `Added: ${at}`, (at: string) => `添加于 ${at}`],
-  worked: [(at: string) => `Last worked: ${at}`, (at: string) => `上次成功：${at}`],
+  registered: (at: string) => [`Added: ${at}`, `添加于 ${at}`],
+  worked: (at: string) => [`Last worked: ${at}`, `上次成功：${at}`],
   never: ["Never seen to work", "从未成功调用"],
-  needed: [(by: string) => `Needed by ${by}`, (by: string) => `依赖它的有：${by}`],
+  needed: (by: string) => [`Needed by ${by}`, `依赖它的有：${by}`],
 });
 
 const states = badges({

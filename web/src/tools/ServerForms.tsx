@@ -36,7 +36,7 @@ const t = messages({
     "${NAME} stands for that secret. A value that looks like a key is moved into a secret.",
     "${NAME} 表示同名密钥。看起来像密钥的值会被移入密钥库。",
   ],
-  malformed: [(like: string) => `Write each line like ${like}`, (like: string) => `每行请写成 ${like}`],
+  malformed: (like: string) => [`Write each line like ${like}`, `每行请写成 ${like}`],
   folder: ["Folder to start in", "启动文件夹"],
   readable: ["Paths that it may read", "可读取的路径"],
   writable: ["Paths that it may change", "可修改的路径"],

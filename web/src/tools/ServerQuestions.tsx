@@ -12,7 +12,7 @@ import type { ServerQuestion } from "../wire/schema";
 import "./tools.css";
 
 const t = messages({
-  asks: [(label: string) => `The server ${label} asks`, (label: string) => `服务器 ${label} 提问`],
+  asks: (label: string) => [`The server ${label} asks`, `服务器 ${label} 提问`],
   private: [
     "Your answer goes to this server alone, and is not recorded.",
     "你的回答只发给此服务器，不会被记录。",

@@ -29,15 +29,15 @@ const t = messages({
     "No server yet. An MCP server gives agents the tools of another program or service, such as a browser or a calendar.",
     "还没有服务器。MCP 服务器为智能体提供其他程序或服务的工具，例如浏览器或日历。",
   ],
-  skipped: [(name: string) => `${name} was left out.`, (name: string) => `已跳过 ${name}。`],
-  running: [(name: string) => `Running as ${name}`, (name: string) => `运行中：${name}`],
-  failures: [
-    (n: number) => `Failures in a row: ${n}. Its next call starts it again.`,
-    (n: number) => `已连续失败 ${n} 次。下次调用时会重新启动。`,
+  skipped: (name: string) => [`${name} was left out.`, `已跳过 ${name}。`],
+  running: (name: string) => [`Running as ${name}`, `运行中：${name}`],
+  failures: (n: number) => [
+    `Failures in a row: ${n}. Its next call starts it again.`,
+    `已连续失败 ${n} 次。下次调用时会重新启动。`,
   ],
   check: ["Check", "检查"],
   log: ["Log", "日志"],
-  logOf: [(label: string) => `Log of ${label}`, (label: string) => `${label} 的日志`],
+  logOf: (label: string) => [`Log of ${label}`, `${label} 的日志`],
   silent: ["It has logged nothing since the host started.", "宿主启动以来它没有输出日志。"],
   removing: [
     "It is stopped, and its tools, grants and sign-in go. Its usage and other secrets stay.",
@@ -52,8 +52,8 @@ const t = messages({
   readable: ["May read", "可读取"],
   writable: ["May change", "可修改"],
   network: ["Network", "网络"],
-  tools: [(n: number) => `Its tools (${n})`, (n: number) => `它的工具（${n}）`],
-  listed: [(at: string) => `Its tools, as listed at ${at}`, (at: string) => `它的工具（列出于 ${at}）`],
+  tools: (n: number) => [`Its tools (${n})`, `它的工具（${n}）`],
+  listed: (at: string) => [`Its tools, as listed at ${at}`, `它的工具（列出于 ${at}）`],
 });
 
 const states = badges({

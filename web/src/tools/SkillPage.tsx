@@ -35,7 +35,7 @@ const t = messages({
     "审查只做模式匹配，无法理解指令的含义，也看不到代码运行时的行为，因此“未见问题”并不是安全的证明。",
   ],
   versions: ["Versions", "版本"],
-  shelved: [(from: string) => `Installed from ${from}`, (from: string) => `安装自 ${from}`],
+  shelved: (from: string) => [`Installed from ${from}`, `安装自 ${from}`],
   outside_shelf: ["Changed in a linked folder", "在关联文件夹中被修改"],
   unrecorded: ["Found in a linked folder", "在关联文件夹中发现"],
   file: ["File", "文件"],

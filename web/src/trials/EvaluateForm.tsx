@@ -18,32 +18,26 @@ const t = messages({
   repeats: ["Repeats", "重复次数"],
   margin: ["Margin, in points", "容差（百分点）"],
   confidence: ["Confidence, in percent", "置信度（%）"],
-  about: [(usd: string) => `Estimated cost: ${usd}`, (usd: string) => `预计费用：${usd}`],
-  size: [
-    (attempts: string, calls: string, tokens: string) =>
-      `Attempts: ${attempts}. About ${calls} model calls and ${tokens} tokens.`,
-    (attempts: string, calls: string, tokens: string) =>
-      `共 ${attempts} 次尝试，约 ${calls} 次模型调用、${tokens} Token。`,
+  about: (usd: string) => [`Estimated cost: ${usd}`, `预计费用：${usd}`],
+  size: (attempts: string, calls: string, tokens: string) => [
+    `Attempts: ${attempts}. About ${calls} model calls and ${tokens} tokens.`,
+    `共 ${attempts} 次尝试，约 ${calls} 次模型调用、${tokens} Token。`,
   ],
-  basis: [
-    (measured: number, cases: number) =>
-      `Cases that have been run before: ${measured} of ${cases}.${measured < cases ? " For the rest this is a rough guess." : ""}`,
-    (measured: number, cases: number) =>
-      `${cases} 个用例中有 ${measured} 个以前运行过。${measured < cases ? "其余只是粗略估算。" : ""}`,
+  basis: (measured: number, cases: number) => [
+    `Cases that have been run before: ${measured} of ${cases}.${measured < cases ? " For the rest this is a rough guess." : ""}`,
+    `${cases} 个用例中有 ${measured} 个以前运行过。${measured < cases ? "其余只是粗略估算。" : ""}`,
   ],
-  unknown: [
-    (tools: string) => `The cases name tools that the agent does not have: ${tools}.`,
-    (tools: string) => `用例提到了智能体没有的工具：${tools}。`,
+  unknown: (tools: string) => [
+    `The cases name tools that the agent does not have: ${tools}.`,
+    `用例提到了智能体没有的工具：${tools}。`,
   ],
-  paired: [
-    (repeats: number, margin: number, confidence: number) =>
-      `Repeats on each side: ${repeats}. The candidate meets if, with ${confidence}% confidence, it is at most ${margin} points worse.`,
-    (repeats: number, margin: number, confidence: number) =>
-      `每一方重复 ${repeats} 次。若有 ${confidence}% 的把握认为候选至多差 ${margin} 个百分点，即为达标。`,
+  paired: (repeats: number, margin: number, confidence: number) => [
+    `Repeats on each side: ${repeats}. The candidate meets if, with ${confidence}% confidence, it is at most ${margin} points worse.`,
+    `每一方重复 ${repeats} 次。若有 ${confidence}% 的把握认为候选至多差 ${margin} 个百分点，即为达标。`,
   ],
-  alone: [
-    (repeats: number) => `Repeats: ${repeats}. There is no comparison: every attempt must pass.`,
-    (repeats: number) => `重复 ${repeats} 次。不做比较，每次尝试都必须通过。`,
+  alone: (repeats: number) => [
+    `Repeats: ${repeats}. There is no comparison: every attempt must pass.`,
+    `重复 ${repeats} 次。不做比较，每次尝试都必须通过。`,
   ],
   suites: ["Suites", "用例集"],
   noSuite: [

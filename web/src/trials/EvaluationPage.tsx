@@ -22,15 +22,13 @@ const t = messages({
   verdict: ["Verdict", "结论"],
   progress: ["Attempts judged", "已判定的尝试"],
   adopt: ["Adopt the change", "采用这项改动"],
-  adopting: [
-    (verdict: string) => `The change is made to the real agent. Its verdict is: ${verdict}.`,
-    (verdict: string) => `这项改动将应用到真实的智能体。评估结论：${verdict}。`,
+  adopting: (verdict: string) => [
+    `The change is made to the real agent. Its verdict is: ${verdict}.`,
+    `这项改动将应用到真实的智能体。评估结论：${verdict}。`,
   ],
-  difference: [
-    (observed: string, low: string, high: string) =>
-      `The candidate's pass rate less the baseline's: ${observed} points, between ${low} and ${high}.`,
-    (observed: string, low: string, high: string) =>
-      `候选与基线的通过率之差：${observed} 个百分点，区间为 ${low} 到 ${high}。`,
+  difference: (observed: string, low: string, high: string) => [
+    `The candidate's pass rate less the baseline's: ${observed} points, between ${low} and ${high}.`,
+    `候选与基线的通过率之差：${observed} 个百分点，区间为 ${low} 到 ${high}。`,
   ],
   passed: ["Passed", "通过"],
   broken: ["Broke a condition:", "违反条件："],

@@ -19,16 +19,13 @@ import { EvaluateButton } from "./EvaluateForm";
 const t = messages({
   add: ["New suite", "新建用例集"],
   shipped: ["Comes with Abide", "Abide 自带"],
-  cases: [(n: number) => `${n} ${n === 1 ? "case" : "cases"}`, (n: number) => `${n} 个用例`],
+  cases: (n: number) => [`${n} ${n === 1 ? "case" : "cases"}`, `${n} 个用例`],
   removing: [
     "Its cases go. Past evaluations keep their results.",
     "其中的用例将被移除，以往评估的结果会保留。",
   ],
   open: ["Open a file", "打开文件"],
-  replaces: [
-    (name: string) => `This takes the place of the suite ${name}.`,
-    (name: string) => `这将替换用例集 ${name}。`,
-  ],
+  replaces: (name: string) => [`This takes the place of the suite ${name}.`, `这将替换用例集 ${name}。`],
   title: ["Suites", "用例集"],
   about: [
     "A suite is a plain file of test cases, each of which says what an agent must get right.",

@@ -23,11 +23,11 @@ const t = messages({
     "Nothing yet. Write to the trial's agent, or let time pass.",
     "还没有内容。给试验中的智能体发消息，或让时间流逝。",
   ],
-  more: [(n: number) => `Only its latest ${n} runs are shown.`, (n: number) => `只显示最近的 ${n} 次运行。`],
+  more: (n: number) => [`Only its latest ${n} runs are shown.`, `只显示最近的 ${n} 次运行。`],
   message: ["Message to the trial", "发给试验的消息"],
   send: ["Send", "发送"],
   anew: ["In a new conversation", "开始新对话"],
-  unsent: [(tool: string) => `Not sent: ${tool}`, (tool: string) => `未发送：${tool}`],
+  unsent: (tool: string) => [`Not sent: ${tool}`, `未发送：${tool}`],
   steps: ["Its steps", "查看步骤"],
 });
 

@@ -19,7 +19,7 @@ import { comparing, trialKinds } from "./marks";
 import { TrialChat, useInside } from "./TrialChat";
 
 const t = messages({
-  title: [(name: string) => `Trial: ${name}`, (name: string) => `试验：${name}`],
+  title: (name: string) => [`Trial: ${name}`, `试验：${name}`],
   banner: [
     "This is a trial. What it sends reaches nobody, and the real agent is not changed. Its model calls are paid for.",
     "这是一次试验。它发出的内容不会到达任何人，真实的智能体也不会改变。模型调用照常计费。",

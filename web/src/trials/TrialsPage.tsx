@@ -34,7 +34,7 @@ const t = messages({
     "There is no trial. Make one here, or replay a run from its page.",
     "还没有试验。可以在这里新建，也可以在运行页面回放一次运行。",
   ],
-  deleted: [(at: string) => `To be deleted on ${at}`, (at: string) => `将于 ${at} 删除`],
+  deleted: (at: string) => [`To be deleted on ${at}`, `将于 ${at} 删除`],
   evaluations: ["Evaluations", "评估"],
   evaluate: ["New evaluation", "新建评估"],
   unevaluated: [

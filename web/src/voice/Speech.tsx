@@ -16,10 +16,7 @@ const t = messages({
   stopped: ["Playback is stopped. The speech is still being made.", "播放已停止，语音仍在合成。"],
   stop: ["Stop playback", "停止播放"],
   cancel: ["Cancel the speech", "取消合成"],
-  unplayable: [
-    (why: string) => `The browser did not play the speech: ${why}`,
-    (why: string) => `浏览器未能播放语音：${why}`,
-  ],
+  unplayable: (why: string) => [`The browser did not play the speech: ${why}`, `浏览器未能播放语音：${why}`],
 });
 
 /** Plays the pieces of one run in order, as they come. Key it by `run`, so that no piece outlives its reply. */

@@ -5,10 +5,9 @@ const t = messages({
     "Browsers offer the microphone only on this machine's own address or over HTTPS.",
     "浏览器只在本机地址或 HTTPS 下提供麦克风。",
   ],
-  refused: [
-    (why: string) =>
-      `The microphone could not be opened (${why}). Check this site's permission in the browser.`,
-    (why: string) => `无法打开麦克风（${why}）。请在浏览器中检查此网站的权限。`,
+  refused: (why: string) => [
+    `The microphone could not be opened (${why}). Check this site's permission in the browser.`,
+    `无法打开麦克风（${why}）。请在浏览器中检查此网站的权限。`,
   ],
 });
 

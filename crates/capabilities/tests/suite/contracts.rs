@@ -6,9 +6,9 @@ use crate::tool;
 
 #[test]
 fn the_contracts_in_every_request_are_small_and_plain() {
-    let offered: Vec<_> = (abide_capabilities::all().iter().map(|it| it.descriptor()))
-        .filter(|it| it.offer == Offer::Always)
-        .map(|it| json!({"name": it.name, "description": it.description, "parameters": it.input}))
+    let offered: Vec<_> = (abide_capabilities::all().iter().map(|it| (it.descriptor(), it.usual_input())))
+        .filter(|(it, _)| it.offer == Offer::Always)
+        .map(|(it, input)| json!({"name": it.name, "description": it.description, "parameters": input}))
         .collect();
     let text = json!(offered).to_string();
 

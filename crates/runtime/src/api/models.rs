@@ -219,7 +219,8 @@ pub(super) async fn prepare(runtime: &Runtime, new: NewModel) -> Result<Rule> {
     let name = new.name.clone().map_or_else(|| server(&new).map(|server| server.model), Ok)?;
     let key = new.key.as_deref().map(entered).filter(|key| !key.is_empty());
     let login = runtime.readers.with(|db| login(runtime, db, &new, &endpoint))?;
-    let secret = new.secret.or(login).or_else(|| key.map(|_| key_name(&name)));
+    let own = key.map(|_| runtime.readers.with(|db| own_key_name(db, &name, &endpoint))).transpose()?;
+    let secret = new.secret.or(login).or(own);
     let sealed =
         key.zip(secret.as_deref()).map(|(key, secret)| runtime.vault.seal(secret, key)).transpose()?;
     Ok(Box::new(move |cx: &Cx| {
@@ -238,6 +239,21 @@ fn preset(name: &str) -> Result<&'static Preset> {
             fail!(NotFound => kernel::Remedy::See(kernel::Things::Presets), "There is no preset {name:?}.")
         }
     }
+}
+
+/// Another model may share the key that this one had. A key for a new address must not reach that one's.
+fn own_key_name(db: &store::Db, name: &str, endpoint: &Endpoint) -> Result<String> {
+    let (usual, url) = (key_name(name), endpoint.url.as_deref());
+    let sharing: Vec<state::models::Model> = db.list("WHERE secret = ?1 AND name <> ?2", (&usual, name))?;
+    Ok(
+        match sharing
+            .iter()
+            .all(|other| secrets::must_stay(&usual, other.endpoint.url.as_deref(), url).is_ok())
+        {
+            true => usual,
+            false => key_name(&format!("{name} {}", url.unwrap_or_default())),
+        },
+    )
 }
 
 /// The digest keeps two models whose names differ only in punctuation from sharing a key.

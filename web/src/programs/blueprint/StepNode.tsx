@@ -6,10 +6,10 @@ import { messages } from "../../i18n/messages";
 import { conditionText, type Step } from "./blueprint";
 
 const t = messages({
-  edit: [(id: string) => `Edit ${id}`, (id: string) => `修改 ${id}`],
+  edit: (id: string) => [`Edit ${id}`, `修改 ${id}`],
   whole: ["all of it", "全部"],
   output: ["Result", "结果"],
-  when: [(test: string) => `Only if ${test}`, (test: string) => `仅当 ${test}`],
+  when: (test: string) => [`Only if ${test}`, `仅当 ${test}`],
 });
 
 export type Drawn = Node<

@@ -32,7 +32,7 @@ const t = messages({
   everything: ["Every node's result", "所有节点的结果"],
   taken: ["Another node has this name.", "已有其他节点使用此名称。"],
   fixed: ["A fixed value", "固定值"],
-  source: [(name: string) => `Where ${name} comes from`, (name: string) => `${name} 的来源`],
+  source: (name: string) => [`Where ${name} comes from`, `${name} 的来源`],
   when: ["Only if", "仅当"],
   always: ["Always runs", "总是运行"],
   whenHint: [

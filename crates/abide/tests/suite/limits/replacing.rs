@@ -21,6 +21,23 @@ fn a_key_does_not_follow_its_model_or_its_server_to_another_address() {
 }
 
 #[test]
+fn a_moved_models_new_key_does_not_reach_the_model_that_shared_its_old_one() {
+    let (site, other) = (Site::new(), model::obedient());
+    let set = |name: &str, server: &testkit::Server, key: &str, value: &str| {
+        let url = format!("{}/v1", server.origin);
+        let new = json!({ "name": name, "model": name, "api": "openai-chat", "url": url, key: value });
+        assert_eq!(site.host.socket().command(&json!({ "set_model": new })), "done");
+    };
+    set("first", &site.model, "key", "sk-of-the-old-address");
+    set("scripted", &site.model, "secret", &text(&site.query(json!("secrets"))["secrets"][0]["name"]));
+
+    set("first", &other, "key", "sk-of-the-new-address");
+
+    site.reply("Hello");
+    assert_eq!(site.model.requests().pop().unwrap().headers["authorization"], "Bearer sk-of-the-old-address");
+}
+
+#[test]
 fn a_model_a_secret_and_an_upload_under_a_name_in_use_replace_nothing_unasked() {
     let site = Site::new();
     assert_has(&site.fails(&add_model(&[], "http://127.0.0.1:9/v1")), "There is a model scripted already");
