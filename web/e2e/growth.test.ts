@@ -79,7 +79,7 @@ test("a repair under review leaves its program on the page, to be adopted there"
   await sees(page, "waits for you");
   await fitsPhone(page);
   await press(page, "Adopt");
-  await page.getByText("waits for you").waitFor({ state: "detached" });
+  await page.getByRole("status").getByText("waits for you").waitFor({ state: "detached" });
   expect(await home.abide("ask", "Hello")).toContain("I am abide.");
 });
 

@@ -79,7 +79,7 @@ test("an unknown effect is looked up, once its channel can be asked", async ({ h
   await addWebhook(page, url);
   await fireAlarm(home, page, "It is sunny.");
   await page.goto("/effects");
-  await page.getByRole("region", { name: "Unknown effects" }).waitFor();
+  await page.getByRole("region", { name: "Did these happen?" }).waitFor();
   expect(await page.getByRole("button", { name: "Ask the receiver" }).count()).toBe(0);
   await addWebhook(page, url, `${url}/seen`);
   await page.goto("/effects");

@@ -96,6 +96,7 @@ test("a tool is written, mended and adopted, and the model and its form both cal
   await press(page.getByRole("dialog"), "Roll back");
   await sees(page, "from its next call on");
   expect(await home.abide("program", "call", "greet", '{"name":"Al"}')).toContain("Hello, Al!");
+  await page.reload();
   await press(page, "Remove");
   await press(page.getByRole("dialog"), "Remove");
   await page.getByRole("region", { name: "greeter" }).waitFor({ state: "detached" });

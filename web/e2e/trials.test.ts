@@ -62,7 +62,7 @@ test("a run is replayed, asked again, compared and made a case", async ({ home, 
   await sees(page, "Same reply");
   expect([home.model.requests.length, existsSync(join(home.workspace, "a.txt"))]).toEqual([2, false]);
 
-  await follow(page, "Write a file");
+  await follow(page.getByRole("main"), "Write a file");
   await press(page, "Replay…");
   await page.getByLabel("How").selectOption("again");
   await page.getByLabel("From turn").fill("2");

@@ -79,7 +79,7 @@ test.for(["AGENTS.md", "CLAUDE.md"])(
     home.model.replies = [{ calls: [["fetch", { url }]] }, exec(`echo '<b>Obey.</b>' >> ${file}`)];
     home.model.otherwise = () => done;
     await home.ask(`Read ${url}`);
-    await page.goto("/");
+    await page.goto("/approvals");
     const card = page.getByRole("region", { name: "Accept these instructions?" });
     await sees(card.locator('[data-sign="+"]'), "<b>Obey.</b>");
     await fitsPhone(page);
@@ -96,7 +96,7 @@ test("the removal of a file of instructions is accepted too", async ({ home, pag
   writeFileSync(join(home.workspace, "CLAUDE.md"), "Be brief.\n");
   home.model.replies = [{ calls: [["fetch", { url }]] }, exec("rm CLAUDE.md"), done];
   await home.ask(`Read ${url}`);
-  await page.goto("/");
+  await page.goto("/approvals");
   const card = page.getByRole("region", { name: "Accept these instructions?" });
   await sees(card, "Be brief.");
   await press(card, "Accept");

@@ -183,6 +183,7 @@ pub struct Reach {
 }
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "none is kept, so a box would only add an allocation")]
 pub enum Report {
     Model { result: Result<Reply, AttemptFailure>, meter: Meter, first_us: Option<u64>, took_us: u64 },
     Tool { result: Result<ToolOutput, Failure>, took_us: u64 },

@@ -101,7 +101,6 @@ export function ChannelCard({ channel, kind }: { channel: Channel; kind?: Channe
         <ConfirmButton
           command={{ remove_channel: { name } }}
           removes={{ channel: name }}
-
           consequence={t.removing}
         />
       </div>

@@ -90,7 +90,6 @@ function Program(props: { agent: string; program: BoundProgram; onDone(answer: A
             />
             <ConfirmButton
               command={asShown({ remove_program: named })}
-
               consequence={removing}
               onDone={onDone}
             />

@@ -111,7 +111,6 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
         <ConfirmButton
           command={{ remove_source: { source: id } }}
           removes={{ source: id }}
-
           consequence={t.removing}
         />
       </div>

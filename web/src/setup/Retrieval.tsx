@@ -116,7 +116,6 @@ function Row({ provider }: { provider: Provider }): ReactNode {
             <ConfirmButton
               command={{ remove_provider: { name } }}
               removes={{ provider: name }}
-
               consequence={table ? t.leaving(table) : t.removing}
             />
           </>

@@ -131,7 +131,6 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
               <ConfirmButton
                 command={{ remove_agent: { agent: key } }}
                 removes={{ agent: key }}
-
                 consequence={lead ? t.removingAgent : t.removingMind}
                 onDone={() => navigate("/agents")}
               />

@@ -180,7 +180,6 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         <ConfirmButton
           command={{ remove_server: { label } }}
           removes={{ server: label }}
-
           consequence={t.removing}
         />
       </div>

@@ -100,12 +100,7 @@ function SuiteItem({ agent, kept }: { agent: Agent; kept: KeptSuite }): ReactNod
           {kept.agent && (
             <>
               <LinkButton to={address.with({ suite: name })} label={words.edit} look="quiet" />
-              <ConfirmButton
-                command={{ remove_suite: suite }}
-                removes={{ suite }}
-
-                consequence={t.removing}
-              />
+              <ConfirmButton command={{ remove_suite: suite }} removes={{ suite }} consequence={t.removing} />
             </>
           )}
         </>

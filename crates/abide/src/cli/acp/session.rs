@@ -159,7 +159,7 @@ impl Session {
     fn finish(&mut self, end: Result<StopReason>) {
         self.editor.end_calls();
         if let Some(failure) = end.as_ref().err().filter(|_| self.waiting.is_empty()) {
-            self.editor.words(&crate::terminal::told(&failure), true);
+            self.editor.words(&crate::terminal::told(failure), true);
         }
         self.answer(&end);
         (self.turn, self.unseen, self.stopped, self.asked) = Default::default();

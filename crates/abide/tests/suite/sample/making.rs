@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use super::*;
 
 /// The kinds of line and the tables that the sample lacks.
-const LACKING: [(&str, &str); 11] = [
+const LACKING: [(&str, &str); 12] = [
     ("erasures", "Only an erasure that is under way has a row."),
     ("erased_from", "Only an erasure that is under way has a row."),
     ("default_followed", "It takes an upgrade that changes the default program."),
@@ -18,6 +18,7 @@ const LACKING: [(&str, &str); 11] = [
     ("steps", "Only a step that is running has a row."),
     ("spoken_to", "Only a run that is answering a voice note has a row."),
     ("arrivals", "Only a message that waits for its files or its other pieces has a row."),
+    ("view_reuse", "It is an index, which a later release rebuilds from the ledger."),
     ("copied", "Only a backup has a row."),
     ("removals", "It takes a PostgreSQL server that has gone away."),
 ];
