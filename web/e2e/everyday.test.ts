@@ -203,7 +203,7 @@ test("a chat is renamed, pinned, found, exported and deleted, and its files stay
     /Files in a workspace, attached ones too, their checkpoints.* are not changed/,
   );
   await press(page.getByRole("dialog"), "Delete");
-  await sees(page, "Erased.");
+  await sees(page.getByRole("status"), "Stored texts changed");
   await chats.getByRole("searchbox").fill("");
   await expect.poll(listed).toEqual(["Newer chat"]);
   expect(existsSync(join(home.workspace, "list.txt"))).toBe(true);
