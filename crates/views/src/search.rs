@@ -8,7 +8,7 @@ use store::words::Words;
 use store::{Db, Result, Tx};
 
 /// A row is its run's first line.
-pub(crate) const INDEX: Words = Words("view_search");
+pub(crate) const INDEX: Words = Words { table: "view_search", initials: true };
 
 pub(crate) fn index(tx: &Tx, run_seq: Seq, texts: &[Locator]) -> Result<()> {
     let mut all = String::new();

@@ -115,29 +115,28 @@ export const areas: Area[] = [
       },
       { route: "/runs/:run/:tab?", page: later("RunPage", () => import("../run/RunPage")) },
       {
-        route: "/effects",
-        title: titles.effects,
-        also: "effects messages unknown 对外操作 消息",
-        page: later("EffectsPage", () => import("../runs/EffectsPage")),
-      },
-      {
-        route: "/ledger",
-        title: titles.ledger,
-        also: "log record verify audit 日志 记录 校验",
-        page: later("LedgerPage", () => import("../ledger/LedgerPage")),
-      },
-
-      {
         route: "/cost",
         title: titles.cost,
         also: "cost budgets limits money tokens 费用 预算 限额",
         page: later("CostPage", () => import("../cost/CostPage")),
       },
       {
+        route: "/effects",
+        title: titles.effects,
+        also: "effects messages unknown 对外操作 消息",
+        page: later("EffectsPage", () => import("../runs/EffectsPage")),
+      },
+      {
         route: "/team",
         title: titles.team,
         also: "plans tasks inbox signals helpers 计划 任务 收件箱",
         page: later("TeamPage", () => import("../team/TeamPage")),
+      },
+      {
+        route: "/ledger",
+        title: titles.ledger,
+        also: "log record verify audit 日志 记录 校验",
+        page: later("LedgerPage", () => import("../ledger/LedgerPage")),
       },
     ],
   },
