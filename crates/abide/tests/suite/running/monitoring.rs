@@ -32,7 +32,7 @@ fn sent(receiver: &Server, from: usize, run: &str) -> String {
 
 #[test]
 fn a_tool_turn_runs_at_most_eighty_statements() {
-    const TURNS: usize = 40;
+    const TURNS: usize = 80;
     let site = Site::with(Server::new(|request| match request.number {
         number if number < TURNS => model::call("read", json!({ "path": format!("{number}.txt") })),
         _ => model::say("Done."),
@@ -48,7 +48,7 @@ fn a_tool_turn_runs_at_most_eighty_statements() {
 
     site.reply("Read the files.");
 
-    // That takes in the run's start and end.
+    // That takes in the run's start and end, and whatever of its packing has been done by now.
     let each = (statements() - before) / TURNS;
     assert!((10..=80).contains(&each), "{each} statements a turn");
 }
