@@ -71,7 +71,7 @@ fn an_outside_agents_question_can_be_answered_and_a_stop_cancels_its_task() {
     let run = site.say(&call("ask_agent", json!({ "url": slow.origin, "text": "Take your time." })));
     polled.wait();
     site.ok(&["stop", &run]);
-    slow.until(|all| all.last().unwrap().text().contains(r#""CancelTask","params":{"id":"t1"}"#));
+    slow.until(|all| all.iter().any(|it| it.text().contains(r#""CancelTask","params":{"id":"t1"}"#)));
 }
 
 #[test]
