@@ -1,13 +1,14 @@
 import { GitCommitHorizontal } from "lucide-react";
-import { useEffect, type ReactNode } from "react";
-import { Empty, Loaded, Loading, More, When } from "../design/feedback";
-import { LinkButton } from "../design/fields";
+import type { ReactNode } from "react";
+import { LinkButton } from "../design/buttons";
+import { Empty, Loaded, When } from "../design/feedback";
 import { Card, Page, Panel } from "../design/layout";
 import { InWorkspace } from "../files/place";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { RunLink } from "../runs/RunLink";
-import { usePages } from "../wire/readings";
+import { askAll } from "../wire/host";
+import { useDerived, usePages } from "../wire/readings";
 import type { Checkpoint, RunId } from "../wire/schema";
 import { ChangeRow } from "./Checkpoint";
 import { Files, type Between } from "./Files";
@@ -33,27 +34,22 @@ const t = messages({
   found: ["As the run found it", "运行修改之前"],
 });
 
-export function ChangesPage(): ReactNode {
+export default function ChangesPage(): ReactNode {
   const pages = usePages((before) => ({ checkpoints: { before } }));
+  const all = pages.data?.flatMap((page) => page.checkpoints) ?? [];
+  const runs = [...new Set(all.filter(({ previous }) => previous).map(({ run }) => run))];
   return (
-    <Page title={titles.changes} about={t.about}>
-      <Loaded reading={pages}>
-        {(data) => {
-          const all = data.flatMap((page) => page.checkpoints);
-          const runs = [...new Set(all.filter(({ previous }) => previous).map(({ run }) => run))];
-          if (runs.length === 0 && !pages.hasNextPage) return nothing;
-          return runs.map((run) => (
-            <Card
-              key={run}
-              title={<RunLink run={run} by="task" />}
-              actions={<LinkButton to={`/runs/${run}/changes`} label={t.all} look="quiet" />}
-            >
-              <Checkpoints checkpoints={all.filter((checkpoint) => checkpoint.run === run)} />
-            </Card>
-          ));
-        }}
-      </Loaded>
-      <More pages={pages} />
+    <Page title={titles.changes} about={t.about} reading={pages}>
+      {runs.length === 0 && !pages.hasNextPage && nothing}
+      {runs.map((run) => (
+        <Card
+          key={run}
+          title={<RunLink run={run} by="task" />}
+          actions={<LinkButton to={`/runs/${run}/changes`} label={t.all} look="quiet" />}
+        >
+          <Checkpoints checkpoints={all.filter((checkpoint) => checkpoint.run === run)} />
+        </Card>
+      ))}
     </Page>
   );
 }
@@ -70,39 +66,30 @@ function stretches(newestFirst: Checkpoint[]): Between[] {
 }
 
 export function RunChanges({ run }: { run: RunId }): ReactNode {
-  const pages = usePages((before) => ({ checkpoints: { run, before } }));
-  const { hasNextPage, isFetching, isError, fetchNextPage } = pages;
-  useEffect(() => {
-    if (hasNextPage && !isFetching && !isError) void fetchNextPage();
-  }, [hasNextPage, isFetching, isError, fetchNextPage]);
+  const pages = useDerived(["live", "changes", run], () =>
+    askAll((before) => ({ checkpoints: { run, before } })),
+  );
+  const all = pages.data?.flatMap((page) => page.checkpoints) ?? [];
+  const changed = stretches(all);
+  if (changed.length === 0) return <Loaded reading={pages}>{nothing}</Loaded>;
   return (
     <Loaded reading={pages}>
-      {(data) => {
-        if (hasNextPage) return <Loading />;
-        const all = data.flatMap((page) => page.checkpoints);
-        const changed = stretches(all);
-        if (changed.length === 0) return nothing;
-        return (
-          <>
-            <Panel title={t.whole} actions={<ReverseButton what={{ run }} />}>
-              {changed.map((between, index) => (
-                <div key={index} className="stack tight">
-                  {index > 0 && <p className="muted small">{t.between}</p>}
-                  <Files {...between} />
-                </div>
-              ))}
-            </Panel>
-            <Card title={t.checkpoints}>
-              <Checkpoints checkpoints={all} />
-            </Card>
-          </>
-        );
-      }}
+      <Panel title={t.whole} actions={<ReverseButton what={{ run }} />}>
+        {changed.map((between, index) => (
+          <div key={index} className="stack tight">
+            {index > 0 && <p className="muted small">{t.between}</p>}
+            <Files {...between} />
+          </div>
+        ))}
+      </Panel>
+      <Card title={t.checkpoints}>
+        <Checkpoints checkpoints={all} />
+      </Card>
     </Loaded>
   );
 }
 
-const nothing = <Empty card icon={GitCommitHorizontal} title={t.empty} hint={t.hint} />;
+const nothing = <Empty icon={GitCommitHorizontal} title={t.empty} hint={t.hint} />;
 
 function Checkpoints({ checkpoints }: { checkpoints: Checkpoint[] }): ReactNode {
   return (

@@ -1,15 +1,16 @@
 import { FileDiff } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { LinkButton } from "../design/fields";
+import { LinkButton } from "../design/buttons";
 import { FileLink } from "../files/FileLink";
 import { useAddress } from "../shell/address";
 import { Loaded } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { RunLink } from "../runs/RunLink";
-import { useSnapshot } from "../wire/readings";
-import type { GitOid } from "../wire/schema";
-import { Files, type Between } from "./Files";
+import { ask } from "../wire/host";
+import { useDerived, useSnapshot } from "../wire/readings";
+import type { FileChange, GitOid } from "../wire/schema";
+import { Files } from "./Files";
 import { ReverseButton } from "./Reverse";
 
 const t = messages({
@@ -60,13 +61,13 @@ export function ChangeRow({ oid, children }: { oid: GitOid; children?: ReactNode
   );
 }
 
-function Names({ oid }: { oid: GitOid }): ReactNode {
-  const base = useSnapshot({ commit: { oid } }).data?.previous?.oid;
-  return base && <NamesBetween base={base} head={oid} />;
+async function changedBy(oid: GitOid): Promise<FileChange[]> {
+  const base = (await ask({ commit: { oid } })).previous?.oid;
+  return base ? (await ask({ changes: { base, head: oid } })).files : [];
 }
 
-function NamesBetween(between: Between): ReactNode {
-  const files = useSnapshot({ changes: between }).data?.files ?? [];
+function Names({ oid }: { oid: GitOid }): ReactNode {
+  const files = useDerived(["fixed", "changed", oid], () => changedBy(oid)).data ?? [];
   return (
     <>
       {files.slice(0, NAMED).map(({ path, how }, index) => (

@@ -41,9 +41,7 @@ export function Files(between: Between): ReactNode {
           <p className="muted">{t.same}</p>
         ) : (
           <FileList files={files}>
-            {(file) => (
-              <File key={file.path} file={file} between={between} atFirst={files.length <= OPEN_AT_FIRST} />
-            )}
+            {(file) => <File key={file.path} {...between} file={file} open={files.length <= OPEN_AT_FIRST} />}
           </FileList>
         )
       }
@@ -83,31 +81,20 @@ export function FileName({ file, children }: { file: FileChange; children?: Reac
   );
 }
 
-function File({
-  file,
-  between,
-  atFirst,
-}: {
-  file: FileChange;
-  between: Between;
-  atFirst: boolean;
-}): ReactNode {
-  const [open, setOpen] = useState(atFirst);
+function File({ file, open: first, ...between }: Between & { file: FileChange; open: boolean }): ReactNode {
+  const [open, setOpen] = useState(first);
+  const patch = file.unsaved ? (
+    <p className="muted small">{t.tooLarge}</p>
+  ) : (
+    <Patch {...between} path={file.path} />
+  );
   return (
     <div className="call file">
       <button aria-expanded={open} onClick={() => setOpen(!open)}>
         <FileName file={file} />
         <ChevronRight className="chevron" />
       </button>
-      {open && (
-        <div>
-          {file.unsaved ? (
-            <p className="muted small">{t.tooLarge}</p>
-          ) : (
-            <Patch {...between} path={file.path} />
-          )}
-        </div>
-      )}
+      {open && <div>{patch}</div>}
     </div>
   );
 }

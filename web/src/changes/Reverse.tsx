@@ -1,18 +1,18 @@
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
 import { DialogButton } from "../design/Dialog";
 import { Badge, Callout, Loaded } from "../design/feedback";
 import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { Errand } from "../setup/Errand";
 import { variant } from "../wire/host";
 import { useSnapshot } from "../wire/readings";
-import type { Command, GitOid, Preview, Reversible, RunId } from "../wire/schema";
+import type { Command, GitOid, Preview, Reversible } from "../wire/schema";
 import { FileList, FileName } from "./Files";
 
 const t = messages({
   restore: ["Restore", "恢复"],
-  change: ["Undo", "撤销"],
   run: ["Undo this run", "撤销此运行"],
   restoring: [
     "The workspace becomes as it was before this. All changes since are undone, your own too.",
@@ -50,37 +50,31 @@ function commandFor(what: Reversible, from: GitOid): Command {
 
 /** A restore or an undo, which first lists what it will do. */
 export function ReverseButton({ what }: { what: Reversible }): ReactNode {
-  const label = "restore" in what ? t.restore : "change" in what ? t.change : t.run;
+  const label = "restore" in what ? t.restore : "change" in what ? words.undo : t.run;
   return (
     <DialogButton className="quiet" label={label}>
-      {() => <Reversing what={what} label={label} />}
+      <Reversing what={what} label={label} />
     </DialogButton>
   );
 }
 
 function Reversing({ what, label }: { what: Reversible; label: string }): ReactNode {
-  const [run, setRun] = useState<RunId>();
   const reading = useSnapshot({ preview: what });
-  if (run) return <Errand run={run} neutral={!!reading.data?.conflicts.length} />;
+  const [preview, restoring] = [reading.data, "restore" in what];
+  if (!preview) return <Loaded reading={reading} />;
+  const effects = <Effects preview={preview} restoring={restoring} />;
+  if (preview.files.length === 0) return effects;
   return (
-    <Loaded reading={reading}>
-      {(preview) =>
-        preview.files.length === 0 ? (
-          <Effects preview={preview} restoring={"restore" in what} />
-        ) : (
-          <CommandForm
-            danger
-            submit={label}
-            command={() => commandFor(what, preview.from)}
-            onDone={(answer) => setRun(variant(answer, "started")?.run)}
-          >
-            <p>{"restore" in what ? t.restoring : t.undoing}</p>
-            <Effects preview={preview} restoring={"restore" in what} />
-            <p className="muted">{t.back}</p>
-          </CommandForm>
-        )
-      }
-    </Loaded>
+    <CommandForm
+      danger
+      submit={label}
+      command={() => commandFor(what, preview.from)}
+      result={(answer) => <Errand run={variant(answer, "started")!.run} neutral={!!preview.conflicts[0]} />}
+    >
+      <p>{restoring ? t.restoring : t.undoing}</p>
+      {effects}
+      <p className="muted">{t.back}</p>
+    </CommandForm>
   );
 }
 
@@ -100,8 +94,7 @@ function Effects({ preview, restoring }: { preview: Preview; restoring: boolean 
       {(["conflicts", "unsaved"] as const).map(
         (why) =>
           preview[why].length > 0 && (
-            <Callout key={why} tone="warn">
-              <p>{t[why]}</p>
+            <Callout key={why} tone="warn" text={t[why]}>
               <pre className="bounded">{spelledOut(preview[why].join("\n"))}</pre>
             </Callout>
           ),

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { Check, Choice, TextField } from "../design/fields";
+import { Check, Choice, named, TextField, VERBATIM } from "../design/fields";
 import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -12,19 +12,14 @@ import { HookAddress, hookLabel } from "./HookAddress";
 import { can, entryOf, valuesOf } from "./kinds";
 
 const t = messages({
+  name: ["Name", "名称"],
   nameHint: ["Up to 32 letters or digits.", "最多 32 个字母或数字。"],
   taken: ["A chat service has this name already.", "已有同名的聊天服务。"],
   replace: ["Replace its settings and keys", "替换它的设置和密钥"],
   secret: ["It is stored as a secret.", "它会作为密钥保存。"],
 });
 
-export function ChannelForm({
-  present: { channels, setups },
-  onDone,
-}: {
-  present: ChannelsAnswer;
-  onDone?(): void;
-}): ReactNode {
+export function ChannelForm({ channels, setups }: ChannelsAnswer): ReactNode {
   const [kind, setKind] = useState(setups[0]!);
   const [name, setName] = useState("");
   const channel = name.trim().toLowerCase() || kind.name;
@@ -32,11 +27,10 @@ export function ChannelForm({
   const fields = kind.fields.toSorted((a, b) => Number(b.required) - Number(a.required));
   return (
     <CommandForm
-      onDone={onDone}
       command={(entries) => {
         const own = { kind: kind.name, name: entries.optional("name"), paused: taken?.paused ?? false };
         const command = { set_channel: { ...valuesOf(kind, entries), ...own } };
-        return entries.text("replace") ? command : unlessTaken({ channel }, command);
+        return entries.ticked("replace") ? command : unlessTaken({ channel }, command);
       }}
     >
       <div className="columns narrow">
@@ -46,19 +40,10 @@ export function ChannelForm({
           value={kind.name}
           onChange={(chosen) => setKind(setups.find((it) => it.name === chosen)!)}
         />
-        <TextField
-          label={words.name}
-          hint={t.nameHint}
-          optional
-          name="name"
-          placeholder={kind.name}
-          value={name}
-          onChange={({ target }) => setName(target.value)}
-        />
+        <TextField {...named(t, "name")} optional placeholder={kind.name} value={name} onValue={setName} />
       </div>
       {taken && (
-        <Callout key={channel} tone="warn">
-          <p>{t.taken}</p>
+        <Callout key={channel} tone="warn" text={t.taken}>
           <Check label={t.replace} name="replace" />
         </Callout>
       )}
@@ -79,13 +64,7 @@ export function ChannelForm({
 
 function DeclaredField({ field }: { field: ChannelField }): ReactNode {
   const { label, about, form, required } = field;
-  if (form === "switch")
-    return (
-      <div>
-        <Check label={label} name={entryOf(field)} />
-        <p className="muted small">{about}</p>
-      </div>
-    );
+  if (form === "switch") return <Check label={label} hint={about} name={entryOf(field)} />;
   return (
     <TextField
       label={label}
@@ -94,8 +73,7 @@ function DeclaredField({ field }: { field: ChannelField }): ReactNode {
       name={entryOf(field)}
       type={form === "url" ? "url" : "text"}
       className={form === "secret" ? "masked" : undefined}
-      autoComplete="off"
-      spellCheck={false}
+      {...VERBATIM}
     />
   );
 }

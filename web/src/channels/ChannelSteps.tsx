@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
-import { CopyButton } from "../design/forms";
+import { CopyButton } from "../design/buttons";
 import { messages } from "../i18n/messages";
 import type { ChannelKind } from "../wire/schema";
-import "./channels.css";
 
 const t = messages({
   paste: ["The text to paste", "要粘贴的文本"],
@@ -22,12 +21,14 @@ export function ChannelSteps({ kind: { steps, to_paste } }: { kind: ChannelKind 
         ))}
       </ol>
       {to_paste && (
-        <section className="field to-paste" aria-label={t.paste}>
+        <section className="field" aria-label={t.paste}>
           <div className="row">
             <span className="grow">{t.paste}</span>
             <CopyButton text={to_paste} />
           </div>
-          <pre tabIndex={0}>{to_paste.trim()}</pre>
+          <pre className="text bounded" tabIndex={0}>
+            {to_paste.trim()}
+          </pre>
         </section>
       )}
     </>

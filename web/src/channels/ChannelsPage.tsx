@@ -1,15 +1,13 @@
 import type { ReactNode } from "react";
+import { LinkButton } from "../design/buttons";
 import { AddButton } from "../design/Dialog";
-import { Loaded } from "../design/feedback";
-import { LinkButton } from "../design/fields";
 import { Page } from "../design/layout";
 import { Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { useReading } from "../wire/readings";
-import { ChannelCard } from "./ChannelCard";
+import { ChannelCards } from "./ChannelCard";
 import { ChannelForm } from "./ChannelForm";
-import { kindOf } from "./kinds";
 import { People } from "./People";
 
 const t = messages({
@@ -27,31 +25,29 @@ const t = messages({
   token: ["Make a token", "创建令牌"],
 });
 
-export function ChannelsPage(): ReactNode {
+export default function ChannelsPage(): ReactNode {
   const reading = useReading("channels");
   const add = reading.data && (
-    <AddButton label={t.add}>{(close) => <ChannelForm present={reading.data} onDone={close} />}</AddButton>
+    <AddButton label={t.add}>
+      <ChannelForm {...reading.data} />
+    </AddButton>
   );
   return (
-    <Page title={titles.channels} about={t.about} actions={add}>
-      <Loaded reading={reading}>
-        {(all) => (
-          <>
-            {all.channels.length === 0 && <List empty={t.empty} />}
-            {all.channels.map((it) => (
-              <ChannelCard key={it.id} channel={it} kind={kindOf(all, it)} />
-            ))}
-            <People all={all} />
-          </>
-        )}
-      </Loaded>
-      <List>
-        <Item
-          title={t.apps}
-          notes={smallPrint(t.appsAbout)}
-          actions={<LinkButton to="/secrets" label={t.token} />}
-        />
-      </List>
+    <Page title={titles.channels} about={t.about} actions={add} reading={reading}>
+      {(all) => (
+        <>
+          {all.channels.length === 0 && <List empty={t.empty} />}
+          <ChannelCards {...all} />
+          <People all={all} />
+          <List>
+            <Item
+              title={t.apps}
+              notes={smallPrint(t.appsAbout)}
+              actions={<LinkButton to="/secrets" label={t.token} />}
+            />
+          </List>
+        </>
+      )}
     </Page>
   );
 }

@@ -1,9 +1,12 @@
 import type { ReactNode } from "react";
+import { CopyButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
 import { Callout } from "../design/feedback";
-import { FormButton, TextField } from "../design/fields";
-import { ConfirmButton, CopyButton } from "../design/forms";
+import { TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import type { ChannelKind } from "../wire/schema";
 import { can } from "./kinds";
 
@@ -21,7 +24,6 @@ const t = messages({
     "只有在服务中填好回调地址之后，它才能送达。",
   ],
   allow: ["Allow an account by its id", "按 ID 允许账号"],
-  submit: ["Allow", "允许"],
   account: ["Account id", "账号 ID"],
   accountHint: [
     "The service's own id for the account. No code proves it, so check it well.",
@@ -44,22 +46,14 @@ export interface Code {
   until: number;
 }
 
+type Coded = { code: Code; kind?: ChannelKind; person?: string };
+
 /** With no person, the code is the owner's. */
-export function PairingCode({
-  code: { message, until },
-  kind,
-  person,
-}: {
-  code: Code;
-  kind?: ChannelKind;
-  person?: string;
-}): ReactNode {
+export function PairingCode({ code: { message, until }, kind, person }: Coded): ReactNode {
+  const how = person ? t.theirs(moment(until), person) : t.yours(moment(until));
+  const note = can(kind, "hook") ? `${how} ${t.hook}` : how;
   return (
-    <Callout tone="accent" action={<CopyButton text={message} />}>
-      <code role="status">{message}</code>
-      <p className="muted small">{person ? t.theirs(moment(until), person) : t.yours(moment(until))}</p>
-      {can(kind, "hook") && <p className="muted small">{t.hook}</p>}
-    </Callout>
+    <Callout tone="accent" role="status" text={message} note={note} action={<CopyButton text={message} />} />
   );
 }
 
@@ -68,7 +62,7 @@ export function AllowButton({ channel }: { channel: string }): ReactNode {
     <FormButton
       className="quiet"
       label={t.allow}
-      submit={t.submit}
+      submit={words.allow}
       // A name of spaces is sent as it is, since no name would make an owner.
       command={(entries) => {
         const [account, person] = [entries.text("account"), entries.exact("person") || null];

@@ -1,19 +1,19 @@
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { AddButton } from "../design/Dialog";
-import { Callout, Loaded } from "../design/feedback";
+import { Callout } from "../design/feedback";
 import { Choice, TextField } from "../design/fields";
 import { CommandForm } from "../design/forms";
 import { Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { grantRows, NewGrant } from "../limits/GrantsPage";
+import { Grants, NewGrant } from "../limits/GrantsPage";
 import { sameScope } from "../limits/scopes";
 import { ForgetButton, Receipt } from "../memory/Forget";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
-import type { ChannelKind, ChannelsAnswer, Person } from "../wire/schema";
+import type { ChannelsAnswer, Person } from "../wire/schema";
 import { can, kindOf } from "./kinds";
-import { PairingCode, type Code } from "./Pairing";
+import { PairingCode } from "./Pairing";
 
 const t = messages({
   add: ["Add a person", "添加成员"],
@@ -39,26 +39,21 @@ const t = messages({
 export function People({ all }: { all: ChannelsAnswer }): ReactNode {
   const add = (
     <AddButton quiet label={t.add}>
-      {() => <PairForm all={all} />}
+      <PairForm all={all} />
     </AddButton>
   );
   return (
-    <Loaded reading={useReading("people")}>
-      {({ people }) => (
-        <>
-          <Receipt />
-          <List title={t.title} about={t.about} empty={t.none} actions={add}>
-            {people.map((it) => it.id && <Guest key={it.id} id={it.id} person={it} all={all} />)}
-          </List>
-        </>
-      )}
-    </Loaded>
+    <>
+      <Receipt />
+      <List title={t.title} about={t.about} empty={t.none} actions={add} reading={useReading("people")}>
+        {({ people }) => people.map((it) => it.id && <Guest key={it.id} id={it.id} person={it} all={all} />)}
+      </List>
+    </>
   );
 }
 
 function Guest({ id, person, all }: { id: string; person: Person; all: ChannelsAnswer }): ReactNode {
   const { name, accounts, memories } = person;
-  const grants = useReading("grants").data?.grants.filter((it) => sameScope(it.terms.holder, { person: id }));
   return (
     <Item
       title={name}
@@ -66,33 +61,29 @@ function Guest({ id, person, all }: { id: string; person: Person; all: ChannelsA
       actions={
         <>
           <AddButton quiet label={words.pair}>
-            {() => <PairForm all={all} person={person} />}
+            <PairForm all={all} person={person} />
           </AddButton>
           <NewGrant holder={{ person: id }} />
           <ForgetButton id={id} consequence={t.forgetting(name)} after="/channels" />
         </>
       }
     >
-      {!!grants?.length && <div className="card items compact">{grantRows(grants)}</div>}
+      <Grants where={({ holder }) => sameScope(holder, { person: id })} />
     </Item>
   );
 }
 
 /** With no person, it asks for the name of a new one. */
 function PairForm({ all, person }: { all: ChannelsAnswer; person?: Person }): ReactNode {
-  const [made, setMade] = useState<{ code?: Code; kind?: ChannelKind; name?: string }>({});
   const listening = all.channels.filter((it) => !it.paused && can(kindOf(all, it), "listens"));
-  if (made.code) return <PairingCode code={made.code} kind={made.kind} person={made.name} />;
   if (listening.length === 0) return <Callout>{t.noChannel}</Callout>;
   return (
     <CommandForm
       submit={t.code}
-      onDone={(answer, entries) => {
-        const kind = kindOf(
-          all,
-          listening.find((it) => it.name === entries.text("channel"))!,
-        );
-        setMade({ code: variant(answer, "pairing"), kind, name: person?.name ?? entries.text("name") });
+      result={(answer, entries) => {
+        const channel = listening.find((it) => it.name === entries.text("channel"))!;
+        const name = person?.name ?? entries.text("name");
+        return <PairingCode code={variant(answer, "pairing")!} kind={kindOf(all, channel)} person={name} />;
       }}
       // A blank name is sent as it is, since a code for nobody would make an owner.
       command={(entries) => ({

@@ -1,7 +1,7 @@
 import { File as FileIcon, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { StoredAudio } from "../content/Media";
+import { IconButton } from "../design/buttons";
 import { Callout } from "../design/feedback";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -30,41 +30,38 @@ export function Attachments({
   return (
     <>
       {blind && files.some(({ image }) => image) && (
-        <Callout tone="warn">
-          {t.blind(blind.name)} <Link href="/models">{titles.models}</Link>
+        <Callout tone="warn" link={["/models", titles.models]}>
+          {t.blind(blind.name)}
         </Callout>
       )}
-      <div className="row wrap attachments">
+      <div className="row wrap">
         {files.map(({ file: { name, size: bytes }, image }, index) => (
           <div key={index} className="thumbnail">
             {image ? (
-              <img src={image} alt={name} title={name} />
+              <img className="card" src={image} alt={name} title={name} />
             ) : (
-              <div className="row">
+              <div className="row card">
                 <FileIcon />
                 <span className="clip">{name}</span>
                 <span className="muted small nowrap">{size(bytes)}</span>
               </div>
             )}
-            <button
-              aria-label={t.remove(name)}
+            <IconButton
+              className=""
+              icon={X}
+              label={t.remove(name)}
               onClick={() => onChange({ files: files.toSpliced(index, 1) })}
-            >
-              <X />
-            </button>
+            />
           </div>
         ))}
         {sources.map((locator, index) => (
           <div key={locator} className="row">
             <StoredAudio locator={locator} />
-            <button
-              className="quiet"
-              aria-label={t.recording}
-              title={t.recording}
+            <IconButton
+              icon={X}
+              label={t.recording}
               onClick={() => onChange({ sources: sources.toSpliced(index, 1) })}
-            >
-              <X />
-            </button>
+            />
           </div>
         ))}
       </div>

@@ -1,19 +1,20 @@
-import { MessagesSquare, SquarePen, Volume2, VolumeOff } from "lucide-react";
-import { useEffect, useState, type ReactNode } from "react";
+import { MessagesSquare, SquarePen } from "lucide-react";
+import { useEffect, type ReactNode } from "react";
 import { Link, useLocation, useParams } from "wouter";
 import { Empty, Problem } from "../design/feedback";
+import { Picker } from "../design/fields";
 import { Unready } from "../growth/Unready";
 import { titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { Receipt } from "../memory/Forget";
 import { useAddress } from "../shell/address";
-import { MindOptions, memberOf, useMembers, type Member } from "../team/minds";
+import { memberOf, useMembers, type Member } from "../team/minds";
+import { AloudButton, awaitReply } from "../voice/aloud";
 import { useCommand, useReading } from "../wire/readings";
-import type { ConversationId, RunId } from "../wire/schema";
+import type { ConversationId } from "../wire/schema";
 import { ChatMenu } from "./ChatMenu";
 import { Composer } from "./Composer";
-import { NoModel } from "./NoModel";
 import { Thread } from "./Thread";
 import { dropUnsent } from "./unsent";
 import "./chat.css";
@@ -22,7 +23,6 @@ const t = messages({
   fresh: ["New chat", "新对话"],
   to: ["Talk to", "对话对象"],
   model: ["Model for this chat", "此对话使用的模型"],
-  aloud: ["Speak replies", "朗读回复"],
   greeting: (name: string) => [`What should ${name} work on?`, `想让 ${name} 做什么？`],
   hint: [
     "It can work with your files, look things up, remember, and remind you. You see each step, and can stop it at any time.",
@@ -30,36 +30,11 @@ const t = messages({
   ],
 });
 
-const ALOUD = "abide.aloud";
-
 export function ChatPage(): ReactNode {
   const { conversation } = useParams<{ conversation?: string }>();
-  const [aloud, setAloud] = useState(localStorage.getItem(ALOUD) === "true");
-  const [awaited, setAwaited] = useState<RunId>();
-  const expect = (run?: RunId): void => setAwaited(aloud ? run : undefined);
-  const speaker = (
-    <button
-      className="quiet"
-      aria-label={t.aloud}
-      title={t.aloud}
-      aria-pressed={aloud}
-      onClick={() => {
-        localStorage.setItem(ALOUD, String(!aloud));
-        setAloud(!aloud);
-        setAwaited(undefined);
-      }}
-    >
-      {aloud ? <Volume2 /> : <VolumeOff />}
-    </button>
-  );
+  useEffect(() => awaitReply, []);
   return (
-    <div className="chat">
-      {conversation ? (
-        <Begun key={conversation} id={conversation} speaker={speaker} awaited={awaited} onAwait={expect} />
-      ) : (
-        <Fresh speaker={speaker} onSent={expect} />
-      )}
-    </div>
+    <div className="chat">{conversation ? <Begun key={conversation} id={conversation} /> : <Fresh />}</div>
   );
 }
 
@@ -73,32 +48,23 @@ function Header({ title, children }: { title: string; children: ReactNode }): Re
   );
 }
 
-function ModelChoice({
-  member,
-  model,
-  onChange,
-}: {
-  member?: Member;
-  model?: string | null;
-  onChange(name: string): void;
-}): ReactNode {
-  const models = useReading("models").data?.models ?? [];
+type Chosen = { member?: Member; model?: string | null; onChange(name: string): void };
+
+function ModelChoice({ member, model, onChange }: Chosen): ReactNode {
+  const names = useReading("models").data?.models.map(({ name }) => name) ?? [];
+  const choices = [
+    ["", member?.model ?? t.model] as const,
+    ...names.filter((name) => name !== member?.model),
+  ];
+  const value = model === member?.model ? "" : (model ?? "");
   return (
-    models.length > 0 && (
-      <select
-        aria-label={t.model}
-        title={t.model}
-        value={model === member?.model ? "" : (model ?? "")}
-        onChange={({ target }) => onChange(target.value)}
-      >
-        <option value="">{member?.model ?? t.model}</option>
-        {models.map(({ name }) => name !== member?.model && <option key={name}>{name}</option>)}
-      </select>
+    names.length > 0 && (
+      <Picker aria-label={t.model} title={t.model} choices={choices} value={value} onChange={onChange} />
     )
   );
 }
 
-function Fresh({ speaker, onSent }: { speaker: ReactNode; onSent(run: RunId): void }): ReactNode {
+function Fresh(): ReactNode {
   const address = useAddress();
   const [, navigate] = useLocation();
   const members = useMembers();
@@ -108,7 +74,7 @@ function Fresh({ speaker, onSent }: { speaker: ReactNode; onSent(run: RunId): vo
     <>
       <Header title={t.fresh}>
         <ModelChoice member={member} model={model} onChange={(name) => address.replace({ model: name })} />
-        {speaker}
+        <AloudButton />
       </Header>
       <div className="thread fresh">
         {member && (
@@ -116,43 +82,24 @@ function Fresh({ speaker, onSent }: { speaker: ReactNode; onSent(run: RunId): vo
             <Receipt />
             <Empty icon={MessagesSquare} title={t.greeting(member.address)} hint={t.hint}>
               {members.length > 1 && (
-                <select
+                <Picker
                   aria-label={t.to}
+                  choices={members.map((it) => [it.key, it.address])}
                   value={member.key}
-                  onChange={({ target }) => address.replace({ to: target.value })}
-                >
-                  <MindOptions />
-                </select>
+                  onChange={(to) => address.replace({ to })}
+                />
               )}
             </Empty>
-            {!member.model && !model && <NoModel />}
-            {!member.agent.ready && <Unready agent={member.agent} />}
+            <Unready agent={member.agent} model={model ?? member.model} />
           </div>
         )}
       </div>
-      <Composer
-        member={member}
-        model={model}
-        onSent={(run, conversation) => {
-          onSent(run);
-          navigate(`/chat/${conversation}`);
-        }}
-      />
+      <Composer member={member} model={model} onSent={(conversation) => navigate(`/chat/${conversation}`)} />
     </>
   );
 }
 
-function Begun({
-  id,
-  speaker,
-  awaited,
-  onAwait,
-}: {
-  id: ConversationId;
-  speaker: ReactNode;
-  awaited?: RunId;
-  onAwait(run?: RunId): void;
-}): ReactNode {
+function Begun({ id }: { id: ConversationId }): ReactNode {
   const reading = useReading({ conversations: { id } });
   const chat = reading.data?.conversations[0];
   const members = useMembers();
@@ -173,7 +120,7 @@ function Begun({
             }
           />
         )}
-        {speaker}
+        <AloudButton />
         <Link className="button quiet" href="/chat" aria-label={t.fresh} title={t.fresh}>
           <SquarePen />
         </Link>
@@ -186,7 +133,7 @@ function Begun({
           </div>
         </div>
       ) : (
-        <Thread conversation={id} model={chat?.model} awaited={awaited} onAwait={onAwait}>
+        <Thread conversation={id} model={chat?.model}>
           <Problem error={choosing.error} />
         </Thread>
       )}

@@ -1,21 +1,23 @@
 import { useMutation } from "@tanstack/react-query";
-import { ArrowUp, Mic, Paperclip, Square } from "lucide-react";
+import { ArrowUp, Mic, Paperclip } from "lucide-react";
 import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { base64In } from "../content/dataUrl";
 import { mentioned, without } from "../content/mentions";
+import { Button, IconButton } from "../design/buttons";
+import { StopButton } from "../design/commands";
 import { Problem, Spinner } from "../design/feedback";
-import { CommandButton } from "../design/forms";
 import { FilePicker } from "../files/FilePicker";
 import { upload } from "../files/place";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { replyGiven } from "../runs/held";
 import type { Member } from "../team/minds";
+import { awaitReply } from "../voice/aloud";
 import { Dictation } from "../voice/Dictation";
 import { Unset, useUnset } from "../voice/Unset";
 import { tell, variant } from "../wire/host";
 import { readAgain } from "../wire/readings";
-import type { ConversationId, RunId, RunSummary } from "../wire/schema";
+import type { ConversationId, RunSummary } from "../wire/schema";
 import { Attachments } from "./Attachments";
 import { Holds } from "./Holds";
 import { asImage } from "./images";
@@ -26,10 +28,8 @@ const t = messages({
   write: ["Write a message…", "输入消息…"],
   queueHint: ["Add something. It is read after the current step…", "补充内容，将在当前步骤之后读取…"],
   answerHint: ["Write your answer…", "输入你的回答…"],
-  answer: ["Answer", "回答"],
   attach: ["Attach files", "添加文件"],
   record: ["Record a message", "录制语音"],
-  send: ["Send", "发送"],
   queue: ["Queue", "排队"],
   interrupt: ["Interrupt", "打断"],
   interruptAbout: ["Cuts the current step short, and sends this now", "中断当前步骤，立即发送这条消息"],
@@ -37,15 +37,18 @@ const t = messages({
 
 const hasKeyboard = (): boolean => matchMedia("(pointer: fine), (pointer: none)").matches;
 
-/** An input method uses Enter to choose its text; Safari reports that only by the key code. */
-export function sends(event: KeyboardEvent): boolean {
-  return (
-    event.key === "Enter" &&
-    !event.shiftKey &&
-    hasKeyboard() &&
-    !event.nativeEvent.isComposing &&
-    event.keyCode !== 229
-  );
+/** The `onKeyDown` of a box that Enter sends. With no `send`, it submits the box's form. */
+export function enterSends(
+  send?: (event: KeyboardEvent) => void,
+): (event: KeyboardEvent<HTMLTextAreaElement>) => void {
+  return (event) => {
+    // An input method uses Enter to choose its text; Safari reports that only by the key code.
+    const composing = event.nativeEvent.isComposing || event.keyCode === 229;
+    if (event.key !== "Enter" || event.shiftKey || composing || !hasKeyboard()) return;
+    event.preventDefault();
+    if (send) send(event);
+    else event.currentTarget.form?.requestSubmit();
+  };
 }
 
 export function Composer({
@@ -61,7 +64,7 @@ export function Composer({
   model?: string | null;
   /** The conversation's latest run. With none, the message begins a new one. */
   latest?: RunSummary;
-  onSent(run: RunId, conversation: ConversationId): void;
+  onSent(conversation: ConversationId): void;
   /** Shown above the box. */
   children?: ReactNode;
 }): ReactNode {
@@ -111,7 +114,8 @@ export function Composer({
     voice !== "dictating";
 
   function send(interrupt = false): void {
-    if (ready) sending.mutate(interrupt, { onSuccess: ({ run, conversation }) => onSent(run, conversation) });
+    if (ready)
+      sending.mutate(interrupt, { onSuccess: (it) => (awaitReply(it.run), onSent(it.conversation)) });
   }
 
   function transcribed(transcript?: string): void {
@@ -147,42 +151,31 @@ export function Composer({
             event.preventDefault();
             attaching.mutate([...pasted]);
           }}
-          onKeyDown={(event) => {
-            if (!sends(event)) return;
-            event.preventDefault();
-            send(event.ctrlKey || event.metaKey);
-          }}
+          onKeyDown={enterSends((event) => send(event.ctrlKey || event.metaKey))}
         />
-        <FilePicker className="quiet" aria-label={t.attach} title={t.attach} onFiles={attaching.mutate}>
-          <Paperclip />
-        </FilePicker>
-        <button
+        <FilePicker
+          multiple
           className="quiet"
-          aria-label={t.record}
-          title={t.record}
+          icon={Paperclip}
+          label=""
+          aria-label={t.attach}
+          title={t.attach}
+          onFiles={attaching.mutate}
+        />
+        <IconButton
+          icon={Mic}
+          label={t.record}
           disabled={voice === "dictating"}
           onClick={() => setVoice(deaf ? "unset" : "dictating")}
-        >
-          <Mic />
-        </button>
+        />
         <span className="grow" />
-        {active && (
-          <CommandButton
-            className="danger"
-            command={{ control: { target: { run: active.run }, action: "abort" } }}
-          >
-            <Square />
-            {words.stop}
-          </CommandButton>
-        )}
+        {active && <StopButton run={active.run} />}
         {active && !asked && ready && (
-          <button title={t.interruptAbout} onClick={() => send(true)}>
-            {t.interrupt}
-          </button>
+          <Button label={t.interrupt} title={t.interruptAbout} onClick={() => send(true)} />
         )}
         <button className="primary" disabled={!ready} onClick={() => send()}>
           {sending.isPending ? <Spinner /> : <ArrowUp />}
-          {asked ? t.answer : active ? t.queue : t.send}
+          {asked ? words.answer : active ? t.queue : words.send}
         </button>
       </div>
     </div>

@@ -1,8 +1,9 @@
 import { OctagonPause } from "lucide-react";
 import type { ReactNode } from "react";
+import { CommandButton } from "../design/commands";
 import { Callout } from "../design/feedback";
-import { CommandButton } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import type { Member } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { RunId } from "../wire/schema";
@@ -20,7 +21,6 @@ const t = messages({
     "The agent is muted. Its replies are withheld until you lift that.",
     "智能体已静音。在你解除之前，它的回复不会送出。",
   ],
-  lift: ["Lift", "解除"],
 });
 
 /** What keeps a message to this mind from being answered. */
@@ -33,12 +33,10 @@ export function Holds({ member, run }: { member?: Member; run?: RunId }): ReactN
           key={id}
           tone="warn"
           icon={OctagonPause}
-          action={<CommandButton command={{ lift: { control: id } }}>{t.lift}</CommandButton>}
-        >
-          <p role="status">
-            {t[action as "block" | "pause" | "mute"]} {reason}
-          </p>
-        </Callout>
+          role="status"
+          text={`${t[action as "block" | "pause" | "mute"]} ${reason ?? ""}`}
+          action={<CommandButton label={words.lift} command={{ lift: { control: id } }} />}
+        />
       ),
   );
 }

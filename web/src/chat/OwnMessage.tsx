@@ -2,16 +2,16 @@ import { Pencil } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Said } from "../content/Media";
 import { parted } from "../content/mentions";
-import { CommandForm, CopyButton } from "../design/forms";
+import { Button, CopyButton } from "../design/buttons";
+import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { RunId } from "../wire/schema";
-import { sends } from "./Composer";
+import { enterSends } from "./Composer";
 
 const t = messages({
   edited: ["Edited message", "修改后的消息"],
   resend: ["Send again", "重新发送"],
-  cancel: ["Cancel", "取消"],
   hint: [
     "This takes the place of your message and of all that followed it. What the agent has done stays done.",
     "它会取代原消息及其后的全部内容。智能体已经做过的事不会撤销。",
@@ -30,24 +30,16 @@ export function OwnMessage({ text, run }: { text: string; run?: RunId }): ReactN
           resend: { run, text: [entries.exact("text"), rest].filter(Boolean).join("\n") },
         })}
         onDone={() => setEditing(false)}
-        beside={
-          <button type="button" onClick={() => setEditing(false)}>
-            {t.cancel}
-          </button>
-        }
+        beside={<Button label={words.cancel} onClick={() => setEditing(false)} />}
       >
         <textarea
-          className="editing"
+          className="fitted"
           name="text"
           autoFocus
           aria-label={t.edited}
           defaultValue={typed}
           onFocus={({ target }) => target.setSelectionRange(typed.length, typed.length)}
-          onKeyDown={(event) => {
-            if (!sends(event)) return;
-            event.preventDefault();
-            event.currentTarget.form?.requestSubmit();
-          }}
+          onKeyDown={enterSends()}
         />
         <p className="muted small">{t.hint}</p>
       </CommandForm>
@@ -60,10 +52,7 @@ export function OwnMessage({ text, run }: { text: string; run?: RunId }): ReactN
       <div className="row actions">
         <CopyButton text={typed} />
         {run && (
-          <button className="quiet" onClick={() => setEditing(true)}>
-            <Pencil />
-            {words.edit}
-          </button>
+          <Button className="quiet" icon={Pencil} label={words.edit} onClick={() => setEditing(true)} />
         )}
       </div>
     </div>

@@ -1,8 +1,10 @@
 import { MessagesSquare } from "lucide-react";
 import { useRef, useState, type ReactNode } from "react";
 import { Empty, Loaded, More, Problem } from "../design/feedback";
+import { Lazy } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { memberOf, useMembers } from "../team/minds";
+import { awaitReply, isAwaited } from "../voice/aloud";
 import { Speech } from "../voice/Speech";
 import { Unset, useUnset } from "../voice/Unset";
 import { variant } from "../wire/host";
@@ -28,25 +30,11 @@ function stretches(runs: RunSummary[]): RunSummary[][] {
   return all;
 }
 
-export function Thread({
-  conversation,
-  model,
-  awaited,
-  onAwait,
-  children,
-}: {
-  conversation: ConversationId;
-  model?: string | null;
-  /** The run whose reply is to be spoken. */
-  awaited?: RunId;
-  onAwait(run?: RunId): void;
-  /** Shown above the message box. */
-  children: ReactNode;
-}): ReactNode {
-  const pages = usePages(
-    (before) => ({ runs: { conversation, before, limit: RUNS_AT_ONCE } }),
-    (page) => page.before,
-  );
+/** `children` are shown above the message box. */
+type ThreadProps = { conversation: ConversationId; model?: string | null; children: ReactNode };
+
+export function Thread({ conversation, model, children }: ThreadProps): ReactNode {
+  const pages = usePages((before) => ({ runs: { conversation, before, limit: RUNS_AT_ONCE } }));
   const runs = pages.data?.flatMap((page) => page.runs).reverse() ?? [];
   const members = useMembers();
   const latest = runs.at(-1);
@@ -58,52 +46,35 @@ export function Thread({
   const thread = useRef<HTMLDivElement>(null);
 
   function speak(run: RunId, text: string): void {
-    if (run === awaited) onAwait();
+    if (isAwaited(run)) awaitReply();
     setWarned(mute);
     if (!mute) speaking.mutate({ speak: { text, agent: member?.key } });
   }
 
   const exchange = (run: RunSummary): ReactNode => (
-    <Exchange
-      key={run.run}
-      run={run}
-      latest={latest!}
-      aloud={run.run === awaited}
-      onSpeak={(text) => speak(run.run, text)}
-    />
+    <Exchange key={run.run} run={run} latest={latest!} onSpeak={(text) => speak(run.run, text)} />
   );
   return (
     <>
       <div className="thread" ref={thread}>
         <div className="stack" role="log">
           <More pages={pages} />
-          <Loaded reading={pages}>
-            {() =>
-              latest ? (
-                stretches(runs).map(([first, ...rest]) =>
-                  first!.taken_back ? (
-                    <TakenBack key={first!.run}>{[first!, ...rest].map(exchange)}</TakenBack>
-                  ) : (
-                    exchange(first!)
-                  ),
-                )
+          <Loaded reading={{ ...pages, hasNextPage: false }}>
+            {!latest && <Empty icon={MessagesSquare} title={t.missing} />}
+            {stretches(runs).map(([first, ...rest]) =>
+              first!.taken_back ? (
+                <Lazy key={first!.run} className="aside" title={t.earlier}>
+                  <div className="stack">{[first!, ...rest].map(exchange)}</div>
+                </Lazy>
               ) : (
-                <Empty icon={MessagesSquare} title={t.missing} />
-              )
-            }
+                exchange(first!)
+              ),
+            )}
           </Loaded>
         </div>
       </div>
       {latest && (
-        <Composer
-          member={member}
-          model={model}
-          latest={latest}
-          onSent={(run) => {
-            onAwait(run);
-            thread.current?.scrollTo(0, 0);
-          }}
-        >
+        <Composer member={member} model={model} latest={latest} onSent={() => thread.current?.scrollTo(0, 0)}>
           {children}
           {warned && <Unset setting="model.speech" onClose={() => setWarned(false)} />}
           <Problem error={speaking.error} />
@@ -111,18 +82,5 @@ export function Thread({
         </Composer>
       )}
     </>
-  );
-}
-
-function TakenBack({ children }: { children: ReactNode }): ReactNode {
-  const [open, setOpen] = useState(false);
-  return (
-    <details
-      className="aside"
-      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
-    >
-      <summary>{t.earlier}</summary>
-      {open && <div className="stack">{children}</div>}
-    </details>
   );
 }

@@ -1,5 +1,5 @@
 import { lazy, Suspense, type ReactNode } from "react";
-import { CopyButton } from "../design/forms";
+import { CopyButton } from "../design/buttons";
 
 const Coloured = lazy(() => import("./Coloured"));
 

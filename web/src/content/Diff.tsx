@@ -1,5 +1,6 @@
 import { createPatch } from "diff";
 import { useMemo, useState, type ReactNode } from "react";
+import { Button } from "../design/buttons";
 import { messages } from "../i18n/messages";
 import { patchLines, type ChangedLine } from "./changes";
 import { spelledOut } from "./inert";
@@ -11,16 +12,10 @@ const t = messages({
 
 const MAX_EDIT_LINES = 2000;
 
+type Texts = { before: string; after: string; atFirst?: number };
+
 /** The lines that differ between two texts, with a few around them. */
-export function TextDiff({
-  before,
-  after,
-  atFirst = 200,
-}: {
-  before: string;
-  after: string;
-  atFirst?: number;
-}): ReactNode {
+export function TextDiff({ before, after, atFirst = 200 }: Texts): ReactNode {
   const lines = useMemo(() => {
     const [old, next] = [before, after].map((text) => text.replace(/(?<=[^\n])$/, "\n")) as [string, string];
     const patch = (from: string, to: string): string | undefined =>
@@ -51,9 +46,7 @@ export function Diff({ lines, atFirst }: { lines: ChangedLine[]; atFirst: number
       </pre>
       {!whole && (
         <div>
-          <button type="button" className="quiet" onClick={() => setWhole(true)}>
-            {t.rest(lines.length - atFirst)}
-          </button>
+          <Button className="quiet" label={t.rest(lines.length - atFirst)} onClick={() => setWhole(true)} />
         </div>
       )}
     </>

@@ -1,16 +1,16 @@
-import { Download } from "lucide-react";
-import { lazy, Suspense, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { CheckpointView } from "../changes/Checkpoint";
-import { Dialog } from "../design/Dialog";
-import { Loaded, Loading, More } from "../design/feedback";
-import { CopyButton } from "../design/forms";
+import { CopyButton, DownloadButton } from "../design/buttons";
+import { LinkedDialog } from "../design/Dialog";
+import { later, Loaded } from "../design/feedback";
 import { Tabs } from "../design/layout";
+import { smallPrint } from "../design/lists";
 import { InWorkspace, nameOf } from "../files/place";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
+import { cursorOf } from "../wire/host";
 import { usePages, useSnapshot } from "../wire/readings";
 import type { Locator, OperationId } from "../wire/schema";
 import { parseObject } from "./changes";
@@ -31,19 +31,13 @@ const t = messages({
 
 const kinds = ["prompt", "result", "original", "content", "checkpoint", "preview"] as const;
 
-const Preview = lazy(async () => ({ default: (await import("../files/Preview")).Preview }));
+const Preview = later(() => import("../files/Preview"));
+
+type Inspected = { kind?: (typeof kinds)[number]; id: string; label: string };
 
 /** Opens a prompt, stored content, a checkpoint or a file over the present page, at an address of its own. */
-export function InspectLink({
-  kind,
-  id,
-  children,
-}: {
-  kind: (typeof kinds)[number];
-  id: string;
-  children: ReactNode;
-}): ReactNode {
-  return <Link href={useAddress().with({ [kind]: id })}>{children}</Link>;
+export function InspectLink({ kind = "content", id, label }: Inspected): ReactNode {
+  return <Link href={useAddress().with({ [kind]: id })}>{label}</Link>;
 }
 
 export function Inspector(): ReactNode {
@@ -54,17 +48,10 @@ export function Inspector(): ReactNode {
   const whose = of?.startsWith("run_") ? { run: of } : { agent: of };
   return (
     id && (
-      <Dialog
-        key={id}
-        wide
-        title={kind === "preview" ? nameOf(id) : t[kind]}
-        onClose={() => address.replace({ [kind]: null, raw: null, of: null })}
-      >
+      <LinkedDialog key={id} wide by={[kind, "raw", "of"]} title={kind === "preview" ? nameOf(id) : t[kind]}>
         {kind === "preview" ? (
           <InWorkspace value={whose}>
-            <Suspense fallback={<Loading />}>
-              <Preview whose={whose} path={id} />
-            </Suspense>
+            <Preview whose={whose} path={id} />
           </InWorkspace>
         ) : kind === "prompt" ? (
           <Prompt operation={id} />
@@ -73,7 +60,7 @@ export function Inspector(): ReactNode {
         ) : (
           <Content locator={id} ofTool={kind === "result"} />
         )}
-      </Dialog>
+      </LinkedDialog>
     )
   );
 }
@@ -81,60 +68,41 @@ export function Inspector(): ReactNode {
 function Prompt({ operation }: { operation: OperationId }): ReactNode {
   const address = useAddress();
   const raw = address.get("raw") !== null;
+  const reading = useSnapshot({ prompt: { operation } });
+  if (!reading.data) return <Loaded reading={reading} />;
+  const { endpoint, body } = reading.data;
+  const tree = !raw && parseObject(body);
   return (
-    <Loaded reading={useSnapshot({ prompt: { operation } })}>
-      {({ endpoint, body }) => {
-        const tree = !raw && parseObject(body);
-        return (
-          <>
-            <div className="row">
-              <span className="muted small grow">
-                {[endpoint.model, endpoint.api, endpoint.url, t.bytes(count(new Blob([body]).size))]
-                  .filter(Boolean)
-                  .join(" · ")}
-              </span>
-              <CopyButton text={body} />
-            </div>
-            <Tabs
-              tabs={[
-                { label: t.tree, href: address.with({ raw: null }), current: !raw },
-                { label: t.raw, href: address.with({ raw: "1" }), current: raw },
-              ]}
-            />
-            {tree ? <JsonTree value={tree} /> : <pre className="text">{body}</pre>}
-          </>
-        );
-      }}
-    </Loaded>
+    <>
+      {smallPrint(endpoint.model, endpoint.api, endpoint.url, t.bytes(count(new Blob([body]).size)))}
+      <div className="row">
+        <div className="grow">
+          <Tabs
+            tabs={[
+              { label: t.tree, href: address.with({ raw: null }), current: !raw },
+              { label: t.raw, href: address.with({ raw: "1" }), current: raw },
+            ]}
+          />
+        </div>
+        <CopyButton text={body} />
+      </div>
+      {tree ? <JsonTree value={tree} /> : <pre className="text">{body}</pre>}
+    </>
   );
 }
 
 function Content({ locator, ofTool }: { locator: Locator; ofTool: boolean }): ReactNode {
-  const pages = usePages(
-    (offset) => ({ content: { locator, offset } }),
-    (page) => page.next,
-    "snapshot",
-  );
+  const pages = usePages((offset) => ({ content: { locator, offset } }), cursorOf, "snapshot");
+  const text = pages.data?.map((part) => part.text).join("") ?? "";
   return (
     <Loaded reading={pages}>
-      {(parts) => {
-        const text = parts.map((part) => part.text).join("");
-        return (
-          <>
-            <div className="row">
-              <span className="muted small grow">{t.bytes(count(parts[0]?.bytes))}</span>
-              {!pages.hasNextPage && <CopyButton text={text} />}
-              <a className="button quiet" href={assetUrl(locator)} download="content.txt">
-                <Download />
-                {words.download}
-              </a>
-            </div>
-            {ofTool && <Pictures text={text} />}
-            <pre className="text">{text}</pre>
-            <More pages={pages} />
-          </>
-        );
-      }}
+      <div className="row">
+        <span className="muted small grow">{t.bytes(count(pages.data?.[0]?.bytes))}</span>
+        {!pages.hasNextPage && <CopyButton text={text} />}
+        <DownloadButton to={assetUrl(locator)} name="content.txt" look="quiet" />
+      </div>
+      {ofTool && <Pictures text={text} />}
+      <pre className="text">{text}</pre>
     </Loaded>
   );
 }

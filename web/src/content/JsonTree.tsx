@@ -1,4 +1,5 @@
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
+import { Lazy } from "../design/lists";
 
 const OPEN_DEPTH = 5;
 /** Of a long list, such as the messages of a request, only the last few start open. */
@@ -22,7 +23,18 @@ function Members({ value, depth }: { value: object; depth: number }): ReactNode 
         depth < OPEN_DEPTH &&
         !FOLDED.includes(name) &&
         (!Array.isArray(value) || index >= members.length - OPEN_ITEMS);
-      return <Branch key={name} name={name} value={member} depth={depth + 1} atFirst={open} />;
+      const title = (
+        <>
+          <b>{name}</b> <span className="muted">{gistOf(member)}</span>
+        </>
+      );
+      return (
+        <Lazy key={name} className="" title={title} open={open}>
+          <div>
+            <Members value={member} depth={depth + 1} />
+          </div>
+        </Lazy>
+      );
     }
     const long = typeof member === "string" && (member.length > 80 || member.includes("\n"));
     return (
@@ -33,33 +45,9 @@ function Members({ value, depth }: { value: object; depth: number }): ReactNode 
   });
 }
 
-function Branch({
-  name,
-  value,
-  depth,
-  atFirst,
-}: {
-  name: string;
-  value: object;
-  depth: number;
-  atFirst: boolean;
-}): ReactNode {
-  const [open, setOpen] = useState(atFirst);
-  const gist = Array.isArray(value)
-    ? `[${value.length}]`
-    : Object.values(value)
-        .find((member) => typeof member === "string")
-        ?.slice(0, 40);
-  return (
-    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <b>{name}</b> <span className="muted">{gist}</span>
-      </summary>
-      {open && (
-        <div>
-          <Members value={value} depth={depth} />
-        </div>
-      )}
-    </details>
-  );
+function gistOf(value: object): string | undefined {
+  if (Array.isArray(value)) return `[${value.length}]`;
+  return Object.values(value)
+    .find((member) => typeof member === "string")
+    ?.slice(0, 40);
 }

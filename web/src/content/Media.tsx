@@ -1,9 +1,11 @@
 import { Mic } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { Aside } from "../design/lists";
 import { FileCard } from "../files/FileLink";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { Locator } from "../wire/schema";
+import { Markdown } from "./Markdown";
 import { assetUrl, attachedIn, mentioned, parted, without } from "./mentions";
 
 const t = messages({
@@ -44,13 +46,7 @@ export function Pictures({ text }: { text: string }): ReactNode {
 }
 
 /** A person's message, with its files, its images and the recordings that it is a transcript of. */
-export function Said({
-  text,
-  children = (typed) => <p className="prose">{typed}</p>,
-}: {
-  text: string;
-  children?(typed: string): ReactNode;
-}): ReactNode {
+export function Said({ text, markdown }: { text: string; markdown?: boolean }): ReactNode {
   const sources = mentioned(text, "transcript of");
   const [typed, rest] = parted(text);
   const [files, given] = [attachedIn(rest), without(rest, "image", "transcript of")];
@@ -62,7 +58,7 @@ export function Said({
           {words.transcript}
         </span>
       )}
-      {typed && children(typed)}
+      {typed && (markdown ? <Markdown text={typed} /> : <p className="prose">{typed}</p>)}
       {sources.map((locator) => (
         <StoredAudio key={locator} locator={locator} />
       ))}
@@ -71,10 +67,9 @@ export function Said({
         <FileCard key={path} path={path} bare />
       ))}
       {given.split("\n").filter(Boolean).length > files.length && (
-        <details className="aside">
-          <summary>{t.given}</summary>
+        <Aside className="aside" title={t.given}>
           <pre>{given.trim()}</pre>
-        </details>
+        </Aside>
       )}
     </div>
   );

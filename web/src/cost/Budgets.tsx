@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { idOf } from "../design/cures";
-import { Dialog } from "../design/Dialog";
+import { LinkedDialog } from "../design/Dialog";
 import { Editing } from "../design/Editing";
 import { Loaded, Meter } from "../design/feedback";
-import { Check, TextField } from "../design/fields";
-import { CommandForm } from "../design/forms";
-import { Card } from "../design/layout";
+import { Check, DOLLARS, TextField } from "../design/fields";
+import { CommandForm, Entries } from "../design/forms";
+import { Panel } from "../design/layout";
 import { Aside, smallPrint } from "../design/lists";
 import { moment, money, roughly } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -19,7 +19,6 @@ import { useReading } from "../wire/readings";
 import type { Budget, Scope, Unit } from "../wire/schema";
 
 const t = messages({
-  today: ["Today", "今天"],
   unlimited: ["no limit", "不限"],
   background: ["in the background", "后台运行"],
   guests: ["for guests", "访客"],
@@ -85,9 +84,8 @@ export function BudgetMeter({ budget, children }: { budget: Budget; children?: R
 /** Today's spending against each limit. `?budget=KEY&scope=` opens the form of any limit, listed here or not. */
 export function Budgets(): ReactNode {
   const address = useAddress();
-  const key = address.get("budget");
+  const key = address.get("budget") ?? "";
   const scope = scopeOf(address.get("scope") ?? "");
-  const close = (): void => address.replace({ budget: null, scope: null });
   const meters = (budgets: Budget[]): ReactNode => (
     <div className="columns medium">
       {budgets.map((budget) => (
@@ -99,68 +97,55 @@ export function Budgets(): ReactNode {
   );
   const isFirst = ({ unit, used, limit }: Budget): boolean =>
     unit === "usd_micros" || (limit != null && used >= limit * WARNING);
+  const reading = useReading("budgets");
+  const { limits = [], resets } = reading.data ?? {};
   return (
-    <Loaded reading={useReading("budgets")}>
-      {({ limits, resets }) => (
-        <Card title={t.today} actions={smallPrint(t.resets(moment(resets)))}>
-          <div className="padded stack">
-            {meters(limits.filter(isFirst))}
-            <Aside title={t.others}>{meters(limits.filter((budget) => !isFirst(budget)))}</Aside>
-          </div>
-          {key && (
-            <Dialog title={t.change} onClose={close}>
-              <Editing thing={{ setting: { key, scope } }}>
-                <LimitForm name={key} scope={scope} limits={limits} onDone={close} />
-              </Editing>
-            </Dialog>
-          )}
-        </Card>
-      )}
-    </Loaded>
+    <Panel title={words.today} actions={resets && smallPrint(t.resets(moment(resets)))} reading={reading}>
+      {meters(limits.filter(isFirst))}
+      <Aside title={t.others}>{meters(limits.filter((budget) => !isFirst(budget)))}</Aside>
+      <LinkedDialog by={["budget", "scope"]} title={t.change}>
+        <Editing thing={{ setting: { key, scope } }}>
+          <LimitForm name={key} scope={scope} limits={limits} />
+        </Editing>
+      </LinkedDialog>
+    </Panel>
   );
 }
 
-function LimitForm(props: { name: string; scope: Scope; limits: Budget[]; onDone(): void }): ReactNode {
-  const { name: key, scope, limits, onDone } = props;
+function LimitForm({
+  name: key,
+  scope,
+  limits,
+}: {
+  name: string;
+  scope: Scope;
+  limits: Budget[];
+}): ReactNode {
+  const reading = useReading({ settings: { scope } });
+  const setting = reading.data?.settings.find((it) => it.key === key);
+  if (!setting) return <Loaded reading={reading}>{t.missing}</Loaded>;
   const dollars = key.endsWith("usd");
   // A share that is not set is held below its default by the day's limit, so the form begins with what binds.
   const binding = limits.find((budget) => budget.key === key && sameScope(budget.scope, scope))?.limit;
+  const value = binding == null ? (setting.value as number | null) : binding / (dollars ? 1e6 : 1);
+  const typed = (entries: Entries): unknown =>
+    entries.ticked("reset") ? null : (entries.number("limit") ?? NONE);
   return (
-    <Loaded reading={useReading({ settings: { scope } })}>
-      {({ settings }) => {
-        const setting = settings.find((it) => it.key === key);
-        if (!setting) return <p>{t.missing}</p>;
-        const value = binding == null ? (setting.value as number | null) : binding / (dollars ? 1e6 : 1);
-        return (
-          <CommandForm
-            onDone={onDone}
-            command={(entries) => ({
-              set_setting: {
-                key,
-                scope,
-                value: entries.text("reset") ? null : (entries.number("limit") ?? NONE),
-              },
-            })}
-          >
-            <strong>
-              {settingTitle(setting)} · <ScopeName scope={scope} />
-            </strong>
-            <TextField
-              label={dollars ? t.dollars : t.limit}
-              hint={setting.description}
-              name="limit"
-              type="number"
-              min={0}
-              step={dollars ? "any" : 1}
-              required={false}
-              placeholder={t.unlimited}
-              defaultValue={value ?? ""}
-              autoFocus
-            />
-            {sameScope(setting.origin, scope) && <Check name="reset" label={t.reset} />}
-          </CommandForm>
-        );
-      }}
-    </Loaded>
+    <CommandForm command={(entries) => ({ set_setting: { key, scope, value: typed(entries) } })}>
+      <strong>
+        {settingTitle(setting)} · <ScopeName scope={scope} />
+      </strong>
+      <TextField
+        label={dollars ? t.dollars : t.limit}
+        hint={setting.description}
+        name="limit"
+        {...DOLLARS}
+        step={dollars ? "any" : 1}
+        placeholder={t.unlimited}
+        defaultValue={value ?? ""}
+        autoFocus
+      />
+      {sameScope(setting.origin, scope) && <Check name="reset" label={t.reset} />}
+    </CommandForm>
   );
 }

@@ -1,9 +1,8 @@
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
 import { DayChart } from "../design/DayChart";
 import { Callout, Loaded, Meter } from "../design/feedback";
 import { Picker } from "../design/fields";
-import { Card, Page, Stat, Stats } from "../design/layout";
+import { Card, Page, Panel, Stats } from "../design/layout";
 import { Item, List, smallPrint } from "../design/lists";
 import { cacheRate, caveats, count, money, roughly, spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -39,7 +38,7 @@ const t = messages({
   ],
 });
 
-export function CostPage(): ReactNode {
+export default function CostPage(): ReactNode {
   return (
     <Page title={titles.cost} about={t.about}>
       <Budgets />
@@ -50,13 +49,13 @@ export function CostPage(): ReactNode {
   );
 }
 
-function details(cost: Cost): string[] {
-  return [
+function details(cost: Cost): ReactNode {
+  return smallPrint(
     `${words.calls} ${count(cost.calls)}`,
     `${words.tokens} ${roughly(cost.tokens)}`,
     `${words.cacheRate} ${cacheRate(cost)}`,
     caveats(cost),
-  ];
+  );
 }
 
 function History({ costs }: { costs: CostAnswer }): ReactNode {
@@ -71,18 +70,18 @@ function History({ costs }: { costs: CostAnswer }): ReactNode {
   ];
   return (
     <>
-      <Stats>
-        <Stat label={t.total} value={spent(total)} note={caveats(total)} />
-        <Stat label={words.calls} value={count(total.calls)} />
-        <Stat label={words.tokens} value={roughly(total.tokens)} note={smallPrint(...split)} />
-        <Stat label={words.cacheRate} value={cacheRate(total)} />
-      </Stats>
+      <Stats
+        rows={[
+          [t.total, spent(total), caveats(total)],
+          [words.calls, count(total.calls)],
+          [words.tokens, roughly(total.tokens), smallPrint(...split)],
+          [words.cacheRate, cacheRate(total)],
+        ]}
+      />
       {total.unpriced > 0 && (
-        <Callout tone="warn">
-          {t.unpriced(count(total.unpriced))} <Link href="/models">{t.setPrice}</Link>
-        </Callout>
+        <Callout tone="warn" text={t.unpriced(count(total.unpriced))} link={["/models", t.setPrice]} />
       )}
-      <Card
+      <Panel
         title={t.byDay}
         actions={
           <>
@@ -91,24 +90,20 @@ function History({ costs }: { costs: CostAnswer }): ReactNode {
           </>
         }
       >
-        <div className="padded">
-          <DayChart
-            days={today ? lastDays(by_day, today, period) : []}
-            series={[{ colour: "var(--accent)", of: (cost) => cost[measure] }]}
-            format={measure === "spent" ? money : roughly}
-            tip={(day, cost) => (
-              <Item title={`${day} · ${spent(cost)}`} notes={smallPrint(...details(cost))} />
-            )}
-          />
-        </div>
-      </Card>
+        <DayChart
+          days={today ? lastDays(by_day, today, period) : []}
+          series={[{ colour: "var(--accent)", of: (cost) => cost[measure] }]}
+          format={measure === "spent" ? money : roughly}
+          tip={(day, cost) => <Item title={`${day} · ${spent(cost)}`} notes={details(cost)} />}
+        />
+      </Panel>
       <div className="columns">
         {(["by_model", "by_agent"] as const).map((share) => (
           <List key={share} title={t[share]}>
             {costs[share]
               .toSorted(([, a], [, b]) => b[measure] - a[measure])
               .map(([name, cost]) => (
-                <Item key={name} title={name} notes={smallPrint(...details(cost))} actions={spent(cost)}>
+                <Item key={name} title={name} notes={details(cost)} actions={spent(cost)}>
                   <Meter label={name} used={cost[measure]} of={total[measure]} />
                 </Item>
               ))}

@@ -13,8 +13,6 @@ const PERIODS = [14, 30, 90, 365];
 export function usePeriod(): [number, ReactNode] {
   const [chosen, setChosen] = useState("30");
   const choices = PERIODS.map((days) => [String(days), t.days(days)] as const);
-  return [
-    Number(chosen),
-    <Picker key="period" aria-label={t.period} choices={choices} value={chosen} onChange={setChosen} />,
-  ];
+  const picker = <Picker aria-label={t.period} choices={choices} value={chosen} onChange={setChosen} />;
+  return [Number(chosen), picker];
 }

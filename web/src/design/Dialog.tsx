@@ -1,7 +1,9 @@
 import { Plus, X } from "lucide-react";
-import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { createContext, useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { useAddress } from "../shell/address";
+import { Button, IconButton, type ButtonProps } from "./buttons";
 import { Callout } from "./feedback";
 
 const t = messages({
@@ -20,20 +22,16 @@ export function focusField(part: HTMLElement | null): void {
   part?.closest("dialog")?.querySelector<HTMLElement>("input:not([readonly]), select, textarea")?.focus();
 }
 
-export function Dialog({
-  title,
-  wide,
-  onClose,
-  children,
-}: {
-  title: string;
-  wide?: boolean;
-  onClose(): void;
-  children: ReactNode;
-}): ReactNode {
+/** Closes the dialog around. */
+export const Closing = createContext(() => {});
+
+type DialogProps = { title: string; wide?: boolean; children: ReactNode };
+
+export function Dialog({ title, wide, onClose, children }: DialogProps & { onClose(): void }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const typed = useRef(false);
   const [warned, setWarned] = useState(false);
+  const close = (): void => dialog.current?.close();
   const noteTyping = ({ target }: SyntheticEvent): void => {
     typed.current ||= (target as Element).closest(TYPED_IN) !== null;
   };
@@ -67,55 +65,41 @@ export function Dialog({
     >
       <header className="row wrap">
         <h2 className="grow">{title}</h2>
-        <button
-          type="button"
-          className="quiet"
-          aria-label={words.close}
-          onClick={() => dialog.current?.close()}
-        >
-          <X />
-        </button>
+        <IconButton icon={X} label={words.close} onClick={close} />
         {warned && (
           <Callout
             tone="warn"
-            action={
-              <button type="button" onClick={() => dialog.current?.close()}>
-                {t.discard}
-              </button>
-            }
-          >
-            <p role="alert">{t.typed}</p>
-          </Callout>
+            role="alert"
+            text={t.typed}
+            action={<Button label={t.discard} onClick={close} />}
+          />
         )}
       </header>
-      <div className="stack">{children}</div>
+      <div className="stack">
+        <Closing value={onClose}>{children}</Closing>
+      </div>
     </dialog>
   );
 }
 
-export interface Opener {
-  label: string;
-  /** The dialog's title, if it is not the label. */
-  title?: string;
-  className?: string;
-  wide?: boolean;
-  /** The button has a plus. */
-  adds?: boolean;
-  children(close: () => void): ReactNode;
+/** It is open while the address has the first of the parameters that it goes `by`. Closing removes them all. */
+export function LinkedDialog({ by, ...dialog }: DialogProps & { by: [string, ...string[]] }): ReactNode {
+  const address = useAddress();
+  const close = (): void => address.replace(Object.fromEntries(by.map((name) => [name, null])));
+  return address.get(by[0]) && <Dialog {...dialog} onClose={close} />;
 }
 
-export function DialogButton({ label, title = label, className, wide, adds, children }: Opener): ReactNode {
+/** The dialog's title is the button's label, unless it has its own. */
+export type Opener = Partial<DialogProps> & Pick<ButtonProps, "label" | "className" | "icon">;
+
+export function DialogButton({ label, title = label, wide, children, ...button }: Opener): ReactNode {
   const [open, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
   return (
     <>
-      <button type="button" className={className} onClick={() => setOpen(true)}>
-        {adds && <Plus />}
-        {label}
-      </button>
+      <Button label={label} {...button} onClick={() => setOpen(true)} />
       {open && (
-        <Dialog title={title} wide={wide} onClose={close}>
-          {children(close)}
+        <Dialog title={title} wide={wide} onClose={() => setOpen(false)}>
+          {children}
         </Dialog>
       )}
     </>
@@ -124,5 +108,5 @@ export function DialogButton({ label, title = label, className, wide, adds, chil
 
 /** Opens the form that adds something: a page's main action or, when `quiet`, a card's. */
 export function AddButton({ quiet, ...opener }: Opener & { quiet?: boolean }): ReactNode {
-  return <DialogButton adds className={quiet ? "quiet" : "primary"} {...opener} />;
+  return <DialogButton icon={Plus} className={quiet ? "quiet" : "primary"} {...opener} />;
 }

@@ -19,14 +19,10 @@ export function Editing({ thing, children }: { thing: Thing; children: ReactNode
 }
 
 /** Opens a form that changes a thing. */
-export function EditButton({
-  thing,
-  children,
-  ...opener
-}: Partial<Opener> & Pick<Opener, "children"> & { thing: Thing }): ReactNode {
+export function EditButton({ thing, children, ...opener }: Partial<Opener> & { thing: Thing }): ReactNode {
   return (
     <DialogButton className="quiet" label={words.edit} {...opener}>
-      {(close) => <Editing thing={thing}>{children(close)}</Editing>}
+      <Editing thing={thing}>{children}</Editing>
     </DialogButton>
   );
 }

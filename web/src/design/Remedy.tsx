@@ -1,23 +1,16 @@
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
 import { messages } from "../i18n/messages";
-import { sendThen, useCommand } from "../wire/readings";
+import { useCommand } from "../wire/readings";
 import type { Remedy } from "../wire/schema";
+import { Button, LinkButton } from "./buttons";
 import { cureOf } from "./cures";
 
 const t = messages({ done: ["Done", "已完成"] });
 
 /** What cures a failure: a button where one command does, and otherwise a link to the very row or form. */
-export function RemedyAction({
-  remedy,
-  onDone,
-}: {
-  remedy: Remedy | null | undefined;
-  /** Called once a button's command has been carried out. */
-  onDone?(): void;
-}): ReactNode {
+export function RemedyAction({ remedy }: { remedy: Remedy | null | undefined }): ReactNode {
   const sending = useCommand();
   const cure = remedy && cureOf(remedy);
   if (!cure) return null;
@@ -26,22 +19,14 @@ export function RemedyAction({
   return (
     <span className="remedy">
       {"href" in cure ? (
-        <Link className="button" href={cure.href}>
-          {label}
-        </Link>
+        <LinkButton to={cure.href} label={label} />
       ) : sending.isSuccess ? (
         <span className="badge" data-tone="good" role="status">
           <Check />
           {t.done}
         </span>
       ) : (
-        <button
-          type="button"
-          disabled={sending.isPending}
-          onClick={() => sendThen(sending, cure.command, onDone)}
-        >
-          {label}
-        </button>
+        <Button label={label} busy={sending.isPending} onClick={() => sending.mutate(cure.command)} />
       )}
       {sending.error && <span role="alert">{sending.error.message}</span>}
     </span>

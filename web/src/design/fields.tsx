@@ -1,28 +1,90 @@
-import { Square } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
-import { Link } from "wouter";
+import {
+  cloneElement,
+  useId,
+  type ChangeEvent,
+  type ComponentProps,
+  type ReactElement,
+  type ReactNode,
+} from "react";
 import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
-import type { RunId } from "../wire/schema";
-import { DialogButton, type Opener } from "./Dialog";
-import { CommandButton, CommandForm, Field, type Labelled } from "./forms";
+
+type Labelled = { label: string; hint?: string; optional?: boolean };
+type Control = ReactElement<{ id?: string; "aria-describedby"?: string }>;
+
+export function Field({ label, hint, optional, children }: Labelled & { children: Control }): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>
+        {label}
+        {optional && <span className="muted"> ({words.optional})</span>}
+      </label>
+      {cloneElement(children, { id, "aria-describedby": hint && `${id}-hint` })}
+      {hint && (
+        <span id={`${id}-hint`} className="muted small">
+          {hint}
+        </span>
+      )}
+    </div>
+  );
+}
+
+/** A field whose entry, label and hint go by one key of a table of messages. The hint's key ends in `Hint`. */
+export function named<Key extends string>(
+  table: Record<NoInfer<Key>, string>,
+  name: Key,
+): Labelled & { name: Key } {
+  return { name, label: table[name], hint: (table as Record<string, string>)[`${name}Hint`] };
+}
+
+interface Typing extends Labelled {
+  onValue?(text: string): void;
+  /** What is wrong with a text. Its form is not sent while anything is. */
+  fault?(text: string): string | false;
+}
+
+export type TextProps = Typing & ComponentProps<"input"> & ComponentProps<"textarea">;
 
 /** A field of one line or, with `rows`, of several. It must be filled in unless it is `optional`. */
-export function TextField({
-  label,
-  hint,
-  optional,
-  ...input
-}: Labelled & ComponentProps<"input"> & ComponentProps<"textarea">): ReactNode {
+export function TextField({ label, hint, optional, onValue, fault, ...input }: TextProps): ReactNode {
+  const changed = ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>): void => {
+    onValue?.(target.value);
+    target.setCustomValidity(fault?.(target.value) || "");
+  };
+  const own = { required: !optional, onChange: changed, ...input };
   return (
     <Field label={label} hint={hint} optional={optional}>
-      {input.rows ? (
-        <textarea required={!optional} {...input} />
-      ) : (
-        <input required={!optional} autoCapitalize="off" {...input} />
-      )}
+      {input.rows ? <textarea {...own} /> : <input autoCapitalize="off" {...own} />}
     </Field>
   );
+}
+
+/** The properties of a text field for what the browser must neither correct nor remember. */
+export const VERBATIM = { autoComplete: "off", autoCapitalize: "off", spellCheck: false };
+/** Those of one for code. */
+export const CODE = { ...VERBATIM, className: "mono" };
+/** Those of one for a sum of money, which may be left blank. */
+export const DOLLARS = { type: "number", min: 0, step: "any", required: false };
+
+export function SearchBox({ label, onValue, value }: Typing & { value: string }): ReactNode {
+  return (
+    <input
+      className="lead"
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      onChange={({ target }) => onValue?.(target.value)}
+    />
+  );
+}
+
+/** Holds the parameter `search` of the page's address. */
+export function PageSearch({ label, clears }: Labelled & Pick<Filtering, "clears">): ReactNode {
+  const address = useAddress();
+  const choose = (search: string): void => address.replace({ search, ...(clears && { [clears]: null }) });
+  return <SearchBox label={label} value={address.get("search") ?? ""} onValue={choose} />;
 }
 
 /** Values with their labels. A lone text is both. */
@@ -76,12 +138,17 @@ export function Suggestions({ id, values }: { id: string; values: string[] }): R
   return <datalist id={id}>{options}</datalist>;
 }
 
-export function Check({ label, ...input }: { label: string } & ComponentProps<"input">): ReactNode {
+type Ticking = { label: string; hint?: string; onValue?(ticked: boolean): void } & ComponentProps<"input">;
+
+export function Check({ label, hint, onValue, ...input }: Ticking): ReactNode {
   return (
-    <label className="check">
-      <input type="checkbox" {...input} />
-      {label}
-    </label>
+    <div>
+      <label className="check">
+        <input type="checkbox" {...input} onChange={({ target }) => onValue?.(target.checked)} />
+        {label}
+      </label>
+      {hint && <p className="muted small">{hint}</p>}
+    </div>
   );
 }
 
@@ -103,42 +170,5 @@ export function Checks({
       </div>
       {hint && <span className="muted small">{hint}</span>}
     </div>
-  );
-}
-
-type FormOpener = Omit<Opener, "children"> & ComponentProps<typeof CommandForm>;
-
-/** Opens a form that sends one command, and closes it once that is done. */
-export function FormButton({ label, title, className, adds, onDone, ...form }: FormOpener): ReactNode {
-  return (
-    <DialogButton label={label} title={title} className={className} adds={adds}>
-      {(close) => (
-        <CommandForm
-          {...form}
-          onDone={(answer, entries) => {
-            close();
-            onDone?.(answer, entries);
-          }}
-        />
-      )}
-    </DialogButton>
-  );
-}
-
-export function LinkButton({ to, label, look }: { to: string; label: string; look?: string }): ReactNode {
-  return (
-    <Link className={look ? `button ${look}` : "button"} href={to}>
-      {label}
-    </Link>
-  );
-}
-
-/** With a `label`, it says that in place of its icon and “Stop”. */
-export function StopButton({ run, label }: { run: RunId; label?: string }): ReactNode {
-  return (
-    <CommandButton className="danger" command={{ control: { target: { run }, action: "abort" } }}>
-      {!label && <Square />}
-      {label ?? words.stop}
-    </CommandButton>
   );
 }

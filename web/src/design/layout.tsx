@@ -1,12 +1,13 @@
-import type { CSSProperties, ReactNode } from "react";
+import type { ComponentProps, CSSProperties, Key, ReactNode } from "react";
 import { Link } from "wouter";
+import { Loaded, type Content } from "./feedback";
 
-export function Page({
+export function Page<Data>({
   title,
   about,
   actions,
-  children,
-}: CardProps & { title: string; about?: ReactNode }): ReactNode {
+  ...content
+}: Framed<Data> & { about?: ReactNode }): ReactNode {
   return (
     <div className="page">
       <title>{`${title} · Abide`}</title>
@@ -17,18 +18,17 @@ export function Page({
         </div>
         {actions}
       </header>
-      {children}
+      <Loaded {...content} />
     </div>
   );
 }
 
-export interface CardProps {
+export interface Framed<Data> extends Content<Data> {
   title?: ReactNode;
   actions?: ReactNode;
-  children?: ReactNode;
 }
 
-export function Card({ title, actions, children }: CardProps): ReactNode {
+export function Card<Data>({ title, actions, ...content }: Framed<Data>): ReactNode {
   const isText = typeof title === "string";
   return (
     <section className="card" aria-label={isText ? title : undefined}>
@@ -38,45 +38,43 @@ export function Card({ title, actions, children }: CardProps): ReactNode {
           {actions}
         </header>
       )}
-      {children}
+      <Loaded {...content} />
     </section>
   );
 }
 
 /** A card of running text and fields. */
-export function Panel({ children, ...card }: CardProps): ReactNode {
+export function Panel<Data>({ title, actions, ...content }: Framed<Data>): ReactNode {
   return (
-    <Card {...card}>
-      <div className="padded stack">{children}</div>
+    <Card title={title} actions={actions}>
+      <div className="padded stack">
+        <Loaded {...content} />
+      </div>
     </Card>
   );
 }
 
-export function Stats({ children }: { children: ReactNode }): ReactNode {
-  return <dl className="card stats">{children}</dl>;
-}
+type Figure = [label: string, value: ReactNode, note?: ReactNode];
 
-export function Stat({
-  label,
-  value,
-  note,
-}: {
-  label: string;
-  value: ReactNode;
-  note?: ReactNode;
-}): ReactNode {
+export function Stats({ rows, className = "card" }: { rows: Figure[]; className?: string }): ReactNode {
   return (
-    <div>
-      <dt>{label}</dt>
-      <dd>{value}</dd>
-      {note && <dd>{note}</dd>}
-    </div>
+    <dl className={`${className} stats`}>
+      {rows.map(([label, value, note]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+          {note && <dd>{note}</dd>}
+        </div>
+      ))}
+    </dl>
   );
 }
 
-export function Tabs({ tabs }: { tabs: { label: string; href: string; current: boolean }[] }): ReactNode {
+export type Tab = { label: ReactNode; href: string; current: boolean };
+
+export function Tabs({ tabs, ...nav }: { tabs: Tab[] } & ComponentProps<"nav">): ReactNode {
   return (
-    <nav className="tabs">
+    <nav className="tabs" {...nav}>
       {tabs.map(({ label, href, current }) => (
         <Link key={href} href={href} aria-current={current ? "page" : undefined}>
           {label}
@@ -100,32 +98,26 @@ export interface Column<Row> {
   kind?: "main" | "end" | "extra" | "end extra";
 }
 
-export function Table<Row>({
-  rows,
-  id,
-  columns,
-}: {
-  rows: Row[];
-  id(row: Row): string | number;
-  columns: Column<Row>[];
-}): ReactNode {
+type TableProps<Row> = { rows: Row[]; id?(row: Row): Key; columns: Column<Row>[]; tabIndex?: number };
+
+export function Table<Row>({ rows, id, columns, tabIndex }: TableProps<Row>): ReactNode {
   return (
-    <div className="table">
+    <div className="table" tabIndex={tabIndex}>
       <table>
         <thead>
           <tr>
-            {columns.map(({ title, kind }) => (
-              <th key={title} className={kind}>
+            {columns.map(({ title, kind }, at) => (
+              <th key={at} className={kind}>
                 {title}
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
-            <tr key={id(row)}>
-              {columns.map(({ title, kind, cell }) => (
-                <td key={title} className={kind}>
+          {rows.map((row, line) => (
+            <tr key={id?.(row) ?? line}>
+              {columns.map(({ kind, cell }, at) => (
+                <td key={at} className={kind}>
                   {cell(row)}
                 </td>
               ))}

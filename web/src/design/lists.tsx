@@ -1,40 +1,62 @@
 import { Children, Fragment, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { language } from "../i18n/messages";
-import { Badge, More, Spinner, type Tone } from "./feedback";
-import { Card, type CardProps } from "./layout";
+import { Badge, drawn, Loaded, More, type Tone } from "./feedback";
+import { Card, type Framed } from "./layout";
 import "./lists.css";
 
-/** A card of items. With no item it says `empty` or, without that, is left out. */
-export function List({
-  about,
-  empty,
-  children,
-  ...card
-}: CardProps & { about?: ReactNode; empty?: string }): ReactNode {
-  const isEmpty = Children.toArray(children).length === 0;
+interface Listed<Data> extends Framed<Data> {
+  about?: ReactNode;
+  empty?: ReactNode;
+}
+
+/** Things one below another. With none it shows `empty`. */
+export function Items<Data>({ about, empty, ...content }: Listed<Data>): ReactNode {
+  const rows = drawn(content);
+  const none = typeof empty === "string" ? <p className="muted">{empty}</p> : empty;
   return (
-    (empty || !isEmpty) && (
-      <Card {...card}>
-        <div className="items">
-          {about && <p className="muted small">{about}</p>}
-          {isEmpty ? <p className="muted">{empty}</p> : children}
-        </div>
-      </Card>
-    )
+    <Loaded reading={content.reading}>
+      <div className="items">
+        {about && <p className="muted small">{about}</p>}
+        {Children.toArray(rows).length ? rows : none}
+      </div>
+    </Loaded>
   );
 }
 
-type ItemProps = CardProps & { href?: string; marks?: ReactNode; notes?: ReactNode };
-
-/** One thing in a list. `marks` stand beside its title, and `notes` under it. */
-export function Item({ title, href, marks, notes, actions, children }: ItemProps): ReactNode {
+/** A card of items. With no item and nothing to say of that, it is left out. */
+export function List<Data>({ title, actions, ...items }: Listed<Data>): ReactNode {
+  if (!items.empty && !items.reading?.error && Children.toArray(drawn(items)).length === 0) return null;
   return (
-    <div className="stack tight" {...(typeof title === "string" && { role: "group", "aria-label": title })}>
+    <Card title={title} actions={actions}>
+      <Items {...items} />
+    </Card>
+  );
+}
+
+type Titled = { title: ReactNode; children?: ReactNode };
+
+export interface ItemProps extends Titled {
+  href?: string;
+  /** They stand beside its title. */
+  marks?: ReactNode;
+  /** They stand under its title. */
+  notes?: ReactNode;
+  actions?: ReactNode;
+  /** It is a card of its own, and in no list. */
+  card?: boolean;
+}
+
+/** One thing, with what can be done to it. */
+export function Item({ title, href, marks, notes, actions, card, children, ...rest }: ItemProps): ReactNode {
+  const [Title, role] = card ? (["h2", "region"] as const) : (["strong", "group"] as const);
+  const name = typeof title === "string" && { role, "aria-label": title };
+  return (
+    <div className={card ? "card padded stack" : "stack tight"} {...name} {...rest}>
       <div className="row wrap">
         <div className="lead">
           <div className="row wrap">
-            <strong>{href ? <Link href={href}>{title}</Link> : title}</strong>
+            <Title className="prose">{href ? <Link href={href}>{title}</Link> : title}</Title>
             {marks}
           </div>
           {notes}
@@ -72,13 +94,15 @@ export function Facts({ rows }: { rows: Record<string, ReactNode> }): ReactNode 
   );
 }
 
+type Folded = Titled & { open?: boolean; hidden?: boolean; className?: string };
+
 /** A part of a page that is seldom needed. */
 export function Fold({
   title,
   about,
   open,
   children,
-}: CardProps & { title: string; about?: string; open?: boolean }): ReactNode {
+}: Folded & { title: string; about?: string }): ReactNode {
   const summary = (
     <>
       <strong>{title}</strong> <span className="muted small">{about}</span>
@@ -94,12 +118,7 @@ export function Fold({
 }
 
 /** What it holds is drawn, and so read, only while it is open. */
-export function Lazy({
-  title,
-  className = "detail",
-  open: first = false,
-  children,
-}: CardProps & { className?: string; open?: boolean }): ReactNode {
+export function Lazy({ title, className = "detail", open: first = false, children }: Folded): ReactNode {
   const [open, setOpen] = useState(first);
   return (
     <details className={className} open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -110,11 +129,7 @@ export function Lazy({
 }
 
 /** A detail behind one line. Fields in it are sent with their form even while it is shut. */
-export function Aside({
-  title,
-  children,
-  ...details
-}: CardProps & { open?: boolean; hidden?: boolean }): ReactNode {
+export function Aside({ title, children, ...details }: Folded): ReactNode {
   return (
     <details className="detail" {...details}>
       <summary>{title}</summary>
@@ -140,12 +155,11 @@ type Look = readonly [en: string, zh: string, tone?: Tone | "busy"];
 
 /** A table of states, each with its words and its tone, as their badges. */
 export function badges<State extends string>(table: Record<State, Look>): Record<State, ReactNode> {
-  const drawn = Object.entries<Look>(table).map(([state, [en, zh, tone]]) => [
+  const all = Object.entries<Look>(table).map(([state, [en, zh, tone]]) => [
     state,
-    <Badge key={state} tone={tone === "busy" ? "accent" : tone}>
-      {tone === "busy" && <Spinner />}
+    <Badge key={state} tone={tone}>
       {language === "zh" ? zh : en}
     </Badge>,
   ]);
-  return Object.fromEntries(drawn);
+  return Object.fromEntries(all);
 }

@@ -35,7 +35,7 @@ export function FileCard({ path, bare }: { path: string; bare?: boolean }): Reac
   const [failed, setFailed] = useState(false);
   const name = spelledOut(nameOf(path));
   return (
-    <span className="file-card">
+    <span className="card file-card">
       {whose && !bare && !failed && kindOf(path) === "image" && (
         <img src={fileUrl(whose, path, true)} alt={name} loading="lazy" onError={() => setFailed(true)} />
       )}

@@ -1,11 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { File as FileIcon, Folder, FolderOpen, Upload } from "lucide-react";
+import { File as FileIcon, Folder, FolderOpen } from "lucide-react";
 import { Fragment, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { Callout, Empty, Loaded, More, Problem, Spinner, When } from "../design/feedback";
-import { SearchBox } from "../design/forms";
-import { Card, Page, Table } from "../design/layout";
+import { Button } from "../design/buttons";
+import { Callout, Empty, Problem, When } from "../design/feedback";
+import { SearchBox } from "../design/fields";
+import { Card, Page, Table, type Column } from "../design/layout";
+import { Capped } from "../design/lists";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -23,7 +25,6 @@ const t = messages({
     "The workspace: the folder in which the agent reads and makes files.",
     "工作区：智能体在这个文件夹中读取和创建文件。",
   ],
-  upload: ["Upload", "上传"],
   path: ["Folder", "文件夹"],
   filter: ["Filter by name", "按名称筛选"],
   size: ["Size", "大小"],
@@ -38,7 +39,7 @@ const t = messages({
 
 const AT_ONCE = 200;
 
-export function FilesPage(): ReactNode {
+export default function FilesPage(): ReactNode {
   const address = useAddress();
   const [run, path] = [address.get("run"), address.get("path") ?? "."];
   return (
@@ -52,7 +53,6 @@ export function FilesPage(): ReactNode {
 
 function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: string }): ReactNode {
   const [filter, setFilter] = useState("");
-  const [shown, setShown] = useState(AT_ONCE);
   const [taken, setTaken] = useState<File[]>([]);
   const inside = (name: string): string => (path === "." ? name : `${path}/${name}`);
   const reading = useReading({ file: { ...whose, path } });
@@ -68,6 +68,9 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
       if (refused.length) throw new Error(refused.join("\n"));
     },
   });
+  const settle = (file: File): void => setTaken(taken.filter((other) => other !== file));
+  const wanted = filter.trim().toLowerCase();
+  const fitting = reading.data?.entries.filter((entry) => entry.name.toLowerCase().includes(wanted)) ?? [];
   const parts = path.split("/").filter((part) => part && part !== ".");
   const name = ({ name: own, bytes }: FileEntry): ReactNode => (
     <span className="row">
@@ -79,6 +82,18 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
       )}
     </span>
   );
+  const weight = ({ name: own, bytes }: FileEntry): ReactNode =>
+    bytes != null && (
+      <span className="row file-size">
+        {size(bytes)}
+        <DownloadLink whose={whose} path={inside(own)} />
+      </span>
+    );
+  const columns: Column<FileEntry>[] = [
+    { title: words.name, kind: "main", cell: name },
+    { title: t.changed, kind: "end extra", cell: ({ modified }) => <When t={modified} /> },
+    { title: t.size, kind: "end", cell: weight },
+  ];
   return (
     <Page
       title={titles.files}
@@ -86,10 +101,13 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
       actions={
         <>
           {!whose.run && <AgentChoice agent={agent} />}
-          <FilePicker className="primary" onFiles={(files) => sending.mutate({ files })}>
-            {sending.isPending ? <Spinner /> : <Upload />}
-            {t.upload}
-          </FilePicker>
+          <FilePicker
+            multiple
+            className="primary"
+            label={words.upload}
+            busy={sending.isPending}
+            onFiles={(files) => sending.mutate({ files })}
+          />
         </>
       }
     >
@@ -98,17 +116,11 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
         <Callout key={index} tone="warn">
           <div className="row wrap" role="alert">
             <span className="lead">{t.taken(file.name)}</span>
-            {[true, false].map((replace) => (
-              <button
-                key={String(replace)}
-                onClick={() => {
-                  setTaken(taken.toSpliced(index, 1));
-                  if (replace) sending.mutate({ files: [file], replace });
-                }}
-              >
-                {replace ? t.replace : t.keep}
-              </button>
-            ))}
+            <Button
+              label={t.replace}
+              onClick={() => (settle(file), sending.mutate({ files: [file], replace: true }))}
+            />
+            <Button label={t.keep} onClick={() => settle(file)} />
           </div>
         </Callout>
       ))}
@@ -125,52 +137,20 @@ function Browser({ agent, whose, path }: { agent: Agent; whose: Whose; path: str
             </Fragment>
           ))}
         </nav>
-        <SearchBox label={t.filter} value={filter} onChange={setFilter} />
+        <SearchBox label={t.filter} value={filter} onValue={setFilter} />
       </div>
-      <Loaded reading={reading}>
-        {({ entries, more }) => {
-          const fitting = entries.filter((entry) =>
-            entry.name.toLowerCase().includes(filter.trim().toLowerCase()),
-          );
-          return (
-            <Card>
-              <InWorkspace value={whose}>
-                {fitting.length === 0 ? (
-                  <Empty icon={FolderOpen} title={t.empty} hint={t.hint} />
-                ) : (
-                  <Table
-                    rows={fitting.slice(0, shown)}
-                    id={(entry) => entry.name}
-                    columns={[
-                      { title: words.name, kind: "main", cell: name },
-                      { title: t.changed, kind: "end extra", cell: ({ modified }) => <When t={modified} /> },
-                      {
-                        title: t.size,
-                        kind: "end",
-                        cell: ({ name: own, bytes }) =>
-                          bytes != null && (
-                            <span className="row file-size">
-                              {size(bytes)}
-                              <DownloadLink whose={whose} path={inside(own)} />
-                            </span>
-                          ),
-                      },
-                    ]}
-                  />
-                )}
-              </InWorkspace>
-              <More
-                pages={{
-                  hasNextPage: fitting.length > shown,
-                  isFetchingNextPage: false,
-                  fetchNextPage: () => setShown(shown + AT_ONCE),
-                }}
-              />
-              {more && <p className="muted small padded">{t.crowded}</p>}
-            </Card>
-          );
-        }}
-      </Loaded>
+      <Card reading={reading}>
+        {fitting.length === 0 ? (
+          <Empty icon={FolderOpen} title={t.empty} hint={t.hint} />
+        ) : (
+          <InWorkspace value={whose}>
+            <Capped rows={fitting} step={AT_ONCE}>
+              {(shown) => <Table rows={shown} id={(entry) => entry.name} columns={columns} />}
+            </Capped>
+          </InWorkspace>
+        )}
+        {reading.data?.more && <p className="muted small padded">{t.crowded}</p>}
+      </Card>
     </Page>
   );
 }

@@ -1,13 +1,13 @@
-import { useMutation } from "@tanstack/react-query";
-import { Download } from "lucide-react";
 import Papa from "papaparse";
 import { useState, type ReactNode } from "react";
 import { Redirect } from "wouter";
 import { CodeBlock } from "../content/CodeBlock";
 import { Markdown } from "../content/Markdown";
-import { DialogButton } from "../design/Dialog";
-import { Loaded, Problem, When } from "../design/feedback";
+import { DownloadButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { Loaded, When } from "../design/feedback";
 import { Check } from "../design/fields";
+import { Card, Table } from "../design/layout";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -18,7 +18,6 @@ import { fileUrl, folderHref, kindOf, nameOf, remove, type Whose } from "./place
 const t = messages({
   none: ["This kind of file has no preview. Download it to open it.", "这种文件无法预览，请下载后打开。"],
   start: ["Only its start is shown here.", "这里只显示开头部分。"],
-  delete: ["Delete", "删除"],
   deleting: [
     "The file is deleted from the workspace. This cannot be undone.",
     "该文件将从工作区中删除，此操作无法撤销。",
@@ -29,8 +28,9 @@ const t = messages({
 const ROWS = 500;
 const COLUMNS = 100;
 
-export function Preview({ whose, path }: { whose: Whose; path: string }): ReactNode {
+export default function Preview({ whose, path }: { whose: Whose; path: string }): ReactNode {
   const [source, setSource] = useState(false);
+  const address = useAddress();
   const kind = kindOf(path);
   // A phone's browser shows no PDF in a page, so it gets the text.
   const native =
@@ -38,9 +38,10 @@ export function Preview({ whose, path }: { whose: Whose; path: string }): ReactN
     kind === "audio" ||
     kind === "video" ||
     (kind === "pdf" && navigator.pdfViewerEnabled);
+  const reading = useSnapshot({ file: { ...whose, path, text: !native } });
   const [src, name] = [fileUrl(whose, path, true), nameOf(path)];
 
-  function content(text: string | null | undefined): ReactNode {
+  function content(): ReactNode {
     if (kind === "image") return <img className="preview" src={src} alt={name} />;
     if (kind === "audio") return <audio controls src={src} aria-label={name} />;
     if (kind === "video") return <video className="preview" controls src={src} aria-label={name} />;
@@ -51,52 +52,29 @@ export function Preview({ whose, path }: { whose: Whose; path: string }): ReactN
     return kind === "table" ? <Rows text={text} /> : <Markdown text={text} />;
   }
 
-  return (
-    <Loaded reading={useSnapshot({ file: { ...whose, path, text: !native } })}>
-      {({ entry, text, more }) =>
-        entry.bytes == null ? (
-          <Redirect to={folderHref(whose, entry.name)} replace />
-        ) : (
-          <>
-            <div className="row wrap">
-              <span className="muted small lead">
-                {entry.name} · {size(entry.bytes)} · <When t={entry.modified} />
-              </span>
-              {text != null && kind && kind !== "pdf" && (
-                <Check label={t.source} checked={source} onChange={() => setSource(!source)} />
-              )}
-              <DialogButton className="quiet" label={t.delete} title={`${t.delete} ${name}`}>
-                {() => <Deleting whose={whose} path={path} />}
-              </DialogButton>
-              <a className="button primary" href={fileUrl(whose, path)} download>
-                <Download />
-                {words.download}
-              </a>
-            </div>
-            {content(text)}
-            {more && <p className="muted small">{t.start}</p>}
-          </>
-        )
-      }
-    </Loaded>
-  );
-}
-
-function Deleting({ whose, path }: { whose: Whose; path: string }): ReactNode {
-  const address = useAddress();
-  const deleting = useMutation({
-    mutationFn: () => remove(whose, path).then(readAgain),
-    onSuccess: () => address.replace({ preview: null, of: null }),
-  });
+  if (!reading.data) return <Loaded reading={reading} />;
+  const { entry, text, more } = reading.data;
+  if (entry.bytes == null) return <Redirect to={folderHref(whose, entry.name)} replace />;
   return (
     <>
-      <p>{t.deleting}</p>
-      <Problem error={deleting.error} />
-      <div>
-        <button className="danger" disabled={deleting.isPending} onClick={() => deleting.mutate()}>
-          {t.delete}
-        </button>
+      <div className="row wrap">
+        <span className="muted small lead">
+          {entry.name} · {size(entry.bytes)} · <When t={entry.modified} />
+        </span>
+        {text != null && kind && kind !== "pdf" && (
+          <Check label={t.source} checked={source} onValue={setSource} />
+        )}
+        <ConfirmButton
+          label={words.delete}
+          title={`${words.delete} ${name}`}
+          consequence={t.deleting}
+          command={() => remove(whose, path).then(readAgain)}
+          onDone={() => address.replace({ preview: null, of: null })}
+        />
+        <DownloadButton to={fileUrl(whose, path)} look="primary" />
       </div>
+      {content()}
+      {more && <p className="muted small">{t.start}</p>}
     </>
   );
 }
@@ -104,28 +82,16 @@ function Deleting({ whose, path }: { whose: Whose; path: string }): ReactNode {
 function Rows({ text }: { text: string }): ReactNode {
   const { data } = Papa.parse<string[]>(text, { skipEmptyLines: true });
   const [head = [], ...rows] = data.slice(0, ROWS).map((row) => row.slice(0, COLUMNS));
+  const width = Math.max(head.length, ...rows.map((row) => row.length));
+  const columns = Array.from({ length: width }, (_, at) => ({
+    title: head[at] ?? "",
+    cell: (row: string[]) => row[at],
+  }));
   return (
     <>
-      <div className="table card" tabIndex={0}>
-        <table>
-          <thead>
-            <tr>
-              {head.map((cell, index) => (
-                <th key={index}>{cell}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map((row, line) => (
-              <tr key={line}>
-                {row.map((cell, index) => (
-                  <td key={index}>{cell}</td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
+      <Card>
+        <Table rows={rows} columns={columns} tabIndex={0} />
+      </Card>
       {(data.length > ROWS || data.some((row) => row.length > COLUMNS)) && (
         <p className="muted small">{t.start}</p>
       )}

@@ -1,21 +1,22 @@
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
-import { AddButton } from "../design/Dialog";
-import { Callout, Problem } from "../design/feedback";
-import { Check, FormButton, LinkButton, TextField } from "../design/fields";
-import { CommandForm, ConfirmButton } from "../design/forms";
+import { useLocation } from "wouter";
+import { LinkButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { Callout } from "../design/feedback";
+import { Check, named, TextField } from "../design/fields";
+import { CommandForm, FormButton } from "../design/forms";
 import { Panel } from "../design/layout";
-import { Aside, badges, Item, smallPrint } from "../design/lists";
+import { Aside, badges, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { MaterialForm } from "../memory/MaterialForm";
-import { NoModel } from "../chat/NoModel";
+import { Materials } from "../memory/Materials";
 import { programsAt } from "../programs/names";
 import { nameHint } from "../team/minds";
-import { readAgain, useCommand, useReading } from "../wire/readings";
+import { readAgain } from "../wire/readings";
 import type { Agent, Birth, BirthStage } from "../wire/schema";
 import { Candidate } from "./Undertakings";
+import { noModel } from "./Unready";
 
 const t = messages({
   about: [
@@ -33,7 +34,6 @@ const t = messages({
     "What it should read first. Only what has been read when the birth begins counts.",
     "它应当先读的资料。只有诞生开始时已读取的内容才会被使用。",
   ],
-  add: ["Add a material", "添加资料"],
   review: ["Let me meet it in a trial before it is adopted", "采用之前，先让我在试验中见见它"],
   begin: ["Begin the birth", "开始诞生"],
   again: ["Go on with the birth", "继续诞生"],
@@ -77,7 +77,7 @@ export function DescribeButton(): ReactNode {
     >
       <p>{t.about}</p>
       <TextField label={words.name} hint={nameHint} name="name" />
-      <TextField label={t.description} hint={t.descriptionHint} name="description" rows={6} />
+      <TextField {...named(t, "description")} rows={6} />
     </FormButton>
   );
 }
@@ -93,16 +93,16 @@ export function BirthCard({ agent, birth }: { agent: Agent; birth: Birth }): Rea
       <Aside title={t.description}>
         <p className="prose">{description}</p>
       </Aside>
-      {!agent.model && <NoModel />}
+      {!agent.model && noModel}
       {stage === "waiting_for_model" && <Callout tone="warn">{t.waiting}</Callout>}
       {stage === "failed" && <Callout tone="bad">{t.failed}</Callout>}
       {(stage === "registered" || stage === "failed") && (
         <>
-          <Materials agent={agent.id} />
+          <Materials agent={agent.id} about={t.materials} />
           <CommandForm
             submit={stage === "failed" ? t.again : t.begin}
             command={(entries) => ({
-              undertake: { agent: agent.id, kind: "birth", review: entries.text("review") !== "" },
+              undertake: { agent: agent.id, kind: "birth", review: entries.ticked("review") },
             })}
             onDone={() => {}}
           >
@@ -125,33 +125,5 @@ export function BirthCard({ agent, birth }: { agent: Agent; birth: Birth }): Rea
         </div>
       )}
     </Panel>
-  );
-}
-
-function Materials({ agent }: { agent: string }): ReactNode {
-  const reading = useCommand();
-  const own = useReading({ materials: {} }).data?.materials.filter((material) => material.agent === agent);
-  return (
-    <Item
-      title={`${titles.materials} (${words.optional})`}
-      notes={smallPrint(t.materials)}
-      actions={
-        <AddButton quiet label={t.add}>
-          {(close) => (
-            <MaterialForm
-              agent={agent}
-              onDone={({ id }) => (reading.mutate({ read_material: { material: id } }), close())}
-            />
-          )}
-        </AddButton>
-      }
-    >
-      <Problem error={reading.error} />
-      {own?.map(({ id, source }) => (
-        <Link key={id} href={`/materials/${id}`}>
-          {source}
-        </Link>
-      ))}
-    </Item>
   );
 }

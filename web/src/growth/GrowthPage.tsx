@@ -21,7 +21,7 @@ const t = messages({
   empty: ["It has not worked on itself yet.", "它还没有改进过自身。"],
 });
 
-export function GrowthPage(): ReactNode {
+export default function GrowthPage(): ReactNode {
   return <WithAgent>{(agent) => <Growth agent={agent} />}</WithAgent>;
 }
 
@@ -37,27 +37,26 @@ function Growth({ agent }: { agent: Agent }): ReactNode {
           <DescribeButton />
         </>
       }
+      reading={useReading({ standing: { agent: agent.id } })}
     >
-      <Loaded reading={useReading({ standing: { agent: agent.id } })}>
-        {(standing) => (
-          <>
-            {standing.birth && <BirthCard agent={agent} birth={standing.birth} />}
-            {(standing.birth?.stage ?? "born") === "born" && (
-              <>
-                <Upkeep agent={agent} standing={standing} />
-                <Loaded reading={learning}>{(it) => <LearningCards agent={agent.id} learning={it} />}</Loaded>
-              </>
-            )}
-            <List title={t.work} empty={t.empty}>
-              {[...standing.undertakings, ...(learning.data?.rounds ?? [])]
-                .sort((a, b) => b.started - a.started)
-                .map((undertaking) => (
-                  <UndertakingRow key={undertaking.run} agent={agent} undertaking={undertaking} />
-                ))}
-            </List>
-          </>
-        )}
-      </Loaded>
+      {(standing) => (
+        <>
+          {standing.birth && <BirthCard agent={agent} birth={standing.birth} />}
+          {(standing.birth?.stage ?? "born") === "born" && (
+            <>
+              <Upkeep agent={agent} standing={standing} />
+              <Loaded reading={learning}>{(it) => <LearningCards agent={agent.id} learning={it} />}</Loaded>
+            </>
+          )}
+          <List title={t.work} empty={t.empty}>
+            {[...standing.undertakings, ...(learning.data?.rounds ?? [])]
+              .sort((a, b) => b.started - a.started)
+              .map((undertaking) => (
+                <UndertakingRow key={undertaking.run} agent={agent} {...undertaking} />
+              ))}
+          </List>
+        </>
+      )}
     </Page>
   );
 }

@@ -1,18 +1,17 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { BudgetMeter } from "../cost/Budgets";
+import { ConfirmButton } from "../design/commands";
 import { Badge, Callout, Problem, When } from "../design/feedback";
 import { Picker } from "../design/fields";
-import { ConfirmButton } from "../design/forms";
 import { Panel } from "../design/layout";
 import { Facts, Item, List, smallPrint } from "../design/lists";
 import { count, firing, money, roughly } from "../i18n/format";
 import { messages } from "../i18n/messages";
-import { words } from "../i18n/vocabulary";
+import { toRun } from "../runs/RunLink";
 import { useErrand } from "../setup/Errand";
 import { ChangeDiff, changeText, UndoButton } from "../trials/Change";
-import { useAsShown } from "../wire/asShown";
 import { useCommand } from "../wire/readings";
+import { useAsShown } from "../wire/revisions";
 import type { LearnedChange, Learning, LearningLevel } from "../wire/schema";
 
 const t = messages({
@@ -135,7 +134,7 @@ function Learned({ agent, learned }: { agent: string; learned: LearnedChange }):
   return (
     <Item
       title={changeText(change)}
-      notes={smallPrint(<When t={at} />, <Link href={`/runs/${run}`}>{words.openRun}</Link>)}
+      notes={smallPrint(<When t={at} />, toRun(run))}
       actions={undone ? <Badge>{t.undone}</Badge> : <UndoButton change={id} onDone={follow} />}
     >
       {errand}

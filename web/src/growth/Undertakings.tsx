@@ -1,21 +1,21 @@
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { useLocation } from "wouter";
+import { LinkButton } from "../design/buttons";
+import { CommandButton, StopButton } from "../design/commands";
 import { When } from "../design/feedback";
-import { LinkButton, StopButton } from "../design/fields";
-import { CommandButton } from "../design/forms";
 import { Item, smallPrint } from "../design/lists";
 import { spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { ApprovalCard } from "../limits/ApprovalCard";
+import { Approvals } from "../limits/ApprovalCard";
 import { Adopt } from "../programs/Adopt";
 import { programsAt } from "../programs/names";
+import { toRun } from "../runs/RunLink";
 import { RunState } from "../runs/RunTable";
 import { EvaluationItem } from "../trials/marks";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Agent, Undertaking, UndertakingKind } from "../wire/schema";
-import "./growth.css";
 
 const t = messages({
   candidate: ["Its program has passed the check, and waits for you.", "它的程序已通过检查，等待你的决定。"],
@@ -33,35 +33,20 @@ const kinds: Record<UndertakingKind, string> = messages({
 });
 
 /** Work on the agent itself: each stage so far, and each evaluation's verdict. */
-export function UndertakingRow({
-  agent,
-  undertaking,
-}: {
-  agent: Agent;
-  undertaking: Undertaking;
-}): ReactNode {
+export function UndertakingRow({ agent, ...undertaking }: Undertaking & { agent: Agent }): ReactNode {
   const { run, kind, started, completion, log, evaluations, candidate } = undertaking;
   const summary = useReading({ run: { run } }).data;
-  const approvals = useReading("approvals").data?.approvals.filter((it) =>
-    [it.run, ...it.ancestors].includes(run),
-  );
   return (
     <Item
       title={kinds[kind]}
       marks={summary && <RunState run={summary} />}
-      notes={smallPrint(
-        <When t={started} />,
-        summary && `${words.cost}: ${spent(summary.cost)}`,
-        <Link href={`/runs/${run}`}>{words.openRun}</Link>,
-      )}
+      notes={smallPrint(<When t={started} />, summary && `${words.cost}: ${spent(summary.cost)}`, toRun(run))}
       actions={!completion && <StopButton run={run} />}
     >
       <div role="log">
-        <ol className="stage-log">
+        <ol className="steps prose">
           {log.map((line, index) => (
-            <li key={index} className="prose">
-              {line}
-            </li>
+            <li key={index}>{line}</li>
           ))}
         </ol>
       </div>
@@ -69,9 +54,7 @@ export function UndertakingRow({
         <EvaluationItem key={evaluation.id} evaluation={evaluation} />
       ))}
       {candidate && kind !== "birth" && <Candidate agent={agent} artifact={candidate} />}
-      {approvals?.map((approval) => (
-        <ApprovalCard key={approval.operation} approval={approval} />
-      ))}
+      <Approvals where={(it) => [it.run, ...it.ancestors].includes(run)} />
     </Item>
   );
 }
@@ -83,13 +66,12 @@ export function Candidate(props: { agent: Agent; artifact: string; children?: Re
   return (
     <>
       <strong role="status">{t.candidate}</strong>
-      <Adopt agent={agent} programs={[]} artifact={artifact}>
+      <Adopt agent={agent} artifact={artifact}>
         <CommandButton
+          label={t.meet}
           command={{ create_trial: { agent: agent.id, change: { program: artifact } } }}
           onDone={(answer) => navigate(`/trials/${variant(answer, "trial")!.trial.id}`)}
-        >
-          {t.meet}
-        </CommandButton>
+        />
         <LinkButton to={programsAt(agent.id, "edit", { from: artifact })} label={t.source} />
         {children}
       </Adopt>

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { Callout } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
+import { words } from "../i18n/vocabulary";
+import type { Member } from "../team/minds";
 import { useReading } from "../wire/readings";
-import type { Agent } from "../wire/schema";
 
 const t = messages({
+  noModel: ["The agent has no model yet, so it cannot answer.", "智能体还没有模型，因此无法回答。"],
   unborn: (name: string) => [`${name} has no program yet.`, `${name} 还没有程序。`],
   broken: (name: string) => [
     `A program of ${name} cannot run, so the repair program answers in its place.`,
@@ -14,15 +15,20 @@ const t = messages({
   ],
 });
 
-/** Says so if an agent has no program that can run, and leads to the page for that. */
-export function Unready({ agent: { id, name } }: { agent: Agent }): ReactNode {
+export const noModel: ReactNode = (
+  <Callout tone="warn" link={["/welcome", words.addModel]}>
+    {t.noModel}
+  </Callout>
+);
+
+/** Says so if an agent has no model, or no program that can run, and leads to the page for that. */
+export function Unready({ agent: { id, name }, model }: Pick<Member, "agent" | "model">): ReactNode {
   const { birth, broken } = useReading({ standing: { agent: id } }).data ?? {};
-  const unborn = birth && birth.stage !== "born";
+  const text = birth && birth.stage !== "born" ? t.unborn(name) : broken?.[0] && t.broken(name);
   return (
-    (unborn || !!broken?.length) && (
-      <Callout tone="warn" action={<Link href={`/growth?agent=${id}`}>{titles.growth}</Link>}>
-        {unborn ? t.unborn(name) : t.broken(name)}
-      </Callout>
-    )
+    <>
+      {!model && noModel}
+      {text && <Callout tone="warn" text={text} link={[`/growth?agent=${id}`, titles.growth]} />}
+    </>
   );
 }

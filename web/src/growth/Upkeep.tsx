@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { Callout } from "../design/feedback";
-import { Check, FormButton } from "../design/fields";
+import { Check } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { Panel } from "../design/layout";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
@@ -54,7 +54,7 @@ export function Upkeep({ agent, standing }: { agent: Agent; standing: Standing }
     <FormButton
       label={t[kind]}
       submit={t[kind]}
-      command={(entries) => ({ undertake: { agent: agent.id, kind, review: entries.text("review") !== "" } })}
+      command={(entries) => ({ undertake: { agent: agent.id, kind, review: entries.ticked("review") } })}
     >
       <p>{t.paid}</p>
       <Check label={t.review} name="review" />
@@ -78,9 +78,7 @@ export function Upkeep({ agent, standing }: { agent: Agent; standing: Standing }
         </Callout>
       ))}
       {unreadable.length > 0 && (
-        <Callout tone="bad">
-          {t.unreadable} <Link href={programsAt(agent.id)}>{unreadable.join(", ")}</Link>
-        </Callout>
+        <Callout tone="bad" text={t.unreadable} link={[programsAt(agent.id), unreadable.join(", ")]} />
       )}
       {programs.length === 0 && <p className="muted">{t.default}</p>}
       {programs.map((program, index) => (

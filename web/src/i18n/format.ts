@@ -91,6 +91,10 @@ export function firing(t: number): string {
   return new Date(t).toLocaleString(language, { ...WITH_WEEKDAY, year });
 }
 
+export function shortened(text: string, most: number): string {
+  return [...text].length > most ? `${[...text].slice(0, most).join("")}…` : text;
+}
+
 export function shortId(id: string): string {
   return id.replace(/^([a-z]+_).{4,}(.{6})$/, "$1…$2");
 }

@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { SearchX, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import { Callout, Empty, Loaded, More, Problem, Spinner } from "../design/feedback";
+import { Button } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { Callout, Empty, Problem } from "../design/feedback";
 import { Suggestions } from "../design/fields";
-import { ConfirmButton, Entries } from "../design/forms";
+import { Entries, submitting } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -36,13 +37,25 @@ const t = messages({
   bad: (seq: number) => [`The chain breaks at line ${seq}.`, `哈希链在第 ${seq} 行断开。`],
 });
 
-export function LedgerPage(): ReactNode {
+export default function LedgerPage(): ReactNode {
   const address = useAddress();
   const [kind, run] = ["kind", "run"].map(address.get);
   const line = Math.trunc(Number(address.get("line"))) || undefined;
   const pages = usePages((before) => ({ ledger: { kind, run, before: before ?? (line && line + 1) } }));
   const lines = pages.data?.flatMap((page) => page.lines) ?? [];
   const check = useMutation({ mutationFn: () => ask("verify") });
+  const filter = (entries: Entries): void =>
+    address.replace({ kind: entries.text("kind").toLowerCase(), run: entries.text("run"), line: null });
+  const box = (name: "kind" | "run"): ReactNode => (
+    <input
+      className="lead"
+      name={name}
+      list={name}
+      aria-label={t[name]}
+      placeholder={t[name]}
+      defaultValue={address.get(name) ?? ""}
+    />
+  );
   return (
     <Page
       title={titles.ledger}
@@ -50,63 +63,41 @@ export function LedgerPage(): ReactNode {
       actions={
         <>
           <ConfirmButton command="reindex" label={t.reindex} consequence={t.reindexAbout} />
-          <button className="primary" disabled={check.isPending} onClick={() => check.mutate()}>
-            {check.isPending ? <Spinner /> : <ShieldCheck />}
-            {t.verify}
-          </button>
+          <Button
+            className="primary"
+            icon={ShieldCheck}
+            label={t.verify}
+            busy={check.isPending}
+            onClick={() => check.mutate()}
+          />
         </>
       }
     >
       <Problem error={check.error} />
       {check.data &&
         (check.data.first_bad ? (
-          <Callout tone="bad">
-            <strong role="alert">{t.bad(check.data.first_bad.seq)}</strong> {check.data.first_bad.cause}
-          </Callout>
+          <Callout
+            tone="bad"
+            role="alert"
+            text={t.bad(check.data.first_bad.seq)}
+            note={check.data.first_bad.cause}
+          />
         ) : (
-          <Callout tone="good" icon={ShieldCheck}>
-            <p role="status">{t.good(count(check.data.lines))}</p>
+          <Callout tone="good" icon={ShieldCheck} role="status" text={t.good(count(check.data.lines))}>
             <code className="muted">{check.data.head}</code>
           </Callout>
         ))}
-      <form
-        key={`${kind} ${run}`}
-        className="row wrap"
-        onSubmit={(event) => {
-          event.preventDefault();
-          const entries = new Entries(new FormData(event.currentTarget));
-          address.replace({ kind: entries.text("kind").toLowerCase(), run: entries.text("run"), line: null });
-        }}
-      >
-        <input
-          className="lead"
-          name="kind"
-          list="kinds"
-          aria-label={t.kind}
-          placeholder={t.kind}
-          defaultValue={kind ?? ""}
-        />
-        <Suggestions id="kinds" values={lines.map((shown) => shown.kind)} />
-        <input className="lead" name="run" aria-label={t.run} placeholder={t.run} defaultValue={run ?? ""} />
+      <form key={`${kind} ${run}`} className="row wrap" onSubmit={submitting(filter)}>
+        {box("kind")}
+        <Suggestions id="kind" values={lines.map((shown) => shown.kind)} />
+        {box("run")}
         <button>{t.filter}</button>
       </form>
-      {line && (
-        <Callout>
-          {t.from(line)} <Link href={address.with({ line: null })}>{t.newest}</Link>
-        </Callout>
-      )}
-      <Loaded reading={pages}>
-        {() => (
-          <Card>
-            {lines.length ? (
-              <Lines key={line} lines={lines} chosen={line} />
-            ) : (
-              <Empty icon={SearchX} title={t.noMatch} hint={t.noMatchHint} />
-            )}
-            <More pages={pages} />
-          </Card>
-        )}
-      </Loaded>
+      {line && <Callout text={t.from(line)} link={[address.with({ line: null }), t.newest]} />}
+      <Card reading={pages}>
+        {lines.length === 0 && <Empty icon={SearchX} title={t.noMatch} hint={t.noMatchHint} />}
+        <Lines key={line} lines={lines} chosen={line} />
+      </Card>
     </Page>
   );
 }

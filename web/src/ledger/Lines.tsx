@@ -35,15 +35,9 @@ function Row({ line, chosen }: { line: Line; chosen: boolean }): ReactNode {
     <Lazy className="" title={summary} open={chosen}>
       <div className="stack tight small">
         <pre className="text">
-          {line.payload.split(/(cas:[^"]+)/).map((part, index) =>
-            index % 2 ? (
-              <InspectLink key={index} kind="content" id={part}>
-                {part}
-              </InspectLink>
-            ) : (
-              part
-            ),
-          )}
+          {line.payload
+            .split(/(cas:[^"]+)/)
+            .map((part, index) => (index % 2 ? <InspectLink key={index} label={part} id={part} /> : part))}
         </pre>
         <Facts
           rows={{

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { parseObject } from "../content/changes";
 import { spelledOut } from "../content/inert";
 import { messages } from "../i18n/messages";
 import { rights } from "../i18n/vocabulary";
@@ -19,13 +20,8 @@ const t = messages({
 });
 
 /** The grant that each question of an approval would become. */
-export function AlwaysCovers({
-  questions,
-  args,
-}: {
-  questions: Approval["questions"];
-  args: Record<string, unknown>;
-}): ReactNode {
+export function AlwaysCovers({ questions, arguments: json }: Approval): ReactNode {
+  const args = parseObject(json) ?? {};
   return (
     <div className="muted small">
       <p>{t.covers}</p>

@@ -3,21 +3,23 @@ import { useMemo, type ReactNode } from "react";
 import { changesIn, parseObject, type ChangedLine } from "../content/changes";
 import { Diff, TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
+import { CommandButton } from "../design/commands";
 import { Badge, Callout, When } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { smallPrint } from "../design/lists";
 import { size } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { rights, words } from "../i18n/vocabulary";
+import { Asking } from "../needs/Asking";
 import { RunLink } from "../runs/RunLink";
-import { useReading } from "../wire/readings";
-import type { Approval, Command, Decision, RunId } from "../wire/schema";
+import { ask } from "../wire/host";
+import { useDerived, useReading } from "../wire/readings";
+import type { Approval, Decision, RunId } from "../wire/schema";
 import { AlwaysCovers } from "./AlwaysCovers";
-import "./limits.css";
 
 const t = messages({
-  once: ["Allow once", "允许一次"],
-  forRun: ["Allow for this run", "本次运行中允许"],
-  always: ["Always allow", "始终允许"],
+  allow_once: ["Allow once", "允许一次"],
+  allow_for_run: ["Allow for this run", "本次运行中允许"],
+  allow_always: ["Always allow", "始终允许"],
   deny: ["Deny", "拒绝"],
   marked: [
     "This run has read outside text, which may be what asks for this.",
@@ -47,19 +49,28 @@ const t = messages({
 
 const DRAWN_AS_DIFF = ["content", "append", "old", "new", "edits", "all"];
 
-/** Shows every argument in full, since this is what the owner agrees to. */
-export function ApprovalCard({
-  approval,
-  inRun,
-  trial,
-  onDecided,
-}: {
+interface Asked {
   approval: Approval;
   inRun?: boolean;
   /** The trial that it waits in. */
   trial?: string;
   onDecided?(): void;
+}
+
+/** The open approvals that fit. */
+export function Approvals({
+  where,
+  inRun,
+}: {
+  where(approval: Approval): boolean;
+  inRun?: boolean;
 }): ReactNode {
+  const open = useReading("approvals").data?.approvals.filter(where);
+  return open?.map((it) => <ApprovalCard key={it.operation} approval={it} inRun={inRun} />);
+}
+
+/** Shows every argument in full, since this is what the owner agrees to. */
+export function ApprovalCard({ approval, inRun, trial, onDecided }: Asked): ReactNode {
   const { operation, tool, render, questions, arguments: json, own_address: address, check } = approval;
   const doubted = questions.filter(({ marked }) => marked).map(({ need }) => need.right);
   const changes = useMemo(() => (render === "diff" ? changesIn(json) : undefined), [render, json]);
@@ -67,24 +78,17 @@ export function ApprovalCard({
   const members = Object.entries(args).filter(
     ([name, value]) => (!changes || !DRAWN_AS_DIFF.includes(name)) && !(name === "url" && value === address),
   );
-  const decide = (decision: Decision): { command: Command; onDone?(): void } => {
-    const command = { decide: { operation, decision } };
-    return { command: trial ? { in_trial: { trial, command } } : command, onDone: onDecided };
+  const button = (decision: Decision, look?: string): ReactNode => {
+    const own = { decide: { operation, decision } };
+    const command = trial ? { in_trial: { trial, command: own } } : own;
+    return <CommandButton className={look} label={t[decision]} command={command} onDone={onDecided} />;
   };
   return (
-    <section className="card padded stack approval" aria-label={t.title(tool)}>
-      <div className="row wrap">
-        <Hand />
-        <strong className="grow">{t.title(tool)}</strong>
-        <span className="muted small">
-          <When t={approval.t} />
-        </span>
-        {!inRun && (
-          <span className="small">
-            <RunLink run={approval.run} by="chat" />
-          </span>
-        )}
-      </div>
+    <Asking
+      icon={Hand}
+      title={t.title(tool)}
+      notes={smallPrint(<When t={approval.t} />, !inRun && <RunLink run={approval.run} by="chat" />)}
+    >
       <div className="stack tight">
         {!inRun && approval.ancestors.length > 0 && (
           <p className="muted small clip">
@@ -124,44 +128,28 @@ export function ApprovalCard({
           </div>
         ))}
       </dl>
-      {changes &&
-      typeof args.content === "string" &&
-      typeof args.path === "string" &&
-      !args.append &&
-      !trial ? (
-        <Replacing run={approval.run} path={args.path} content={args.content} lines={changes} />
-      ) : (
-        changes && <Diff lines={changes} atFirst={2000} />
-      )}
+      {changes && <Written run={approval.run} args={trial ? {} : args} lines={changes} />}
       <div className="row wrap">
-        <CommandButton className="primary" {...decide("allow_once")}>
-          {t.once}
-        </CommandButton>
-        <CommandButton {...decide("allow_for_run")}>{t.forRun}</CommandButton>
-        <CommandButton {...decide("allow_always")}>{t.always}</CommandButton>
-        <CommandButton className="danger" {...decide("deny")}>
-          {t.deny}
-        </CommandButton>
+        {button("allow_once", "primary")}
+        {button("allow_for_run")}
+        {button("allow_always")}
+        {button("deny", "danger")}
       </div>
-      <AlwaysCovers questions={questions} args={args} />
-    </section>
+      <AlwaysCovers {...approval} />
+    </Asking>
   );
 }
 
-/** A whole write, against what the file holds now. */
-function Replacing({
-  run,
-  path,
-  content,
-  lines,
-}: {
-  run: RunId;
-  path: string;
-  content: string;
-  lines: ChangedLine[];
-}): ReactNode {
-  const old = useReading({ file: { run, path, text: true } }).data;
-  if (old?.entry.bytes == null) return <Diff lines={lines} atFirst={2000} />;
+type Writing = { run: RunId; args: Record<string, unknown>; lines: ChangedLine[] };
+
+/** The lines that a call would write or, for a whole file that is there, how it would differ. */
+function Written({ run, args: { path, content, append }, lines }: Writing): ReactNode {
+  const whole = typeof content === "string" && typeof path === "string" && !append;
+  const old = useDerived(
+    ["live", "replaced", run, whole && path],
+    async () => whole && ask({ file: { run, path, text: true } }),
+  ).data;
+  if (!whole || !old || old.entry.bytes == null) return <Diff lines={lines} atFirst={2000} />;
   return (
     <>
       <Callout tone="warn">

@@ -7,7 +7,7 @@ import { useReading } from "../wire/readings";
 import type { ControlAction, Scope } from "../wire/schema";
 import { scopeOf, useScopes } from "./scopes";
 
-const t = messages({ target: ["Target", "对象"], action: ["Action", "操作"], reason: ["Reason", "原因"] });
+const t = messages({ target: ["Target", "对象"], action: ["Action", "操作"] });
 
 const meanings: Record<ControlAction, string> = messages({
   shift_attention: [
@@ -30,7 +30,7 @@ const meanings: Record<ControlAction, string> = messages({
   mute: ["Withholds replies until you lift it. Work goes on.", "在解除之前不送出回复。工作继续进行。"],
 });
 
-export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void }): ReactNode {
+export function ControlForm({ target }: { target?: Scope }): ReactNode {
   const [action, setAction] = useState<ControlAction>("pause");
   const active = useReading("status").data?.active ?? [];
   const runs = active.map(({ run, task }) => [run, `${words.run}: ${task}`] as const);
@@ -38,13 +38,8 @@ export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void
   return (
     <CommandForm
       submit={actions[action]}
-      onDone={onDone}
       command={(entries) => ({
-        control: {
-          target: target ?? scopeOf(entries.text("target")),
-          action,
-          reason: entries.optional("reason"),
-        },
+        control: { target: target ?? scopeOf(entries.text("target")), action, ...entries.some("reason") },
       })}
     >
       {!target && <Choice label={t.target} name="target" choices={[...scopes, ...runs]} />}
@@ -56,7 +51,7 @@ export function ControlForm({ target, onDone }: { target?: Scope; onDone(): void
         onChange={setAction}
       />
       <TextField
-        label={t.reason}
+        label={words.reason}
         name="reason"
         optional={action !== "shift_attention"}
         autoCapitalize="sentences"

@@ -1,10 +1,10 @@
 import { OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
+import { CommandButton } from "../design/commands";
 import { DialogButton } from "../design/Dialog";
-import { Badge, Callout, Loaded, When } from "../design/feedback";
-import { CommandButton } from "../design/forms";
-import { Aside } from "../design/lists";
-import { count } from "../i18n/format";
+import { Badge, Callout, When } from "../design/feedback";
+import { Aside, Item, Items, smallPrint } from "../design/lists";
+import { count, moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { actions, who, words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
@@ -14,13 +14,11 @@ import { ScopeName } from "./scopes";
 
 const t = messages({
   add: ["Pause or block…", "暂停或阻止…"],
-  stopAll: ["Stop everything", "全部停止"],
   stopAllAbout: [
     "Aborts every run, and refuses new work until you lift the block.",
     "中止所有运行，并在你解除之前拒绝新的工作。",
   ],
   earlier: ["Earlier stops and holds", "以往的停止和挂起"],
-  lift: ["Lift", "解除"],
   lifted: ["Lifted", "已解除"],
   requested: ["Requested", "已请求"],
   accepted: ["Accepted", "已接受"],
@@ -42,91 +40,67 @@ export function Stopping(): ReactNode {
   return (
     <>
       <DialogButton label={t.add}>
-        {(close) => (
-          <>
-            <ControlForm onDone={close} />
-            <Earlier />
-          </>
-        )}
+        <ControlForm />
+        <Earlier />
       </DialogButton>
-      <CommandButton className="danger" command="stop_everything" title={t.stopAllAbout}>
-        <OctagonX />
-        {t.stopAll}
-      </CommandButton>
+      <CommandButton
+        icon={OctagonX}
+        label={words.stopAll}
+        className="danger"
+        command="stop_everything"
+        title={t.stopAllAbout}
+      />
     </>
   );
 }
 
 export function ControlRow({ control }: { control: Control }): ReactNode {
+  const unreached = control.unknown.length ? words.unknown : t.notYet;
   return (
-    <div className="stack tight">
-      <div className="row wrap">
-        <Badge tone={holds(control) ? "warn" : "plain"}>{actions[control.action]}</Badge>
-        <span className="grow">
-          <strong>
-            <ScopeName scope={control.target} />
-          </strong>{" "}
-          <span className="muted small">· {who(control.source)}</span>
-        </span>
-        {control.lifted != null && (
-          <span className="muted small">
-            {t.lifted} <When t={control.lifted} />
-          </span>
-        )}
-        {holds(control) && (
-          <CommandButton command={{ lift: { control: control.id } }}>{t.lift}</CommandButton>
-        )}
-      </div>
+    <Item
+      title={<ScopeName scope={control.target} />}
+      marks={<Badge tone={holds(control) ? "warn" : "plain"}>{actions[control.action]}</Badge>}
+      notes={smallPrint(
+        who(control.source),
+        control.lifted != null && `${t.lifted} ${moment(control.lifted)}`,
+      )}
+      actions={
+        holds(control) && <CommandButton label={words.lift} command={{ lift: { control: control.id } }} />
+      }
+    >
       {control.reason && <p className="prose">{control.reason}</p>}
       <ol className="stages">
         <li data-reached>
           <span>{t.requested}</span>
           <When t={control.requested} />
         </li>
-        {STAGES.filter((stage) => control.action !== "mute" || stage === "accepted").map((stage) => {
-          const at = control[stage];
-          return (
-            <li key={stage} data-reached={at != null}>
-              <span>{t[stage]}</span>
-              {at != null
-                ? `+${count(at - control.requested)} ms`
-                : control.unknown.length
-                  ? words.unknown
-                  : t.notYet}
-            </li>
-          );
-        })}
+        {STAGES.filter((stage) => control.action !== "mute" || stage === "accepted").map((stage) => (
+          <li key={stage} data-reached={control[stage] != null}>
+            <span>{t[stage]}</span>
+            {control[stage] == null ? unreached : `+${count(control[stage] - control.requested)} ms`}
+          </li>
+        ))}
       </ol>
       {control.running.length > 0 && (
-        <Callout tone="warn">
-          {t.running} <code>{control.running.join(", ")}</code>
-        </Callout>
+        <Callout tone="warn" text={t.running} note={control.running.join(", ")} />
       )}
       {control.unknown.length > 0 && (
-        <Callout tone="bad">
-          {t.unknown} <code>{control.unknown.join(", ")}</code>
-        </Callout>
+        <Callout tone="bad" text={t.unknown} note={control.unknown.join(", ")} />
       )}
-    </div>
+    </Item>
   );
 }
 
 function Earlier(): ReactNode {
+  const reading = useReading("controls");
+  const rows = reading.data?.controls.flatMap((it) =>
+    holds(it) ? [] : <ControlRow key={it.id} control={it} />,
+  );
   return (
-    <Loaded reading={useReading("controls")}>
-      {({ controls }) =>
-        !controls.every(holds) && (
-          <Aside title={t.earlier}>
-            <div className="items">
-              {controls
-                .filter((control) => !holds(control))
-                .map((control) => (
-                  <ControlRow key={control.id} control={control} />
-                ))}
-            </div>
-          </Aside>
-        )
-      }
-    </Loaded>
+    rows?.length !== 0 && (
+      <Aside title={t.earlier}>
+        <Items reading={reading}>{rows}</Items>
+      </Aside>
+    )
   );
 }

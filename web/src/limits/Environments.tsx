@@ -1,13 +1,14 @@
 import { Check, Minus, Wrench } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Callout, Loaded, Spinner } from "../design/feedback";
+import { Button } from "../design/buttons";
+import { Callout, Loaded } from "../design/feedback";
 import { Panel } from "../design/layout";
-import { RemedyAction } from "../design/Remedy";
 import { Picker } from "../design/fields";
 import { Aside, badges, Item, smallPrint } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
 import { environments as names, words } from "../i18n/vocabulary";
-import { SettingRow } from "../setup/SettingRow";
+import { SettingRows } from "../setup/SettingRow";
+import { useSettings } from "../setup/useSettings";
 import { useAddress } from "../shell/address";
 import { AgentChoice } from "../team/minds";
 import { useReading, useSnapshot } from "../wire/readings";
@@ -63,24 +64,15 @@ export function Environments({ agent }: { agent: Agent }): ReactNode {
   const [chosen, setChosen] = useState(useAddress().get("agent") ? agent.id : "home");
   const scope = scopeOf(chosen);
   const scopes = { home: words.home, [agent.id]: `${words.agent}: ${agent.name}` };
+  const values = relevant(useSettings({ agent: agent.id })).map(({ value }) => value);
   const shells = useReading("shells").data?.interpreters ?? [];
   return (
     <Panel title={t.title} actions={<AgentChoice agent={agent} />}>
       <p className="muted small">{t.about}</p>
-      <Loaded reading={useReading({ settings: { scope: { agent: agent.id } } })}>
-        {({ settings }) => <Found agent={agent.id} values={relevant(settings).map(({ value }) => value)} />}
-      </Loaded>
+      {values.length > 0 && <Found agent={agent.id} values={values} />}
       <Aside title={t.change}>
         <Picker aria-label={t.scope} choices={scopes} value={chosen} onChange={setChosen} />
-        <Loaded reading={useReading({ settings: { scope } })}>
-          {({ settings }) => (
-            <div key={chosen} className="items">
-              {relevant(settings).map((setting) => (
-                <SettingRow key={setting.key} setting={setting} scope={scope} />
-              ))}
-            </div>
-          )}
-        </Loaded>
+        <SettingRows key={chosen} scope={scope} keys={relevant(useSettings(scope)).map(({ key }) => key)} />
       </Aside>
       {shells.length > 0 && (
         <Aside title={t.shells}>
@@ -99,42 +91,28 @@ export function Environments({ agent }: { agent: Agent }): ReactNode {
 function Found({ agent, values }: { agent: string; values: unknown[] }): ReactNode {
   // The host connects to another machine to answer, so this must not follow the ledger.
   const found = useSnapshot({ environments_of: { agent } }, values);
+  const { environments = [], required = [], chosen, refusal, remedy } = found.data ?? {};
+  const shown = (it: Environment): ReactNode => (
+    <Place key={it.kind} {...it} required={required} chosen={it.kind === chosen} />
+  );
+  const others = chosen ? environments.filter(({ kind }) => kind !== chosen) : [];
   return (
     <Loaded reading={found}>
-      {({ environments, required, chosen, refusal, remedy }) => {
-        const shown = (it: Environment): ReactNode => (
-          <Place key={it.kind} environment={it} required={required} chosen={it.kind === chosen} />
-        );
-        const others = chosen ? environments.filter(({ kind }) => kind !== chosen) : [];
-        return (
-          <>
-            {refusal && (
-              <Callout tone="bad">
-                <strong>{t.refused}</strong> {refusal}
-                <RemedyAction remedy={remedy} />
-              </Callout>
-            )}
-            {environments.filter((it) => !others.includes(it)).map(shown)}
-            {/* This machine's own were tried once, when the host started. */}
-            {environments.some(({ kind }) => kind === "container" || kind === "ssh") && (
-              <div>
-                <button disabled={found.isFetching} onClick={() => found.refetch()}>
-                  {found.isFetching && <Spinner />}
-                  {t.again}
-                </button>
-              </div>
-            )}
-            {others.length > 0 && <Aside title={t.others}>{others.map(shown)}</Aside>}
-          </>
-        );
-      }}
+      {refusal && <Callout tone="bad" title={t.refused} text={refusal} remedy={remedy} />}
+      {environments.filter((it) => !others.includes(it)).map(shown)}
+      {/* This machine's own were tried once, when the host started. */}
+      {environments.some(({ kind }) => kind === "container" || kind === "ssh") && (
+        <div>
+          <Button label={t.again} busy={found.isFetching} onClick={() => found.refetch()} />
+        </div>
+      )}
+      {others.length > 0 && <Aside title={t.others}>{others.map(shown)}</Aside>}
     </Loaded>
   );
 }
 
-function Place(props: { environment: Environment; required: Guarantee[]; chosen: boolean }): ReactNode {
-  const { environment, required, chosen } = props;
-  const { kind, available, enforces, detail, lacks, cure } = environment;
+function Place(place: Environment & { required: Guarantee[]; chosen: boolean }): ReactNode {
+  const { kind, available, enforces, detail, lacks, cure, required, chosen } = place;
   const enough = required.every((one) => enforces.includes(one));
   const state = chosen ? "chosen" : !available ? "unavailable" : enough ? "available" : "tooWeak";
   return (
@@ -150,18 +128,8 @@ function Place(props: { environment: Environment; required: Guarantee[]; chosen:
           {required.includes(guarantee) && states[enforces.includes(guarantee) ? "met" : "unmet"]}
         </p>
       ))}
-      {lacks && (
-        <Callout tone="warn">
-          <strong>{t.lacks}</strong>
-          <p className="prose">{lacks}</p>
-        </Callout>
-      )}
-      {cure && (
-        <Callout icon={Wrench}>
-          <strong>{t.cure}</strong>
-          <p className="prose">{cure}</p>
-        </Callout>
-      )}
+      {lacks && <Callout tone="warn" title={t.lacks} text={lacks} />}
+      {cure && <Callout icon={Wrench} title={t.cure} text={cure} />}
     </Item>
   );
 }

@@ -1,11 +1,12 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { AddButton, Dialog } from "../design/Dialog";
-import { Badge, Callout, Loaded } from "../design/feedback";
+import { CommandButton, ConfirmButton } from "../design/commands";
+import { AddButton, LinkedDialog } from "../design/Dialog";
+import { Badge, Callout } from "../design/feedback";
 import { Check, Choice, TextField } from "../design/fields";
-import { CommandButton, CommandForm, ConfirmButton } from "../design/forms";
+import { CommandForm } from "../design/forms";
 import { Page } from "../design/layout";
-import { Fold, Item, List, smallPrint } from "../design/lists";
+import { Fold, Item, Items, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -13,8 +14,8 @@ import { rights, who, words } from "../i18n/vocabulary";
 import { useGuests } from "../memory/audiences";
 import { useAddress } from "../shell/address";
 import { WithAgent } from "../team/minds";
-import { useAsShown } from "../wire/asShown";
 import { useReading } from "../wire/readings";
+import { useAsShown } from "../wire/revisions";
 import type { Grant, GrantPreset, GrantsAnswer, Mode, Right, Scope } from "../wire/schema";
 import { Environments } from "./Environments";
 import { ScopeName, scopeOf, useScopes } from "./scopes";
@@ -94,32 +95,23 @@ const examples: Partial<Record<Right, string>> = {
   retrieval: "NAME",
 };
 
-export function GrantsPage(): ReactNode {
-  const address = useAddress();
-  const close = (): void => address.replace({ right: null, object: null, holder: null });
-
+export default function GrantsPage(): ReactNode {
+  const reading = useReading("grants");
+  const { grants = [], preset: chosen } = reading.data ?? {};
   return (
-    <Page title={titles.grants} about={t.about}>
-      <Loaded reading={useReading("grants")}>
-        {(answer) => (
-          <>
-            <Presets {...answer} />
-            <List title={t.own} empty={t.none} actions={<NewGrant />}>
-              {grantRows(answer.grants.filter(({ preset }) => !preset))}
-            </List>
-            {answer.preset && (
-              <Fold title={t.given}>
-                <div className="items">{grantRows(answer.grants.filter(({ preset }) => preset))}</div>
-              </Fold>
-            )}
-          </>
-        )}
-      </Loaded>
-      {address.get("right") && (
-        <Dialog title={t.add} onClose={close}>
-          <GrantForm onDone={close} />
-        </Dialog>
+    <Page title={titles.grants} about={t.about} reading={reading}>
+      {reading.data && <Presets {...reading.data} />}
+      <List title={t.own} empty={t.none} actions={<NewGrant />}>
+        {grantRows(grants.filter(({ preset }) => !preset))}
+      </List>
+      {chosen && (
+        <Fold title={t.given}>
+          <Items>{grantRows(grants.filter(({ preset }) => preset))}</Items>
+        </Fold>
       )}
+      <LinkedDialog by={["right", "object", "holder"]} title={t.add}>
+        <GrantForm />
+      </LinkedDialog>
       <WithAgent>{(agent) => <Environments agent={agent} />}</WithAgent>
     </Page>
   );
@@ -133,25 +125,23 @@ function Presets({ preset: chosen, revoked }: GrantsAnswer): ReactNode {
         const inUse = preset === chosen;
         const changed = inUse && revoked.length > 0;
         return (
-          <section
+          <Item
             key={preset}
-            className={`card padded stack tight ${inUse ? "chosen" : ""}`}
-            aria-label={presets[preset]}
+            card
+            title={presets[preset]}
+            marks={inUse && <Badge tone="accent">{words.inUse}</Badge>}
           >
-            <div className="row">
-              <h2 className="grow">{presets[preset]}</h2>
-              {inUse && <Badge tone="accent">{words.inUse}</Badge>}
-            </div>
             <p className="muted grow">{meanings[preset]}</p>
             {changed && (
               <Callout tone="warn">{t.revoked(revoked.map((it) => rights[it]).join(", "))}</Callout>
             )}
             {asShown && (!inUse || changed) && (
-              <CommandButton command={asShown({ apply_preset: { preset } })}>
-                {inUse ? t.again : t.use}
-              </CommandButton>
+              <CommandButton
+                label={inUse ? t.again : t.use}
+                command={asShown({ apply_preset: { preset } })}
+              />
             )}
-          </section>
+          </Item>
         );
       })}
     </div>
@@ -161,9 +151,15 @@ function Presets({ preset: chosen, revoked }: GrantsAnswer): ReactNode {
 export function NewGrant({ holder }: { holder?: Scope }): ReactNode {
   return (
     <AddButton quiet label={t.add}>
-      {(close) => <GrantForm holder={holder} onDone={close} />}
+      <GrantForm holder={holder} />
     </AddButton>
   );
+}
+
+/** The grants whose terms fit, in a box inside the row of what they concern. */
+export function Grants({ where }: { where(terms: Grant["terms"]): boolean }): ReactNode {
+  const grants = useReading("grants").data?.grants.filter(({ terms }) => where(terms));
+  return !!grants?.length && <div className="card items compact">{grantRows(grants)}</div>;
 }
 
 export function grantRows(grants: Grant[] = []): ReactNode {
@@ -211,7 +207,7 @@ function GrantRow({ id, terms, purpose, preset, given_by, given }: Grant): React
 }
 
 /** A link may fill it in, with `?right=&object=&holder=`. */
-function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): ReactNode {
+function GrantForm({ holder }: { holder?: Scope }): ReactNode {
   const address = useAddress();
   const [right, setRight] = useState(keysOf(rights).find((it) => it === address.get("right")) ?? "fetch");
   const [chosen, setChosen] = useState(address.get("holder") ?? "home");
@@ -219,7 +215,6 @@ function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): Reac
   const holders = [...useScopes(), ...guests];
   return (
     <CommandForm
-      onDone={onDone}
       command={(entries) => ({
         grant: {
           purpose: entries.optional("purpose"),
@@ -228,7 +223,7 @@ function GrantForm({ holder, onDone }: { holder?: Scope; onDone(): void }): Reac
             right,
             object: entries.text("object"),
             mode: entries.text("mode") as Mode,
-            when_marked: entries.text("marked") !== "",
+            when_marked: entries.ticked("marked"),
             until: entries.text("until") ? Date.parse(entries.text("until")) : null,
           },
         },

@@ -1,9 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
-import { Callout, Problem } from "../design/feedback";
-import { TextField } from "../design/fields";
-import { LocalForm } from "../design/forms";
+import { Callout } from "../design/feedback";
+import { TextField, VERBATIM } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { Gate } from "../shell/Gate";
 import { fetched } from "../setup/fetched";
@@ -23,34 +22,24 @@ const t = messages({
 });
 
 /** A password field would drop the line breaks of a pasted private key. */
-export const SECRET_INPUT = {
-  name: "value",
-  className: "masked",
-  rows: 2,
-  autoComplete: "off",
-  autoCapitalize: "off",
-  spellCheck: false,
-};
+export const SECRET_INPUT = { ...VERBATIM, name: "value", className: "masked", rows: 2 };
 
-export function SecretEntryPage({ name }: { name: string }): ReactNode {
+export default function SecretEntryPage({ params: { name } }: { params: { name: string } }): ReactNode {
   const code = location.hash.slice(1);
-  const sending = useMutation({
-    mutationFn: (value: string) => fetched("/api/secret-entry", { name, code, value }),
-  });
   return (
     <Gate title={t.title}>
-      {!code ? (
-        <Callout tone="bad">{t.noCode}</Callout>
-      ) : sending.isSuccess ? (
-        <Callout tone="good" icon={Check}>
-          <p role="status">{t.done}</p>
-        </Callout>
-      ) : (
-        <LocalForm onSubmit={(entries) => sending.isPending || sending.mutate(entries.text("value"))}>
+      {code ? (
+        <CommandForm
+          command={(entries) => () =>
+            fetched("/api/secret-entry", { name, code, value: entries.text("value") })
+          }
+          result={() => <Callout tone="good" icon={Check} role="status" text={t.done} />}
+        >
           <p className="muted">{t.about}</p>
           <TextField label={name} {...SECRET_INPUT} />
-          <Problem error={sending.error} />
-        </LocalForm>
+        </CommandForm>
+      ) : (
+        <Callout tone="bad" text={t.noCode} />
       )}
     </Gate>
   );

@@ -1,16 +1,18 @@
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
+import { CopyButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
 import { AddButton, Dialog } from "../design/Dialog";
 import { EditButton } from "../design/Editing";
-import { Loaded, When } from "../design/feedback";
-import { Check, Choice, FormButton, TextField } from "../design/fields";
-import { CommandForm, ConfirmButton, CopyButton } from "../design/forms";
+import { Callout, When } from "../design/feedback";
+import { Check, Choice, TextField } from "../design/fields";
+import { CommandForm, FormButton } from "../design/forms";
 import { Page, Table } from "../design/layout";
 import { Fold, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { toRun } from "../runs/RunLink";
 import { useLinked } from "../setup/linked";
 import { Tokens } from "../setup/Tokens";
 import { useAddress } from "../shell/address";
@@ -18,16 +20,14 @@ import { variant } from "../wire/host";
 import { useReading, useSnapshot } from "../wire/readings";
 import { unlessTaken } from "../wire/revisions";
 import type { Secret, SecretUse } from "../wire/schema";
-import { grantRows } from "./GrantsPage";
+import { Grants } from "./GrantsPage";
 import { scopeOf, useScopes } from "./scopes";
 import { SECRET_INPUT } from "./SecretEntryPage";
 
 const t = messages({
   add: ["New secret", "新建密钥"],
   replace: ["Replace", "替换"],
-  value: ["Value", "值"],
   makeLink: ["Make the link", "生成链接"],
-  uses: ["Latest uses", "最近的使用"],
   receiver: ["Given to", "使用方"],
   target: ["Sent to", "目标"],
   until: (at: string) => [`It works once, until ${at}.`, `只能使用一次，有效期至 ${at}。`],
@@ -44,7 +44,6 @@ const t = messages({
   signIn: (to: string) => [`Your sign-in at ${to}`, `你在 ${to} 的登录`],
   model: (name: string) => [`The key of the model ${name}`, `模型 ${name} 的密钥`],
   channel: (name: string) => [`For the chat service ${name}`, `用于聊天服务 ${name}`],
-  allow: ["Allow", "允许"],
   allowing: (name: string) => [`Allow the use of ${name}`, `允许使用 ${name}`],
   where: ["Where", "用途"],
   site: ["Site", "站点"],
@@ -64,25 +63,24 @@ const uses = messages({
   secret_release: ["In commands", "用于命令"],
 });
 
-export function SecretsPage(): ReactNode {
-  const named = useAddress().get("name");
-  const add = <AddButton label={t.add}>{(close) => <SecretForm onDone={close} />}</AddButton>;
+export default function SecretsPage(): ReactNode {
+  const wanted = useAddress().get("name");
+  const reading = useReading("secrets");
+  const add = (
+    <AddButton label={t.add}>
+      <SecretForm />
+    </AddButton>
+  );
   return (
-    <Page title={titles.secrets} about={t.about} actions={add}>
-      <Loaded reading={useReading("secrets")}>
-        {({ secrets, uses: latest }) => (
-          <>
-            <List empty={t.empty}>
-              {secrets.map((secret) => (
-                <Row key={secret.id} secret={secret} />
-              ))}
-            </List>
-            <Tokens />
-            {latest.length > 0 && <Uses rows={latest} />}
-          </>
-        )}
-      </Loaded>
-      {named && <Wanted key={named} name={named} />}
+    <Page title={titles.secrets} about={t.about} actions={add} reading={reading}>
+      <List empty={t.empty}>
+        {reading.data?.secrets.map((it) => (
+          <Row key={it.id} {...it} />
+        ))}
+      </List>
+      <Tokens />
+      {!!reading.data?.uses.length && <Uses rows={reading.data.uses} />}
+      {wanted && <Wanted key={wanted} name={wanted} />}
     </Page>
   );
 }
@@ -91,22 +89,15 @@ export function SecretsPage(): ReactNode {
 function Wanted({ name }: { name: string }): ReactNode {
   const [open, setOpen] = useState(true);
   const known = useSnapshot({ revision: { thing: { secret: name } } }).data;
-  const close = (): void => setOpen(false);
+  if (!open || !known || known.revision) return null;
   return (
-    open &&
-    known &&
-    !known.revision && (
-      <Dialog title={t.add} onClose={close}>
-        <SecretForm name={name} onDone={close} />
-      </Dialog>
-    )
+    <Dialog title={t.add} onClose={() => setOpen(false)}>
+      <SecretForm name={name} />
+    </Dialog>
   );
 }
 
-function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
-  const grants = useReading("grants").data?.grants.filter(
-    ({ terms }) => terms.right in uses && terms.object.split("@")[0] === name,
-  );
+function Row({ name, set, login }: Secret): ReactNode {
   const models = useReading("models").data?.models.filter(({ secret }) => secret === name) ?? [];
   const channel = useReading("channels").data?.channels.find((it) =>
     Object.values(it.secrets ?? {}).includes(name),
@@ -114,28 +105,27 @@ function Row({ secret: { name, set, login } }: { secret: Secret }): ReactNode {
   const users = [...models.map((it) => t.model(it.name)), channel && t.channel(channel.name)];
   const thing = { secret: name };
   return (
-    <div {...useLinked("name", name)}>
-      <Item
-        title={name}
-        notes={smallPrint(login && t.signIn(Object.values(login)[0]!), ...users, <When t={set} />)}
-        actions={
-          <>
-            {!login && <Allow name={name} />}
-            <EditButton label={t.replace} thing={thing}>
-              {(close) => <SecretForm name={name} replaces onDone={close} />}
-            </EditButton>
-            <ConfirmButton
-              command={{ revoke_secret: { name } }}
-              removes={thing}
-              label={words.revoke}
-              consequence={t.revoking(name)}
-            />
-          </>
-        }
-      >
-        {!!grants?.length && <div className="card items compact">{grantRows(grants)}</div>}
-      </Item>
-    </div>
+    <Item
+      {...useLinked("name", name)}
+      title={name}
+      notes={smallPrint(login && t.signIn(Object.values(login)[0]!), ...users, <When t={set} />)}
+      actions={
+        <>
+          {!login && <Allow name={name} />}
+          <EditButton label={t.replace} thing={thing}>
+            <SecretForm name={name} replaces />
+          </EditButton>
+          <ConfirmButton
+            command={{ revoke_secret: { name } }}
+            removes={thing}
+            label={words.revoke}
+            consequence={t.revoking(name)}
+          />
+        </>
+      }
+    >
+      <Grants where={({ right, object }) => right in uses && object.split("@")[0] === name} />
+    </Item>
   );
 }
 
@@ -148,9 +138,9 @@ function Allow({ name }: { name: string }): ReactNode {
   const [right, setRight] = useState<keyof typeof uses>("secret_proxy");
   return (
     <FormButton
-      label={t.allow}
+      label={words.allow}
       title={t.allowing(name)}
-      submit={t.allow}
+      submit={words.allow}
       command={(entries) => {
         const object = right === "secret_proxy" ? `${name}@${originOf(entries.text("site"))}` : name;
         const holder = scopeOf(entries.text("holder"));
@@ -164,31 +154,20 @@ function Allow({ name }: { name: string }): ReactNode {
   );
 }
 
-function SecretForm({
-  name,
-  replaces,
-  onDone,
-}: {
-  name?: string;
-  replaces?: boolean;
-  onDone(): void;
-}): ReactNode {
+function EntryLink({ url, until }: { url: string; until: number }): ReactNode {
+  return (
+    <Callout tone="accent" note={t.until(moment(until))} action={<CopyButton text={url} />}>
+      <pre>{url}</pre>
+    </Callout>
+  );
+}
+
+function SecretForm({ name, replaces }: { name?: string; replaces?: boolean }): ReactNode {
   const [byLink, setByLink] = useState(false);
-  const [link, setLink] = useState<{ url: string; until: number }>();
-  if (link)
-    return (
-      <>
-        <pre className="text">{link.url}</pre>
-        <div className="row">
-          <span className="muted small grow">{t.until(moment(link.until))}</span>
-          <CopyButton text={link.url} />
-        </div>
-      </>
-    );
   return (
     <CommandForm
       submit={byLink ? t.makeLink : words.save}
-      onDone={(answer) => (byLink ? setLink(variant(answer, "link")) : onDone())}
+      result={(answer) => byLink && <EntryLink {...variant(answer, "link")!} />}
       command={(entries) => {
         const [secret, value] = [entries.text("name"), entries.text("value")];
         const command = byLink ? { secret_link: { name: secret } } : { set_secret: { name: secret, value } };
@@ -203,15 +182,15 @@ function SecretForm({
         readOnly={!!name}
         placeholder="GITHUB_TOKEN"
       />
-      {!byLink && <TextField label={t.value} {...SECRET_INPUT} />}
-      <Check label={t.link} checked={byLink} onChange={({ target }) => setByLink(target.checked)} />
+      {!byLink && <TextField label={words.value} {...SECRET_INPUT} />}
+      <Check label={t.link} checked={byLink} onValue={setByLink} />
     </CommandForm>
   );
 }
 
 function Uses({ rows }: { rows: SecretUse[] }): ReactNode {
   return (
-    <Fold title={t.uses}>
+    <Fold title={words.uses}>
       <Table
         rows={rows}
         id={(use) => use.at}
@@ -219,7 +198,7 @@ function Uses({ rows }: { rows: SecretUse[] }): ReactNode {
           { title: words.name, cell: (use) => <code>{use.name}</code> },
           { title: t.target, kind: "main", cell: (use) => use.target },
           { title: t.receiver, kind: "extra", cell: (use) => use.receiver },
-          { title: words.run, cell: ({ run }) => run && <Link href={`/runs/${run}`}>{words.openRun}</Link> },
+          { title: words.run, cell: ({ run }) => toRun(run) },
           { title: words.time, kind: "end", cell: (use) => <When t={use.t} /> },
         ]}
       />

@@ -1,30 +1,21 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { shortId } from "../i18n/format";
 import { words } from "../i18n/vocabulary";
 import { useGuests } from "../memory/audiences";
+import { toRun } from "../runs/RunLink";
 import { useMembers } from "../team/minds";
 import type { Scope } from "../wire/schema";
 
 export function ScopeName({ scope }: { scope: Scope }): ReactNode {
   const members = useMembers();
   if (scope === "home") return words.home;
-  if ("agent" in scope)
-    return members.find(({ key }) => key === scope.agent)?.address ?? shortId(scope.agent);
-  if ("mind" in scope) return members.find(({ id }) => id === scope.mind)?.address ?? shortId(scope.mind);
-  if ("person" in scope) return <GuestName id={scope.person} />;
-  if ("run" in scope)
-    return (
-      <Link className="mono" href={`/runs/${scope.run}`}>
-        {shortId(scope.run)}
-      </Link>
-    );
+  if ("attempt" in scope)
+    return <code>{`${shortId(scope.attempt.operation)}#${scope.attempt.attempt}`}</code>;
+  const id: string = Object.values(scope)[0]!;
+  if ("run" in scope) return toRun(id, shortId(id));
+  if ("person" in scope) return <GuestName id={id} />;
   return (
-    <code>
-      {"attempt" in scope
-        ? `${shortId(scope.attempt.operation)}#${scope.attempt.attempt}`
-        : shortId(Object.values(scope)[0]!)}
-    </code>
+    members.find((member) => member.key === id || member.id === id)?.address ?? <code>{shortId(id)}</code>
   );
 }
 
@@ -42,12 +33,9 @@ export function useScopes(): [string, string][] {
 }
 
 export function scopeOf(id: string): Scope {
-  if (id.startsWith("run_")) return { run: id };
-  if (id.startsWith("episode_")) return { episode: id };
-  if (id.startsWith("task_")) return { task: id.slice("task_".length) };
-  if (id.startsWith("person_")) return { person: id };
-  if (id.startsWith("mind_")) return { mind: id };
-  return id.startsWith("agent_") ? { agent: id } : "home";
+  const kind = /^(agent|mind|person|run|episode|task)_/.exec(id)?.[1];
+  if (kind === "task") return { task: id.slice("task_".length) };
+  return kind ? ({ [kind]: id } as Scope) : "home";
 }
 
 export function sameScope(a: Scope | null | undefined, b: Scope): boolean {

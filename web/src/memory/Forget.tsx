@@ -2,8 +2,8 @@ import { Eraser } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { useHistoryState } from "wouter/use-browser-location";
+import { ConfirmButton } from "../design/commands";
 import { Callout } from "../design/feedback";
-import { ConfirmButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { variant } from "../wire/host";
 import type { Forgotten } from "../wire/schema";
@@ -22,18 +22,10 @@ const t = messages({
   review: (n: number) => [`Review the memories that rested on it (${n})`, `复核以它为依据的 ${n} 条记忆`],
 });
 
+type Forgetting = { id: string; label?: string; consequence: string; after: string };
+
 /** Erases something for good, and goes to `after`, where a `Receipt` says what went. */
-export function ForgetButton({
-  id,
-  label = t.forget,
-  consequence,
-  after,
-}: {
-  id: string;
-  label?: string;
-  consequence: string;
-  after: string;
-}): ReactNode {
+export function ForgetButton({ id, label = t.forget, consequence, after }: Forgetting): ReactNode {
   const [, navigate] = useLocation();
   return (
     <ConfirmButton
@@ -50,16 +42,11 @@ export function ForgetButton({
 
 export function Receipt(): ReactNode {
   const forgotten = useHistoryState<{ forgotten?: Forgotten } | null>()?.forgotten;
+  if (!forgotten) return null;
+  const { texts, runs, review } = forgotten;
   return (
-    forgotten && (
-      <Callout tone="good" icon={Eraser}>
-        <p role="status">
-          <strong>{t.erased}</strong> {t.counts(forgotten.texts, forgotten.runs.length)}
-        </p>
-        {forgotten.review.length > 0 && (
-          <Link href="/memory?show=review">{t.review(forgotten.review.length)}</Link>
-        )}
-      </Callout>
-    )
+    <Callout tone="good" icon={Eraser} role="status" text={`${t.erased} ${t.counts(texts, runs.length)}`}>
+      {review.length > 0 && <Link href="/memory?show=review">{t.review(review.length)}</Link>}
+    </Callout>
   );
 }

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { Badge, Empty, When, type Tone } from "../design/feedback";
 import { moment, shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { useAgents } from "../team/minds";
 import type { Corpus, Coverage, Found, Hit, MatchedBy, MemoryOrigin } from "../wire/schema";
 import { AudienceName } from "./audiences";
@@ -20,8 +21,6 @@ const t = messages({
   found: (n: number) => [`Found ${n}`, `找到 ${n} 条`],
   gave: (n: number) => [`${n} given to the model`, `${n} 条已交给模型`],
   given: ["Given to the model", "已交给模型"],
-  open: ["History", "历史"],
-  until: ["Holds until", "有效期至"],
   expired: ["Expired", "已过期"],
 });
 
@@ -47,19 +46,19 @@ const ways: Record<MatchedBy, string> = messages({
   meaning: ["by meaning", "按语义"],
   neighbour: ["by what was said around it", "按前后文"],
 });
-const tones: Record<Coverage, Tone> = { complete: "good", partial: "warn", unknown: "warn", failed: "bad" };
 /** How many characters are shown before a match that lies far into a text. */
 const LEAD_IN = 80;
 
 /** Hits that went to a model, each as its source and fragment. */
 export type Given = [string, number][];
 
-function CoverageBadge({ coverage }: { coverage: Coverage }): ReactNode {
-  return <Badge tone={tones[coverage]}>{t.coverage(coverages[coverage])}</Badge>;
-}
+const tones: Record<Coverage, Tone> = { complete: "good", partial: "warn", unknown: "warn", failed: "bad" };
+const covered = ({ coverage }: Found): ReactNode => (
+  <Badge tone={tones[coverage]}>{t.coverage(coverages[coverage])}</Badge>
+);
 
-function Consulted({ found }: { found: Found }): ReactNode {
-  return found.providers.map(({ provider, coverage, reason, substitute_for }) => (
+function consulted({ providers }: Found): ReactNode {
+  return providers.map(({ provider, coverage, reason, substitute_for }) => (
     <p key={provider} className="muted small">
       <code>{provider}</code>: {coverages[coverage]}
       {reason && ` · ${reason}`}
@@ -68,150 +67,111 @@ function Consulted({ found }: { found: Found }): ReactNode {
   ));
 }
 
+/** A `detailed` hit says how it was found. */
+type Shown = { detailed?: boolean; given?: Given; actions?(hit: Hit): ReactNode };
+
+const hitRows = ({ hits }: Found, shown: Shown): ReactNode =>
+  hits.map((hit) => <HitRow key={`${hit.source} ${hit.fragment}`} hit={hit} {...shown} />);
+
 /** The rows of a search's card. Only complete coverage can say that there is nothing. */
-export function Results({
-  found,
-  detailed,
-  actions,
-}: {
-  found: Found;
-  detailed?: boolean;
-  actions?(hit: Hit): ReactNode;
-}): ReactNode {
+export function Results({ found, ...shown }: { found: Found } & Shown): ReactNode {
+  const said = found.coverage === "complete" ? { title: t.none } : { title: t.unsure, hint: t.more };
   return (
     <div className="items">
-      {detailed && (
+      {shown.detailed && (
         <div className="row wrap notes">
-          <CoverageBadge coverage={found.coverage} />
-          <Consulted found={found} />
+          {covered(found)}
+          {consulted(found)}
         </div>
       )}
-      {found.hits.map((hit) => (
-        <HitRow key={`${hit.source} ${hit.fragment}`} hit={hit} detailed={detailed}>
-          {actions?.(hit)}
-        </HitRow>
-      ))}
-      {found.hits.length === 0 &&
-        (found.coverage === "complete" ? (
-          <Empty icon={SearchX} title={t.none} />
-        ) : (
-          <Empty icon={SearchX} title={t.unsure} hint={t.more} />
-        ))}
+      {hitRows(found, shown)}
+      {found.hits.length === 0 && <Empty icon={SearchX} {...said} />}
     </div>
   );
 }
 
-export function FoundNote({ found, given }: { found: Found; given?: Given }): ReactNode {
-  const { hits, coverage } = found;
+/** What a search found, and what of it went to the model. That may have been found in an earlier turn. */
+export function FoundNote({ found, given }: { found?: Found; given?: Given }): ReactNode {
+  const none = found?.coverage === "complete" ? t.none : t.unsure;
+  const counts = [
+    found && (found.hits.length ? t.found(found.hits.length) : none),
+    given && t.gave(given.length),
+  ];
   return (
     <details className="found">
       <summary className="muted small">
         <Brain />
-        {hits.length > 0 ? t.found(hits.length) : coverage === "complete" ? t.none : t.unsure}
-        {given && ` · ${t.gave(given.length)}`} <CoverageBadge coverage={coverage} />
+        {counts.filter(Boolean).join(" · ")} {found && covered(found)}
       </summary>
       <div className="card items compact">
-        <div className="row wrap notes">
-          <Consulted found={found} />
-        </div>
-        {hits.map((hit) => (
-          <HitRow
-            key={`${hit.source} ${hit.fragment}`}
-            hit={hit}
-            detailed
-            given={given?.some(([source, fragment]) => source === hit.source && fragment === hit.fragment)}
-          />
-        ))}
+        {found && <div className="row wrap notes">{consulted(found)}</div>}
+        {found
+          ? hitRows(found, { detailed: true, given })
+          : given?.map(([id, fragment]) => (
+              <p key={`${id} ${fragment}`}>
+                <SourceLink id={id} fragment={fragment} />
+              </p>
+            ))}
       </div>
     </details>
   );
 }
 
-/** For hits that were found in an earlier turn than the one that gave them. */
-export function GivenNote({ given }: { given: Given }): ReactNode {
-  return (
-    <details className="found">
-      <summary className="muted small">
-        <Brain />
-        {t.gave(given.length)}
-      </summary>
-      <div className="card items compact">
-        {given.map(([id, fragment]) => (
-          <p key={`${id} ${fragment}`}>
-            <SourceLink id={id} fragment={fragment} />
-          </p>
-        ))}
-      </div>
-    </details>
-  );
-}
-
-function HitRow({
-  hit,
-  given,
-  detailed,
-  children,
-}: {
-  hit: Hit;
-  given?: boolean;
-  detailed?: boolean;
-  children?: ReactNode;
-}): ReactNode {
-  const { corpus, source, revision, fragment, text, speaker, matched } = hit;
+function HitRow({ hit, given, detailed, actions }: { hit: Hit } & Shown): ReactNode {
+  const { corpus, source, revision, fragment, text } = hit;
   return (
     <article className="stack tight">
-      {text == null ? (
-        <p className="muted">{t.erased}</p>
-      ) : (
-        <Passage speaker={speaker} text={text} matched={matched} />
-      )}
-      <div className="row wrap">
-        <Notes of={hit}>
-          {given && <Badge tone="accent">{t.given}</Badge>}
-          <span>{corpora[corpus]}</span>
-          {detailed &&
-            hit.ways.map(({ provider, by }) => (
-              <span key={provider + by}>
-                <code>{provider}</code> {ways[by]}
-              </span>
-            ))}
-          {text != null && corpus === "materials" && (
-            <SourceLink id={source} revision={revision} fragment={fragment} />
-          )}
-          {text != null && source.startsWith("memory_") && <HistoryLink id={source} />}
-        </Notes>
-        {children}
-      </div>
+      {text == null ? <p className="muted">{t.erased}</p> : <Passage {...hit} text={text} />}
+      <Notes of={hit} actions={actions?.(hit)}>
+        {given?.some(([id, at]) => id === source && at === fragment) && (
+          <Badge tone="accent">{t.given}</Badge>
+        )}
+        <span>{corpora[corpus]}</span>
+        {detailed &&
+          hit.ways.map(({ provider, by }) => (
+            <span key={provider + by}>
+              <code>{provider}</code> {ways[by]}
+            </span>
+          ))}
+        {text != null && corpus === "materials" && (
+          <SourceLink id={source} revision={revision} fragment={fragment} />
+        )}
+        {text != null && source.startsWith("memory_") && <HistoryLink id={source} />}
+      </Notes>
     </article>
   );
 }
 
+type Noted = Pick<Hit, "agent" | "origin" | "at" | "until" | "audience">;
+
 /** What is said under a memory, a hit or a material. What is usual is left out. */
 export function Notes({
-  of: { agent, origin, at, until, audience },
+  of,
+  actions,
   children,
 }: {
-  of: Pick<Hit, "agent" | "origin" | "at" | "until" | "audience">;
+  of: Noted;
+  actions?: ReactNode;
   children: ReactNode;
 }): ReactNode {
+  const { agent, origin, at, until, audience } = of;
   const agents = new Map(useAgents());
   return (
-    <div className="row wrap notes muted small lead">
-      {until != null &&
-        (hasPassed(until) ? (
-          <Badge tone="warn">{`${t.expired} ${moment(until)}`}</Badge>
-        ) : (
-          <span>{`${t.until} ${moment(until)}`}</span>
-        ))}
-      {origin && origin !== "real" && <Badge>{origins[origin]}</Badge>}
-      {agents.size > 1 && agent && <span>{agents.get(agent) ?? shortId(agent)}</span>}
-      {at != null && <When t={at} />}
-      {audience && audience !== "owner" && (
-        <span>
-          <AudienceName audience={audience} />
-        </span>
-      )}
-      {children}
+    <div className="row wrap">
+      <div className="row wrap notes muted small lead">
+        {until != null && hasPassed(until) && <Badge tone="warn">{`${t.expired} ${moment(until)}`}</Badge>}
+        {until != null && !hasPassed(until) && <span>{`${words.until} ${moment(until)}`}</span>}
+        {origin && origin !== "real" && <Badge>{origins[origin]}</Badge>}
+        {agents.size > 1 && agent && <span>{agents.get(agent) ?? shortId(agent)}</span>}
+        {at != null && <When t={at} />}
+        {audience && audience !== "owner" && (
+          <span>
+            <AudienceName audience={audience} />
+          </span>
+        )}
+        {children}
+      </div>
+      {actions}
     </div>
   );
 }
@@ -219,23 +179,15 @@ export function Notes({
 const hasPassed = (time: number): boolean => time <= Date.now();
 
 export function HistoryLink({ id }: { id: string }): ReactNode {
-  return <Link href={`/memory/${id}`}>{t.open}</Link>;
+  return <Link href={`/memory/${id}`}>{words.history}</Link>;
 }
 
-export function Passage({
-  speaker,
-  text,
-  matched = [],
-}: {
-  speaker?: string | null;
-  text: string;
-  matched?: number[][];
-}): ReactNode {
+export function Passage({ speaker, text, matched = [] }: Partial<Hit> & { text: string }): ReactNode {
   const [characters, first] = [[...text], matched[0]?.[0] ?? 0];
   const edges = [first > 2 * LEAD_IN ? first - LEAD_IN : 0, ...matched.flat()];
   const pieces = edges.map((edge, at) => characters.slice(edge, edges[at + 1]).join(""));
   return (
-    <p className={matched.length ? "passage" : "prose passage"}>
+    <p className={matched.length ? "clamp passage" : "prose clamp passage"}>
       {speaker && (
         <strong>
           <bdi>{speaker}</bdi>:{" "}

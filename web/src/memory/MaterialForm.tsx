@@ -13,7 +13,6 @@ const MAX_UPLOAD_MIB = 5;
 
 const t = messages({
   submit: ["Add and read", "添加并读取"],
-  path: ["Full path on the host's machine", "宿主机器上的完整路径"],
   file: ["File", "文件"],
   media: [
     "Plain text, Markdown, HTML, PDF, DOCX, XLSX, PPTX or OpenDocument.",
@@ -38,13 +37,7 @@ const sources = messages({
 });
 
 /** With `agent`, the material is that agent's. */
-export function MaterialForm({
-  agent,
-  onDone,
-}: {
-  agent?: string;
-  onDone(material: Material): void;
-}): ReactNode {
+export function MaterialForm({ agent, onDone }: { agent?: string; onDone(made: Material): void }): ReactNode {
   const [kind, setKind] = useState("upload");
   const [upload, setUpload] = useState<{ source: string; upload: string }>();
 
@@ -71,8 +64,8 @@ export function MaterialForm({
       command={(entries) => ({
         add_material: {
           source: entries.text("source"),
-          follow: entries.text("follow") !== "",
-          replace: entries.text("replace") !== "",
+          follow: entries.ticked("follow"),
+          replace: entries.ticked("replace"),
           audience: entries.text("audience"),
           agent: agent ?? entries.optional("agent"),
           ...(kind === "upload" && upload),
@@ -91,7 +84,7 @@ export function MaterialForm({
       ) : (
         <TextField
           key={kind}
-          label={kind === "page" ? words.address : t.path}
+          label={kind === "page" ? words.address : words.hostPath}
           hint={t.media}
           name="source"
           type={kind === "page" ? "url" : "text"}

@@ -1,23 +1,21 @@
 import { FolderOpen } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { CommandButton } from "../design/commands";
 import { AddButton } from "../design/Dialog";
-import { Badge, Empty, Loaded, Problem } from "../design/feedback";
-import { CommandButton } from "../design/forms";
-import { Card } from "../design/layout";
+import { Badge, Callout, Empty, Problem } from "../design/feedback";
+import { List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { Errand } from "../setup/Errand";
-import { variant } from "../wire/host";
-import { useCommand, useReading } from "../wire/readings";
-import type { Material, RunId } from "../wire/schema";
+import { useErrand } from "../setup/Errand";
+import { sendThen, useCommand, useReading } from "../wire/readings";
+import type { Answer, Material } from "../wire/schema";
 import { ForgetButton } from "./Forget";
 import { Notes } from "./Found";
 import { MaterialForm } from "./MaterialForm";
 
 const t = messages({
-  add: ["Add a material", "添加资料"],
   empty: ["No material yet", "还没有资料"],
   hint: [
     "Add a manual, a folder of notes or a web page for the agent to search.",
@@ -25,7 +23,6 @@ const t = messages({
   ],
   again: ["Read again", "重新读取"],
   first: ["Read", "读取"],
-  unread: ["Not read yet", "尚未读取"],
   inStep: ["Kept in step", "保持同步"],
   follow: ["Keep in step", "开始同步"],
   unfollow: ["Stop keeping in step", "停止同步"],
@@ -37,103 +34,80 @@ const t = messages({
   ],
 });
 
-export function Materials({ agent }: { agent: string | null }): ReactNode {
-  const [run, setRun] = useState<RunId>();
+type Of = { material: Material };
+
+export function Materials({ agent, about }: { agent?: string; about?: string }): ReactNode {
+  const [errand, follow] = useErrand({ neutral: true });
   const reading = useCommand();
-  const read = ({ id }: Material): void =>
-    reading.mutate(
-      { read_material: { material: id } },
-      { onSuccess: (answer) => setRun(variant(answer, "started")?.run) },
-    );
+  const read = ({ id }: Material): void => sendThen(reading, { read_material: { material: id } }, follow);
   const add = (
-    <AddButton label={t.add}>
-      {(close) => (
-        <MaterialForm
-          onDone={(material) => {
-            close();
-            read(material);
-          }}
-        />
-      )}
+    <AddButton label={words.addMaterial}>
+      <MaterialForm agent={agent} onDone={read} />
     </AddButton>
   );
+  const all = useReading({ materials: {} });
+  const own = all.data?.materials.filter((it) => !agent || it.agent === agent);
   return (
-    <Card title={titles.materials} actions={add}>
-      <Loaded reading={useReading({ materials: {} })}>
-        {({ materials }) => (
-          <div className="items">
-            <Problem error={reading.error} />
-            {run && <Errand key={run} run={run} neutral />}
-            {materials.length === 0 && <Empty icon={FolderOpen} title={t.empty} hint={t.hint} />}
-            {materials
-              .filter((it) => !agent || it.agent === agent)
-              .map((material) => (
-                <Row key={material.id} material={material} name={material.source}>
-                  <Actions material={material} onRead={setRun} />
-                </Row>
-              ))}
-          </div>
-        )}
-      </Loaded>
-    </Card>
+    <List
+      title={titles.materials}
+      about={about}
+      actions={add}
+      reading={all}
+      empty={<Empty icon={FolderOpen} title={t.empty} hint={t.hint} />}
+    >
+      {reading.error && <Problem error={reading.error} />}
+      {errand}
+      {own?.map((material) => (
+        <Row key={material.id} material={material} name={material.source}>
+          <Actions material={material} onRead={follow} />
+        </Row>
+      ))}
+    </List>
   );
 }
 
-export function Row({
-  material,
-  name,
-  children,
-}: {
-  material: Material;
-  name: string;
-  children?: ReactNode;
-}): ReactNode {
+export function Row({ material, name, children }: Of & { name: string; children?: ReactNode }): ReactNode {
   return (
     <article className="stack tight" aria-label={name}>
       <Link href={`/materials/${material.id}`}>
         <strong>{name}</strong>
       </Link>
-      <div className="row wrap">
-        <Facts material={material} />
-        {children}
-      </div>
+      <Facts material={material} actions={children} />
     </article>
   );
 }
 
-export function Facts({ material }: { material: Material }): ReactNode {
+export function Facts({ material, actions }: Of & { actions?: ReactNode }): ReactNode {
   const { kind, follow, revision, fragments, files, read, failure } = material;
   return (
-    <Notes of={{ ...material, at: read }}>
+    <Notes of={{ ...material, at: read }} actions={actions}>
       {follow && <Badge tone="accent">{t.inStep}</Badge>}
-      {read == null && <Badge tone="warn">{t.unread}</Badge>}
+      {read == null && <Badge tone="warn">{words.unread}</Badge>}
       {kind === "folder" && read != null && <span>{t.fileCount(files)}</span>}
       {revision > 1 && <span>{words.revision(revision)}</span>}
       {revision > 0 && <span>{t.fragmentCount(fragments)}</span>}
-      {failure && <span className="misread">{failure}</span>}
+      {failure && <Callout tone="bad" text={failure} />}
     </Notes>
   );
 }
 
-export function Actions({ material, onRead }: { material: Material; onRead(run?: RunId): void }): ReactNode {
+export function Actions({ material, onRead }: Of & { onRead(answer: Answer): void }): ReactNode {
   const { id, kind, source, agent, audience, follow, read } = material;
   return (
     <div className="row wrap">
       {kind === "folder" && (
         <CommandButton
+          label={follow ? t.unfollow : t.follow}
           className="quiet"
           command={{ add_material: { source, agent, audience, follow: !follow } }}
-        >
-          {follow ? t.unfollow : t.follow}
-        </CommandButton>
+        />
       )}
       <CommandButton
+        label={read == null ? t.first : t.again}
         className="quiet"
         command={{ read_material: { material: id } }}
-        onDone={(answer) => onRead(variant(answer, "started")?.run)}
-      >
-        {read == null ? t.first : t.again}
-      </CommandButton>
+        onDone={onRead}
+      />
       <ForgetButton id={id} consequence={t.forgetting} after="/memory" />
     </div>
   );

@@ -9,8 +9,6 @@ import { origins } from "./Found";
 
 const t = messages({
   text: ["Text", "内容"],
-  origin: ["Real or not", "是否真实"],
-  until: ["Holds until", "有效期至"],
   profile: ["In the profile, which the agent always has in mind", "放入档案，让智能体始终记着"],
   revising: [
     "The old text stays in its history, and is no longer recalled.",
@@ -25,15 +23,7 @@ export const kinds: Record<MemoryKind, string> = messages({
 });
 
 /** Adds a memory or, given one, corrects it. */
-export function MemoryForm({
-  agent,
-  memory,
-  onDone,
-}: {
-  agent?: string | null;
-  memory?: Memory;
-  onDone(): void;
-}): ReactNode {
+export function MemoryForm({ agent, memory }: { agent?: string | null; memory?: Memory }): ReactNode {
   const before = memory?.revisions[0]!.text;
   function command(entries: Entries): Command {
     const [text, until] = [entries.text("text"), entries.text("until")];
@@ -41,31 +31,25 @@ export function MemoryForm({
     const terms = {
       audience: entries.optional("audience"),
       until: until ? Date.parse(until) : null,
-      profile: !!entries.text("profile"),
+      profile: entries.ticked("profile"),
     };
     // A text area turns each CRLF into LF, which is no correction.
-    if (memory)
-      return {
-        revise_memory: {
-          id: memory.id,
-          text: text === before!.replaceAll("\r\n", "\n") ? null : text,
-          ...terms,
-        },
-      };
+    const same = text === before?.replaceAll("\r\n", "\n");
+    if (memory) return { revise_memory: { id: memory.id, text: same ? null : text, ...terms } };
     const [kind, origin] = [entries.text("kind") as MemoryKind, entries.text("origin") as MemoryOrigin];
     return { remember: { agent: entries.optional("agent"), memories: [{ text, kind, origin, ...terms }] } };
   }
   return (
-    <CommandForm onDone={onDone} command={command}>
+    <CommandForm command={command}>
       <TextField label={t.text} hint={memory && t.revising} name="text" rows={4} defaultValue={before} />
       <Check label={t.profile} name="profile" defaultChecked={memory?.profile ?? true} />
       <div className="columns narrow">
         <ToldField revising={!!memory} />
-        <TextField label={t.until} optional name="until" type="datetime-local" />
+        <TextField label={words.until} optional name="until" type="datetime-local" />
         {!memory && (
           <>
             <Choice label={words.kind} name="kind" choices={kinds} />
-            <Choice label={t.origin} name="origin" choices={origins} />
+            <Choice label={words.origin} name="origin" choices={origins} />
             <OwnerField agent={agent} />
           </>
         )}

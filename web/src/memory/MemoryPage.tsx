@@ -1,14 +1,16 @@
 import { Brain } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Link, useParams } from "wouter";
+import { useParams } from "wouter";
+import { CommandButton } from "../design/commands";
 import { AddButton } from "../design/Dialog";
-import { Empty, Loaded, More } from "../design/feedback";
-import { Filter } from "../design/fields";
-import { CommandButton, SearchBox } from "../design/forms";
+import { Empty, Loaded } from "../design/feedback";
+import { Filter, PageSearch } from "../design/fields";
 import { Card, Page } from "../design/layout";
+import { List } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
+import { toRun } from "../runs/RunLink";
 import { Outcome } from "../setup/Errand";
 import { useAddress } from "../shell/address";
 import { useAgents } from "../team/minds";
@@ -30,10 +32,8 @@ const t = messages({
   ],
   add: ["Add a memory", "添加记忆"],
   search: ["Search memories, chats and materials", "搜索记忆、对话和资料"],
-  agents: ["All agents", "全部智能体"],
   within: ["Where to look", "搜索范围"],
   everywhere: ["Everywhere", "全部"],
-  origin: ["Real or not", "是否真实"],
   audience: ["For anyone", "任何受众"],
   yours: ["What you may be told", "可以告诉你的"],
   public: ["What everyone may be told", "可以告诉所有人的"],
@@ -70,7 +70,7 @@ const PLACES = ["memory", "conversations", "materials"] as const;
 const HITS = 30;
 const FIRST_SHOWN = 12;
 
-export function MemoryPage(): ReactNode {
+export default function MemoryPage(): ReactNode {
   const { id } = useParams<{ id?: string }>();
   return id ? <OneMemory key={id} id={id} /> : <Memories />;
 }
@@ -88,18 +88,24 @@ function Memories(): ReactNode {
     <Page title={titles.memory} about={t.about}>
       <Receipt />
       <search className="row wrap">
-        <SearchBox
-          label={t.search}
-          value={address.get("search")}
-          onChange={(search) => address.replace({ search, run: null })}
-        />
+        <PageSearch label={t.search} clears="run" />
         {agents.length > 1 && (
-          <Filter name="agent" label={words.agent} choices={[["", t.agents], ...agents]} clears="run" />
+          <Filter
+            name="agent"
+            label={words.agent}
+            choices={[["", words.allAgents], ...agents]}
+            clears="run"
+          />
         )}
         {text && (
           <>
             <Filter name="in" label={t.within} clears="run" choices={{ "": t.everywhere, ...places }} />
-            <Filter name="origin" label={t.origin} clears="run" choices={{ "": t.origin, ...origins }} />
+            <Filter
+              name="origin"
+              label={words.origin}
+              clears="run"
+              choices={{ "": words.origin, ...origins }}
+            />
             <Filter name="audience" label={t.audience} clears="run" choices={audiences} />
           </>
         )}
@@ -118,7 +124,7 @@ function Memories(): ReactNode {
       ) : (
         <div className="columns knowledge">
           <Listed agent={agent} />
-          <Materials agent={agent} />
+          <Materials agent={agent ?? undefined} />
         </div>
       )}
     </Page>
@@ -138,15 +144,14 @@ function Searched({ search }: { search: Search }): ReactNode {
       title={t.results}
       actions={
         <>
-          {run && <Link href={`/runs/${run}`}>{words.openRun}</Link>}
+          {toRun(run)}
           {added && (
             <CommandButton
+              label={t.recall}
               command={{ recall: search }}
               title={t.charged}
               onDone={(answer) => address.replace({ run: variant(answer, "started")?.run ?? null })}
-            >
-              {t.recall}
-            </CommandButton>
+            />
           )}
         </>
       }
@@ -186,27 +191,23 @@ function Listed({ agent }: { agent: string | null }): ReactNode {
   const memories = pages.data?.flatMap((page) => page.memories) ?? [];
   const cut = !all && memories.length > FIRST_SHOWN;
   return (
-    <Card
+    <List
       title={corpora.memory}
       actions={
         <>
           <Filter name="show" label={t.show} choices={lists} />
-          <AddButton label={t.add}>{(close) => <MemoryForm agent={agent} onDone={close} />}</AddButton>
+          <AddButton label={t.add}>
+            <MemoryForm agent={agent} />
+          </AddButton>
         </>
       }
+      about={profile ? t.profile : review && t.review}
+      empty={<Empty icon={Brain} title={t.empty} hint={show ? undefined : t.hint} />}
+      reading={cut ? { ...pages, hasNextPage: true, fetchNextPage: () => setAll(true) } : pages}
     >
-      <Loaded reading={pages}>
-        {() => (
-          <div className="items">
-            {(profile || review) && <p className="muted">{profile ? t.profile : t.review}</p>}
-            {memories.length === 0 && <Empty icon={Brain} title={t.empty} hint={show ? undefined : t.hint} />}
-            {(cut ? memories.slice(0, FIRST_SHOWN) : memories).map((it) => (
-              <MemoryRow key={it.id} memory={it} />
-            ))}
-          </div>
-        )}
-      </Loaded>
-      <More pages={cut ? { hasNextPage: true, fetchNextPage: () => setAll(true) } : pages} />
-    </Card>
+      {(cut ? memories.slice(0, FIRST_SHOWN) : memories).map((it) => (
+        <MemoryRow key={it.id} memory={it} />
+      ))}
+    </List>
   );
 }

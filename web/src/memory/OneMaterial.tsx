@@ -1,17 +1,17 @@
 import { FileText, FolderOpen } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Link, useParams } from "wouter";
-import { Empty, Loaded, More } from "../design/feedback";
+import { Empty } from "../design/feedback";
 import { Filter } from "../design/fields";
-import { Card, Page } from "../design/layout";
-import { Capped } from "../design/lists";
+import { Page } from "../design/layout";
+import { Capped, List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
-import { Errand } from "../setup/Errand";
+import { useErrand } from "../setup/Errand";
 import { useAddress } from "../shell/address";
 import { usePages, useReading } from "../wire/readings";
-import type { Material, RunId } from "../wire/schema";
+import type { Material } from "../wire/schema";
 import { Actions, Facts, Row } from "./Materials";
 
 const t = messages({
@@ -25,9 +25,9 @@ const t = messages({
 
 const FILES_AT_ONCE = 200;
 
-export function OneMaterial(): ReactNode {
+export default function OneMaterial(): ReactNode {
   const { id } = useParams<{ id: string }>();
-  const [run, setRun] = useState<RunId>();
+  const [errand, follow] = useErrand({ neutral: true });
   const reading = useReading({ fragments: { material: id } });
   const known = reading.data?.material;
   return (
@@ -37,20 +37,15 @@ export function OneMaterial(): ReactNode {
         known && (
           <div className="stack tight">
             <code>{known.source}</code>
-            <div>
-              <Facts material={known} />
-            </div>
+            <Facts material={known} />
           </div>
         )
       }
-      actions={known && <Actions material={known} onRead={setRun} />}
+      actions={known && <Actions material={known} onRead={follow} />}
+      reading={reading}
     >
-      {run && <Errand key={run} run={run} neutral />}
-      <Loaded reading={reading}>
-        {({ material }) =>
-          material.kind === "folder" ? <Files folder={material} /> : <Fragments material={material} />
-        }
-      </Loaded>
+      {errand}
+      {known && (known.kind === "folder" ? <Files folder={known} /> : <Fragments material={known} />)}
     </Page>
   );
 }
@@ -60,19 +55,17 @@ function Files({ folder }: { folder: Material }): ReactNode {
     <Row key={file.id} material={file} name={file.source.replace(`${folder.source}/`, "")} />
   );
 
+  const reading = useReading({ materials: { folder: folder.id } });
   return (
-    <Card title={t.files}>
-      <Loaded reading={useReading({ materials: { folder: folder.id } })}>
-        {({ materials }) => (
-          <div className="items">
-            {materials.length === 0 && <Empty icon={FolderOpen} title={t.noFiles} />}
-            <Capped rows={materials} step={FILES_AT_ONCE}>
-              {(shown) => shown.map(row)}
-            </Capped>
-          </div>
-        )}
-      </Loaded>
-    </Card>
+    <List title={t.files} reading={reading} empty={<Empty icon={FolderOpen} title={t.noFiles} />}>
+      {({ materials }) =>
+        materials.length > 0 && (
+          <Capped rows={materials} step={FILES_AT_ONCE}>
+            {(shown) => shown.map(row)}
+          </Capped>
+        )
+      }
+    </List>
   );
 }
 
@@ -84,11 +77,13 @@ function Fragments({ material }: { material: Material }): ReactNode {
   const fragments = pages.data?.flatMap((page) => page.fragments) ?? [];
   const revisions = Array.from(
     { length: material.revision },
-    (_, at) => [String(at + 1), words.revision(at + 1)] as const,
+    (_, at) => [`${at + 1}`, words.revision(at + 1)] as const,
   );
   return (
-    <Card
+    <List
       title={t.fragments}
+      reading={pages}
+      empty={<Empty icon={FileText} title={t.noText} />}
       actions={
         <>
           {start > 1 && (
@@ -102,23 +97,12 @@ function Fragments({ material }: { material: Material }): ReactNode {
         </>
       }
     >
-      <Loaded reading={pages}>
-        {() =>
-          fragments.length > 0 ? (
-            <div className="items">
-              {fragments.map((text, index) => (
-                <div key={start + index} className="stack tight">
-                  <span className="muted small">{t.fragment(start + index)}</span>
-                  <p className="prose">{text}</p>
-                </div>
-              ))}
-            </div>
-          ) : (
-            <Empty icon={FileText} title={t.noText} />
-          )
-        }
-      </Loaded>
-      <More pages={pages} />
-    </Card>
+      {fragments.map((text, index) => (
+        <div key={start + index} className="stack tight">
+          <span className="muted small">{t.fragment(start + index)}</span>
+          <p className="prose">{text}</p>
+        </div>
+      ))}
+    </List>
   );
 }

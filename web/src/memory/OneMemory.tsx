@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { CommandButton } from "../design/commands";
 import { EditButton } from "../design/Editing";
 import { Badge, Callout, Loaded } from "../design/feedback";
-import { CommandButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
+import { Page, Panel } from "../design/layout";
 import { Facts } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -16,7 +16,6 @@ import { kinds, MemoryForm } from "./MemoryForm";
 import { SourceLink } from "./SourceLink";
 
 const t = messages({
-  correct: ["Correct", "更正"],
   profile: ["In the profile", "在档案中"],
   confirm: ["It still holds", "仍然成立"],
   doubt: ["Something that it rests on has been corrected or erased.", "它所依据的某项内容已被更正或清除。"],
@@ -35,8 +34,8 @@ export function Actions({ id, corpus, after }: { id: string; corpus: Corpus; aft
   return (
     <div className="row">
       {corpus === "memory" && (
-        <EditButton label={t.correct} thing={{ kept: id }}>
-          {(close) => <Correction id={id} onDone={close} />}
+        <EditButton label={words.correct} thing={{ kept: id }}>
+          <Correction id={id} />
         </EditButton>
       )}
       <ForgetButton id={id} consequence={t.forgetting} after={after ?? here} />
@@ -44,26 +43,16 @@ export function Actions({ id, corpus, after }: { id: string; corpus: Corpus; aft
   );
 }
 
-function Correction({ id, onDone }: { id: string; onDone(): void }): ReactNode {
+function Correction({ id }: { id: string }): ReactNode {
   const reading = useReading({ memory: { id } });
   // An answer that was kept from earlier could be older than the revision that guards the form.
   const data = reading.isFetchedAfterMount ? reading.data : undefined;
-  return (
-    <Loaded reading={{ ...reading, data }}>
-      {(memory) => <MemoryForm memory={memory} onDone={onDone} />}
-    </Loaded>
-  );
+  return <Loaded reading={{ ...reading, data }}>{(memory) => <MemoryForm memory={memory} />}</Loaded>;
 }
 
 function Doubt({ memory: { id, review } }: { memory: Memory }): ReactNode {
-  const confirm = <CommandButton command={{ revise_memory: { id } }}>{t.confirm}</CommandButton>;
-  return (
-    review && (
-      <Callout tone="warn" action={confirm}>
-        {t.doubt}
-      </Callout>
-    )
-  );
+  const confirm = <CommandButton label={t.confirm} command={{ revise_memory: { id } }} />;
+  return review && <Callout tone="warn" text={t.doubt} action={confirm} />;
 }
 
 export function MemoryRow({ memory }: { memory: Memory }): ReactNode {
@@ -72,13 +61,10 @@ export function MemoryRow({ memory }: { memory: Memory }): ReactNode {
     <article className="stack tight">
       <Passage speaker={memory.speaker} text={latest.text} />
       <Doubt memory={memory} />
-      <div className="row wrap">
-        <Notes of={{ ...memory, ...latest }}>
-          {memory.profile && <Badge tone="accent">{t.profile}</Badge>}
-          <HistoryLink id={memory.id} />
-        </Notes>
-        <Actions id={memory.id} corpus={memory.corpus} />
-      </div>
+      <Notes of={{ ...memory, ...latest }} actions={<Actions id={memory.id} corpus={memory.corpus} />}>
+        {memory.profile && <Badge tone="accent">{t.profile}</Badge>}
+        <HistoryLink id={memory.id} />
+      </Notes>
     </article>
   );
 }
@@ -91,19 +77,14 @@ export function OneMemory({ id }: { id: string }): ReactNode {
       title={known ? kinds[known.kind] : titles.memory}
       about={known && [known.profile && t.profile, known.name].filter(Boolean).join(" · ")}
       actions={known && <Actions id={known.id} corpus={known.corpus} after="/memory" />}
+      reading={reading}
     >
-      <Loaded reading={reading}>
-        {(memory) => (
-          <>
-            <Doubt memory={memory} />
-            {memory.revisions.map((it, place) => (
-              <Card key={it.revision} title={place ? words.revision(it.revision) : t.now}>
-                <Revision memory={memory} revision={it} />
-              </Card>
-            ))}
-          </>
-        )}
-      </Loaded>
+      {known && <Doubt memory={known} />}
+      {known?.revisions.map((it, place) => (
+        <Panel key={it.revision} title={place ? words.revision(it.revision) : t.now}>
+          <Revision memory={known} revision={it} />
+        </Panel>
+      ))}
     </Page>
   );
 }
@@ -116,17 +97,15 @@ function Revision({ memory, revision }: { memory: Memory; revision: MemoryRevisi
     </p>
   ));
   return (
-    <div className="stack padded">
+    <>
       <p className="prose">{memory.speaker ? `${memory.speaker}: ${text}` : text}</p>
-      <div>
-        <Notes of={{ ...memory, ...revision }}>{marked && <Badge tone="warn">{t.marked}</Badge>}</Notes>
-      </div>
+      <Notes of={{ ...memory, ...revision }}>{marked && <Badge tone="warn">{t.marked}</Badge>}</Notes>
       <Facts
         rows={{
           [t.writer]: run ? <SourceLink id={run} /> : words.person,
           [words.evidence]: sources.length ? sources : words.none,
         }}
       />
-    </div>
+    </>
   );
 }

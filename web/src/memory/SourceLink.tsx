@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { shortId } from "../i18n/format";
+import { shortened, shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { RunLink } from "../runs/RunLink";
 import { useReading } from "../wire/readings";
@@ -19,26 +19,18 @@ interface Source {
 
 /** A link to a run, a memory or a material, under its own words. One that is gone keeps its id. */
 export function SourceLink(source: Source): ReactNode {
-  if (source.id.startsWith("run_")) return <RunLink run={source.id} by="task" />;
-  if (source.id.startsWith("memory_")) return <MemoryLink id={source.id} />;
-  return source.id.startsWith("material_") ? <MaterialLink {...source} /> : <code>{source.id}</code>;
+  const { id } = source;
+  if (id.startsWith("run_")) return <RunLink run={id} by="task" />;
+  return /^(memory|material)_/.test(id) ? <KeptLink {...source} /> : <code>{id}</code>;
 }
 
-function MemoryLink({ id }: Source): ReactNode {
-  const { data, error } = useReading({ memory: { id } });
-  if (error || !data) return <code title={error?.message}>{shortId(id)}</code>;
-  const text = [...data.revisions[0]!.text];
-  return (
-    <Link href={`/memory/${id}`}>
-      {text.slice(0, EXCERPT).join("")}
-      {text.length > EXCERPT && "…"}
-    </Link>
+function KeptLink({ id, revision, fragment }: Source): ReactNode {
+  const { data, error } = useReading(
+    id.startsWith("memory_") ? { memory: { id } } : { fragments: { material: id } },
   );
-}
-
-function MaterialLink({ id, revision, fragment }: Source): ReactNode {
-  const { data, error } = useReading({ fragments: { material: id } });
   if (error || !data) return <code title={error?.message}>{shortId(id)}</code>;
+  if ("revisions" in data)
+    return <Link href={`/memory/${id}`}>{shortened(data.revisions[0]!.text, EXCERPT)}</Link>;
   const place = fragment ? `?from=${fragment}${revision ? `&revision=${revision}` : ""}` : "";
   return (
     <Link href={`/materials/${id}${place}`}>

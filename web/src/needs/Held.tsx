@@ -2,9 +2,10 @@ import { FileWarning } from "lucide-react";
 import type { ReactNode } from "react";
 import { UnifiedDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
-import { CommandButton } from "../design/forms";
+import { CommandButton } from "../design/commands";
 import { messages } from "../i18n/messages";
 import type { HeldInstructions } from "../wire/schema";
+import { Asking } from "./Asking";
 
 const t = messages({
   title: ["Accept these instructions?", "接受这些指令吗？"],
@@ -21,21 +22,15 @@ export function HeldCard({ held: { folder, revision, diff } }: { held: HeldInstr
   const path = `${folder}/AGENTS.md`;
 
   return (
-    <section className="card padded stack approval" aria-label={t.title}>
-      <div className="row">
-        <FileWarning />
-        <strong>{t.title}</strong>
-      </div>
+    <Asking icon={FileWarning} title={t.title}>
       <p className="prose">
         {t.where} <code>{spelledOut(folder)}</code>
       </p>
       <p className="muted small">{t.why}</p>
       <UnifiedDiff patch={diff} atFirst={Infinity} />
       <div>
-        <CommandButton className="primary" command={{ accept: { path, revision } }}>
-          {t.accept}
-        </CommandButton>
+        <CommandButton label={t.accept} className="primary" command={{ accept: { path, revision } }} />
       </div>
-    </section>
+    </Asking>
   );
 }

@@ -1,8 +1,7 @@
 import { Bell, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import { Callout, Empty, Loaded, Problem, When } from "../design/feedback";
-import { CommandButton } from "../design/forms";
+import { CommandButton } from "../design/commands";
+import { Callout, Empty, Problem, When } from "../design/feedback";
 import { Page } from "../design/layout";
 import { List } from "../design/lists";
 import { RemedyAction } from "../design/Remedy";
@@ -12,9 +11,10 @@ import { ApprovalCard } from "../limits/ApprovalCard";
 import { ControlRow, Stopping } from "../limits/Controls";
 import { UnknownEffects } from "../runs/EffectsPage";
 import { RunLink } from "../runs/RunLink";
-import { ServerQuestions } from "../tools/ServerQuestions";
-import { useCommand, useReading, useSnapshot } from "../wire/readings";
-import type { ConversationId, Notice, RunId } from "../wire/schema";
+import ServerQuestions from "../tools/ServerQuestions";
+import { ask, tell } from "../wire/host";
+import { useDerived, useReading } from "../wire/readings";
+import type { Answer, Notice, RunId } from "../wire/schema";
 import { HeldCard } from "./Held";
 import { Question } from "./Question";
 import { useWaiting } from "./waiting";
@@ -40,7 +40,7 @@ const t = messages({
   review: ["Review it", "去查看"],
 });
 
-export function NeedsPage(): ReactNode {
+export default function NeedsPage(): ReactNode {
   const [status, effects, instructions] = [
     useReading("status"),
     useReading("effects"),
@@ -57,51 +57,37 @@ export function NeedsPage(): ReactNode {
         !!remedy &&
         ("answer_server" in remedy ||
           ("settle" in remedy && unknown.some((it) => it.operation === remedy.settle.operation)));
+  const { approvals = [], questions = [], notices = [], holds = [], held } = status.data ?? {};
   return (
-    <Page title={titles.needs} about={t.about} actions={<Stopping />}>
+    <Page title={titles.needs} about={t.about} actions={<Stopping />} reading={status}>
       <Problem error={effects.error ?? instructions.error} />
-      <Loaded reading={status}>
-        {({ approvals, questions = [], notices, holds, held }) => (
-          <>
-            {approvals.map((approval) => (
-              <ApprovalCard key={approval.operation} approval={approval} />
-            ))}
-            {questions.map((question) => (
-              <Question key={question.run} question={question} />
-            ))}
-            <ServerQuestions />
-            {changed.map((it) => (
-              <HeldCard key={it.folder} held={it} />
-            ))}
-            <UnknownEffects effects={unknown} />
-            {held != null && (
-              <Callout tone="warn">
-                {t.restored(held)} <Link href="/backups">{t.review}</Link>
-              </Callout>
-            )}
-            <List title={t.holds}>
-              {holds.map((hold) => (
-                <ControlRow key={hold.id} control={hold} />
-              ))}
-            </List>
-            <Notices notices={notices.filter((notice) => !hasCard(notice))} />
-            {idle && <Empty card icon={CircleCheck} title={t.empty} hint={t.hint} />}
-          </>
-        )}
-      </Loaded>
+      {approvals.map((approval) => (
+        <ApprovalCard key={approval.operation} approval={approval} />
+      ))}
+      {questions.map((question) => (
+        <Question key={question.run} question={question} />
+      ))}
+      <ServerQuestions />
+      {changed.map((it) => (
+        <HeldCard key={it.folder} held={it} />
+      ))}
+      <UnknownEffects effects={unknown} />
+      {held != null && <Callout tone="warn" text={t.restored(held)} link={["/backups", t.review]} />}
+      <List title={t.holds}>
+        {holds.map((hold) => (
+          <ControlRow key={hold.id} control={hold} />
+        ))}
+      </List>
+      <Notices notices={notices.filter((notice) => !hasCard(notice))} />
+      {idle && <Empty icon={CircleCheck} title={t.empty} hint={t.hint} />}
     </Page>
   );
 }
 
 function Notices({ notices }: { notices: Notice[] }): ReactNode {
-  const sending = useCommand();
+  const dismiss = ({ id }: Notice): Promise<Answer> => tell({ dismiss_notice: { notice: id } });
   const all = notices.length > 1 && (
-    <button
-      className="quiet"
-      onClick={() => notices.forEach(({ id }) => sending.mutate({ dismiss_notice: { notice: id } }))}
-    >
-      {t.dismissAll}
-    </button>
+    <CommandButton className="quiet" label={t.dismissAll} command={() => Promise.all(notices.map(dismiss))} />
   );
   return (
     <List title={t.notices} actions={all}>
@@ -116,9 +102,7 @@ function Notices({ notices }: { notices: Notice[] }): ReactNode {
               <When t={at} /> {run && <RunLink run={run} by="chat" />}
             </p>
           </div>
-          <CommandButton className="quiet" command={{ dismiss_notice: { notice: id } }}>
-            {t.dismiss}
-          </CommandButton>
+          <CommandButton label={t.dismiss} className="quiet" command={{ dismiss_notice: { notice: id } }} />
         </div>
       ))}
     </List>
@@ -127,12 +111,8 @@ function Notices({ notices }: { notices: Notice[] }): ReactNode {
 
 /** What a notice is about, such as the reminder that it answers. */
 function ChatTitle({ run }: { run: RunId }): ReactNode {
-  const id = useSnapshot({ run: { run } }).data?.conversation;
-  return id && <Title id={id} />;
-}
-
-function Title({ id }: { id: ConversationId }): ReactNode {
-  return (
-    <p className="muted small clip">{useSnapshot({ conversations: { id } }).data?.conversations[0]?.title}</p>
+  const { data } = useDerived(["snapshot", "chat of", run], async () =>
+    ask({ conversations: { id: (await ask({ run: { run } })).conversation } }),
   );
+  return <p className="muted small clip">{data?.conversations[0]?.title}</p>;
 }

@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { LinkButton } from "../design/fields";
-import { ConfirmButton } from "../design/forms";
+import { LinkButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
 import { Facts, Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useErrand } from "../setup/Errand";
 import { useAddress } from "../shell/address";
-import { useAsShown } from "../wire/asShown";
+import { useAsShown } from "../wire/revisions";
 import type { Answer, BoundProgram, ProgramKind, Surface } from "../wire/schema";
 import { ArtifactLink, programsAt, verbs, type Programs } from "./names";
 import { DEFAULT, MAIN } from "./sources";

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { Dialog } from "../design/Dialog";
+import { Button } from "../design/buttons";
+import { LinkedDialog } from "../design/Dialog";
 import { Callout } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { pretty, SchemaForm } from "../schema/SchemaForm";
@@ -35,11 +36,9 @@ export function CallDialog({ agent, programs }: Programs): ReactNode {
       .map((managed) => ({ to: mind ?? agent.id, artifact, managed })),
   );
   return (
-    wanted && (
-      <Dialog title={wanted} onClose={() => address.replace({ function: null })}>
-        <Kept key={wanted} now={now} />
-      </Dialog>
-    )
+    <LinkedDialog by={["function"]} title={wanted ?? ""}>
+      <Kept key={wanted} now={now} />
+    </LinkedDialog>
   );
 }
 
@@ -50,9 +49,11 @@ function Kept({ now }: { now?: Offered }): ReactNode {
   return (
     <>
       {now?.artifact !== made.artifact && (
-        <Callout tone="warn" action={now && <button onClick={() => setMade(now)}>{t.reload}</button>}>
-          {t.replaced}
-        </Callout>
+        <Callout
+          tone="warn"
+          text={t.replaced}
+          action={now && <Button label={t.reload} onClick={() => setMade(now)} />}
+        />
       )}
       <CallForm key={made.artifact} {...made} />
     </>
@@ -62,7 +63,7 @@ function Kept({ now }: { now?: Offered }): ReactNode {
 /** With `tried`, it calls the artifact itself, which need not be adopted. */
 export function CallForm({ to, artifact, managed, tried }: Offered & { tried?: boolean }): ReactNode {
   const { id, description, input, surfaces } = managed;
-  const [errand, follow] = useErrand(returned);
+  const [errand, follow] = useErrand({ reply: returned });
   return (
     <>
       {description && <p className="prose">{spelledOut(description)}</p>}
@@ -73,6 +74,7 @@ export function CallForm({ to, artifact, managed, tried }: Offered & { tried?: b
         command={(args) => ({
           call_function: { agent: to, name: tried ? `${id}@${artifact}` : id, args, revision: artifact },
         })}
+        stays
         onSend={follow}
         onDone={follow}
       />

@@ -1,8 +1,5 @@
-import { lazy, Suspense, type ReactNode } from "react";
-import { Loading } from "../design/feedback";
+import { later } from "../design/feedback";
 import type { Diagnostic } from "../wire/schema";
-
-const CodeMirror = lazy(async () => ({ default: (await import("./CodeMirror")).CodeMirror }));
 
 export interface CodeProps {
   path: string;
@@ -16,10 +13,4 @@ export interface CodeProps {
   place?: Diagnostic;
 }
 
-export function Code(props: CodeProps): ReactNode {
-  return (
-    <Suspense fallback={<Loading />}>
-      <CodeMirror {...props} />
-    </Suspense>
-  );
-}
+export const Code = later(() => import("./CodeMirror"));

@@ -23,7 +23,7 @@ function offsetOf({ doc }: EditorState, { line, column }: Diagnostic): number {
   return from + [...text].slice(0, column - 1).join("").length;
 }
 
-export function CodeMirror({ path, text, onChange, diagnostics, place }: CodeProps): ReactNode {
+export default function CodeMirror({ path, text, onChange, diagnostics, place }: CodeProps): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const changed = useEffectEvent((next: string) => onChange?.(next));

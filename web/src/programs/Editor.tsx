@@ -1,10 +1,10 @@
-import { useQuery } from "@tanstack/react-query";
 import { Hammer } from "lucide-react";
-import { lazy, Suspense, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
+import { Button, LinkButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
 import { DialogButton } from "../design/Dialog";
-import { Callout, Loaded, Loading, Problem } from "../design/feedback";
-import { Check, LinkButton } from "../design/fields";
-import { LocalForm } from "../design/forms";
+import { Callout, later, Loaded, Problem } from "../design/feedback";
+import { Check } from "../design/fields";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -12,8 +12,8 @@ import { Errand } from "../setup/Errand";
 import { useAddress } from "../shell/address";
 import { EvaluateButton } from "../trials/EvaluateForm";
 import { variant } from "../wire/host";
-import { useCommand, useSnapshot } from "../wire/readings";
-import type { Agent, BoundProgram, Diagnostic, ProgramSource } from "../wire/schema";
+import { useCommand, useDerived, useSnapshot } from "../wire/readings";
+import type { Diagnostic, ProgramSource } from "../wire/schema";
 import { Adopt } from "./Adopt";
 import { parse } from "./blueprint/blueprint";
 import { Code } from "./Code";
@@ -25,13 +25,12 @@ import { Report } from "./Report";
 import { formerOf, InterfaceDiff } from "./Revisions";
 import { isBlueprint, sourceOf } from "./sources";
 
-const Graph = lazy(async () => ({ default: (await import("./blueprint/Graph")).Graph }));
+const Graph = later(() => import("./blueprint/Graph"));
 
 const t = messages({
   graph: ["Show the graph", "显示图形"],
   json: ["Show the JSON", "显示 JSON"],
   tsc: ["Full type check", "完整类型检查"],
-  discard: ["Discard my edits", "放弃修改"],
   discarding: ["The editor goes back to the files that it began with.", "编辑器将恢复为最初的文件。"],
   setAside: [
     "This is the code that the rollback brought back. Your edits from before it are set aside.",
@@ -61,11 +60,7 @@ export function Editor(props: Programs): ReactNode {
   const { agent, programs, builds } = props;
   const origin = useAddress().get("from") ?? FIRST_EXAMPLE;
   const name = [...programs, ...builds].find(({ artifact }) => artifact === origin)?.name ?? "";
-  const reading = useQuery({
-    queryKey: ["source", agent.id, origin],
-    queryFn: () => sourceOf(agent.id, origin),
-    staleTime: Infinity,
-  });
+  const reading = useDerived(["fixed", "source", agent.id, origin], () => sourceOf(agent.id, origin));
   return (
     <Loaded reading={reading}>
       {(source) => <Editing key={origin} {...props} origin={origin} first={{ name, source }} />}
@@ -74,7 +69,7 @@ export function Editor(props: Programs): ReactNode {
 }
 
 function Editing(props: Programs & { origin: string; first: Draft }): ReactNode {
-  const { agent, programs, builds, adoptions, origin, first } = props;
+  const { agent, builds, adoptions, origin, first } = props;
   // Edits that were adopted and then rolled back must not stand in for the code that runs again.
   const [rollbacks] = useState(
     adoptions.filter((it) => it.rolled_back && (it.replaced ?? formerOf([], it.name)) === origin).length,
@@ -108,6 +103,12 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
     sending.reset();
   }
 
+  function show(file: string, at?: Diagnostic): void {
+    setChosen(file);
+    setPlace(at);
+    if (at) setDrawn(false);
+  }
+
   function send(): void {
     setSent(now);
     const named =
@@ -118,9 +119,7 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
   return (
     <>
       {stored && !edits && (
-        <Callout action={<button onClick={() => replace(stored)}>{t.bringBack}</button>}>
-          {t.setAside}
-        </Callout>
+        <Callout text={t.setAside} action={<Button label={t.bringBack} onClick={() => replace(stored)} />} />
       )}
       <section
         className="card"
@@ -134,23 +133,16 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
           <FileBar
             source={source}
             path={path}
-            onChoice={(next) => {
-              setChosen(next);
-              setPlace(undefined);
-            }}
+            onChoice={show}
             onChange={(next) => setEdits({ name, source: next })}
           />
           {isBlueprint(path) && (
-            <button className="quiet" onClick={() => setDrawn(!drawn)}>
-              {drawn ? t.json : t.graph}
-            </button>
+            <Button className="quiet" label={drawn ? t.json : t.graph} onClick={() => setDrawn(!drawn)} />
           )}
         </header>
         <div className="ruled" key={`${replacements} ${path}`}>
           {isBlueprint(path) && drawn ? (
-            <Suspense fallback={<Loading />}>
-              <Graph agent={agent.id} text={text} onChange={write} />
-            </Suspense>
+            <Graph agent={agent.id} text={text} onChange={write} />
           ) : (
             <Code
               path={path}
@@ -162,15 +154,14 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
           )}
         </div>
         <div className="padded row wrap">
-          <button
+          <Button
             className="primary"
-            disabled={sending.isPending}
+            icon={Hammer}
+            label={verbs.build}
+            busy={sending.isPending}
             aria-keyshortcuts="Control+S Meta+S"
             onClick={send}
-          >
-            <Hammer />
-            {verbs.build}
-          </button>
+          />
           <input
             aria-label={words.name}
             placeholder={`${words.name} (${words.optional})`}
@@ -178,18 +169,10 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
             value={name}
             onChange={({ target }) => setEdits({ name: target.value, source })}
           />
-          {/\.ts$/i.test(source.entry) && (
-            <Check label={t.tsc} checked={tsc} onChange={({ target }) => setTsc(target.checked)} />
-          )}
+          {/\.ts$/i.test(source.entry) && <Check label={t.tsc} checked={tsc} onValue={setTsc} />}
           <span className="grow" />
           {edits && (
-            <DialogButton className="quiet" label={t.discard}>
-              {() => (
-                <LocalForm submit={t.discard} onSubmit={() => replace()}>
-                  <p>{t.discarding}</p>
-                </LocalForm>
-              )}
-            </DialogButton>
+            <ConfirmButton label={words.discardEdits} consequence={t.discarding} command={() => replace()} />
           )}
         </div>
       </section>
@@ -198,20 +181,11 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
       {build && (
         <Card title={t.result}>
           <div className="padded stack" role="status">
-            <Report
-              report={build.report}
-              onPlace={(diagnostic) => {
-                setChosen(diagnostic.file);
-                setDrawn(false);
-                setPlace(diagnostic);
-              }}
-            />
+            <Report {...build.report} onPlace={(at) => show(at.file, at)} />
             {sent !== now ? (
               <p className="muted">{t.edited}</p>
             ) : (
-              build.artifact && (
-                <Candidate agent={agent} programs={programs} artifact={build.artifact} name={build.name} />
-              )
+              build.artifact && <Candidate {...props} artifact={build.artifact} name={build.name} />
             )}
           </div>
         </Card>
@@ -220,12 +194,7 @@ function Editing(props: Programs & { origin: string; first: Draft }): ReactNode 
   );
 }
 
-function Candidate(props: {
-  agent: Agent;
-  programs: BoundProgram[];
-  artifact: string;
-  name: string;
-}): ReactNode {
+function Candidate(props: Programs & { artifact: string; name: string }): ReactNode {
   const { agent, programs, artifact, name } = props;
   const [from] = useState(formerOf(programs, name));
   const functions = useSnapshot({ artifact: { agent: agent.id, artifact } }).data?.manifest.functions;
@@ -236,12 +205,8 @@ function Candidate(props: {
       <Adopt {...props}>
         {functions?.map((managed) => (
           <DialogButton key={managed.id} label={t.try(managed.id)}>
-            {() => (
-              <>
-                <CallForm to={agent.id} artifact={artifact} managed={managed} tried />
-                <p className="muted small">{t.trying}</p>
-              </>
-            )}
+            <CallForm to={agent.id} artifact={artifact} managed={managed} tried />
+            <p className="muted small">{t.trying}</p>
           </DialogButton>
         ))}
         <EvaluateButton agent={agent} artifact={artifact} />

@@ -1,8 +1,10 @@
-import type { ReactNode } from "react";
+import { use, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { AddButton, DialogButton } from "../design/Dialog";
-import { Check, TextField } from "../design/fields";
-import { FileButton, LocalForm } from "../design/forms";
+import { Button } from "../design/buttons";
+import { AddButton, Closing, DialogButton } from "../design/Dialog";
+import { Check, named, TextField } from "../design/fields";
+import { LocalForm } from "../design/forms";
+import { FileButton } from "../files/FilePicker";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import type { ProgramSource } from "../wire/schema";
@@ -15,97 +17,77 @@ const t = messages({
   pathHint: ["Inside the program's folder, such as lib/dates.ts.", "程序文件夹内的路径，例如 lib/dates.ts。"],
   entry: ["The build starts from this file", "构建从此文件开始"],
   taken: ["Another file has this path.", "已有其他文件使用此路径。"],
-  upload: ["Upload", "上传"],
 });
 
-export function FileBar({
-  source: { entry, files },
-  path,
-  onChoice,
-  onChange,
-}: {
+interface FileBarProps {
   source: ProgramSource;
   path: string;
   onChoice(path: string): void;
   onChange(source: ProgramSource): void;
-}): ReactNode {
-  const { [path]: text = "", ...others } = files;
-  const put = (source: ProgramSource, shown: string): void => {
-    onChange(source);
-    onChoice(shown);
-  };
-  const pathField = (taken: object, value?: string): ReactNode => (
-    <TextField
-      label={t.path}
-      hint={t.pathHint}
-      name="path"
-      pattern=".*\S.*"
-      defaultValue={value}
-      onChange={({ target }) =>
-        target.setCustomValidity(Object.hasOwn(taken, target.value.trim()) ? t.taken : "")
-      }
-    />
-  );
+}
+
+export function FileBar(props: FileBarProps): ReactNode {
+  const {
+    source: { entry, files },
+    path,
+    onChoice,
+  } = props;
   return (
     <>
-      <div className="row wrap notes lead file-tabs" role="group" aria-label={t.files}>
+      <div className="row wrap notes lead" role="group" aria-label={t.files}>
         {[entry, ...Object.keys(files).filter((file) => file !== entry)].map((file) => (
-          <button key={file} className="quiet" aria-pressed={file === path} onClick={() => onChoice(file)}>
+          <button
+            key={file}
+            className="quiet mono"
+            aria-pressed={file === path}
+            onClick={() => onChoice(file)}
+          >
             {spelledOut(file)}
           </button>
         ))}
       </div>
       <AddButton quiet label={t.add}>
-        {(close) => {
-          const add = (content: string, added: string): void => {
-            put({ entry, files: { ...files, [added]: content } }, added);
-            close();
-          };
-          return (
-            <LocalForm
-              onSubmit={(entries) => add("", entries.text("path"))}
-              beside={
-                <FileButton
-                  label={t.upload}
-                  accept=""
-                  onText={(content, name) => add(content, Object.hasOwn(files, name) ? `new-${name}` : name)}
-                />
-              }
-            >
-              {pathField(files)}
-            </LocalForm>
-          );
-        }}
+        <FileForm {...props} path={undefined} />
       </AddButton>
       <DialogButton className="quiet" label={t.file} title={path}>
-        {(close) => (
-          <LocalForm
-            onSubmit={(entries) => {
-              const moved = entries.text("path");
-              const starts = path === entry || entries.text("entry") !== "";
-              put({ entry: starts ? moved : entry, files: { ...others, [moved]: text } }, moved);
-              close();
-            }}
-            beside={
-              path !== entry && (
-                <button
-                  type="button"
-                  className="danger"
-                  onClick={() => {
-                    put({ entry, files: others }, entry);
-                    close();
-                  }}
-                >
-                  {words.remove}
-                </button>
-              )
-            }
-          >
-            {pathField(others, path)}
-            <Check label={t.entry} name="entry" defaultChecked={path === entry} disabled={path === entry} />
-          </LocalForm>
-        )}
+        <FileForm {...props} />
       </DialogButton>
     </>
+  );
+}
+
+/** Adds a file or, given its path, moves or removes one. */
+function FileForm({
+  source,
+  path,
+  onChoice,
+  onChange,
+}: Omit<FileBarProps, "path"> & { path?: string }): ReactNode {
+  const close = use(Closing);
+  const { [path ?? ""]: text = "", ...others } = source.files;
+  const isEntry = path === source.entry;
+  const put = (files: Record<string, string>, shown: string, starts?: boolean): void => {
+    onChange({ entry: starts ? shown : source.entry, files });
+    onChoice(shown);
+    close();
+  };
+  const add = (content: string, name: string, starts?: boolean): void =>
+    put({ ...others, [name]: content }, name, starts);
+  const upload = (content: string, name: string): void =>
+    add(content, Object.hasOwn(others, name) ? `new-${name}` : name);
+  const remove = <Button className="danger" label={words.remove} onClick={() => put(others, source.entry)} />;
+  return (
+    <LocalForm
+      onSubmit={(entries) => add(text, entries.text("path"), isEntry || entries.ticked("entry"))}
+      beside={path ? !isEntry && remove : <FileButton label={words.upload} onText={upload} />}
+    >
+      <TextField
+        {...named(t, "path")}
+        pattern=".*\S.*"
+        defaultValue={path}
+        fault={(typed) => Object.hasOwn(others, typed.trim()) && t.taken}
+      />
+      {path && <Check label={t.entry} name="entry" defaultChecked={isEntry} disabled={isEntry} />}
+    </LocalForm>
   );
 }

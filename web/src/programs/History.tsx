@@ -1,17 +1,16 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { LinkButton } from "../design/buttons";
 import { When } from "../design/feedback";
-import { LinkButton } from "../design/fields";
 import { badges, Fold, Item, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { who, words } from "../i18n/vocabulary";
+import { toRun } from "../runs/RunLink";
 import type { Adoption, Build } from "../wire/schema";
 import { ArtifactLink, programsAt, verbs, type Programs } from "./names";
 import { Report } from "./Report";
 import { formerOf } from "./Revisions";
 
 const t = messages({
-  title: ["History", "历史"],
   about: ["What has been built and adopted", "构建和采用的记录"],
 });
 
@@ -43,7 +42,7 @@ export function History({ agent, programs, builds, adoptions }: Programs): React
           artifact && <ArtifactLink agent={agent.id} artifact={artifact} />,
           who(author),
           <When t={event.t} />,
-          run && <Link href={`/runs/${run}`}>{words.openRun}</Link>,
+          toRun(run),
         )}
         actions={
           artifact &&
@@ -52,13 +51,13 @@ export function History({ agent, programs, builds, adoptions }: Programs): React
           )
         }
       >
-        {isBuild && <Report report={event.report} />}
+        {isBuild && <Report {...event.report} />}
       </Item>
     );
   };
   return (
     events.length > 0 && (
-      <Fold title={t.title} about={t.about}>
+      <Fold title={words.history} about={t.about}>
         <div className="items">{events.map(row)}</div>
       </Fold>
     )

@@ -1,8 +1,8 @@
-import type { ReactNode } from "react";
+import { use, type ReactNode } from "react";
 import { Link, useParams } from "wouter";
-import { AddButton, DialogButton } from "../design/Dialog";
+import { LinkButton } from "../design/buttons";
+import { AddButton, Closing, DialogButton } from "../design/Dialog";
 import { Loaded } from "../design/feedback";
-import { LinkButton } from "../design/fields";
 import { Page } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -15,11 +15,10 @@ import { Code } from "./Code";
 import { useLastOrigin } from "./drafts";
 import { Editor } from "./Editor";
 import { History } from "./History";
-import { programsAt } from "./names";
+import { programsAt, type Programs as Given } from "./names";
 import { Comparison } from "./Revisions";
 import { DEFAULT, examplesIn, NEW_BLUEPRINT } from "./sources";
 import { State } from "./State";
-import "./programs.css";
 
 const t = messages({
   add: ["New program", "新建程序"],
@@ -37,7 +36,7 @@ const t = messages({
   contract: ["Interface", "接口"],
 });
 
-export function ProgramsPage(): ReactNode {
+export default function ProgramsPage(): ReactNode {
   const { view } = useParams<{ view?: string }>();
   return <WithAgent>{(agent) => <Programs key={view} agent={agent} view={view} />}</WithAgent>;
 }
@@ -45,6 +44,7 @@ export function ProgramsPage(): ReactNode {
 function Programs({ agent, view }: { agent: Agent; view?: string }): ReactNode {
   const [last] = useLastOrigin(agent.id);
   const part = view === "edit" ? t.editor : view === "compare" && t.comparison;
+  const View = !part ? Overview : view === "edit" ? Editor : Comparison;
   return (
     <Page
       title={part || titles.programs}
@@ -54,33 +54,35 @@ function Programs({ agent, view }: { agent: Agent; view?: string }): ReactNode {
           {!part && <AgentChoice agent={agent} />}
           {!part && last && <LinkButton to={programsAt(agent.id, "edit", last)} label={t.resume} />}
           <DialogButton wide label={t.contract}>
-            {() => <Contract agent={agent.id} />}
+            <Contract agent={agent.id} />
           </DialogButton>
-          <AddButton label={t.add}>{(close) => <Beginnings agent={agent.id} onChoice={close} />}</AddButton>
+          <AddButton label={t.add}>
+            <Beginnings agent={agent.id} />
+          </AddButton>
         </>
       }
+      reading={useReading({ programs: { agent: agent.id } })}
     >
-      <Loaded reading={useReading({ programs: { agent: agent.id } })}>
-        {(answer) => {
-          const given = { agent, ...answer };
-          if (part) return view === "edit" ? <Editor {...given} /> : <Comparison {...given} />;
-          return (
-            <>
-              <Bound {...given} />
-              <State agent={agent} />
-              <History {...given} />
-              <CallDialog {...given} />
-            </>
-          );
-        }}
-      </Loaded>
+      {(answer) => <View agent={agent} {...answer} />}
     </Page>
   );
 }
 
-function Beginnings({ agent, onChoice }: { agent: string; onChoice(): void }): ReactNode {
+function Overview(given: Given): ReactNode {
+  return (
+    <>
+      <Bound {...given} />
+      <State agent={given.agent} />
+      <History {...given} />
+      <CallDialog {...given} />
+    </>
+  );
+}
+
+function Beginnings({ agent }: { agent: string }): ReactNode {
+  const close = use(Closing);
   const link = (from: string, label: ReactNode): ReactNode => (
-    <Link key={from} className="button" href={programsAt(agent, "edit", { from })} onClick={onChoice}>
+    <Link key={from} className="button" href={programsAt(agent, "edit", { from })} onClick={close}>
       {label}
     </Link>
   );
@@ -103,9 +105,6 @@ function Beginnings({ agent, onChoice }: { agent: string; onChoice(): void }): R
 }
 
 function Contract({ agent }: { agent: string }): ReactNode {
-  return (
-    <Loaded reading={useSnapshot({ library: { agent, topic: "contract" } })}>
-      {({ text }) => <Code path="abide.d.ts" text={text} />}
-    </Loaded>
-  );
+  const reading = useSnapshot({ library: { agent, topic: "contract" } });
+  return <Loaded reading={reading}>{({ text }) => <Code path="abide.d.ts" text={text} />}</Loaded>;
 }

@@ -1,5 +1,6 @@
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
+import { Button } from "../design/buttons";
 import { Badge, Callout } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import type { BuildReport, Diagnostic } from "../wire/schema";
@@ -11,28 +12,23 @@ const t = messages({
 });
 
 /** With `onPlace`, each diagnostic leads to its place. */
-export function Report({
-  report: { checks, skipped, cached, diagnostics },
-  onPlace,
-}: {
-  report: BuildReport;
-  onPlace?(place: Diagnostic): void;
-}): ReactNode {
+export function Report({ onPlace, ...report }: BuildReport & { onPlace?(at: Diagnostic): void }): ReactNode {
+  const { checks, skipped, cached, diagnostics } = report;
   return (
     <>
       {diagnostics.length > 0 && (
         <Callout tone="bad">
           <div className="stack tight bounded">
-            {diagnostics.map((diagnostic, index) => {
-              const place = `${diagnostic.file}:${diagnostic.line}:${diagnostic.column}`;
+            {diagnostics.map((it, index) => {
+              const place = `${it.file}:${it.line}:${it.column}`;
+              const where = onPlace ? (
+                <Button className="mono" label={place} onClick={() => onPlace({ ...it })} />
+              ) : (
+                <code>{place}</code>
+              );
               return (
-                <p key={index} className="diagnostic">
-                  {onPlace ? (
-                    <button onClick={() => onPlace({ ...diagnostic })}>{place}</button>
-                  ) : (
-                    <code>{place}</code>
-                  )}{" "}
-                  {diagnostic.message}
+                <p key={index}>
+                  {where} {it.message}
                 </p>
               );
             })}

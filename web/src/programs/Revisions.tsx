@@ -1,7 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
+import { StoredText } from "../content/StoredText";
 import { Loaded } from "../design/feedback";
 import { Choice } from "../design/fields";
 import { Panel } from "../design/layout";
@@ -9,7 +9,7 @@ import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { useAddress } from "../shell/address";
-import { useSnapshot } from "../wire/readings";
+import { useDerived } from "../wire/readings";
 import type { BoundProgram } from "../wire/schema";
 import { Adopt } from "./Adopt";
 import type { Programs } from "./names";
@@ -37,45 +37,37 @@ interface Pair {
 
 export function InterfaceDiff({ agent, from, to }: Pair): ReactNode {
   return (
-    <Loaded reading={useSnapshot({ library: { agent, topic: "diff", name: from || DEFAULT, to } })}>
-      {({ text }) => (
-        <div className="stack tight">
-          <h3>{t.interface}</h3>
-          <pre className="text bounded">{spelledOut(text)}</pre>
-        </div>
-      )}
-    </Loaded>
+    <div className="stack tight">
+      <h3>{t.interface}</h3>
+      <StoredText query={{ library: { agent, topic: "diff", name: from || DEFAULT, to } }} />
+    </div>
   );
 }
 
 export function SourceDiff({ agent, from, to }: Pair): ReactNode {
-  const reading = useQuery({
-    queryKey: ["sources", agent, from, to],
-    queryFn: () => Promise.all([from ? sourceOf(agent, from) : undefined, sourceOf(agent, to)]),
-  });
-  return (
-    <Loaded reading={reading}>
-      {([old, { entry, files: after }]) => {
-        const before = { ...old?.files };
-        // An entry that has only been given another name is compared with what it was.
-        if (old && !(entry in before) && !(old.entry in after)) {
-          before[entry] = before[old.entry]!;
-          delete before[old.entry];
-        }
-        const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
-        if (paths.length === 0) return <p className="muted">{t.same}</p>;
-        return paths.map((path) => (
-          <div key={path} className="stack tight">
-            <h3 className="mono">{spelledOut(path)}</h3>
-            <TextDiff before={before[path] ?? ""} after={after[path] ?? ""} />
-          </div>
-        ));
-      }}
-    </Loaded>
+  const reading = useDerived(["fixed", "sources", agent, from, to], () =>
+    Promise.all([from ? sourceOf(agent, from) : undefined, sourceOf(agent, to)]),
   );
+  if (!reading.data) return <Loaded reading={reading} />;
+  const [old, { entry, files: after }] = reading.data;
+  const before = { ...old?.files };
+  // An entry that has only been given another name is compared with what it was.
+  if (old && !(entry in before) && !(old.entry in after)) {
+    before[entry] = before[old.entry]!;
+    delete before[old.entry];
+  }
+  const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
+  if (paths.length === 0) return <p className="muted">{t.same}</p>;
+  return paths.map((path) => (
+    <div key={path} className="stack tight">
+      <h3 className="mono">{spelledOut(path)}</h3>
+      <TextDiff before={before[path] ?? ""} after={after[path] ?? ""} />
+    </div>
+  ));
 }
 
-export function Comparison({ agent, programs, builds, adoptions }: Programs): ReactNode {
+export function Comparison(props: Programs): ReactNode {
+  const { agent, programs, builds, adoptions } = props;
   const address = useAddress();
   const pair = { agent: agent.id, from: address.get("from") ?? "", to: address.get("to") ?? DEFAULT };
   const names = new Map([pair.from, pair.to].filter((id) => id && id !== DEFAULT).map((id) => [id, ""]));
@@ -99,13 +91,7 @@ export function Comparison({ agent, programs, builds, adoptions }: Programs): Re
         </div>
         <InterfaceDiff {...pair} />
         {pair.to !== DEFAULT && (
-          <Adopt
-            key={pair.to}
-            agent={agent}
-            programs={programs}
-            artifact={pair.to}
-            name={names.get(pair.to)}
-          />
+          <Adopt key={pair.to} {...props} artifact={pair.to} name={names.get(pair.to)} />
         )}
       </div>
       <Panel title={t.source}>

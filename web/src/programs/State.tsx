@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
+import { ConfirmButton } from "../design/commands";
 import { DialogButton } from "../design/Dialog";
 import { Callout, Loaded } from "../design/feedback";
-import { ConfirmButton } from "../design/forms";
 import { badges, Item, List } from "../design/lists";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -50,6 +50,7 @@ export function Declared({ agent, saved }: { agent: Agent; saved: SavedState }):
   // Only a conversation that has a value is listed.
   const known = scope === "agent" ? [agent.id] : scope === "mind" ? agent.minds.map(({ id }) => id) : [];
   const owners = [...new Set([...known, ...values.map(({ owner }) => owner)])];
+  const heldBy = (owner: string): StateValue => values.find((held) => held.owner === owner) ?? { owner };
   return (
     <List
       title={settings ? t.settings(key) : t.state(key)}
@@ -58,12 +59,7 @@ export function Declared({ agent, saved }: { agent: Agent; saved: SavedState }):
       empty={visibility === "private" ? t.hidden : t.unsaved}
     >
       {owners.map((owner) => (
-        <Value
-          key={owner}
-          agent={agent}
-          declared={declared}
-          held={values.find((held) => held.owner === owner) ?? { owner }}
-        />
+        <Value key={owner} agent={agent} declared={declared} held={heldBy(owner)} />
       ))}
     </List>
   );
@@ -89,7 +85,7 @@ function Value(props: ValueProps): ReactNode {
         <>
           {editors.includes("owner") && (
             <DialogButton label={words.edit} title={key}>
-              {(close) => <ValueForm {...props} onDone={close} />}
+              <ValueForm {...props} />
             </DialogButton>
           )}
           {(value != null || flaw || visibility === "private") && (
@@ -102,19 +98,14 @@ function Value(props: ValueProps): ReactNode {
         </>
       }
     >
-      {flaw && (
-        <Callout tone="bad">
-          <strong>{t.damaged}</strong>
-          <p className="prose">{flaw}</p>
-        </Callout>
-      )}
+      {flaw && <Callout tone="bad" title={t.damaged} text={flaw} />}
       {value != null && <pre className="text bounded">{spelledOut(pretty(value))}</pre>}
       {value == null && !flaw && <p className="muted">{absent}</p>}
     </Item>
   );
 }
 
-function ValueForm({ onDone, ...props }: ValueProps & { onDone(): void }): ReactNode {
+function ValueForm(props: ValueProps): ReactNode {
   // It keeps the version that it was opened for, so the host refuses it once that has been replaced.
   const [{ agent, declared, held }] = useState(props);
   const { key, version, schema } = declared;
@@ -124,7 +115,6 @@ function ValueForm({ onDone, ...props }: ValueProps & { onDone(): void }): React
       value={held.value ?? undefined}
       jsonOnly={held.flaw != null && held.value != null}
       command={(value) => ({ set_state: { agent: agent.id, key, owner: held.owner, version, value } })}
-      onDone={onDone}
     />
   );
 }

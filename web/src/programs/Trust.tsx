@@ -1,8 +1,10 @@
+import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
+import { CommandButton } from "../design/commands";
 import { Badge } from "../design/feedback";
-import { Check, Choice, FormButton, TextField } from "../design/fields";
-import { CommandButton } from "../design/forms";
+import { Check, Choice, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { keysOf, messages } from "../i18n/messages";
 import { rights, words } from "../i18n/vocabulary";
 import type { BoundProgram, Need } from "../wire/schema";
@@ -39,17 +41,16 @@ export function Trust({ agent, program }: { agent: string; program: BoundProgram
           </span>
           {policy.some(same(need)) && <Badge>{trusted.some(same(need)) ? t.lasting : t.later}</Badge>}
           <CommandButton
+            label={words.revoke}
             className="quiet"
             command={{ trust_artifact: { agent, artifact, need, trusted: false } }}
-          >
-            {words.revoke}
-          </CommandButton>
+          />
         </div>
       ))}
       <div className="row">
         {needs.length === 0 && words.none}
         <FormButton
-          adds
+          icon={Plus}
           className="quiet"
           label={t.add}
           title={t.title(name)}
@@ -60,7 +61,7 @@ export function Trust({ agent, program }: { agent: string; program: BoundProgram
               artifact,
               need: { right, object: entries.optional("object") ?? "*" },
               trusted: true,
-              policy: entries.text("policy") !== "",
+              policy: entries.ticked("policy"),
             },
           })}
         >

@@ -1,14 +1,15 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { Bell } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { Button } from "../design/buttons";
+import { CommandButton } from "../design/commands";
 import { Dialog } from "../design/Dialog";
 import { Badge, Callout, Problem, When } from "../design/feedback";
-import { CommandButton } from "../design/forms";
-import { List } from "../design/lists";
+import { List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { tell, variant } from "../wire/host";
-import { readAgain, useReading } from "../wire/readings";
+import { readAgain, useDerived, useReading } from "../wire/readings";
 import { PhoneLink } from "./PhoneLink";
 import { deviceName, isApple, isInstalled, register } from "./worker";
 
@@ -18,7 +19,6 @@ const t = messages({
     "Get approvals, questions and reminders on this device, even while Abide is closed here.",
     "即使未打开 Abide，也能在此设备上收到审批、提问和提醒。",
   ],
-  setUp: ["Set up", "设置"],
   on: ["Turn on for this device", "在此设备上开启"],
   off: ["Turn off", "关闭通知"],
   here: ["This device", "此设备"],
@@ -68,10 +68,10 @@ async function turnOn(): Promise<void> {
 /** The key of this browser's subscription, if the host sends to it. It is undefined until that is known. */
 function useOwnKey(): string | null | undefined {
   const devices = useReading("devices").data?.devices;
-  const own = useQuery({
-    queryKey: ["live", "subscription"],
-    queryFn: async () => (await subscription())?.toJSON().keys?.p256dh ?? null,
-  });
+  const own = useDerived(
+    ["live", "subscription"],
+    async () => (await subscription())?.toJSON().keys?.p256dh ?? null,
+  );
   return devices && !own.isPending ? (devices.find(({ key }) => key === own.data)?.key ?? null) : undefined;
 }
 
@@ -89,14 +89,12 @@ function Devices(): ReactNode {
         <Problem error={turning.error ?? reading.error} />
         <div className="row wrap">
           {!lack && own === null && (
-            <button
-              type="button"
+            <Button
               className="primary"
-              disabled={turning.isPending}
+              label={t.on}
+              busy={turning.isPending}
               onClick={() => turning.mutate()}
-            >
-              {t.on}
-            </button>
+            />
           )}
           <PhoneLink />
         </div>
@@ -105,21 +103,16 @@ function Devices(): ReactNode {
         <article key={key} className="row wrap" aria-label={name}>
           <div className="lead">
             <strong>{name}</strong> {key === own && <Badge tone="accent">{t.here}</Badge>}
-            <p className="muted small">
-              <When t={added} />
-            </p>
-            {failure && <Callout tone="bad">{failure}</Callout>}
+            {smallPrint(<When t={added} />)}
+            {failure && <Callout tone="bad" text={failure} />}
           </div>
           <span role="status">{tested === key && !failure && <Badge tone="good">{t.sent}</Badge>}</span>
-          <CommandButton command={{ test_device: { key } }} onDone={() => setTested(key)}>
-            {t.test}
-          </CommandButton>
+          <CommandButton label={t.test} command={{ test_device: { key } }} onDone={() => setTested(key)} />
           <CommandButton
+            label={key === own ? t.off : words.remove}
             command={{ remove_device: { key } }}
             onDone={async () => key === own && (await subscription())?.unsubscribe()}
-          >
-            {key === own ? t.off : words.remove}
-          </CommandButton>
+          />
         </article>
       ))}
     </>
@@ -137,13 +130,10 @@ export function Notifications(): ReactNode {
 /** It is shown while this device gets none. */
 export function NotificationsOffer(): ReactNode {
   const [open, setOpen] = useState(false);
+  const action = <Button label={words.setUp} onClick={() => setOpen(true)} />;
   return (
     <>
-      {useOwnKey() === null && (
-        <Callout icon={Bell} action={<button onClick={() => setOpen(true)}>{t.setUp}</button>}>
-          {t.about}
-        </Callout>
-      )}
+      {useOwnKey() === null && <Callout icon={Bell} text={t.about} action={action} />}
       {open && (
         <Dialog title={t.title} onClose={() => setOpen(false)}>
           <Devices />

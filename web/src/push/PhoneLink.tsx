@@ -1,10 +1,12 @@
 import { useState, type ReactNode } from "react";
 import { renderSVG } from "uqr";
 import { Link } from "wouter";
+import { Copyable } from "../design/buttons";
+import { CommandButton } from "../design/commands";
 import { Dialog } from "../design/Dialog";
 import { Callout } from "../design/feedback";
-import { CommandButton, CopyButton } from "../design/forms";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 
 const t = messages({
@@ -18,7 +20,6 @@ const t = messages({
     "This address works only on this computer. A phone needs one that it can reach, such as an HTTPS proxy's.",
     "此地址只在这台电脑上有效。手机需要一个它能访问的地址，例如 HTTPS 代理的地址。",
   ],
-  set: ["Set the public address", "设置公开地址"],
 });
 
 const isLocal = (url: string): boolean => /^(localhost|127\..*|\[::1\])$/.test(new URL(url).hostname);
@@ -29,16 +30,17 @@ export function PhoneLink(): ReactNode {
   const link = given && isLocal(given) ? `${location.origin}/signin${new URL(given).search}` : given;
   return (
     <>
-      <CommandButton command="sign_in_link" onDone={(answer) => setGiven(variant(answer, "link")?.url)}>
-        {t.title}
-      </CommandButton>
+      <CommandButton
+        label={t.title}
+        command="sign_in_link"
+        onDone={(answer) => setGiven(variant(answer, "link")?.url)}
+      />
       {link && (
         <Dialog title={t.title} onClose={() => setGiven(undefined)}>
           {isLocal(link) && (
-            <Callout tone="warn">
-              <p>{t.local}</p>
+            <Callout tone="warn" text={t.local}>
               <Link href="/settings?search=server.public_origin" onClick={() => setGiven(undefined)}>
-                {t.set}
+                {words.setOrigin}
               </Link>
             </Callout>
           )}
@@ -49,10 +51,7 @@ export function PhoneLink(): ReactNode {
             width={240}
             height={240}
           />
-          <div className="row">
-            <code className="grow">{link}</code>
-            <CopyButton text={link} />
-          </div>
+          <Copyable text={link} />
         </Dialog>
       )}
     </>

@@ -1,39 +1,39 @@
-import { useQuery } from "@tanstack/react-query";
 import { ChevronRight, FilePen, FileText, GitFork, Globe, Mail, SquareTerminal, Wrench } from "lucide-react";
 import { createContext, use, useState, type ReactNode } from "react";
-import { changesIn, type ChangedLine } from "../content/changes";
+import { changesIn } from "../content/changes";
 import { Diff } from "../content/Diff";
 import { withoutColours } from "../content/inert";
 import { InspectLink } from "../content/Inspector";
 import { Pictures } from "../content/Media";
-import { Badge, Meter, Problem, Spinner } from "../design/feedback";
+import { Badge, Meter, Problem } from "../design/feedback";
+import { badges } from "../design/lists";
 import { RemedyAction } from "../design/Remedy";
 import { FileCard } from "../files/FileLink";
 import { duration } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, environments, words } from "../i18n/vocabulary";
 import { useDraft } from "../wire/drafts";
-import { ask } from "../wire/host";
-import type { Call, Locator } from "../wire/schema";
+import { askAll } from "../wire/host";
+import { useDerived } from "../wire/readings";
+import type { Call } from "../wire/schema";
 
 const t = messages({
-  running: ["In progress", "进行中"],
-  background: ["In the background", "后台运行中"],
-  asking: ["Not started", "尚未开始"],
-  failed: ["Failed", "失败"],
   denied: ["Denied", "已拒绝"],
   unknown: ["Outcome unknown", "结果未知"],
-  unmeasured: ["not measured", "未测量"],
-  arguments: ["Arguments", "参数"],
-  result: ["Result", "结果"],
   original: ["Full original", "完整原文"],
   shared: ["Shared with another call", "与其他调用共享"],
   cached: ["From the cache", "来自缓存"],
+  exit: (code: number) => [`exit ${code}`, `退出码 ${code}`],
+  cut: (n: number) => [`${n} more ${n === 1 ? "line" : "lines"}`, `还有 ${n} 行`],
+});
+
+const states = badges({
+  running: ["In progress", "进行中", "busy"],
+  background: ["In the background", "后台运行中", "accent"],
+  asking: ["Not started", "尚未开始", "warn"],
   delivered: ["Delivered", "已送达"],
   queued: ["Queued", "已排队"],
   knocked: ["Started a run", "已发起运行"],
-  exit: (code: number) => [`exit ${code}`, `退出码 ${code}`],
-  cut: (n: number) => [`${n} more ${n === 1 ? "line" : "lines"}`, `还有 ${n} 行`],
 });
 
 const LIVE_TAIL = 4000;
@@ -65,6 +65,7 @@ export function CallView({
   const inBackground = use(InBackground);
   const waiting = call.outcome === "waiting";
   const open = chosen ?? (waiting ? draft !== undefined : !folded);
+  const live = draft?.said.slice(-LIVE_TAIL).split("\n").slice(-LIVE_LINES).join("\n");
   return (
     <div className="call" data-outcome={call.outcome}>
       <button aria-expanded={open} onClick={() => setChosen(!open)}>
@@ -72,20 +73,15 @@ export function CallView({
         <strong>{call.tool}</strong>
         <span className="mono clip grow muted">{call.subject}</span>
         {call.outcome === "failed" && <Failed code={call.code} plain={folded} />}
-        {call.landing && <Badge>{t[call.landing]}</Badge>}
+        {call.landing && states[call.landing]}
         {call.exit_code != null && (
           <Badge tone={call.exit_code ? "bad" : "plain"}>{t.exit(call.exit_code)}</Badge>
         )}
-        {asking ? (
-          <Badge tone="warn">{t.asking}</Badge>
-        ) : waiting ? (
-          <Badge tone="accent">
-            {!inBackground && <Spinner />}
-            {inBackground ? t.background : t.running}
-          </Badge>
+        {waiting || asking ? (
+          states[asking ? "asking" : inBackground ? "background" : "running"]
         ) : (
           <span className="muted small took">
-            {call.timing === "measured" ? call.took_us != null && duration(call.took_us) : t.unmeasured}
+            {call.timing === "measured" ? call.took_us != null && duration(call.took_us) : words.unmeasured}
           </span>
         )}
         <ChevronRight className="chevron" />
@@ -103,36 +99,23 @@ export function CallView({
       )}
       {open && (
         <div className="stack tight">
-          <Body
-            call={call}
-            output={
-              waiting
-                ? draft?.said.slice(-LIVE_TAIL).split("\n").slice(-LIVE_LINES).join("\n")
-                : call.output?.head
-            }
-          />
-          {waiting && draft?.progress && (
-            <>
-              <span className="muted small">{draft.progress.what}</span>
-              {draft.progress.total != null && (
-                <Meter label={draft.progress.what} used={draft.progress.done} of={draft.progress.total} />
-              )}
-            </>
+          <Body call={call} output={waiting ? live : call.output?.head} />
+          {waiting && draft?.progress && <span className="muted small">{draft.progress.what}</span>}
+          {waiting && draft?.progress?.total != null && (
+            <Meter label={draft.progress.what} used={draft.progress.done} of={draft.progress.total} />
           )}
-          <footer className="row wrap small">
+          <footer className="row wrap notes small">
             {call.output_at && (
-              <InspectLink kind="result" id={call.output_at}>
-                {call.output?.cut ? t.cut(call.output.cut) : t.result}
-              </InspectLink>
+              <InspectLink
+                label={call.output?.cut ? t.cut(call.output.cut) : words.result}
+                kind="result"
+                id={call.output_at}
+              />
             )}
             {call.output?.pinned && (
-              <InspectLink kind="original" id={call.output.pinned}>
-                {t.original}
-              </InspectLink>
+              <InspectLink label={t.original} kind="original" id={call.output.pinned} />
             )}
-            <InspectLink kind="content" id={call.arguments_at}>
-              {t.arguments}
-            </InspectLink>
+            <InspectLink label={words.arguments} id={call.arguments_at} />
             <span className="grow" />
             {call.reuse && <span className="muted">{"shared" in call.reuse ? t.shared : t.cached}</span>}
             {call.environment && <span className="muted">{environments[call.environment]}</span>}
@@ -146,7 +129,7 @@ export function CallView({
 function Failed({ code, plain }: { code: Call["code"]; plain: boolean }): ReactNode {
   if (code === "E_CANCELLED") return <Badge>{completions.stopped}</Badge>;
   if (code === "E_TOOL_OUTCOME_UNKNOWN" && plain) return <Badge tone="warn">{t.unknown}</Badge>;
-  return <Badge tone="bad">{(!plain && code) || (code === "E_DENIED" ? t.denied : t.failed)}</Badge>;
+  return <Badge tone="bad">{(!plain && code) || (code === "E_DENIED" ? t.denied : words.failed)}</Badge>;
 }
 
 function Body({ call, output }: { call: Call; output: string | undefined }): ReactNode {
@@ -177,21 +160,11 @@ function Body({ call, output }: { call: Call; output: string | undefined }): Rea
   );
 }
 
-async function changesAt(locator: Locator): Promise<ChangedLine[] | null> {
-  let json = "";
-  for (let offset: number | null | undefined = 0; offset != null;) {
-    const part: { text: string; next?: number | null } = await ask({ content: { locator, offset } });
-    json += part.text;
-    offset = part.next;
-  }
-  return changesIn(json) ?? null;
-}
-
 function StoredDiff({ call }: { call: Call }): ReactNode {
-  const { data, error } = useQuery({
-    queryKey: ["changes", call.arguments_at],
-    queryFn: () => changesAt(call.arguments_at),
-    staleTime: Infinity,
+  const locator = call.arguments_at;
+  const { data, error } = useDerived(["fixed", "diff", locator], async () => {
+    const parts = await askAll((offset) => ({ content: { locator, offset } }));
+    return changesIn(parts.map(({ text }) => text).join("")) ?? null;
   });
   return data ? (
     <Diff lines={data} atFirst={14} />

@@ -1,14 +1,14 @@
-import { useQuery } from "@tanstack/react-query";
 import { Images } from "lucide-react";
 import type { ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
 import { StoredImage } from "../content/Media";
+import { StoredText } from "../content/StoredText";
 import { Empty, Loaded } from "../design/feedback";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { RunLink } from "../runs/RunLink";
 import { ask } from "../wire/host";
-import { useSnapshot } from "../wire/readings";
+import { useDerived } from "../wire/readings";
 import type { EvidenceAnswer, EvidenceItem, RunId } from "../wire/schema";
 import { descendants } from "./Family";
 
@@ -29,49 +29,38 @@ async function gather(top: RunId): Promise<EvidenceAnswer[]> {
 }
 
 export function Evidence({ run }: { run: RunId }): ReactNode {
-  const reading = useQuery({ queryKey: ["live", "gallery", run], queryFn: () => gather(run) });
+  const reading = useDerived(["live", "gallery", run], () => gather(run));
   return (
     <Loaded reading={reading}>
-      {(found) =>
-        found.length ? (
-          found.map(({ run: of, items }) => (
-            <Card key={of} title={<RunLink run={of} by="task" />}>
-              <div className="padded gallery">
-                {items.map((item) =>
-                  item.picture ? (
-                    <figure key={item.at}>
-                      <StoredImage locator={item.locator} />
-                      <figcaption className="muted small">
-                        {item.picture.width} × {item.picture.height}
-                      </figcaption>
-                    </figure>
-                  ) : (
-                    <Proof key={item.at} item={item} />
-                  ),
-                )}
-              </div>
-            </Card>
-          ))
-        ) : (
-          <Empty card icon={Images} title={t.empty} hint={t.hint} />
-        )
-      }
+      {reading.data?.length === 0 && <Empty icon={Images} title={t.empty} hint={t.hint} />}
+      {reading.data?.map(({ run: of, items }) => (
+        <Card key={of} title={<RunLink run={of} by="task" />}>
+          <div className="padded gallery">
+            {items.map((item) => (
+              <Proof key={item.at} {...item} />
+            ))}
+          </div>
+        </Card>
+      ))}
     </Loaded>
   );
 }
 
-function Proof({ item: { node, locator } }: { item: EvidenceItem }): ReactNode {
+function Proof({ node, locator, picture }: EvidenceItem): ReactNode {
+  if (picture)
+    return (
+      <figure>
+        <StoredImage locator={locator} />
+        <figcaption className="muted small">{`${picture.width} × ${picture.height}`}</figcaption>
+      </figure>
+    );
   return (
     <div className="stack tight proof">
       <div className="row small">
         <span className="muted grow">{node && t.task(node)}</span>
-        <InspectLink kind="content" id={locator}>
-          {t.open}
-        </InspectLink>
+        <InspectLink label={t.open} id={locator} />
       </div>
-      <Loaded reading={useSnapshot({ content: { locator } })}>
-        {({ text }) => <pre className="text bounded">{text}</pre>}
-      </Loaded>
+      <StoredText query={{ content: { locator } }} />
     </div>
   );
 }

@@ -1,13 +1,10 @@
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Loaded } from "../design/feedback";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
-import { ApprovalCard } from "../limits/ApprovalCard";
 import { RunState, RunTable } from "../runs/RunTable";
-import { ask } from "../wire/host";
-import { useReading } from "../wire/readings";
+import { ask, askAll } from "../wire/host";
+import { useDerived, useReading } from "../wire/readings";
 import type { RunId, RunSummary } from "../wire/schema";
 
 const t = messages({
@@ -19,13 +16,8 @@ const t = messages({
 });
 
 export async function descendants(parent: RunId): Promise<RunSummary[]> {
-  const children: RunSummary[] = [];
-  let before: number | null | undefined;
-  do {
-    const page = await ask({ runs: { parent, before, limit: 500 } });
-    children.push(...page.runs);
-    before = page.before;
-  } while (before != null);
+  const pages = await askAll((before) => ({ runs: { parent, before, limit: 500 } }));
+  const children = pages.flatMap((page) => page.runs);
   return [...children, ...(await Promise.all(children.map(({ run }) => descendants(run)))).flat()];
 }
 
@@ -36,18 +28,12 @@ async function family(run: RunId): Promise<RunSummary[]> {
 
 /** The whole tree that a run belongs to. */
 export function Family({ run }: { run: RunId }): ReactNode {
-  const reading = useQuery({ queryKey: ["live", "family", run], queryFn: () => family(run) });
+  const reading = useDerived(["live", "family", run], () => family(run));
   return (
-    <Loaded reading={reading}>
-      {(runs) => (
-        <>
-          <Card>
-            <RunTable runs={runs} current={run} />
-          </Card>
-          {runs.length === 1 && <p className="muted small">{t.alone}</p>}
-        </>
-      )}
-    </Loaded>
+    <>
+      <Card reading={reading}>{(runs) => <RunTable runs={runs} current={run} />}</Card>
+      {reading.data?.length === 1 && <p className="muted small">{t.alone}</p>}
+    </>
   );
 }
 
@@ -67,11 +53,4 @@ export function ActiveChildren({ run }: { run: RunId }): ReactNode {
       </section>
     )
   );
-}
-
-/** What the runs below this one ask of the owner. */
-export function DescendantApprovals({ run }: { run: RunId }): ReactNode {
-  return useReading("approvals")
-    .data?.approvals.filter(({ ancestors }) => ancestors.includes(run))
-    .map((approval) => <ApprovalCard key={approval.operation} approval={approval} />);
 }

@@ -1,6 +1,7 @@
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { Callout, When } from "../design/feedback";
+import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 
 const t = messages({
@@ -18,10 +19,9 @@ export function HostMessage({ text, at }: { text: string; at: number }): ReactNo
       </p>
       <p>{first}</p>
       {rest.length > 0 && (
-        <details className="aside">
-          <summary>{t.rest}</summary>
+        <Aside className="aside" title={t.rest}>
           <p className="prose">{rest.join("\n")}</p>
-        </details>
+        </Aside>
       )}
     </Callout>
   );

@@ -3,12 +3,11 @@ import type { ReactNode } from "react";
 import { ChangeRow } from "../changes/Checkpoint";
 import { Said } from "../content/Media";
 import { Callout, When } from "../design/feedback";
-import { RemedyAction } from "../design/Remedy";
 import { elapsed, moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { actions, rights, signalKinds, who, words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
-import { FoundNote, GivenNote } from "../memory/Found";
+import { FoundNote } from "../memory/Found";
 import { useReading } from "../wire/readings";
 import type { Note, OperationId } from "../wire/schema";
 import { HostMessage } from "./HostMessage";
@@ -63,22 +62,16 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
   }
   if ("given" in note) {
     const { operation, hits } = note.given;
-    return (
-      !among.some((other) => "found" in other && other.found.operation === operation) && (
-        <GivenNote given={hits} />
-      )
-    );
+    const found = among.some((other) => "found" in other && other.found.operation === operation);
+    return !found && <FoundNote given={hits} />;
   }
   if ("erased" in note)
     return note === among.find((other) => "erased" in other) && <Callout icon={Eraser}>{t.erased}</Callout>;
   if ("refused" in note) {
     const { error, retry_at } = note.refused;
+    const next = retry_at ? t.retry(moment(retry_at)) : <code>{error.code}</code>;
     return (
-      <Callout tone={retry_at ? "warn" : "bad"}>
-        <p className="prose">{error.message}</p>
-        <p className="muted small">{retry_at ? t.retry(moment(retry_at)) : <code>{error.code}</code>}</p>
-        <RemedyAction remedy={error.remedy} />
-      </Callout>
+      <Callout tone={retry_at ? "warn" : "bad"} text={error.message} note={next} remedy={error.remedy} />
     );
   }
   if ("waiting" in note) {
@@ -96,21 +89,13 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
   }
   if ("arrived" in note) {
     const { by, from, said, t: at, kind, session, handback } = note.arrived;
-    if (by === "host") return <HostMessage text={said ?? words.unknown} at={at} />;
+    const sent = { text: said ?? words.unknown, at, run: session, handback };
+    if (by === "host") return <HostMessage {...sent} />;
     if (by !== "user")
-      return (
-        <MindMessage
-          kind={kind ? signalKinds[kind] : t.steer}
-          from={from ?? words.unknown}
-          run={session}
-          text={said ?? words.unknown}
-          at={at}
-          handback={handback}
-        />
-      );
+      return <MindMessage {...sent} kind={kind ? signalKinds[kind] : t.steer} from={from ?? words.unknown} />;
     return (
       <div className="message">
-        <Said text={said ?? words.unknown} />
+        <Said text={sent.text} />
         <p className="muted small">
           {t.meanwhile} · <When t={at} />
         </p>
@@ -119,31 +104,14 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
   }
   if ("controlled" in note) {
     const { action, by, t: at } = note.controlled;
-    return (
-      <Callout icon={OctagonPause}>
-        <strong>{actions[action]}</strong>{" "}
-        <span className="muted">
-          · {who(by)} · <When t={at} />
-        </span>
-      </Callout>
-    );
+    return <Callout icon={OctagonPause} title={actions[action]} note={`${who(by)} · ${moment(at)}`} />;
   }
   if ("remark" in note)
-    return (
-      <Callout tone="warn" icon={note.remark.waiting ? Hourglass : undefined}>
-        <p className="prose">{note.remark.text}</p>
-        <RemedyAction remedy={note.remark.remedy} />
-      </Callout>
-    );
+    return <Callout tone="warn" icon={note.remark.waiting ? Hourglass : undefined} {...note.remark} />;
   if ("decided" in note) return <p className="muted small prose">{t.decided(note.decided.text)}</p>;
   if ("declined" in note) return <Callout tone="warn">{t.declined}</Callout>;
   if ("marked" in note) return <Callout icon={Globe}>{t.marked}</Callout>;
-  if ("withheld" in note)
-    return (
-      <Callout tone="warn" icon={VolumeX}>
-        {t.withheld}
-      </Callout>
-    );
+  if ("withheld" in note) return <Callout tone="warn" icon={VolumeX} text={t.withheld} />;
   if ("awaiting_reply" in note) {
     const { on, until, t: began, ended } = note.awaiting_reply;
     return (
@@ -156,20 +124,11 @@ export function NoteView({ note, among }: { note: Note; among: Note[] }): ReactN
   if ("checkpointed" in note) return <ChangeRow oid={note.checkpointed.oid} />;
   if ("played" in note) return <Callout>{note.played.whole ? t.played : t.cut(note.played.ms)}</Callout>;
   if ("discarded" in note) return <Callout tone="warn">{t.discarded(note.discarded.count)}</Callout>;
-  return (
-    <Callout tone="bad">
-      <strong>{t.unreadable(note.unreadable.at)}</strong> {note.unreadable.cause}
-    </Callout>
-  );
+  return <Callout tone="bad" title={t.unreadable(note.unreadable.at)} text={note.unreadable.cause} />;
 }
 
 function OpenApproval({ operation }: { operation: OperationId }): ReactNode {
   const approval = useReading("approvals").data?.approvals.find((open) => open.operation === operation);
-  return approval ? (
-    <ApprovalCard approval={approval} inRun />
-  ) : (
-    <Callout tone="warn" icon={Hand}>
-      {t.waiting}
-    </Callout>
-  );
+  if (!approval) return <Callout tone="warn" icon={Hand} text={t.waiting} />;
+  return <ApprovalCard approval={approval} inRun />;
 }

@@ -1,28 +1,31 @@
-import { MessagesSquare } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link, useLocation, useParams } from "wouter";
+import { useLocation, useParams } from "wouter";
 import { RunChanges } from "../changes/ChangesPage";
+import { LinkButton } from "../design/buttons";
+import { StopButton } from "../design/commands";
 import { DialogButton } from "../design/Dialog";
-import { Loaded, More, When } from "../design/feedback";
-import { Picker, StopButton } from "../design/fields";
-import { Card, Page, Stat, Stats, Tabs } from "../design/layout";
+import { Loaded, When } from "../design/feedback";
+import { Filter } from "../design/fields";
+import { Card, Page, Stats, Tabs } from "../design/layout";
+import { smallPrint } from "../design/lists";
 import { InWorkspace } from "../files/place";
-import { cacheRate, caveats, count, spent, titled } from "../i18n/format";
+import { cacheRate, caveats, count, shortened, spent, titled } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { Lines } from "../ledger/Lines";
+import { Approvals } from "../limits/ApprovalCard";
 import { ControlForm } from "../limits/ControlForm";
 import { RunLink } from "../runs/RunLink";
 import { RunAge, RunState } from "../runs/RunTable";
 import { useAddress } from "../shell/address";
 import { FromRun } from "../trials/FromRun";
 import { usePages, useReading } from "../wire/readings";
-import { pageOf, type Rounds } from "../wire/rounds";
+import { pageOf } from "../wire/rounds";
 import type { RunId, RunSummary } from "../wire/schema";
-import { useRounds } from "../wire/useRounds";
+import { useRounds, type PagedRounds } from "../wire/useRounds";
 import { Evidence } from "./Evidence";
-import { DescendantApprovals, Family } from "./Family";
+import { Family } from "./Family";
 import { pageTitle, TimeLens } from "./TimeLens";
 import { TurnList } from "./TurnList";
 
@@ -47,34 +50,32 @@ const tabs = {
 
 const TITLE_LENGTH = 90;
 
-export function RunPage(): ReactNode {
+export default function RunPage(): ReactNode {
   const { run, tab } = useParams<{ run: RunId; tab?: string }>();
   const summary = useReading({ run: { run } }).data;
   const live = useRounds(run);
   const shown = keysOf(tabs).find((name) => name === tab) ?? "turns";
-  const task = [...titled(summary?.task || words.run)];
   return (
     <Page
-      title={task.slice(0, TITLE_LENGTH).join("") + (task.length > TITLE_LENGTH ? "…" : "")}
+      title={shortened(titled(summary?.task || words.run), TITLE_LENGTH)}
       about={
-        summary && (
-          <div className="row wrap small run-facts">
-            <RunState run={summary} />
-            {summary.name}
-            {summary.parent && (
-              <span>
-                {t.parent} <RunLink run={summary.parent} by="name" />
-              </span>
-            )}
-            <When t={summary.started} />
-            <code>{run}</code>
-          </div>
+        summary &&
+        smallPrint(
+          <RunState run={summary} />,
+          summary.name,
+          summary.parent && (
+            <>
+              {t.parent} <RunLink run={summary.parent} by="name" />
+            </>
+          ),
+          <When t={summary.started} />,
+          <code>{run}</code>,
         )
       }
       actions={summary && <Actions run={summary} />}
     >
       {summary && <Totals run={summary} />}
-      <DescendantApprovals run={run} />
+      <Approvals where={({ ancestors }) => ancestors.includes(run)} />
       <Tabs
         tabs={keysOf(tabs).map((name) => ({
           label: tabs[name],
@@ -82,41 +83,27 @@ export function RunPage(): ReactNode {
           current: name === shown,
         }))}
       />
-      {shown === "tree" && <Family run={run} />}
-      {shown === "evidence" && <Evidence run={run} />}
-      {shown === "lines" && <History run={run} />}
-      {(shown === "turns" || shown === "time" || shown === "changes") && (
-        <InWorkspace value={{ run }}>
-          <Loaded reading={live}>
-            {(rounds) =>
-              shown === "time" ? (
-                <Time rounds={rounds} load={live.load} />
-              ) : shown === "changes" ? (
-                <RunChanges run={run} />
-              ) : (
-                <TurnList rounds={rounds} load={live.load} />
-              )
-            }
-          </Loaded>
-        </InWorkspace>
-      )}
+      <InWorkspace value={{ run }}>
+        {shown === "turns" && <Loaded reading={live}>{(rounds) => <TurnList rounds={rounds} />}</Loaded>}
+        {shown === "tree" && <Family run={run} />}
+        {shown === "changes" && <RunChanges run={run} />}
+        {shown === "evidence" && <Evidence run={run} />}
+        {shown === "time" && <Loaded reading={live}>{(rounds) => <Time rounds={rounds} />}</Loaded>}
+        {shown === "lines" && <History run={run} />}
+      </InWorkspace>
     </Page>
   );
 }
 
 function Actions({ run }: { run: RunSummary }): ReactNode {
-  const target = { run: run.run };
   return (
     <>
-      <Link className="button" href={`/chat/${run.conversation}`}>
-        <MessagesSquare />
-        {words.openChat}
-      </Link>
+      <LinkButton to={`/chat/${run.conversation}`} label={words.openChat} />
       {run.completion && !run.parent && run.turns > 0 && <FromRun run={run} />}
       {!run.completion && (
         <>
           <DialogButton label={t.control} title={t.controlTitle}>
-            {(close) => <ControlForm target={target} onDone={close} />}
+            <ControlForm target={{ run: run.run }} />
           </DialogButton>
           <StopButton run={run.run} />
         </>
@@ -127,65 +114,42 @@ function Actions({ run }: { run: RunSummary }): ReactNode {
 
 function Totals({ run }: { run: RunSummary }): ReactNode {
   const cost = run.total ?? run.cost;
-  const reported = cost.calls > cost.estimated;
+  const [age, reported] = [<RunAge key="age" run={run} />, cost.calls > cost.estimated];
   return (
-    <Stats>
-      <Stat label={words.duration} value={<RunAge run={run} />} />
-      <Stat label={words.turns} value={count(run.turns)} />
-      <Stat
-        label={words.tokens}
-        value={count(cost.tokens)}
-        note={reported && words.split(count(cost.input), count(cost.output))}
-      />
-      <Stat label={words.cacheRate} value={cacheRate(cost)} />
-      <Stat
-        label={words.cost}
-        value={spent(cost)}
-        note={[run.total && t.own(spent(run.cost)), caveats(cost)].filter(Boolean).join(" · ")}
-      />
-    </Stats>
+    <Stats
+      rows={[
+        [words.duration, age],
+        [words.turns, count(run.turns)],
+        [words.tokens, count(cost.tokens), reported && words.split(count(cost.input), count(cost.output))],
+        [words.cacheRate, cacheRate(cost)],
+        [
+          words.cost,
+          spent(cost),
+          [run.total && t.own(spent(run.cost)), caveats(cost)].filter(Boolean).join(" · "),
+        ],
+      ]}
+    />
   );
 }
 
-function Time({ rounds, load }: { rounds: Rounds; load(page: number): void }): ReactNode {
+function Time({ rounds }: { rounds: PagedRounds }): ReactNode {
   const address = useAddress();
   const [, navigate] = useLocation();
   const pages = pageOf(rounds.last);
   const page = Math.max(1, Math.min(Math.trunc(Number(address.get("page"))) || 1, pages));
   const choices = Array.from(
     { length: pages },
-    (_, at) => [String(at + 1), pageTitle(at + 1, rounds.last)] as const,
+    (_, at) => [`${at + 1}`, pageTitle(at + 1, rounds.last)] as const,
   );
-  const choice = pages > 1 && (
-    <Picker
-      aria-label={words.turns}
-      choices={choices}
-      value={String(page)}
-      onChange={(to) => address.replace({ page: to })}
-    />
-  );
+  const choice = pages > 1 && <Filter name="page" label={words.turns} choices={choices} />;
   return (
     <Card title={t.lens} actions={choice}>
-      <TimeLens
-        rounds={rounds}
-        page={page}
-        load={load}
-        onTurn={(turn) => navigate(`/runs/${rounds.run}?turn=${turn}`)}
-      />
+      <TimeLens rounds={rounds} page={page} onTurn={(turn) => navigate(`/runs/${rounds.run}?turn=${turn}`)} />
     </Card>
   );
 }
 
 function History({ run }: { run: RunId }): ReactNode {
   const pages = usePages((after) => ({ run_history: { run, after } }));
-  return (
-    <Loaded reading={pages}>
-      {(data) => (
-        <Card>
-          <Lines lines={data.flatMap((page) => page.lines)} />
-          <More pages={pages} />
-        </Card>
-      )}
-    </Loaded>
-  );
+  return <Card reading={pages}>{(data) => <Lines lines={data.flatMap((page) => page.lines)} />}</Card>;
 }

@@ -4,7 +4,8 @@ import { Empty } from "../design/feedback";
 import { duration } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { PAGE_TURNS, turnsBetween, type Rounds } from "../wire/rounds";
+import { PAGE_TURNS, turnsBetween } from "../wire/rounds";
+import type { PagedRounds } from "../wire/useRounds";
 import { busy, spansOf, type Span } from "./spans";
 
 const t = messages({
@@ -12,7 +13,6 @@ const t = messages({
   tool: ["Tools", "工具"],
   approval: ["Approval", "审批"],
   running: ["running", "进行中"],
-  unmeasured: ["not measured", "未测量"],
   empty: ["No model call yet", "还没有模型调用"],
   before: ["The pale part is the wait for the first output.", "浅色部分是等待首次输出的时间。"],
   turns: (first: number, last: number) => [`Turns ${first}–${last}`, `第 ${first}–${last} 轮`],
@@ -24,18 +24,11 @@ export function pageTitle(page: number, last: number): string {
   return t.turns((page - 1) * PAGE_TURNS + 1, Math.min(page * PAGE_TURNS, last));
 }
 
+type Lensed = { rounds: PagedRounds; page: number; onTurn(turn: number): void };
+
 /** One page of turns on one time axis. Each span has a row, so parallel ones lie side by side. */
-export const TimeLens = memo(function TimeLens({
-  rounds,
-  page,
-  load,
-  onTurn,
-}: {
-  rounds: Rounds;
-  page: number;
-  load(page: number): void;
-  onTurn(turn: number): void;
-}): ReactNode {
+export const TimeLens = memo(function TimeLens({ rounds, page, onTurn }: Lensed): ReactNode {
+  const { load } = rounds;
   const first = (page - 1) * PAGE_TURNS + 1;
   const missing = first <= rounds.last && !rounds.turns.has(first);
   useEffect(() => {
@@ -49,7 +42,7 @@ export const TimeLens = memo(function TimeLens({
   const length = Math.max(1, ...times.map(({ end }) => end - origin));
   return (
     <div className="lens">
-      <div className="row wrap small legend">
+      <div className="row wrap notes small legend">
         {kinds.map((kind) => {
           const measured = spans.filter((span) => span.kind === kind && span.time);
           return (
@@ -71,7 +64,7 @@ export const TimeLens = memo(function TimeLens({
         </div>
       )}
       {spans.map((span, index) => (
-        <Row key={index} span={span} origin={origin} length={length} onTurn={onTurn} />
+        <Row key={index} {...span} origin={origin} length={length} onClick={() => onTurn(span.turn)} />
       ))}
       <p className="muted small legend">{t.before}</p>
     </div>
@@ -79,16 +72,11 @@ export const TimeLens = memo(function TimeLens({
 });
 
 function Row({
-  span,
   origin,
   length,
-  onTurn,
-}: {
-  span: Span;
-  origin: number;
-  length: number;
-  onTurn(turn: number): void;
-}): ReactNode {
+  onClick,
+  ...span
+}: Span & { origin: number; length: number; onClick(): void }): ReactNode {
   const { kind, time } = span;
   const share = (ms: number, of = length): string => `${(100 * ms) / of}%`;
   return (
@@ -97,7 +85,7 @@ function Row({
       data-kind={kind}
       data-failed={span.failed}
       title={span.subject ?? span.name}
-      onClick={() => onTurn(span.turn)}
+      onClick={onClick}
     >
       <span className="clip">
         {kind === "model" ? words.turn(span.turn) : kind === "tool" ? span.name : t.approval}{" "}
@@ -113,7 +101,7 @@ function Row({
         )}
       </span>
       <span className="muted">
-        {time ? duration((time.end - time.start) * 1000) : span.running ? t.running : t.unmeasured}
+        {time ? duration((time.end - time.start) * 1000) : span.running ? t.running : words.unmeasured}
       </span>
     </button>
   );

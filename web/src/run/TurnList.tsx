@@ -2,19 +2,21 @@ import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import { Markdown } from "../content/Markdown";
 import { Said } from "../content/Media";
+import { Button } from "../design/buttons";
 import { When } from "../design/feedback";
+import { submitting } from "../design/forms";
 import { Card } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { completions, who, words } from "../i18n/vocabulary";
 import { RunLink } from "../runs/RunLink";
 import { useAddress } from "../shell/address";
-import { isSignal, pageOf, PAGE_TURNS, type Rounds } from "../wire/rounds";
+import { isSignal, PAGE_TURNS, pageOf } from "../wire/rounds";
+import type { PagedRounds } from "../wire/useRounds";
 import { Policy } from "./Policy";
 import { pageTitle, TimeLens } from "./TimeLens";
 import { Ending, Events, TurnCard } from "./TurnView";
 
 const t = messages({
-  task: ["Task", "任务"],
   effort: ["effort", "推理强度"],
   goTo: ["Go to turn", "跳到轮次"],
   latest: ["Latest", "最新"],
@@ -23,7 +25,8 @@ const t = messages({
 const TURN_HEIGHT = 240;
 
 /** Every turn has its place in the list. Only those in view are drawn, and their pages are read on demand. */
-export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number): void }): ReactNode {
+export function TurnList({ rounds }: { rounds: PagedRounds }): ReactNode {
+  const { opening, closing, load } = rounds;
   const address = useAddress();
   const head = useRef<HTMLDivElement>(null);
   const [margin, setMargin] = useState<number>();
@@ -62,14 +65,13 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
   };
 
   const page = pageOf((list.range?.startIndex ?? 0) + 1);
-  const { opening, closing } = rounds;
   return (
     <div className="reading">
       <div className="stack">
         {opening && (
-          <section className="card turn opening" aria-label={t.task}>
+          <section className="card turn opening" aria-label={words.task}>
             <header className="row wrap small muted">
-              <strong>{t.task}</strong>
+              <strong>{words.task}</strong>
               <span className="grow">
                 {opening.parent ? (
                   <RunLink run={opening.parent} by="name" />
@@ -77,16 +79,12 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
                   (opening.guest ?? (opening.dispatched_by && who(opening.dispatched_by)))
                 )}
               </span>
-              {opening.effort && (
-                <span>
-                  {t.effort}: {opening.effort}
-                </span>
-              )}
+              {opening.effort && <span>{`${t.effort}: ${opening.effort}`}</span>}
               <When t={opening.t} />
             </header>
             <div className="stack">
               {opening.dispatched_by === "person" ? (
-                <Said text={opening.task}>{(typed) => <Markdown text={typed} />}</Said>
+                <Said text={opening.task} markdown />
               ) : (
                 !isSignal(opening.task, rounds.prelude) && <Markdown text={opening.task} />
               )}
@@ -97,13 +95,7 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
         )}
         {!opening && <Events {...rounds.prelude} folded />}
         {rounds.last > PAGE_TURNS / 5 && (
-          <form
-            className="row"
-            onSubmit={(event) => {
-              event.preventDefault();
-              goTo(Number(new FormData(event.currentTarget).get("turn")));
-            }}
-          >
+          <form className="row" onSubmit={submitting((entries) => goTo(entries.number("turn")!))}>
             <input
               name="turn"
               type="number"
@@ -114,9 +106,7 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
               placeholder={t.goTo}
               style={{ width: 130 }}
             />
-            <button type="button" onClick={() => goTo(rounds.last)}>
-              {t.latest}
-            </button>
+            <Button label={t.latest} onClick={() => goTo(rounds.last)} />
           </form>
         )}
         <div ref={head} className="turns" style={{ height: list.getTotalSize() }}>
@@ -150,7 +140,7 @@ export function TurnList({ rounds, load }: { rounds: Rounds; load(page: number):
       {rounds.last > 0 && (
         <aside>
           <Card title={pageTitle(page, rounds.last)}>
-            <TimeLens rounds={rounds} page={page} load={load} onTurn={show} />
+            <TimeLens rounds={rounds} page={page} onTurn={show} />
           </Card>
         </aside>
       )}

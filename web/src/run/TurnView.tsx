@@ -1,13 +1,14 @@
-import { lazy, memo, Suspense, useDeferredValue, type ReactNode } from "react";
+import { memo, useDeferredValue, type ReactNode } from "react";
 import { InspectLink } from "../content/Inspector";
 import { Markdown } from "../content/Markdown";
 import { Said, StoredAudio } from "../content/Media";
 import { mentioned } from "../content/mentions";
-import { Badge, Callout, Spinner } from "../design/feedback";
-import { RemedyAction } from "../design/Remedy";
+import { Badge, Callout, later, Spinner } from "../design/feedback";
+import { Aside } from "../design/lists";
 import { count, duration, money } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
+import { endings } from "../runs/RunTable";
 import { useDraft } from "../wire/drafts";
 import type { Rounds } from "../wire/rounds";
 import type { Note, Prelude, Turn } from "../wire/schema";
@@ -35,9 +36,7 @@ const t = messages({
   first: (time: string) => [`First output after ${time}`, `首次输出用时 ${time}`],
 });
 
-const ServerQuestions = lazy(async () => ({
-  default: (await import("../tools/ServerQuestions")).ServerQuestions,
-}));
+const ServerQuestions = later(() => import("../tools/ServerQuestions"), null);
 
 const lineOf = (note: Note): number => (Object.values(note)[0] as { at: number }).at;
 
@@ -55,25 +54,18 @@ export function Events({ calls, notes, folded }: Prelude & { folded: boolean }):
   const asking = notes.flatMap((note) =>
     "waiting" in note && note.waiting.answered == null ? note.waiting.operation : [],
   );
-  return [
-    ...calls.map((call) => ({
-      at: call.at,
-      view: (
-        <CallView
-          key={call.operation}
-          call={reached(call)}
-          folded={folded}
-          asking={asking.includes(call.operation)}
-        />
-      ),
-    })),
-    ...notes.map((note, index) => ({
-      at: lineOf(note),
-      view: !(folded && isToldAtEnd(note)) && <NoteView key={index} note={note} among={notes} />,
-    })),
-  ]
-    .sort((a, b) => a.at - b.at)
-    .map(({ view }) => view);
+  const ofCalls = calls.map((call) => {
+    const asks = asking.includes(call.operation);
+    return [
+      call.at,
+      <CallView key={call.operation} call={reached(call)} folded={folded} asking={asks} />,
+    ] as const;
+  });
+  const ofNotes = notes.map((note, index) => {
+    const view = !(folded && isToldAtEnd(note)) && <NoteView key={index} note={note} among={notes} />;
+    return [lineOf(note), view] as const;
+  });
+  return [...ofCalls, ...ofNotes].sort(([a], [b]) => a - b).map(([, view]) => view);
 }
 
 export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; folded: boolean }): ReactNode {
@@ -90,10 +82,9 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
     <>
       <Events calls={[]} notes={delays} folded />
       {thought && (
-        <details className="aside">
-          <summary>{t.thought}</summary>
+        <Aside className="aside" title={t.thought}>
           <p className="prose">{thought}</p>
-        </details>
+        </Aside>
       )}
       {said &&
         (turn.purpose === "reply" || turn.purpose === "transcript" ? (
@@ -101,10 +92,9 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
         ) : turn.purpose === "speech" ? (
           mentioned(said, "audio").map((locator) => <StoredAudio key={locator} locator={locator} />)
         ) : (
-          <details className="aside">
-            <summary>{t[turn.purpose]}</summary>
+          <Aside className="aside" title={t[turn.purpose]}>
             <Markdown text={said} />
-          </details>
+          </Aside>
         ))}
       {live && !said && turn.timing === "measured" && (
         <p className="row muted">
@@ -118,11 +108,7 @@ export const TurnBody = memo(function TurnBody({ turn, folded }: { turn: Turn; f
         </div>
       )}
       <Events calls={turn.calls} notes={turn.notes.filter((note) => !isDelay(note))} folded={folded} />
-      {waiting.length > 0 && (
-        <Suspense>
-          <ServerQuestions tools={waiting.map((call) => reached(call).tool)} />
-        </Suspense>
-      )}
+      {waiting.length > 0 && <ServerQuestions tools={waiting.map((call) => reached(call).tool)} />}
     </>
   );
 });
@@ -155,11 +141,7 @@ export const TurnCard = memo(function TurnCard({ turn }: { turn: Turn }): ReactN
             {turn.estimated && ` (${words.estimate})`}
           </span>
         )}
-        {turn.operation && (
-          <InspectLink kind="prompt" id={turn.operation}>
-            {t.prompt}
-          </InspectLink>
-        )}
+        {turn.operation && <InspectLink label={t.prompt} kind="prompt" id={turn.operation} />}
       </header>
       <div className="stack">
         <TurnBody turn={turn} folded={false} />
@@ -182,22 +164,16 @@ export function Ending({ rounds, action }: { rounds: Rounds; action?: ReactNode 
     turns
       .get(last)
       ?.notes.some((note) => "refused" in note && note.refused.error.message === closing?.reason);
-  const plainStop = closing?.completion === "stopped" && closing.reason === "Stopped by the owner.";
+  if (!closing) return null;
+  const { completion, reason, reply, remedy } = closing;
+  const plainStop = completion === "stopped" && reason === "Stopped by the owner.";
+  const why = !noted && { text: plainStop ? null : reason, remedy: "lift" in Object(remedy) ? null : remedy };
   return (
-    closing && (
-      <>
-        {closing.reply && <Reply rounds={rounds} text={closing.reply} />}
-        {closing.completion !== "done" && (
-          <Callout
-            tone={closing.completion === "failed" ? "bad" : closing.completion === "limit" ? "warn" : "plain"}
-            action={action}
-          >
-            <strong>{completions[closing.completion]}</strong>
-            {!noted && !plainStop && <p className="prose">{closing.reason}</p>}
-            {!noted && !("lift" in Object(closing.remedy)) && <RemedyAction remedy={closing.remedy} />}
-          </Callout>
-        )}
-      </>
-    )
+    <>
+      {reply && <Reply rounds={rounds} text={reply} />}
+      {completion !== "done" && (
+        <Callout tone={endings[completion]} title={completions[completion]} {...why} action={action} />
+      )}
+    </>
   );
 }

@@ -29,16 +29,8 @@ function callSpan(turn: number, call: Call): Span {
 function approvalSpans(turn: number, note: Note): Span[] {
   if (!("waiting" in note)) return [];
   const { t, answered } = note.waiting;
-  return [
-    {
-      turn,
-      kind: "approval",
-      name: "",
-      failed: false,
-      running: answered == null,
-      time: answered == null ? undefined : { start: t, end: answered },
-    },
-  ];
+  const time = answered == null ? undefined : { start: t, end: answered };
+  return [{ turn, kind: "approval", name: "", failed: false, running: !time, time }];
 }
 
 export function spansOf(turn: Turn): Span[] {

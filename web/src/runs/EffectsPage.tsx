@@ -1,15 +1,15 @@
 import { Send } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
-import { Empty, Loaded, When } from "../design/feedback";
-import { CommandButton, ConfirmButton } from "../design/forms";
+import { CommandButton, ConfirmButton } from "../design/commands";
+import { Callout, Empty, When } from "../design/feedback";
 import { Page } from "../design/layout";
-import { badges, List } from "../design/lists";
+import { badges, Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { useReading } from "../wire/readings";
 import type { Command, EffectState, OutwardEffect } from "../wire/schema";
+import { toRun } from "./RunLink";
 
 const t = messages({
   about: [
@@ -34,7 +34,6 @@ const t = messages({
   ],
   applied: ["It happened", "已生效"],
   notApplied: ["It did not happen", "未生效"],
-  correct: ["Correct", "更正"],
   toApplied: ["Record that it did happen after all.", "改记为已生效。"],
   toNotApplied: ["Record that it did not happen after all.", "改记为未生效。"],
   byHand: ["settled by you", "由你确认"],
@@ -56,18 +55,14 @@ const meanings: Record<EffectState, string> = messages({
   unknown: ["It may have happened: the answer was lost or unclear.", "可能已生效：答复丢失或含义不明。"],
 });
 
-export function EffectsPage(): ReactNode {
+export default function EffectsPage(): ReactNode {
+  const reading = useReading("effects");
+  const effects = reading.data?.effects ?? [];
   return (
-    <Page title={titles.effects} about={t.about}>
-      <Loaded reading={useReading("effects")}>
-        {({ effects }) => (
-          <>
-            <UnknownEffects effects={effects.filter(({ state }) => state === "unknown")} />
-            {effects.length === 0 && <Empty card icon={Send} title={t.empty} hint={t.hint} />}
-            <List title={t.others}>{rows(effects.filter(({ state }) => state !== "unknown"))}</List>
-          </>
-        )}
-      </Loaded>
+    <Page title={titles.effects} about={t.about} reading={reading}>
+      <UnknownEffects effects={effects.filter(({ state }) => state === "unknown")} />
+      {effects.length === 0 && <Empty icon={Send} title={t.empty} hint={t.hint} />}
+      <List title={t.others}>{rows(effects.filter(({ state }) => state !== "unknown"))}</List>
     </Page>
   );
 }
@@ -89,43 +84,45 @@ function EffectRow({ effect }: { effect: OutwardEffect }): ReactNode {
   const [asked, setAsked] = useState(false);
   const settle = (applied: boolean): Command => ({ settle_effect: { operation, applied } });
   return (
-    <div className="row wrap">
-      <div className="lead">
-        <p>
-          {states[state]} <strong>{tool}</strong> {subject}
-        </p>
-        {effect.reason && <p className="small">{effect.reason}</p>}
-        <p className="muted small">
-          <When t={effect.t} /> · {meanings[state]}
-          {settled_by && ` · ${settled_by === "person" ? t.byHand : t.byLookUp}`} ·{" "}
-          <Link className="nowrap" href={`/runs/${run}`}>
-            {words.openRun}
-          </Link>
-        </p>
-        {asked && state === "unknown" && (
-          <p className="small" role="status">
-            {t.asked}
-          </p>
-        )}
-      </div>
-      {state === "unknown" && (
+    <Item
+      title={
         <>
-          {can_look_up && (
-            <CommandButton command={{ look_up_effect: { operation } }} onDone={() => setAsked(true)}>
-              {t.lookUp}
-            </CommandButton>
-          )}
-          <CommandButton command={settle(true)}>{t.applied}</CommandButton>
-          <CommandButton command={settle(false)}>{t.notApplied}</CommandButton>
+          {tool} <span className="mono">{subject}</span>
         </>
+      }
+      marks={states[state]}
+      notes={smallPrint(
+        <When t={effect.t} />,
+        meanings[state],
+        settled_by && (settled_by === "person" ? t.byHand : t.byLookUp),
+        toRun(run),
       )}
-      {settled_by && (
-        <ConfirmButton
-          command={settle(state !== "confirmed")}
-          label={t.correct}
-          consequence={state === "confirmed" ? t.toNotApplied : t.toApplied}
-        />
-      )}
-    </div>
+      actions={
+        state === "unknown" ? (
+          <>
+            {can_look_up && (
+              <CommandButton
+                label={t.lookUp}
+                command={{ look_up_effect: { operation } }}
+                onDone={() => setAsked(true)}
+              />
+            )}
+            <CommandButton label={t.applied} command={settle(true)} />
+            <CommandButton label={t.notApplied} command={settle(false)} />
+          </>
+        ) : (
+          settled_by && (
+            <ConfirmButton
+              command={settle(state !== "confirmed")}
+              label={words.correct}
+              consequence={state === "confirmed" ? t.toNotApplied : t.toApplied}
+            />
+          )
+        )
+      }
+    >
+      {effect.reason && <p className="small">{effect.reason}</p>}
+      {asked && state === "unknown" && <Callout role="status" text={t.asked} />}
+    </Item>
   );
 }

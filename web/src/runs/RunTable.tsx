@@ -1,8 +1,9 @@
 import { CornerDownRight } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { Badge, Spinner, When } from "../design/feedback";
+import { Badge, When } from "../design/feedback";
 import { indented, Table } from "../design/layout";
+import { badges, smallPrint } from "../design/lists";
 import { caveats, count, elapsed, roughly, spent, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { completions, words } from "../i18n/vocabulary";
@@ -11,36 +12,29 @@ import { nested } from "./nested";
 import { RunLink } from "./RunLink";
 
 const t = messages({
-  running: ["Running", "运行中"],
-  approval: ["Needs approval", "等待批准"],
-  message: ["Waits for a message", "等待消息"],
-  delegates: ["Waits for delegates", "等待受托者"],
-  control: ["On hold", "已挂起"],
-  retry: ["Waits to retry", "等待重试"],
-  restore: ["Held since a restore", "恢复后待确认"],
-  background: ["In the background", "后台运行中"],
-  capacity: ["Queued", "排队中"],
   reply: (on: string) => [`Waits for ${on}`, `等待 ${on}`],
   for: ["for", "发起方"],
-  task: ["Task", "任务"],
 });
 
-const tones = { done: "good", failed: "bad", stopped: "plain", limit: "warn" } as const;
+const states = badges({
+  running: ["Running", "运行中", "busy"],
+  approval: ["Needs approval", "等待批准", "warn"],
+  message: ["Waits for a message", "等待消息", "warn"],
+  delegates: ["Waits for delegates", "等待受托者", "warn"],
+  control: ["On hold", "已挂起", "warn"],
+  retry: ["Waits to retry", "等待重试", "warn"],
+  restore: ["Held since a restore", "恢复后待确认", "warn"],
+  background: ["In the background", "后台运行中", "accent"],
+  capacity: ["Queued", "排队中", "warn"],
+});
+
+export const endings = { done: "good", failed: "bad", stopped: "plain", limit: "warn" } as const;
 
 export function RunState({ run: { completion, held, waiting } }: { run: RunSummary }): ReactNode {
-  if (completion) return <Badge tone={tones[completion]}>{completions[completion]}</Badge>;
+  if (completion) return <Badge tone={endings[completion]}>{completions[completion]}</Badge>;
   if (waiting && held !== "approval") return <Badge tone="warn">{t.reply(waiting.on)}</Badge>;
-  if (!held)
-    return (
-      <Badge tone="accent">
-        <Spinner />
-        {t.running}
-      </Badge>
-    );
-  if (typeof held === "object" && "background" in held) return <Badge tone="accent">{t.background}</Badge>;
-  const reason =
-    typeof held === "string" ? held : "control" in held ? "control" : "restore" in held ? "restore" : "retry";
-  return <Badge tone="warn">{t[reason]}</Badge>;
+  if (!held || typeof held === "string") return states[held ?? "running"];
+  return states[(["background", "control", "restore"] as const).find((why) => why in held) ?? "retry"];
 }
 
 export function RunAge({ run: { started, ended } }: { run: RunSummary }): ReactNode {
@@ -69,7 +63,7 @@ export function RunTable({
       id={(run) => run.run}
       columns={[
         {
-          title: t.task,
+          title: words.task,
           kind: "main",
           cell: (run) => (
             <div className="branch" style={indented(Math.max(run.depth - 1, 0))}>
@@ -78,15 +72,15 @@ export function RunTable({
                 <Link href={`/runs/${run.run}`} aria-current={run.run === current || undefined}>
                   {titled(run.task) || run.run}
                 </Link>
-                <div className="muted small">
-                  {run.name} · <When t={run.started} />
-                  {run.parent && run.depth === 0 && (
+                {smallPrint(
+                  run.name,
+                  <When t={run.started} />,
+                  run.parent && run.depth === 0 && (
                     <>
-                      {" "}
-                      · {t.for} <RunLink run={run.parent} by="name" />
+                      {t.for} <RunLink run={run.parent} by="name" />
                     </>
-                  )}
-                </div>
+                  ),
+                )}
               </div>
             </div>
           ),

@@ -1,8 +1,8 @@
 import { ListTree, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { Empty, Loaded, More } from "../design/feedback";
-import { Filter, LinkButton } from "../design/fields";
-import { SearchBox } from "../design/forms";
+import { LinkButton } from "../design/buttons";
+import { Empty } from "../design/feedback";
+import { Filter, PageSearch } from "../design/fields";
 import { Card, Page } from "../design/layout";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -32,7 +32,7 @@ const t = messages({
   clear: ["Clear the filters", "清除筛选"],
 });
 
-export function RunsPage(): ReactNode {
+export default function RunsPage(): ReactNode {
   const address = useAddress();
   const [search, state, agent] = ["search", "status", "agent"].map(address.get);
   const filter = {
@@ -42,10 +42,11 @@ export function RunsPage(): ReactNode {
     completion: keysOf(completions).find((name) => name === state),
   };
   const pages = usePages((before) => ({ runs: { ...filter, before } }));
+  const runs = pages.data?.flatMap((page) => page.runs) ?? [];
   return (
     <Page title={titles.runs} about={t.about} actions={<Stopping />}>
       <search className="row wrap">
-        <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
+        <PageSearch label={t.search} />
         <Filter
           name="status"
           label={words.status}
@@ -53,27 +54,19 @@ export function RunsPage(): ReactNode {
         />
         <Filter name="agent" label={words.agent} choices={[["", t.anyAgent], ...useAgents()]} />
       </search>
-      <Loaded reading={pages}>
-        {(data) => {
-          const runs = data.flatMap((page) => page.runs);
-          return (
-            <Card>
-              {runs.length > 0 ? (
-                <RunTable runs={runs} />
-              ) : search || state || agent ? (
-                <Empty icon={SearchX} title={t.noMatch}>
-                  <LinkButton to="/runs" label={t.clear} />
-                </Empty>
-              ) : (
-                <Empty icon={ListTree} title={t.empty} hint={t.emptyHint}>
-                  <LinkButton to="/chat" label={t.start} look="primary" />
-                </Empty>
-              )}
-              <More pages={pages} />
-            </Card>
-          );
-        }}
-      </Loaded>
+      <Card reading={pages}>
+        {runs.length > 0 ? (
+          <RunTable runs={runs} />
+        ) : search || state || agent ? (
+          <Empty icon={SearchX} title={t.noMatch}>
+            <LinkButton to="/runs" label={t.clear} />
+          </Empty>
+        ) : (
+          <Empty icon={ListTree} title={t.empty} hint={t.emptyHint}>
+            <LinkButton to="/chat" label={t.start} look="primary" />
+          </Empty>
+        )}
+      </Card>
     </Page>
   );
 }

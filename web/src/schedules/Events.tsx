@@ -1,10 +1,10 @@
 import { type ReactNode } from "react";
-import { Link } from "wouter";
 import { InspectLink } from "../content/Inspector";
-import { Loaded, More, When } from "../design/feedback";
-import { smallPrint } from "../design/lists";
+import { When } from "../design/feedback";
+import { Items, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { toRun } from "../runs/RunLink";
 import { usePages, useReading } from "../wire/readings";
 
 const t = messages({
@@ -24,30 +24,22 @@ export function Events({ source }: { source?: string }): ReactNode {
   const name = (of: string): string | undefined =>
     sources?.find(({ id }) => id === of)?.task ?? channels?.find(({ id }) => id === of)?.name;
   return (
-    <Loaded reading={pages}>
-      {(all) => (
-        <div className="items">
-          {all[0]!.events.length === 0 && <p className="muted">{words.none}</p>}
-          {all
-            .flatMap((page) => page.events)
-            .map((event) => (
-              <div key={event.at} className="stack tight">
-                {!source && <span className="clip">{name(event.source)}</span>}
-                {event.head && <pre className="text">{event.head}</pre>}
-                {smallPrint(
-                  <When t={event.received} />,
-                  <code>{event.kind}</code>,
-                  t[event.state],
-                  <InspectLink kind="content" id={event.payload}>
-                    {t.payload}
-                  </InspectLink>,
-                  event.run && <Link href={`/runs/${event.run}`}>{words.openRun}</Link>,
-                )}
-              </div>
-            ))}
-          <More pages={pages} />
-        </div>
-      )}
-    </Loaded>
+    <Items reading={pages} empty={words.none}>
+      {pages.data
+        ?.flatMap((page) => page.events)
+        .map((event) => (
+          <div key={event.at} className="stack tight">
+            {!source && <span className="clip">{name(event.source)}</span>}
+            {event.head && <pre className="text">{event.head}</pre>}
+            {smallPrint(
+              <When t={event.received} />,
+              <code>{event.kind}</code>,
+              t[event.state],
+              <InspectLink label={t.payload} id={event.payload} />,
+              toRun(event.run),
+            )}
+          </div>
+        ))}
+    </Items>
   );
 }

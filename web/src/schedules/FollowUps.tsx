@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { ConfirmButton } from "../design/commands";
 import { Badge, Loaded } from "../design/feedback";
-import { FormButton, TextField } from "../design/fields";
-import { ConfirmButton } from "../design/forms";
+import { TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { Fold, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -22,7 +23,6 @@ const t = messages({
     "The agent gives this up, and its reminders are removed.",
     "智能体将放弃此事，相关提醒会被移除。",
   ],
-  reason: ["Reason", "原因"],
   drop: ["Drop", "放下"],
   dropping: ["The agent stops keeping this in mind.", "智能体将不再记挂此事。"],
   lapses: ["Given up if not done by", "逾期放弃的时间："],
@@ -43,40 +43,36 @@ export function FollowUps({ sources }: { sources: Source[] }): ReactNode {
     const owed = responsibilities.filter(({ closed_by }) => closed_by == null);
     return owed.length > 0 && owed.every(({ source }) => sources.some(({ id }) => id === source));
   };
+  const reading = useReading("promises");
+  const { episodes: all = [], concerns = [] } = reading.data ?? {};
+  // An ordinary request owes only its reply, which is in its chat.
+  const episodes = all.filter((it) => it.responsibilities.some(({ what }) => what !== "The reply"));
+  const open = episodes.filter((it) => it.state === "open" && !isShown(it));
+  const closed = episodes.filter(({ state }) => state !== "open");
   return (
-    <Loaded reading={useReading("promises")}>
-      {({ episodes: all, concerns }) => {
-        // An ordinary request owes only its reply, which is in its chat.
-        const episodes = all.filter((it) => it.responsibilities.some(({ what }) => what !== "The reply"));
-        const open = episodes.filter((it) => it.state === "open" && !isShown(it));
-        const closed = episodes.filter(({ state }) => state !== "open");
-        return (
-          <>
-            <List title={t.title} about={t.about}>
-              {rows(open)}
-              {concerns.map(({ id, text, revisit }) => (
-                <Item
-                  key={id}
-                  title={text}
-                  notes={revisit != null && smallPrint(`${t.revisit} ${moment(revisit)}`)}
-                  actions={
-                    <ConfirmButton
-                      command={{ drop_concern: { concern: id } }}
-                      label={t.drop}
-                      consequence={t.dropping}
-                    />
-                  }
-                />
-              ))}
-            </List>
-            {closed.length > 0 && (
-              <Fold title={t.closed}>
-                <div className="items">{rows(closed)}</div>
-              </Fold>
-            )}
-          </>
-        );
-      }}
+    <Loaded reading={reading}>
+      <List title={t.title} about={t.about}>
+        {rows(open)}
+        {concerns.map(({ id, text, revisit }) => (
+          <Item
+            key={id}
+            title={text}
+            notes={smallPrint(revisit != null && `${t.revisit} ${moment(revisit)}`)}
+            actions={
+              <ConfirmButton
+                command={{ drop_concern: { concern: id } }}
+                label={t.drop}
+                consequence={t.dropping}
+              />
+            }
+          />
+        ))}
+      </List>
+      {closed.length > 0 && (
+        <Fold title={t.closed}>
+          <div className="items">{rows(closed)}</div>
+        </Fold>
+      )}
     </Loaded>
   );
 }
@@ -91,10 +87,10 @@ function FollowUp({ episode }: { episode: Episode }): ReactNode {
       className="quiet"
       label={t.withdraw}
       submit={t.withdraw}
-      command={(entries) => ({ withdraw_episode: { episode: id, reason: entries.optional("reason") } })}
+      command={(entries) => ({ withdraw_episode: { episode: id, ...entries.some("reason") } })}
     >
       <p>{t.withdrawing}</p>
-      <TextField label={t.reason} name="reason" optional autoCapitalize="sentences" />
+      <TextField label={words.reason} name="reason" optional autoCapitalize="sentences" />
     </FormButton>
   );
   return (

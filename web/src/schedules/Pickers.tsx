@@ -30,7 +30,7 @@ export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): 
   const { way, days } = plan;
   const bound = (name: "time" | "every" | "cron"): object => ({
     value: plan[name],
-    onChange: ({ target }: { target: HTMLInputElement }) => onChange({ ...plan, [name]: target.value }),
+    onValue: (typed: string) => onChange({ ...plan, [name]: typed }),
   });
   if (way === "cron")
     return <TextField label={t.cron} hint={t.cronHint} className="mono" {...bound("cron")} />;
@@ -49,22 +49,19 @@ export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): 
   return (
     <>
       {way === "weekly" && (
-        <fieldset className="row wrap weekdays" aria-label={t.days}>
+        <div className="row wrap notes" role="group" aria-label={t.days}>
           {[1, 2, 3, 4, 5, 6, 7].map((day) => (
             <Check
               key={day}
               label={weekday(day)}
               required={days.length === 0}
               checked={days.includes(day)}
-              onChange={({ target }) =>
-                onChange({
-                  ...plan,
-                  days: target.checked ? [...days, day] : days.filter((it) => it !== day),
-                })
+              onValue={(on) =>
+                onChange({ ...plan, days: on ? [...days, day] : days.filter((it) => it !== day) })
               }
             />
           ))}
-        </fieldset>
+        </div>
       )}
       <div className="columns narrow">
         {way === "monthly" && (
@@ -84,7 +81,7 @@ export function Pickers({ plan, onChange }: { plan: Plan; onChange(plan: Plan): 
 
 export function Times({ times }: { times: number[] }): ReactNode {
   return (
-    <div className="row wrap firings">
+    <div className="row wrap notes">
       {times.map((at) => (
         <When key={at} t={at} as={firing} />
       ))}

@@ -1,9 +1,9 @@
 import { CalendarClock } from "lucide-react";
 import type { ReactNode } from "react";
 import { AddButton } from "../design/Dialog";
-import { Empty, Loaded } from "../design/feedback";
+import { Empty } from "../design/feedback";
 import { Page } from "../design/layout";
-import { Fold, List } from "../design/lists";
+import { Fold, Item, List } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { NotificationsOffer } from "../push/Notifications";
@@ -13,7 +13,6 @@ import { FollowUps } from "./FollowUps";
 import { Result, SourceCard } from "./SourceCard";
 import { SourceForm } from "./SourceForm";
 import { ownZone } from "./triggers";
-import "./schedules.css";
 
 const t = messages({
   about: (zone: string) => [
@@ -34,39 +33,35 @@ const t = messages({
   ],
 });
 
-export function SchedulesPage(): ReactNode {
+export default function SchedulesPage(): ReactNode {
   const fired = useReading("fired_alarms").data?.alarms ?? [];
+  const reading = useReading("sources");
+  const sources = reading.data?.sources ?? [];
   return (
     <Page
       title={titles.schedules}
       about={t.about(ownZone())}
       actions={
         <AddButton label={t.add} title={t.adding}>
-          {(close) => <SourceForm onDone={close} />}
+          <SourceForm />
         </AddButton>
       }
+      reading={reading}
     >
       <NotificationsOffer />
-      <Loaded reading={useReading("sources")}>
-        {({ sources }) => (
-          <>
-            {sources.length === 0 && <Empty card icon={CalendarClock} title={t.empty} hint={t.hint} />}
-            {/* The newest first. An order by time would move a card from under the pointer. */}
-            {sources.toReversed().map((source) => (
-              <SourceCard key={source.id} source={source} />
-            ))}
-            <List title={t.fired}>
-              {fired.map(({ id, task, firings: [latest] }) => (
-                <div key={id} className="stack tight">
-                  <strong className="prose">{task}</strong>
-                  {latest && <Result {...latest} />}
-                </div>
-              ))}
-            </List>
-            <FollowUps sources={sources} />
-          </>
-        )}
-      </Loaded>
+      {sources.length === 0 && <Empty icon={CalendarClock} title={t.empty} hint={t.hint} />}
+      {/* The newest first. An order by time would move a card from under the pointer. */}
+      {sources.toReversed().map((source) => (
+        <SourceCard key={source.id} source={source} />
+      ))}
+      <List title={t.fired}>
+        {fired.map(({ id, task, firings: [latest] }) => (
+          <Item key={id} title={task}>
+            {latest && <Result {...latest} />}
+          </Item>
+        ))}
+      </List>
+      <FollowUps sources={sources} />
       <Fold title={t.events}>
         <Events />
       </Fold>

@@ -2,16 +2,18 @@ import { AlarmClock, CalendarClock, FolderSearch, Webhook } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
+import { Copyable } from "../design/buttons";
+import { CommandButton, ConfirmButton } from "../design/commands";
 import { EditButton } from "../design/Editing";
 import { Badge, Callout, When } from "../design/feedback";
-import { CommandButton, ConfirmButton, CopyButton } from "../design/forms";
-import { badges, Facts, Lazy } from "../design/lists";
+import { badges, Facts, Item, Lazy, smallPrint } from "../design/lists";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { who, words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
 import { programsAt } from "../programs/names";
+import { toRun } from "../runs/RunLink";
 import type { Firing, Source } from "../wire/schema";
 import { Events } from "./Events";
 import { Times } from "./Pickers";
@@ -58,13 +60,13 @@ const outcomes = badges({
 export function Result({ due, outcome, run, conversation, reason, reply }: Firing): ReactNode {
   return (
     <div className="stack tight">
-      <p className="row wrap notes muted small">
-        {outcomes[outcome ?? "open"]}
-        <When t={due} as={firing} />
-        {conversation && <Link href={`/chat/${conversation}`}>{words.openChat}</Link>}
-        {run && <Link href={`/runs/${run}`}>{words.openRun}</Link>}
-      </p>
-      {(reason ?? reply) && <p className="said">{reason ?? reply}</p>}
+      {smallPrint(
+        outcomes[outcome ?? "open"],
+        <When t={due} as={firing} />,
+        conversation && <Link href={`/chat/${conversation}`}>{words.openChat}</Link>,
+        toRun(run),
+      )}
+      {(reason ?? reply) && <p className="clamp">{reason ?? reply}</p>}
     </div>
   );
 }
@@ -83,52 +85,51 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
         ? t.watch(spelledOut(path))
         : t.webhook;
   return (
-    <section className="card padded stack" aria-label={task}>
-      <div className="row wrap">
-        <div className="lead stack tight">
-          <strong className="prose">{task}</strong>
-          <p className="row wrap notes muted">
-            <span className="row">
-              <Icon />
-              {when}
-            </span>
-            {rule && next[0] && <span>{`${t.next}: ${firing(next[0])}`}</span>}
-            {paused != null && <Badge tone="warn">{words.paused}</Badge>}
-            {fault === "failing" && latest?.outcome !== "failed" && <Badge tone="bad">{t.failing}</Badge>}
-          </p>
-        </div>
-        {(kind === "alarm" || kind === "schedule") && (
-          <CommandButton command={{ fire_source: { source: id } }} title={rule ? t.besides : t.instead}>
-            {t.fire}
-          </CommandButton>
-        )}
-        <CommandButton command={{ change_source: { source: id, paused: paused == null } }}>
-          {paused == null ? words.pause : words.resume}
-        </CommandButton>
-        <EditButton className="" thing={{ source: id }}>
-          {(close) => <SourceForm source={source} onDone={close} />}
-        </EditButton>
-        <ConfirmButton
-          command={{ remove_source: { source: id } }}
-          removes={{ source: id }}
-          consequence={t.removing}
-        />
-      </div>
+    <Item
+      card
+      title={task}
+      notes={smallPrint(
+        <span className="row">
+          <Icon />
+          {when}
+        </span>,
+        rule && next[0] && `${t.next}: ${firing(next[0])}`,
+        paused != null && <Badge tone="warn">{words.paused}</Badge>,
+        fault === "failing" && latest?.outcome !== "failed" && <Badge tone="bad">{t.failing}</Badge>,
+      )}
+      actions={
+        <>
+          {(kind === "alarm" || kind === "schedule") && (
+            <CommandButton
+              label={t.fire}
+              command={{ fire_source: { source: id } }}
+              title={rule ? t.besides : t.instead}
+            />
+          )}
+          <CommandButton
+            label={paused == null ? words.pause : words.resume}
+            command={{ change_source: { source: id, paused: paused == null } }}
+          />
+          <EditButton className="" thing={{ source: id }}>
+            <SourceForm source={source} />
+          </EditButton>
+          <ConfirmButton
+            command={{ remove_source: { source: id } }}
+            removes={{ source: id }}
+            consequence={t.removing}
+          />
+        </>
+      }
+    >
       {paused && <Callout tone="warn">{paused}</Callout>}
       {fault && fault !== "failing" && (
         <Callout
           tone="bad"
-          action={<Link href={`/secrets?name=${fault.missing_secret}`}>{titles.secrets}</Link>}
-        >
-          {t.noSecret(fault.missing_secret)}
-        </Callout>
+          text={t.noSecret(fault.missing_secret)}
+          link={[`/secrets?name=${fault.missing_secret}`, titles.secrets]}
+        />
       )}
-      {url && (
-        <div className="row">
-          <code>{url}</code>
-          <CopyButton text={url} />
-        </div>
-      )}
+      {url && <Copyable text={url} />}
       {latest && <Result {...latest} />}
       <Lazy title={t.details}>
         <div className="stack">
@@ -151,6 +152,6 @@ export function SourceCard({ source }: { source: Source }): ReactNode {
           </Lazy>
         </div>
       </Lazy>
-    </section>
+    </Item>
   );
 }

@@ -1,7 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
 import { Callout, Loaded } from "../design/feedback";
-import { Check, Choice, TextField } from "../design/fields";
+import { Check, Choice, CODE, named, TextField } from "../design/fields";
 import { CommandForm, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { keysOf, messages } from "../i18n/messages";
@@ -66,7 +65,7 @@ const kindFor = (way: Plan["way"]): Kind =>
   way === "alarm" || way === "watch" || way === "webhook" ? way : "schedule";
 
 /** Adds a source or, given one, changes it. */
-export function SourceForm({ source, onDone }: { source?: Source; onDone(): void }): ReactNode {
+export function SourceForm({ source }: { source?: Source }): ReactNode {
   const held = source ? termsOf(source.trigger) : {};
   const first = planOf(source?.trigger, source?.rule);
   const [plan, setPlan] = useState(first);
@@ -78,30 +77,21 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
   const cron = held.cron && cronOf(plan) === cronOf(first) ? held.cron : cronOf(plan);
   const schedule = { cron, time_zone: zone, starts: timeOf(starts, held.starts) };
   const offered = keysOf(ways).filter((way) => !source || kindFor(way) === kindOf(source.trigger));
-  const triggers = (entries: Entries): Record<Kind, Trigger> => ({
-    alarm: { alarm },
-    schedule: {
-      schedule: {
-        ...schedule,
-        skip_missed: !!entries.text("skip"),
-        check: entries.optional("check"),
-        network: !!entries.text("network"),
-      },
-    },
-    watch: { watch: { path: entries.text("path") } },
-    webhook: { webhook: { secret: entries.text("secret"), per_minute: entries.number("rate") } },
-  });
+  function triggerIn(entries: Entries): Trigger {
+    if (kind === "alarm") return { alarm };
+    if (kind === "watch") return { watch: { path: entries.text("path") } };
+    if (kind === "webhook")
+      return { webhook: { secret: entries.text("secret"), per_minute: entries.number("rate") } };
+    const [skip_missed, network] = [entries.ticked("skip"), entries.ticked("network")];
+    return { schedule: { ...schedule, skip_missed, network, check: entries.optional("check") } };
+  }
   return (
     <CommandForm
-      onDone={onDone}
       command={(entries) => {
-        const terms = { trigger: triggers(entries)[kind], task: entries.text("task") };
-        const [conversation, agent, call] = ["conversation", "agent", "call"].map((it) =>
-          entries.optional(it),
-        );
+        const terms = { trigger: triggerIn(entries), task: entries.text("task") };
         return source
           ? { change_source: { source: source.id, ...terms } }
-          : { add_source: { conversation, agent, call, ...terms } };
+          : { add_source: { ...entries.some("conversation", "agent", "call"), ...terms } };
       }}
     >
       <TextField label={t.task} name="task" rows={2} placeholder={t.example} defaultValue={source?.task} />
@@ -112,14 +102,7 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
           value={plan.way}
           onChange={(way) => setPlan({ ...plan, cron, way })}
         />
-        {kind === "alarm" && (
-          <TextField
-            label={t.at}
-            type="datetime-local"
-            value={at}
-            onChange={({ target }) => setAt(target.value)}
-          />
-        )}
+        {kind === "alarm" && <TextField label={t.at} type="datetime-local" value={at} onValue={setAt} />}
         {kind === "schedule" && (
           <Choice
             label={t.zone}
@@ -138,23 +121,8 @@ export function SourceForm({ source, onDone }: { source?: Source; onDone(): void
         {!source && <Receiver />}
         {kind === "schedule" && (
           <>
-            <TextField
-              label={t.starts}
-              optional
-              type="datetime-local"
-              value={starts}
-              onChange={({ target }) => setStarts(target.value)}
-            />
-            <TextField
-              label={t.check}
-              hint={t.checkHint}
-              optional
-              name="check"
-              className="mono"
-              rows={1}
-              spellCheck={false}
-              defaultValue={held.check ?? ""}
-            />
+            <TextField label={t.starts} optional type="datetime-local" value={starts} onValue={setStarts} />
+            <TextField {...named(t, "check")} {...CODE} optional rows={1} defaultValue={held.check ?? ""} />
             <Check label={t.network} name="network" defaultChecked={held.network} />
             <Check label={t.skip} name="skip" defaultChecked={held.skip_missed} />
           </>
@@ -182,34 +150,26 @@ function Receiver(): ReactNode {
 }
 
 function WebhookFields({ held }: { held: Held }): ReactNode {
+  const reading = useReading("secrets");
+  const secrets = reading.data?.secrets ?? [];
   return (
-    <Loaded reading={useReading("secrets")}>
-      {({ secrets }) => (
-        <>
-          {secrets.length === 0 && (
-            <Callout tone="warn">
-              {t.noSecret} <Link href="/secrets">{titles.secrets}</Link>
-            </Callout>
-          )}
-          {/* The sender will hold this secret, so none is chosen for the owner. */}
-          <Choice
-            label={t.secret}
-            name="secret"
-            required
-            choices={["", ...secrets.map(({ name }) => name)]}
-            defaultValue={held.secret ?? ""}
-          />
-          <TextField
-            label={t.rate}
-            optional
-            name="rate"
-            type="number"
-            min={1}
-            placeholder="1200"
-            defaultValue={held.per_minute ?? ""}
-          />
-        </>
-      )}
+    <Loaded reading={reading}>
+      {secrets.length === 0 && <Callout tone="warn" text={t.noSecret} link={["/secrets", titles.secrets]} />}
+      {/* The sender will hold this secret, so none is chosen for the owner. */}
+      <Choice
+        {...named(t, "secret")}
+        required
+        choices={["", ...secrets.map(({ name }) => name)]}
+        defaultValue={held.secret ?? ""}
+      />
+      <TextField
+        {...named(t, "rate")}
+        optional
+        type="number"
+        min={1}
+        placeholder="1200"
+        defaultValue={held.per_minute ?? ""}
+      />
     </Loaded>
   );
 }

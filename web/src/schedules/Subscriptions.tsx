@@ -1,7 +1,9 @@
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Choice, FormButton, TextField } from "../design/fields";
-import { ConfirmButton } from "../design/forms";
+import { ConfirmButton } from "../design/commands";
+import { Choice, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 import type { Source } from "../wire/schema";
@@ -55,16 +57,11 @@ export function Subscriptions({ source }: { source: Source }): ReactNode {
         </div>
       ))}
       <FormButton
-        adds
+        icon={Plus}
         className="quiet"
         label={t.subscribe}
         command={(entries) => ({
-          subscribe: {
-            source: source.id,
-            conversation: entries.optional("conversation"),
-            kind: entries.optional("kind"),
-            matching: entries.optional("matching"),
-          },
+          subscribe: { source: source.id, ...entries.some("conversation", "kind", "matching") },
         })}
       >
         <ConversationField />

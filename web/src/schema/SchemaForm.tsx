@@ -1,6 +1,8 @@
 import { useState, type ComponentProps, type ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { CommandForm, Field } from "../design/forms";
+import { Button } from "../design/buttons";
+import { Field } from "../design/fields";
+import { CommandForm, type FormProps } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -50,26 +52,19 @@ export function JsonInput({
 
 export function FieldInput({ field: { name, label, preset, shape } }: { field: FormField }): ReactNode {
   const named = { name, "aria-label": label };
-  switch (shape.input) {
-    case "group":
-      return (
-        <div className="nested" role="group" aria-label={label}>
-          <SchemaFields fields={shape.fields} />
-        </div>
-      );
-    case "json":
-      return <JsonInput {...named} value={preset} />;
-    case "text":
-      return <textarea {...named} className="fitted" rows={1} defaultValue={String(preset ?? "")} />;
-    case "choice":
-      return <Input name={name} label={label} shape={shape} value={JSON.stringify(preset)} />;
-    case "choices": {
-      const chosen = [preset ?? []].flat().map((option) => JSON.stringify(option));
-      return <Input name={name} label={label} shape={shape} value={chosen} />;
-    }
-    default:
-      return <Input name={name} label={label} shape={shape} value={preset} />;
-  }
+  if (shape.input === "group")
+    return (
+      <div className="nested" role="group" aria-label={label}>
+        <SchemaFields fields={shape.fields} />
+      </div>
+    );
+  if (shape.input === "json") return <JsonInput {...named} value={preset} />;
+  if (shape.input === "text")
+    return <textarea {...named} className="fitted" rows={1} defaultValue={String(preset ?? "")} />;
+  const options = (shape.input === "choices" ? [preset ?? []].flat() : [preset]).map((it) =>
+    JSON.stringify(it),
+  );
+  return <Input name={name} label={label} shape={shape} value={"options" in shape ? options : preset} />;
 }
 
 export function Labelled({ field, children }: { field: FormField; children: ReactNode }): ReactNode {
@@ -99,19 +94,15 @@ export function SchemaFields({ fields }: { fields: FormField[] }): ReactNode {
   );
 }
 
-/** Sends one value of a schema. With `jsonOnly`, or where no fields can hold the value, it is typed as JSON. */
-export function SchemaForm({
-  schema,
-  value,
-  jsonOnly,
-  command,
-  ...form
-}: {
+interface Schemed extends Omit<FormProps, "command" | "children"> {
   schema: unknown;
   value?: unknown;
   jsonOnly?: boolean;
   command(value: unknown): Command;
-} & Pick<ComponentProps<typeof CommandForm>, "submit" | "onSend" | "onDone">): ReactNode {
+}
+
+/** Sends one value of a schema. With `jsonOnly`, or where no fields can hold the value, it is typed as JSON. */
+export function SchemaForm({ schema, value, jsonOnly, command, ...form }: Schemed): ReactNode {
   const [chosen, setChosen] = useState(false);
   const possible = !jsonOnly && hasFields(schema, value);
   const fields = possible && !chosen ? fieldsOf(schema, value) : undefined;
@@ -125,9 +116,7 @@ export function SchemaForm({
       }
       beside={
         possible && (
-          <button type="button" className="quiet" onClick={() => setChosen(!chosen)}>
-            {chosen ? t.asForm : t.asJson}
-          </button>
+          <Button className="quiet" label={chosen ? t.asForm : t.asJson} onClick={() => setChosen(!chosen)} />
         )
       }
     >

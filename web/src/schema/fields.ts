@@ -1,23 +1,5 @@
 import { words } from "../i18n/vocabulary";
-import { shapeOf, type Shape } from "../setup/shape";
-
-interface Choices {
-  enum?: unknown[];
-  enumNames?: string[];
-  oneOf?: { const?: unknown; title?: string }[];
-  anyOf?: { const?: unknown; title?: string }[];
-}
-
-export interface Schema extends Choices {
-  type?: string | string[];
-  title?: string;
-  description?: string;
-  default?: unknown;
-  items?: Choices;
-  properties?: Record<string, Schema>;
-  required?: string[];
-  additionalProperties?: unknown;
-}
+import { shapeOf, type Choices, type Schema, type Shape } from "../setup/shape";
 
 export interface FormField {
   key: string;

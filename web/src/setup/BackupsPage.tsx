@@ -1,15 +1,16 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { Callout, Loaded, When } from "../design/feedback";
+import { DownloadButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { Callout, When } from "../design/feedback";
 import { Check, TextField } from "../design/fields";
-import { CommandForm, ConfirmButton } from "../design/forms";
+import { CommandForm } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { Aside, Item, List, smallPrint } from "../design/lists";
 import { moment, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
-import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
 import type { Backup, BackupsAnswer, HeldWork } from "../wire/schema";
@@ -67,32 +68,30 @@ const t = messages({
   automatic: ["Automatic backups", "自动备份"],
 });
 
-export function BackupsPage(): ReactNode {
+export default function BackupsPage(): ReactNode {
   return (
-    <Page title={titles.backups} about={t.about}>
-      <Loaded reading={useReading("backups")}>
-        {(all) => (
-          <>
-            <Held held={all.held} />
-            <List>
-              <Latest {...all} />
-              <BackUp />
-            </List>
-            <Card title={t.automatic}>
-              <SettingRows scope="home" keys={["backup.folder", "backup.hours", "backup.keep"]} />
-            </Card>
-            <List title={t.gaps} about={t.gapsAbout}>
-              {all.gaps.map(({ from, to, after }) => (
-                <Item
-                  key={to}
-                  title={`${moment(from)} – ${moment(to)}`}
-                  actions={<Link href={`/ledger?line=${after}`}>{t.line(after)}</Link>}
-                />
-              ))}
-            </List>
-          </>
-        )}
-      </Loaded>
+    <Page title={titles.backups} about={t.about} reading={useReading("backups")}>
+      {(all) => (
+        <>
+          <Held held={all.held} />
+          <List>
+            <Latest {...all} />
+            <BackUp />
+          </List>
+          <Card title={t.automatic}>
+            <SettingRows keys={["backup.folder", "backup.hours", "backup.keep"]} />
+          </Card>
+          <List title={t.gaps} about={t.gapsAbout}>
+            {all.gaps.map(({ from, to, after }) => (
+              <Item
+                key={to}
+                title={`${moment(from)} – ${moment(to)}`}
+                actions={<Link href={`/ledger?line=${after}`}>{t.line(after)}</Link>}
+              />
+            ))}
+          </List>
+        </>
+      )}
     </Page>
   );
 }
@@ -103,13 +102,7 @@ function Latest({ latest, bytes }: BackupsAnswer): ReactNode {
     <Item
       title={t.latest}
       notes={latest ? smallPrint(<When t={latest[0]} />, size, latest[1]) : smallPrint(t.never)}
-      actions={
-        bytes != null && (
-          <a className="button" href="/api/backup" download>
-            {words.download}
-          </a>
-        )
-      }
+      actions={bytes != null && <DownloadButton to="/api/backup" />}
     />
   );
 }
@@ -125,10 +118,7 @@ function BackUp(): ReactNode {
       onSend={() => setMade(undefined)}
       onDone={(answer) => setMade(variant(answer, "backed_up"))}
     >
-      <div>
-        <Check label={t.key} checked={withKey} onChange={({ target }) => setWithKey(target.checked)} />
-        <p className="muted small">{withKey ? t.withKey : t.withoutKey}</p>
-      </div>
+      <Check label={t.key} hint={withKey ? t.withKey : t.withoutKey} checked={withKey} onValue={setWithKey} />
       <Aside title={t.elsewhere}>
         <TextField label={t.path} optional name="path" placeholder="/mnt/backups/abide.tar.gz" />
       </Aside>

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import { Button } from "../design/buttons";
 import { Callout, Problem, Spinner } from "../design/feedback";
 import { Choice, TextField } from "../design/fields";
 import { LocalForm } from "../design/forms";
@@ -96,18 +97,13 @@ export function Import({ found }: { found: Source[] }): ReactNode {
           );
         return [<h3 key={state}>{title}</h3>, rows];
       })}
-      {applied && (
-        <Callout tone="good">
-          <p role="status">{t.done}</p>
-        </Callout>
-      )}
+      {applied && <Callout tone="good" role="status" text={t.done} />}
       {!applied && items.some(({ state }) => state === "new") && (
-        <button
+        <Button
           className="primary"
+          label={t.apply}
           onClick={() => importing.mutate({ ...importing.variables!, apply: true })}
-        >
-          {t.apply}
-        </button>
+        />
       )}
     </>
   );

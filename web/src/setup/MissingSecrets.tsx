@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { LinkButton } from "../design/buttons";
 import { Callout } from "../design/feedback";
-import { LinkButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { useReading } from "../wire/readings";
 
@@ -18,8 +18,7 @@ export function MissingSecrets({ names }: { names: string[] }): ReactNode {
   return names
     .filter((name) => stored && !stored.includes(name.toLowerCase()))
     .map((name) => (
-      <Callout key={name} tone="bad">
-        {t.missing(name)}{" "}
+      <Callout key={name} tone="bad" text={t.missing(name)}>
         {!name.startsWith("LOGIN_") && <LinkButton to={`/secrets?name=${name}`} label={t.enter} />}
       </Callout>
     ));

@@ -1,17 +1,17 @@
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
+import { CommandButton, ConfirmButton } from "../design/commands";
 import { EditButton } from "../design/Editing";
 import { Badge, Problem } from "../design/feedback";
-import { Check, FormButton } from "../design/fields";
-import { CommandButton, ConfirmButton } from "../design/forms";
-import { Facts, smallPrint } from "../design/lists";
+import { Check } from "../design/fields";
+import { FormButton } from "../design/forms";
+import { Facts, Item, smallPrint } from "../design/lists";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
 import { unlessTaken } from "../wire/revisions";
 import type { Model, RunId } from "../wire/schema";
-import { Errand } from "./Errand";
+import { Errand, useErrand } from "./Errand";
 import { useLinked } from "./linked";
 import { MissingSecrets } from "./MissingSecrets";
 import { ModelForm, ModelId, toolStyles } from "./ModelForms";
@@ -46,27 +46,27 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
   const extra = Object.entries(endpoint.extra ?? {}).map(([field, it]) => `${field}: ${JSON.stringify(it)}`);
   const sizes = t.sizes(count(endpoint.context_tokens), count(endpoint.max_output));
   const seeing = useCommand();
-  const [own, setTest] = useState<RunId>();
-  const test = own ?? tested;
+  const [errand, follow] = useErrand({ neutral: true });
   const thing = { model: name };
   return (
-    <section className="card padded stack tight" aria-label={name} {...useLinked("model", name)}>
+    <Item
+      card
+      title={name}
+      {...useLinked("model", name)}
+      marks={all?.selected === name && <Badge tone="accent">{words.inUse}</Badge>}
+    >
+      {smallPrint(
+        endpoint.model !== name && endpoint.model,
+        endpoint.url ?? t.engine,
+        sizes,
+        endpoint.tools === "json" && toolStyles.json,
+        ...extra,
+      )}
       <div className="row wrap">
-        <div className="row wrap lead">
-          <h2>{name}</h2>
-          {all?.selected === name && <Badge tone="accent">{words.inUse}</Badge>}
-        </div>
         {all?.selected !== name && (
-          <CommandButton command={{ set_setting: { key: "model.default", value: name } }}>
-            {t.use}
-          </CommandButton>
+          <CommandButton label={t.use} command={{ set_setting: { key: "model.default", value: name } }} />
         )}
-        <CommandButton
-          command={{ test_model: { name } }}
-          onDone={(answer) => setTest(variant(answer, "started")?.run)}
-        >
-          {t.test}
-        </CommandButton>
+        <CommandButton label={t.test} command={{ test_model: { name } }} onDone={follow} />
         {vendor && secret?.startsWith("LOGIN_") && (
           <SignIn to={{ vendor }} url={endpoint.url} label={t.again} />
         )}
@@ -82,20 +82,13 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
           </FormButton>
         )}
         <EditButton label={t.setPrice} title={`${t.setPrice}: ${name}`} thing={thing}>
-          {(close) => <PriceForm model={model} onDone={close} />}
+          <PriceForm {...model} />
         </EditButton>
         <EditButton title={name} thing={thing}>
-          {(close) => <ModelForm model={model} onDone={close} />}
+          <ModelForm model={model} />
         </EditButton>
         <ConfirmButton command={{ remove_model: { name } }} removes={thing} consequence={t.removing(name)} />
       </div>
-      {smallPrint(
-        endpoint.model !== name && endpoint.model,
-        endpoint.url ?? t.engine,
-        sizes,
-        endpoint.tools === "json" && toolStyles.json,
-        ...extra,
-      )}
       <MissingSecrets names={secret ? [secret] : []} />
       <Facts rows={{ [t.price]: <PriceOf model={model} />, [t.key]: secret }} />
       <Check
@@ -103,10 +96,10 @@ export function ModelCard({ model, tested }: { model: Model; tested?: RunId }): 
         role="switch"
         checked={!!endpoint.vision}
         disabled={seeing.isPending}
-        onChange={({ target }) => seeing.mutate({ set_model: { name, vision: target.checked } })}
+        onValue={(vision) => seeing.mutate({ set_model: { name, vision } })}
       />
       <Problem error={seeing.error} />
-      {test && <Errand key={test} run={test} neutral />}
-    </section>
+      {errand ?? (tested && <Errand run={tested} neutral />)}
+    </Item>
   );
 }

@@ -1,13 +1,13 @@
-import { useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { Choice, Suggestions, TextField } from "../design/fields";
-import { CommandForm, Field, type Entries } from "../design/forms";
+import { Choice, Field, named, Suggestions, TextField } from "../design/fields";
+import { CommandForm, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { JsonInput } from "../schema/SchemaForm";
 import { tell, variant } from "../wire/host";
+import { useDerived } from "../wire/readings";
 import { unlessTaken } from "../wire/revisions";
 import type { Api, Model, ModelPreset, NewModel, RunId, ToolStyle } from "../wire/schema";
 import { KeyStays, originOf } from "./KeyStays";
@@ -98,13 +98,9 @@ function modelIn(entries: Entries, preset?: ModelPreset, model?: Model): NewMode
 /** What came of the form: a model of that name, or a run that downloads one. */
 export type Added = { name?: string; pull?: RunId };
 
-export function AddModel({
-  presets,
-  onDone,
-}: {
-  presets: ModelPreset[];
-  onDone(added: Added): void;
-}): ReactNode {
+type Adding = { onDone?(added: Added): void };
+
+export function AddModel({ presets, onDone }: { presets: ModelPreset[] } & Adding): ReactNode {
   const [chosen, setChosen] = useState(presets[0]?.name ?? "");
   const choices = {
     ...Object.fromEntries(presets.map(({ name, title }) => [name, title])),
@@ -118,7 +114,7 @@ export function AddModel({
         <CommandForm
           submit={words.download}
           command={(entries) => ({ pull_model: { model: entries.optional("model") } })}
-          onDone={(answer) => onDone({ pull: variant(answer, "started")?.run })}
+          onDone={(answer) => onDone?.({ pull: variant(answer, "started")?.run })}
         >
           <TextField label={t.localName} hint={t.localHint} optional name="model" />
         </CommandForm>
@@ -135,11 +131,7 @@ export function ModelForm({
   preset,
   model,
   onDone,
-}: {
-  preset?: ModelPreset;
-  model?: Model;
-  onDone(added: Added): void;
-}): ReactNode {
+}: { preset?: ModelPreset; model?: Model } & Adding): ReactNode {
   const start = model?.endpoint ?? preset;
   const [url, setUrl] = useState(start?.url ?? "");
   // The server is asked only once a field has been left, and never at half an address.
@@ -158,13 +150,12 @@ export function ModelForm({
       {preset?.signs_in && (
         <Callout
           tone={signedIn ? "good" : "plain"}
+          text={signedIn ? t.signedIn : t.signsIn}
           action={<SignIn to={{ vendor: preset.name }} url={url} />}
-        >
-          {signedIn ? t.signedIn : t.signsIn}
-        </Callout>
+        />
       )}
       <CommandForm
-        onDone={(_, entries) => onDone({ name: nameIn(entries) })}
+        onDone={(_, entries) => onDone?.({ name: nameIn(entries) })}
         command={(entries) => {
           const command = { set_model: modelIn(entries, preset, model) };
           return model ? command : unlessTaken({ model: nameIn(entries) }, command);
@@ -177,7 +168,7 @@ export function ModelForm({
           required={!model}
           value={url}
           placeholder="http://localhost:8000/v1"
-          onChange={({ target }) => setUrl(target.value)}
+          onValue={setUrl}
           onBlur={() => setServer({ ...server, url })}
         />
         {model?.secret && <KeyStays from={model.endpoint.url} to={url} />}
@@ -211,19 +202,9 @@ export function ModelForm({
               onChange={(api) => setServer({ ...server, api })}
             />
             <Choice label={t.tools} name="tools" choices={toolStyles} defaultValue={model?.endpoint.tools} />
-            <TextField
-              label={t.context}
-              {...COUNT}
-              name="context"
-              defaultValue={model?.endpoint.context_tokens}
-            />
-            <TextField label={t.cap} {...COUNT} name="cap" defaultValue={model?.endpoint.max_output} />
-            <TextField
-              label={t.temperature}
-              {...WARMTH}
-              name="temperature"
-              defaultValue={temperature as string}
-            />
+            <TextField {...named(t, "context")} {...COUNT} defaultValue={model?.endpoint.context_tokens} />
+            <TextField {...named(t, "cap")} {...COUNT} defaultValue={model?.endpoint.max_output} />
+            <TextField {...named(t, "temperature")} {...WARMTH} defaultValue={temperature as string} />
           </div>
           <Field label={t.extra} hint={t.extraHint} optional>
             <JsonInput
@@ -243,42 +224,23 @@ export function ModelForm({
 export function ModelId({ server, first }: { server?: NewModel; first: string }): ReactNode {
   const [id, setId] = useState(first);
   const suggestions = useId();
-  const {
-    data: ids = [],
-    error,
-    isFetching,
-  } = useQuery({
-    queryKey: ["served", server],
-    enabled: !!server,
-    gcTime: 0,
-    queryFn: async () =>
-      variant(await tell({ list_served_models: server! }), "served_models")!.models.map((it) => it.id),
-  });
-  const status = ids.length
-    ? t.pick(ids.length)
-    : isFetching
-      ? words.loading
-      : server
-        ? t.unlisted
-        : t.unasked;
+  const { data, error, isFetching } = useDerived(["snapshot", "served", server], async () =>
+    server ? variant(await tell({ list_served_models: server }), "served_models")!.models : [],
+  );
+  const ids = data?.map((it) => it.id) ?? [];
+  const none = !server ? t.unasked : isFetching ? words.loading : t.unlisted;
   return (
     <>
       <div className="served">
         <Choice
           label={t.served}
           hint={error?.message ?? t.servedHint}
-          choices={[["", status], ...ids]}
+          choices={[["", ids.length ? t.pick(ids.length) : none], ...ids]}
           value={ids.includes(id) ? id : ""}
           onChange={setId}
         />
       </div>
-      <TextField
-        label={t.id}
-        name="model"
-        list={suggestions}
-        value={id}
-        onChange={({ target }) => setId(target.value)}
-      />
+      <TextField label={t.id} name="model" list={suggestions} value={id} onValue={setId} />
       <Suggestions id={suggestions} values={ids} />
     </>
   );

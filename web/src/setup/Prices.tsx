@@ -1,9 +1,12 @@
 import { Check } from "lucide-react";
-import type { ReactNode } from "react";
+import { use, type ReactNode } from "react";
+import { CommandButton } from "../design/commands";
+import { Closing } from "../design/Dialog";
 import { Callout, Problem } from "../design/feedback";
-import { TextField } from "../design/fields";
-import { CommandButton, CommandForm, FileButton } from "../design/forms";
+import { DOLLARS, named, TextField } from "../design/fields";
+import { CommandForm } from "../design/forms";
 import { Fold } from "../design/lists";
+import { FileButton } from "../files/FilePicker";
 import { count, exactMoney } from "../i18n/format";
 import { keysOf, messages } from "../i18n/messages";
 import { variant } from "../wire/host";
@@ -63,18 +66,11 @@ export function PriceOf({ model: { price, priced_by, assumed } }: { model: Model
   );
 }
 
-export function PriceForm({ model, onDone }: { model: Model; onDone(): void }): ReactNode {
-  const { name, price, priced_by } = model;
+export function PriceForm({ name, price, priced_by }: Model): ReactNode {
+  const table = <CommandButton label={t.table} command={{ set_price: { name } }} onDone={use(Closing)} />;
   return (
     <CommandForm
-      onDone={onDone}
-      beside={
-        priced_by === "owner" && (
-          <CommandButton command={{ set_price: { name } }} onDone={onDone}>
-            {t.table}
-          </CommandButton>
-        )
-      }
+      beside={priced_by === "owner" && table}
       command={(entries) => {
         const given = keysOf(rates).filter((rate) => entries.text(rate));
         const micros = given.map((rate) => [rate, Math.round(entries.number(rate)! * 1e6)]);
@@ -86,11 +82,8 @@ export function PriceForm({ model, onDone }: { model: Model; onDone(): void }): 
         {keysOf(rates).map((rate) => (
           <TextField
             key={rate}
-            label={rates[rate]}
-            name={rate}
-            type="number"
-            min={0}
-            step="any"
+            {...named(rates, rate)}
+            {...DOLLARS}
             required={rate === "input" || rate === "output"}
             defaultValue={price?.[rate] == null ? "" : price[rate] / 1e6}
           />
@@ -107,19 +100,13 @@ export function PriceTable({ dated }: { dated: string }): ReactNode {
     <Fold title={t.prices}>
       <div className="padded stack">
         <p className="muted">{t.dated(dated)}</p>
-        <div>
-          <FileButton
-            label={t.importPrices}
-            accept=".json"
-            onText={(json) => importing.mutate({ import_prices: { json } })}
-          />
-        </div>
+        <FileButton
+          label={t.importPrices}
+          accept=".json"
+          onText={(json) => importing.mutate({ import_prices: { json } })}
+        />
         <Problem error={importing.error} />
-        {imported && (
-          <Callout tone="good" icon={Check}>
-            {t.imported(count(imported.count))}
-          </Callout>
-        )}
+        {imported && <Callout tone="good" icon={Check} text={t.imported(count(imported.count))} />}
       </div>
     </Fold>
   );

@@ -1,13 +1,15 @@
+import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
-import { Callout, Loaded } from "../design/feedback";
-import { Check, Choice, FormButton, TextField } from "../design/fields";
-import { CommandButton, ConfirmButton } from "../design/forms";
-import { Aside, badges, Fold, Item, smallPrint } from "../design/lists";
+import { CommandButton, ConfirmButton } from "../design/commands";
+import { Callout } from "../design/feedback";
+import { Check, Choice, named, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
+import { Aside, badges, Fold, Item, Items, smallPrint } from "../design/lists";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
-import { AudienceField } from "../team/minds";
+import { toRun } from "../runs/RunLink";
+import { AudienceField, useAgents } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { Provider, ProviderKind } from "../wire/schema";
 import { useErrand } from "./Errand";
@@ -33,7 +35,6 @@ const t = messages({
     "策略可以指定一个或多个检索源：“text and vectors” 同时询问两者；“text then vectors” 仅在结果不足时继续；“vectors or text” 仅在前者失败时改用后者。",
   ],
   policies: ["Which providers a search asks", "搜索时询问哪些检索源"],
-  title: ["Search by meaning", "按语义搜索"],
   about: [
     "Memory is always searched by its words. To search it by meaning too, choose an embedding model and add a provider, which keeps the vectors.",
     "记忆始终可以按词搜索。若还想按语义搜索，请选择嵌入模型并添加保存向量的检索源。",
@@ -64,31 +65,28 @@ export function Retrieval({ open }: { open: boolean }): ReactNode {
   const reading = useReading("providers");
   const fails = !!reading.data?.providers.some(({ failure }) => failure);
   return (
-    <Fold key={String(open || fails)} title={t.title} open={open || fails}>
+    <Fold key={String(open || fails)} title={words.meaning} open={open || fails}>
       <p className="muted padded">{t.about}</p>
-      <SettingRows scope="home" keys={["model.embedding"]} />
-      <div className="items">
-        <Loaded reading={reading}>
-          {({ providers }) => providers.map((it) => <Row key={it.name} provider={it} />)}
-        </Loaded>
+      <SettingRows keys={["model.embedding"]} />
+      <Items reading={reading}>
+        {reading.data?.providers.map((it) => (
+          <Row key={it.name} provider={it} />
+        ))}
         <div>
           <AddProvider />
         </div>
         <Aside title={t.policies}>
           <p className="muted small">{t.grammar}</p>
-          <SettingRows
-            scope="home"
-            keys={["retrieval.memory", "retrieval.materials", "retrieval.catalogue"]}
-          />
+          <SettingRows keys={["retrieval.memory", "retrieval.materials", "retrieval.catalogue"]} />
         </Aside>
-      </div>
+      </Items>
     </Fold>
   );
 }
 
 function Row({ provider }: { provider: Provider }): ReactNode {
   const { name, kind, model, table, run, searchable, pending, unerased, failure } = provider;
-  const agent = useReading("agents").data?.agents.find(({ id }) => id === provider.agent)?.name;
+  const agent = new Map(useAgents()).get(provider.agent ?? "");
   const [errand, showErrand] = useErrand();
   return (
     <Item
@@ -105,14 +103,8 @@ function Row({ provider }: { provider: Provider }): ReactNode {
       actions={
         kind !== "text" && (
           <>
-            {run && (
-              <Link className="small" href={`/runs/${run}`}>
-                {t.latest}
-              </Link>
-            )}
-            <CommandButton command={{ prepare_provider: { name } }} onDone={showErrand}>
-              {t.prepare}
-            </CommandButton>
+            {toRun(run, t.latest)}
+            <CommandButton label={t.prepare} command={{ prepare_provider: { name } }} onDone={showErrand} />
             <ConfirmButton
               command={{ remove_provider: { name } }}
               removes={{ provider: name }}
@@ -132,19 +124,20 @@ function AddProvider(): ReactNode {
   const choices = { vectors: kinds.vectors, pgvector: kinds.pgvector };
   return (
     <FormButton
-      adds
+      icon={Plus}
       label={t.add}
-      command={(entries) => {
-        const [name, url, agent, open] = ["name", "url", "agent", "public"].map((it) => entries.optional(it));
-        return { add_provider: { kind, name, url, agent, public_only: !!open } };
-      }}
+      command={(entries) => ({
+        add_provider: {
+          kind,
+          ...entries.some("name", "url", "agent"),
+          public_only: entries.ticked("public"),
+        },
+      })}
     >
       <Choice label={words.kind} hint={t.needs} choices={choices} value={kind} onChange={setKind} />
       {kind === "pgvector" && (
         <TextField
-          label={t.url}
-          hint={t.urlHint}
-          name="url"
+          {...named(t, "url")}
           type="password"
           placeholder="postgres://user:password@host/database"
         />

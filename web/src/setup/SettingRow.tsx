@@ -1,6 +1,9 @@
 import { useState, type ReactNode } from "react";
-import { Loaded, Problem } from "../design/feedback";
+import { Button } from "../design/buttons";
+import { Problem } from "../design/feedback";
 import { Check, Picker } from "../design/fields";
+import { submitting } from "../design/forms";
+import { Items, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { sameScope, ScopeName } from "../limits/scopes";
@@ -25,19 +28,15 @@ const t = messages({
 });
 
 /** Some settings of one scope, as the rows of a card. */
-export function SettingRows({ scope, keys }: { scope: Scope; keys: string[] }): ReactNode {
+export function SettingRows({ scope = "home", keys }: { scope?: Scope; keys: string[] }): ReactNode {
+  const reading = useReading({ settings: { scope } });
+  const rows = keys.flatMap((key) => reading.data?.settings.find((it) => it.key === key) ?? []);
   return (
-    <Loaded reading={useReading({ settings: { scope } })}>
-      {({ settings }) => (
-        <div className="items">
-          {keys
-            .flatMap((wanted) => settings.filter(({ key }) => key === wanted))
-            .map((setting) => (
-              <SettingRow key={setting.key} setting={setting} scope={scope} />
-            ))}
-        </div>
-      )}
-    </Loaded>
+    <Items reading={reading}>
+      {rows.map((it) => (
+        <SettingRow key={it.key} setting={it} scope={scope} />
+      ))}
+    </Items>
   );
 }
 
@@ -49,15 +48,7 @@ function useShape(setting: Setting): Shape {
   return options ? { ...shapeOf(setting), input: "choice", options } : shapeOf(setting);
 }
 
-export function SettingRow({
-  setting,
-  scope,
-  onDone,
-}: {
-  setting: Setting;
-  scope: Scope;
-  onDone?(): void;
-}): ReactNode {
+function SettingRow({ setting, scope }: { setting: Setting; scope: Scope }): ReactNode {
   const { key, origin } = setting;
   const [title, shape] = [settingTitle(setting), useShape(setting)];
   // The row follows the host until it is edited, and then keeps the setting that the edit began from.
@@ -75,10 +66,7 @@ export function SettingRow({
     return answer;
   });
   const send = (next: unknown): void =>
-    sendThen(sending, { set_setting: { key, scope, value: next } }, () => {
-      setEdited(undefined);
-      onDone?.();
-    });
+    sendThen(sending, { set_setting: { key, scope, value: next } }, () => setEdited(undefined));
   const discard = (): void => {
     setEdited(undefined);
     setDiscards(discards + 1);
@@ -89,107 +77,54 @@ export function SettingRow({
       className="setting"
       aria-label={`${title} (${key})`}
       onChange={() => setEdited(edited ?? setting)}
-      onSubmit={(event) => {
-        event.preventDefault();
-        send(valueOf(shape, new FormData(event.currentTarget).getAll("value").map(String)));
-      }}
+      onSubmit={submitting((entries) => send(valueOf(shape, entries.all("value"))))}
     >
       <div>
         <strong>{title}</strong>
         <p className="small" lang="en">
           {setting.description}
         </p>
-        <p className="muted small">
-          <code>{key}</code> · {t.byDefault}: {[setting.default ?? []].flat().join(", ") || words.none}
-          {origin && (
+        {smallPrint(
+          <code>{key}</code>,
+          `${t.byDefault}: ${[setting.default ?? []].flat().join(", ") || words.none}`,
+          origin && (
             <>
-              {" "}
-              · {t.from} <ScopeName scope={origin} />
+              {t.from} <ScopeName scope={origin} />
             </>
-          )}
-          {setting.limit && scope !== "home" && ` · ${t.tightens}`}
-        </p>
+          ),
+          setting.limit && scope !== "home" && t.tightens,
+        )}
       </div>
       <div className="row wrap">
         <Input key={JSON.stringify([value, line, discards])} label={title} shape={shape} value={value} />
-        {edited ? (
-          <button key="save" className="primary" disabled={sending.isPending}>
-            {words.save}
-          </button>
-        ) : (
-          sameScope(origin, scope) && (
-            <button type="button" className="quiet" onClick={() => send(null)}>
-              {t.reset}
-            </button>
-          )
+        {edited && <Button type="submit" className="primary" label={words.save} busy={sending.isPending} />}
+        {!edited && sameScope(origin, scope) && (
+          <Button className="quiet" label={t.reset} onClick={() => send(null)} />
         )}
-        {edited && sending.error && (
-          <button type="button" className="quiet" onClick={discard}>
-            {t.discard}
-          </button>
-        )}
+        {edited && sending.error && <Button className="quiet" label={t.discard} onClick={discard} />}
       </div>
       <Problem error={sending.error} />
     </form>
   );
 }
 
-export function Input({
-  name = "value",
-  label,
-  shape,
-  value,
-}: {
-  name?: string;
-  label: string;
-  shape: Shape;
-  value: unknown;
-}): ReactNode {
+type InputProps = { name?: string; label: string; shape: Shape; value: unknown };
+
+export function Input({ name = "value", label, shape, value }: InputProps): ReactNode {
   const text = [value ?? []].flat().join(", ");
   const named = { name, "aria-label": label };
-  const typed = {
-    ...named,
-    className: "grow",
-    defaultValue: text,
-    placeholder: shape.nullable ? words.none : undefined,
-  };
-  const titled = (options: string[]): [string, string][] =>
-    options.map((it, at) => [it, shape.titles?.[at] ?? it]);
-  switch (shape.input) {
-    case "switch":
-      return <input {...named} type="checkbox" defaultChecked={value === true} />;
-    case "choice":
-      return (
-        <Picker
-          {...named}
-          className="grow"
-          defaultValue={text}
-          choices={shape.nullable ? [["", words.none], ...titled(shape.options)] : titled(shape.options)}
-        />
-      );
-    case "choices":
-      return titled(shape.options).map(([option, title]) => (
-        <Check
-          key={option}
-          label={title}
-          name={name}
-          value={option}
-          defaultChecked={[value].flat().includes(option)}
-        />
-      ));
-    case "number":
-      return (
-        <input
-          {...typed}
-          type="number"
-          min={shape.min}
-          max={shape.max}
-          step={shape.step}
-          required={!shape.nullable}
-        />
-      );
-    case "list":
-    case "text":
-      return <input {...typed} autoCapitalize="off" />;
+  const typed = { ...named, className: "grow", defaultValue: text };
+  const blank = shape.nullable ? words.none : undefined;
+  if (shape.input === "switch") return <input {...named} type="checkbox" defaultChecked={value === true} />;
+  if (shape.input === "number") {
+    const { min, max, step } = shape;
+    return <input {...typed} {...{ min, max, step }} type="number" placeholder={blank} required={!blank} />;
   }
+  if (!("options" in shape)) return <input {...typed} placeholder={blank} autoCapitalize="off" />;
+  const options = shape.options.map((it, at) => [it, shape.titles?.[at] ?? it] as const);
+  if (shape.input === "choice")
+    return <Picker {...typed} choices={blank ? [["", blank], ...options] : options} />;
+  return options.map(([it, title]) => (
+    <Check key={it} label={title} name={name} value={it} defaultChecked={[value].flat().includes(it)} />
+  ));
 }

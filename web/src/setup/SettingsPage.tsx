@@ -1,11 +1,13 @@
-import { Download, SearchX } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { CopyButton, DownloadButton, LinkButton } from "../design/buttons";
 import { DialogButton } from "../design/Dialog";
 import { Empty, Loaded } from "../design/feedback";
-import { Filter, FormButton, LinkButton, TextField } from "../design/fields";
-import { CopyButton, FileButton, SearchBox } from "../design/forms";
+import { Filter, PageSearch } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { Card, Page } from "../design/layout";
 import { Fold, Item, List } from "../design/lists";
+import { FileField } from "../files/FilePicker";
 import { keysOf, messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -25,20 +27,18 @@ const t = messages({
   moving: ["Moving in and out", "迁入与迁出"],
   file: ["All settings as one file", "全部设置的文件"],
   export: ["Export", "导出"],
-  import: ["Import", "导入"],
-  choose: ["Choose a file", "选择文件"],
   importHint: ["All of it applies, or none of it.", "要么全部生效，要么全部不生效。"],
   agent: ["An agent from OpenClaw or Hermes", "OpenClaw 或 Hermes 中的智能体"],
   bring: ["Bring it over", "迁入"],
 });
 
-export function SettingsPage(): ReactNode {
+export default function SettingsPage(): ReactNode {
   const address = useAddress();
   const [chosen, search] = [address.get("scope") ?? "home", address.get("search") ?? ""];
   return (
     <Page title={titles.settings}>
       <search className="row wrap">
-        <SearchBox label={t.search} value={search} onChange={(typed) => address.replace({ search: typed })} />
+        <PageSearch label={t.search} />
         <Filter name="scope" label={t.scope} choices={useScopes()} />
       </search>
       <Loaded reading={useReading({ settings: { scope: scopeOf(chosen) } })}>
@@ -50,12 +50,20 @@ export function SettingsPage(): ReactNode {
         <Item title={t.agent} actions={<LinkButton to="/welcome?step=import&only=1" label={t.bring} />} />
         <Item
           title={t.file}
-          actions={[
-            <DialogButton key="out" label={t.export}>
-              {() => <Export />}
-            </DialogButton>,
-            <Import key="in" />,
-          ]}
+          actions={
+            <>
+              <DialogButton label={t.export}>
+                <Export />
+              </DialogButton>
+              <FormButton
+                label={words.import}
+                submit={words.import}
+                command={(entries) => ({ import_settings: { toml: entries.exact("text") } })}
+              >
+                <FileField label="TOML" hint={t.importHint} accept=".toml" />
+              </FormButton>
+            </>
+          }
         />
       </List>
     </Page>
@@ -105,42 +113,15 @@ function Export(): ReactNode {
             {toml}
           </pre>
           <div className="row">
-            <a
-              className="button primary"
-              download="abide.toml"
-              href={`data:application/toml,${encodeURIComponent(toml)}`}
-            >
-              <Download />
-              {words.download}
-            </a>
+            <DownloadButton
+              to={`data:application/toml,${encodeURIComponent(toml)}`}
+              name="abide.toml"
+              look="primary"
+            />
             <CopyButton text={toml} />
           </div>
         </>
       )}
     </Loaded>
-  );
-}
-
-function Import(): ReactNode {
-  const [toml, setToml] = useState("");
-  return (
-    <FormButton
-      label={t.import}
-      submit={t.import}
-      command={() => ({ import_settings: { toml } })}
-      onDone={() => setToml("")}
-    >
-      <TextField
-        label="TOML"
-        hint={t.importHint}
-        className="mono"
-        rows={10}
-        value={toml}
-        onChange={({ target }) => setToml(target.value)}
-      />
-      <div>
-        <FileButton label={t.choose} accept=".toml" onText={setToml} />
-      </div>
-    </FormButton>
   );
 }

@@ -1,16 +1,17 @@
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
+import { Button } from "../design/buttons";
 import { Dialog } from "../design/Dialog";
 import { Loading, Problem } from "../design/feedback";
-import { TextField } from "../design/fields";
+import { named, TextField } from "../design/fields";
 import { CommandForm, LocalForm, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
 import { useCommand, useReading } from "../wire/readings";
 import type { LoginTo } from "../wire/schema";
 
 const t = messages({
-  signIn: ["Sign in", "登录"],
   open: ["Open the sign-in page", "打开登录页面"],
   address: ["The address at which it ended", "登录结束时的地址"],
   addressHint: [
@@ -45,7 +46,7 @@ interface Wanted {
 }
 
 /** A button that signs the owner in at a vendor or an MCP server. Keep it outside any form. */
-export function SignIn({ to, url, label = t.signIn, onDone }: Wanted): ReactNode {
+export function SignIn({ to, url, label = words.signIn, onDone }: Wanted): ReactNode {
   const [beginning, since] = [useCommand(), useSignedIn(to)];
   const [before, setBefore] = useState(since);
   const link = variant(beginning.data, "link")?.url;
@@ -59,22 +60,21 @@ export function SignIn({ to, url, label = t.signIn, onDone }: Wanted): ReactNode
   useEffect(() => void (hasEnded && end()), [hasEnded]);
   return (
     <>
-      <button type="button" disabled={since === undefined} onClick={() => begin()}>
-        {label}
-      </button>
+      <Button label={label} disabled={since === undefined} onClick={() => begin()} />
       {!beginning.isIdle && (
         <Dialog title={label} onClose={beginning.reset}>
           {beginning.isPending && <Loading />}
           <Problem error={beginning.error} retry={() => begin()} />
           {link && (
             <CommandForm
+              stays
               submit={t.finish}
               command={(entries) => ({ finish_login: { to, address: entries.text("address") } })}
             >
               <a className="button primary" href={link} target="_blank" rel="noreferrer">
                 {t.open}
               </a>
-              <TextField label={t.address} hint={t.addressHint} name="address" autoComplete="off" />
+              <TextField {...named(t, "address")} autoComplete="off" />
             </CommandForm>
           )}
           {"server" in to && (

@@ -1,9 +1,11 @@
+import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Dialog } from "../design/Dialog";
-import { Loaded, When } from "../design/feedback";
-import { Choice, FormButton, TextField } from "../design/fields";
-import { ConfirmButton, CopyButton } from "../design/forms";
-import { Item, List, smallPrint } from "../design/lists";
+import { Copyable } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { When } from "../design/feedback";
+import { Choice, named, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
+import { Facts, Item, List, smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { AudienceField } from "../team/minds";
@@ -45,56 +47,53 @@ const PATHS: Record<TokenScope, string> = {
 };
 
 export function Tokens(): ReactNode {
+  return (
+    <List title={t.title} empty={t.empty} actions={<NewToken />} reading={useReading("tokens")}>
+      {({ tokens }) =>
+        tokens.map(({ name, scope, person, agent, created }) => (
+          <Item
+            key={name}
+            title={name}
+            notes={smallPrint(scopes[scope], person, agent, <When t={created} />)}
+            actions={
+              <ConfirmButton
+                command={{ revoke_token: { name } }}
+                label={words.revoke}
+                consequence={t.revoking}
+              />
+            }
+          />
+        ))
+      }
+    </List>
+  );
+}
+
+function NewToken(): ReactNode {
   const [scope, setScope] = useState<TokenScope>("chat");
-  const [made, setMade] = useState<string>();
-  const add = (
+  return (
     <FormButton
-      adds
+      icon={Plus}
       label={t.add}
-      onDone={(answer) => setMade(variant(answer, "token")?.token)}
-      command={(entries) => {
-        const [person, agent] = [entries.optional("person"), entries.optional("agent")];
-        return { create_token: { name: entries.text("name"), scope, person, agent } };
-      }}
+      command={(entries) => ({
+        create_token: { name: entries.text("name"), scope, ...entries.some("person", "agent") },
+      })}
+      result={(answer) => (
+        <>
+          <p>{t.once}</p>
+          <Facts
+            rows={{
+              [words.address]: <Copyable text={location.origin + PATHS[scope]} />,
+              [t.token]: <Copyable text={variant(answer, "token")!.token} />,
+            }}
+          />
+        </>
+      )}
     >
       <TextField label={words.name} name="name" placeholder="open-webui" />
       <Choice label={t.scope} choices={scopes} value={scope} onChange={setScope} />
-      {scope !== "metrics" && <TextField label={t.person} hint={t.personHint} optional name="person" />}
+      {scope !== "metrics" && <TextField {...named(t, "person")} optional />}
       {scope !== "metrics" && <AudienceField />}
     </FormButton>
-  );
-  const copyable = (title: string, text: string): ReactNode => (
-    <Item title={title} notes={smallPrint(<code>{text}</code>)} actions={<CopyButton text={text} />} />
-  );
-  return (
-    <>
-      <Loaded reading={useReading("tokens")}>
-        {({ tokens }) => (
-          <List title={t.title} empty={t.empty} actions={add}>
-            {tokens.map(({ name, scope: opens, person, agent, created }) => (
-              <Item
-                key={name}
-                title={name}
-                notes={smallPrint(scopes[opens], person, agent, <When t={created} />)}
-                actions={
-                  <ConfirmButton
-                    command={{ revoke_token: { name } }}
-                    label={words.revoke}
-                    consequence={t.revoking}
-                  />
-                }
-              />
-            ))}
-          </List>
-        )}
-      </Loaded>
-      {made && (
-        <Dialog title={t.add} onClose={() => setMade(undefined)}>
-          <p>{t.once}</p>
-          {copyable(words.address, location.origin + PATHS[scope])}
-          {copyable(t.token, made)}
-        </Dialog>
-      )}
-    </>
   );
 }

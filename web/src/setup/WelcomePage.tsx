@@ -1,19 +1,19 @@
-import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { ChannelCards } from "../channels/ChannelCard";
+import { LinkButton } from "../design/buttons";
 import { Loaded, Problem } from "../design/feedback";
-import { Choice, LinkButton, TextField } from "../design/fields";
-import { CommandForm } from "../design/forms";
+import { Choice, DOLLARS, TextField } from "../design/fields";
+import { CommandForm, Entries } from "../design/forms";
 import { Page } from "../design/layout";
-import { Aside } from "../design/lists";
+import { Aside, Item } from "../design/lists";
 import { messages } from "../i18n/messages";
-import { ChannelCard } from "../channels/ChannelCard";
 import { ChannelForm } from "../channels/ChannelForm";
-import { kindOf } from "../channels/kinds";
+import { ownZone } from "../schedules/triggers";
 import { useAddress } from "../shell/address";
 import { variant } from "../wire/host";
-import { useCommand, useReading } from "../wire/readings";
-import type { RunId, Setting } from "../wire/schema";
+import { useCommand, useDerived, useReading } from "../wire/readings";
+import type { ChannelsAnswer, RunId, Setting } from "../wire/schema";
 import { Errand } from "./Errand";
 import { fetched } from "./fetched";
 import { Import, type Source } from "./Import";
@@ -21,6 +21,7 @@ import { ModelCard } from "./ModelCard";
 import { AddModel, type Added } from "./ModelForms";
 import { NONE, timeZones } from "./shape";
 import { settingTitle } from "./titles";
+import { useSetting } from "./useSettings";
 
 const t = messages({
   title: ["Welcome to Abide", "欢迎使用 Abide"],
@@ -51,11 +52,8 @@ const headings = messages({
 
 type Step = keyof typeof headings;
 
-export function WelcomePage(): ReactNode {
-  const reading = useQuery({
-    queryKey: ["importable"],
-    queryFn: () => fetched<{ found: Source[] }>("/api/import"),
-  });
+export default function WelcomePage(): ReactNode {
+  const reading = useDerived(["snapshot", "importable"], () => fetched<{ found: Source[] }>("/api/import"));
   return (
     <div className="welcome">
       <Loaded reading={reading}>{({ found }) => <Steps found={found} />}</Loaded>
@@ -66,6 +64,7 @@ export function WelcomePage(): ReactNode {
 function Steps({ found }: { found: Source[] }): ReactNode {
   const [[, navigate], address] = [useLocation(), useAddress()];
   const hasModel = !!useReading("models").data?.selected;
+  const channels = useReading("channels");
   const named = address.get("step") as Step;
   const first: Step[] = found.length > 0 || named === "import" ? ["import"] : [];
   // With `only`, the import is all that is wanted.
@@ -75,13 +74,12 @@ function Steps({ found }: { found: Source[] }): ReactNode {
   const next = (): void => navigate(after ? `/welcome?step=${after}` : "/chat");
   return (
     <Page title={t.title} about={steps.length > 1 && t.step(at + 1, steps.length)}>
-      <section key={step} className="card padded stack" aria-label={headings[step]}>
-        <h2>{headings[step]}</h2>
+      <Item key={step} card title={headings[step]}>
         {step === "import" && <Import found={found} />}
         {step === "model" && <Model />}
         {step === "basics" && <Basics onDone={next} />}
-        {step === "channel" && <Channel />}
-      </section>
+        {step === "channel" && <Loaded reading={channels}>{(all) => <Channel {...all} />}</Loaded>}
+      </Item>
       <div className="row wrap">
         {before && <LinkButton to={`/welcome?step=${before}`} label={t.back} />}
         {step === "model" && !before && <Link href="/welcome?step=import">{t.moving}</Link>}
@@ -109,89 +107,67 @@ function Model(): ReactNode {
     await sending.mutateAsync({ set_setting: { key: "model.default", value: name } });
     setBegun({ name, run: variant(await sending.mutateAsync({ test_model: { name } }), "started")?.run });
   };
+  const reading = useReading("models");
+  const { models = [], presets = [] } = reading.data ?? {};
+  // A failure is `sending.error`.
+  const form = <AddModel presets={presets} onDone={(it) => void take(it).catch(() => {})} />;
   return (
-    <Loaded reading={useReading("models")}>
-      {({ models, presets }) => {
-        // A failure is `sending.error`.
-        const form = <AddModel presets={presets} onDone={(it) => void take(it).catch(() => {})} />;
-        return (
-          <>
-            {models.map((model) => (
-              <ModelCard key={model.name} model={model} tested={model.name === added ? run : undefined} />
-            ))}
-            <Problem error={sending.error} />
-            {run && !added && <Errand key={run} run={run} />}
-            {models.length ? (
-              <Aside key={models.length} title={t.another}>
-                {form}
-              </Aside>
-            ) : (
-              form
-            )}
-          </>
-        );
-      }}
+    <Loaded reading={reading}>
+      {models.map((model) => (
+        <ModelCard key={model.name} model={model} tested={model.name === added ? run : undefined} />
+      ))}
+      <Problem error={sending.error} />
+      {run && !added && <Errand key={run} run={run} />}
+      {models.length ? (
+        <Aside key={models.length} title={t.another}>
+          {form}
+        </Aside>
+      ) : (
+        form
+      )}
     </Loaded>
   );
 }
 
 function Basics({ onDone }: { onDone(): void }): ReactNode {
-  const browser = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const [zone, budget] = [useSetting("time_zone"), useSetting("budget.day.usd")];
+  const reading = useReading({ settings: { scope: "home" } });
+  if (!zone || !budget) return <Loaded reading={reading} />;
+  const line = ({ key }: Setting, value: unknown): string => `${key} = ${JSON.stringify(value)}\n`;
+  const toml = (entries: Entries): string =>
+    line(zone, entries.text("zone")) + line(budget, entries.number("usd") ?? NONE);
   return (
-    <Loaded reading={useReading({ settings: {} })}>
-      {({ settings }) => {
-        const [zone, budget] = ["time_zone", "budget.day.usd"].map((key) =>
-          settings.find((it) => it.key === key),
-        ) as [Setting, Setting];
-        return (
-          <CommandForm
-            submit={t.next}
-            onDone={onDone}
-            command={(entries) => {
-              const [where, most] = [entries.text("zone"), entries.number("usd") ?? NONE].map((it) =>
-                JSON.stringify(it),
-              );
-              return { import_settings: { toml: `${zone.key} = ${where}\n${budget.key} = ${most}` } };
-            }}
-          >
-            <Choice
-              label={settingTitle(zone)}
-              hint={t.zoneHint}
-              name="zone"
-              choices={timeZones(browser, String(zone.value))}
-              defaultValue={browser}
-            />
-            <TextField
-              label={settingTitle(budget)}
-              hint={t.budgetHint}
-              name="usd"
-              type="number"
-              min={0}
-              step="any"
-              required={false}
-              defaultValue={String(budget.value ?? "")}
-            />
-          </CommandForm>
-        );
-      }}
-    </Loaded>
+    <CommandForm
+      submit={t.next}
+      onDone={onDone}
+      command={(entries) => ({ import_settings: { toml: toml(entries) } })}
+    >
+      <Choice
+        label={settingTitle(zone)}
+        hint={t.zoneHint}
+        name="zone"
+        choices={timeZones(ownZone(), String(zone.value))}
+        defaultValue={ownZone()}
+      />
+      <TextField
+        label={settingTitle(budget)}
+        hint={t.budgetHint}
+        name="usd"
+        {...DOLLARS}
+        defaultValue={String(budget.value ?? "")}
+      />
+    </CommandForm>
   );
 }
 
-function Channel(): ReactNode {
+function Channel(all: ChannelsAnswer): ReactNode {
   return (
-    <Loaded reading={useReading("channels")}>
-      {(all) => (
-        <>
-          <p className="muted">{t.later}</p>
-          {all.channels.map((it) => (
-            <ChannelCard key={it.id} channel={it} kind={kindOf(all, it)} />
-          ))}
-          <Aside key={all.channels.length} title={t.connect}>
-            <ChannelForm present={all} />
-          </Aside>
-        </>
-      )}
-    </Loaded>
+    <>
+      <p className="muted">{t.later}</p>
+      <ChannelCards {...all} />
+      <Aside key={all.channels.length} title={t.connect}>
+        <ChannelForm {...all} />
+      </Aside>
+    </>
   );
 }

@@ -1,11 +1,23 @@
 import type { Setting } from "../wire/schema";
 
-interface Schema {
-  type?: string | string[];
+export interface Choices {
   enum?: unknown[];
+  enumNames?: string[];
+  oneOf?: { const?: unknown; title?: string }[];
+  anyOf?: { const?: unknown; title?: string }[];
+}
+
+export interface Schema extends Choices {
+  type?: string | string[];
+  title?: string;
+  description?: string;
+  default?: unknown;
   minimum?: number;
   maximum?: number;
-  items?: { enum?: string[] };
+  items?: Choices;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: unknown;
 }
 
 /** The word that the host reads as "no value". A null would remove the override instead. */
@@ -30,7 +42,9 @@ export function shapeOf(setting: Pick<Setting, "schema">): Shape {
     return { nullable, input: "choice", options: options.filter((option) => option !== null).map(String) };
   if (types.includes("boolean")) return { nullable, input: "switch" };
   if (types.includes("array"))
-    return items?.enum ? { nullable, input: "choices", options: items.enum } : { nullable, input: "list" };
+    return items?.enum
+      ? { nullable, input: "choices", options: items.enum.map(String) }
+      : { nullable, input: "list" };
   if (types.includes("integer") || types.includes("number"))
     return { nullable, input: "number", step: types.includes("integer") ? 1 : "any", min, max };
   return { nullable, input: "text" };

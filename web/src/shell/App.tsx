@@ -1,9 +1,10 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
-import { lazy, Suspense, useEffect, useSyncExternalStore, type ReactNode } from "react";
-import { Link, Redirect, Route, Switch, useLocation } from "wouter";
+import { useEffect, useSyncExternalStore, type ReactNode } from "react";
+import { Redirect, Route, Switch, useLocation } from "wouter";
 import { Inspector } from "../content/Inspector";
-import { Boundary, Empty, Loaded, Loading, Problem, Spinner } from "../design/feedback";
+import { LinkButton } from "../design/buttons";
+import { Boundary, Empty, later, Loaded, Loading, Problem, Spinner } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { PasteLink } from "../push/PasteLink";
@@ -34,9 +35,7 @@ const t = messages({
   missing: ["There is no page at this address", "此地址没有页面"],
 });
 
-const SecretEntryPage = lazy(async () => ({
-  default: (await import("../limits/SecretEntryPage")).SecretEntryPage,
-}));
+const SecretEntryPage = later(() => import("../limits/SecretEntryPage"));
 
 const RELOADED = "abide.reloaded";
 
@@ -44,16 +43,8 @@ export function App(): ReactNode {
   return (
     <QueryClientProvider client={cache}>
       <Switch>
-        <Route path="/secret/:name">
-          {({ name }) => (
-            <Suspense>
-              <SecretEntryPage name={name} />
-            </Suspense>
-          )}
-        </Route>
-        <Route>
-          <Workbench />
-        </Route>
+        <Route path="/secret/:name" component={SecretEntryPage} />
+        <Route component={Workbench} />
       </Switch>
     </QueryClientProvider>
   );
@@ -110,27 +101,19 @@ function Workbench(): ReactNode {
             </div>
           )}
         >
-          <Suspense fallback={<Loading />}>
-            <Switch>
-              <Route path="/">
-                <Front />
-              </Route>
-              {areas
-                .flatMap(({ entries }) => entries)
-                .map(({ route, page: Content }) => (
-                  <Route key={route} path={route}>
-                    <Content />
-                  </Route>
-                ))}
-              <Route>
-                <Empty icon={Compass} title={t.missing}>
-                  <Link className="button" href="/">
-                    {titles.chat}
-                  </Link>
-                </Empty>
-              </Route>
-            </Switch>
-          </Suspense>
+          <Switch>
+            <Route path="/" component={Front} />
+            {areas
+              .flatMap(({ entries }) => entries)
+              .map(({ route, page }) => (
+                <Route key={route} path={route} component={page} />
+              ))}
+            <Route>
+              <Empty icon={Compass} title={t.missing}>
+                <LinkButton to="/" label={titles.chat} />
+              </Empty>
+            </Route>
+          </Switch>
           <Inspector />
         </Boundary>
       </main>

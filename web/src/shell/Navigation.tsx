@@ -2,7 +2,9 @@ import { Menu, Search, X } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { ChatList } from "../chat/ChatList";
+import { IconButton } from "../design/buttons";
 import { Badge } from "../design/feedback";
+import { Tabs } from "../design/layout";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { useWaiting } from "../needs/waiting";
@@ -24,13 +26,8 @@ export function Navigation(): ReactNode {
   const [waiting, running] = [useWaiting(), useReading("status").data?.active.length];
   useEffect(() => {
     const find = (event: KeyboardEvent): void => {
-      if (
-        event.key?.toLowerCase() !== "k" ||
-        !(event.ctrlKey || event.metaKey) ||
-        event.shiftKey ||
-        event.altKey
-      )
-        return;
+      const plain = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
+      if (!plain || event.key?.toLowerCase() !== "k") return;
       event.preventDefault();
       setFinding(true);
     };
@@ -48,9 +45,7 @@ export function Navigation(): ReactNode {
       <div className="row brand">
         <img src="/icon.svg" alt="" width={24} height={24} />
         <strong className="grow">Abide</strong>
-        <button className="quiet" aria-label={t.find} title={t.find} onClick={() => setFinding(true)}>
-          <Search />
-        </button>
+        <IconButton icon={Search} label={t.find} onClick={() => setFinding(true)} />
         <button
           className="quiet opener"
           aria-label={t.menu}
@@ -95,23 +90,14 @@ export function Navigation(): ReactNode {
 export function AreaTabs(): ReactNode {
   const [path] = useLocation();
   const area = areaAt(path);
-  const tabs = area?.entries.filter(({ title }) => title) ?? [];
-  return (
-    tabs.length > 1 && (
-      <nav className="tabs area" aria-label={area?.title}>
-        {tabs.map((entry) => (
-          <Link
-            key={entry.route}
-            href={hrefOf(entry)}
-            ref={(tab) =>
-              void (tab?.ariaCurrent && tab.scrollIntoView({ inline: "center", block: "nearest" }))
-            }
-            aria-current={`${path}/`.startsWith(`${hrefOf(entry)}/`) ? "page" : undefined}
-          >
-            {entry.title}
-          </Link>
-        ))}
-      </nav>
-    )
-  );
+  const tabs = (area?.entries ?? [])
+    .filter(({ title }) => title)
+    .map((entry) => ({
+      label: entry.title,
+      href: hrefOf(entry),
+      current: `${path}/`.startsWith(`${hrefOf(entry)}/`),
+    }));
+  const reveal = (nav: HTMLElement | null): void =>
+    void nav?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
+  return tabs.length > 1 && <Tabs className="tabs area" aria-label={area?.title} tabs={tabs} ref={reveal} />;
 }

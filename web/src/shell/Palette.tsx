@@ -5,15 +5,18 @@ import { Dialog } from "../design/Dialog";
 import { titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
+import { words } from "../i18n/vocabulary";
 import { settingTitle } from "../setup/titles";
-import { usePages, useReading } from "../wire/readings";
+import { useSettings } from "../setup/useSettings";
+import { cursorOf } from "../wire/host";
+import { usePages } from "../wire/readings";
 import { areas, hrefOf } from "./pages";
+import { ALSO } from "./synonyms";
 
 const t = messages({
   title: ["Find", "查找"],
   label: ["A page, a chat or a setting", "页面、对话或设置"],
   none: ["Nothing has those words.", "没有找到包含这些词的内容。"],
-  stop: ["Stop everything", "全部停止"],
   setting: ["Setting", "设置项"],
 });
 
@@ -27,31 +30,25 @@ interface Choice {
 }
 
 function useChoices(typed: string): Choice[] {
-  const words = typed.toLowerCase().split(/\s+/).filter(Boolean);
+  const wanted = typed.toLowerCase().split(/\s+/).filter(Boolean);
   const has = (...texts: (string | undefined)[]): boolean =>
-    words.every((word) => texts.join(" ").toLowerCase().includes(word));
+    wanted.every((word) => texts.join(" ").toLowerCase().includes(word));
   const byTitle = (a: Choice, b: Choice): number => +has(b.title) - +has(a.title);
-  const settings = useReading({ settings: {} }).data?.settings ?? [];
-  const chats = usePages(
-    (before) => ({ conversations: { before, search: typed.trim() } }),
-    () => null,
-    "searched",
-  );
-  const pages = areas.flatMap(({ title: area, icon, entries }) =>
-    entries.flatMap((entry, index) =>
-      entry.title && (typed ? has(entry.title, entry.also, area, hrefOf(entry)) : index === 0)
-        ? {
-            href: hrefOf(entry),
-            icon,
-            title: typed ? entry.title : area,
-            note: typed && area !== entry.title ? area : null,
-          }
-        : [],
-    ),
+  const settings = useSettings();
+  const search = typed.trim();
+  const chats = usePages((before) => ({ conversations: { before, search } }), cursorOf, "searched");
+  const pages = areas.flatMap(({ title: area, icon, entries }): Choice[] =>
+    entries.flatMap((entry, index) => {
+      const [href, title] = [hrefOf(entry), entry.title];
+      if (!typed) return index === 0 ? { href, icon, title: area } : [];
+      return title && has(title, ALSO[href], area, href)
+        ? { href, icon, title, note: area === title ? null : area }
+        : [];
+    }),
   );
   return [
-    ...(typed && has(t.stop)
-      ? [{ href: "/approvals", icon: OctagonX, title: t.stop, note: titles.needs }]
+    ...(typed && has(words.stopAll)
+      ? [{ href: "/approvals", icon: OctagonX, title: words.stopAll, note: titles.needs }]
       : []),
     ...pages.sort(byTitle),
     ...settings

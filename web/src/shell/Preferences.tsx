@@ -1,5 +1,6 @@
 import { Languages, Monitor, Moon, Sun } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { Button, IconButton } from "../design/buttons";
 import { chooseLanguage, language, messages } from "../i18n/messages";
 
 const t = messages({
@@ -27,25 +28,17 @@ export function applyTheme(theme: Theme): void {
 
 export function Preferences(): ReactNode {
   const [theme, setTheme] = useState(savedTheme);
-  const { icon: Icon, next } = themes[theme];
+  const { icon, next } = themes[theme];
+  const [other, name] = language === "zh" ? (["en", "English"] as const) : (["zh", "中文"] as const);
+  const turn = (): void => {
+    localStorage.setItem(KEY, next);
+    applyTheme(next);
+    setTheme(next);
+  };
   return (
     <div className="row">
-      <button
-        className="quiet"
-        aria-label={t[theme]}
-        title={t[theme]}
-        onClick={() => {
-          localStorage.setItem(KEY, next);
-          applyTheme(next);
-          setTheme(next);
-        }}
-      >
-        <Icon />
-      </button>
-      <button className="quiet" onClick={() => chooseLanguage(language === "zh" ? "en" : "zh")}>
-        <Languages />
-        {language === "zh" ? "English" : "中文"}
-      </button>
+      <IconButton icon={icon} label={t[theme]} onClick={turn} />
+      <Button className="quiet" icon={Languages} label={name} onClick={() => chooseLanguage(other)} />
     </div>
   );
 }

@@ -1,12 +1,15 @@
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation, useParams } from "wouter";
 import { BudgetMeter } from "../cost/Budgets";
+import { LinkButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
 import { Editing } from "../design/Editing";
-import { Callout, Loaded } from "../design/feedback";
-import { FormButton, LinkButton, TextField } from "../design/fields";
-import { CommandForm, ConfirmButton } from "../design/forms";
-import { Card, Page } from "../design/layout";
-import { Aside, Fold, smallPrint } from "../design/lists";
+import { Callout } from "../design/feedback";
+import { named, TextField } from "../design/fields";
+import { CommandForm, FormButton } from "../design/forms";
+import { Card, Page, Tabs, type Tab } from "../design/layout";
+import { Aside, Fold, Items, smallPrint } from "../design/lists";
 import { DescribeButton } from "../growth/Birth";
 import { Unready } from "../growth/Unready";
 import { messages } from "../i18n/messages";
@@ -14,7 +17,6 @@ import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
 import { grantRows, NewGrant } from "../limits/GrantsPage";
 import { sameScope } from "../limits/scopes";
-import { NoModel } from "../chat/NoModel";
 import { programsAt } from "../programs/names";
 import { SettingRows } from "../setup/SettingRow";
 import { useReading } from "../wire/readings";
@@ -35,12 +37,13 @@ const t = messages({
     "A mind is a part of an agent that thinks beside it, with its own instructions and model. It shares the agent's workspace and settings.",
     "心智是智能体中并行思考的一部分，有自己的指令和模型，并共用智能体的工作区和设置。",
   ],
-  create: ["Create", "创建"],
   more: ["Its folder, and what guests get", "文件夹，以及面向访客的指令"],
+  workspace: ["Workspace", "工作区"],
   workspaceHint: [
     "The folder on the host's machine that it reads, changes and runs commands in. By default it gets its own.",
     "宿主机器上供它读写和运行命令的文件夹。默认会为它新建一个。",
   ],
+  instructions: ["Standing instructions", "长期指令"],
   instructionsHint: [
     "How it should behave in your own conversations. They are left out wherever a guest speaks.",
     "它在你自己的对话中应当如何表现。有访客发言的对话不会包含它们。",
@@ -68,11 +71,20 @@ const t = messages({
 
 const BUDGETS = ["budget.day.usd", "budget.day.tokens", "budget.day.calls", "budget.run.usd"];
 
-export function AgentsPage(): ReactNode {
+export default function AgentsPage(): ReactNode {
   const { member: wanted } = useParams<{ member?: string }>();
   const reading = useReading("agents");
   const members = reading.data?.agents.flatMap(membersOf) ?? [];
   const member = wanted ? members.find(({ key }) => key === wanted) : members[0];
+  const tab = (one: Member): Tab => ({
+    href: `/agents/${one.key}`,
+    current: one === member,
+    label: (
+      <>
+        {one.address} <MemberState member={one} />
+      </>
+    ),
+  });
   return (
     <Page
       title={titles.agents}
@@ -84,29 +96,18 @@ export function AgentsPage(): ReactNode {
           <CreateButton />
         </>
       }
+      reading={reading}
     >
-      {(members.length > 1 || !member) && (
-        <nav className="tabs" aria-label={titles.agents}>
-          {members.map((one) => (
-            <Link
-              key={one.key}
-              href={`/agents/${one.key}`}
-              aria-current={one === member ? "page" : undefined}
-            >
-              {one.address} <MemberState member={one} />
-            </Link>
-          ))}
-        </nav>
+      {(members.length > 1 || !member) && <Tabs aria-label={titles.agents} tabs={members.map(tab)} />}
+      {member ? (
+        <Details
+          key={member.key}
+          member={member}
+          removable={!member.lead || reading.data!.agents.length > 1}
+        />
+      ) : (
+        <Callout text={t.missing} />
       )}
-      <Loaded reading={reading}>
-        {({ agents }) =>
-          member ? (
-            <Details key={member.key} member={member} removable={!member.lead || agents.length > 1} />
-          ) : (
-            <Callout>{t.missing}</Callout>
-          )
-        }
-      </Loaded>
     </Page>
   );
 }
@@ -118,8 +119,7 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
   const grants = useReading("grants").data?.grants.filter(({ terms }) => sameScope(terms.holder, scope));
   return (
     <>
-      {!member.model && <NoModel />}
-      <Unready agent={agent} />
+      <Unready agent={agent} model={member.model} />
       <Card
         title={address}
         actions={
@@ -158,11 +158,11 @@ function Details({ member, removable }: { member: Member; removable: boolean }):
         <SettingRows scope={scope} keys={["model.default", "model.effort"]} />
       </Card>
       <Fold title={t.budget} about={t.besides}>
-        <div className="items ruled">
+        <Items>
           {meters?.map((budget) => (
             <BudgetMeter key={budget.key} budget={budget} />
           ))}
-        </div>
+        </Items>
         <SettingRows scope={scope} keys={BUDGETS} />
       </Fold>
       <Fold title={t.grants} about={t.besides}>
@@ -194,30 +194,15 @@ function Profile({ lead, member }: { lead: boolean; member?: Member }): ReactNod
         defaultValue={member && (ownName(member.address) ?? agent?.name)}
       />
       <TextField
-        label={words.instructions}
-        hint={t.instructionsHint}
-        name="instructions"
+        {...named(t, "instructions")}
         rows={6}
         optional
         defaultValue={lead ? agent?.instructions : member?.instructions}
       />
       {lead && (
         <Aside title={t.more}>
-          <TextField
-            label={words.workspace}
-            hint={t.workspaceHint}
-            name="workspace"
-            optional
-            defaultValue={agent?.workspace}
-          />
-          <TextField
-            label={t.public}
-            hint={t.publicHint}
-            name="public"
-            rows={4}
-            optional
-            defaultValue={agent?.public_instructions}
-          />
+          <TextField {...named(t, "workspace")} optional defaultValue={agent?.workspace} />
+          <TextField {...named(t, "public")} rows={4} optional defaultValue={agent?.public_instructions} />
         </Aside>
       )}
     </>
@@ -237,16 +222,15 @@ function CreateButton({ within }: { within?: Agent }): ReactNode {
   }
   return (
     <FormButton
-      adds
+      icon={Plus}
       label={within ? t.addMind : t.addAgent}
       title={within && t.mindOf(within.name)}
-      submit={t.create}
+      submit={words.create}
       command={(entries) => ({
         create_agent: {
           name: addressOf(entries.text("name")),
-          instructions: entries.optional("instructions"),
           public_instructions: entries.optional("public"),
-          workspace: entries.optional("workspace"),
+          ...entries.some("instructions", "workspace"),
         },
       })}
       onDone={(_, entries) => show(addressOf(entries.text("name")))}

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { CommandButton } from "../design/forms";
+import { CommandButton } from "../design/commands";
 import { badges } from "../design/lists";
 import { words } from "../i18n/vocabulary";
 import { sameScope } from "../limits/scopes";
@@ -38,11 +38,10 @@ export function PauseButton({ member }: { member: Member }): ReactNode {
   const pause = usePause(member);
   return (
     <CommandButton
+      label={pause ? words.resume : words.pause}
       command={
         pause ? { lift: { control: pause.id } } : { control: { target: member.scope, action: "pause" } }
       }
-    >
-      {pause ? words.resume : words.pause}
-    </CommandButton>
+    />
   );
 }

@@ -3,13 +3,13 @@ import { Link } from "wouter";
 import { InspectLink } from "../content/Inspector";
 import { Badge, Loaded, When } from "../design/feedback";
 import { Filter } from "../design/fields";
-import { Card, indented, Page, Stat } from "../design/layout";
+import { Card, indented, Page, Stats } from "../design/layout";
 import { badges, Item, List, smallPrint } from "../design/lists";
 import { caveats, firing, roughly, spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { signalKinds, words } from "../i18n/vocabulary";
-import { RunLink } from "../runs/RunLink";
+import { RunLink, toRun } from "../runs/RunLink";
 import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Cost, Plan, SignalLine, Task, TaskState } from "../wire/schema";
@@ -36,7 +36,6 @@ const t = messages({
   signals: ["Between agents", "智能体之间"],
   recipient: ["Recipient", "收件方"],
   anyone: ["To anyone", "全部收件方"],
-  unread: ["Not read yet", "尚未读取"],
   noSignal: [
     "Messages, notes and helpers' reports will be listed here.",
     "消息、留言和助手的汇报会显示在这里。",
@@ -54,29 +53,28 @@ const states = badges<TaskState>({
   dropped: ["Dropped", "已放弃"],
 });
 
-export function TeamPage(): ReactNode {
+export default function TeamPage(): ReactNode {
   const to = useAddress().get("to");
+  const plans = useReading("plans");
   const choice = <Filter name="to" label={t.recipient} choices={[["", t.anyone], ...useMinds()]} />;
   return (
     <Page title={titles.team} about={t.about}>
-      <Loaded reading={useReading("plans")}>
-        {({ plans }) =>
-          plans.length ? (
-            plans.map((plan) => <PlanCard key={plan.episode} plan={plan} />)
-          ) : (
-            <List title={t.plans} empty={t.noPlan} />
-          )
+      <Loaded reading={plans}>
+        {plans.data?.plans.length === 0 && <List title={t.plans} empty={t.noPlan} />}
+        {plans.data?.plans.map((plan) => (
+          <PlanCard key={plan.episode} plan={plan} />
+        ))}
+      </Loaded>
+      <List
+        title={t.signals}
+        actions={choice}
+        empty={t.noSignal}
+        reading={useReading({ inbox: { address: to } })}
+      >
+        {({ waiting, read }) =>
+          [...waiting, ...read].map((it) => <Signal key={it.id} signal={it} unread={waiting.includes(it)} />)
         }
-      </Loaded>
-      <Loaded reading={useReading({ inbox: { address: to } })}>
-        {({ waiting, read }) => (
-          <List title={t.signals} actions={choice} empty={t.noSignal}>
-            {[...waiting, ...read].map((signal) => (
-              <Signal key={signal.id} signal={signal} unread={waiting.includes(signal)} />
-            ))}
-          </List>
-        )}
-      </Loaded>
+      </List>
     </Page>
   );
 }
@@ -89,11 +87,14 @@ function PlanCard({ plan: { purpose, tasks, cost, lead_cost } }: { plan: Plan })
   const among = (wanted: TaskState): number => tasks.filter(({ state }) => state === wanted).length;
   return (
     <Card title={purpose}>
-      <dl className="stats ruled">
-        <Stat label={t.finished} value={`${among("finished")} / ${tasks.length - among("dropped")}`} />
-        <Stat label={t.lead} value={spent(lead_cost)} note={usage(lead_cost)} />
-        <Stat label={t.whole} value={spent(cost)} note={usage(cost)} />
-      </dl>
+      <Stats
+        className="ruled"
+        rows={[
+          [t.finished, `${among("finished")} / ${tasks.length - among("dropped")}`],
+          [t.lead, spent(lead_cost), usage(lead_cost)],
+          [t.whole, spent(cost), usage(cost)],
+        ]}
+      />
       <div className="items">
         {tasks
           .toSorted((a, b) => a.node.localeCompare(b.node, "en", { numeric: true }))
@@ -120,11 +121,7 @@ function TaskItem({ task }: { task: Task }): ReactNode {
         not_before && t.notBefore(firing(not_before)),
         deadline && t.deadline(firing(deadline)),
         ...runs.map((run) => <RunLink key={run} run={run} by="name" />),
-        evidence && (
-          <InspectLink kind="content" id={evidence}>
-            {words.evidence}
-          </InspectLink>
-        ),
+        evidence && <InspectLink label={words.evidence} id={evidence} />,
         latest && <Link href={`/runs/${latest}/changes`}>{titles.changes}</Link>,
         latest && usage(cost),
       )}
@@ -137,15 +134,13 @@ function Signal({ signal, unread }: { signal: SignalLine; unread: boolean }): Re
   return (
     <Item
       title={`${from} → ${to}`}
-      marks={unread && <Badge tone="accent">{t.unread}</Badge>}
+      marks={unread && <Badge tone="accent">{words.unread}</Badge>}
       notes={smallPrint(
         signalKinds[kind],
         <When t={signal.t} />,
-        <InspectLink kind="content" id={text}>
-          {t.text}
-        </InspectLink>,
-        <Link href={`/runs/${session}`}>{words.sender}</Link>,
-        consumed_by && <Link href={`/runs/${consumed_by}`}>{t.reader}</Link>,
+        <InspectLink label={t.text} id={text} />,
+        toRun(session, words.sender),
+        toRun(consumed_by, t.reader),
       )}
     >
       <p>{first_line}</p>

@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Loaded } from "../design/feedback";
 import { Choice, Picker } from "../design/fields";
 import { messages } from "../i18n/messages";
@@ -7,7 +7,7 @@ import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Agent, Mind, RunSummary, Scope } from "../wire/schema";
 
-const t = messages({ for: ["For", "适用于"], all: ["All agents", "全部智能体"] });
+const t = messages({ for: ["For", "适用于"] });
 
 export const { nameHint } = messages({
   nameHint: ["Up to 32 letters, digits or hyphens.", "最多 32 个字母、数字或连字符。"],
@@ -50,14 +50,6 @@ export function useMinds(): [string, string][] {
   return useMembers().map(({ key, address }) => [key, address]);
 }
 
-export function MindOptions(): ReactNode {
-  return useMinds().map(([key, address]) => (
-    <option key={key} value={key}>
-      {address}
-    </option>
-  ));
-}
-
 /** Each agent's id and name, as the choices of a picker. */
 export function useAgents(): [string, string][] {
   return useReading("agents").data?.agents.map(({ id, name }) => [id, name]) ?? [];
@@ -66,23 +58,22 @@ export function useAgents(): [string, string][] {
 /** Draws a page for the agent that the address names, or else for the first. */
 export function WithAgent({ children }: { children(agent: Agent): ReactNode }): ReactNode {
   const named = useAddress().get("agent")?.toLowerCase();
+  const reading = useReading("agents");
+  const agents = reading.data?.agents ?? [];
+  const agent =
+    agents.find(({ id, name }) => named === id.toLowerCase() || named === name.toLowerCase()) ?? agents[0];
   return (
-    <Loaded reading={useReading("agents")}>
-      {({ agents }) => {
-        const agent =
-          agents.find(({ id, name }) => named === id.toLowerCase() || named === name.toLowerCase()) ??
-          agents[0]!;
-        return <Fragment key={agent.id}>{children(agent)}</Fragment>;
-      }}
+    <Loaded key={agent?.id} reading={reading}>
+      {agent && children(agent)}
     </Loaded>
   );
 }
 
 /** Chooses the agent that `WithAgent` draws. */
-export function AgentChoice({ agent, onChange }: { agent: Agent; onChange?(id: string): void }): ReactNode {
+export function AgentChoice({ agent }: { agent: Agent }): ReactNode {
   const address = useAddress();
   const choices = useAgents();
-  const choose = onChange ?? ((id: string) => address.replace({ agent: id }));
+  const choose = (id: string): void => address.replace({ agent: id });
   return (
     choices.length > 1 && (
       <Picker aria-label={words.agent} choices={choices} value={agent.id} onChange={choose} />
@@ -92,5 +83,5 @@ export function AgentChoice({ agent, onChange }: { agent: Agent; onChange?(id: s
 
 /** The entry `agent` of a form: one agent, or none for all. */
 export function AudienceField(): ReactNode {
-  return <Choice label={t.for} name="agent" choices={[["", t.all], ...useAgents()]} />;
+  return <Choice label={t.for} name="agent" choices={[["", words.allAgents], ...useAgents()]} />;
 }

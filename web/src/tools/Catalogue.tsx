@@ -1,10 +1,10 @@
 import { type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut } from "../content/inert";
-import { Loaded } from "../design/feedback";
+import { Callout } from "../design/feedback";
+import { PageSearch } from "../design/fields";
 import { RemedyAction } from "../design/Remedy";
-import { SearchBox } from "../design/forms";
-import { Aside, badges, Capped, Item, smallPrint } from "../design/lists";
+import { Aside, badges, Capped, Item, Items, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -12,7 +12,6 @@ import { useAddress } from "../shell/address";
 import { AgentChoice, WithAgent } from "../team/minds";
 import { useReading } from "../wire/readings";
 import type { CatalogueEntry } from "../wire/schema";
-import "./tools.css";
 
 const t = messages({
   search: ["Search tools and skills", "搜索工具和技能"],
@@ -34,18 +33,13 @@ const states = badges({
 const AT_ONCE = 100;
 
 export function SearchedCatalogue(): ReactNode {
-  const address = useAddress();
-  const search = address.get("search");
+  const search = useAddress().get("search");
   return (
     <WithAgent>
       {(agent) => (
         <>
           <search className="padded ruled row wrap">
-            <SearchBox
-              label={t.search}
-              value={search}
-              onChange={(typed) => address.replace({ search: typed })}
-            />
+            <PageSearch label={t.search} />
             <AgentChoice agent={agent} />
           </search>
           <Catalogue search={search?.trim() || null} agent={agent.id} />
@@ -57,16 +51,15 @@ export function SearchedCatalogue(): ReactNode {
 
 export function Catalogue(catalogue: { search?: string | null; server?: string; agent?: string }): ReactNode {
   return (
-    <Loaded reading={useReading({ catalogue })}>
-      {({ entries }) => (
-        <div className="items">
-          {entries.length === 0 && <p className="muted">{t.noMatch}</p>}
+    <Items reading={useReading({ catalogue })} empty={t.noMatch}>
+      {({ entries }) =>
+        entries.length > 0 && (
           <Capped rows={entries} step={AT_ONCE}>
             {(shown) => shown.map((entry) => <Entry key={`${entry.skill} ${entry.name}`} entry={entry} />)}
           </Capped>
-        </div>
-      )}
-    </Loaded>
+        )
+      }
+    </Items>
   );
 }
 
@@ -92,7 +85,7 @@ function Entry({ entry }: { entry: CatalogueEntry }): ReactNode {
           <p className="prose">{spelledOut(description)}</p>
         </Aside>
       )}
-      {lacks.length > 0 && <p className="lack small prose">{lacks.join("\n")}</p>}
+      {lacks.length > 0 && <Callout tone="warn" text={lacks.join("\n")} />}
       {entry.remedies?.map((remedy, index) => (
         <RemedyAction key={index} remedy={remedy} />
       ))}

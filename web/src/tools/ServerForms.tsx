@@ -1,8 +1,9 @@
-import { useState, type ChangeEvent, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { Callout } from "../design/feedback";
-import { Check, Choice, FormButton, TextField } from "../design/fields";
-import { CommandForm, FileButton, type Entries } from "../design/forms";
+import { Check, Choice, CODE, named, TextField } from "../design/fields";
+import { CommandForm, FormButton, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
+import { FileField } from "../files/FilePicker";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { KeyStays } from "../setup/KeyStays";
@@ -11,6 +12,11 @@ import { variant } from "../wire/host";
 import { unlessTaken } from "../wire/revisions";
 import type { LocalServer, McpServer, ServersAdded, Transport } from "../wire/schema";
 import { commandLine, edited, list, pairs, withVariables, type Lined } from "./lines";
+
+const SECRETS = [
+  "${NAME} stands for that secret. A value that looks like a key is moved into a secret.",
+  "${NAME} 表示同名密钥。看起来像密钥的值会被移入密钥库。",
+] as const;
 
 const t = messages({
   label: ["Label", "标签"],
@@ -31,11 +37,9 @@ const t = messages({
   ],
   unclosed: ["A quote is not closed, or the program is missing.", "引号没有闭合，或者缺少程序。"],
   env: ["Variables", "环境变量"],
+  envHint: SECRETS,
   headers: ["Headers", "请求头"],
-  secrets: [
-    "${NAME} stands for that secret. A value that looks like a key is moved into a secret.",
-    "${NAME} 表示同名密钥。看起来像密钥的值会被移入密钥库。",
-  ],
+  headersHint: SECRETS,
   malformed: (like: string) => [`Write each line like ${like}`, `每行请写成 ${like}`],
   folder: ["Folder to start in", "启动文件夹"],
   readable: ["Paths that it may read", "可读取的路径"],
@@ -49,11 +53,8 @@ const t = messages({
     "相信它关于工具只读的声明，这类调用可以重试",
   ],
   marked: ["Ask first in a conversation that has read outside text", "对话读取过外部文本时先询问"],
-  import: ["Import", "导入"],
   importHint: ["Another program's file with mcpServers.", "其他程序中包含 mcpServers 的文件。"],
-  file: ["Choose a file", "选择文件"],
   addBrowser: ["Set up the browser", "设置浏览器"],
-  setUp: ["Set up", "设置"],
   browser: [
     "Adds Playwright's server under the label “browser”. It needs Node.js, and is downloaded at its first start.",
     "以标签 browser 添加 Playwright 的服务器。它需要 Node.js，会在首次启动时下载。",
@@ -89,31 +90,27 @@ function transportOf(kind: Kind, entries: Entries, held: Terms): Transport {
       folder: entries.optional("folder"),
       readable: read("readable", list, held.readable ?? []),
       writable: read("writable", list, held.writable ?? []),
-      offline: entries.text("offline") !== "",
+      offline: entries.ticked("offline"),
     },
   };
 }
 
-/** The properties of an optional text box that holds a value of this form. */
-function lined<Value>(
-  name: string,
-  form: Lined<Value>,
-  held: Value,
-  like: string,
-  fault = t.malformed(like),
-): object {
-  return {
-    name,
-    optional: true,
-    className: "mono",
-    rows: 2,
-    spellCheck: false,
-    autoCapitalize: "off",
-    placeholder: like,
-    defaultValue: form.write(held),
-    onChange: ({ target }: ChangeEvent<HTMLTextAreaElement>) =>
-      target.setCustomValidity(form.read(target.value) ? "" : fault),
-  };
+type Boxed = "command" | "env" | "headers" | "readable" | "writable" | "only" | "except";
+
+/** A text box that holds a value of this form. */
+function lined<Value>(name: Boxed, form: Lined<Value>, held: Value, like: string): ReactNode {
+  const fault = name === "command" ? t.unclosed : t.malformed(like);
+  return (
+    <TextField
+      {...named(t, name)}
+      {...CODE}
+      optional={name !== "command"}
+      rows={2}
+      placeholder={like}
+      defaultValue={form.write(held)}
+      fault={(text) => !form.read(text) && fault}
+    />
+  );
 }
 
 /** Adds a server or, given one, changes it. */
@@ -137,10 +134,10 @@ export function ServerForm(props: {
           set_server: {
             label,
             agent: entries.optional("agent"),
-            ask_when_marked: entries.text("marked") !== "",
+            ask_when_marked: entries.ticked("marked"),
             config: {
               transport: transportOf(kind, entries, held),
-              trusted: entries.text("trusted") !== "",
+              trusted: entries.ticked("trusted"),
               timeout_seconds: entries.number("timeout"),
               only: edited(list, entries.exact("only"), config?.only ?? []),
               except: edited(list, entries.exact("except"), config?.except ?? []),
@@ -151,13 +148,7 @@ export function ServerForm(props: {
       }}
     >
       <div className="columns narrow">
-        <TextField
-          label={t.label}
-          hint={t.labelHint}
-          readOnly={!!server}
-          value={typed}
-          onChange={({ target }) => setLabel(target.value)}
-        />
+        <TextField {...named(t, "label")} readOnly={!!server} value={typed} onValue={setLabel} />
         <Choice
           label={words.kind}
           choices={{ stdio: t.stdio, http: t.http }}
@@ -174,32 +165,18 @@ export function ServerForm(props: {
             type="url"
             placeholder="https://example.com/mcp"
             value={address ?? ""}
-            onChange={({ target }) => setAddress(target.value)}
+            onValue={setAddress}
           />
-          <TextField
-            label={t.headers}
-            hint={t.secrets}
-            {...lined("headers", headers, held.headers ?? {}, "Authorization: Bearer ${TOKEN}")}
-          />
+          {lined("headers", headers, held.headers ?? {}, "Authorization: Bearer ${TOKEN}")}
         </>
       )}
       {kind === "stdio" && (
         <>
-          <TextField
-            label={t.command}
-            hint={t.commandHint}
-            {...lined("command", commandLine, held.command ?? [], example, t.unclosed)}
-            optional={false}
-          />
-          <TextField
-            label={t.env}
-            hint={t.secrets}
-            {...lined("env", variables, held.env ?? {}, "API_KEY=${MY_KEY}")}
-          />
+          {lined("command", commandLine, held.command ?? [], example)}
+          {lined("env", variables, held.env ?? {}, "API_KEY=${MY_KEY}")}
           <div className="columns narrow">
-            {(["readable", "writable"] as const).map((name) => (
-              <TextField key={name} label={t[name]} {...lined(name, list, held[name] ?? [], "/srv/notes")} />
-            ))}
+            {lined("readable", list, held.readable ?? [], "/srv/notes")}
+            {lined("writable", list, held.writable ?? [], "/srv/notes")}
           </div>
           <Check label={t.offline} name="offline" defaultChecked={held.offline} />
         </>
@@ -222,9 +199,8 @@ export function ServerForm(props: {
           placeholder="60"
           defaultValue={config?.timeout_seconds ?? ""}
         />
-        {(["only", "except"] as const).map((name) => (
-          <TextField key={name} label={t[name]} {...lined(name, list, config?.[name] ?? [], "list_*")} />
-        ))}
+        {lined("only", list, config?.only ?? [], "list_*")}
+        {lined("except", list, config?.except ?? [], "list_*")}
         <Check label={t.trusted} name="trusted" defaultChecked={config?.trusted} />
         {!server && <Check label={t.marked} name="marked" />}
       </Aside>
@@ -233,29 +209,16 @@ export function ServerForm(props: {
 }
 
 export function ImportButton({ onDone }: Added): ReactNode {
-  const [file, setFile] = useState("");
   return (
     <FormButton
-      label={t.import}
-      submit={t.import}
-      onDone={(answer) => (setFile(""), onDone(variant(answer, "servers_added")!))}
+      label={words.import}
+      submit={words.import}
+      onDone={(answer) => onDone(variant(answer, "servers_added")!)}
       command={(entries) => ({
-        import_servers: { json: entries.exact("json"), agent: entries.optional("agent") },
+        import_servers: { json: entries.exact("text"), ...entries.some("agent") },
       })}
     >
-      <TextField
-        key={file}
-        label="JSON"
-        hint={t.importHint}
-        name="json"
-        className="mono"
-        rows={10}
-        spellCheck={false}
-        defaultValue={file}
-      />
-      <div>
-        <FileButton label={t.file} accept=".json,.jsonc" onText={setFile} />
-      </div>
+      <FileField label="JSON" hint={t.importHint} accept=".json,.jsonc" />
       <AudienceField />
     </FormButton>
   );
@@ -265,17 +228,14 @@ export function BrowserButton({ onDone }: Added): ReactNode {
   return (
     <FormButton
       label={t.addBrowser}
-      submit={t.setUp}
+      submit={words.setUp}
       onDone={(answer) => onDone(variant(answer, "servers_added")!)}
       command={(entries) =>
-        unlessTaken(
-          { server: "browser" },
-          { add_browser: { executable: entries.optional("executable"), agent: entries.optional("agent") } },
-        )
+        unlessTaken({ server: "browser" }, { add_browser: entries.some("executable", "agent") })
       }
     >
       <p>{t.browser}</p>
-      <TextField label={t.executable} hint={t.executableHint} name="executable" optional />
+      <TextField {...named(t, "executable")} optional />
       <AudienceField />
     </FormButton>
   );

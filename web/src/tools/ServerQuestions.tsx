@@ -1,15 +1,17 @@
 import { MessageCircleQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
+import { CommandButton } from "../design/commands";
 import { When } from "../design/feedback";
-import { CommandButton, CommandForm } from "../design/forms";
+import { CommandForm } from "../design/forms";
+import { smallPrint } from "../design/lists";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { Asking } from "../needs/Asking";
 import { fieldsOf, valuesOf } from "../schema/fields";
 import { SchemaFields } from "../schema/SchemaForm";
 import { useReading } from "../wire/readings";
 import type { ServerQuestion } from "../wire/schema";
-import "./tools.css";
 
 const t = messages({
   asks: (label: string) => [`The server ${label} asks`, `服务器 ${label} 提问`],
@@ -21,33 +23,20 @@ const t = messages({
 });
 
 /** The open questions of all servers, or of those that these tools belong to. */
-export function ServerQuestions({ tools }: { tools?: string[] }): ReactNode {
+export default function ServerQuestions({ tools }: { tools?: string[] }): ReactNode {
   return useReading({ mcp_health: {} })
     .data?.servers.filter(
       ({ label }) => tools?.some((tool) => tool.startsWith(`${label}_`) || tool === `mcp-${label}`) ?? true,
     )
     .flatMap(({ label, questions }) =>
-      questions.map((question) => <Asked key={question.id} server={label} question={question} />),
+      questions.map((question) => <Asked key={question.id} server={label} {...question} />),
     );
 }
 
-function Asked({
-  server,
-  question: { id, message, form, t: at },
-}: {
-  server: string;
-  question: ServerQuestion;
-}): ReactNode {
+function Asked({ server, id, message, form, t: at }: ServerQuestion & { server: string }): ReactNode {
   const fields = fieldsOf(form);
   return (
-    <section className="card padded stack approval server-question" aria-label={t.asks(server)}>
-      <div className="row">
-        <MessageCircleQuestion />
-        <strong className="grow">{t.asks(server)}</strong>
-        <span className="muted small">
-          <When t={at} />
-        </span>
-      </div>
+    <Asking icon={MessageCircleQuestion} title={t.asks(server)} notes={smallPrint(<When t={at} />)}>
       <p className="prose">{spelledOut(message)}</p>
       <CommandForm
         submit={words.answer}
@@ -55,14 +44,12 @@ function Asked({
           answer_server: { question: id, reply: { accept: valuesOf(fields, (name) => entries.all(name)) } },
         })}
         beside={
-          <CommandButton command={{ answer_server: { question: id, reply: "decline" } }}>
-            {t.decline}
-          </CommandButton>
+          <CommandButton label={t.decline} command={{ answer_server: { question: id, reply: "decline" } }} />
         }
       >
         <SchemaFields fields={fields} />
         <p className="muted small">{t.private}</p>
       </CommandForm>
-    </section>
+    </Asking>
   );
 }

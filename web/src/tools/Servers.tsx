@@ -1,13 +1,12 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut, withoutColours } from "../content/inert";
+import { CommandButton, ConfirmButton } from "../design/commands";
 import { AddButton, DialogButton } from "../design/Dialog";
 import { EditButton } from "../design/Editing";
 import { Badge, Callout, Loaded, Problem } from "../design/feedback";
-import { CommandButton, ConfirmButton } from "../design/forms";
-import { badges, Facts, Item, List } from "../design/lists";
+import { badges, Facts, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
-import { RemedyAction } from "../design/Remedy";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { words } from "../i18n/vocabulary";
@@ -85,44 +84,34 @@ export function Servers(): ReactNode {
     answer.labels.forEach(check);
   }
 
+  const reading = useReading({ mcp_health: {} }, POLL_MS);
+  const servers = reading.data?.servers ?? [];
   return (
-    <Loaded reading={useReading({ mcp_health: {} }, POLL_MS)}>
-      {({ servers }) => (
-        <List
-          title={t.title}
-          empty={t.empty}
-          actions={
-            <>
-              <UsageButton what="mcp" />
-              <BrowserButton onDone={added} />
-              <ImportButton onDone={added} />
-              <AddButton label={t.add}>
-                {(close) => (
-                  <ServerForm
-                    taken={servers.map(({ label }) => label)}
-                    onDone={(label) => (close(), added({ labels: [label], skipped: [] }))}
-                  />
-                )}
-              </AddButton>
-            </>
-          }
-        >
-          {skipped.map(([name, why], index) => (
-            <p key={index} className="lack">
-              <strong>{t.skipped(name)}</strong> {why}
-            </p>
-          ))}
-          {servers.map((it) => (
-            <Server
-              key={it.label}
-              server={it}
-              checked={checks.get(it.label)}
-              onCheck={() => check(it.label)}
+    <List
+      reading={reading}
+      title={t.title}
+      empty={t.empty}
+      actions={
+        <>
+          <UsageButton what="mcp" />
+          <BrowserButton onDone={added} />
+          <ImportButton onDone={added} />
+          <AddButton label={t.add}>
+            <ServerForm
+              taken={servers.map(({ label }) => label)}
+              onDone={(label) => added({ labels: [label], skipped: [] })}
             />
-          ))}
-        </List>
-      )}
-    </Loaded>
+          </AddButton>
+        </>
+      }
+    >
+      {skipped.map(([name, why], index) => (
+        <Callout key={index} tone="warn" title={t.skipped(name)} text={why} />
+      ))}
+      {servers.map((it) => (
+        <Server key={it.label} server={it} checked={checks.get(it.label)} onCheck={() => check(it.label)} />
+      ))}
+    </List>
   );
 }
 
@@ -152,7 +141,7 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
           {config.trusted && states.trusted}
         </>
       }
-      notes={<code className="muted">{spelledOut(url ?? commandLine.write(command))}</code>}
+      notes={smallPrint(<code>{spelledOut(url ?? commandLine.write(command))}</code>)}
     >
       <Facts
         rows={{
@@ -167,15 +156,15 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         <button onClick={onCheck}>{t.check}</button>
         {listed != null && (
           <DialogButton wide className="quiet" label={t.tools(tools)} title={t.listed(moment(listed))}>
-            {() => <Catalogue server={label} />}
+            <Catalogue server={label} />
           </DialogButton>
         )}
         <UsageButton what="mcp" only={label} />
         <DialogButton wide className="quiet" label={t.log} title={t.logOf(label)}>
-          {() => <Log server={label} />}
+          <Log server={label} />
         </DialogButton>
         <EditButton title={label} thing={{ server: label }}>
-          {(close) => <ServerForm server={server} onDone={() => (close(), onCheck())} />}
+          <ServerForm server={server} onDone={onCheck} />
         </EditButton>
         <ConfirmButton
           command={{ remove_server: { label } }}
@@ -184,10 +173,8 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         />
       </div>
       {typeof health === "object" && "down" in health && !awaitsLogin && (
-        <Callout tone="bad">
+        <Callout tone="bad" note={t.failures(health.down.failures)} remedy={server.remedy}>
           <p className="prose bounded">{withoutColours(health.down.reason)}</p>
-          <p className="muted small">{t.failures(health.down.failures)}</p>
-          <RemedyAction remedy={server.remedy} />
         </Callout>
       )}
       {missing_secrets.length > 0 && (
@@ -196,14 +183,12 @@ function Server(props: { server: McpServer; checked?: RunId | Error; onCheck(): 
         </Callout>
       )}
       {awaitsLogin && (
-        <Callout tone="warn" action={<SignIn to={{ server: label }} onDone={onCheck} />}>
-          {t[login]}
-        </Callout>
+        <Callout tone="warn" text={t[login]} action={<SignIn to={{ server: label }} onDone={onCheck} />} />
       )}
       {changes.map(({ id, text }) => (
         <Callout key={id} tone="warn">
           <p className="prose bounded">{spelledOut(text)}</p>
-          <CommandButton command={{ dismiss_notice: { notice: id } }}>{t.seen}</CommandButton>
+          <CommandButton label={t.seen} command={{ dismiss_notice: { notice: id } }} />
         </Callout>
       ))}
       {checked instanceof Error ? (

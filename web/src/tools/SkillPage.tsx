@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { Link, Redirect, useParams } from "wouter";
 import { spelledOut } from "../content/inert";
-import { Dialog } from "../design/Dialog";
-import { Badge, Callout, Loaded, When } from "../design/feedback";
+import { StoredText } from "../content/StoredText";
+import { CommandButton, ConfirmButton } from "../design/commands";
+import { LinkedDialog } from "../design/Dialog";
+import { Badge, Callout, When } from "../design/feedback";
 import { Picker } from "../design/fields";
-import { CommandButton, ConfirmButton } from "../design/forms";
 import { Page } from "../design/layout";
 import { badges, Facts, Item, List, smallPrint } from "../design/lists";
 import { shortOid } from "../i18n/format";
@@ -47,56 +48,46 @@ const severities = badges({
   note: ["Note", "提示"],
 });
 
-export function SkillPage(): ReactNode {
+export default function SkillPage(): ReactNode {
   const { name } = useParams<{ name?: string }>();
   const address = useAddress();
   const version = address.get("version");
   const shelved = useReading("skills").data?.skills.filter((skill) => skill.name === name);
   const usage = useReading({ skill_usage: { skill: name } });
+  const line = usage.data?.skills[0];
   if (!name) return <Redirect to="/tools" replace />;
   return (
     <Page
       title={name}
       about={<Link href="/tools">{titles.tools}</Link>}
       actions={<UsageButton what="skills" only={name} />}
+      reading={usage}
     >
       <List>
         {shelved?.map((skill) => (
           <Shelved key={JSON.stringify(skill.shelf)} skill={skill} />
         ))}
       </List>
-      <Loaded reading={usage}>
-        {({ skills: [line] }) => (
-          <>
-            {!line?.held.length && <Callout>{line ? t.gone : t.missing}</Callout>}
-            <List title={t.versions}>
-              {line?.versions.toReversed().map(({ digest, author, at, seq }) => (
-                <Item
-                  key={digest}
-                  title={author.by === "shelved" ? t.shelved(author.from) : t[author.by]}
-                  href={address.with({ version: digest })}
-                  marks={
-                    line.held.some((it) => it.digest === digest) && <Badge tone="accent">{words.inUse}</Badge>
-                  }
-                  notes={smallPrint(
-                    shortOid(digest),
-                    <When t={at} />,
-                    <Link href={`/ledger?line=${seq}`}>{titles.ledger}</Link>,
-                  )}
-                />
-              ))}
-            </List>
-          </>
-        )}
-      </Loaded>
+      {!line?.held.length && <Callout>{line ? t.gone : t.missing}</Callout>}
+      <List title={t.versions}>
+        {line?.versions.toReversed().map(({ digest, author, at, seq }) => (
+          <Item
+            key={digest}
+            title={author.by === "shelved" ? t.shelved(author.from) : t[author.by]}
+            href={address.with({ version: digest })}
+            marks={line.held.some((it) => it.digest === digest) && <Badge tone="accent">{words.inUse}</Badge>}
+            notes={smallPrint(
+              shortOid(digest),
+              <When t={at} />,
+              <Link href={`/ledger?line=${seq}`}>{titles.ledger}</Link>,
+            )}
+          />
+        ))}
+      </List>
       {version && (
-        <Dialog
-          wide
-          title={`${name} · ${shortOid(version)}`}
-          onClose={() => address.replace({ version: null, file: null })}
-        >
+        <LinkedDialog wide by={["version", "file"]} title={`${name} · ${shortOid(version)}`}>
           <Source digest={version} />
-        </Dialog>
+        </LinkedDialog>
       )}
     </Page>
   );
@@ -111,7 +102,7 @@ function Shelved({ skill }: { skill: ShelvedSkill }): ReactNode {
       skill={skill}
       actions={
         <>
-          <CommandButton command={{ audit_skill: { name } }}>{t.audit}</CommandButton>
+          <CommandButton label={t.audit} command={{ audit_skill: { name } }} />
           {own && <ConfirmButton command={{ remove_skill: own }} consequence={t.removing} />}
         </>
       }
@@ -137,7 +128,7 @@ function Shelved({ skill }: { skill: ShelvedSkill }): ReactNode {
   );
 }
 
-/** The files of one version. What cannot be seen is spelled out, since a model reads it all the same. */
+/** The files of one version. */
 function Source({ digest }: { digest: string }): ReactNode {
   const address = useAddress();
   const path = address.get("file") ?? "SKILL.md";
@@ -150,9 +141,7 @@ function Source({ digest }: { digest: string }): ReactNode {
         value={path}
         onChange={(file) => address.replace({ file })}
       />
-      <Loaded reading={useSnapshot({ skill_file: { digest, path } })}>
-        {({ text }) => <pre className="text">{spelledOut(text.replaceAll("\r\n", "\n"))}</pre>}
-      </Loaded>
+      <StoredText whole query={{ skill_file: { digest, path } }} />
     </>
   );
 }

@@ -1,21 +1,22 @@
-import { useState, type ReactNode } from "react";
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
 import { spelledOut } from "../content/inert";
-import { Callout, Loaded } from "../design/feedback";
-import { FormButton, TextField } from "../design/fields";
-import { CommandButton, ConfirmButton } from "../design/forms";
-import { badges, Item, List, smallPrint } from "../design/lists";
+import { CommandButton, ConfirmButton } from "../design/commands";
+import { Callout } from "../design/feedback";
+import { named, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
+import { badges, Item, List, smallPrint, type ItemProps } from "../design/lists";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
-import { Errand } from "../setup/Errand";
+import { useErrand } from "../setup/Errand";
 import { AudienceField } from "../team/minds";
-import { variant } from "../wire/host";
 import { useReading } from "../wire/readings";
-import type { OutsideShelf, RunId, ShelvedSkill } from "../wire/schema";
+import type { OutsideShelf, ShelvedSkill } from "../wire/schema";
 import { UsageButton } from "./UsageButton";
 
 const t = messages({
   title: ["Skills", "技能"],
-  add: ["Install a skill", "安装技能"],
   install: ["Install", "安装"],
   source: ["Source", "来源"],
   sourceHint: [
@@ -34,7 +35,6 @@ const t = messages({
   ],
   linking: ["Link a folder", "关联文件夹"],
   link: ["Link", "关联"],
-  path: ["Full path on the host's machine", "宿主机器上的完整路径"],
   scan: ["Look for changes", "检查变动"],
   unlink: ["Unlink", "取消关联"],
   unlinking: [
@@ -53,68 +53,65 @@ const audits = badges({
 });
 
 export function Skills(): ReactNode {
-  const [install, setInstall] = useState<RunId>();
+  const [errand, follow] = useErrand({ neutral: true });
+  const reading = useReading("skills");
+  const { skills = [], outside = [] } = reading.data ?? {};
   return (
-    <Loaded reading={useReading("skills")}>
-      {({ skills, outside }) => (
-        <>
-          {install && <Errand key={install} run={install} neutral />}
-          <List
-            title={t.title}
-            empty={t.empty}
-            actions={
-              <>
-                <UsageButton what="skills" />
-                {skills.some(({ audit }) => audit.state !== "audited") && (
-                  <CommandButton command={{ audit_skill: {} }}>{t.auditAll}</CommandButton>
-                )}
-                <FormButton
-                  label={t.linking}
-                  submit={t.link}
-                  command={(entries) => ({ add_shelf: { path: entries.text("path") } })}
-                >
-                  <TextField label={t.path} hint={t.none} name="path" />
-                </FormButton>
-                <FormButton
-                  adds
-                  className="primary"
-                  label={t.add}
-                  submit={t.install}
-                  command={(entries) => ({
-                    install_skill: { source: entries.text("source"), agent: entries.optional("agent") },
-                  })}
-                  onDone={(answer) => setInstall(variant(answer, "started")?.run)}
-                >
-                  <TextField label={t.source} hint={t.sourceHint} name="source" />
-                  <AudienceField />
-                </FormButton>
-              </>
-            }
-          >
-            {skills.map((skill) => (
-              <SkillItem
-                key={JSON.stringify([skill.name, skill.shelf])}
-                skill={skill}
-                href={`/skills/${skill.name}`}
-              />
-            ))}
-            {outside.map((shelf) => (
-              <Linked key={shelf.path} shelf={shelf} />
-            ))}
-          </List>
-        </>
-      )}
-    </Loaded>
+    <>
+      {errand}
+      <List
+        reading={reading}
+        title={t.title}
+        empty={t.empty}
+        actions={
+          <>
+            <UsageButton what="skills" />
+            {skills.some(({ audit }) => audit.state !== "audited") && (
+              <CommandButton label={t.auditAll} command={{ audit_skill: {} }} />
+            )}
+            <FormButton
+              label={t.linking}
+              submit={t.link}
+              command={(entries) => ({ add_shelf: { path: entries.text("path") } })}
+            >
+              <TextField label={words.hostPath} hint={t.none} name="path" />
+            </FormButton>
+            <FormButton
+              icon={Plus}
+              className="primary"
+              label={words.installSkill}
+              submit={t.install}
+              command={(entries) => ({
+                install_skill: { source: entries.text("source"), agent: entries.optional("agent") },
+              })}
+              onDone={follow}
+            >
+              <TextField {...named(t, "source")} />
+              <AudienceField />
+            </FormButton>
+          </>
+        }
+      >
+        {skills.map((skill) => (
+          <SkillItem
+            key={JSON.stringify([skill.name, skill.shelf])}
+            skill={skill}
+            href={`/skills/${skill.name}`}
+          />
+        ))}
+        {outside.map((shelf) => (
+          <Linked key={shelf.path} shelf={shelf} />
+        ))}
+      </List>
+    </>
   );
 }
 
-export function SkillItem(props: {
-  skill: ShelvedSkill;
-  href?: string;
-  actions?: ReactNode;
-  children?: ReactNode;
-}): ReactNode {
-  const { skill, children, ...rest } = props;
+export function SkillItem({
+  skill,
+  children,
+  ...rest
+}: { skill: ShelvedSkill } & Partial<ItemProps>): ReactNode {
   const { name, description, shelf, audit } = skill;
   return (
     <Item
@@ -136,9 +133,7 @@ function Linked({ shelf: { path, unloadable } }: { shelf: OutsideShelf }): React
       notes={smallPrint(t.linked)}
       actions={
         <>
-          <CommandButton className="quiet" command="scan_shelves">
-            {t.scan}
-          </CommandButton>
+          <CommandButton label={t.scan} className="quiet" command="scan_shelves" />
           <ConfirmButton command={{ remove_shelf: { path } }} label={t.unlink} consequence={t.unlinking} />
         </>
       }

@@ -5,7 +5,7 @@ import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
 import { useAddress } from "../shell/address";
 import { SearchedCatalogue } from "./Catalogue";
-import { ServerQuestions } from "./ServerQuestions";
+import ServerQuestions from "./ServerQuestions";
 import { Servers } from "./Servers";
 import { Skills } from "./Skills";
 
@@ -18,7 +18,7 @@ const t = messages({
   allAbout: ["What an agent can reach, and whether it is allowed", "智能体能用到什么，以及是否被允许"],
 });
 
-export function ToolsPage(): ReactNode {
+export default function ToolsPage(): ReactNode {
   return (
     <Page title={titles.tools} about={t.about}>
       <ServerQuestions />

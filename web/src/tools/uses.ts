@@ -30,10 +30,8 @@ export interface Tally {
 }
 
 export function tally(days: Tally[]): Tally {
-  return days.reduce((sum, day) => ({ count: sum.count + day.count, failed: sum.failed + day.failed }), {
-    count: 0,
-    failed: 0,
-  });
+  const sum = (of: keyof Tally): number => days.reduce((total, day) => total + day[of], 0);
+  return { count: sum("count"), failed: sum("failed") };
 }
 
 export function byDay(lines: UsageLine[]): [string, Tally][] {

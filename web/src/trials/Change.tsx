@@ -1,27 +1,27 @@
-import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { TextDiff } from "../content/Diff";
 import { spelledOut } from "../content/inert";
+import { ConfirmButton } from "../design/commands";
 import { Loaded } from "../design/feedback";
 import { Choice, TextField } from "../design/fields";
-import { ConfirmButton, type Entries } from "../design/forms";
+import type { Entries } from "../design/forms";
 import { shortId } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { SourceDiff } from "../programs/Revisions";
 import { Input } from "../setup/SettingRow";
 import { shapeOf, valueOf, type Shape } from "../setup/shape";
 import { settingTitle } from "../setup/titles";
+import { useSettings } from "../setup/useSettings";
 import { ask } from "../wire/host";
-import { useReading } from "../wire/readings";
+import { useDerived, useReading } from "../wire/readings";
 import type { Agent, Answer, Change } from "../wire/schema";
 
 const t = messages({
   change: ["What differs", "改动"],
   none: ["Nothing: the agent as it is", "无：保持智能体现状"],
-  value: ["Value", "值"],
   reset: ["no value of its own", "不单独设置"],
   artifact: ["Build", "构建"],
-  undo: ["Undo", "撤销"],
   undoing: ["The agent goes back to what it had before this change.", "智能体将恢复到这项改动之前的样子。"],
 });
 
@@ -66,13 +66,12 @@ export function ChangeDiff({
   change: Change;
   before?: Change | null;
 }): ReactNode {
-  const reading = useQuery({
-    queryKey: ["change", before, change],
-    queryFn: () => Promise.all([contentOf(before), contentOf(change)]),
-  });
+  const reading = useDerived(["fixed", "change", before, change], () =>
+    Promise.all([before, change].map(contentOf)),
+  );
   return (
     <Loaded reading={reading}>
-      {([old, next]) =>
+      {([old = "", next = ""]) =>
         "program" in change ? (
           <SourceDiff agent={agent} from={old} to={next} />
         ) : (
@@ -88,7 +87,7 @@ export function UndoButton({ change, onDone }: { change: number; onDone(answer: 
     <ConfirmButton
       className=""
       command={{ undo_change: { change } }}
-      label={t.undo}
+      label={words.undo}
       consequence={t.undoing}
       onDone={onDone}
     />
@@ -123,7 +122,7 @@ export function ChangeFields({ agent, artifact }: { agent: Agent; artifact?: str
   const [kind, setKind] = useState(artifact ? "program" : "");
   const [key, setKey] = useState("");
   const models = useReading("models").data?.models.map(({ name }) => name) ?? [];
-  const settings = useReading({ settings: { scope: { agent: agent.id } } }).data?.settings ?? [];
+  const settings = useSettings({ agent: agent.id });
   const setting = settings.find((it) => it.key === key);
   const builds = useReading({ programs: { agent: agent.id } }).data?.builds ?? [];
   const built = new Map(
@@ -165,7 +164,7 @@ export function ChangeFields({ agent, artifact }: { agent: Agent; artifact?: str
       {kind === "setting" && setting && (
         <div key={key} className="row wrap">
           <input type="hidden" name="change.shape" value={JSON.stringify(shapeOf(setting))} />
-          <Input name="change.text" label={t.value} shape={shapeOf(setting)} value={setting.value} />
+          <Input name="change.text" label={words.value} shape={shapeOf(setting)} value={setting.value} />
         </div>
       )}
     </>

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { spelledOut, withoutColours } from "../content/inert";
+import { Button } from "../design/buttons";
 import { Badge, Callout, Loaded } from "../design/feedback";
 import { Choice } from "../design/fields";
-import { Card, Page } from "../design/layout";
+import { Page } from "../design/layout";
+import { List } from "../design/lists";
 import { moment, shortId, titled } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
@@ -34,12 +36,14 @@ const kinds: Record<MomentKind, string> = messages({
 
 function MomentView({ moment: { turn, kind, text } }: { moment: Moment }): ReactNode {
   return (
-    <div className="moment">
+    <div>
       <p className="muted small">
         {kinds[kind]}
         {turn > 0 && ` · ${words.turn(turn)}`}
       </p>
-      <pre tabIndex={0}>{spelledOut(withoutColours(text))}</pre>
+      <pre className="bounded" tabIndex={0}>
+        {spelledOut(withoutColours(text))}
+      </pre>
     </div>
   );
 }
@@ -49,7 +53,7 @@ function runAt(text: string): RunAt {
   return second ? { trial: first, run: second } : { run: first };
 }
 
-export function ComparePage(): ReactNode {
+export default function ComparePage(): ReactNode {
   const address = useAddress();
   const runs = useReading({ runs: { limit: 100 } }).data?.runs ?? [];
   const [a, b] = [address.get("a") ?? "", address.get("b") ?? ""];
@@ -78,49 +82,43 @@ export function ComparePage(): ReactNode {
 
 /** With one run, it shows the steps of that one. */
 function Sides({ runs }: { runs: RunAt[] }): ReactNode {
+  const reading = useReading({ difference: { a: runs[0]!, b: runs.at(-1)! } });
+  const { a = [], b = [], first } = reading.data ?? {};
+  const jump = (): void => document.querySelector<HTMLElement>(".sides[aria-current]")?.focus();
   return (
-    <Loaded reading={useReading({ difference: { a: runs[0]!, b: runs.at(-1)! } })}>
-      {({ a, b, first }) => (
-        <>
-          {first == null ? (
-            runs.length > 1 && <Callout tone="good">{t.same}</Callout>
-          ) : (
-            <div>
-              <button onClick={() => document.querySelector<HTMLElement>(".sides[aria-current]")?.focus()}>
-                {t.jump}
-              </button>
-            </div>
-          )}
-          <Card>
-            <div className="items">
-              <div className="sides">
-                {runs.map(({ trial, run }, side) => (
-                  <div key={side} className="row wrap">
-                    {trial ? <TrialMark /> : <Badge>{t.real}</Badge>}
-                    <Link className="mono" href={trial ? `/trials/${trial}` : `/runs/${run}`}>
-                      {shortId(run)}
-                    </Link>
-                  </div>
-                ))}
-              </div>
-              {(a.length > b.length ? a : b).map((_, index) => (
-                <div key={index} className="sides" tabIndex={-1} aria-current={index === first || undefined}>
-                  {index === first && <Badge tone="warn">{t.first}</Badge>}
-                  {[a, b].slice(0, runs.length).map((moments, side) =>
-                    moments[index] ? (
-                      <MomentView key={side} moment={moments[index]} />
-                    ) : (
-                      <p key={side} className="muted small">
-                        {index === moments.length && t.over}
-                      </p>
-                    ),
-                  )}
-                </div>
-              ))}
-            </div>
-          </Card>
-        </>
+    <Loaded reading={reading}>
+      {first == null && runs.length > 1 && <Callout tone="good" text={t.same} />}
+      {first != null && (
+        <div>
+          <Button label={t.jump} onClick={jump} />
+        </div>
       )}
+      <List>
+        <div className="sides">
+          {runs.map(({ trial, run }, side) => (
+            <div key={side} className="row wrap">
+              {trial ? <TrialMark /> : <Badge>{t.real}</Badge>}
+              <Link className="mono" href={trial ? `/trials/${trial}` : `/runs/${run}`}>
+                {shortId(run)}
+              </Link>
+            </div>
+          ))}
+        </div>
+        {(a.length > b.length ? a : b).map((_, index) => (
+          <div key={index} className="sides" tabIndex={-1} aria-current={index === first || undefined}>
+            {index === first && <Badge tone="warn">{t.first}</Badge>}
+            {[a, b].slice(0, runs.length).map((moments, side) =>
+              moments[index] ? (
+                <MomentView key={side} moment={moments[index]} />
+              ) : (
+                <p key={side} className="muted small">
+                  {index === moments.length && t.over}
+                </p>
+              ),
+            )}
+          </div>
+        ))}
+      </List>
     </Loaded>
   );
 }

@@ -6,6 +6,7 @@ import { Checks, TextField } from "../design/fields";
 import { CommandForm, Entries } from "../design/forms";
 import { count, money, roughly } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { Errand } from "../setup/Errand";
 import { variant } from "../wire/host";
 import { useReading, useSnapshot } from "../wire/readings";
@@ -39,7 +40,6 @@ const t = messages({
     `Repeats: ${repeats}. There is no comparison: every attempt must pass.`,
     `重复 ${repeats} 次。不做比较，每次尝试都必须通过。`,
   ],
-  suites: ["Suites", "用例集"],
   noSuite: [
     "Choose at least one suite: its cases are what is run.",
     "请至少选择一个用例集，评估运行的就是其中的用例。",
@@ -64,7 +64,11 @@ interface Props {
 }
 
 export function EvaluateButton({ label = t.evaluate, ...props }: Props & { label?: string }): ReactNode {
-  return <DialogButton label={label}>{() => <EvaluateForm {...props} />}</DialogButton>;
+  return (
+    <DialogButton label={label}>
+      <EvaluateForm {...props} />
+    </DialogButton>
+  );
 }
 
 function evaluationOf(entries: Entries): NewEvaluation {
@@ -78,40 +82,35 @@ function evaluationOf(entries: Entries): NewEvaluation {
 }
 
 function EvaluateForm({ agent, suite, artifact }: Props): ReactNode {
-  const [run, setRun] = useState<string>();
   const kept = useReading({ suites: { agent: agent.id } });
   // The estimate must be for what the form will send, so its fields are there before it is first read.
   const built = useReading({ programs: { agent: agent.id } });
-  if (run) return <Starting run={run} />;
+  if (!built.data || !kept.data)
+    return <Loaded reading={built.data ? kept : { ...built, data: undefined }} />;
+  const { suites } = kept.data;
+  const own = suites.flatMap((it) => (it.agent ? it.suite.name : []));
+  const first = suite ? [suite] : own.length ? own : ["everyday"];
   return (
-    <Loaded reading={built.data ? kept : { ...built, data: undefined }}>
-      {({ suites }) => {
-        const own = suites.flatMap((it) => (it.agent ? it.suite.name : []));
-        const first = suite ? [suite] : own.length ? own : ["everyday"];
-        return (
-          <CommandForm
-            submit={t.start}
-            command={(entries) => ({ evaluate: { agent: agent.id, evaluation: evaluationOf(entries) } })}
-            onDone={(answer) => setRun(variant(answer, "started")!.run)}
-          >
-            <Foreseen agent={agent.id} suites={suites}>
-              <Checks
-                label={t.suites}
-                name="suites"
-                choices={suites.map((it) => it.suite.name)}
-                ticked={(name) => first.includes(name)}
-              />
-              <ChangeFields agent={agent} artifact={artifact} />
-              <div className="columns narrow">
-                <TextField label={t.repeats} name="repeats" type="number" min={1} max={100} optional />
-                <TextField label={t.margin} name="margin" type="number" min={0} max={50} optional />
-                <TextField label={t.confidence} name="confidence" type="number" min={80} max={99} optional />
-              </div>
-            </Foreseen>
-          </CommandForm>
-        );
-      }}
-    </Loaded>
+    <CommandForm
+      submit={t.start}
+      command={(entries) => ({ evaluate: { agent: agent.id, evaluation: evaluationOf(entries) } })}
+      result={(answer) => <Starting run={variant(answer, "started")!.run} />}
+    >
+      <Foreseen agent={agent.id} suites={suites}>
+        <Checks
+          label={words.suites}
+          name="suites"
+          choices={suites.map((it) => it.suite.name)}
+          ticked={(name) => first.includes(name)}
+        />
+        <ChangeFields agent={agent} artifact={artifact} />
+        <div className="columns narrow">
+          <TextField label={t.repeats} name="repeats" type="number" min={1} max={100} optional />
+          <TextField label={t.margin} name="margin" type="number" min={0} max={50} optional />
+          <TextField label={t.confidence} name="confidence" type="number" min={80} max={99} optional />
+        </div>
+      </Foreseen>
+    </CommandForm>
   );
 }
 
@@ -124,14 +123,14 @@ function Foreseen(props: { agent: string; suites: KeptSuite[]; children: ReactNo
   const [evaluation, setEvaluation] = useState<NewEvaluation>();
   useEffect(() => {
     const form = fields.current!.closest("form")!;
-    const entries = new Entries(new FormData(form));
+    const entries = Entries.of(form);
     const cases = suites.flatMap(({ suite }) =>
       entries.all("suites").includes(suite.name) ? suite.cases : [],
     ).length;
     form.querySelector("input")?.setCustomValidity(cases ? "" : t.noSuite);
     setWarning(cases === 0 ? t.noSuite : cases === 1 && entries.text("change") ? t.oneCase : "");
     const timer = setTimeout(
-      () => setEvaluation(form.checkValidity() ? evaluationOf(new Entries(new FormData(form))) : undefined),
+      () => setEvaluation(form.checkValidity() ? evaluationOf(Entries.of(form)) : undefined),
       edits && SETTLE_MS,
     );
     return () => clearTimeout(timer);

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
 import { Link, Redirect, useParams } from "wouter";
 import { UnifiedDiff } from "../content/Diff";
-import { Badge, Loaded, Meter, When } from "../design/feedback";
-import { LinkButton, StopButton } from "../design/fields";
-import { ConfirmButton } from "../design/forms";
+import { LinkButton } from "../design/buttons";
+import { ConfirmButton, StopButton } from "../design/commands";
+import { Badge, Meter, When } from "../design/feedback";
 import { Card, Page, Panel, Table } from "../design/layout";
 import { Aside, badges, List, smallPrint } from "../design/lists";
 import { elapsed, roughly, spent } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { ScopeName } from "../limits/scopes";
+import { toRun } from "../runs/RunLink";
 import { useErrand } from "../setup/Errand";
 import { useReading } from "../wire/readings";
 import type { CaseAttempt, CaseResult, Evaluation } from "../wire/schema";
@@ -34,7 +35,6 @@ const t = messages({
   broken: ["Broke a condition:", "违反条件："],
   cases: ["Cases", "用例"],
   trial: ["Its trial", "查看试验"],
-  sides: ["Side by side", "并排比较"],
   side: ["Side", "对象"],
 });
 
@@ -45,7 +45,7 @@ const states = badges({
   labelled: ["Model-labelled", "由模型判定"],
 });
 
-export function EvaluationPage(): ReactNode {
+export default function EvaluationPage(): ReactNode {
   const { evaluation } = useParams<{ evaluation?: string }>();
   return evaluation ? <Read key={evaluation} id={evaluation} /> : <Redirect to="/trials" replace />;
 }
@@ -63,7 +63,7 @@ function Read({ id }: { id: string }): ReactNode {
           <ScopeName scope={{ agent: it.agent }} />,
           it.suites.length > 0 && <Link href={`/trials?agent=${it.agent}`}>{it.suites.join(", ")}</Link>,
           <When t={it.started} />,
-          <Link href={`/runs/${it.run}`}>{words.openRun}</Link>,
+          toRun(it.run),
         )
       }
       actions={
@@ -86,9 +86,10 @@ function Read({ id }: { id: string }): ReactNode {
           </>
         )
       }
+      reading={reading}
     >
       {errand}
-      <Loaded reading={reading}>{(evaluation) => <Shown evaluation={evaluation} />}</Loaded>
+      {it && <Shown evaluation={it} />}
     </Page>
   );
 }
@@ -176,7 +177,7 @@ function CaseRow({ result, compared }: { result: CaseResult; compared: boolean }
           </div>
         ))}
       </div>
-      <div>{pair && <LinkButton to={pair} label={t.sides} />}</div>
+      <div>{pair && <LinkButton to={pair} label={words.sides} />}</div>
     </Aside>
   );
 }

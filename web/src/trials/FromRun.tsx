@@ -1,11 +1,13 @@
 import { useState, type ReactNode } from "react";
 import { Redirect, useLocation } from "wouter";
+import { LinkButton } from "../design/buttons";
 import { DialogButton } from "../design/Dialog";
 import { Loaded } from "../design/feedback";
-import { Choice, LinkButton, Suggestions, TextField } from "../design/fields";
-import { CommandForm, Field, type Entries } from "../design/forms";
+import { Choice, Field, Suggestions, TextField } from "../design/fields";
+import { CommandForm, type Entries } from "../design/forms";
 import { Aside } from "../design/lists";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { pretty, JsonInput } from "../schema/SchemaForm";
 import { useErrand } from "../setup/Errand";
 import { useMembers } from "../team/minds";
@@ -23,7 +25,6 @@ const t = messages({
   turn: ["From turn", "起始轮次"],
   words: ["What it says", "它说的话"],
   tool: ["Tool", "工具"],
-  args: ["Arguments", "参数"],
   result: ["What the tool gives", "工具返回的内容"],
   make: ["Make a case", "生成用例"],
   suite: ["Suite", "用例集"],
@@ -50,9 +51,11 @@ export function FromRun({ run }: { run: RunSummary }): ReactNode {
   return (
     <>
       <DialogButton label={t.open} title={t.replay}>
-        {() => <ReplayForm run={run} />}
+        <ReplayForm run={run} />
       </DialogButton>
-      <DialogButton label={t.make}>{() => <CaseForm run={run} />}</DialogButton>
+      <DialogButton label={t.make}>
+        <CaseForm run={run} />
+      </DialogButton>
       <LinkButton to={comparing({ run: run.run })} label={t.compare} />
     </>
   );
@@ -76,12 +79,13 @@ function replayOf(way: string, entries: Entries): Omit<NewReplay, "run"> {
 function ReplayForm({ run }: { run: RunSummary }): ReactNode {
   const [way, setWay] = useState("replay");
   const agent = useMembers().find((member) => member.agent.id === run.agent)?.agent;
-  const [errand, follow] = useErrand((trial) => <Redirect to={`/trials/${trial}`} />);
+  const [errand, follow] = useErrand({ reply: (trial) => <Redirect to={`/trials/${trial}`} /> });
   return (
     <>
       <CommandForm
         submit={t.replay}
         command={(entries) => ({ replay: { run: run.run, ...replayOf(way, entries) } })}
+        stays
         onSend={follow}
         onDone={follow}
       >
@@ -104,7 +108,7 @@ function ReplayForm({ run }: { run: RunSummary }): ReactNode {
         )}
         {(way === "call" || way === "result") && <TextField label={t.tool} name="tool" />}
         {way === "call" && (
-          <Field label={t.args}>
+          <Field label={words.arguments}>
             <JsonInput name="text" placeholder="{}" />
           </Field>
         )}
@@ -121,24 +125,23 @@ function ReplayForm({ run }: { run: RunSummary }): ReactNode {
 function CaseForm({ run: { run, agent } }: { run: RunSummary }): ReactNode {
   const [, navigate] = useLocation();
   const own = useReading({ suites: { agent } }).data?.suites.filter((kept) => kept.agent);
+  const reading = useSnapshot({ case: { run } });
+  const made = reading.data;
+  if (!made) return <Loaded reading={reading} />;
   return (
-    <Loaded reading={useSnapshot({ case: { run } })}>
-      {(made) => (
-        <CommandForm
-          submit={t.make}
-          command={(entries) => ({
-            add_case: { run, suite: entries.text("suite"), name: entries.text("name") },
-          })}
-          onDone={() => navigate(`/trials?agent=${agent}`)}
-        >
-          <TextField label={t.suite} hint={t.suiteHint} name="suite" list="suites" defaultValue="from-runs" />
-          <Suggestions id="suites" values={own?.map(({ suite }) => suite.name) ?? []} />
-          <TextField label={t.name} hint={t.check} name="name" defaultValue={made.name} />
-          <Aside title={t.read}>
-            <pre className="text">{pretty(made)}</pre>
-          </Aside>
-        </CommandForm>
-      )}
-    </Loaded>
+    <CommandForm
+      submit={t.make}
+      command={(entries) => ({
+        add_case: { run, suite: entries.text("suite"), name: entries.text("name") },
+      })}
+      onDone={() => navigate(`/trials?agent=${agent}`)}
+    >
+      <TextField label={t.suite} hint={t.suiteHint} name="suite" list="suites" defaultValue="from-runs" />
+      <Suggestions id="suites" values={own?.map(({ suite }) => suite.name) ?? []} />
+      <TextField label={t.name} hint={t.check} name="name" defaultValue={made.name} />
+      <Aside title={t.read}>
+        <pre className="text">{pretty(made)}</pre>
+      </Aside>
+    </CommandForm>
   );
 }

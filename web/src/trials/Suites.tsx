@@ -1,11 +1,12 @@
 import { use, useState, type ReactNode } from "react";
 import { stringify } from "yaml";
-import { Dialog, DialogButton } from "../design/Dialog";
+import { Button, DownloadButton, LinkButton } from "../design/buttons";
+import { ConfirmButton } from "../design/commands";
+import { Closing, DialogButton, LinkedDialog } from "../design/Dialog";
 import { Editing } from "../design/Editing";
 import { Badge, Callout, Loaded, Problem } from "../design/feedback";
-import { LinkButton } from "../design/fields";
-import { ConfirmButton, FileButton } from "../design/forms";
 import { Item, List } from "../design/lists";
+import { FileButton } from "../files/FilePicker";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { Code } from "../programs/Code";
@@ -26,12 +27,10 @@ const t = messages({
   ],
   open: ["Open a file", "打开文件"],
   replaces: (name: string) => [`This takes the place of the suite ${name}.`, `这将替换用例集 ${name}。`],
-  title: ["Suites", "用例集"],
   about: [
     "A suite is a plain file of test cases, each of which says what an agent must get right.",
     "用例集是由测试用例组成的普通文件，每个用例规定智能体必须做对的一件事。",
   ],
-  discard: ["Discard my edits", "放弃修改"],
   outdated: [
     "The suite has changed since you began these edits. Saving them replaces that change.",
     "你开始这些修改之后，用例集已有变动。保存会覆盖那些变动。",
@@ -48,37 +47,23 @@ const NEW = "*";
 
 export function Suites({ agent }: { agent: Agent }): ReactNode {
   const address = useAddress();
-  const open = address.get("suite");
-  const close = (): void => address.replace({ suite: null });
+  const open = address.get("suite") ?? NEW;
+  const reading = useReading({ suites: { agent: agent.id } });
+  const suites = reading.data?.suites ?? [];
+  const edited = suites.find((kept) => kept.agent && kept.suite.name === open)?.suite;
+  const shipped = suites.flatMap((kept) => (kept.agent ? [] : kept.suite.name));
+  const form = <SuiteForm agent={agent.id} edited={edited} shipped={shipped} />;
+  const add = <LinkButton to={address.with({ suite: NEW })} label={t.add} />;
   return (
-    <Loaded reading={useReading({ suites: { agent: agent.id } })}>
-      {({ suites }) => {
-        const edited = suites.find((kept) => kept.agent && kept.suite.name === open)?.suite;
-        const shipped = suites.flatMap((kept) => (kept.agent ? [] : kept.suite.name));
-        const form = <SuiteForm agent={agent.id} edited={edited} shipped={shipped} onDone={close} />;
-        return (
-          <>
-            <List
-              title={t.title}
-              about={t.about}
-              actions={<LinkButton to={address.with({ suite: NEW })} label={t.add} />}
-            >
-              {suites.map((kept) => (
-                <SuiteItem key={kept.suite.name} agent={agent} kept={kept} />
-              ))}
-            </List>
-            {open && (
-              <Dialog wide title={edited?.name ?? t.add} onClose={close}>
-                {open === NEW ? (
-                  form
-                ) : (
-                  <Editing thing={{ suite: { agent: agent.id, name: open } }}>{form}</Editing>
-                )}
-              </Dialog>
-            )}
-          </>
-        );
-      }}
+    <Loaded reading={reading}>
+      <List title={words.suites} about={t.about} actions={add}>
+        {suites.map((kept) => (
+          <SuiteItem key={kept.suite.name} agent={agent} kept={kept} />
+        ))}
+      </List>
+      <LinkedDialog wide by={["suite"]} title={edited?.name ?? t.add}>
+        {open === NEW ? form : <Editing thing={{ suite: { agent: agent.id, name: open } }}>{form}</Editing>}
+      </LinkedDialog>
     </Loaded>
   );
 }
@@ -94,7 +79,7 @@ function SuiteItem({ agent, kept }: { agent: Agent; kept: KeptSuite }): ReactNod
       actions={
         <>
           <DialogButton wide className="quiet" label={t.cases(cases.length)} title={name}>
-            {() => <SuiteFile suite={kept.suite} />}
+            <SuiteFile suite={kept.suite} />
           </DialogButton>
           <EvaluateButton agent={agent} suite={name} />
           {kept.agent && (
@@ -115,15 +100,21 @@ function SuiteFile({ suite }: { suite: Suite }): ReactNode {
   return (
     <>
       <Code path={file} text={text} />
-      <a className="button" download={file} href={`data:application/yaml,${encodeURIComponent(text)}`}>
-        {words.download}
-      </a>
+      <DownloadButton to={`data:application/yaml,${encodeURIComponent(text)}`} name={file} />
     </>
   );
 }
 
-function SuiteForm(props: { agent: string; edited?: Suite; shipped: string[]; onDone(): void }): ReactNode {
-  const { agent, edited, shipped, onDone } = props;
+function SuiteForm({
+  agent,
+  edited,
+  shipped,
+}: {
+  agent: string;
+  edited?: Suite;
+  shipped: string[];
+}): ReactNode {
+  const close = use(Closing);
   const [first] = useState(edited ?? EXAMPLE);
   const base = stringify(first);
   // `name` is for a text that names no suite.
@@ -143,7 +134,7 @@ function SuiteForm(props: { agent: string; edited?: Suite; shipped: string[]; on
     sendThen(
       sending,
       name === edited?.name ? command : unlessTaken({ suite: { agent, name } }, command),
-      () => (setDraft(), onDone()),
+      () => (setDraft(), close()),
     );
   };
   return (
@@ -170,11 +161,7 @@ function SuiteForm(props: { agent: string; edited?: Suite; shipped: string[]; on
           accept=".yaml,.yml,.json"
           onText={(text, file) => replace({ base, text, name: file.replace(/\.\w+$/, "") })}
         />
-        {draft && (
-          <button className="quiet" onClick={() => replace()}>
-            {t.discard}
-          </button>
-        )}
+        {draft && <Button className="quiet" label={words.discardEdits} onClick={() => replace()} />}
       </div>
     </>
   );

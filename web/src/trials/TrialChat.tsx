@@ -1,19 +1,22 @@
-import { useQuery, type UseQueryResult } from "@tanstack/react-query";
-import { useState, type KeyboardEvent, type ReactNode } from "react";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
+import { enterSends } from "../chat/Composer";
 import { spelledOut } from "../content/inert";
 import { Markdown } from "../content/Markdown";
-import { Callout, Loaded } from "../design/feedback";
+import { Callout } from "../design/feedback";
 import { Check } from "../design/fields";
 import { CommandForm } from "../design/forms";
 import { Card } from "../design/layout";
-import { Item, smallPrint } from "../design/lists";
+import { Item, Items, smallPrint } from "../design/lists";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
+import { words } from "../i18n/vocabulary";
 import { ApprovalCard } from "../limits/ApprovalCard";
 import { HostMessage } from "../run/HostMessage";
 import { RunState } from "../runs/RunTable";
 import { ask, type AnswerTo } from "../wire/host";
+import { useDerived } from "../wire/readings";
 import type { Query, RunSummary, TrialOutput } from "../wire/schema";
 import { comparing, TrialMark } from "./marks";
 
@@ -25,7 +28,6 @@ const t = messages({
   ],
   more: (n: number) => [`Only its latest ${n} runs are shown.`, `只显示最近的 ${n} 次运行。`],
   message: ["Message to the trial", "发给试验的消息"],
-  send: ["Send", "发送"],
   anew: ["In a new conversation", "开始新对话"],
   unsent: (tool: string) => [`Not sent: ${tool}`, `未发送：${tool}`],
   steps: ["Its steps", "查看步骤"],
@@ -35,17 +37,10 @@ const RUNS_SHOWN = 30;
 
 /** A trial's own answer to an ordinary query. */
 export function useInside<const Q extends Query>(trial: string, query: Q): UseQueryResult<AnswerTo<Q>> {
-  return useQuery({
-    queryKey: ["live", "inside", trial, query],
-    queryFn: () => ask({ in_trial: { trial, query } }) as Promise<AnswerTo<Q>>,
-  });
-}
-
-function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  const plain = event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing;
-  if (!plain || matchMedia("(pointer: coarse)").matches) return;
-  event.preventDefault();
-  event.currentTarget.form?.querySelector("button")?.click();
+  return useDerived(
+    ["live", "inside", trial, query],
+    () => ask({ in_trial: { trial, query } }) as Promise<AnswerTo<Q>>,
+  );
 }
 
 /** `onWork` is called once the trial has been given something to do. `children` stand above the message box. */
@@ -62,17 +57,15 @@ export function TrialChat(props: {
   const latest = reading.data?.runs.find(({ requested }) => requested)?.conversation;
   return (
     <Card title={t.title} actions={<TrialMark />}>
-      <Loaded reading={reading}>
-        {({ runs, before }) => (
-          <div className="items ruled" role="log">
-            {runs.length === 0 && <p className="muted">{t.nothing}</p>}
-            {before != null && <p className="muted small">{t.more(RUNS_SHOWN)}</p>}
-            {runs.toReversed().map((run) => (
-              <Exchange key={run.run} trial={trial} run={run} outputs={outputs} />
-            ))}
-          </div>
-        )}
-      </Loaded>
+      <div className="ruled" role="log">
+        <Items reading={reading} empty={t.nothing} about={reading.data?.before != null && t.more(RUNS_SHOWN)}>
+          {({ runs }) =>
+            runs
+              .toReversed()
+              .map((run) => <Exchange key={run.run} trial={trial} run={run} outputs={outputs} />)
+          }
+        </Items>
+      </div>
       <div className="padded stack">
         {approvals?.map((it) => (
           <ApprovalCard key={it.operation} approval={it} inRun trial={trial} onDecided={() => onWork()} />
@@ -80,16 +73,12 @@ export function TrialChat(props: {
         {children}
         <CommandForm
           key={sent}
-          submit={t.send}
+          submit={words.send}
           beside={latest && <Check label={t.anew} name="anew" />}
-          command={(entries) => ({
-            in_trial: {
-              trial,
-              command: {
-                say: { text: entries.exact("text"), conversation: entries.text("anew") ? null : latest },
-              },
-            },
-          })}
+          command={(entries) => {
+            const say = { text: entries.exact("text"), conversation: entries.ticked("anew") ? null : latest };
+            return { in_trial: { trial, command: { say } } };
+          }}
           onDone={() => (setSent(sent + 1), onWork())}
         >
           <textarea
@@ -99,7 +88,7 @@ export function TrialChat(props: {
             autoFocus={sent > 0}
             aria-label={t.message}
             placeholder={t.message}
-            onKeyDown={sendOnEnter}
+            onKeyDown={enterSends()}
           />
         </CommandForm>
       </div>

@@ -1,9 +1,11 @@
 import { FlaskConical } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { Button, LinkButton } from "../design/buttons";
+import { CommandButton, ConfirmButton } from "../design/commands";
 import { Loaded, Problem } from "../design/feedback";
-import { Choice, FormButton, LinkButton, Picker, TextField } from "../design/fields";
-import { CommandButton, ConfirmButton } from "../design/forms";
+import { Choice, named, Picker, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { Page } from "../design/layout";
 import { badges, Facts, Fold, List, smallPrint } from "../design/lists";
 import { count, firing, moment, spent } from "../i18n/format";
@@ -26,7 +28,6 @@ const t = messages({
   ],
   keep: ["Keep", "保留"],
   release: ["Do not keep", "不再保留"],
-  delete: ["Delete", "删除"],
   deleting: [
     "The trial and its files are deleted. What it cost stays.",
     "试验及其文件将被删除，费用记录仍然保留。",
@@ -53,7 +54,6 @@ const t = messages({
   replayed: ["From the record", "取自记录的调用"],
   called: ["Real model calls", "真实的模型调用"],
   gaps: ["Not covered", "未覆盖"],
-  sides: ["Side by side", "并排比较"],
 });
 
 const replies = badges({
@@ -76,12 +76,10 @@ const spans = messages({
 });
 
 export function TrialPage({ id }: { id: string }): ReactNode {
-  return (
-    <Loaded reading={useReading({ trial: { trial: id } })}>{(detail) => <Shown detail={detail} />}</Loaded>
-  );
+  return <Loaded reading={useReading({ trial: { trial: id } })}>{(detail) => <Shown {...detail} />}</Loaded>;
 }
 
-function Shown({ detail }: { detail: TrialDetail }): ReactNode {
+function Shown(detail: TrialDetail): ReactNode {
   const { id: trial, name, kind, agent, now, expires, running, evaluation, replay } = detail.trial;
   const { next, cost, outputs, capabilities } = detail;
   const [, navigate] = useLocation();
@@ -106,12 +104,13 @@ function Shown({ detail }: { detail: TrialDetail }): ReactNode {
       )}
       actions={
         <>
-          <CommandButton command={{ keep_trial: { trial, kept: expires != null } }}>
-            {expires == null ? t.release : t.keep}
-          </CommandButton>
+          <CommandButton
+            label={expires == null ? t.release : t.keep}
+            command={{ keep_trial: { trial, kept: expires != null } }}
+          />
           <ConfirmButton
             command={{ delete_trial: { trial } }}
-            label={t.delete}
+            label={words.delete}
             consequence={t.deleting}
             onDone={() => navigate("/trials")}
           />
@@ -137,12 +136,12 @@ function Shown({ detail }: { detail: TrialDetail }): ReactNode {
         />
         <div className="row wrap">
           <Picker aria-label={t.span} choices={spans} value={minutes} onChange={setMinutes} />
-          <button disabled={busy} onClick={() => drive({ until: now + Number(minutes) * 60_000 })}>
-            {t.advance}
-          </button>
-          <button disabled={busy || next == null} onClick={() => drive({ step: true })}>
-            {t.step}
-          </button>
+          <Button
+            label={t.advance}
+            disabled={busy}
+            onClick={() => drive({ until: now + Number(minutes) * 60_000 })}
+          />
+          <Button label={t.step} disabled={busy || next == null} onClick={() => drive({ step: true })} />
           <EventButton trial={trial} onDone={() => drive()} />
         </div>
       </List>
@@ -163,7 +162,7 @@ function Report({ trial, title, report }: { trial: string; title: string; report
       actions={
         <>
           {same_reply ? replies.same : replies.other}
-          <LinkButton to={comparing({ run: original }, { trial, run })} label={t.sides} />
+          <LinkButton to={comparing({ run: original }, { trial, run })} label={words.sides} />
         </>
       }
     >
@@ -192,16 +191,12 @@ function EventButton({ trial, onDone }: { trial: string; onDone(): void }): Reac
       command={(entries) => ({
         inject_event: {
           trial,
-          event: {
-            source: source || null,
-            task: entries.optional("task"),
-            payload: entries.exact("payload"),
-          },
+          event: { ...entries.some("source", "task"), payload: entries.exact("payload") },
         },
       })}
     >
       {sources.length > 0 && (
-        <Choice label={t.source} choices={[["", t.fresh], ...sources]} value={source} onChange={setSource} />
+        <Choice {...named(t, "source")} choices={[["", t.fresh], ...sources]} onChange={setSource} />
       )}
       {!source && <TextField label={t.task} name="task" />}
       <TextField label={t.payload} name="payload" className="mono" rows={4} optional />

@@ -1,7 +1,9 @@
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLocation, useParams } from "wouter";
-import { Loaded, When } from "../design/feedback";
-import { Checks, FormButton, TextField } from "../design/fields";
+import { When } from "../design/feedback";
+import { Checks, TextField } from "../design/fields";
+import { FormButton } from "../design/forms";
 import { Page } from "../design/layout";
 import { badges, Item, List, smallPrint } from "../design/lists";
 import { moment } from "../i18n/format";
@@ -21,7 +23,6 @@ import { TrialPage } from "./TrialPage";
 
 const t = messages({
   add: ["New trial", "新建试验"],
-  create: ["Create", "创建"],
   parts: ["What is copied", "复制的内容"],
   never: ["No secret, grant, channel or person is ever copied.", "密钥、授权、渠道和成员永远不会被复制。"],
   kept: ["Kept", "已保留"],
@@ -56,7 +57,7 @@ const parts: Record<AgentPart, string> = messages({
   workspace: ["Workspace", "工作区"],
 });
 
-export function TrialsPage(): ReactNode {
+export default function TrialsPage(): ReactNode {
   const { trial } = useParams<{ trial?: string }>();
   return trial ? (
     <TrialPage key={trial} id={trial} />
@@ -66,41 +67,33 @@ export function TrialsPage(): ReactNode {
 }
 
 function All({ agent }: { agent: Agent }): ReactNode {
+  const trials = useReading("trials");
   return (
     <Page title={titles.trials} about={t.about} actions={<AgentChoice agent={agent} />}>
-      <Loaded reading={useReading("trials")}>
-        {({ trials }) => (
-          <List title={t.trials} empty={t.empty} actions={<NewTrial agent={agent} />}>
-            {trials.map(({ id, name, kind, agent: whose, created, running, expires }) => (
-              <Item
-                key={id}
-                title={name === id ? trialKinds[kind] : name}
-                href={`/trials/${id}`}
-                actions={running ? states.running : states.paused}
-                notes={smallPrint(
-                  name !== id && trialKinds[kind],
-                  <ScopeName scope={{ agent: whose }} />,
-                  <When t={created} />,
-                  expires == null ? t.kept : t.deleted(moment(expires)),
-                )}
-              />
-            ))}
-          </List>
-        )}
-      </Loaded>
-      <Loaded reading={useReading({ evaluations: {} })}>
-        {({ evaluations }) => (
-          <List
-            title={t.evaluations}
-            empty={t.unevaluated}
-            actions={<EvaluateButton agent={agent} label={t.evaluate} />}
-          >
-            {evaluations.map((evaluation) => (
-              <EvaluationItem key={evaluation.id} evaluation={evaluation} />
-            ))}
-          </List>
-        )}
-      </Loaded>
+      <List title={t.trials} empty={t.empty} actions={<NewTrial agent={agent} />} reading={trials}>
+        {trials.data?.trials.map(({ id, name, kind, agent: whose, created, running, expires }) => (
+          <Item
+            key={id}
+            title={name === id ? trialKinds[kind] : name}
+            href={`/trials/${id}`}
+            actions={running ? states.running : states.paused}
+            notes={smallPrint(
+              name !== id && trialKinds[kind],
+              <ScopeName scope={{ agent: whose }} />,
+              <When t={created} />,
+              expires == null ? t.kept : t.deleted(moment(expires)),
+            )}
+          />
+        ))}
+      </List>
+      <List
+        title={t.evaluations}
+        empty={t.unevaluated}
+        actions={<EvaluateButton agent={agent} label={t.evaluate} />}
+        reading={useReading({ evaluations: {} })}
+      >
+        {({ evaluations }) => evaluations.map((it) => <EvaluationItem key={it.id} evaluation={it} />)}
+      </List>
       <Suites agent={agent} />
     </Page>
   );
@@ -110,10 +103,10 @@ function NewTrial({ agent }: { agent: Agent }): ReactNode {
   const [, navigate] = useLocation();
   return (
     <FormButton
-      adds
+      icon={Plus}
       className="primary"
       label={t.add}
-      submit={t.create}
+      submit={words.create}
       command={(entries) => ({
         create_trial: {
           agent: agent.id,

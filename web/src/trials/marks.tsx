@@ -1,6 +1,6 @@
 import { FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge, Spinner, When } from "../design/feedback";
+import { Badge, When } from "../design/feedback";
 import { Item, smallPrint } from "../design/lists";
 import { count } from "../i18n/format";
 import { messages } from "../i18n/messages";
@@ -47,10 +47,7 @@ export function verdictText({ rules, conclusion, done, total }: Evaluation): str
 export function Verdict({ evaluation }: { evaluation: Evaluation }): ReactNode {
   const { conclusion } = evaluation;
   return (
-    <Badge tone={conclusion ? verdictTones[conclusion.verdict] : "accent"}>
-      {!conclusion && <Spinner />}
-      {verdictText(evaluation)}
-    </Badge>
+    <Badge tone={conclusion ? verdictTones[conclusion.verdict] : "busy"}>{verdictText(evaluation)}</Badge>
   );
 }
 

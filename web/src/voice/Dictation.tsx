@@ -1,8 +1,9 @@
 import { Mic, Square } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 import { base64In, dataUrl } from "../content/dataUrl";
+import { Button } from "../design/buttons";
+import { StopButton } from "../design/commands";
 import { Callout, Problem, Spinner } from "../design/feedback";
-import { StopButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { variant } from "../wire/host";
@@ -63,17 +64,8 @@ export function Dictation({ agent, onDone }: { agent?: string } & Ends): ReactNo
     <div className="row wrap voice" role="status">
       {capturing ? <Mic className="live" /> : <Spinner />}
       <span className="grow nowrap">{capturing ? t.recording : live ? t.transcribing : t.opening}</span>
-      {audio === undefined && (
-        <button className="quiet" onClick={() => onDone()}>
-          {t.discard}
-        </button>
-      )}
-      {capturing && (
-        <button onClick={live.stop}>
-          <Square />
-          {t.stop}
-        </button>
-      )}
+      {audio === undefined && <Button className="quiet" label={t.discard} onClick={() => onDone()} />}
+      {capturing && <Button icon={Square} label={t.stop} onClick={live.stop} />}
     </div>
   );
 }
@@ -100,21 +92,11 @@ function Transcribing({ run, retry, onDone }: { run: RunId; retry?(): void } & E
 
 /** The recording is kept until the reader gives it up. */
 function Failure({ reason, retry, onDone }: { reason: string; retry?(): void } & Ends): ReactNode {
-  return (
-    <Callout
-      tone="bad"
-      action={
-        <>
-          {retry && <button onClick={retry}>{words.retry}</button>}
-          <button className="quiet" onClick={() => onDone()}>
-            {words.close}
-          </button>
-        </>
-      }
-    >
-      <p role="alert" className="prose">
-        {reason}
-      </p>
-    </Callout>
+  const action = (
+    <>
+      {retry && <Button label={words.retry} onClick={retry} />}
+      <Button className="quiet" label={words.close} onClick={() => onDone()} />
+    </>
   );
+  return <Callout tone="bad" role="alert" text={reason} action={action} />;
 }

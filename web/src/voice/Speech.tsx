@@ -1,8 +1,9 @@
 import { Square, Volume2, VolumeX } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { assetUrl, mentioned } from "../content/mentions";
+import { Button } from "../design/buttons";
+import { StopButton } from "../design/commands";
 import { Problem, Spinner } from "../design/feedback";
-import { StopButton } from "../design/fields";
 import { messages } from "../i18n/messages";
 import { tell } from "../wire/host";
 import type { RunId } from "../wire/schema";
@@ -60,12 +61,7 @@ export function Speech({ run }: { run: RunId }): ReactNode {
           <span className="lead" role="status">
             {locator ? t.speaking : stopped ? t.stopped : t.waiting}
           </span>
-          {!stopped && (
-            <button onClick={() => setStopped(true)}>
-              <Square />
-              {t.stop}
-            </button>
-          )}
+          {!stopped && <Button icon={Square} label={t.stop} onClick={() => setStopped(true)} />}
           {!closing && <StopButton run={run} label={t.cancel} />}
         </section>
       )}

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { Button } from "../design/buttons";
 import { Callout } from "../design/feedback";
 import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import { useSetting } from "../setup/useSettings";
 import type { Member } from "../team/minds";
-import { useReading } from "../wire/readings";
 
 const t = messages({
   "model.transcription": [
@@ -19,21 +19,10 @@ type VoiceSetting = "model.transcription" | "model.speech";
 
 /** Whether that mind is known to have no model for this. */
 export function useUnset(key: VoiceSetting, member: Member | undefined): boolean {
-  const settings = useReading({ settings: { scope: member ? { mind: member.id } : "home" } }).data?.settings;
-  return settings?.find((setting) => setting.key === key)?.value === null;
+  return useSetting(key, member && { mind: member.id })?.value === null;
 }
 
 export function Unset({ setting, onClose }: { setting: VoiceSetting; onClose(): void }): ReactNode {
-  return (
-    <Callout
-      tone="warn"
-      action={
-        <button className="quiet" onClick={onClose}>
-          {words.close}
-        </button>
-      }
-    >
-      {t[setting]} <Link href="/models?open=voice">{t.choose}</Link>
-    </Callout>
-  );
+  const close = <Button className="quiet" label={words.close} onClick={onClose} />;
+  return <Callout tone="warn" text={t[setting]} link={["/models?open=voice", t.choose]} action={close} />;
 }

@@ -54,6 +54,22 @@ export async function ask<Q extends Query>(query: Q): Promise<AnswerTo<Q>> {
   return Object.values(accepted(await host.query(query)))[0] as AnswerTo<Q>;
 }
 
+/** An answer says where its next page begins as `before` or, if it reads forwards, as `next`. */
+export function cursorOf(page: unknown): number | null | undefined {
+  const { before, next } = page as { before?: number | null; next?: number | null };
+  return before ?? next;
+}
+
+/** Every page of an answer. */
+export async function askAll<Q extends Query>(
+  query: (cursor: number | null) => Q,
+  next: (page: AnswerTo<Q>) => number | null | undefined = cursorOf,
+): Promise<AnswerTo<Q>[]> {
+  const pages = [await ask(query(null))];
+  for (let at; (at = next(pages.at(-1)!)) != null;) pages.push(await ask(query(at)));
+  return pages;
+}
+
 export async function tell(command: Command): Promise<Answer> {
   return accepted(await host.command(command));
 }

@@ -8,7 +8,7 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from "@tanstack/react-query";
-import { ask, host, tell, variant, type AnswerTo } from "./host";
+import { ask, cursorOf, host, tell, variant, type AnswerTo } from "./host";
 import type { Answer, Command, Query } from "./schema";
 
 const REFRESH_GAP_MS = 400;
@@ -58,18 +58,23 @@ export function useReading<const Q extends Query>(
 
 /** An answer that is read once each time it is shown, and again when `inputs` change. */
 export function useSnapshot<const Q extends Query>(query: Q, inputs?: unknown): UseQueryResult<AnswerTo<Q>> {
-  return useQuery({
-    queryKey: ["snapshot", query, inputs],
-    queryFn: () => ask(query),
-    gcTime: 0,
-    refetchOnWindowFocus: false,
-  });
+  return useDerived(["snapshot", query, inputs], () => ask(query));
 }
 
-/** An answer says where its next page begins as `before` or, if it reads forwards, as `next`. */
-function cursorOf(page: unknown): number | null | undefined {
-  const { before, next } = page as { before?: number | null; next?: number | null };
-  return before ?? next;
+/** `live` follows the ledger, a `snapshot` is read each time it is shown, and what is `fixed` is read once. */
+type Freshness = "live" | "snapshot" | "fixed";
+
+/** What takes more than one query to learn. */
+export function useDerived<Data>(
+  key: [Freshness, ...unknown[]],
+  read: () => Promise<Data>,
+): UseQueryResult<Data> {
+  const kept = {
+    live: {},
+    snapshot: { gcTime: 0, refetchOnWindowFocus: false },
+    fixed: { staleTime: Infinity },
+  };
+  return useQuery({ queryKey: key, queryFn: read, ...kept[key[0]] });
 }
 
 export function usePages<Q extends Query>(
@@ -89,9 +94,16 @@ export function usePages<Q extends Query>(
   });
 }
 
-export function useCommand(send: typeof tell = tell): UseMutationResult<Answer, Error, Command> {
+/** A command, or the page's own work that is pressed for and may fail as one does. */
+export type Deed = Command | (() => unknown);
+
+export function useCommand(send: typeof tell = tell): UseMutationResult<Answer, Error, Deed> {
   return useMutation({
-    mutationFn: (command: Command) => send(command),
+    async mutationFn(deed: Deed): Promise<Answer> {
+      if (typeof deed !== "function") return send(deed);
+      await deed();
+      return "done";
+    },
     // The page's own copies of what was erased go too.
     onSuccess: (answer) => void (variant(answer, "forgotten") && cache.resetQueries()),
     onSettled: () => void refresh(),
@@ -103,8 +115,8 @@ export function useCommand(send: typeof tell = tell): UseMutationResult<Answer, 
  * command's own effect, such as a removal, takes its sender off the page before the answer comes.
  */
 export function sendThen(
-  sending: UseMutationResult<Answer, Error, Command>,
-  command: Command,
+  sending: ReturnType<typeof useCommand>,
+  command: Deed,
   then?: (answer: Answer) => void,
 ): void {
   const page = location.pathname;

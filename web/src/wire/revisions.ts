@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { createContext } from "react";
 import { ask, tell } from "./host";
-import { readAgain } from "./readings";
+import { readAgain, useReading } from "./readings";
 import type { Command, Thing } from "./schema";
 
 /** How the forms below send their commands. */
@@ -33,4 +33,13 @@ export function useGuard(thing: Thing): UseQueryResult<typeof tell> {
       };
     },
   });
+}
+
+/**
+ * For a control that acts at one click: makes its command one that the host refuses if the thing is no longer as
+ * the page shows it. There is none until the revision is known.
+ */
+export function useAsShown(thing: Thing): ((command: Command) => Command) | undefined {
+  const { data } = useReading({ revision: { thing } });
+  return data && ((command) => ({ if_unchanged: { thing, revision: data.revision ?? null, command } }));
 }

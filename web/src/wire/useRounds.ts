@@ -1,16 +1,13 @@
-import { useCallback, useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { forgetDrafts } from "./drafts";
 import { ask, host } from "./host";
 import { PAGE_TURNS, withChanges, withPage, type Rounds } from "./rounds";
 import type { RunId } from "./schema";
 
-export interface LiveRounds {
-  data: Rounds | undefined;
-  error: Error | null;
-  refetch(): void;
-  /** Reads a page of turns, once. */
-  load(page: number): void;
-}
+/** With `load`, which reads a page of turns, once. */
+export type PagedRounds = Rounds & { load(page: number): void };
+
+type LiveRounds = { data: PagedRounds | undefined; error: Error | null; refetch(): void };
 
 /** A run's newest turns, kept current by pushes. Key the caller by `run`. */
 export function useRounds(run: RunId): LiveRounds {
@@ -56,5 +53,9 @@ export function useRounds(run: RunId): LiveRounds {
     [run],
   );
 
-  return { data, error, load, refetch: () => setAttempt(attempt + 1) };
+  return {
+    data: useMemo(() => data && { ...data, load }, [data, load]),
+    error,
+    refetch: () => setAttempt(attempt + 1),
+  };
 }

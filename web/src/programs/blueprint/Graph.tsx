@@ -1,12 +1,12 @@
 import { Background, Controls, ReactFlow, useReactFlow, useViewportStore, type Edge } from "@xyflow/react";
 import { useEffect, useState, type ReactNode } from "react";
+import { Button } from "../../design/buttons";
 import { Dialog } from "../../design/Dialog";
 import { Callout, Loaded } from "../../design/feedback";
 import { Picker } from "../../design/fields";
 import { messages } from "../../i18n/messages";
 import { pretty } from "../../schema/SchemaForm";
 import { useReading } from "../../wire/readings";
-import type { Callable } from "../../wire/schema";
 import {
   added,
   connected,
@@ -19,8 +19,9 @@ import {
   removed,
   unlinked,
   type Blueprint,
+  type Step,
 } from "./blueprint";
-import { InputForm, StepForm } from "./forms";
+import { InputForm, StepForm, type Edited } from "./forms";
 import { positionsOf } from "./layout";
 import { StepNode, type Drawn } from "./StepNode";
 import "@xyflow/react/style.css";
@@ -50,45 +51,25 @@ const NODE_TYPES = { step: StepNode };
 /** What a phone cannot show at a size that can be read is left to panning. */
 const FIT = { maxZoom: 1, minZoom: 0.45 };
 
+type CodeOf = { agent: string; text: string; onChange(text: string): void };
+
 /** Draws a blueprint's text, and gives each edit back as text. */
-export function Graph({
-  agent,
-  text,
-  onChange,
-}: {
-  agent: string;
-  text: string;
-  onChange(text: string): void;
-}): ReactNode {
+export default function Graph({ agent, text, onChange }: CodeOf): ReactNode {
   const blueprint = parse(text);
+  const write = (next: Blueprint): void => onChange(`${pretty(next)}\n`);
+  const reading = useReading({ callables: { agent } });
+  if (!blueprint)
+    return (
+      <div className="padded">
+        <Callout tone="warn" text={t.undrawable} />
+      </div>
+    );
   return (
-    <Loaded reading={useReading({ callables: { agent } })}>
-      {({ callables }) =>
-        blueprint ? (
-          <Drawing
-            blueprint={blueprint}
-            callables={callables}
-            onChange={(next) => onChange(`${pretty(next)}\n`)}
-          />
-        ) : (
-          <div className="padded">
-            <Callout tone="warn">{t.undrawable}</Callout>
-          </div>
-        )
-      }
-    </Loaded>
+    <Loaded reading={reading}>{(all) => <Drawing {...all} blueprint={blueprint} onChange={write} />}</Loaded>
   );
 }
 
-function Drawing({
-  blueprint,
-  callables,
-  onChange,
-}: {
-  blueprint: Blueprint;
-  callables: Callable[];
-  onChange(blueprint: Blueprint): void;
-}): ReactNode {
+function Drawing({ blueprint, callables, onChange }: Edited): ReactNode {
   const [call, setCall] = useState(callables[0]?.name ?? "");
   const [editing, setEditing] = useState<string>();
   // What only the drawing knows: sizes, the selection, and a drag that has not ended.
@@ -125,8 +106,15 @@ function Drawing({
     ariaLabel: `${from} → ${to}`,
     selected: selected.includes(id),
   }));
-  const form = { blueprint, callables, onDone: (next: Blueprint) => (onChange(next), setEditing(undefined)) };
+  const form = {
+    blueprint,
+    callables,
+    onChange: (next: Blueprint) => (onChange(next), setEditing(undefined)),
+  };
   const step = blueprint.nodes.find(({ id }) => id === editing);
+  const placed = blueprint.nodes.some(({ at }) => at);
+  const place = (at: (id: string) => Step["at"]): void =>
+    onChange({ ...blueprint, nodes: blueprint.nodes.map((it) => ({ ...it, at: at(it.id) })) });
 
   return (
     <>
@@ -138,16 +126,7 @@ function Drawing({
           onChange={setCall}
         />
         <button onClick={() => onChange(added(blueprint, call))}>{t.add}</button>
-        {blueprint.nodes.some(({ at }) => at) && (
-          <button
-            className="quiet"
-            onClick={() =>
-              onChange({ ...blueprint, nodes: blueprint.nodes.map((it) => ({ ...it, at: undefined })) })
-            }
-          >
-            {t.tidy}
-          </button>
-        )}
+        {placed && <Button className="quiet" label={t.tidy} onClick={() => place(() => undefined)} />}
         <p className="lead muted small">{t.how}</p>
       </div>
       <div className="graph">
@@ -164,11 +143,10 @@ function Drawing({
             const next = changes.applyTo(nodes);
             setKnown(next);
             if (!changes.getByType("position").some(({ dragging }) => !dragging)) return;
-            const at = (id: string): [number, number] => {
+            place((id) => {
               const { x, y } = next.find((node) => node.id === id)!.position;
               return [Math.round(x), Math.round(y)];
-            };
-            onChange({ ...blueprint, nodes: blueprint.nodes.map((it) => ({ ...it, at: at(it.id) })) });
+            });
           }}
           onEdgesChange={(changes) =>
             setSelected(changes.applyTo(edges).flatMap((it) => (it.selected ? it.id : [])))
@@ -184,9 +162,7 @@ function Drawing({
         >
           <Background />
           <Controls showInteractive={false} />
-          <Refit
-            key={blueprint.nodes.some(({ at }) => at) ? ids.length : JSON.stringify([...positions.values()])}
-          />
+          <Refit key={placed ? ids.length : JSON.stringify([...positions.values()])} />
         </ReactFlow>
       </div>
       {editing && (

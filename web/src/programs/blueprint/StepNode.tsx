@@ -3,12 +3,12 @@ import { Pencil } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import { Badge } from "../../design/feedback";
 import { messages } from "../../i18n/messages";
+import { words } from "../../i18n/vocabulary";
 import { conditionText, type Step } from "./blueprint";
 
 const t = messages({
   edit: (id: string) => [`Edit ${id}`, `修改 ${id}`],
   whole: ["all of it", "全部"],
-  output: ["Result", "结果"],
   when: (test: string) => [`Only if ${test}`, `仅当 ${test}`],
 });
 
@@ -52,7 +52,7 @@ export function StepNode({ id, data: { step, takes, gives, output, onEdit } }: N
         <div>
           {gives.map((port) => (
             <div key={port}>
-              {port === output && <Badge tone="accent">{t.output}</Badge>}
+              {port === output && <Badge tone="accent">{words.result}</Badge>}
               <span className={port === id ? "clip muted" : "clip"}>{field(port) || t.whole}</span>
               <Handle type="source" position={Position.Right} id={port} />
             </div>

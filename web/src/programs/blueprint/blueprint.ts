@@ -1,5 +1,6 @@
 import { parseObject } from "../../content/changes";
-import { isRecord, type Schema } from "../../schema/fields";
+import { isRecord } from "../../schema/fields";
+import type { Schema } from "../../setup/shape";
 import type { Callable } from "../../wire/schema";
 
 export const INPUT = "input";

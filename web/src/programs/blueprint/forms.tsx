@@ -1,10 +1,11 @@
 import { useState, type ReactNode } from "react";
 import { spelledOut } from "../../content/inert";
-import { Checks, Choice, Picker, TextField } from "../../design/fields";
-import { Field, LocalForm, type Entries } from "../../design/forms";
+import { Button } from "../../design/buttons";
+import { Checks, Choice, Field, Picker, TextField } from "../../design/fields";
+import { LocalForm, type Entries } from "../../design/forms";
 import { keysOf, messages } from "../../i18n/messages";
 import { words } from "../../i18n/vocabulary";
-import { fieldsOf, valuesOf } from "../../schema/fields";
+import { fieldsOf, valuesOf, type FormField } from "../../schema/fields";
 import { FieldInput, JsonInput, Labelled } from "../../schema/SchemaForm";
 import type { Callable } from "../../wire/schema";
 import {
@@ -28,7 +29,6 @@ const t = messages({
     "The JSON Schema of an object. Each property is a port.",
     "一个对象的 JSON Schema，每个属性是一个端口。",
   ],
-  output: ["Result", "结果"],
   everything: ["Every node's result", "所有节点的结果"],
   taken: ["Another node has this name.", "已有其他节点使用此名称。"],
   fixed: ["A fixed value", "固定值"],
@@ -46,23 +46,27 @@ const t = messages({
   after: ["Also waits for", "还要等待"],
 });
 
-interface Props {
+export interface Edited {
   blueprint: Blueprint;
   callables: Callable[];
-  onDone(blueprint: Blueprint): void;
+  onChange(blueprint: Blueprint): void;
 }
 
 function json(entries: Entries, name: string): object | undefined {
   return entries.text(name) ? JSON.parse(entries.text(name)) : undefined;
 }
 
-export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
+/** An argument may be left open here, and the build says so. */
+const open = (field: FormField): FormField =>
+  field.shape.input === "number" ? { ...field, shape: { ...field.shape, nullable: true } } : field;
+
+export function InputForm({ blueprint, callables, onChange }: Edited): ReactNode {
   const ids = [INPUT, ...blueprint.nodes.map(({ id }) => id)];
   const ports = ids.flatMap((id) => portsOf(blueprint, callables, id).gives);
   return (
     <LocalForm
       onSubmit={(entries) =>
-        onDone({
+        onChange({
           ...blueprint,
           id: entries.text("id"),
           description: entries.text("description"),
@@ -77,7 +81,7 @@ export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
         <JsonInput name="input" value={blueprint.input ?? undefined} />
       </Field>
       <Choice
-        label={t.output}
+        label={words.result}
         name="output"
         choices={[["", t.everything], ...ports]}
         defaultValue={blueprint.output ?? ""}
@@ -86,7 +90,7 @@ export function InputForm({ blueprint, callables, onDone }: Props): ReactNode {
   );
 }
 
-export function StepForm({ blueprint, callables, step, onDone }: Props & { step: Step }): ReactNode {
+export function StepForm({ blueprint, callables, step, onChange }: Edited & { step: Step }): ReactNode {
   const callable = callables.find(({ name }) => name === step.call);
   const fields = fieldsOf(callable?.input ?? {}, step.args, "args/");
   const others = blueprint.nodes.map(({ id }) => id).filter((id) => id !== step.id);
@@ -111,16 +115,18 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
       after: after.length ? after : undefined,
       when: tested ? ({ value: tested, ...tests } as Condition) : undefined,
     }));
-    onDone(renamed(changed, step.id, entries.text("id")));
+    onChange(renamed(changed, step.id, entries.text("id")));
   }
 
   return (
     <LocalForm
       onSubmit={save}
       beside={
-        <button type="button" className="danger" onClick={() => onDone(removed(blueprint, step.id))}>
-          {words.remove}
-        </button>
+        <Button
+          className="danger"
+          label={words.remove}
+          onClick={() => onChange(removed(blueprint, step.id))}
+        />
       }
     >
       {callable && <p className="muted small prose bounded">{spelledOut(callable.description)}</p>}
@@ -129,9 +135,7 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
         name="id"
         pattern="[A-Za-z][\w\-]*"
         defaultValue={step.id}
-        onChange={({ target }) =>
-          target.setCustomValidity([INPUT, ...others].includes(target.value) ? t.taken : "")
-        }
+        fault={(id) => [INPUT, ...others].includes(id) && t.taken}
       />
       {fields.map((field) => (
         <Labelled key={field.key} field={field}>
@@ -142,16 +146,7 @@ export function StepForm({ blueprint, callables, step, onDone }: Props & { step:
               value={sourceOf(field.key)}
               onChange={(port) => setSources(new Map(sources).set(`${step.id}.${field.key}`, port))}
             />
-            {!sourceOf(field.key) && (
-              <FieldInput
-                // An argument may be left open here, and the build says so.
-                field={
-                  field.shape.input === "number"
-                    ? { ...field, shape: { ...field.shape, nullable: true } }
-                    : field
-                }
-              />
-            )}
+            {!sourceOf(field.key) && <FieldInput field={open(field)} />}
           </div>
         </Labelled>
       ))}
