@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import type { ChannelsAnswer } from "../src/wire/schema";
 import { accessible } from "./axe";
 import { fitsPhone, press, sees, test } from "./fixture";
-import { service } from "./service";
+import { service, telegram } from "./service";
 
 async function openForm(page: Page, kind: string): Promise<Locator> {
   await page.goto("/channels");
@@ -50,31 +50,12 @@ test("each kind's form has the steps, the text to paste and the fields that it d
 });
 
 test("a Telegram account is paired with the code on the page, and unpaired", async ({ page }) => {
-  const updates: object[] = [];
-  const url = await service((path) => {
-    const me = { id: 1, is_bot: true, first_name: "Tea", username: "tea_bot" };
-    if (!path.endsWith("/getUpdates")) return [200, { ok: true, result: me }];
-    return [200, { ok: true, result: updates.splice(0) }];
-  });
-  await page.goto("/channels");
-  await press(page, "Add a chat service");
-  await page.getByLabel("Kind").selectOption("telegram");
-  await page.getByLabel("Bot token").fill("1:token-of-the-test");
-  await page.getByLabel("Bot API server").fill(url);
-  await press(page, "Save");
+  await openForm(page, "telegram");
+  const write = await telegram(page);
   const card = page.getByRole("region", { name: "telegram" });
   await sees(card, /Listening as .*tea_bot/);
   await press(card, "Pair an account");
-  updates.push({
-    update_id: 1,
-    message: {
-      message_id: 1,
-      date: Math.floor(Date.now() / 1000),
-      from: { id: 7, is_bot: false, first_name: "Mei" },
-      chat: { id: 7, type: "private" },
-      text: await card.getByRole("status").innerText(),
-    },
-  });
+  write("Mei", await card.getByRole("status").innerText());
   await sees(card, "Mei");
   await press(card, "Unpair");
   await press(page.getByRole("dialog"), "Unpair");
@@ -173,17 +154,8 @@ test("a kind that only sends has nobody to pair, and shows a switch that is on",
 });
 
 test("a person is paired, given a grant, unpaired and forgotten", async ({ home, page }) => {
-  const updates: object[] = [];
-  const url = await service((path) => {
-    const me = { id: 1, is_bot: true, first_name: "Tea", username: "tea_bot" };
-    return [200, { ok: true, result: path.endsWith("/getUpdates") ? updates.splice(0) : me }];
-  });
-  await page.goto("/channels");
-  await press(page, "Add a chat service");
-  await page.getByLabel("Kind").selectOption("telegram");
-  await page.getByLabel("Bot token").fill("1:token-of-the-test");
-  await page.getByLabel("Bot API server").fill(url);
-  await press(page, "Save");
+  await openForm(page, "telegram");
+  const write = await telegram(page);
   await sees(page, /Listening as/);
 
   await press(page, "Add a person");
@@ -193,16 +165,7 @@ test("a person is paired, given a grant, unpaired and forgotten", async ({ home,
   await page.getByLabel("Name").fill("Dana");
   await press(page, "Make a code");
   await sees(page, "speaks as Dana");
-  updates.push({
-    update_id: 1,
-    message: {
-      message_id: 1,
-      date: Math.floor(Date.now() / 1000),
-      from: { id: 7, is_bot: false, first_name: "Dee" },
-      chat: { id: 7, type: "private" },
-      text: await page.getByRole("dialog").getByRole("status").innerText(),
-    },
-  });
+  write("Dee", await page.getByRole("dialog").getByRole("status").innerText());
   await press(page, "Close");
   const card = page.getByRole("group", { name: "Dana" });
   await sees(card, "Dee");

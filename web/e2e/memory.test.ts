@@ -4,7 +4,7 @@ import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 import { fitsPhone, follow, press, say, sees, test } from "./fixture";
 import { accessible } from "./axe";
-import { service } from "./service";
+import { embeddings } from "./service";
 
 async function confirm(page: Page, within: Page | Locator, name: string): Promise<void> {
   await press(within, name);
@@ -247,18 +247,8 @@ test("vectors are added and find by meaning, and their failure is never shown as
   home,
   page,
 }) => {
-  let down = false;
-  const url = await service((_, body) => {
-    if (!body) return [404];
-    if (down) return [503, { error: { message: "Out of order." } }];
-    const data = (JSON.parse(body).input as string[]).map((text, index) => ({
-      index,
-      embedding: [Number(/kitten|feline/.test(text)), 0.1],
-    }));
-    return [200, { data, usage: { prompt_tokens: 7 } }];
-  });
   await home.abide("memory", "add", "The kitten sleeps a lot.");
-  await home.abide("model", "add", "small", "--api", "openai-chat", "--url", `${url}/v1`, "--model", "small");
+  const embedder = await embeddings(home);
   await home.abide("config", "set", "model.embedding", "small");
   await home.command({ add_provider: { kind: "vectors" } });
   await page.goto("/models?open=retrieval");
@@ -267,7 +257,7 @@ test("vectors are added and find by meaning, and their failure is never shown as
   await page.goto("/memory?search=feline");
   await press(page, "Search by meaning too");
   await sees(page.getByRole("article"), "vectors by meaning");
-  down = true;
+  embedder.down = true;
   await press(page, "Search by meaning too");
   await sees(page, "Coverage: partial");
   await sees(page, "Not everything could be searched");

@@ -3,7 +3,7 @@ import type { Model } from "../src/wire/schema";
 import { accessible } from "./axe";
 import { fitsPhone, follow, press, sees, test } from "./fixture";
 import { gate } from "./model";
-import { service } from "./service";
+import { embeddings, service } from "./service";
 
 test("a model is added, tested, priced and chosen, and its calls are costed", async ({ home, page }) => {
   await page.goto("/models");
@@ -78,18 +78,8 @@ test("a model's temperature and extra fields are sent, and outlast edits and a c
 });
 
 test("search by meaning is set up, fails, catches up and is removed", async ({ home, page }) => {
-  let down = false;
-  const url = await service((_, body) => {
-    if (!body) return [404];
-    if (down) return [503, { error: { message: "Out of order." } }];
-    const data = (JSON.parse(body).input as string[]).map((text, index) => ({
-      index,
-      embedding: [Number(/kitten|feline/.test(text)), 0.1],
-    }));
-    return [200, { data, usage: { prompt_tokens: 7 } }];
-  });
   await home.abide("memory", "add", "The kitten sleeps a lot.");
-  await home.abide("model", "add", "small", "--api", "openai-chat", "--url", `${url}/v1`, "--model", "small");
+  const embedder = await embeddings(home);
   await page.goto("/models");
   await page.getByText("Search by meaning").click();
   const setting = page.getByRole("form", { name: "model.embedding" });
@@ -101,13 +91,13 @@ test("search by meaning is set up, fails, catches up and is removed", async ({ h
   const card = page.getByRole("group", { name: "vectors" });
   await sees(card, "Ready");
 
-  down = true;
+  embedder.down = true;
   await home.abide("memory", "add", "The car is blue.");
   await page.goto("/models?open=retrieval");
   await sees(card, "Out of order");
   await fitsPhone(page);
   await accessible(page);
-  down = false;
+  embedder.down = false;
   await press(card, "Prepare now");
   await sees(card, "2 searchable, 0 pending");
   await press(card, "Remove");

@@ -6,7 +6,7 @@ import type { Agent } from "../src/wire/schema";
 import { accessible } from "./axe";
 import { fitsPhone, follow, press, say, sees, test } from "./fixture";
 import { Home } from "./home";
-import { service } from "./service";
+import { service, telegram } from "./service";
 
 const PASSES = [{ say: ["Hello."] }, { calls: [["read", { path: "notes.txt" }]] as [string, object][] }];
 
@@ -50,24 +50,10 @@ test("with only the binary, a first run leads from `abide open` to a chat", asyn
   expect(await page.getByLabel("Time zone", { exact: true }).inputValue()).toBe("Europe/Berlin");
   await press(page, "Continue");
 
-  const updates: object[] = [];
-  const me = { id: 1, is_bot: true, first_name: "Tea", username: "tea_bot" };
-  const url = await service((path) => [
-    200,
-    { ok: true, result: path.endsWith("/getUpdates") ? updates.splice(0) : me },
-  ]);
   await page.getByText("Connect a chat service").click();
-  await page.getByLabel("Kind").selectOption("telegram");
-  await page.getByLabel("Bot token").fill("1:token-of-the-test");
-  await page.getByLabel("Bot API server").fill(url);
-  await press(page, "Save");
+  const write = await telegram(page);
   await press(page, "Pair an account");
-  const [text, date] = [await page.getByText(/^\/start /).innerText(), Math.floor(Date.now() / 1000)];
-  const from = { id: 7, is_bot: false, first_name: "Mei" };
-  updates.push({
-    update_id: 1,
-    message: { message_id: 1, date, from, chat: { id: 7, type: "private" }, text },
-  });
+  write("Mei", await page.getByText(/^\/start /).innerText());
   await sees(page, "7 · You");
   await fitsPhone(page);
   await accessible(page);
