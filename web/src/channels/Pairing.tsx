@@ -53,7 +53,9 @@ export function PairingCode({ code: { message, until }, kind, person }: Coded): 
   const how = person ? t.theirs(moment(until), person) : t.yours(moment(until));
   const note = can(kind, "hook") ? `${how} ${t.hook}` : how;
   return (
-    <Callout tone="accent" role="status" text={message} note={note} action={<CopyButton text={message} />} />
+    <Callout tone="accent" note={note} action={<CopyButton text={message} />}>
+      <code role="status">{message}</code>
+    </Callout>
   );
 }
 

@@ -31,8 +31,8 @@ const t = messages({
   ],
   next: ["Next", "下一步"],
   materials: [
-    "What it should read first. Only what has been read when the birth begins counts.",
-    "它应当先读的资料。只有诞生开始时已读取的内容才会被使用。",
+    "What it should read first, if anything. Only what has been read when the birth begins counts.",
+    "它应当先读的资料（可选）。只有诞生开始时已读取的内容才会被使用。",
   ],
   review: ["Let me meet it in a trial before it is adopted", "采用之前，先让我在试验中见见它"],
   begin: ["Begin the birth", "开始诞生"],

@@ -109,7 +109,7 @@ export function LearningCards({ agent, learning }: { agent: string; learning: Le
             }}
           />
         )}
-        {spent.length > 0 && (
+        {spent.some(({ used }) => level !== "off" || used > 0) && (
           <Item title={t.spent}>
             <div className="columns narrow">
               {spent.map((budget) => (

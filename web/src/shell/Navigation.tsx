@@ -90,13 +90,13 @@ export function Navigation(): ReactNode {
 export function AreaTabs(): ReactNode {
   const [path] = useLocation();
   const area = areaAt(path);
-  const tabs = (area?.entries ?? [])
-    .filter(({ title }) => title)
-    .map((entry) => ({
-      label: entry.title,
-      href: hrefOf(entry),
-      current: `${path}/`.startsWith(`${hrefOf(entry)}/`),
-    }));
+  const entries = area?.entries ?? [];
+  // A page with no tab of its own is under the tab before it.
+  const at = entries.findLastIndex((entry) => `${path}/`.startsWith(`${hrefOf(entry)}/`));
+  const here = entries.slice(0, at + 1).findLast(({ title }) => title);
+  const tabs = entries.flatMap((it) =>
+    it.title ? { label: it.title, href: hrefOf(it), current: it === here } : [],
+  );
   const reveal = (nav: HTMLElement | null): void =>
     void nav?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
   return tabs.length > 1 && <Tabs className="tabs area" aria-label={area?.title} tabs={tabs} ref={reveal} />;

@@ -64,7 +64,10 @@ export default function ComparePage(): ReactNode {
   const choice = (side: "a" | "b", chosen: string): ReactNode => (
     <Choice
       label={t[side]}
-      choices={{ [chosen]: chosen.split("/").map(shortId).join(" / "), ...Object.fromEntries(listed) }}
+      choices={{
+        [chosen]: chosen.split("/").map(shortId).join(" / ") || words.none,
+        ...Object.fromEntries(listed),
+      }}
       value={chosen}
       onChange={(run) => address.replace({ [side]: run })}
     />
