@@ -75,6 +75,7 @@ values! {
         pub outcome: Option<FiringOutcome>,
         /// Why the agent gave no answer.
         pub reason: Option<String>,
+        pub remedy: Option<kernel::Remedy>,
         /// The start of its run's reply.
         pub reply: Option<String>,
         pub conversation: Option<ConversationId>,

@@ -7,6 +7,7 @@ import { CommandButton, ConfirmButton } from "../design/commands";
 import { EditButton } from "../design/Editing";
 import { Badge, Callout, When } from "../design/feedback";
 import { badges, Facts, Item, Lazy, smallPrint } from "../design/lists";
+import { RemedyAction } from "../design/Remedy";
 import { firing } from "../i18n/format";
 import { messages } from "../i18n/messages";
 import { titles } from "../i18n/titles";
@@ -57,7 +58,7 @@ const outcomes = badges({
   skipped: ["Skipped", "已跳过"],
 });
 
-export function Result({ due, outcome, run, conversation, reason, reply }: Firing): ReactNode {
+export function Result({ due, outcome, run, conversation, reason, remedy, reply }: Firing): ReactNode {
   return (
     <div className="stack tight">
       {smallPrint(
@@ -67,6 +68,7 @@ export function Result({ due, outcome, run, conversation, reason, reply }: Firin
         toRun(run),
       )}
       {(reason ?? reply) && <p className="clamp">{reason ?? reply}</p>}
+      <RemedyAction remedy={remedy} />
     </div>
   );
 }

@@ -5,8 +5,10 @@ import { Callout, Problem, Spinner } from "../design/feedback";
 import { Choice, TextField } from "../design/fields";
 import { LocalForm } from "../design/forms";
 import { Aside, Item, smallPrint } from "../design/lists";
+import { RemedyAction } from "../design/Remedy";
 import { keysOf, messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
+import type { Remedy } from "../wire/schema";
 import { fetched } from "./fetched";
 
 const t = messages({
@@ -52,7 +54,13 @@ const kinds = messages({
 const PROGRAMS = { openclaw: "OpenClaw", hermes: "Hermes" };
 
 export type Source = { from: keyof typeof PROGRAMS; folder: string };
-type Entry = { kind: keyof typeof kinds; name: string; state: keyof typeof states; note: string };
+type Entry = {
+  kind: keyof typeof kinds;
+  name: string;
+  state: keyof typeof states;
+  note: string;
+  remedy?: Remedy;
+};
 
 /** Shows the plan first. `found` has the folders that the host has found by itself. */
 export function Import({ found }: { found: Source[] }): ReactNode {
@@ -84,8 +92,13 @@ export function Import({ found }: { found: Source[] }): ReactNode {
       <Problem error={importing.error} />
       {keysOf(states).map((state) => {
         const own = items.filter((item) => item.state === state);
-        const rows = own.map(({ kind, name, note }, index) => (
-          <Item key={index} title={name} notes={smallPrint(kinds[kind], note)} />
+        const rows = own.map(({ kind, name, note, remedy }, index) => (
+          <Item
+            key={index}
+            title={name}
+            notes={smallPrint(kinds[kind], note)}
+            actions={<RemedyAction remedy={remedy} />}
+          />
         ));
         const title = `${states[state]} (${own.length})`;
         if (own.length === 0) return null;

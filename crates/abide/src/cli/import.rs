@@ -17,6 +17,7 @@ const EXAMPLES: &str = "Examples:
 
 /// What to do next, if the import has a thing of that kind in that state.
 const NEXT: &[(Kind, State, &str)] = &[
+    (Kind::Agent, State::Left, "To import into another agent, add: --agent NAME"),
     (Kind::Secret, State::Left, "To enter a key yourself: abide secret set NAME"),
     (Kind::Model, State::New, "To choose the model that agents think with: abide model use NAME"),
     (
@@ -146,7 +147,8 @@ fn show(session: &Session, plan: &Plan, applied: bool) {
         for item in items {
             let (kind, name) = (kernel::name_of(&item.kind), terminal::brief(&item.name, 60));
             let note = if item.note.is_empty() { String::new() } else { format!(": {}", item.note) };
-            terminal::line(format!("  {kind:<14}{name}{}", note.replace('\n', " ")));
+            let told = format!("  {kind:<14}{name}{}", note.replace('\n', " "));
+            terminal::line(terminal::cured(&told, item.remedy.as_ref()));
         }
     }
 }

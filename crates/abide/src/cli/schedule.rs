@@ -292,8 +292,9 @@ fn list(answer: Answer) -> Result<()> {
         "None. Ask the agent, or see `abide schedule add --help`.",
     );
     for source @ Source { id, firings, .. } in &sources {
-        if let Some((due, reason)) = firings.iter().find_map(|it| Some((it.due, it.reason.as_ref()?))) {
-            terminal::line(format!("{id} at {}: {}", time(source, due), terminal::brief(reason, 300)));
+        if let Some((firing, reason)) = firings.iter().find_map(|it| Some((it, it.reason.as_ref()?))) {
+            let told = format!("{id} at {}: {}", time(source, firing.due), terminal::brief(reason, 300));
+            terminal::line(terminal::cured(&told, firing.remedy.as_ref()));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use kernel::run::Completion;
 use kernel::skill::Shelf;
-use kernel::{Code, fail};
+use kernel::{Code, Remedy, fail};
 use runtime::Result;
 use runtime::home::Home;
 use serde::Serialize;
@@ -49,6 +49,9 @@ pub struct Item {
     pub name: String,
     pub state: State,
     pub note: String,
+    /// What cures it, if it has failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
     #[serde(skip)]
     commands: Vec<Command>,
 }
@@ -167,7 +170,7 @@ impl Plan {
 
     fn add(&mut self, kind: Kind, name: &str, state: State, note: &str, commands: Vec<Command>) {
         let (name, note) = (self.keys.hide(name), self.keys.hide(note));
-        self.items.push(Item { kind, name, state, note, commands });
+        self.items.push(Item { kind, name, state, note, remedy: None, commands });
     }
 
     pub fn name_of(&self, path: &Path) -> String {
@@ -270,7 +273,10 @@ impl Plan {
                 Err(failure) if [Code::Storage, Code::Cancelled].contains(&failure.code) => {
                     return Err(failure);
                 }
-                Err(failure) => (item.state, item.note) = (State::Failed, failure.message),
+                Err(failure) => {
+                    (item.state, item.remedy) = (State::Failed, failure.remedy().cloned());
+                    item.note = failure.message;
+                }
             }
             item.note = self.keys.hide(&item.note);
         }

@@ -22,13 +22,26 @@ fn reply(db: &Db, run: Option<&Run>) -> Result<Option<String>> {
     run.and_then(|run| run.reply.as_ref()).map_or(Ok(None), |text| db.text_start(text, REPLY_CHARACTERS))
 }
 
+/// Why a run was cut short, and what cures that.
+fn failure(db: &Db, run: Option<&Run>) -> Result<(Option<String>, Option<Remedy>)> {
+    let Some(run) = run.filter(|run| run.is_cut_short()) else { return Ok((None, None)) };
+    match db.lines(Lines::of(&run.id).of_kinds(&["run_ended"]))?.last().map(|line| line.record()) {
+        Some(Ok(Record::RunEnded { reason, remedy, .. })) => Ok((
+            reason.map(|it| db.text(&it)).transpose()?,
+            wire::reading::remedy_in(remedy, |it| db.text(it))?,
+        )),
+        _ => Ok((None, None)),
+    }
+}
+
 fn of_firing(
     db: &Db,
     Firing { due, run, outcome, reason, conversation, .. }: Firing,
 ) -> Result<wire::Firing> {
-    let answered = run.as_ref().filter(|_| outcome == Some(FiringOutcome::Answered));
+    let found = run.as_ref().map(|run| runs::get(db, run)).transpose()?;
     Ok(wire::Firing {
-        reply: reply(db, answered.map(|run| runs::get(db, run)).transpose()?.as_ref())?,
+        reply: reply(db, found.as_ref().filter(|_| outcome == Some(FiringOutcome::Answered)))?,
+        remedy: failure(db, found.as_ref())?.1,
         reason: reason.map(|reason| db.text(&reason)).transpose()?,
         conversation: run.is_some().then_some(conversation),
         due,
@@ -40,7 +53,7 @@ fn of_firing(
 /// The events of a watch or a webhook, and those that call a function, end as their runs do.
 fn of_event(db: &Db, event: Event) -> Result<wire::Firing> {
     let run = event.run.as_ref().map(|run| runs::get(db, run)).transpose()?;
-    let (reply, mut reason) = (reply(db, run.as_ref())?, None);
+    let (reply, (reason, remedy)) = (reply(db, run.as_ref())?, failure(db, run.as_ref())?);
     let outcome = match &run {
         None => (event.state != EventState::Pending).then_some(FiringOutcome::Skipped),
         Some(run) => run.completion.map(|completion| match completion {
@@ -50,13 +63,6 @@ fn of_event(db: &Db, event: Event) -> Result<wire::Firing> {
             Completion::Failed | Completion::Limit => FiringOutcome::Failed,
         }),
     };
-    if let Some(run) = run.as_ref().filter(|run| run.is_cut_short()) {
-        for line in db.lines(Lines::of(&run.id).of_kinds(&["run_ended"]))? {
-            if let Ok(Record::RunEnded { reason: Some(text), .. }) = line.record() {
-                reason = Some(db.text(&text)?);
-            }
-        }
-    }
     let conversation = run.filter(|run| !run.direct).map(|run| run.conversation);
-    Ok(wire::Firing { due: event.received, run: event.run, outcome, reason, reply, conversation })
+    Ok(wire::Firing { due: event.received, run: event.run, outcome, reason, remedy, reply, conversation })
 }

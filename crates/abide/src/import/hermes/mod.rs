@@ -133,7 +133,8 @@ fn rest(plan: &mut Plan, config: &Value) {
         plan.leave(Kind::Memory, provider, "What a memory provider holds is not in these files.");
     }
     for profile in files::children(&files::at(&plan.folder, "profiles")) {
-        let why = format!("It is another agent. Import {} with --agent NAME.", profile.display());
+        let why =
+            format!("It is another agent. Import {} by itself, into an agent of its own.", profile.display());
         plan.leave(Kind::Agent, &files::name(&profile), &why);
     }
     if files::at(&plan.folder, "state.db").exists() {

@@ -58,7 +58,7 @@ pub(super) fn read(plan: &mut Plan, agent: &Agent, stored: &Stored) {
             if channel.at("enabled").is_off() || account.own.at("enabled").is_off() {
                 plan.leave(Kind::Channel, &name, chats::OFF);
             } else if !whose.eq_ignore_ascii_case(agent.id) {
-                let why = format!("It reaches another agent. Import it with --agent {whose}.");
+                let why = format!("It reaches another agent. Import again, into an agent named {whose}.");
                 plan.leave(Kind::Channel, &name, &why);
             } else {
                 let values = fields.iter().map(|&field| (field.0, account.value(plan, field))).collect();

@@ -162,7 +162,11 @@ fn agent<'a>(plan: &mut Plan, config: &'a Value) -> Agent<'a> {
     let default = default.copied().unwrap_or(("main", &Value::Null));
     let (id, entry) = plan.agent.as_deref().and_then(named).copied().unwrap_or(default);
     for (other, _) in all.iter().filter(|(other, _)| *other != id) {
-        plan.leave(Kind::Agent, other, &format!("It is another agent. Import it with --agent {other}."));
+        plan.leave(
+            Kind::Agent,
+            other,
+            &format!("It is another agent. Import again, into an agent named {other}."),
+        );
     }
     let given = |value: &Value| {
         let path = kernel::mcp::fill(value.text()?, |name| match name {

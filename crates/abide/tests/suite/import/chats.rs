@@ -158,7 +158,7 @@ fn the_channels_of_openclaw_come_over_paused() {
             ("@dana on telegram", "not an account's id"),
             ("ursulamajor on slack", "Pair the account with a code"),
             ("everyone on discord", "lets nobody in"),
-            ("telegramledger", "--agent books"),
+            ("telegramledger", "an agent named books"),
             ("telegramold", "turned off"),
             ("telegramvault", "a command supplies it"),
             ("telegramlost", "NOT_THERE is not in .env"),
@@ -312,7 +312,7 @@ fn a_bot_goes_with_its_agent_and_with_those_that_the_database_has_paired() {
         INSERT INTO channel_pairing_allow_entries VALUES ('telegram', 'ledger', '777'), ('telegram', 'default', '888');";
     rusqlite::Connection::open(it.folder.join("state/openclaw.sqlite")).unwrap().execute_batch(rows).unwrap();
 
-    it.import(&["--agent", "books"]).says("left", "telegram", "--agent main");
+    it.import(&["--agent", "books"]).says("left", "telegram", "an agent named main");
 
     assert_eq!(texts(&it.channels(), "agent"), ["books"]);
     assert_eq!(it.paired(), [vec!["telegramledger 111"], vec!["telegramledger 222", "telegramledger 777"]]);

@@ -125,7 +125,7 @@ fn a_copied_folder_comes_over() {
     assert_eq!(it.skills(), ["ledger", "tide"]);
     assert!(it.home.ok(&["skill", "show", "tide"]).contains("The workspace's."));
     for (name, why) in [
-        ("books", "--agent books"),
+        ("books", "an agent named books"),
         ("FAR_API_KEY", "a command supplies it"),
         ("IDENTITY.md", "not been filled in"),
         ("USER.md", "3 notes"),

@@ -66,3 +66,16 @@ fn a_refused_command_names_the_list_of_such_things() {
     );
     assert_has(&site.fails(&["model", "remove", "none"]), "To see them: abide model list");
 }
+
+#[test]
+fn a_firing_that_fails_has_the_remedy_of_its_run() {
+    let site = Site::with(model::serve(|_| model::error(404, "The model does not exist")));
+    let source = site.ok(&["schedule", "add", "Look at the log", "--cron", "0 0 1 1 *"]);
+
+    site.ok(&["schedule", "fire", &source]);
+
+    let remedy = |answer: &serde_json::Value| answer["sources"][0]["firings"][0]["remedy"].clone();
+    let answer = site.host.socket().until(&json!("sources"), |answer| !remedy(answer).is_null());
+    assert_eq!(remedy(&answer), json!({ "edit_model": { "name": "scripted" } }));
+    assert_has(&site.ok(&["schedule", "list"]), "abide model add scripted");
+}
