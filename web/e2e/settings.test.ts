@@ -35,6 +35,7 @@ test("the common settings come first, the rest by group, and each has a title in
   await chinese.getByRole("main").getByRole("searchbox").fill("时区");
   await shown.nth(1).waitFor({ state: "detached" });
   await sees(chinese, /^时区$/);
+  await sees(chinese, "预算按这个时区开始新的一天");
 });
 
 test("a secret is allowed from its own row, for a site and for commands", async ({ home, page }) => {

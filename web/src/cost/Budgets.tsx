@@ -13,7 +13,7 @@ import { messages } from "../i18n/messages";
 import { words } from "../i18n/vocabulary";
 import { sameScope, ScopeName, scopeOf } from "../limits/scopes";
 import { NONE } from "../setup/shape";
-import { settingTitle } from "../setup/titles";
+import { settingDescription, settingTitle } from "../setup/titles";
 import { useAddress } from "../shell/address";
 import { useReading } from "../wire/readings";
 import type { Budget, Scope, Unit } from "../wire/schema";
@@ -137,7 +137,7 @@ function LimitForm({
       </strong>
       <TextField
         label={dollars ? t.dollars : t.limit}
-        hint={setting.description}
+        hint={settingDescription(setting)}
         name="limit"
         {...DOLLARS}
         step={dollars ? "any" : 1}

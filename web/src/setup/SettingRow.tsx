@@ -12,7 +12,7 @@ import { readAgain, sendThen, useCommand, useReading } from "../wire/readings";
 import { revisionOf } from "../wire/revisions";
 import type { Scope, Setting } from "../wire/schema";
 import { shapeOf, timeZones, valueOf, type Shape } from "./shape";
-import { settingTitle } from "./titles";
+import { settingDescription, settingTitle } from "./titles";
 import "./setup.css";
 
 const t = messages({
@@ -82,7 +82,7 @@ function SettingRow({ setting, scope }: { setting: Setting; scope: Scope }): Rea
       <div>
         <strong>{title}</strong>
         <p className="small" lang="en">
-          {setting.description}
+          {settingDescription(setting)}
         </p>
         {smallPrint(
           <code>{key}</code>,

@@ -17,7 +17,7 @@ import { useAddress } from "../shell/address";
 import { useReading, useSnapshot } from "../wire/readings";
 import type { Scope, Setting } from "../wire/schema";
 import { SettingRows } from "./SettingRow";
-import { groupTitles, settingTitle } from "./titles";
+import { groupTitles, settingDescription, settingTitle } from "./titles";
 
 const t = messages({
   search: ["Search settings", "搜索设置"],
@@ -73,7 +73,7 @@ export default function SettingsPage(): ReactNode {
 function Groups({ all, scope, search }: { all: Setting[]; scope: Scope; search: string }): ReactNode {
   const kind = scope === "home" ? scope : Object.keys(scope)[0]!;
   const fits = (it: Setting): boolean =>
-    `${it.key} ${it.title} ${settingTitle(it)} ${it.description}`.toLowerCase().includes(search);
+    `${it.key} ${it.title} ${settingTitle(it)} ${settingDescription(it)}`.toLowerCase().includes(search);
   const own = all.filter(({ scopes }) => scopes.includes(kind));
   // A link names one setting by its key, which others' descriptions may quote.
   const named = own.filter(({ key }) => key === search && key.match(/[._]/));
