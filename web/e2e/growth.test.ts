@@ -108,7 +108,16 @@ test("a study shows what it tried and adopted, and the change is undone", async 
     const cases = runs.map((run) => ({ run, expect: "Paris" }));
     const text = "Look the capital up.";
     return {
-      say: [JSON.stringify({ cases, kind: "skill", name: "capital-cities", description: "Capitals", text })],
+      say: [
+        JSON.stringify({
+          cause: "",
+          cases,
+          kind: "skill",
+          name: "capital-cities",
+          description: "Capitals",
+          text,
+        }),
+      ],
     };
   };
   for (const land of ["France", "Gaul"]) {

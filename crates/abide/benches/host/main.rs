@@ -7,6 +7,7 @@ mod erasing;
 mod footprint;
 mod growth;
 mod history;
+mod learning;
 mod memory;
 mod programs;
 mod protocols;
@@ -26,7 +27,7 @@ use testkit::{Home, Host, Server};
 /// The name `table` stands for these.
 /// They also run on the binary that `ABIDE_BESIDE` names, which is an earlier release.
 const TABLE: [&str; 5] = ["turn", "footprint", "waiting", "throughput", "programs"];
-const ALL: [(&str, fn()); 17] = [
+const ALL: [(&str, fn()); 19] = [
     ("turn", turn::run),
     ("footprint", footprint::run),
     ("waiting", waiting::run),
@@ -44,6 +45,8 @@ const ALL: [(&str, fn()); 17] = [
     ("retention", erasing::retention),
     ("recall", memory::recall),
     ("search", memory::search),
+    ("study", learning::study),
+    ("birth", learning::birth),
 ];
 
 static JUDGED: Mutex<Vec<String>> = Mutex::new(Vec::new());

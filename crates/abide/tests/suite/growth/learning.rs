@@ -128,7 +128,7 @@ fn learning_replaces_neither_a_skill_nor_the_tools_of_the_owner() {
         _ => {
             let tool = TOOL.replace("NAME", "tally");
             model::say(
-                &json!({ "cases": [], "kind": "tool", "name": "words", "description": "", "text": tool })
+                &json!({ "cause": "", "cases": [], "kind": "tool", "name": "words", "description": "", "text": tool })
                     .to_string(),
             )
         }

@@ -32,8 +32,7 @@ fn proposal(request: &Request, expect: &str, name: &str, text: &str) -> Response
     let shown = model::last_text(request);
     let runs = shown.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let cases: Vec<Value> = runs.map(|it| json!({ "run": it["run"], "expect": expect })).collect();
-    let proposal =
-        json!({ "cases": cases, "kind": "skill", "name": name, "description": text, "text": text });
+    let proposal = json!({ "cause": "It did not know.", "cases": cases, "kind": "skill", "name": name, "description": text, "text": text });
     model::say(&proposal.to_string())
 }
 

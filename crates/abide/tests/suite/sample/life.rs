@@ -27,7 +27,7 @@ fn think(request: &Request) -> Response {
     } else if all.contains("You help an agent to improve") {
         let runs = last.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let cases: Vec<Value> = runs.map(|it| json!({ "run": it["run"], "expect": "euros" })).collect();
-        let proposal = json!({ "cases": cases, "kind": "skill", "name": "prices", "description": "Quoting a price.", "text": "Use euros." });
+        let proposal = json!({ "cause": "", "cases": cases, "kind": "skill", "name": "prices", "description": "Quoting a price.", "text": "Use euros." });
         model::say(&proposal.to_string())
     } else if PRICES.contains(&&*last) && all.contains("Quoting a price.") {
         model::say("Two euros.")
