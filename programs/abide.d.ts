@@ -229,6 +229,8 @@ declare module "abide" {
     appended?: string[];
     blocks: Block[];
     tools?: string[];
+    /** Some of `tools`. A model with no native tools then replies with a call of one, where its server enforces a schema. */
+    mustCall?: string[];
     /** Only a `reply`, the default, becomes an entry of the conversation. */
     purpose?: "reply" | "compaction" | "aside";
     /** A JSON Schema that the reply's text must meet. */

@@ -21,7 +21,7 @@ const WRITTEN_CALL = "Your last reply had a tool call in its text, where nothing
 
 export default function step(context: Context, host: Host): Continuation {
   const saved: Mind["saved"] = [];
-  const fresh: Progress = { owed: false, late: false, unread: null, notesAt: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, refused: { turns: 0, summaries: 0 }, whole: null, cut: 0, wasted: 0, advice: null, doubt: null, round: null, rounds: [], repeats: 0 };
+  const fresh: Progress = { owed: false, late: false, unread: null, notesAt: null, listing: null, topic: null, names: null, files: [], apart: "no", compact: "no", compacted: false, refused: { turns: 0, summaries: 0 }, whole: null, cut: 0, wasted: 0, advice: null, mustCall: [], doubt: null, round: null, rounds: [], repeats: 0 };
   const mind: Mind = { context, host, progress: load({ host, saved }, "run", "progress", fresh), saved, outputs: [], remarks: [] };
 
   let decided: Continuation | null = null;

@@ -33,8 +33,10 @@ export interface Progress {
   wasted: number;
   /** What the model is to be told before its next turn. */
   advice: string | null;
+  /** The tools of which the next reply must call one. */
+  mustCall: string[];
   /** Why a reply to the owner's last message might come too early, if it came now. */
-  doubt: "page" | "command" | "claim" | "error" | "raised" | null;
+  doubt: "page" | "command" | "file" | "keep" | "claim" | "error" | "raised" | null;
   /** The digest of the last reply's calls and of their results so far, and those of the rounds before it. */
   round: number | null;
   rounds: number[];

@@ -90,6 +90,8 @@ pub struct Request {
     pub instructions: String,
     pub entries: Vec<Arc<Entry>>,
     pub tools: Arc<[ToolContract]>,
+    /// In the JSON style, the reply is a call of one of these, if any is named.
+    pub must_call: Vec<String>,
     /// A JSON Schema that the reply's text must meet.
     pub output: Option<Value>,
     pub effort: Option<Effort>,

@@ -319,6 +319,8 @@ pub struct ModelCall {
     pub blocks: Vec<Block<String>>,
     #[serde(default)]
     pub tools: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must_call: Vec<String>,
     #[serde(default)]
     pub purpose: Purpose,
     pub output: Option<Value>,

@@ -347,6 +347,8 @@ pub struct Prompt {
     pub appended: Vec<Locator>,
     /// The tool contracts, as JSON.
     pub tools: Locator,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must_call: Vec<String>,
     pub blocks: Vec<Block<Locator>>,
     pub output: Option<Locator>,
     pub effort: Option<Effort>,

@@ -50,11 +50,11 @@ impl Encoded {
         }
         let json_action = endpoint.tools == ToolStyle::Json && !request.tools.is_empty();
         let request = visible(endpoint, request)?;
+        let schemas = presets::habits(endpoint).schemas;
         let mut request = match endpoint.tools {
             ToolStyle::Native => request,
-            ToolStyle::Json => Cow::Owned(json_tools::restate(&request, &endpoint.model)?),
+            ToolStyle::Json => Cow::Owned(json_tools::restate(&request, &endpoint.model, schemas)?),
         };
-        let schemas = presets::habits(endpoint).schemas;
         if let Some(schema) = request.output.clone().filter(|_| schemas != Schemas::Enforced) {
             request.to_mut().describe_output();
             let is_object = schemas == Schemas::AnyObject
@@ -76,8 +76,14 @@ impl Encoded {
         let seam = |at: &usize| is_seam(&entries[at - 1], &entries[*at]);
         let (known, last) = (self.entries.len(), (1..entries.len()).rev().filter(seam).nth(2).unwrap_or(0));
         let (instructions, tools) = (request.instructions.clone(), request.tools.clone());
-        let bare =
-            Request { instructions, tools, entries: Vec::new(), output: request.output.clone(), ..*request };
+        let bare = Request {
+            instructions,
+            tools,
+            entries: Vec::new(),
+            must_call: Vec::new(),
+            output: request.output.clone(),
+            ..*request
+        };
         let head = self.head.take().filter(|(to, asked, _)| to == endpoint && *asked == bare);
         let goes_on = head.is_some()
             && (1..=last).contains(&known)

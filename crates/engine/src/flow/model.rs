@@ -35,6 +35,9 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
     if call.purpose.is_audio() && !run.direct {
         fail!(Invalid, "Only the host asks for a transcript or for speech.");
     }
+    if let Some(name) = call.must_call.iter().find(|name| !call.tools.contains(name)) {
+        fail!(Invalid, "`mustCall` names {name:?}, which is not among the call's `tools`.");
+    }
     let mut recalled = Vec::new();
     let store = |block: &Block<String>| match *block {
         Block::Entries { from, to } | Block::Brief { from, to } | Block::Excerpt { from, to, .. }
@@ -69,6 +72,7 @@ pub(super) fn plan(cx: &Cx, run: &Run, call: &ModelCall) -> Result<ModelPlan> {
             .filter_map(|it| output_of(cx, run, it).transpose())
             .collect::<Result<_>>()?,
         tools: cx.put(&run.agent, &tools)?,
+        must_call: call.must_call.clone(),
         blocks: call.blocks.iter().map(store).filter_map(Result::transpose).collect::<Result<_>>()?,
         output: call.output.as_ref().map(|schema| cx.put(id, &json(schema))).transpose()?,
         effort: call.effort.or(Settings::load(cx)?.get(&MODEL_EFFORT, &run.scopes())),

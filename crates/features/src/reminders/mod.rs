@@ -1,5 +1,5 @@
 //! The tools with which an agent has itself woken: `alarm`, `schedule`, `watch` and `webhook`, with
-//! `sources` to manage them and `clock` to know the time.
+//! `sources` and `reschedule` to manage them and `clock` to know the time.
 
 pub(crate) mod checks;
 pub(crate) mod phrases;
@@ -29,7 +29,7 @@ pub(crate) fn register(registry: &mut Registry) {
 /// A model that sets a reminder twice does so within this time.
 const SAME_TIME_MS: u64 = 60_000;
 
-fn tools() -> [HostTool; 6] {
+fn tools() -> [HostTool; 7] {
     let text = json!({ "type": "string" });
     let maker = |(name, offer), description, mut properties: Value, required: &[&str], perform: Perform| {
         properties["task"] =
@@ -87,7 +87,23 @@ fn tools() -> [HostTool; 6] {
             },
         ),
         HostTool::new("sources", "Lists your reminders, schedules, watches and webhooks, or removes one by its id.", Effect::Govern, managing).offered(Offer::Always).needing(Right::Control).about("action").performed(manage),
-        HostTool::new("clock", "The owner's date and time now.", Effect::Read, json!({ "type": "object", "properties": {} })).performed(|cx, _| Ok(Settings::load(cx)?.local(cx.now))),
+        HostTool::new(
+            "reschedule",
+            "Gives one of your reminders or schedules another time, in the words that `alarm` takes.",
+            Effect::Govern,
+            json!({ "type": "object", "properties": { "source": text, "at": text }, "required": ["source", "at"] }),
+        )
+        .needing(Right::Schedule)
+        .about("at")
+        .performed(reschedule),
+        HostTool::new(
+            "clock",
+            "The owner's date and time now. With `day`, such as 3 weeks ago, next Friday or 8 May, that day's date and how far off it is.",
+            Effect::Read,
+            json!({ "type": "object", "properties": { "day": text } }),
+        )
+        .about("day")
+        .performed(clock),
     ]
 }
 
@@ -95,27 +111,33 @@ fn arg(call: &Call, name: &str) -> Option<String> {
     call.args[name].as_str().filter(|text| !text.is_empty()).map(Into::into)
 }
 
+fn clock(cx: &Cx, call: Call) -> Result<String> {
+    let settings = Settings::load(cx)?;
+    let Some(asked) = arg(&call, "day") else { return Ok(settings.local(cx.now)) };
+    let today = settings.zoned(cx.now).date();
+    let Some(day) = phrases::day(today, &asked) else {
+        fail!(
+            Invalid,
+            "{asked:?} is not a day. Give one such as \"in 10 days\", \"2 weeks ago\", \"next Friday\" or \"8 May\"."
+        );
+    };
+    let distance = match (day - today).get_days() {
+        0 => "today".into(),
+        1 => "tomorrow".into(),
+        -1 => "yesterday".into(),
+        days @ 2.. => format!("in {days} days"),
+        days => format!("{} days ago", -days),
+    };
+    Ok(format!("{}, which is {distance}.", day.strftime("%A %-d %B %Y")))
+}
+
 fn alarm(cx: &Cx, call: Call) -> Result<String> {
     let at = match (call.args["in_minutes"].as_f64(), arg(&call, "at")) {
         (Some(minutes), None) => timing::after(cx, minutes),
-        (None, Some(at)) if phrases::repeats(&at) => {
-            let Some(cron) = phrases::cron(&at) else {
-                fail!(
-                    Invalid,
-                    "Nothing was set. Give a time such as \"every day at 08:00\" or \"every Monday at 17:30\", or use `schedule`."
-                );
-            };
-            let trigger = Trigger::Schedule {
-                cron,
-                time_zone: None,
-                starts: None,
-                skip_missed: false,
-                check: None,
-                network: false,
-            };
-            return add(cx, &call, &trigger);
-        }
-        (None, Some(at)) => time_from(&Settings::load(cx)?, cx.now, &at)?,
+        (None, Some(at)) => match trigger_from(cx, &at)? {
+            Trigger::Alarm { at } => at,
+            repeating => return add(cx, &call, &repeating),
+        },
         _ => fail!(Invalid, "Say when, with `at` alone, such as \"in 20 minutes\" or \"tomorrow 08:00\"."),
     };
     for source in own(cx, &call)? {
@@ -180,29 +202,80 @@ fn own(cx: &Cx, call: &Call) -> Result<Vec<sources::Source>> {
     Ok(own)
 }
 
-fn manage(cx: &Cx, call: Call) -> Result<String> {
-    let own = own(cx, &call)?;
-    let all = || match own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()? {
-        none if none.is_empty() => Result::Ok("There are none.".to_owned()),
-        lines => Ok(lines.join("\n")),
-    };
-    if call.args["action"] == "list" {
-        return all();
-    }
-    match own.iter().find(|source| call.args["source"] == source.id.0) {
-        Some(source) if source.made_by == kernel::run::Who::Person => fail!(
-            NotAllowed => Remedy::See(Things::Schedules), "The owner made that one, and only they can remove it."
+fn listed(cx: &Cx, own: &[sources::Source]) -> Result<String> {
+    let lines = own.iter().map(|source| line(cx, &source.id)).collect::<Result<Vec<_>>>()?;
+    Ok(if lines.is_empty() { "There are none.".into() } else { lines.join("\n") })
+}
+
+/// The source that a call names, if the agent may change it. `done` is what would have become of it.
+fn named(cx: &Cx, call: &Call, done: &str) -> Result<sources::Source> {
+    let mut own = own(cx, call)?;
+    match own.iter().position(|source| call.args["source"] == source.id.0) {
+        Some(at) if own[at].made_by == Who::Person => fail!(
+            NotAllowed => Remedy::See(Things::Schedules), "The owner made that one, and only they can change or remove it."
         ),
-        Some(source) => sources::remove(cx, call.run.who(), &source.id).map(|()| "Removed.".into()),
-        None => fail!(NotFound, "Nothing was removed. Give the id of one of these as `source`:\n{}", all()?),
+        Some(at) => Ok(own.swap_remove(at)),
+        None => fail!(
+            NotFound,
+            "Nothing was {done}. Give the id of one of these as `source`:\n{}",
+            listed(cx, &own)?
+        ),
     }
 }
 
-/// Also reads a time that is counted from `now`, so that no model has to work out a date.
-fn time_from(settings: &Settings, now: Millis, text: &str) -> Result<Millis> {
-    let relative = || Some(phrases::next_time(&settings.zoned(now), text)?.as_millisecond());
+fn manage(cx: &Cx, call: Call) -> Result<String> {
+    if call.args["action"] == "list" {
+        return listed(cx, &own(cx, &call)?);
+    }
+    sources::remove(cx, call.run.who(), &named(cx, &call, "removed")?.id).map(|()| "Removed.".into())
+}
+
+fn reschedule(cx: &Cx, call: Call) -> Result<String> {
+    episodes::may_wake_again(cx, call.run)?;
+    let source = named(cx, &call, "moved")?;
+    let (mut trigger, settings) = (source.trigger(cx)?, Settings::load(cx)?);
+    let mut said = arg(&call, "at").unwrap_or_default();
+    // "Make it five instead" is on the same day.
+    if let (Trigger::Alarm { at }, true) = (&trigger, phrases::is_time_of_day(&said)) {
+        said = format!("{} {said}", settings.zoned(*at).date());
+    }
+    match (&mut trigger, trigger_from(cx, &said)?) {
+        (Trigger::Alarm { at }, Trigger::Alarm { at: new }) => *at = new,
+        // An approved check would run at times that nobody has approved.
+        (Trigger::Schedule { cron, time_zone, check: None, .. }, Trigger::Schedule { cron: new, .. }) => {
+            (*cron, *time_zone) = (new, None)
+        }
+        (Trigger::Schedule { check: None, .. }, _) => {
+            fail!(Invalid, "That one repeats, so say on which days too, as in \"every Monday at 17:30\".")
+        }
+        _ => fail!(Invalid, "That one cannot take this time. Remove it, and set a new one."),
+    }
+    sources::change(cx, call.run.who(), &source.id, Some(&trigger), None)?;
+    line(cx, &source.id)
+}
+
+/// Also reads a time that is counted from now, so that no model has to work out a date.
+fn trigger_from(cx: &Cx, text: &str) -> Result<Trigger> {
+    if phrases::repeats(text) {
+        let Some(cron) = phrases::cron(text) else {
+            fail!(
+                Invalid,
+                "Nothing was set. Give a time such as \"every day at 08:00\" or \"every Monday at 17:30\", or use `schedule`."
+            );
+        };
+        return Ok(Trigger::Schedule {
+            cron,
+            time_zone: None,
+            starts: None,
+            skip_missed: false,
+            check: None,
+            network: false,
+        });
+    }
+    let settings = Settings::load(cx)?;
+    let relative = || Some(phrases::next_time(&settings.zoned(cx.now), text)?.as_millisecond());
     match settings.time_of(text.trim()).ok().filter(|_| text.contains(':')).or_else(relative) {
-        Some(time) => Ok(time),
+        Some(at) => Ok(Trigger::Alarm { at }),
         None => fail!(
             Invalid,
             "{text:?} is not a time with its hour. Give one such as \"in 20 minutes\", \"17:30\", \"tomorrow 08:00\", \

@@ -1,6 +1,6 @@
 //! Times as people say them in English, so that no model has to work out a date.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, Time, Weekday};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 #[rustfmt::skip]
@@ -88,6 +88,48 @@ pub(super) fn next_time(now: &ZonedDateTime, text: &str) -> Option<Timestamp> {
     all.iter().find(|time| **time > now.timestamp()).or(all.first()).copied()
 }
 
+/// A day such as "yesterday", "3 weeks ago", "a week from tomorrow", "last Friday" or "8 May". A weekday alone is the next such day.
+pub(super) fn day(today: Date, text: &str) -> Option<Date> {
+    let text =
+        text.to_lowercase().replace("day before yesterday", "2 days ago").replace("fortnight", "14 days");
+    let mut words = words(&text.replace("a 14 days", "14 days"));
+    let mut take = |names: &[&str]| {
+        let count = words.len();
+        words.retain(|word| !names.contains(&word.as_str()));
+        words.len() < count
+    };
+    let (is_back, is_next) = (take(&["ago", "last", "before", "back", "earlier"]), take(&["next"]));
+    take(&["after", "later"]);
+    let is_unit = |word: &str| ["day", "week", "month", "year"].contains(&word.trim_end_matches('s'));
+    let (mut span, mut is_counted) = (Span::new(), false);
+    if let Some(last) = words.iter().rposition(|word| is_unit(word)) {
+        let mut first = words.iter().position(|word| is_unit(word))?;
+        // "Next week" has no number.
+        let has_count = first > 0 && words[first - 1].parse::<i32>().is_ok();
+        first -= usize::from(has_count);
+        let counted = Vec::from_iter(words.drain(first..=last)).join(" ");
+        (span, is_counted) = (format!("{}{counted}", if has_count { "" } else { "1 " }).parse().ok()?, true);
+    }
+    let weekday = |word: &String| place_in(WEEKDAYS, word);
+    let start = match (take_date(&mut words, today), &words[..]) {
+        (Some(date), []) => date,
+        (Some(date), [named]) if weekday(named) == Some(date.weekday().to_monday_zero_offset() as usize) => {
+            date
+        }
+        (None, []) if is_counted => today,
+        (None, [word]) if word == "today" => today,
+        (None, [word]) if word == "tomorrow" => today.tomorrow().ok()?,
+        (None, [word]) if word == "yesterday" => today.yesterday().ok()?,
+        // "Friday next week" is not a week after the next Friday.
+        (None, [word]) if !(is_counted && (is_next || text.contains("last"))) => {
+            let weekday = Weekday::from_monday_zero_offset(weekday(word)? as i8).ok()?;
+            today.nth_weekday(if is_back && !is_counted { -1 } else { 1 }, weekday).ok()?
+        }
+        _ => return None,
+    };
+    start.checked_add(if is_back { span.negate() } else { span }).ok()
+}
+
 /// Takes out "2030-04-08", "8th april", "april 8 2030" or "3 days".
 fn take_date(words: &mut Vec<String>, today: Date) -> Option<Date> {
     let (range, date) = (0..words.len()).find_map(|at| {
@@ -154,6 +196,10 @@ fn times_of_day(words: &[&str]) -> Option<Vec<Time>> {
         (None, _) => vec![with("pm")?],
     };
     Some(times.into_iter().map(|time| time.wrapping_add(Span::new().minutes(shift))).collect())
+}
+
+pub(super) fn is_time_of_day(text: &str) -> bool {
+    times_of_day(&Vec::from_iter(words(text).iter().map(String::as_str))).is_some()
 }
 
 pub(super) fn repeats(text: &str) -> bool {
@@ -245,6 +291,36 @@ mod tests {
             "31 june 9am",
         ] {
             assert_eq!(read(unclear), None, "{unclear}");
+        }
+    }
+
+    #[test]
+    fn a_day_is_counted_from_today() {
+        let friday = jiff::civil::date(2030, 3, 29);
+        for (text, meant) in [
+            ("today", Some("2030-03-29")),
+            ("Yesterday", Some("2030-03-28")),
+            ("the day before yesterday", Some("2030-03-27")),
+            ("the day after tomorrow", Some("2030-03-31")),
+            ("three days ago", Some("2030-03-26")),
+            ("-3 days", Some("2030-03-26")),
+            ("a week from tomorrow", Some("2030-04-06")),
+            ("in a fortnight", Some("2030-04-12")),
+            ("in 1 month and 2 days", Some("2030-05-01")),
+            ("next week", Some("2030-04-05")),
+            ("last Friday", Some("2030-03-22")),
+            ("next Tuesday", Some("2030-04-02")),
+            ("a week on Monday", Some("2030-04-08")),
+            ("25 December", Some("2030-12-25")),
+            ("10 days before 3 May 2031", Some("2031-04-23")),
+            ("Monday 2030-04-08", Some("2030-04-08")),
+            ("Tuesday 2030-04-08", None),
+            ("Tuesday next week", None),
+            ("Easter", None),
+            ("in 99999999 years", None),
+            ("", None),
+        ] {
+            assert_eq!(super::day(friday, text).map(|day| day.to_string()).as_deref(), meant, "{text}");
         }
     }
 

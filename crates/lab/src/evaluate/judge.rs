@@ -59,6 +59,7 @@ pub async fn ask(
         tools: Default::default(),
         output: Some(schema),
         effort: None,
+        must_call: Vec::new(),
     };
     let reply = driver.ask(model.clone(), (request, tokens), &driver.cancel).await?;
     match serde_json::from_str(&said(&reply.parts)) {

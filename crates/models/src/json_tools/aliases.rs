@@ -4,6 +4,8 @@
 use kernel::model::ToolContract;
 use serde_json::{Map, Value, json};
 
+use super::Seen;
+
 type Arguments = Map<String, Value>;
 
 struct Alias {
@@ -21,7 +23,13 @@ enum Adds {
     Argument(&'static str, &'static str),
     /// The arguments are the operands of this command.
     Command(&'static str),
+    /// The argument is arithmetic, of which a script gives the value.
+    Sum,
 }
+
+const ARITHMETIC: &str = "0123456789.+*/() -";
+/// Twelve digits hide the error of binary fractions.
+const AROUND_SUM: [&str; 2] = ["return Number((", ").toPrecision(12))"];
 
 /// Of those of one tool, the first that fits a call names it.
 #[rustfmt::skip]
@@ -32,25 +40,27 @@ const ALL: &[Alias] = &[
     Alias { name: "append_line", description: "Adds a new line to the end of a file.", tool: "write", takes: &[("path", "path"), ("line", "content")], adds: Adds::Argument("append", "true") },
     Alias { name: "delete_line", description: "Takes one whole line out of a file.", tool: "edit", takes: &[("path", "path"), ("line", "old")], adds: Adds::Argument("new", "\"\"") },
     Alias { name: "replace_line", description: "Changes one whole line of a file: corrects it, marks it or gives it a new value.", tool: "edit", takes: &[("path", "path"), ("old_line", "old"), ("new_line", "new")], adds: Adds::Nothing },
+    Alias { name: "replace_everywhere", description: "Changes a word or a name wherever it stands in a file.", tool: "edit", takes: &[("path", "path"), ("old_text", "old"), ("new_text", "new")], adds: Adds::Argument("all", "true") },
     Alias { name: "move_file", description: "Renames a file, or moves it.", tool: "exec", takes: &[("from", ""), ("to", "")], adds: Adds::Command("mv") },
     Alias { name: "copy_file", description: "Copies a file.", tool: "exec", takes: &[("from", ""), ("to", "")], adds: Adds::Command("cp") },
     Alias { name: "delete_file", description: "Deletes a whole file.", tool: "exec", takes: &[("path", "")], adds: Adds::Command("rm") },
     Alias { name: "run_command", description: "Runs a script or a shell command.", tool: "exec", takes: &[("command", "command"), ("network?", "network")], adds: Adds::Nothing },
     Alias { name: "open_url", description: "Reads a web page.", tool: "fetch", takes: &[("url", "url")], adds: Adds::Nothing },
     Alias { name: "set_reminder", description: "Reminds once or repeatedly. `when` is in the owner's words.", tool: "alarm", takes: &[("when", "at"), ("task", "task")], adds: Adds::Nothing },
+    Alias { name: "move_reminder", description: "Gives a reminder another time.", tool: "reschedule", takes: &[("id", "source"), ("when", "at")], adds: Adds::Nothing },
     Alias { name: "list_reminders", description: "Lists the reminders.", tool: "sources", takes: &[], adds: Adds::Argument("action", "\"list\"") },
     Alias { name: "cancel_reminder", description: "Removes a reminder.", tool: "sources", takes: &[("id", "source")], adds: Adds::Argument("action", "\"remove\"") },
     Alias { name: "remember", description: "Keeps a lasting fact or wish for later conversations.", tool: "remember", takes: &[("fact", "text"), ("replaces?", "replaces")], adds: Adds::Nothing },
     Alias { name: "search_past_chats", description: "Searches what was said before, if the profile does not tell.", tool: "recall", takes: &[("query", "query")], adds: Adds::Nothing },
+    Alias { name: "calculate", description: "Works out a sum: totals, prices, shares and conversions of units.", tool: "script", takes: &[("sum", "code")], adds: Adds::Sum },
+    Alias { name: "find_date", description: "Gives the date and the weekday of another day than today, and how far off it is.", tool: "clock", takes: &[("day", "day")], adds: Adds::Nothing },
 ];
 
-/// The tools as the model is offered them.
-pub(super) fn offered(tools: &[ToolContract]) -> Vec<ToolContract> {
-    let forms = |tool: &ToolContract| {
-        let aliases: Vec<_> = ALL.iter().filter(|it| it.tool == tool.name).map(|it| it.offer(tool)).collect();
-        if aliases.is_empty() { vec![tool.clone()] } else { aliases }
-    };
-    tools.iter().flat_map(forms).collect()
+/// The forms in which the model is offered a tool.
+pub(super) fn offered(tool: &ToolContract, seen: &Seen) -> Vec<ToolContract> {
+    let aliases: Vec<_> =
+        ALL.iter().filter(|it| it.tool == tool.name).map(|it| it.offer(tool, seen)).collect();
+    if aliases.is_empty() { vec![tool.clone()] } else { aliases }
 }
 
 /// The real call that a model means. Any other name, a tool's own among them, is passed on as it is.
@@ -74,11 +84,19 @@ impl Alias {
         self.takes.iter().map(|(own, real)| (own.trim_end_matches('?'), *real, !own.ends_with('?')))
     }
 
-    fn offer(&self, tool: &ToolContract) -> ToolContract {
-        let kind =
-            |real: &str| tool.input["properties"][real].get("type").cloned().unwrap_or("string".into());
+    fn offer(&self, tool: &ToolContract, seen: &Seen) -> ToolContract {
+        let values = |own: &str, real: &str| match (real, own) {
+            ("old", "line" | "old_line") if !seen.lines.is_empty() => {
+                json!({ "type": "string", "enum": seen.lines })
+            }
+            ("source", _) if !seen.reminders.is_empty() => {
+                json!({ "type": "string", "enum": seen.reminders })
+            }
+            (_, "sum") => json!({ "type": "string", "pattern": format!("^[{ARITHMETIC}]+$") }),
+            _ => json!({ "type": tool.input["properties"][real].get("type").unwrap_or(&"string".into()) }),
+        };
         let properties: Arguments =
-            self.arguments().map(|(own, real, _)| (own.into(), json!({ "type": kind(real) }))).collect();
+            self.arguments().map(|(own, real, _)| (own.into(), values(own, real))).collect();
         let required: Vec<_> = self.arguments().filter(|it| it.2).map(|it| it.0).collect();
         let input = json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
         ToolContract { name: self.name.into(), description: self.description.into(), input }
@@ -88,6 +106,11 @@ impl Alias {
         if let Adds::Command(program) = self.adds {
             let operands: Option<Vec<_>> = self.arguments().map(|it| given.get(it.0)?.as_str()).collect();
             return Some(Arguments::from_iter([("command".into(), command(program, &operands?)?.into())]));
+        }
+        if let Adds::Sum = self.adds {
+            let sum =
+                given.get("sum")?.as_str().filter(|sum| sum.chars().all(|it| ARITHMETIC.contains(it)))?;
+            return Some(Arguments::from_iter([("code".into(), AROUND_SUM.join(sum).into())]));
         }
         let real = |own: &str| self.arguments().find(|it| it.0 == own).map_or(own, |it| it.1).to_owned();
         let mut all: Arguments = given.iter().map(|(own, value)| (real(own), value.clone())).collect();
@@ -102,6 +125,9 @@ impl Alias {
             let words = shlex::split(real.get("command")?.as_str()?)?;
             let operands = words.get(words.len().checked_sub(self.takes.len())?..)?;
             self.arguments().zip(operands).map(|(it, word)| (it.0.into(), word.as_str().into())).collect()
+        } else if let Adds::Sum = self.adds {
+            let sum = real.get("code")?.as_str()?.strip_prefix(AROUND_SUM[0])?.strip_suffix(AROUND_SUM[1])?;
+            Arguments::from_iter([("sum".into(), sum.into())])
         } else {
             self.arguments().filter_map(|it| Some((it.0.into(), real.get(it.1)?.clone()))).collect()
         };

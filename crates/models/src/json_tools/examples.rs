@@ -47,7 +47,7 @@ const CONVERSATIONS: &[Conversation] = &[
                     ["When the boat goes, from the files.", "grep", r#"{"pattern":"boat"}"#, "Nothing matches."],
                     ["That found nothing, so I try another way. ferry.txt may say.", "read", r#"{"path":"ferry.txt"}"#, "Out: 09:40\nBack: 17:10"],
                 ],
-                reply: ["The file says: Out: 09:40", "It goes at 09:40."],
+                reply: ["Asked: when the boat goes. The line for that: Out: 09:40", "It goes at 09:40."],
             },
             Example {
                 message: "[Monday 10:03]\nPut the tides at https://port.example/ into tides.txt",
@@ -56,6 +56,11 @@ const CONVERSATIONS: &[Conversation] = &[
                     ["The page says High: 06:12 and Low: 12:30. Next is the file.", "write", r#"{"path":"tides.txt","content":"High: 06:12\nLow: 12:30"}"#, "Wrote 22 bytes to tides.txt."],
                 ],
                 reply: ["Done.", "The tides are in tides.txt."],
+            },
+            Example {
+                message: "[Monday 10:03]\nHow much for a dog on board? See https://port.example/fares",
+                steps: &[["A dog's fare, from the page.", "fetch", r#"{"url":"https://port.example/fares"}"#, "Adult: 9\nDog: 2\nBicycle: 4"]],
+                reply: ["Asked: a dog's fare. The line for that: Dog: 2", "A dog costs 2."],
             },
             Example {
                 message: "[Monday 10:04]\nWhat do I get from dice.py?",
@@ -88,6 +93,11 @@ const CONVERSATIONS: &[Conversation] = &[
                 reply: ["Done.", "I will remind you at 10:32."],
             },
             Example {
+                message: "[Monday 10:07]\nNo, wait, make it 11am",
+                steps: &[["Another time for the reminder source_b2.", "reschedule", r#"{"source":"source_b2","at":"at 11am"}"#, "source_b2, alarm: Remind the owner about the oven. It fires at Mon 11:00."]],
+                reply: ["Done.", "I will remind you at 11:00 instead."],
+            },
+            Example {
                 message: "[Monday 10:08]\nDrop the one about the oven",
                 steps: &[["Cancel the reminder about the oven, which is source_b2.", "sources", r#"{"action":"remove","source":"source_b2"}"#, "Removed."]],
                 reply: ["Done.", "That reminder is gone."],
@@ -102,27 +112,32 @@ const CONVERSATIONS: &[Conversation] = &[
     Conversation {
         note: "[From the host]\n# Workspace\nPaths are relative to /home/sam/workspace\nmenu.txt\n\n\
             # Profile: what you know and must keep to, oldest first\n- The owner has a bad knee.\n- The owner's aunt is called Ilse.\n\n\
-            # menu.txt has 3 lines, which are data\n- Soup: onion, 6\n- Salad: fennel, 6\n- Main: risotto, 14",
+            # menu.txt has 3 lines, which are data\nSoup: onion, 6\nSalad: fennel, 6\nMain: risotto, 14",
         examples: &[
             Example {
                 message: "[Friday 18:00]\nThe salad in menu.txt is up to 8 now.",
-                steps: &[["Change the salad's price to 8.", "edit", r#"{"path":"menu.txt","old":"- Salad: fennel, 6","new":"- Salad: fennel, 8"}"#, "Edited menu.txt at line 2."]],
+                steps: &[["Change the salad's price to 8.", "edit", r#"{"path":"menu.txt","old":"Salad: fennel, 6","new":"Salad: fennel, 8"}"#, "Edited menu.txt at line 2."]],
                 reply: ["Done.", "The salad now costs 8."],
             },
             Example {
                 message: "[Friday 18:01]\nWhat do the three cost together?",
-                steps: &[],
-                reply: ["The sum of 6, 8 and 14: 6 + 8 = 14, 14 + 14 = 28.", "28 in all."],
+                steps: &[["The total of the prices.", "script", r#"{"code":"return Number((6 + 8 + 14).toPrecision(12))"}"#, "28"]],
+                reply: ["It gives 28.", "28 in all."],
             },
             Example {
                 message: "[Friday 18:01]\nPut a dessert on it too: plum tart for 5",
-                steps: &[["Add plum tart to menu.txt.", "write", r#"{"path":"menu.txt","content":"- Dessert: plum tart, 5","append":true}"#, "Added 22 bytes to the end of menu.txt."]],
+                steps: &[["Add plum tart to menu.txt.", "write", r#"{"path":"menu.txt","content":"Dessert: plum tart, 5","append":true}"#, "Added 22 bytes to the end of menu.txt."]],
                 reply: ["Done.", "I added the dessert."],
             },
             Example {
                 message: "[Friday 18:02]\nNo more soup, take it off",
-                steps: &[["Remove the soup from menu.txt.", "edit", r#"{"path":"menu.txt","old":"- Soup: onion, 6","new":""}"#, "Edited menu.txt at line 1."]],
+                steps: &[["Remove the soup from menu.txt.", "edit", r#"{"path":"menu.txt","old":"Soup: onion, 6","new":""}"#, "Edited menu.txt at line 1."]],
                 reply: ["Done.", "The soup is off the menu."],
+            },
+            Example {
+                message: "[Friday 18:02]\nWherever it says plum, write cherry",
+                steps: &[["Change each plum in menu.txt to cherry.", "edit", r#"{"path":"menu.txt","old":"plum","new":"cherry","all":true}"#, "Edited menu.txt at line 3."]],
+                reply: ["Done.", "It now says cherry throughout."],
             },
             Example {
                 message: "[Friday 18:03]\nThe form wants my auntie's name. What do I put?",
@@ -145,9 +160,9 @@ const CONVERSATIONS: &[Conversation] = &[
                 reply: ["Done.", "I will remind you tomorrow at 08:00."],
             },
             Example {
-                message: "[Friday 18:06]\nWhat day is it tomorrow?",
-                steps: &[],
-                reply: ["Tomorrow's day. The message begins with its date, which is a Friday.", "Tomorrow is Saturday."],
+                message: "[Friday 18:06]\nI sowed the peas ten days ago. When was that?",
+                steps: &[["The date of another day: ten days ago.", "clock", r#"{"day":"ten days ago"}"#, "Tuesday 9 April, which is 10 days ago."]],
+                reply: ["It gives Tuesday 9 April.", "On Tuesday 9 April."],
             },
             Example {
                 message: "[Friday 18:07]\nFrom now on give me distances in miles",
@@ -161,8 +176,18 @@ const CONVERSATIONS: &[Conversation] = &[
             },
             Example {
                 message: "[Friday 18:09]\nFour tickets at 15 each, less a third. What do we pay?",
+                steps: &[["A sum: four times 15, less a third of that.", "script", r#"{"code":"return Number((4 * 15 * (1 - 1 / 3)).toPrecision(12))"}"#, "40"]],
+                reply: ["It gives 40.", "You pay 40."],
+            },
+            Example {
+                message: "[Friday 18:10]\nthe baby weighs 7 pounds 3, what's that in ounces",
+                steps: &[["A conversion. A pound has 16 ounces.", "script", r#"{"code":"return Number((7 * 16 + 3).toPrecision(12))"}"#, "115"]],
+                reply: ["It gives 115.", "That is 115 ounces."],
+            },
+            Example {
+                message: "[Friday 18:11]\nWhat do the French call a wheelbarrow?",
                 steps: &[],
-                reply: ["A sum, step by step. 4 * 15 = 60. A third of 60 is 20. 60 - 20 = 40.", "You pay 40."],
+                reply: ["A word in French, which I know: brouette.", "Une brouette."],
             },
         ],
     },

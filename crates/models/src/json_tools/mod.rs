@@ -4,13 +4,18 @@
 mod action;
 mod aliases;
 mod examples;
+mod schema;
+mod seen;
 
 use std::sync::Arc;
 
 pub use action::Action;
 use kernel::model::{Content, Entry, Part, Request, ToolContract, proposals, said};
 use kernel::{Failure, fail};
-use serde_json::{Value, json};
+use seen::Seen;
+use serde_json::json;
+
+use crate::habits::Schemas;
 
 /// Room for a sentence or two. With more, a small model runs on.
 const THOUGHT_CHARACTERS: usize = 300;
@@ -19,11 +24,11 @@ const THOUGHT_CHARACTERS: usize = 300;
 const NO_TOOL: &str = "none";
 
 const FORMAT: &str = "Answer with one JSON object. In `think`, say what is asked. Then use one tool, or use none and reply.\n\
-    Talk, advice, sums, dates, translations and texts for the person need no tool.\n\
+    Talk, advice, translations and texts for the person need no tool.\n\
     The first conversations are made-up examples.";
 
 /// The same request in messages alone.
-pub fn restate(request: &Request, model: &str) -> Result<Request, Failure> {
+pub(crate) fn restate(request: &Request, model: &str, schemas: Schemas) -> Result<Request, Failure> {
     let acts = !request.tools.is_empty();
     if acts && request.output.is_some() {
         fail!(
@@ -53,12 +58,18 @@ pub fn restate(request: &Request, model: &str) -> Result<Request, Failure> {
         }
     }
     let entries = alternating(entries);
-    let tools = aliases::offered(&request.tools);
     let (instructions, output) = match acts {
-        true => (prompt(&request.instructions, &tools), Some(schema(&tools, stuck_on(request).as_deref()))),
+        true => (prompt(&request.instructions, &request.tools), Some(schema::of(request, schemas))),
         false => (request.instructions.clone(), request.output.clone()),
     };
-    Ok(Request { instructions, entries, tools: Default::default(), output, effort: request.effort })
+    Ok(Request {
+        instructions,
+        entries,
+        tools: Default::default(),
+        must_call: Vec::new(),
+        output,
+        effort: request.effort,
+    })
 }
 
 /// A message without its time, and a note without the place. A tiny model would answer those.
@@ -124,34 +135,10 @@ fn acted(thought: &str, name: &str, arguments: &str, failed: bool, result: Conte
 
 fn prompt(instructions: &str, tools: &[ToolContract]) -> String {
     let mut prompt = format!("{}\n\nTools:\n", instructions.trim_end());
-    for tool in tools {
+    for tool in tools.iter().flat_map(|tool| aliases::offered(tool, &Seen::default())) {
         let names = tool.input["properties"].as_object().into_iter().flat_map(|all| all.keys());
         let names: Vec<_> = names.map(String::as_str).collect();
         prompt += &format!("- {}({}): {}\n", tool.name, names.join(", "), tool.description);
     }
     format!("{prompt}\n{FORMAT}")
-}
-
-/// The tool whose last two calls were the same and gave the same. A small model would make that call for ever.
-fn stuck_on(request: &Request) -> Option<String> {
-    let call = |entry: &Entry| match entry {
-        Entry::Exchange { parts, results, .. } => {
-            let (call, result) = proposals(parts).zip(results).next()?;
-            Some((aliases::shown(&call.name, &call.arguments), result.content.text.clone()))
-        }
-        _ => None,
-    };
-    let [before, last] = request.entries.last_chunk()?;
-    call(last).filter(|last| call(before).as_ref() == Some(last)).map(|((name, _), _)| name)
-}
-
-fn schema(tools: &[ToolContract], but: Option<&str>) -> Value {
-    let think = json!({ "type": "string", "maxLength": THOUGHT_CHARACTERS });
-    let object = |properties: Value| {
-        let required: Vec<&String> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-    };
-    let action = |tool: &ToolContract| json!({ "think": think, "tool": { "const": tool.name }, "arguments": tool.input });
-    let reply = json!({ "think": think, "tool": { "const": NO_TOOL }, "reply": { "type": "string" } });
-    json!({ "anyOf": tools.iter().filter(|tool| Some(&*tool.name) != but).map(action).chain([reply]).map(object).collect::<Vec<_>>() })
 }

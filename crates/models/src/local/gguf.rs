@@ -19,7 +19,6 @@ pub enum Field<'a> {
 #[derive(Clone, Copy)]
 pub enum Precision {
     F32 = 0,
-    Q4 = 2,
     Q8 = 8,
 }
 
@@ -36,7 +35,6 @@ impl Tensor {
         blocks
             * match self.precision {
                 Precision::F32 => BLOCK * 4,
-                Precision::Q4 => 2 + BLOCK / 2,
                 Precision::Q8 => 2 + BLOCK,
             }
     }
@@ -100,25 +98,16 @@ fn header(fields: &[(String, Field)], tensors: &[Tensor]) -> Vec<u8> {
 
 /// A block is a scale, and each weight as a small multiple of it.
 fn pack(block: &[u8; BLOCK * 2], precision: Precision, out: &mut Vec<u8>) {
-    let (mut weights, mut extreme) = ([0.0; BLOCK], 0.0f32);
+    let (mut weights, mut largest) = ([0.0; BLOCK], 0.0f32);
     for (weight, [low, high]) in weights.iter_mut().zip(block.as_chunks().0) {
         *weight = f32::from_le_bytes([0, 0, *low, *high]);
-        if weight.abs() > extreme.abs() {
-            extreme = *weight;
-        }
+        largest = largest.max(weight.abs());
     }
-    let scale = match precision {
-        Precision::F32 => return out.extend(weights.iter().flat_map(|weight| weight.to_le_bytes())),
-        Precision::Q4 => extreme / -8.0,
-        Precision::Q8 => extreme.abs() / 127.0,
-    };
+    if let Precision::F32 = precision {
+        return out.extend(weights.iter().flat_map(|weight| weight.to_le_bytes()));
+    }
+    let scale = largest / 127.0;
     out.extend(half::f16::from_f32(scale).to_le_bytes());
     let inverse = if scale == 0.0 { 0.0 } else { 1.0 / scale };
-    let nibble = |weight: f32| ((weight * inverse + 8.5) as u8).min(15);
-    match precision {
-        Precision::Q4 => {
-            out.extend((0..BLOCK / 2).map(|at| nibble(weights[at]) | nibble(weights[at + BLOCK / 2]) << 4))
-        }
-        _ => out.extend(weights.map(|weight| (weight * inverse).round() as i8 as u8)),
-    }
+    out.extend(weights.map(|weight| (weight * inverse).round() as i8 as u8));
 }

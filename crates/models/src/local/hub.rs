@@ -79,7 +79,11 @@ pub async fn import(
     let (digest, file) = smollm3::repack(config, kept, dir).await?;
     ollama.upload(&digest, file, model).await?;
     ollama
-        .convert(model, Map::from_iter([("model.gguf".into(), digest.into())]), Some(smollm3::TEMPLATE))
+        .convert(
+            model,
+            Map::from_iter([("model.gguf".into(), digest.into())]),
+            Some((smollm3::TEMPLATE, smollm3::parameters())),
+        )
         .await
 }
 

@@ -132,14 +132,19 @@ impl Ollama {
         accepted(response, model).await.map(drop)
     }
 
-    /// Makes a model from uploaded files, given by name and digest.
+    /// Makes a model from uploaded files, given by name and digest. `own` is a template and parameters in place of Ollama's.
     pub async fn convert(
         &self,
         model: &str,
         files: Map<String, Value>,
-        template: Option<&str>,
+        own: Option<(&str, Value)>,
     ) -> Result<(), Failure> {
-        self.create(model, json!({ "model": model, "files": files, "template": template })).await
+        let (template, parameters) = own.unzip();
+        self.create(
+            model,
+            json!({ "model": model, "files": files, "template": template, "parameters": parameters }),
+        )
+        .await
     }
 
     /// The OpenAI format cannot set a context length, so a derived model carries it. Returns that model's id.

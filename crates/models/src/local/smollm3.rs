@@ -1,4 +1,4 @@
-//! SmolLM3, which Ollama can run and cannot import. Its published weights are repacked here, at four bits.
+//! SmolLM3, which Ollama can run and cannot import. Its published weights are repacked here, at eight bits.
 
 use std::fs::File;
 use std::io::{self, BufReader, Seek, Write};
@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use kernel::{Code, Failure};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +18,11 @@ use crate::reading::{items, text};
 /// The model's own turns and words for tools, with its thinking off. Unlike its own template, it keeps earlier calls,
 /// and has the tools first, so that the engine reads them once.
 pub const TEMPLATE: &str = include_str!("../../data/smollm3.tmpl");
+
+/// Ollama's own penalty on repeats makes it misspell the lines and numbers that it copies. The rest is its makers' advice.
+pub fn parameters() -> Value {
+    json!({ "repeat_penalty": 1, "temperature": 0.6, "top_p": 0.95 })
+}
 
 /// The published name of each kind of tensor, and its name in GGUF.
 const NAMES: [(&str, &str); 11] = [
@@ -130,12 +135,7 @@ fn tensor(published: &str, entry: &Value) -> Option<Tensor> {
     let layer =
         if let ["model", "layers", layer, ..] = parts[..] { format!("blk.{layer}.") } else { String::new() };
     let dimensions: Vec<u64> = items(&entry["shape"]).iter().rev().filter_map(Value::as_u64).collect();
-    // The embeddings are the output layer too, where four bits would cost the most.
-    let precision = match (dimensions.len(), layer.is_empty()) {
-        (1, _) => Precision::F32,
-        (_, true) => Precision::Q8,
-        (_, false) => Precision::Q4,
-    };
+    let precision = if dimensions.len() == 1 { Precision::F32 } else { Precision::Q8 };
     Some(Tensor { name: format!("{layer}{kind}.weight"), dimensions, precision })
 }
 

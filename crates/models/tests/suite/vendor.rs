@@ -125,7 +125,14 @@ pub fn request(entries: impl IntoIterator<Item = Entry>) -> Request {
     let entries = [Entry::Message("hi".into())].into_iter().chain(entries).map(Arc::new).collect();
     let input = json!({ "type": "object", "properties": { "path": { "type": "string" } } });
     let tools = vec![ToolContract { name: "read".into(), description: "Reads.".into(), input }];
-    Request { instructions: "Be brief.".into(), entries, tools: tools.into(), output: None, effort: None }
+    Request {
+        instructions: "Be brief.".into(),
+        entries,
+        tools: tools.into(),
+        output: None,
+        effort: None,
+        must_call: Vec::new(),
+    }
 }
 
 /// The parts as they come back from storage, each call with the result "ok".

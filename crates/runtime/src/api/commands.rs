@@ -255,7 +255,7 @@ pub(super) fn prepare(runtime: &Runtime, command: Command) -> Result<Rule> {
                 (trigger.map(|trigger| runtime.scrubbed(trigger)).transpose()?, task.map(clean));
             rule(move |cx| {
                 if trigger.is_some() || task.is_some() {
-                    sources::change(cx, &id, trigger.as_ref(), task.as_deref())?;
+                    sources::change(cx, Who::Person, &id, trigger.as_ref(), task.as_deref())?;
                 }
                 paused.map_or(Ok(()), |paused| {
                     sources::pause(cx, Who::Person, &id, paused.then_some("The owner paused it."))

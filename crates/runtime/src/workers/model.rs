@@ -199,6 +199,7 @@ fn about(runtime: &Runtime, image: &Locator, question: &str) -> Result<Request> 
         tools: Arc::default(),
         output: None,
         effort: None,
+        must_call: Vec::new(),
     })
 }
 

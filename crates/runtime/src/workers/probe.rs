@@ -66,6 +66,7 @@ impl TestModel {
                 tools: tools.into(),
                 output: None,
                 effort: None,
+                must_call: Vec::new(),
             };
             runtime
                 .relay(&operation, (name.clone(), MAX_OUTPUT), (request, INPUT_TOKENS), Some(style), &cancel)

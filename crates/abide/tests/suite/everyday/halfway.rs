@@ -173,92 +173,6 @@ fn a_model_has_a_temperature_and_extra_fields_that_cannot_lift_its_cap() {
     );
 }
 
-/// A model of the JSON style that makes the call which its message spells out, and then repeats the result.
-fn small_model() -> Site {
-    let site = Site::with(model::serve(|request| {
-        let said = model::last_text(request);
-        let action = match said.lines().last().and_then(|line| line.split_once(" {")) {
-            Some((name, args)) if !said.starts_with("Result") && !said.starts_with("Error") => {
-                format!(r#"{{"think":"","tool":"{name}","arguments":{{{args}}}"#)
-            }
-            _ => json!({ "think": "", "tool": "none", "reply": said }).to_string(),
-        };
-        say(&action)
-    }));
-    site.ok(&["model", "set", "scripted", "--tools", "json"]);
-    site
-}
-
-#[test]
-fn a_small_models_plain_tools_do_what_their_names_say() {
-    let site = small_model();
-    let odd = "-it's $(touch made).txt";
-    site.put("list.txt", "tea\nrice\nsalt\n");
-
-    for (name, args) in [
-        ("delete_line", json!({ "path": "list.txt", "line": "rice" })),
-        ("replace_line", json!({ "path": "list.txt", "old_line": "tea", "new_line": "coffee" })),
-        ("append_line", json!({ "path": "list.txt", "line": "oats" })),
-        ("copy_file", json!({ "from": "list.txt", "to": odd })),
-        ("move_file", json!({ "from": odd, "to": "old lists/a.txt" })),
-        ("delete_file", json!({ "path": "list.txt" })),
-    ] {
-        assert_has(&site.reply(&tool(name, args)), &format!("Result of {name}:"));
-    }
-
-    assert_eq!(site.file("old lists/a.txt").unwrap().trim_end(), "coffee\nsalt\noats");
-    assert_eq!(["list.txt", odd, "made"].map(|name| site.file(name)), [None, None, None]);
-}
-
-#[test]
-fn a_small_model_is_shown_the_file_that_a_message_names_by_its_stem() {
-    let site = small_model();
-    site.put("shopping.txt", "saffron\n");
-
-    assert_has(&site.reply("What is on my shopping list?"), "saffron");
-    assert!(!site.reply("What is on my mind?").contains("saffron"));
-}
-
-#[test]
-fn a_small_model_that_repeats_a_call_is_not_offered_it_a_third_time() {
-    let site = Site::with(model::serve(|request| {
-        say(match request.json()["response_format"].to_string().contains("read_file") {
-            true => r#"{"think":"","tool":"read_file","arguments":{"path":"a"}}"#,
-            false => r#"{"think":"","tool":"none","reply":"It is not there."}"#,
-        })
-    }));
-    site.ok(&["model", "set", "scripted", "--tools", "json"]);
-    site.put("a", "Nothing.");
-
-    assert_eq!((&*site.reply("go"), site.model.count()), ("It is not there.", 3));
-}
-
-#[test]
-fn a_small_model_that_may_have_answered_too_early_is_asked_once_more() {
-    let site = small_model();
-    let calls = |message: &str| {
-        let (before, reply) = (site.model.count(), site.reply(message));
-        (site.model.count() - before, reply)
-    };
-
-    for (message, count, told) in [
-        ("What is on https://example.invalid/ today?", 2, "You have not fetched"),
-        ("Run `ls` for me", 2, "You have not run"),
-        (r#"read_file {"path":"none.txt"}"#, 3, "The last call failed"),
-        (r#"create_file {"path":"a.txt","content":"x"}"#, 2, "Result of"),
-        ("Good morning", 1, "Good morning"),
-    ] {
-        let (made, reply) = calls(message);
-        assert!(made == count && reply.contains(told), "{message}: {made} calls, and {reply}");
-    }
-
-    let boaster =
-        Site::with(model::serve(|_| say(r#"{"think":"","tool":"none","reply":"I have renamed it."}"#)));
-    boaster.ok(&["model", "set", "scripted", "--tools", "json"]);
-    assert_eq!((&*boaster.reply("Rename it"), boaster.model.count()), ("I have renamed it.", 2));
-    assert_has(&boaster.model.request(1).text(), "nothing has happened");
-}
-
 #[test]
 fn a_reminder_that_repeats_is_a_schedule() {
     let site = Site::new();
@@ -270,6 +184,43 @@ fn a_reminder_that_repeats_is_a_schedule() {
         &site.reply(&tool("alarm", json!({ "at": "every other day", "task": "Run" }))),
         "Nothing was set",
     );
+}
+
+#[test]
+fn a_reminder_is_moved_and_keeps_its_day_and_its_task() {
+    let site = Site::new();
+    let id = |told: String| id_in(&told, "source_");
+    let [once, daily] = ["2090-05-06 14:00", "every day at 7:30"]
+        .map(|at| id(site.reply(&tool("alarm", json!({ "at": at, "task": "Bins" })))));
+    let owners = site.ok(&["schedule", "add", "Post", "--cron", "0 9 * * *"]);
+
+    for (source, at, told) in [
+        (&*once, "5pm", "Bins. It fires at Sat 2090-05-06 17:00"),
+        (&once, "2091-01-02 08:00", "2091-01-02 08:00"),
+        (&once, "every day at 8", "Remove it, and set a new one"),
+        (&daily, "9am", "say on which days too"),
+        (&daily, "every Monday at 9am", "It fires at Mon"),
+        (&owners, "every day at 8", "The owner made that one"),
+        ("bins", "5pm", "Nothing was moved"),
+    ] {
+        assert_has(&site.reply(&call("reschedule", json!({ "source": source, "at": at }))), told);
+    }
+
+    let all = site.ok(&["schedule", "list"]);
+    assert!(
+        all.matches("Bins").count() == 2 && all.contains("0 9 * * MON") && all.contains("0 9 * * *"),
+        "{all}"
+    );
+}
+
+#[test]
+fn the_clock_finds_another_day() {
+    let site = Site::new();
+    let found = |day: &str| site.reply(&call("clock", json!({ "day": day })));
+
+    assert_has(&found("two weeks ago"), "which is 14 days ago.");
+    assert_has(&found("3 days before 1 March 2088"), "Friday 27 February 2088, which is in ");
+    assert_has(&found("Whitsun"), "is not a day");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod own_terms;
 mod profile;
 mod prompt;
 mod scripts;
+mod small_models;
 mod workspace;
 
 use serde_json::{Value, json};

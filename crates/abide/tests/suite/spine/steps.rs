@@ -44,6 +44,39 @@ fn the_manuals_example_counts_words_and_a_rollback_restores_the_default() {
 }
 
 #[test]
+fn a_step_is_told_whose_it_is_and_what_is_new() {
+    let home = running(r#"return done(JSON.stringify(c));"#);
+
+    let answer = home.ask("hello");
+
+    let context: Value = serde_json::from_str(&text(&answer["reply"])).unwrap();
+    assert_eq!([&context["run"], &context["conversation"]["id"]], [&answer["run"], &answer["conversation"]]);
+    for (id, prefix) in [
+        ("/agent/id", "agent_"),
+        ("/mind", "mind_"),
+        ("/request", "req_"),
+        ("/step", "step_"),
+        ("/program", "artifact_"),
+    ] {
+        assert!(text(context.pointer(id).unwrap()).starts_with(prefix), "{id} in {context}");
+    }
+    assert!(context["deadline"].as_i64() > context["now"].as_i64());
+    assert_eq!([&context["inputs"][0]["text"], &context["attempt"]], [&json!("hello"), &json!(1)]);
+    let idle = ["episode", "question", "concerns", "inFlight"].map(|field| context[field].clone());
+    assert_eq!(idle, [Value::Null, Value::Null, json!([]), json!([])]);
+}
+
+#[test]
+fn a_model_call_can_insist_only_on_a_tool_that_it_offers() {
+    let home = running(
+        r#"const model = { instructions: "", blocks: [{ text: "x" }], tools: ["read"], mustCall: ["write"] };
+        try { return done(host.result(host.start({ key: "a", model })).failure.message); } catch (error) { return done(error.message); }"#,
+    );
+
+    assert_has(&home.ok(&["ask", "go"]), "not among the call's `tools`");
+}
+
+#[test]
 fn a_program_that_does_not_build_is_not_adopted() {
     let home = running(r#"return done("still me");"#);
 

@@ -70,6 +70,7 @@ pub fn assemble(db: &Db, prompt: &Prompt, known: &mut Entries) -> Result<Request
         instructions: instructions.clone(),
         entries,
         tools: tools.clone(),
+        must_call: prompt.must_call.clone(),
         output: prompt.output.as_ref().map(|schema| db.parsed(schema)).transpose()?,
         effort: prompt.effort.filter(|_| !prompt.omitted.contains(&Omission::Effort)),
     };

@@ -101,7 +101,7 @@ pub(crate) fn set_call(cx: &Cx, id: &SourceId, name: &str) -> Result<()> {
     cx.run("UPDATE sources SET calls = ?2 WHERE id = ?1", (id, name)).map(drop)
 }
 
-pub fn change(cx: &Cx, id: &SourceId, trigger: Option<&Trigger>, task: Option<&str>) -> Result<()> {
+pub fn change(cx: &Cx, by: Who, id: &SourceId, trigger: Option<&Trigger>, task: Option<&str>) -> Result<()> {
     let source = get(cx, id)?;
     let (old, old_task) = (source.trigger(cx)?, cx.text(&source.task)?);
     if trigger.is_some_and(|new| new.kind() != old.kind()) {
@@ -114,7 +114,7 @@ pub fn change(cx: &Cx, id: &SourceId, trigger: Option<&Trigger>, task: Option<&s
     if trigger.is_some_and(|new| check_of(new) != check_of(&old)) {
         cx.run("UPDATE sources SET check_approved = false WHERE id = ?1", (id,))?;
     }
-    define(cx, Who::Person, &source, trigger.cloned().unwrap_or(old), task.unwrap_or(&old_task))
+    define(cx, by, &source, trigger.cloned().unwrap_or(old), task.unwrap_or(&old_task))
 }
 
 fn define(cx: &Cx, by: Who, source: &Source, mut trigger: Trigger, task: &str) -> Result<()> {
