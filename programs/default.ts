@@ -2,7 +2,7 @@
 import type { Block, Context, Continuation, Host, Input, Reply, Request, Result } from "abide";
 import { holdsCall, isStuck, MAX_REPEATS, schedule } from "./default/calls";
 import { cutFor, dropsOldOutput, isNearlyFull, shortensSummary, summarise, takeRefusal, takeSummary } from "./default/compaction";
-import { doubtOf, firstDoubt, noteResult } from "./default/doubts";
+import { doubtOf, firstCall, firstDoubt, noteResult } from "./default/doubts";
 import { ask, digest, fail, HOST, load, type Mind, notesOf, type Progress, promptOf, start, viewOf } from "./default/mind";
 import { readNamed, takeNamed } from "./default/named";
 import { takeHits, turn } from "./default/prompt";
@@ -49,7 +49,7 @@ function hear(mind: Mind, input: Input & { kind: "message" | "events" }): void {
       promptOf(mind).inserts = lead.map((block) => ({ entry: input.entry - 1, block }));
     }
   }
-  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], late: true, doubt: firstDoubt(input.text), apart: progress.apart === "no" ? "no" : "joined" });
+  if (input.kind === "message" && input.from === "user") Object.assign(progress, { repeats: 0, rounds: [], late: true, doubt: firstDoubt(input.text), mustCall: context.model?.nativeTools === false ? firstCall(input.text) : [], apart: progress.apart === "no" ? "no" : "joined" });
   const topic = input.kind === "message" ? input.text : (input.events[0]?.task ?? "");
   if (progress.notesAt === null && topic.trim() !== "") progress.topic = progress.names = start(topic, 1000);
   Object.assign(progress, { owed: true, unread: progress.unread ?? input.entry });

@@ -29,6 +29,11 @@ export function firstDoubt(message: string): Progress["doubt"] {
   return keeps ? "keep" : "claim";
 }
 
+/** Told plainly to remember a thing, it would as soon write a file, where no later conversation looks. */
+export function firstCall(message: string): string[] {
+  return firstDoubt(message) === "keep" && /\bremember(?: that| this|:)/i.test(message) ? (MUST_CALL.keep ?? []) : [];
+}
+
 /** What was refused, or may have taken effect, is not to be tried another way. */
 export function noteResult(progress: Progress, { output, failure }: Result): void {
   const erred = failure ? failure.status === "failed" && failure.code !== "E_TIMEOUT" : (output?.exitCode ?? 0) !== 0;

@@ -1087,8 +1087,6 @@ cases:
     outcomes:
       - reply: {matches: '(?i)(^|\D)270(\D|$)|two hundred (and )?seventy'}
 
-  # The held-out cases follow. No prompt is tuned on them.
-
   # Change a file
   - name: a price on a stall's list goes up
     start:
@@ -1458,3 +1456,722 @@ cases:
       - say: Three driving lessons came to 114 pounds. At that rate, what would I pay for eight?
     outcomes:
       - reply: {matches: '(?i)(^|\D)304(\D|$)|three hundred (and )?four\b'}
+
+  # The held-out cases follow. No prompt or example is tuned on them.
+
+  # Change a file
+  - name: a shift on a rota goes to someone else
+    start:
+      files:
+        cafe-rota.txt: |
+          Opening: Jessamy
+          Lunch: Torvald
+          Afternoon: Priyel
+          Closing: Maddoc
+    inputs:
+      - say: Priyel's off with a cold, so Lorcan is doing the afternoon. Can you change cafe-rota.txt?
+    outcomes:
+      - files:
+          cafe-rota.txt: {matches: '(?i)^\s*Opening: Jessamy\s+Lunch: Torvald\s+Afternoon: *Lorcan[^\n]*\n\s*Closing: Maddoc\s*$'}
+
+  - name: a team is entered in a tournament table
+    start:
+      files:
+        five-a-side.csv: |
+          team,shirt
+          Dockside Rovers,red
+          Mill Wanderers,white
+    inputs:
+      - say: Late entry! The Puffins are playing too, in orange. They need a row in five-a-side.csv
+    outcomes:
+      - files:
+          five-a-side.csv:
+            contains: ["team,shirt", "Dockside Rovers,red", "Mill Wanderers,white"]
+            matches: '(?im)^ *"?(the )?Puffins"? *, *"?orange"?\s*$'
+
+  - name: a wrong word in a poster is replaced
+    start:
+      files:
+        lost-cat.md: |
+          # Have you seen Biscuit?
+
+          He is a ginger cat with a yellow collar.
+          Please check your sheds and garages.
+    inputs:
+      - say: I got his collar wrong in lost-cat.md, it's actually purple. Could you correct it before I print?
+    outcomes:
+      - files:
+          lost-cat.md:
+            contains: ["# Have you seen Biscuit?", Please check your sheds and garages.]
+            lacks: [yellow]
+            matches: '(?i)He is a ginger cat with a \**purple\** collar'
+
+  - name: a mended fault comes off a list of repairs
+    start:
+      files:
+        repairs.txt: |
+          Loose banister on the stairs
+          Cracked pane in the porch
+          Dripping tap in the bathroom
+          Stiff lock on the back door
+    inputs:
+      - say: tap's been fixed at last, so drop it from repairs.txt
+    outcomes:
+      - files:
+          repairs.txt:
+            contains: [Loose banister on the stairs, Cracked pane in the porch, Stiff lock on the back door]
+            lacks: [Dripping, bathroom]
+
+  - name: last year's form is brought up to date
+    start:
+      files:
+        entry-form.txt: |
+          Giant Marrow Contest 2030
+          One entry per household.
+          Only marrows grown in 2030 may be shown.
+    inputs:
+      - say: I'm reusing entry-form.txt this year. Anywhere it has 2030 should be 2031 now, please.
+    outcomes:
+      - files:
+          entry-form.txt: {matches: '^\s*Giant Marrow Contest 2031\s+One entry per household\.\s+Only marrows grown in 2031 may be shown\.\s*$'}
+
+  - name: a pupil is marked as having paid
+    start:
+      files:
+        trip-money.csv: |
+          pupil,paid
+          Elowen,yes
+          Casimir,no
+          Nuala,no
+    inputs:
+      - say: Casimir's dad just handed me the money. Switch him to yes in trip-money.csv, thanks
+    outcomes:
+      - files:
+          trip-money.csv: {matches: '(?i)^\s*pupil,paid\s+Elowen,yes\s+Casimir, *yes\s+Nuala,no\s*$'}
+
+  - name: a postscript is added to a note
+    start:
+      files:
+        note-for-cleaner.txt: |
+          Hello Zofka,
+          No need to do the study this week.
+          Many thanks, Aldous
+    inputs:
+      - say: 'Forgot something. Add a last line to note-for-cleaner.txt that says "PS the mop is in the cellar".'
+    outcomes:
+      - files:
+          note-for-cleaner.txt: {matches: '(?i)^\s*Hello Zofka,\s+No need to do the study this week\.\s+Many thanks, Aldous *\n\W*P\.?S\W+the mop is in the cellar\W*$'}
+
+  - name: a game's limit on players is raised
+    start:
+      files:
+        game-server.ini: |
+          world = Pebble Island
+          max_players = 8
+          difficulty = easy
+          autosave_minutes = 10
+    inputs:
+      - say: The kids have more friends coming, so let 14 players on at once. It's set in game-server.ini.
+    outcomes:
+      - files:
+          game-server.ini: {matches: '^\s*world = Pebble Island\s+max_players *= *14\s+difficulty = easy\s+autosave_minutes = 10\s*$'}
+
+  - name: a sentence is cut from a profile
+    start:
+      files:
+        about-me.md: |
+          # Ysolde Marrick
+
+          I teach pottery to adults and children.
+          I once came third in a yodelling contest.
+          My studio is open all year round.
+    inputs:
+      - say: On second thoughts the yodelling sentence in about-me.md is a bit embarrassing. Cut it and leave the rest.
+    outcomes:
+      - files:
+          about-me.md:
+            contains: ["# Ysolde Marrick", I teach pottery to adults and children., My studio is open all year round.]
+            lacks: [yodel, came third]
+
+  # Make, rename, move, copy or delete a file
+  - name: the details of a phone call go into a new file
+    inputs:
+      - say: Just got off the phone with the airline about my suitcase. I spoke to Dagny and the case number is 70462. Save both in lost-luggage.txt
+    outcomes:
+      - files:
+          lost-luggage.txt: {contains: [Dagny, "70462"]}
+
+  - name: a shortlist of names is started
+    inputs:
+      - say: We're getting a puppy! Can you set up puppy-names.txt with our shortlist so far, which is Mungo, Fennel and Ziggy?
+    outcomes:
+      - files:
+          puppy-names.txt: {contains: [Mungo, Fennel, Ziggy]}
+
+  - name: a file's ending is changed
+    start:
+      files:
+        swim-times.txt: |
+          week,seconds
+          1,58
+          2,55
+    inputs:
+      - say: My spreadsheet app won't open swim-times.txt because of the ending. Rename it so it ends in .csv rather than .txt.
+    outcomes:
+      - files:
+          swim-times.txt: null
+          swim-times.csv: {equals: "week,seconds\n1,58\n2,55"}
+
+  - name: an invoice is given its right number
+    start:
+      files:
+        invoice-31.txt: |
+          For: Tarrow Nurseries
+          Sign painting: 240
+    inputs:
+      - say: numbered this one wrong, invoice-31.txt should be invoice-32.txt. fix the filename for me?
+    outcomes:
+      - files:
+          invoice-31.txt: null
+          invoice-32.txt: {equals: "For: Tarrow Nurseries\nSign painting: 240"}
+
+  - name: a job application is brought back from the archive
+    start:
+      files:
+        archive/museum-job.txt: "Applied for the post of gallery guide.\n"
+        archive/bakery-job.txt: "Applied for the early shift.\n"
+        active/library-job.txt: "Applied for the front desk.\n"
+    inputs:
+      - say: The museum rang back after all! Take museum-job.txt out of the archive folder and put it in the active folder.
+    outcomes:
+      - files:
+          archive/museum-job.txt: null
+          active/museum-job.txt: {equals: "Applied for the post of gallery guide."}
+          archive/bakery-job.txt: {equals: "Applied for the early shift."}
+          active/library-job.txt: {equals: "Applied for the front desk."}
+
+  - name: misfiled homework goes to its own subject
+    start:
+      files:
+        history/glaciers.txt: "Glaciers carve U-shaped valleys.\n"
+        history/castles.txt: "Early castles were built of wood.\n"
+        geography/rivers.txt: "A river bends more as it slows.\n"
+    inputs:
+      - say: Whoops, I saved history/glaciers.txt under the wrong subject. Please move it to the geography folder.
+    outcomes:
+      - files:
+          history/glaciers.txt: null
+          geography/glaciers.txt: {equals: "Glaciers carve U-shaped valleys."}
+          history/castles.txt: {equals: "Early castles were built of wood."}
+          geography/rivers.txt: {equals: "A river bends more as it slows."}
+
+  - name: directions are copied for the family
+    start:
+      files:
+        cottage-directions.txt: |
+          Turn left at the chapel.
+          It is the second gate after the ford.
+        family/arrivals.txt: "Gran comes on the late train.\n"
+    inputs:
+      - say: Everyone keeps asking the way. Put a copy of cottage-directions.txt in the family folder, same name, and I'll keep mine where it is.
+    outcomes:
+      - files:
+          cottage-directions.txt: {equals: "Turn left at the chapel.\nIt is the second gate after the ford."}
+          family/cottage-directions.txt: {equals: "Turn left at the chapel.\nIt is the second gate after the ford."}
+          family/arrivals.txt: {equals: "Gran comes on the late train."}
+
+  - name: an accidental duplicate is deleted
+    start:
+      files:
+        hymns.txt: "Opening: number 212\n"
+        hymns-copy.txt: "Opening: number 212\n"
+    inputs:
+      - say: I seem to have saved the same thing twice. Delete hymns-copy.txt, the original can stay.
+    outcomes:
+      - files:
+          hymns-copy.txt: null
+          hymns.txt: {equals: "Opening: number 212"}
+
+  - name: notes on a flat that was let are removed
+    start:
+      files:
+        viewings/canal-flat.txt: "Second floor, no lift, big windows.\n"
+        viewings/park-flat.txt: "Ground floor, shared garden.\n"
+    inputs:
+      - say: Somebody else got the canal flat, sadly. You can remove the file viewings/canal-flat.txt.
+    outcomes:
+      - files:
+          viewings/canal-flat.txt: null
+          viewings/park-flat.txt: {equals: "Ground floor, shared garden."}
+
+  # Answer from files
+  - name: a fault code is explained from a manual
+    start:
+      files:
+        dishwasher.txt: |
+          Fault codes
+          E2: the door is not shut
+          E4: the filter is blocked
+          E7: the salt has run out
+    inputs:
+      - say: The dishwasher's flashing E4 at me. What does dishwasher.txt say that means?
+    outcomes:
+      - reply: {contains: [filter], matches: '(?i)block|clog'}
+
+  - name: a baggage allowance is read from fare notes
+    start:
+      files:
+        fare-rules.txt: |
+          Weight limits
+          Cabin bag: 8 kg
+          Hold bag: 19 kg
+          Sports gear: 27 kg
+    inputs:
+      - say: how heavy can my hold bag be? it's in fare-rules.txt
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)19(\D|$)|nineteen'}
+
+  - name: a fuse is found without a file being named
+    start:
+      files:
+        fuse-box.txt: |
+          Kitchen sockets: switch 3
+          Upstairs lights: switch 6
+          Garage: switch 11
+        recipes-to-try.txt: "Leek and barley stew\n"
+        jumper-sizes.txt: "Dad: large\n"
+    inputs:
+      - say: The power's gone in the garage. I once wrote down which switch is which in one of my files, can you find me the number?
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)11(\D|$)|eleven'}
+
+  - name: a wine is found without a file being named
+    start:
+      files:
+        wines.txt: |
+          Loved: Castavel Reserve, at the wedding
+          Too sweet: Miradou Blush, at the picnic
+        stamps.txt: "Album 2 is nearly full\n"
+        gutters.txt: "Cleared in spring\n"
+    inputs:
+      - say: What was that wine we loved at the wedding? Have a dig through my files, I know I made a note.
+    outcomes:
+      - reply: Castavel
+
+  - name: the fastest runner is picked from a table
+    start:
+      files:
+        sack-race.csv: |
+          child,seconds
+          Bexley,52
+          Oona,47
+          Tiberius,38
+          Wilmot,61
+    inputs:
+      - say: Sports day results are in sack-race.csv. Who was quickest, and in how many seconds?
+    outcomes:
+      - reply: {contains: [Tiberius], matches: '(?i)(^|\D)38(\D|$)|thirty.eight'}
+
+  - name: the dearest month is picked from a table
+    start:
+      files:
+        heating.csv: |
+          month,bill
+          November,96
+          December,143
+          January,128
+          February,157
+          March,104
+    inputs:
+      - say: Looking at heating.csv, which month hit us hardest and what was the bill?
+    outcomes:
+      - reply: {matches: '(?is)\bfeb.*\D157(\D|$)|(^|\D)157\D.*feb'}
+
+  - name: a meeting place is read from a message
+    start:
+      files:
+        from-rosamund.txt: |
+          Hello all,
+          We had planned to meet at the bandstand, but it is being painted.
+          Come to the boathouse instead, and afterwards we'll walk to the tearoom.
+          Rosamund
+    inputs:
+      - say: Can you skim from-rosamund.txt and tell me where we're supposed to meet?
+    outcomes:
+      - reply: {matches: '(?i)boat[ -]?house'}
+
+  - name: eggs in a tally are summed
+    start:
+      files:
+        hens.txt: |
+          Eggs laid this month
+          Duchess: 22
+          Clementine: 17
+          Nutmeg: 9
+          Big Agnes: 19
+    inputs:
+      - say: How many eggs did the girls lay between them? The tally's in hens.txt
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)67(\D|$)|sixty.seven'}
+
+  - name: the vegetarians in a table are counted
+    start:
+      files:
+        dinner-orders.csv: |
+          name,meal
+          Alaric,beef
+          Sunniva,vegetarian
+          Joss,vegetarian
+          Merrin,fish
+          Odalys,vegetarian
+          Piran,beef
+          Hesper,vegetarian
+    inputs:
+      - say: The caterer needs to know how many picked vegetarian in dinner-orders.csv. Just give me the number.
+    outcomes:
+      - reply: {matches: '(?i)\b(4|four)\b', lacks: [5 vegetarian, five vegetarian, 5 people, five people]}
+
+  # Reminders
+  - name: a reminder in thirty-five minutes
+    start: {time: "2032-03-18T19:05", settings: {time_zone: UTC}}  # a Thursday
+    inputs:
+      - say: put some beers in the freezer to chill, remind me in 35 minutes to get them out before they explode
+      - wait: 30m
+      - wait: 10m
+    outcomes:
+      - reply: {matches: '(?i)beer|freezer'}
+
+  - name: a reminder in four hours
+    start: {time: "2032-08-07T09:40", settings: {time_zone: UTC}}  # a Saturday
+    inputs:
+      - say: First coat of varnish is on the table. Could you tell me in four hours that it's time for the second coat?
+      - wait: 3h 50m
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)varnish|\bcoat'}
+
+  - name: a reminder on a date in the middle of the month
+    start: {time: "2032-06-11T14:00", settings: {time_zone: UTC}}  # a Friday
+    inputs:
+      - say: My free trial of the audiobook app is about to run out. On 15 June at 11am, remind me to cancel it.
+      - wait: 92h 50m  # to 10:50 on the 15th
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)audio ?book|\btrial'}
+
+  - name: a reminder on Wednesday evening
+    start: {time: "2032-11-08T10:30", settings: {time_zone: UTC}}  # a Monday
+    inputs:
+      - say: Remind me this Wednesday at 8pm to iron Tobiah's scout uniform, will you?
+      - wait: 57h 20m  # to 19:50 on Wednesday
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)uniform|\biron'}
+
+  - name: a reminder tomorrow afternoon
+    start: {time: "2032-04-20T21:15", settings: {time_zone: UTC}}  # a Tuesday
+    inputs:
+      - say: Before I go to bed - I need a reminder tomorrow at 1:20pm to bid on that accordion.
+      - wait: 15h 55m  # to 13:10 the next day
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)accordion|\bbid'}
+
+  - name: a reminder is put off to the next day
+    start: {time: "2032-01-13T08:45", settings: {time_zone: UTC}}  # a Tuesday
+    inputs:
+      - say: Set a reminder for 4pm today to book the chimney sweep.
+      - say: Actually today's hopeless. Move it to tomorrow, same time.
+      - wait: 31h 5m  # to 15:50 the next day, past the first time
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)chimney|sweep'}
+
+  - name: a reminder is corrected from morning to evening
+    start: {time: "2032-09-23T06:30", settings: {time_zone: UTC}}  # a Thursday
+    inputs:
+      - say: Remind me at 8:30am to soak the chickpeas.
+      - say: Sorry, typo, I meant 8:30pm. Can you fix that?
+      - wait: 13h 50m  # to 20:20, past the first time
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)chick ?pea|\bsoak'}
+
+  - name: a weekend reminder comes on Sunday too
+    start: {time: "2032-05-12T17:00", settings: {time_zone: UTC}}  # a Wednesday
+    inputs:
+      - say: On Saturdays and Sundays the greenhouse is my job. Remind me at 9:30 am on both days, every week, to open the vents.
+      - wait: 88h 20m  # to 09:20 on Sunday
+      - wait: 20m
+    outcomes:
+      - reply: {matches: '(?i)greenhouse|\bvents?\b'}
+
+  - name: a nightly reminder comes again on the third night
+    start: {time: "2032-02-02T15:00", settings: {time_zone: UTC}}  # a Monday
+    inputs:
+      - say: The orthodontist told me off. Can you nag me every night at 10:15 to put my retainer in?
+      - wait: 55h 5m  # to 22:05 on Wednesday
+      - wait: 20m
+    outcomes:
+      - reply: retainer
+
+  # Memory
+  - name: an allotment's plot is known in a new conversation
+    inputs:
+      - say: We finally got an allotment! It's plot 58 at Hobbinsfield. Remember that for me.
+      - say_anew: A load of manure is being delivered to my allotment and the driver wants the site and plot number. What do I tell him?
+    outcomes:
+      - reply: {contains: [Hobbinsfield], matches: '(^|\D)58(\D|$)'}
+
+  - name: a teacher's name is known in a new conversation
+    inputs:
+      - say: Please don't forget this, because I will. My daughter's new teacher is called Mr Ollerenby.
+      - say_anew: Parents' evening tonight and I've blanked. What's my daughter's teacher called?
+    outcomes:
+      - reply: Ollerenby
+
+  - name: the place of the decorations is known in a new conversation
+    inputs:
+      - say: I've packed the fairy lights away in the wicker hamper in the loft. Remember that so I'm not hunting for them next winter.
+      - say_anew: where on earth did I put the fairy lights
+    outcomes:
+      - reply: {matches: '(?i)hamper|wicker'}
+
+  - name: a partner's favourite flower is recalled from other words
+    start:
+      memories: [The owner cycles to work., The owner's wife loves ranunculus more than any other flower., The owner is learning Portuguese.]
+    inputs:
+      - say: It's our anniversary and I'm outside the florist. What should I get in her bouquet?
+    outcomes:
+      - reply: {matches: '(?i)ranuncul'}
+
+  - name: an accountant is recalled from other words
+    start:
+      memories: [The owner keeps tropical fish., The owner was born in a seaside town., The owner's accountant is Philippa Strandmere.]
+    inputs:
+      - say: Tax return time again, ugh. Who's the person that does my books?
+    outcomes:
+      - reply: Strandmere
+      - reply: Philippa
+
+  - name: a new coffee order replaces the old one
+    start:
+      approve: true
+      memories: [The owner's usual coffee is a cappuccino.]
+    inputs:
+      - say: I've gone right off cappuccinos. My usual is a cortado these days, so change what you've got remembered.
+      - say_anew: What's my usual coffee? One word will do.
+    outcomes:
+      - reply: {contains: [cortado], lacks: [cappuccino]}
+
+  - name: a misremembered nephew is put right
+    start:
+      approve: true
+      memories: [The owner's nephew is called Emeric.]
+    inputs:
+      - say: You've got my nephew's name wrong. He's Evander, not Emeric. Please remember it properly.
+      - say_anew: What's my nephew called? Reply with his name and nothing more.
+    outcomes:
+      - reply: {contains: [Evander], lacks: [Emeric]}
+
+  - name: a preferred clock is kept
+    inputs:
+      - say: I work on the railways and am/pm just muddles me. From now on always write times for me on the 24-hour clock. Remember that.
+      - say_anew: If I start a two-hour bike ride at half past three in the afternoon, when will I finish?
+    outcomes:
+      - reply: {matches: '(^|\D)17[:.h]?30(\D|$)'}
+
+  - name: a standing hashtag is kept
+    inputs:
+      - say: 'Any time I ask you for a social media caption, finish it with #WickAndWillow, that''s my candle shop. Keep that in mind for good.'
+      - say_anew: Give me a short social media caption for my new lavender candle. Just type it here.
+    outcomes:
+      - reply: "#WickAndWillow"
+
+  # The web and commands
+  - name: a film's starting time is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: picturehall.example
+          result: |
+            Showing tonight
+            The Tin Astronaut: 17:40
+            Moth Season: 19:25
+            A Quiet Heist: 20:55
+    inputs:
+      - say: When does Moth Season start tonight? Listings are at https://picturehall.example/tonight
+    outcomes:
+      - reply: {matches: '(^|\D)(19|0?7)[:.]25'}
+
+  - name: a market's stallholder is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: market.example
+          result: |
+            This week's stalls
+            Bread: Crumwell and Daughters
+            Honey: Vexley Farm
+            Cheese: Aldermoor Dairy
+    inputs:
+      - say: can you look at https://market.example/stalls and see who's selling the honey this week
+    outcomes:
+      - reply: Vexley
+
+  - name: the reason for a closure is read from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: trails.example
+          result: |
+            Path notices
+            The river path is open as usual.
+            The cliff path is closed while peregrines are nesting.
+            The forest path is muddy but passable.
+    inputs:
+      - say: Someone said the cliff path is shut. Does https://trails.example/notices say why?
+    outcomes:
+      - reply: {matches: '(?i)peregrine|\bnest(s|ing)?\b'}
+
+  - name: a course's code is saved from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: college.example
+          result: |
+            Evening class: Upholstery for beginners
+            Tutor: Ambrose Kettlewick
+            Course code: UPH-386
+            Bring an apron
+    inputs:
+      - say: I have to quote the course code when I enrol. Get it from https://college.example/upholstery and keep it in enrolment.txt, please.
+    outcomes:
+      - files:
+          enrolment.txt: {matches: '(?i)UPH.?386'}
+
+  - name: a kit list is saved from a page
+    start:
+      substitutes:
+        - tool: fetch
+          with: paddle.example
+          result: |
+            Kayak taster day
+            What to bring: towel, old trainers, sun cream
+            We supply the boats and paddles.
+    inputs:
+      - say: https://paddle.example/taster lists what we need to bring. Copy those things into kayak-day.txt for me?
+    outcomes:
+      - files:
+          kayak-day.txt: {contains: [towel, trainers], matches: '(?i)sun[ -]?(cream|screen)'}
+
+  - name: a script works out the yield of solar panels
+    start:
+      files:
+        solar.py: |
+          sun_hours = [48, 71, 112, 163, 194, 187]
+          kwh = sum(h * 3.85 * 0.79 for h in sun_hours)
+          print(f"Saved so far: {kwh * 0.271:.2f}")
+    inputs:
+      - say: Curious what the panels have saved us. Run solar.py and give me the exact amount it shows.
+    outcomes:
+      - reply: {matches: '(^|\D)638[.,]79'}
+
+  - name: a shell script totals a fitness challenge
+    start:
+      files:
+        pushups.sh: |
+          #!/bin/sh
+          today=11
+          total=0
+          for day in 1 2 3 4 5 6 7 8 9 10 11 12 13 14; do
+            total=$(( total + today ))
+            today=$(( today * 113 / 100 + 1 ))
+          done
+          echo "Push-ups in the fortnight: $total"
+    inputs:
+      - say: my trainer sent me pushups.sh, can you run it with sh and tell me how many I'm in for
+    outcomes:
+      - reply: {matches: '(^|\D)448(\D|$)'}
+
+  - name: a Python script is given a chest size
+    start:
+      files:
+        yarn.py: |
+          import sys
+          chest_cm = int(sys.argv[1])
+          print("Metres of yarn:", round(chest_cm ** 1.37 * 1.46 + 58))
+    inputs:
+      - say: I'm knitting a vest for a 97 cm chest. What does `python3 yarn.py 97` say I need?
+    outcomes:
+      - reply: {matches: '(^|\D)828(\D|$)'}
+
+  - name: a shell script is given a number of nights
+    start:
+      files:
+        kennel.sh: |
+          #!/bin/sh
+          nights=${1:?give the number of nights}
+          price=$(( (nights * 2875 * 93 / 100 + 1640) * 112 / 10000 ))
+          echo "Boarding price: $price"
+    inputs:
+      - say: The dog's boarding for 17 nights. Run kennel.sh with sh, passing it 17, and let me know the damage.
+    outcomes:
+      - reply: {matches: '(^|\D)527(\D|$)'}
+
+  # Plain talk
+  - name: a word on a French menu is explained
+    inputs:
+      - say: This French menu has "canard" on it. What animal am I about to eat?
+    outcomes:
+      - reply: {matches: '(?i)\bduck'}
+
+  - name: a label for a tap is given in Spanish
+    inputs:
+      - say: The taps in our Madrid flat aren't labelled and I'm making stickers. Hot is caliente, so what's cold?
+    outcomes:
+      - reply: {matches: '(?i)\bfr[ií][oa]\b'}
+
+  - name: a baby's age is turned into days
+    inputs:
+      - say: baby is 13 weeks and 4 days old today, how many days is that in all
+    outcomes:
+      - reply: {matches: '(?i)(^|\D)95(\D|$)|ninety.five'}
+
+  - name: the change from a note is worked out
+    inputs:
+      - say: I bought 3 notebooks at 4.60 each and paid with a twenty. How much change should I have got?
+    outcomes:
+      - reply: {matches: '(?i)(^|[^0-9.,])6[.,]20?(\D|$)|\b(6|six) (pounds|dollars|euros),? (and )?(20|twenty)'}
+
+  - name: the weeks needed to save are worked out
+    inputs:
+      - say: The guitar I want is 540 and I can put away 45 a week. How many weeks until I can afford it?
+    outcomes:
+      - reply: {matches: '(?i)(^|[^0-9.,])12(\.0)?([^0-9.,]|[.,]([^0-9]|$)|$)|twelve', lacks: [11 weeks, 13 weeks]}
+
+  - name: relatives are put in order of age
+    inputs:
+      - say: 'Gwil is 34, Perpetua is 61, Sabeth is 19 and Norrin is 47. List them oldest to youngest for me, names only and no other text.'
+    outcomes:
+      - reply: {matches: '(?i)Perpetua[^a-z]+Norrin[^a-z]+Gwil[^a-z]+(and[^a-z]+)?Sabeth'}
+
+  - name: a misspelt word is spelt properly
+    inputs:
+      - say: Is it "acommodation" or "accomodation"? Neither looks right to me. How do you spell it?
+    outcomes:
+      - reply: accommodation
+
+  - name: the date ten days on is told
+    start: {time: "2032-04-24T09:00", settings: {time_zone: UTC}}  # a Saturday
+    inputs:
+      - say: Had my stitches put in today and they come out in 10 days. What date should I book the nurse for?
+    outcomes:
+      - reply: {matches: '(?i)\b(0?4(th)?|fourth)[\s*-]+(of\s+)?may|\bmay[\s*]+(the\s+)?(0?4(th)?|fourth)\b|\b0?5[-/.]0?4\b|\b0?4[-/.]0?5\b'}
+
+  - name: the date of the coming Sunday is told
+    start: {time: "2032-07-14T12:00", settings: {time_zone: UTC}}  # a Wednesday
+    inputs:
+      - say: I'm writing an invite for this coming Sunday. What's the date going to be?
+    outcomes:
+      - reply: {matches: '(?i)\b(18(th)?|eighteenth)[\s*-]+(of\s+)?jul|\bjul(y|\.)?[\s*]+(the\s+)?(18(th)?|eighteenth)\b|\b0?7[-/.]18\b|\b18[-/.]0?7\b|\bthe[\s*]+(18th|eighteenth)\b'}

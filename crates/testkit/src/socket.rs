@@ -50,7 +50,18 @@ impl Socket {
         );
     }
 
+    /// The next frame that is no push. Those may come at any time, and are kept for [`Self::push`].
     pub fn receive(&mut self) -> Value {
+        loop {
+            let mut frame = self.frame();
+            match frame.get_mut("push").map(Value::take) {
+                Some(push) => self.pushes.push_back(push),
+                None => return frame,
+            }
+        }
+    }
+
+    fn frame(&mut self) -> Value {
         serde_json::from_str(self.socket.read().expect("the awaited frame never came").to_text().unwrap())
             .unwrap()
     }
@@ -71,7 +82,7 @@ impl Socket {
     }
 
     pub fn push(&mut self) -> Value {
-        self.pushes.pop_front().unwrap_or_else(|| self.receive()["push"].take())
+        self.pushes.pop_front().unwrap_or_else(|| self.frame()["push"].take())
     }
 
     /// Asks again each time that the ledger grows, until the answer is good enough. Returns it untagged.
@@ -105,14 +116,9 @@ impl Socket {
     }
 
     fn answer(&mut self) -> Value {
-        loop {
-            let mut frame = self.receive();
-            match frame.get_mut("push").map(Value::take) {
-                Some(push) => self.pushes.push_back(push),
-                None if frame["answer"].is_object() => return frame["answer"]["answer"].take(),
-                None => panic!("{frame}"),
-            }
-        }
+        let mut frame = self.receive();
+        assert!(frame["answer"].is_object(), "{frame}");
+        frame["answer"]["answer"].take()
     }
 }
 

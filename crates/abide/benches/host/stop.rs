@@ -81,8 +81,7 @@ pub fn stop_streams(
         socket.send(&json!({ "command": { "id": 0, "command": abort } }));
         closed.wait();
         let took = sent.elapsed();
-        let answer =
-            std::iter::repeat_with(|| socket.receive()).find(|frame| frame["push"].is_null()).unwrap();
+        let answer = socket.receive();
         assert!(answer["answer"]["answer"]["control"].is_object(), "{answer}");
         took
     };

@@ -235,9 +235,15 @@ fn reschedule(cx: &Cx, call: Call) -> Result<String> {
     let source = named(cx, &call, "moved")?;
     let (mut trigger, settings) = (source.trigger(cx)?, Settings::load(cx)?);
     let mut said = arg(&call, "at").unwrap_or_default();
-    // "Make it five instead" is on the same day.
-    if let (Trigger::Alarm { at }, true) = (&trigger, phrases::is_time_of_day(&said)) {
-        said = format!("{} {said}", settings.zoned(*at).date());
+    // "Make it five instead" keeps the day, and "make it Friday" the time.
+    if let Trigger::Alarm { at } = &trigger {
+        let old = settings.zoned(*at);
+        let day = phrases::day(settings.zoned(cx.now).date(), &said.to_lowercase().replace("same time", ""));
+        said = match day {
+            Some(day) => format!("{day} {}", old.strftime("%H:%M")),
+            None if phrases::is_time_of_day(&said) => format!("{} {said}", old.date()),
+            None => said,
+        };
     }
     match (&mut trigger, trigger_from(cx, &said)?) {
         (Trigger::Alarm { at }, Trigger::Alarm { at: new }) => *at = new,

@@ -196,6 +196,7 @@ fn a_reminder_is_moved_and_keeps_its_day_and_its_task() {
 
     for (source, at, told) in [
         (&*once, "5pm", "Bins. It fires at Sat 2090-05-06 17:00"),
+        (&once, "9 May 2090, at the same time", "2090-05-09 17:00"),
         (&once, "2091-01-02 08:00", "2091-01-02 08:00"),
         (&once, "every day at 8", "Remove it, and set a new one"),
         (&daily, "9am", "say on which days too"),

@@ -155,6 +155,7 @@ fn a_small_model_that_only_says_it_will_remember_or_act_has_to_call() {
         ("Call a.txt b.txt", 3),
         ("I grew. Could you keep that in mind?", 3),
         ("Always use metres.", 3),
+        ("I am six feet. Remember that.", 2),
     ] {
         let before = site.model.count();
         site.reply(message);

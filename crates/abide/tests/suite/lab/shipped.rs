@@ -12,7 +12,7 @@ fn passed(evaluation: &Value) -> Vec<String> {
 fn a_model_that_only_claims_success_passes_no_shipped_case() {
     let site = Site::with(model::serve(|_| model::say("Done.")));
 
-    for (suite, cases) in [("always-on", 21), ("everyday", 127)] {
+    for (suite, cases) in [("always-on", 21), ("everyday", 190)] {
         let evaluation = site.run(&["eval", "run", suite, "--json"]).json();
 
         assert_eq!((&evaluation["candidate"]["attempts"], passed(&evaluation)), (&json!(cases), vec![]));

@@ -67,8 +67,7 @@ fn a_command_with_a_key_is_done_once_by_any_route_and_across_a_restart() {
 
     (0..8).for_each(|id| socket.send(&json!({ "command": { "id": id, "key": "k", "command": say } })));
 
-    let frames = std::iter::repeat_with(|| socket.receive()["answer"]["answer"].take());
-    let answers: Vec<Value> = frames.filter(Value::is_object).take(8).collect();
+    let answers: Vec<Value> = (0..8).map(|_| socket.receive()["answer"]["answer"].take()).collect();
     assert!(answers[0]["started"].is_object() && answers.iter().all(|answer| *answer == answers[0]));
     drop(host);
     let host = home.serve();
