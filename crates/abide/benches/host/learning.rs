@@ -57,10 +57,9 @@ fn with_real_model() -> (Home, Host) {
     let host = home.serve();
     home.ok(&["model", "pull", MODEL]);
     home.ok(&["model", "set", "smollm3-3b", "--temperature", "0"]);
-    // At that temperature a repeat tells nothing, and the engine answers one call at a time.
-    for key in ["evaluation.repeats", "evaluation.parallel"] {
-        home.ok(&["config", "set", key, "1"]);
-    }
+    // The default of five takes long on a processor, and the engine answers one call at a time.
+    home.ok(&["config", "set", "evaluation.repeats", "3"]);
+    home.ok(&["config", "set", "evaluation.parallel", "1"]);
     (home, host)
 }
 

@@ -163,3 +163,30 @@ fn a_study_takes_the_place_of_a_round_and_outlasts_the_level() {
     assert_has(&text(&site.closing(&round)["reason"]), "a study has taken its place");
     assert_has(&site.reply_of(&text(&study["started"]["run"])), "Adopted the skill prices");
 }
+
+#[test]
+fn a_small_model_learns_a_rule_from_the_words_of_corrections() {
+    let site = Site::with(model::serve(|request| {
+        let reply =
+            |text: &str| model::say(&json!({ "think": "", "tool": "none", "reply": text }).to_string());
+        if !asks_for_proposal(request) {
+            return reply(if request.text().contains("Sign parcels") { "From Q-17." } else { "From me." });
+        }
+        let schema = request.json()["response_format"]["json_schema"]["schema"].take();
+        let first = &schema["properties"]["cases"]["items"]["anyOf"][0]["properties"];
+        assert_eq!(first["expect"]["enum"], json!(["No", "Q-17"]));
+        let cases = json!([{ "run": first["run"]["enum"][0], "expect": "Q-17" }]);
+        model::say(&json!({ "text": "Sign parcels and their labels Q-17.", "cases": cases }).to_string())
+    }));
+    site.ok(&["model", "set", "scripted", "--tools", "json"]);
+    site.set("evaluation.repeats", "2");
+    for task in ["Label the parcel", "A label for two parcels"] {
+        let run = site.say(task);
+        site.reply_of(&run);
+        site.reply_of(&site.say_after(&run, "No, from Q-17."));
+    }
+
+    assert_has(&site.ok(&["learning", "study"]), "Adopted the know-how");
+
+    assert_eq!(site.reply("One more label"), "From Q-17.");
+}
