@@ -60,6 +60,8 @@ fn with_real_model() -> (Home, Host) {
     // The default of five takes long on a processor, and the engine answers one call at a time.
     home.ok(&["config", "set", "evaluation.repeats", "3"]);
     home.ok(&["config", "set", "evaluation.parallel", "1"]);
+    // It would learn from the corrections too.
+    home.ok(&["config", "set", "memory.upkeep", "off"]);
     (home, host)
 }
 

@@ -318,9 +318,12 @@ pub(super) fn answered(cx: &Cx, reader: &Run, _: &Operation, outcome: &Outcome) 
 /// Says what it has done, if anything.
 fn keep(cx: &Cx, message: i64, replaced: Option<i64>, fact: &str) -> Result<Option<String>> {
     let current = |id| retrieval::get(cx, id).map(|it| it.filter(|it| it.current));
-    let Some(Passage { run: Some(run), source, at, .. }) = current(message)? else { return Ok(None) };
+    let Some(Passage { run: Some(run), source, at, text, .. }) = current(message)? else { return Ok(None) };
     let run = runs::get(cx, &run)?;
-    if model_for(cx, &run)?.is_none() || forgotten::holds(cx, fact)? {
+    // A small model makes facts up, and copies those of the instructions.
+    let is_told =
+        !words::spans(&cx.text(&text)?, &words::terms(fact)).is_empty() && !INSTRUCTIONS.contains(fact);
+    if !is_told || model_for(cx, &run)?.is_none() || forgotten::holds(cx, fact)? {
         return Ok(None);
     }
     let change = Change { text: Some(fact), evidence: &[source], ..Change::default() };
