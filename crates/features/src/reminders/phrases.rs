@@ -99,6 +99,7 @@ pub(super) fn day(today: Date, text: &str) -> Option<Date> {
         words.len() < count
     };
     let (is_back, is_next) = (take(&["ago", "last", "before", "back", "earlier"]), take(&["next"]));
+    let is_back = is_back || text.split(' ').any(|word| word.starts_with('-'));
     take(&["after", "later"]);
     let is_unit = |word: &str| ["day", "week", "month", "year"].contains(&word.trim_end_matches('s'));
     let (mut span, mut is_counted) = (Span::new(), false);

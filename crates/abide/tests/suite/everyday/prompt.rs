@@ -69,12 +69,22 @@ fn each_request_begins_with_the_bytes_of_the_one_before_whatever_changes() {
             (&|| site.put("new.txt", ""), "new.txt"),
         ];
 
+        // The JSON style's schema is a grammar for the next reply, and no part of the prompt.
+        let newest = || {
+            let request = site.newest_request();
+            request.text().replacen(
+                &format!(r#""response_format":{},"#, request.json()["response_format"]),
+                "",
+                1,
+            )
+        };
+
         for (change, told) in changes {
-            let before = site.newest_request().text().to_owned();
+            let before = newest();
             change();
             site.next(&run, "again");
 
-            let now = site.newest_request().text().to_owned();
+            let now = newest();
             let added =
                 now.strip_prefix(before.trim_end_matches("]}")).unwrap_or_else(|| panic!("{before}\n{now}"));
             assert_has(added, told);

@@ -49,7 +49,7 @@ fn a_step_is_told_whose_it_is_and_what_is_new() {
 
     let answer = home.ask("hello");
 
-    let context: Value = serde_json::from_str(&text(&answer["reply"])).unwrap();
+    let context: Value = serde_json::from_str(text(&answer["reply"])).unwrap();
     assert_eq!([&context["run"], &context["conversation"]["id"]], [&answer["run"], &answer["conversation"]]);
     for (id, prefix) in [
         ("/agent/id", "agent_"),
